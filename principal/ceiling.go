@@ -1,0 +1,48 @@
+package principal
+
+// read is the capability that every ceiling starts from.
+const read = "read"
+
+// Ceiling bounds the capabilities that a principal may use. It is immutable.
+type Ceiling struct {
+	open     bool // every capability that is not denied; allow is then unused
+	allow    set
+	deny     set
+	approval set
+}
+
+// Allows reports whether the capability lies within the ceiling, with or
+// without a person's approval.
+func (c Ceiling) Allows(capability string) bool {
+	return !c.deny[capability] && (c.open || c.allow[capability])
+}
+
+// NeedsApproval reports whether each use of the capability waits for a person.
+func (c Ceiling) NeedsApproval(capability string) bool {
+	return c.approval[capability]
+}
+
+// Restricted reports whether the ceiling withholds anything at all. A call
+// whose needs are unknown can pass only a ceiling that does not.
+func (c Ceiling) Restricted() bool {
+	return !c.open || len(c.deny) > 0 || len(c.approval) > 0
+}
+
+// Narrow returns the part of the ceiling that lies within only and "read".
+func (c Ceiling) Narrow(only []string) Ceiling {
+	kept := set{read: c.Allows(read)}
+	for _, capability := range only {
+		kept[capability] = c.Allows(capability)
+	}
+	return Ceiling{allow: kept, deny: c.deny, approval: c.approval}
+}
+
+type set map[string]bool
+
+func setOf(names []string) set {
+	s := make(set, len(names))
+	for _, name := range names {
+		s[name] = true
+	}
+	return s
+}
