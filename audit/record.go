@@ -1,0 +1,95 @@
+package audit
+
+import (
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// formatVersion is the schema_version of the records that this package writes.
+const formatVersion = 1
+
+// Decision is what the gateway decided about a call.
+type Decision string
+
+// The decisions.
+const (
+	Allow Decision = "allow"
+	Deny  Decision = "deny"
+	Hold  Decision = "hold"
+)
+
+// Phase is how far a forwarded call got. It is empty when nothing was forwarded.
+type Phase string
+
+// The phases. Running states an intent: only a later record says whether the write ran.
+const (
+	Running Phase = "running"
+	Success Phase = "success"
+	Error   Phase = "error"
+	Unknown Phase = "unknown"
+)
+
+// Door is the way a call came in.
+type Door string
+
+// The doors.
+const (
+	REST     Door = "rest"
+	Batch    Door = "batch"
+	MCP      Door = "mcp"
+	Operator Door = "operator"
+)
+
+// Principal is who made a call.
+type Principal struct {
+	AgentID      string `json:"effective_agent_id"`
+	AuthSource   string `json:"auth_source"`
+	ActingUserID int64  `json:"acting_user_id"`
+}
+
+// Record is one line of the log. The log sets SchemaVersion, Time and the chain's
+// fields, whatever the caller put there, and bounds the rest.
+type Record struct {
+	SchemaVersion int `json:"schema_version"`
+	// Time is when the log took the record, in UTC.
+	Time      time.Time  `json:"time"`
+	RequestID string     `json:"request_id,omitzero"`
+	Decision  Decision   `json:"decision"`
+	Reason    string     `json:"reason,omitzero"`
+	Phase     Phase      `json:"phase,omitzero"`
+	Site      string     `json:"site,omitzero"`
+	Principal *Principal `json:"principal,omitzero"`
+	TokenID   string     `json:"token_id,omitzero"`
+	Door      Door       `json:"door,omitzero"`
+	Method    string     `json:"method,omitzero"`
+	Route     string     `json:"route,omitzero"`
+
+	AbilityName          string   `json:"ability_name,omitzero"`
+	RequiredCapabilities []string `json:"required_capabilities,omitempty"`
+	// Parameters is a result of [Redact].
+	Parameters jsontext.Value `json:"parameters,omitzero"`
+	Status     int            `json:"status,omitzero"`
+	DurationMS float64        `json:"duration_ms"`
+	// Detail is the cause, in words.
+	Detail string `json:"detail,omitzero"`
+	// Item is the call's place in a batch, from 1.
+	Item int `json:"item,omitzero"`
+	// Observed marks a call forwarded in observe mode although the policy refuses it; Reason says why.
+	Observed bool `json:"observed,omitzero"`
+	Write    bool `json:"write,omitzero"`
+	// Count makes the record a summary of that many unauthenticated refusals.
+	Count      int    `json:"count,omitzero"`
+	RemoteAddr string `json:"remote_addr,omitzero"`
+	// Operator is who took Action, such as token.issue.
+	Operator string `json:"operator,omitzero"`
+	Action   string `json:"action,omitzero"`
+
+	// Chain names the process's chain, and Seq is the record's place in it, from 1.
+	Chain string `json:"chain,omitzero"`
+	Seq   uint64 `json:"seq,omitzero"`
+	// Prev is the MAC of the record before. Only the first record of a chain's later files has it.
+	Prev string `json:"prev,omitzero"`
+	// MAC covers the line and the MAC of the record before.
+	MAC string `json:"mac,omitzero"`
+}
