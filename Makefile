@@ -1,0 +1,31 @@
+# PKGS narrows test, lint and fuzz to some packages; RUN narrows test to some test names.
+PKGS ?= ./...
+RUN ?= .
+FUZZTIME ?= 10s
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+
+# Recipes read these from the environment, so that the shell never interprets them.
+export FUZZTIME VERSION
+override RUN := $(value RUN)
+export RUN
+
+.PHONY: build test lint demo fuzz
+
+build:
+	CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$$VERSION" -o bin/gateway ./cmd/gateway
+
+test:
+	@scripts/setup test
+	go run ./internal/wptest/withwp go test -race -count=1 -timeout 15m -run "$$RUN" $(PKGS)
+
+lint:
+	scripts/golangci-lint run $(PKGS)
+	go vet $(PKGS)
+
+demo:
+	@scripts/setup demo
+	@$(MAKE) --no-print-directory build
+	go run ./internal/demo
+
+fuzz:
+	scripts/fuzz $(PKGS)
