@@ -1,0 +1,182 @@
+// Package config turns the operator's YAML file into validated settings.
+//
+// A file is accepted whole or not at all, and every fault in it is reported at
+// once with its line and remedy. No message quotes a secret. The environment is
+// read after parsing, so it can supply a value but never structure.
+//
+// The struct tags in this file are the schema. `key` names the key, followed by
+// any of "required", "path" (starts at the file) and "size" (bytes, KiB, MiB or
+// GiB). `default` is read as if the operator had written it. Every Secret also
+// has a "_file" key, and every number, size and duration must be above zero.
+package config
+
+import (
+	"time"
+
+	"wp-agent-gateway/principal"
+)
+
+// Config is one validated file, with defaults filled in and paths made absolute.
+type Config struct {
+	// Path is the file as it was named to Load.
+	Path   string
+	Listen string `key:"listen" default:":8443"`
+	// PublicURL has no trailing slash, and is empty when the file has none.
+	PublicURL string            `key:"public_url"`
+	TLS       TLS               `key:"tls"`
+	Admin     Admin             `key:"admin"`
+	State     State             `key:"state"`
+	Sites     map[string]*Site  `key:"sites,required"`
+	Agents    map[string]*Agent `key:"agents"`
+	Limits    Limits            `key:"limits"`
+	Audit     Audit             `key:"audit"`
+	// Warnings are likely mistakes that do not stop the gateway.
+	Warnings []Problem
+
+	root *place
+}
+
+// TLS says how the public listener is secured, in exactly one way.
+type TLS struct {
+	CertFile   string `key:"cert_file,path"`
+	KeyFile    string `key:"key_file,path"`
+	SelfSigned bool   `key:"self_signed"`
+	Disabled   bool   `key:"disabled"`
+}
+
+// Admin is the listener for metrics and health checks.
+type Admin struct {
+	Listen string `key:"listen" default:"127.0.0.1:9090"`
+}
+
+// State says where the gateway keeps what must survive a restart.
+type State struct {
+	Dir string `key:"dir,path" default:"./state"`
+	// Secret is 32 bytes in standard base64, or empty.
+	Secret Secret `key:"secret"`
+}
+
+// Site is one WordPress site.
+type Site struct {
+	Name string
+	// URL may have a subdirectory, but no trailing slash, credentials, query or fragment.
+	URL            string `key:"url,required"`
+	AllowPlainHTTP bool   `key:"allow_plain_http"`
+	// Users are keyed by WordPress login.
+	Users map[string]*User `key:"users"`
+	// Abilities are keyed by ability name, which may hold "*".
+	Abilities       map[string]AbilityRule `key:"abilities"`
+	Routes          []RouteRule            `key:"routes"`
+	WriteCategories []string               `key:"write_categories" default:"write,publishing,mutating,destructive"`
+}
+
+// User is a WordPress user whose application password the gateway holds.
+type User struct {
+	Login    string
+	Password Secret `key:"password,required"`
+	// ID and Capabilities are set together, for a site that hides /users/me.
+	ID           int64    `key:"id"`
+	Capabilities []string `key:"capabilities"`
+}
+
+// AbilityRule is what the operator says that an ability needs.
+type AbilityRule struct {
+	Requires []string `key:"requires"`
+	// Write is nil when the operator did not say.
+	Write     *bool `key:"write"`
+	Dangerous bool  `key:"dangerous"`
+}
+
+// RouteRule is what the operator says that a route needs.
+type RouteRule struct {
+	// Match is accepted by wprest.ParsePattern.
+	Match string `key:"match,required"`
+	// Requires is empty for a public route.
+	Requires []string `key:"requires,required"`
+	// Write is nil when the operator did not say.
+	Write     *bool `key:"write"`
+	Dangerous bool  `key:"dangerous"`
+	Line      int
+}
+
+// Agent is one caller and the bounds on it.
+type Agent struct {
+	Name string
+	// Site is always a key of Config.Sites.
+	Site string `key:"site"`
+	// User is a key of the site's Users, or empty for an anonymous agent.
+	User       string               `key:"user"`
+	AuthSource principal.AuthSource `key:"auth_source" default:"agent_token"`
+	// Grant is nil only when the key is absent: an empty list still restricts
+	// a human-backed agent.
+	Grant             []string   `key:"grant"`
+	GrantWithApproval []string   `key:"grant_with_approval"`
+	Deny              []string   `key:"deny"`
+	Tools             Tools      `key:"tools"`
+	Unattended        []string   `key:"unattended"`
+	Budgets           []Budget   `key:"budgets"`
+	RateLimit         *RateLimit `key:"rate_limit"`
+	Mode              Mode       `key:"mode" default:"enforce"`
+}
+
+// Mode says whether an agent's refusals take effect.
+type Mode string
+
+// The modes that an agent can be in.
+const (
+	Enforce Mode = "enforce"
+	Observe Mode = "observe"
+)
+
+// Tools says which tools an agent is offered.
+type Tools struct {
+	Allow           []string `key:"allow"`
+	AllowCategories []string `key:"allow_categories"`
+	// Only is nil only when the key is absent: an empty list offers nothing.
+	Only                []string `key:"only"`
+	Deny                []string `key:"deny"`
+	Mandatory           []string `key:"mandatory"`
+	MandatoryCategories []string `key:"mandatory_categories"`
+	AllowWriteTools     bool     `key:"allow_write_tools"`
+}
+
+// Budget bounds an agent's writes in a sliding window.
+type Budget struct {
+	// Capability is empty when every write counts.
+	Capability string        `key:"capability"`
+	Limit      int           `key:"limit,required"`
+	Per        time.Duration `key:"per,required"`
+	Suspend    bool          `key:"suspend"`
+}
+
+// RateLimit bounds an agent's calls.
+type RateLimit struct {
+	Limit int           `key:"limit,required"`
+	Per   time.Duration `key:"per,required"`
+}
+
+// Limits bound what one request may cost. Sizes are in bytes.
+type Limits struct {
+	Body          int64         `key:"body,size" default:"16MiB"`
+	Upload        int64         `key:"upload,size" default:"256MiB"`
+	Reply         int64         `key:"reply,size" default:"64MiB"`
+	Depth         int           `key:"depth" default:"64"`
+	Pairs         int           `key:"pairs" default:"1000"`
+	Headers       int64         `key:"headers,size" default:"64KiB"`
+	HeaderTimeout time.Duration `key:"header_timeout" default:"10s"`
+	// ReadTimeout covers the whole request.
+	ReadTimeout time.Duration `key:"read_timeout" default:"2m"`
+	// WriteTimeout covers sending the reply.
+	WriteTimeout time.Duration `key:"write_timeout" default:"1m"`
+	IdleTimeout  time.Duration `key:"idle_timeout" default:"2m"`
+	// SiteTimeout covers one call to the site.
+	SiteTimeout time.Duration `key:"site_timeout" default:"60s"`
+	// SiteRefresh is how long what a site says of itself is trusted.
+	SiteRefresh time.Duration `key:"site_refresh" default:"30s"`
+}
+
+// Audit bounds the audit log's growth.
+type Audit struct {
+	UnauthenticatedPerSecond int `key:"unauthenticated_per_second" default:"20"`
+	ParameterBytes           int `key:"parameter_size,size" default:"4KiB"`
+}

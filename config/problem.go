@@ -1,0 +1,124 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"wp-agent-gateway/internal/nearest"
+)
+
+// Problem is a fault or a likely mistake at one line of a file.
+type Problem struct {
+	File    string
+	Line    int
+	Message string
+}
+
+// String gives "file:line: message", the form that editors can follow.
+func (p Problem) String() string {
+	return fmt.Sprintf("%s:%d: %s", p.File, p.Line, p.Message)
+}
+
+// place is where a value stands in the file. It mirrors the decoded settings,
+// so that a check can name the line of any of them.
+type place struct {
+	name     string // as the operator would say it: agents.writer.grant
+	line     int
+	written  bool
+	failed   bool // has an error, so that further ones would only be its echo
+	children map[string]*place
+}
+
+// at returns the place of a key. One that is absent has its parent's line.
+func (p *place) at(key string) *place {
+	if child, ok := p.children[key]; ok {
+		return child
+	}
+	if quoted := strconv.Quote(key); quoted != `"`+key+`"` {
+		key = quoted
+	}
+	return &place{name: strings.TrimPrefix(p.name+"."+key, "."), line: p.line, failed: p.failed}
+}
+
+// item returns the place of a list's entry.
+func (p *place) item(index int) *place { return p.at(strconv.Itoa(index)) }
+
+// add records that the key is written on the line.
+func (p *place) add(key string, line int) *place {
+	child := p.at(key)
+	child.line, child.written = line, true
+	if p.children == nil {
+		p.children = map[string]*place{}
+	}
+	p.children[key] = child
+	return child
+}
+
+// addItem records a list's entry, which goes by the name of its list.
+func (p *place) addItem(index, line int) *place {
+	child := p.add(strconv.Itoa(index), line)
+	child.name = p.name
+	return child
+}
+
+// report gathers the problems of one file.
+type report struct {
+	file     string
+	errors   []Problem
+	warnings []Problem
+}
+
+func (r *report) fail(at *place, format string, args ...any) {
+	if !at.failed {
+		r.errors = append(r.errors, r.problem(at, format, args...))
+	}
+	at.failed = true
+}
+
+func (r *report) warn(at *place, format string, args ...any) {
+	r.warnings = append(r.warnings, r.problem(at, format, args...))
+}
+
+func (r *report) problem(at *place, format string, args ...any) Problem {
+	message := fmt.Sprintf(format, args...)
+	if at.name != "" {
+		message = at.name + ": " + message
+	}
+	return Problem{File: r.file, Line: at.line, Message: message}
+}
+
+func (r *report) err() error {
+	if len(r.errors) == 0 {
+		return nil
+	}
+	return invalidError(inFileOrder(r.errors))
+}
+
+func inFileOrder(problems []Problem) []Problem {
+	slices.SortFunc(problems, func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
+	})
+	return slices.Compact(problems)
+}
+
+// invalidError prints one problem a line.
+type invalidError []Problem
+
+func (e invalidError) Error() string {
+	lines := make([]string, len(e))
+	for i, problem := range e {
+		lines[i] = problem.String()
+	}
+	return strings.Join(lines, "\n")
+}
+
+// choose is the remedy for a name that is not among the known ones.
+func choose(typed string, known []string) string {
+	if name, ok := nearest.Name(typed, known); ok {
+		return fmt.Sprintf("did you mean %q?", name)
+	}
+	return "use one of " + strings.Join(known, ", ")
+}
