@@ -37,31 +37,46 @@ func (p *place) at(key string) *place {
 	if child, ok := p.children[key]; ok {
 		return child
 	}
-	if quoted := strconv.Quote(key); quoted != `"`+key+`"` {
-		key = quoted
-	}
-	return &place{name: strings.TrimPrefix(p.name+"."+key, "."), line: p.line, failed: p.failed}
+	return &place{name: p.nameOf(key), line: p.line, failed: p.failed}
 }
+
+func (p *place) nameOf(key string) string { return strings.TrimPrefix(p.name+"."+key, ".") }
 
 // item returns the place of a list's entry.
 func (p *place) item(index int) *place { return p.at(strconv.Itoa(index)) }
 
 // add records that the key is written on the line.
 func (p *place) add(key string, line int) *place {
-	child := p.at(key)
-	child.line, child.written = line, true
+	child := &place{name: p.nameOf(key), line: line, written: true}
+	p.attach(key, child)
+	return child
+}
+
+func (p *place) attach(key string, child *place) {
 	if p.children == nil {
 		p.children = map[string]*place{}
 	}
 	p.children[key] = child
-	return child
 }
+
+// on returns a place for a fault on one line within p, which leaves p sound.
+func (p *place) on(line int) *place { return &place{name: p.name, line: line} }
 
 // addItem records a list's entry, which goes by the name of its list.
 func (p *place) addItem(index, line int) *place {
 	child := p.add(strconv.Itoa(index), line)
 	child.name = p.name
 	return child
+}
+
+// holdsFailure reports whether p or one of its keys has an error.
+func (p *place) holdsFailure() bool {
+	for _, child := range p.children {
+		if child.failed {
+			return true
+		}
+	}
+	return p.failed
 }
 
 // report gathers the problems of one file.

@@ -1,0 +1,94 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"wp-agent-gateway/internal/nearest"
+)
+
+// vocabulary is the capabilities that somebody has heard of.
+type vocabulary []string
+
+// UserWarnings checks the grants of every agent that acts as the user against
+// what the site says: held is the user's own capabilities, and known is any
+// others that the site uses.
+func (c *Config) UserWarnings(site, login string, held map[string]bool, known []string) []Problem {
+	r := &report{file: c.Path}
+	heardOf := vocabulary(slices.Concat(coreCapabilities(), known))
+	for capability := range held {
+		heardOf = append(heardOf, capability)
+	}
+	root := c.root
+	if root == nil { // a Config built in Go has no lines
+		root = &place{}
+	}
+	for name, agent := range c.Agents {
+		if agent.Site != site || agent.User != login {
+			continue
+		}
+		for capability, at := range agent.grants(root.at("agents").at(name)) {
+			switch {
+			case held[capability]:
+			case slices.Contains(heardOf, capability):
+				warnLacking(r, at, login, capability)
+			default:
+				r.warn(at, "the user %q lacks %q, and the site is not known to use it; %s", login, capability,
+					heardOf.suggest(capability, "check the spelling, and that its plugin is active"))
+			}
+		}
+	}
+	return inFileOrder(r.warnings)
+}
+
+func warnLacking(r *report, at *place, login, capability string) {
+	r.warn(at, "the user %q lacks %q, so granting it does nothing; give it to the user in WordPress, or remove it here", login, capability)
+}
+
+func (c *Config) knownCapabilities() vocabulary {
+	known := slices.Concat(coreCapabilities(), wooCommerceCapabilities())
+	for _, site := range c.Sites {
+		for _, user := range site.Users {
+			known = append(known, user.Capabilities...)
+		}
+	}
+	slices.Sort(known)
+	return slices.Compact(known)
+}
+
+func (v vocabulary) checkAll(r *report, at *place, capabilities []string) {
+	for i, capability := range capabilities {
+		v.check(r, at.item(i), capability)
+	}
+}
+
+// check reports whether there was nothing to say about the capability.
+func (v vocabulary) check(r *report, at *place, capability string) bool {
+	// A plugin's capability may hold spaces, but would not start with another.
+	first, _, spaced := strings.Cut(capability, " ")
+	switch primitive := primitiveFor(capability); {
+	case at.failed:
+	case strings.Contains(capability, "*"):
+		r.fail(at, `%q: capabilities take no "*"; list each one`, capability)
+	case strings.ContainsAny(capability, ",;") || spaced && slices.Contains(v, first):
+		r.fail(at, "%q is several capabilities in one entry; write them as [one, two]", capability)
+	case isRole(capability):
+		r.warn(at, "%q is a role, not a capability; list the capabilities that you mean, such as edit_posts", capability)
+	case primitive != "":
+		r.warn(at, "%q is a meta capability, which WordPress turns into others before it checks; name those, such as %q", capability, primitive)
+	case !slices.Contains(v, capability):
+		r.warn(at, "%q is not a capability of WordPress or WooCommerce, which is fine if a plugin or theme adds it; if not, %s",
+			capability, v.suggest(capability, "check the spelling"))
+	default:
+		return true
+	}
+	return false
+}
+
+func (v vocabulary) suggest(capability, otherwise string) string {
+	if name, ok := nearest.Name(capability, v); ok {
+		return fmt.Sprintf("did you mean %q?", name)
+	}
+	return otherwise
+}

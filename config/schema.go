@@ -1,0 +1,69 @@
+package config
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+)
+
+const fileSuffix = "_file"
+
+// field is one key of a section, as its struct tags describe it.
+type field struct {
+	key      string
+	index    int
+	fallback string
+	required bool
+	path     bool
+	size     bool
+	secret   bool
+	password bool // a site's, which some commands can do without
+}
+
+func fieldsOf(section reflect.Type) []field {
+	var fields []field
+	for i := range section.NumField() {
+		f := section.Field(i)
+		tag, ok := f.Tag.Lookup("key")
+		if !ok {
+			continue
+		}
+		words := strings.Split(tag, ",")
+		fields = append(fields, field{
+			key:      words[0],
+			index:    i,
+			fallback: f.Tag.Get("default"),
+			required: slices.Contains(words[1:], "required"),
+			path:     slices.Contains(words[1:], "path"),
+			size:     slices.Contains(words[1:], "size"),
+			secret:   f.Type == reflect.TypeFor[Secret](),
+			password: section == reflect.TypeFor[User](),
+		})
+	}
+	return fields
+}
+
+func keysOf(fields []field) []string {
+	var keys []string
+	for _, f := range fields {
+		keys = append(keys, f.key)
+		if f.secret {
+			keys = append(keys, f.key+fileSuffix)
+		}
+	}
+	return keys
+}
+
+// unsupportedKeys maps each of a section's reserved keys to its remedy.
+func unsupportedKeys(section reflect.Type) map[string]string {
+	const useSQLite = "remove it to keep the state in SQLite, under dir"
+	return map[reflect.Type]map[string]string{
+		reflect.TypeFor[Config](): {
+			"issuers":  `remove it and use "gateway token issue"`,
+			"webhooks": "remove it and follow the audit log",
+		},
+		reflect.TypeFor[TLS]():   {"acme": "use cert_file and key_file"},
+		reflect.TypeFor[State](): {"postgres": useSQLite, "postgres_file": useSQLite},
+		reflect.TypeFor[Site]():  {"mcp_servers": "remove it"},
+	}[section]
+}

@@ -1,0 +1,87 @@
+package config
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"wp-agent-gateway/wprest"
+)
+
+var (
+	// plainName is safe in a token, a log line, a metric label and a command.
+	plainName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,63}$`)
+	toolName  = regexp.MustCompile(`^[\w.*/-]+$`)
+	// These two follow the register methods of WP_Abilities_Registry and
+	// WP_Ability_Categories_Registry.
+	abilityName  = regexp.MustCompile(`^[a-z0-9*-]+/[a-z0-9*-]+$`)
+	categoryName = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
+)
+
+func (s *Site) check(r *report, at *place, known vocabulary) {
+	checkName(r, at, s.Name)
+	s.checkURL(r, at.at("url"))
+	for login, user := range s.Users {
+		user.Login = login
+		here := at.at("users").at(login)
+		if here.at("id").written != here.at("capabilities").written && !here.holdsFailure() {
+			r.fail(here, "id and capabilities go together; write both, or neither to have the site asked")
+		}
+	}
+	for name, rule := range s.Abilities {
+		here := at.at("abilities").at(name)
+		checkTool(r, here.on(here.line), name)
+		known.checkAll(r, here.at("requires"), rule.Requires)
+	}
+	for i := range s.Routes {
+		rule, here := &s.Routes[i], at.at("routes").item(i)
+		rule.Line = here.line
+		checkPattern(r, here.at("match"), rule.Match)
+		known.checkAll(r, here.at("requires"), rule.Requires)
+	}
+	checkCategories(r, at.at("write_categories"), s.WriteCategories)
+}
+
+func (s *Site) checkURL(r *report, at *place) {
+	u := baseURL(r, at, s.URL)
+	if u == nil {
+		return
+	}
+	s.URL = u.String()
+	switch last := path.Base(u.Path); {
+	case slices.Contains(strings.Split(u.Path, "/"), "wp-json") || last == "wp-admin" || last == "wp-login.php":
+		r.fail(at, "names a part of the site; write the address of its home page, without /wp-json, /wp-admin or /wp-login.php")
+	case u.Scheme == "http" && !s.AllowPlainHTTP && !isLoopback(u.Hostname()):
+		r.fail(at, `plain HTTP would send the site's password unencrypted; use https://, or set "allow_plain_http: true" on a network that you trust`)
+	}
+}
+
+func checkName(r *report, at *place, name string) {
+	if !plainName.MatchString(name) {
+		r.fail(at.on(at.line), `not a plain name; use up to 64 of A-Z, a-z, 0-9, ".", "_" and "-", starting with a letter or a digit`)
+	}
+}
+
+func checkPattern(r *report, at *place, text string) {
+	if _, err := wprest.ParsePattern(text); err != nil {
+		r.fail(at, "%v", err)
+	}
+}
+
+func checkTool(r *report, at *place, name string) {
+	switch {
+	case !toolName.MatchString(name) || strings.Contains(name, "**"):
+		r.fail(at, `%q is not a tool name; write each like "acme/publish-post" or "acme/*", with commas between them`, name)
+	case !abilityName.MatchString(name):
+		r.warn(at, `%q matches no ability; write namespace/name in a-z, 0-9 and "-" ("*" stays within one part, so all of them is "*/*")`, name)
+	}
+}
+
+func checkCategories(r *report, at *place, names []string) {
+	for i, name := range names {
+		if !categoryName.MatchString(name) {
+			r.fail(at.item(i), `%q is not a category's slug; write each in a-z, 0-9 and "-", with commas between them`, name)
+		}
+	}
+}
