@@ -1,0 +1,60 @@
+// Package certs supplies the public listener's TLS configuration.
+//
+// Every configuration needs TLS 1.2 or later and offers HTTP/2 and HTTP/1.1.
+// A certificate is renewed without a restart, and one that works is never
+// given up for one that does not.
+package certs
+
+import (
+	"crypto/tls"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// recheckInterval keeps a flood of handshakes from becoming a flood of file reads.
+const recheckInterval = time.Second
+
+// Expiry returns when the certificate that config now serves expires, or the zero time if it serves none.
+func Expiry(config *tls.Config) time.Time {
+	if config == nil || config.GetCertificate == nil {
+		return time.Time{}
+	}
+	cert, err := config.GetCertificate(&tls.ClientHelloInfo{})
+	if err != nil || cert == nil || cert.Leaf == nil {
+		return time.Time{}
+	}
+	return cert.Leaf.NotAfter
+}
+
+// holder serves a certificate, and looks for a newer one as handshakes come.
+type holder struct {
+	current atomic.Pointer[tls.Certificate]
+	// renew returns the certificate to serve from now on. Its calls never overlap.
+	renew func(current *tls.Certificate) *tls.Certificate
+
+	checking  sync.Mutex
+	checkedAt time.Time
+}
+
+func serverConfig(first *tls.Certificate, renew func(current *tls.Certificate) *tls.Certificate) *tls.Config {
+	h := &holder{renew: renew, checkedAt: time.Now()}
+	h.current.Store(first)
+	return &tls.Config{
+		MinVersion:     tls.VersionTLS12,
+		NextProtos:     []string{"h2", "http/1.1"},
+		GetCertificate: h.certificate,
+	}
+}
+
+func (h *holder) certificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+	// While one handshake waits for the disk, the others go on.
+	if h.checking.TryLock() {
+		defer h.checking.Unlock()
+		if time.Since(h.checkedAt) >= recheckInterval {
+			h.checkedAt = time.Now()
+			h.current.Store(h.renew(h.current.Load()))
+		}
+	}
+	return h.current.Load(), nil
+}

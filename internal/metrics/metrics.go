@@ -1,0 +1,132 @@
+// Package metrics holds the gateway's Prometheus series, in a registry of its own.
+//
+// Callers pass label values from the configuration or from a fixed list, and
+// never from a request, so the number of series stays bounded.
+package metrics
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+)
+
+// Metrics is safe for concurrent use.
+type Metrics struct {
+	registry      *prometheus.Registry
+	decisions     *prometheus.CounterVec
+	observed      *prometheus.CounterVec
+	ownTime       *prometheus.HistogramVec
+	siteTime      *prometheus.HistogramVec
+	siteErrors    *prometheus.CounterVec
+	auditFailures prometheus.Counter
+	reloadsOK     prometheus.Counter
+	reloadsFailed prometheus.Counter
+	lastReloadOK  prometheus.Gauge
+	settings      *settings
+}
+
+// New returns the metrics of a gateway that has just loaded its configuration.
+func New(version string) *Metrics {
+	registry := prometheus.NewRegistry()
+	with := promauto.With(registry)
+	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return with.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+	}
+	gauge := func(name, help string, labels ...string) *prometheus.GaugeVec {
+		return with.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)
+	}
+	bySite := func(name, help string, buckets ...float64) *prometheus.HistogramVec {
+		return with.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets}, []string{"site"})
+	}
+
+	reloads := counter("gateway_config_reloads_total", "Attempts to reload the configuration.", "result")
+	m := &Metrics{
+		registry: registry,
+		decisions: counter("gateway_decisions_total", "Calls, by what was decided and why.",
+			"site", "agent", "decision", "reason"),
+		observed: counter("gateway_observed_calls_total", "Calls that only observe mode let through.",
+			"site", "agent", "reason"),
+		ownTime: bySite("gateway_own_duration_seconds", "Time that a call spent in the gateway, without the site's.",
+			25e-6, 50e-6, 100e-6, 250e-6, 500e-6, .001, .0025, .005, .01, .025, .05, .1, .25, 1),
+		siteTime: bySite("gateway_site_duration_seconds", "Time spent waiting for the site.",
+			.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60),
+		siteErrors:    counter("gateway_site_errors_total", "Requests that failed through the site's fault.", "site", "reason"),
+		auditFailures: counter("gateway_audit_failures_total", "Failures to write the audit log.").WithLabelValues(),
+		reloadsOK:     reloads.WithLabelValues("success"),
+		reloadsFailed: reloads.WithLabelValues("failure"),
+		lastReloadOK:  gauge("gateway_config_last_reload_successful", "0 if the latest reload failed, otherwise 1.").WithLabelValues(),
+		settings:      newSettings(),
+	}
+	m.lastReloadOK.Set(1)
+	gauge("gateway_build_info", "Always 1, with the gateway's version.", "version").WithLabelValues(version).Set(1)
+	registry.MustRegister(m.settings, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return m
+}
+
+// Handler serves /metrics.
+func (m *Metrics) Handler() http.Handler {
+	// A compressor would hold more memory than the page is long.
+	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{DisableCompression: true})
+}
+
+// Declare starts an agent's decision series at zero, so that an alert sees the
+// first event as an increase. With no reasons it starts the series whose reason
+// is empty. It leaves existing counts alone.
+func (m *Metrics) Declare(site, agent, decision string, reasons ...string) {
+	if len(reasons) == 0 {
+		reasons = []string{""}
+	}
+	for _, reason := range reasons {
+		m.decisions.WithLabelValues(site, agent, decision, reason)
+	}
+}
+
+// DeclareSite starts a site's times and errors at zero.
+func (m *Metrics) DeclareSite(site string, errorReasons ...string) {
+	m.ownTime.WithLabelValues(site)
+	m.siteTime.WithLabelValues(site)
+	for _, reason := range errorReasons {
+		m.siteErrors.WithLabelValues(site, reason)
+	}
+}
+
+// Decision counts a decided call.
+func (m *Metrics) Decision(site, agent, decision, reason string) {
+	m.decisions.WithLabelValues(site, agent, decision, reason).Inc()
+}
+
+// Observed counts a call that observe mode let through, by the reason it would have been refused for.
+func (m *Metrics) Observed(site, agent, reason string) {
+	m.observed.WithLabelValues(site, agent, reason).Inc()
+}
+
+// OwnTime records the time that a call spent in the gateway itself.
+func (m *Metrics) OwnTime(site string, d time.Duration) {
+	m.ownTime.WithLabelValues(site).Observe(d.Seconds())
+}
+
+// SiteTime records time spent waiting for a site.
+func (m *Metrics) SiteTime(site string, d time.Duration) {
+	m.siteTime.WithLabelValues(site).Observe(d.Seconds())
+}
+
+// SiteError counts a failure that is the site's fault.
+func (m *Metrics) SiteError(site, reason string) { m.siteErrors.WithLabelValues(site, reason).Inc() }
+
+// AuditFailure counts a failure to write the audit log.
+func (m *Metrics) AuditFailure() { m.auditFailures.Inc() }
+
+// Reload records an attempt to reload the configuration.
+func (m *Metrics) Reload(ok bool) {
+	if ok {
+		m.reloadsOK.Inc()
+		m.lastReloadOK.Set(1)
+		return
+	}
+	m.reloadsFailed.Inc()
+	m.lastReloadOK.Set(0)
+}

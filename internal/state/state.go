@@ -1,0 +1,98 @@
+// Package state opens the state directory, for the server and every command alike.
+//
+// One secret stands behind all keys. It is made only for a directory that has
+// no history; a wrong or missing one is an error, and is never replaced. State
+// files are for their owner alone. Any number of processes may open one
+// directory at the same moment, even a new one.
+package state
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"wp-agent-gateway/authn"
+	"wp-agent-gateway/internal/store"
+)
+
+const auditDirName = "audit"
+
+// State is an open state directory.
+type State struct {
+	Dir    string
+	Store  *store.Store
+	Tokens *authn.Authority
+	// AuditDir exists, and holds the audit log's chains.
+	AuditDir string
+	// AuditKey keys the hash that chains audit records.
+	AuditKey []byte
+
+	sealer
+}
+
+// Open opens dir, and creates it if need be. The secret is 32 bytes in base64,
+// or "" for one that is made once and kept in dir.
+func Open(ctx context.Context, dir, secret string) (*State, error) {
+	if dir == "" {
+		return nil, errors.New("no state directory is named: set state.dir")
+	}
+	configured, err := parseConfiguredSecret(secret)
+	if err != nil {
+		return nil, err
+	}
+	s := &State{Dir: dir, AuditDir: filepath.Join(dir, auditDirName)}
+	if err := os.MkdirAll(s.AuditDir, 0o700); err != nil {
+		return nil, fmt.Errorf("create the state directory: %w: set state.dir to a directory that this user can write", err)
+	}
+	if err := tighten(dir); err != nil {
+		return nil, err
+	}
+	if s.Store, err = store.Open(ctx, dir); err != nil {
+		return nil, err
+	}
+	if err := s.unlock(ctx, configured); err != nil {
+		return nil, errors.Join(err, s.Store.Close())
+	}
+	return s, nil
+}
+
+// Close closes the state. Call it after Tokens.Watch and the last call have returned.
+func (s *State) Close() error {
+	s.Tokens.Close()
+	return s.Store.Close()
+}
+
+// unlock finds the secret and sets up all that depends on it.
+func (s *State) unlock(ctx context.Context, root *secret) error {
+	id, err := s.Store.InstallationID(ctx)
+	if err != nil {
+		return err
+	}
+	if root == nil {
+		if root, err = s.keptSecret(id != ""); err != nil {
+			return err
+		}
+	}
+	if s.AuditKey, err = root.derive("audit chain"); err != nil {
+		return err
+	}
+	if s.sealer, err = newSealer(root); err != nil {
+		return err
+	}
+	if id == "" {
+		if id, err = s.install(ctx); err != nil {
+			return err
+		}
+	}
+	keys, err := s.signingKeys(ctx)
+	if errors.Is(err, errUnseal) {
+		return fmt.Errorf("%s is not the secret that the state in %s was made with: restore the original, "+
+			"or move the directory away to start afresh, which ends every token", root.source, s.Dir)
+	} else if err != nil {
+		return err
+	}
+	s.Tokens, err = authn.New(ctx, authn.Options{Issuer: id, Keys: keys, Store: s.Store})
+	return err
+}

@@ -1,0 +1,78 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+)
+
+// migrations lists the schema's history: version n is the first n entries.
+// Add to the end, and never edit an entry that has been released.
+func migrations() []string {
+	return []string{`
+		CREATE TABLE installation (
+			singleton INTEGER PRIMARY KEY CHECK (singleton = 1),
+			id        TEXT NOT NULL
+		);
+		CREATE TABLE signing_keys (
+			id         TEXT PRIMARY KEY,
+			sealed     BYTEA NOT NULL,
+			created_at BIGINT NOT NULL
+		);
+		CREATE TABLE tokens (
+			id          TEXT PRIMARY KEY,
+			agent       TEXT NOT NULL,
+			label       TEXT NOT NULL,
+			narrowed_to TEXT, -- a JSON array of capabilities; NULL when not narrowed
+			issued_at   BIGINT NOT NULL,
+			expires_at  BIGINT NOT NULL,
+			revoked_at  BIGINT
+		);
+		CREATE INDEX tokens_by_expiry ON tokens (expires_at);
+		CREATE TABLE revisions (
+			subject  TEXT PRIMARY KEY,
+			revision TEXT NOT NULL
+		);
+		INSERT INTO revisions (subject, revision) VALUES ('tokens', '');`,
+	}
+}
+
+// migrate applies the missing steps, all or none.
+func (s *Store) migrate(ctx context.Context, steps []string) error {
+	if _, err := s.db.ExecContext(ctx, `CREATE TABLE IF NOT EXISTS schema_versions (version INTEGER PRIMARY KEY)`); err != nil {
+		return err
+	}
+	// The usual case takes no write lock.
+	if version, err := schemaVersion(ctx, s.db, len(steps)); err != nil || version == len(steps) {
+		return err
+	}
+	return s.write(ctx, func(tx *sql.Tx) error {
+		// Another process may have migrated while this one waited for the lock.
+		version, err := schemaVersion(ctx, tx, len(steps))
+		if err != nil {
+			return err
+		}
+		for _, step := range steps[version:] {
+			version++
+			if _, err := tx.ExecContext(ctx, step); err != nil {
+				return fmt.Errorf("migrate to schema version %d: %w", version, err)
+			}
+			if _, err := tx.ExecContext(ctx, `INSERT INTO schema_versions (version) VALUES ($1)`, version); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func schemaVersion(ctx context.Context, q querier, newestKnown int) (int, error) {
+	var version int
+	if err := q.QueryRowContext(ctx, `SELECT COALESCE(MAX(version), 0) FROM schema_versions WHERE version > 0`).Scan(&version); err != nil {
+		return 0, err
+	}
+	if version > newestKnown {
+		return 0, fmt.Errorf("it has schema version %d, and this release knows versions up to %d: "+
+			"run the newer release that wrote it, or restore a backup from before the upgrade", version, newestKnown)
+	}
+	return version, nil
+}

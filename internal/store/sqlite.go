@@ -1,0 +1,119 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// FileName is the database's name in the state directory. SQLite keeps two
+// more files beside it, whose names add -wal and -shm.
+const FileName = "gateway.db"
+
+const (
+	busyTimeout     = 10 * time.Second
+	busyRetryPause  = 10 * time.Millisecond
+	openConnections = 8
+	idleConnections = 2
+)
+
+func openSQLite(ctx context.Context, dir string) (*sql.DB, databaseFile, error) {
+	file, err := ensureFile(dir)
+	if err != nil {
+		return nil, databaseFile{}, err
+	}
+	db, err := sql.Open("sqlite", dataSource(file.path))
+	if err != nil {
+		return nil, databaseFile{}, err
+	}
+	db.SetMaxOpenConns(openConnections)
+	db.SetMaxIdleConns(idleConnections)
+	if err := connect(ctx, db); err != nil {
+		return nil, databaseFile{}, errors.Join(err, db.Close())
+	}
+	return db, file, nil
+}
+
+func dataSource(path string) string {
+	settings := url.Values{
+		"mode":          {"rw"}, // SQLite would create a missing file readable by all
+		"_busy_timeout": {strconv.FormatInt(busyTimeout.Milliseconds(), 10)},
+		"_journal_mode": {"WAL"},
+		"_synchronous":  {"FULL"}, // a revocation must survive a power failure
+		"_txlock":       {"immediate"},
+		"_foreign_keys": {"on"},
+		"_pragma":       {"cache_size(-256)"}, // KiB for each connection
+	}
+	return (&url.URL{Scheme: "file", Path: path, RawQuery: settings.Encode()}).String()
+}
+
+// connect makes the first connection. When two processes switch a new database
+// to WAL together, SQLite fails one at once, whatever the busy timeout.
+func connect(ctx context.Context, db *sql.DB) error {
+	deadline := time.Now().Add(busyTimeout)
+	for {
+		err := db.PingContext(ctx)
+		switch code := resultCode(err); {
+		case code == sqlite3.SQLITE_NOTADB || code == sqlite3.SQLITE_CORRUPT:
+			return fmt.Errorf("%w: restore the file from a backup", err)
+		case code != sqlite3.SQLITE_BUSY || time.Now().After(deadline):
+			return err
+		}
+		time.Sleep(busyRetryPause)
+	}
+}
+
+// resultCode is SQLite's primary result code, or SQLITE_OK when err is not SQLite's.
+func resultCode(err error) int {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		return failure.Code() & 0xff
+	}
+	return sqlite3.SQLITE_OK
+}
+
+// databaseFile is the file that was opened.
+type databaseFile struct {
+	path string
+	info fs.FileInfo
+}
+
+// ensureFile creates the database for its owner alone; SQLite gives -wal and -shm the same mode.
+// It never opens one that exists: closing it would drop this process's locks on it.
+func ensureFile(dir string) (databaseFile, error) {
+	path, err := filepath.Abs(filepath.Join(dir, FileName))
+	if err != nil {
+		return databaseFile{}, err
+	}
+	created, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if err == nil {
+		err = created.Close()
+	}
+	if err != nil && !errors.Is(err, fs.ErrExist) {
+		return databaseFile{}, err
+	}
+	info, err := os.Stat(path)
+	return databaseFile{path: path, info: info}, err
+}
+
+// checkInPlace fails once the path leads elsewhere. Open connections would go on
+// using the old file, and never see what other processes write to the new one.
+func (f databaseFile) checkInPlace() error {
+	info, err := os.Stat(f.path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err != nil || !os.SameFile(f.info, info) {
+		return fmt.Errorf("%s was removed or replaced while in use: restart the gateway", f.path)
+	}
+	return nil
+}

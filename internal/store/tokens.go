@@ -1,0 +1,149 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"wp-agent-gateway/authn"
+)
+
+var _ authn.Store = (*Store)(nil)
+
+const tokenColumns = `id, agent, label, narrowed_to, issued_at, expires_at, revoked_at`
+
+// AddToken records a newly issued token.
+func (s *Store) AddToken(ctx context.Context, token authn.Token) error {
+	only, err := json.Marshal(token.Only)
+	if err != nil {
+		return fmt.Errorf("record the token: %w", err)
+	}
+	narrowedTo := sql.NullString{String: string(only), Valid: token.Only != nil}
+	err = s.revise(ctx, tokensSubject, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `INSERT INTO tokens (`+tokenColumns+`) VALUES ($1, $2, $3, $4, $5, $6, NULL)`,
+			token.ID, token.Agent, token.Label, narrowedTo, token.IssuedAt.UnixMilli(), token.ExpiresAt.UnixMilli())
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("record the token: %w", err)
+	}
+	return nil
+}
+
+// Token returns one token, or authn.ErrUnknownToken.
+func (s *Store) Token(ctx context.Context, id string) (authn.Token, error) {
+	tokens, err := queryTokens(ctx, s.db, `SELECT `+tokenColumns+` FROM tokens WHERE id = $1`, id)
+	if err != nil {
+		return authn.Token{}, fmt.Errorf("read the token: %w", err)
+	}
+	return soleToken(tokens)
+}
+
+// Tokens returns every token, oldest first.
+func (s *Store) Tokens(ctx context.Context) ([]authn.Token, error) {
+	tokens, err := queryTokens(ctx, s.db, `SELECT `+tokenColumns+` FROM tokens`)
+	if err != nil {
+		return nil, fmt.Errorf("list tokens: %w", err)
+	}
+	return tokens, nil
+}
+
+// RevokeToken revokes one token, keeping the time of an earlier revocation.
+func (s *Store) RevokeToken(ctx context.Context, id string, at time.Time) (authn.Token, error) {
+	tokens, err := s.revoke(ctx, `UPDATE tokens SET revoked_at = COALESCE(revoked_at, $1) WHERE id = $2`, at, id)
+	if err != nil {
+		return authn.Token{}, err
+	}
+	return soleToken(tokens)
+}
+
+// RevokeAgentTokens revokes an agent's tokens, and returns those that were not revoked before.
+func (s *Store) RevokeAgentTokens(ctx context.Context, agent string, at time.Time) ([]authn.Token, error) {
+	return s.revoke(ctx, `UPDATE tokens SET revoked_at = $1 WHERE agent = $2 AND revoked_at IS NULL`, at, agent)
+}
+
+func (s *Store) revoke(ctx context.Context, update string, at time.Time, match string) ([]authn.Token, error) {
+	var tokens []authn.Token
+	err := s.revise(ctx, tokensSubject, func(tx *sql.Tx) (err error) {
+		tokens, err = queryTokens(ctx, tx, update+` RETURNING `+tokenColumns, at.UnixMilli(), match)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("record the revocation: %w", err)
+	}
+	return tokens, nil
+}
+
+// TokenRevision returns a value that is new after each issue and each revocation.
+func (s *Store) TokenRevision(ctx context.Context) (string, error) {
+	return s.revision(ctx, tokensSubject)
+}
+
+// Revocations says, for the id of every token that expires after now, whether it is revoked.
+func (s *Store) Revocations(ctx context.Context, now time.Time) (map[string]bool, error) {
+	revocations := map[string]bool{}
+	err := eachRow(ctx, s.db, func(rows *sql.Rows) error {
+		var id string
+		var revoked bool
+		if err := rows.Scan(&id, &revoked); err != nil {
+			return err
+		}
+		revocations[id] = revoked
+		return nil
+	}, `SELECT id, revoked_at IS NOT NULL FROM tokens WHERE expires_at > $1`, now.UnixMilli())
+	if err != nil {
+		return nil, fmt.Errorf("read revocations: %w", err)
+	}
+	return revocations, nil
+}
+
+// queryTokens returns a query's tokens oldest first. It sorts them itself because RETURNING takes no ORDER BY.
+func queryTokens(ctx context.Context, q querier, query string, args ...any) ([]authn.Token, error) {
+	var tokens []authn.Token
+	err := eachRow(ctx, q, func(rows *sql.Rows) error {
+		token, err := scanToken(rows)
+		tokens = append(tokens, token)
+		return err
+	}, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(tokens, func(a, b authn.Token) int {
+		return cmp.Or(a.IssuedAt.Compare(b.IssuedAt), cmp.Compare(a.ID, b.ID))
+	})
+	return tokens, nil
+}
+
+func scanToken(rows *sql.Rows) (authn.Token, error) {
+	var (
+		token               authn.Token
+		narrowedTo          sql.NullString
+		issuedAt, expiresAt int64
+		revokedAt           sql.NullInt64
+	)
+	if err := rows.Scan(&token.ID, &token.Agent, &token.Label, &narrowedTo, &issuedAt, &expiresAt, &revokedAt); err != nil {
+		return authn.Token{}, err
+	}
+	token.IssuedAt, token.ExpiresAt = fromMillis(issuedAt), fromMillis(expiresAt)
+	if revokedAt.Valid {
+		token.RevokedAt = fromMillis(revokedAt.Int64)
+	}
+	if narrowedTo.Valid {
+		if err := json.Unmarshal([]byte(narrowedTo.String), &token.Only); err != nil {
+			return authn.Token{}, fmt.Errorf("token %s is damaged: %w", token.ID, err)
+		}
+	}
+	return token, nil
+}
+
+func soleToken(tokens []authn.Token) (authn.Token, error) {
+	if len(tokens) == 0 {
+		return authn.Token{}, authn.ErrUnknownToken
+	}
+	return tokens[0], nil
+}
