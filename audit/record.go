@@ -88,6 +88,8 @@ type Record struct {
 	// Chain names the process's chain, and Seq is the record's place in it, from 1.
 	Chain string `json:"chain,omitzero"`
 	Seq   uint64 `json:"seq,omitzero"`
+	// KeyID identifies the key. Only the first record of each file has it.
+	KeyID string `json:"key_id,omitzero"`
 	// Prev is the MAC of the record before. Only the first record of a chain's later files has it.
 	Prev string `json:"prev,omitzero"`
 	// MAC covers the line and the MAC of the record before.

@@ -1,0 +1,11 @@
+// Package audit records what the gateway decided, as JSON Lines chained with a keyed
+// hash, and reads and verifies those records. docs/audit.md describes the format.
+//
+// Its invariants:
+//   - A record is one line of valid JSON of bounded size, whatever an agent sent.
+//   - Each process writes a chain of its own, so processes never coordinate.
+//   - A batch of records joins the chain only once it is fsynced. A failed batch is cut
+//     off again, and a file that has failed is never written to again.
+//   - While the log cannot be written every call says so, and the gap is itself recorded.
+//   - Values are redacted before they are shortened, so no cut exposes part of a secret.
+package audit
