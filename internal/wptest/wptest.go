@@ -1,0 +1,111 @@
+// Package wptest runs real WordPress (nginx, PHP-FPM, MariaDB) on loopback, for tests and the demo.
+//
+// A site's servers die with the process that started them, and all that it can change lies in one
+// private temporary directory. A test that opens a site has it to itself, in the seeded state. A
+// missing program is an error that names the remedy, never a skipped test.
+//
+// Every site has a user for each core role, whose login is the role; a "book" post type; the routes
+// and abilities of site/fixtures.php; and the objects of site/seed.php.
+package wptest
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+)
+
+// Version names a line of WordPress releases.
+type Version string
+
+// The versions that scripts/setup unpacks.
+const (
+	Latest Version = "7"
+	V68    Version = "6.8"
+	V61    Version = "6.1"
+)
+
+// siteVariable holds a site's directory, for its PHP and for test processes that share it.
+const siteVariable = "WPTEST_SITE"
+
+// User is a WordPress user with an application password.
+type User struct {
+	ID              int64
+	Login, Password string
+}
+
+// Site is a running WordPress.
+type Site struct {
+	URL     string          // without a trailing slash
+	Version string          // as WordPress reports it, such as "6.8.3"
+	Users   map[string]User // by role
+	// IDs holds held_comment, and {own,others}_{draft,publish,private}_{post,page,book}.
+	// "own" is the administrator's and "others" the editor's.
+	IDs map[string]int64
+
+	dir     string
+	core    string // WordPress's own files, shared between sites
+	seeded  map[string]tableState
+	db      *sql.DB
+	servers []*server // none when another process started the site
+}
+
+// description is what another process needs to use a site.
+type description struct {
+	Site   *Site
+	Core   string
+	Seeded map[string]tableState
+}
+
+// Share returns the environment entry that makes Open use this site in a child process.
+func (s *Site) Share() (string, error) {
+	text, err := json.Marshal(description{s, s.core, s.seeded})
+	if err != nil {
+		return "", err
+	}
+	return siteVariable + "=" + s.dir, os.WriteFile(s.path("site.json"), text, 0o600)
+}
+
+func attach(dir string) (*Site, error) {
+	text, err := os.ReadFile(filepath.Join(dir, "site.json"))
+	if err != nil {
+		return nil, fmt.Errorf("%s names no running site; unset it: %w", siteVariable, err)
+	}
+	var shared description
+	if err := json.Unmarshal(text, &shared); err != nil {
+		return nil, err
+	}
+	s := shared.Site
+	s.dir, s.core, s.seeded = dir, shared.Core, shared.Seeded
+	return s, s.connect()
+}
+
+// Stop ends the servers of a site that Start returned, and removes its files.
+func (s *Site) Stop() error {
+	var err error
+	if s.db != nil {
+		err = s.db.Close()
+	}
+	for _, server := range slices.Backward(s.servers) {
+		server.stop()
+	}
+	return errors.Join(err, os.RemoveAll(s.dir))
+}
+
+// Expand replaces {own_draft_post} and the other names in IDs with their ids.
+func (s *Site) Expand(text string) string {
+	for name, id := range s.IDs {
+		text = strings.ReplaceAll(text, "{"+name+"}", strconv.FormatInt(id, 10))
+	}
+	return text
+}
+
+func (s *Site) path(elem ...string) string {
+	return filepath.Join(s.dir, filepath.Join(elem...))
+}
