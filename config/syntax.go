@@ -72,6 +72,8 @@ func syntaxRemedy(data []byte, line int) string {
 		switch {
 		case strings.Contains(text[:len(text)-len(content)], "\t"):
 			return fmt.Sprintf("line %d is indented with a tab: use spaces", n)
+		case strings.HasPrefix(content, "```"):
+			return fmt.Sprintf("line %d is a Markdown code fence: remove it", n)
 		case strings.Contains(text, "\u00a0"):
 			return fmt.Sprintf("line %d has a non-breaking space: use plain spaces", n)
 		case strings.ContainsAny(text, curlyQuotes):
