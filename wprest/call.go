@@ -1,0 +1,72 @@
+// Package wprest reads a request as a WordPress REST call, and writes a call
+// as a request.
+//
+// WordPress takes the route, the method and each parameter from several places,
+// in an order of its own, after PHP has rewritten their names. This package does
+// not imitate that. It accepts the forms that real clients use, refuses a request
+// whose sources disagree, and sends the site a request written afresh, so that
+// what was judged is what runs. It holds no policy.
+package wprest
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Call is one REST call: one method, one route and one value for each parameter.
+type Call struct {
+	Method string
+	// Route is printable ASCII, such as /wp/v2/posts/4. As under /wp-json/,
+	// percent-escapes in it stay undecoded.
+	Route  string
+	Params Params
+	Files  []File
+	// Envelope is WordPress's _envelope: the caller wants the status and the
+	// headers inside the body. It is never sent on.
+	Envelope bool
+}
+
+// Reads reports whether the method is one that only asks.
+func (c *Call) Reads() bool {
+	return c.Method == http.MethodGet || c.Method == http.MethodHead || c.Method == http.MethodOptions
+}
+
+// With returns a copy of the call with some parameters replaced. A nil value
+// removes its parameter.
+func (c *Call) With(params Params) *Call {
+	changed := *c
+	changed.Params = make(Params, len(c.Params)+len(params))
+	maps.Copy(changed.Params, c.Params)
+	maps.Copy(changed.Params, params)
+	maps.DeleteFunc(changed.Params, func(_ string, v jsontext.Value) bool { return v == nil })
+	return &changed
+}
+
+// Clone returns a copy that shares no changeable memory with the call.
+func (c *Call) Clone() *Call {
+	clone := c.With(nil)
+	for name, value := range clone.Params {
+		clone.Params[name] = value.Clone()
+	}
+	clone.Files = slices.Clone(c.Files)
+	return clone
+}
+
+// Close releases the call's uploaded files.
+func (c *Call) Close() {
+	for _, file := range c.Files {
+		file.close()
+	}
+}
+
+func isMethod(method string) bool {
+	switch method {
+	case http.MethodGet, http.MethodHead, http.MethodOptions,
+		http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete:
+		return true
+	}
+	return false
+}

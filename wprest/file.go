@@ -1,0 +1,158 @@
+package wprest
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"mime"
+	"mime/multipart"
+	"net/http"
+	"os"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+const (
+	maxFiles    = 20 // PHP's max_file_uploads
+	maxFileName = 1024
+	binaryType  = "application/octet-stream"
+)
+
+// File is an upload, spooled to disk.
+type File struct {
+	// Field is the multipart field, or "" when the file was the whole body.
+	Field string
+	Name  string
+	// Type is what a multipart part claimed to be. WordPress goes by Name.
+	Type string
+	// MD5 is the Content-MD5 header, which WordPress checks.
+	MD5     string
+	Size    int64
+	SHA256  string
+	Content io.ReaderAt `json:"-"`
+}
+
+// Reader returns the file's bytes from their start.
+func (f File) Reader() io.Reader { return io.NewSectionReader(f.Content, 0, f.Size) }
+
+func (f File) close() {
+	if closer, ok := f.Content.(io.Closer); ok {
+		_ = closer.Close()
+	}
+}
+
+// Clients leave out the quotes, and even "attachment;", which mime refuses.
+var looseFileName = regexp.MustCompile(`(?i)(?:^|;)\s*filename=([^;]+)`)
+
+func (c *Call) readRawFile(r *http.Request, limits Limits) error {
+	if r.ContentLength > limits.Upload {
+		return limits.uploadTooLarge()
+	}
+	disposition := r.Header.Get("Content-Disposition")
+	_, params, err := mime.ParseMediaType(disposition)
+	name := params["filename"]
+	if match := looseFileName.FindStringSubmatch(disposition); err != nil && match != nil {
+		name = match[1]
+	}
+	return c.spool(File{Name: name, MD5: r.Header.Get("Content-MD5")}, r.Body, limits)
+}
+
+func (c *Call) readMultipart(r *http.Request, boundary string, limits Limits) (Params, error) {
+	if r.ContentLength > limits.Upload+limits.Body {
+		return nil, limits.uploadTooLarge()
+	}
+	// The bound also covers what lies between and around the parts.
+	parts := multipart.NewReader(io.LimitReader(r.Body, limits.Upload+limits.Body+1), boundary)
+	fields, room := form{limits: limits}, limits.Body
+	for {
+		part, err := parts.NextRawPart()
+		if err == io.EOF { //nolint:errorlint // A wrapped EOF means a truncated body.
+			return fields.params(), nil
+		} else if err != nil {
+			return nil, brokenBody(err)
+		}
+		if part.FileName() != "" {
+			if err := errors.Join(fields.count(), c.readFilePart(part, r.Header.Get("Content-MD5"), limits)); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		value, err := readBounded(part, 0, room-int64(len(part.FormName())), limits)
+		if err != nil {
+			return nil, err
+		}
+		room -= int64(len(part.FormName()) + len(value))
+		if err := fields.add(part.FormName(), string(value)); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (c *Call) readFilePart(part *multipart.Part, md5 string, limits Limits) error {
+	file := File{Field: part.FormName(), Name: part.FileName(), Type: binaryType, MD5: md5}
+	if _, err := splitName(file.Field, limits); err != nil {
+		return err
+	}
+	if len(file.Field) > maxFileName || cleanFileName(file.Field) != file.Field {
+		return refuse(ErrAmbiguous, "PHP would rewrite the file field %.80q.", file.Field)
+	}
+	if mediaType, _, err := mime.ParseMediaType(part.Header.Get("Content-Type")); err == nil && len(mediaType) <= maxFileName {
+		file.Type = mediaType
+	}
+	return c.spool(file, part, limits)
+}
+
+// cleanFileName keeps the last element of a path, without the characters that
+// could end the name early in a header. sanitize_file_name drops them anyway.
+func cleanFileName(name string) string {
+	name = name[strings.LastIndexAny(name, `/\`)+1:]
+	return strings.TrimSpace(strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || r == '"' || r == ';' {
+			return -1
+		}
+		return r
+	}, name))
+}
+
+// spool copies a file to disk and adds it to the call.
+func (c *Call) spool(file File, content io.Reader, limits Limits) error {
+	if file.Name = cleanFileName(file.Name); strings.Trim(file.Name, ".") == "" || len(file.Name) > maxFileName {
+		return refuse(ErrInvalid, `The upload has no usable name. Send one like Content-Disposition: attachment; filename="photo.jpg".`)
+	}
+	if len(c.Files) == maxFiles {
+		return refuse(ErrTooLarge, "The request has more than %d files, and PHP would drop the rest.", maxFiles)
+	}
+	room := limits.Upload
+	for _, earlier := range c.Files {
+		room -= earlier.Size
+	}
+	disk, err := os.CreateTemp(limits.SpoolDir, "upload-")
+	if err != nil {
+		return fmt.Errorf("spooling an upload: %w", err)
+	}
+	// Without a name, the file goes with its descriptor, even after a crash.
+	_ = os.Remove(disk.Name())
+	hash := sha256.New()
+	file.Size, err = io.Copy(io.MultiWriter(disk, hash), io.LimitReader(content, room+1))
+	file.Content, file.SHA256 = disk, hex.EncodeToString(hash.Sum(nil))
+	c.Files = append(c.Files, file)
+
+	if _, onDisk := errors.AsType[*fs.PathError](err); onDisk {
+		return fmt.Errorf("spooling an upload: %w", err)
+	} else if err != nil {
+		return brokenBody(err)
+	} else if file.Size > room {
+		return limits.uploadTooLarge()
+	} else if file.Size == 0 && file.Field == "" {
+		return refuse(ErrInvalid, "The upload is empty.")
+	}
+	return nil
+}
+
+func (l Limits) uploadTooLarge() error {
+	return refuse(ErrTooLarge, "The upload is larger than %d bytes (limits.upload).", l.Upload)
+}

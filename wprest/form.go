@@ -1,0 +1,161 @@
+package wprest
+
+import (
+	"net/url"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/internal/rawjson"
+)
+
+// form collects the name=value pairs of a query, a form or a multipart body
+// into the nested arrays that PHP would make of them.
+type form struct {
+	limits Limits
+	pairs  int
+	root   node
+}
+
+// node is a string, or a PHP array when children is not nil.
+type node struct {
+	text     string
+	keys     []string
+	children map[string]*node
+	next     int64 // the index that [] takes
+}
+
+func readPairs(encoded string, limits Limits) (Params, error) {
+	f := form{limits: limits}
+	for pair := range strings.SplitSeq(encoded, "&") {
+		if pair == "" {
+			continue
+		}
+		rawName, rawValue, _ := strings.Cut(pair, "=")
+		name, nameErr := url.QueryUnescape(rawName)
+		value, valueErr := url.QueryUnescape(rawValue)
+		if nameErr != nil || valueErr != nil {
+			return nil, refuse(ErrInvalid, "The parameter %.80q has a %% that starts no escape. Write a percent sign as %%25.", rawName)
+		}
+		if err := f.add(name, value); err != nil {
+			return nil, err
+		}
+	}
+	return f.params(), nil
+}
+
+func (f *form) count() error {
+	if f.pairs++; f.pairs > f.limits.Pairs {
+		return refuse(ErrTooLarge, "The request has more than %d query or form pairs (limits.pairs). Send a JSON body instead.", f.limits.Pairs)
+	}
+	return nil
+}
+
+func (f *form) add(name, value string) error {
+	if err := f.count(); err != nil {
+		return err
+	}
+	if !utf8.ValidString(name) || !utf8.ValidString(value) {
+		return refuse(ErrInvalid, "The parameter %.80q is not UTF-8 text.", name)
+	}
+	keys, err := splitName(name, f.limits)
+	if err != nil {
+		return err
+	}
+	at := &f.root
+	for i, key := range keys {
+		child, existed := at.child(key)
+		isLeaf := i == len(keys)-1
+		if existed && (isLeaf != (child.children == nil) || isLeaf && child.text != value) {
+			return refuse(ErrAmbiguous, "The parameter %.80q is given twice with different values. Send it once, or as %.80s[] for a list.", name, keys[0])
+		}
+		at = child
+	}
+	at.text = value
+	return nil
+}
+
+// splitName takes a[b][] apart, and refuses a name that
+// php_register_variable_ex would change or cut.
+func splitName(name string, limits Limits) ([]string, error) {
+	base, rest, nested := strings.Cut(name, "[")
+	keys := []string{base}
+	plain := isPlainName(base)
+	for nested && plain {
+		var key string
+		key, rest, plain = strings.Cut(rest, "]")
+		rest, nested = strings.CutPrefix(rest, "[")
+		plain = plain && (key == "" || isPlainKey(key)) && (nested || rest == "")
+		if keys = append(keys, key); len(keys) > limits.Depth {
+			return nil, limits.tooDeep()
+		}
+	}
+	if !plain {
+		return nil, refuse(ErrAmbiguous, "PHP would rewrite the parameter name %.80q. Use no blank, dot or unmatched bracket in a name.", name)
+	}
+	return keys, nil
+}
+
+func isPlainName(name string) bool {
+	return name != "" && !strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r == '.' || r == '[' || r == ']' })
+}
+
+// isPlainKey is false also for a lone blank, which PHP reads as [].
+func isPlainKey(key string) bool {
+	return strings.TrimSpace(key) != "" && !strings.ContainsAny(key, "[]\x00")
+}
+
+// child returns the entry under key, or a new one. The empty key appends.
+func (n *node) child(key string) (child *node, existed bool) {
+	if key == "" {
+		key = strconv.FormatInt(n.next, 10)
+	}
+	if child, existed = n.children[key]; existed {
+		return child, true
+	}
+	if index, err := strconv.ParseInt(key, 10, 32); err == nil && index >= n.next && key == unpadded(key) && isDigits(key) {
+		n.next = index + 1
+	}
+	if n.children == nil {
+		n.children = map[string]*node{}
+	}
+	child = &node{}
+	n.keys, n.children[key] = append(n.keys, key), child
+	return child, false
+}
+
+func (f *form) params() Params {
+	params := make(Params, len(f.root.keys))
+	for name, child := range f.root.children {
+		params[name] = child.value()
+	}
+	return params
+}
+
+func (n *node) value() jsontext.Value {
+	if n.children == nil {
+		return rawjson.Quote(n.text)
+	}
+	object := make(rawjson.Object, len(n.keys))
+	values := make([]jsontext.Value, len(n.keys))
+	for i, key := range n.keys {
+		values[i] = n.children[key].value()
+		object[i] = rawjson.Member{Name: key, Value: values[i]}
+	}
+	if isList(object) {
+		return rawjson.Array(values)
+	}
+	return object.Value()
+}
+
+// isList is PHP's array_is_list.
+func isList(object rawjson.Object) bool {
+	for i, member := range object {
+		if member.Name != strconv.Itoa(i) {
+			return false
+		}
+	}
+	return true
+}

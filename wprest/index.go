@@ -1,0 +1,196 @@
+package wprest
+
+import (
+	"errors"
+	"iter"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/internal/rawjson"
+)
+
+// Index is a site's routes, and tells which one WordPress will dispatch a call to.
+type Index struct {
+	routes   []*Route
+	byPrefix map[string][]int // by the literal segments that a route starts with
+}
+
+// Route is one registered route.
+type Route struct {
+	// Template is the route with each capture written as {name}.
+	Template  string
+	Namespace string
+	endpoints []endpoint
+	regexp    func() *regexp.Regexp // nil result: PCRE that Go cannot follow
+}
+
+type endpoint struct{ methods, args []string }
+
+// Match is a call's place in the index.
+type Match struct {
+	*Route
+	Captures map[string]string
+	// Methods are those that reach the same handler as the call's own.
+	Methods []string
+	// Args names the parameters that the handler declares.
+	Args []string
+}
+
+// ParseIndex reads the reply to GET /, which must be valid JSON.
+func ParseIndex(reply jsontext.Value) (*Index, error) {
+	index := &Index{byPrefix: map[string][]int{}}
+	for _, member := range rawjson.Members(rawjson.At(reply, "routes")) {
+		pattern, fields := member.Name, rawjson.Members(member.Value)
+		route := &Route{Template: Template(pattern), Namespace: rawjson.String(fields.Get("namespace"))}
+		route.regexp = sync.OnceValue(func() *regexp.Regexp {
+			compiled, _ := regexp.Compile(`(?i)^` + pattern + `$`)
+			return compiled
+		})
+		for handler := range rawjson.Elements(fields.Get("endpoints")) {
+			e := endpoint{methods: rawjson.Strings(rawjson.At(handler, "methods"))}
+			for _, arg := range rawjson.Members(rawjson.At(handler, "args")) {
+				e.args = append(e.args, arg.Name)
+			}
+			route.endpoints = append(route.endpoints, e)
+		}
+		prefix := literalPrefix(pattern)
+		index.byPrefix[prefix] = append(index.byPrefix[prefix], len(index.routes))
+		index.routes = append(index.routes, route)
+	}
+	if len(index.routes) == 0 {
+		return nil, errors.New("the REST index lists no routes")
+	}
+	return index, nil
+}
+
+// literalPrefix returns the whole segments that every match of the pattern starts with.
+func literalPrefix(pattern string) string {
+	pattern = strings.ToLower(pattern)
+	special := strings.IndexAny(pattern, `\.+*?()|[]{}^$`)
+	if special < 0 {
+		return pattern
+	}
+	// A quantifier would apply to the character before it, which may be the slash.
+	if strings.IndexByte("*?{", pattern[special]) >= 0 {
+		special = max(special-1, 0)
+	}
+	return pattern[:max(strings.LastIndexByte(pattern[:special], '/'), 0)]
+}
+
+// Template rewrites a route's regular expression with {name} for each named group.
+func Template(pattern string) string {
+	var out strings.Builder
+	for {
+		before, group, found := strings.Cut(pattern, "(?P<")
+		name, _, _ := strings.Cut(group, ">")
+		if out.WriteString(before); !found {
+			return out.String()
+		}
+		out.WriteString("{" + name + "}")
+		pattern = afterGroup(group)
+	}
+}
+
+// afterGroup returns what follows the parenthesis that closes an open group.
+func afterGroup(text string) string {
+	depth, inClass := 1, false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case c == '[' || c == ']':
+			inClass = c == '['
+		case c == '(' && !inClass:
+			depth++
+		case c == ')' && !inClass:
+			if depth--; depth == 0 {
+				return text[i+1:]
+			}
+		}
+	}
+	return ""
+}
+
+// Routes yields every route, in the site's order.
+func (x *Index) Routes() iter.Seq[*Route] { return slices.Values(x.routes) }
+
+// Methods lists the methods that the route answers.
+func (r *Route) Methods() []string {
+	var methods []string
+	for _, e := range r.endpoints {
+		methods = append(methods, e.methods...)
+	}
+	return methods
+}
+
+// Find returns the handler that WP_REST_Server::match_request_to_handler would
+// choose, or nil. OPTIONS matches any route.
+func (x *Index) Find(method, route string) *Match {
+	if method == http.MethodHead {
+		method = http.MethodGet
+	}
+	var candidates []int
+	lower := strings.ToLower(route)
+	for end := len(lower); end >= 0; end = strings.LastIndexByte(lower[:end], '/') {
+		candidates = append(candidates, x.byPrefix[lower[:end]]...)
+	}
+	slices.Sort(candidates)
+	for _, i := range candidates {
+		if match := x.routes[i].match(method, route); match != nil {
+			return match
+		}
+	}
+	return nil
+}
+
+func (r *Route) match(method, route string) *Match {
+	at := slices.IndexFunc(r.endpoints, func(e endpoint) bool {
+		return method == http.MethodOptions || slices.Contains(e.methods, method)
+	})
+	if at < 0 || r.regexp() == nil {
+		return nil
+	}
+	groups := r.regexp().FindStringSubmatch(route)
+	if groups == nil {
+		return nil
+	}
+	match := &Match{Route: r, Methods: r.endpoints[at].methods, Args: r.endpoints[at].args}
+	for i, name := range r.regexp().SubexpNames() {
+		if name != "" && groups[i] != "" {
+			if match.Captures == nil {
+				match.Captures = map[string]string{}
+			}
+			match.Captures[name] = groups[i]
+		}
+	}
+	return match
+}
+
+// Bind finds the call's handler and settles the call against it. A parameter
+// named like a part of the path would replace that part in WordPress, so it must
+// say the same. The route takes the site's own spelling.
+func (x *Index) Bind(call *Call) (*Match, error) {
+	match := x.Find(call.Method, call.Route)
+	if match == nil {
+		return nil, nil
+	}
+	route := match.Template
+	for name, inPath := range match.Captures {
+		if text, _ := call.Params.Text(name); call.Params.Has(name) && unpadded(text) != unpadded(inPath) {
+			return nil, refuse(ErrAmbiguous, "The path gives %s as %.80q, and a parameter gives it another value.", name, inPath)
+		}
+		route = strings.Replace(route, "{"+name+"}", inPath, 1)
+	}
+	if strings.EqualFold(route, call.Route) {
+		call.Route = route
+	}
+	for name := range match.Captures {
+		delete(call.Params, name)
+	}
+	return match, nil
+}

@@ -1,0 +1,116 @@
+package wprest
+
+import (
+	"bytes"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/internal/rawjson"
+)
+
+// Params holds a call's parameters as compact JSON, so that {}, [], null and
+// big numbers keep their meaning. A value from a query or a form is a string,
+// or an array or object of them.
+type Params map[string]jsontext.Value
+
+// Has reports whether the parameter was sent, even as null.
+func (p Params) Has(name string) bool { return p[name] != nil }
+
+// Text returns a string, number or boolean as a query would spell it.
+func (p Params) Text(name string) (string, bool) { return scalarText(p[name]) }
+
+// Empty reports whether the parameter is absent, null, "" or an empty list.
+func (p Params) Empty(name string) bool {
+	switch string(p[name]) {
+	case "", "null", `""`, "[]", "{}":
+		return true
+	}
+	return false
+}
+
+// Int reads a parameter written as plain digits. WordPress accepts more, such
+// as 0.8e1, so a rule must take ok == false for the worst case.
+func (p Params) Int(name string) (n int64, ok bool) {
+	text, _ := p.Text(name)
+	n, err := strconv.ParseInt(text, 10, 64)
+	return n, err == nil && isDigits(text)
+}
+
+// Bool reads a parameter as rest_sanitize_boolean does: whatever is not plainly
+// false is true.
+func (p Params) Bool(name string) bool {
+	text, _ := p.Text(name)
+	return !p.Empty(name) && text != "0" && !strings.EqualFold(text, "false")
+}
+
+// List reads an array, or a string as wp_parse_list splits it. An element that
+// is not a scalar comes back as its JSON.
+func (p Params) List(name string) []string {
+	value := p[name]
+	if text, ok := scalarText(value); ok {
+		return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(", \t\n\v\f\r", r) })
+	}
+	var list []string
+	for _, member := range entries(value) {
+		text, ok := scalarText(member.Value)
+		if !ok {
+			text = string(member.Value)
+		}
+		list = append(list, text)
+	}
+	return list
+}
+
+// merge adds the parameters of another source, which may repeat but not contradict.
+func (p Params) merge(other Params, where string) error {
+	for name, value := range other {
+		if earlier, ok := p[name]; ok && !sameValue(earlier, value) {
+			return refuse(ErrAmbiguous, "The parameter %.80q has different values in %s. Send it once.", name, where)
+		}
+		p[name] = value
+	}
+	return nil
+}
+
+// sameValue compares across sources, where 4 and "4" are one value.
+func sameValue(a, b jsontext.Value) bool {
+	if bytes.Equal(a, b) {
+		return true
+	}
+	textA, scalarA := scalarText(a)
+	textB, scalarB := scalarText(b)
+	if scalarA || scalarB {
+		return scalarA && scalarB && textA == textB
+	}
+	entriesA, entriesB := entries(a), entries(b)
+	if len(entriesA) == 0 || len(entriesA) != len(entriesB) {
+		return false
+	}
+	for i, entry := range entriesA {
+		if entry.Name != entriesB[i].Name || !sameValue(entry.Value, entriesB[i].Value) {
+			return false
+		}
+	}
+	return true
+}
+
+func scalarText(v jsontext.Value) (string, bool) {
+	switch v.Kind() {
+	case '"':
+		return rawjson.String(v), true
+	case '0', 't', 'f':
+		return string(v), true
+	}
+	return "", false
+}
+
+// entries lists an object or an array as PHP holds both: by key.
+func entries(v jsontext.Value) rawjson.Object {
+	list := rawjson.Members(v)
+	for element := range rawjson.Elements(v) {
+		list = append(list, rawjson.Member{Name: strconv.Itoa(len(list)), Value: element})
+	}
+	return list
+}

@@ -1,0 +1,100 @@
+package wprest
+
+import (
+	"fmt"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+)
+
+// Pattern selects calls by method and route: "GET /acme/v1/stats/{id}".
+//
+// The method may be a list ("POST,PUT") or "*". In the route, {name} stands for
+// one segment, a last {name...} for one or more, and * for any text within a
+// segment. As in WordPress, case and a number's leading zeros do not count.
+type Pattern struct {
+	text     string
+	methods  []string // nil for any
+	segments []string // globs, in lower case
+	tail     bool
+}
+
+// ParsePattern reads a pattern as an operator writes it.
+func ParsePattern(text string) (Pattern, error) {
+	words := strings.Fields(text)
+	if len(words) != 2 || !strings.HasPrefix(words[1], "/") {
+		return Pattern{}, fmt.Errorf(`%q is not a method and a route: write it like "GET /acme/v1/stats/{id}"`, text)
+	}
+	p := Pattern{text: strings.Join(words, " ")}
+	if words[0] != "*" {
+		p.methods = strings.Split(strings.ToUpper(words[0]), ",")
+	}
+	for _, method := range p.methods {
+		if !isMethod(method) {
+			return Pattern{}, fmt.Errorf("%q is not a method: use GET, POST, PUT, PATCH, DELETE or *", method)
+		}
+	}
+	segments := strings.Split(strings.Trim(strings.ToLower(words[1]), "/"), "/")
+	if segments[0] == apiPrefix {
+		return Pattern{}, fmt.Errorf("a route starts after /%s: leave that out of %q", apiPrefix, text)
+	}
+	for i, segment := range segments {
+		if strings.HasPrefix(segment, "{") && strings.HasSuffix(segment, "}") {
+			p.tail = strings.HasSuffix(segment, "...}")
+			if p.tail && i < len(segments)-1 {
+				return Pattern{}, fmt.Errorf("%s may only end a route", segment)
+			}
+			segment = "*"
+		}
+		if strings.ContainsAny(segment, `{}?[]()\`) || strings.Contains(segment, "**") {
+			return Pattern{}, fmt.Errorf("%q in %q is not a plain segment: use {name} for a whole segment, * within one, {name...} for the rest, and no query", segment, text)
+		}
+		p.segments = append(p.segments, unpadded(segment))
+	}
+	return p, nil
+}
+
+func (p Pattern) String() string { return p.text }
+
+// Prefix returns the pattern's first segment, in lower case, or "" if that varies.
+func (p Pattern) Prefix() string {
+	if len(p.segments) == 0 || strings.Contains(p.segments[0], "*") {
+		return ""
+	}
+	return p.segments[0]
+}
+
+// Matches reports whether the pattern selects the method on the route.
+// HEAD counts as GET, because WordPress runs the same handler.
+func (p Pattern) Matches(method, route string) bool {
+	if p.methods != nil && !slices.Contains(p.methods, method) &&
+		(method != http.MethodHead || !slices.Contains(p.methods, http.MethodGet)) {
+		return false
+	}
+	rest, more := strings.ToLower(strings.TrimPrefix(route, "/")), true
+	for _, glob := range p.segments {
+		if !more {
+			return false
+		}
+		var segment string
+		segment, rest, more = strings.Cut(rest, "/")
+		if ok, _ := path.Match(glob, segment); !ok && glob != unpadded(segment) {
+			return false
+		}
+	}
+	return !more || p.tail
+}
+
+// unpadded drops the leading zeros of a number and leaves other text alone.
+func unpadded(segment string) string {
+	if !isDigits(segment) {
+		return segment
+	}
+	last := len(segment) - 1
+	return strings.TrimLeft(segment[:last], "0") + segment[last:]
+}
+
+func isDigits(text string) bool {
+	return text != "" && strings.Trim(text, "0123456789") == ""
+}

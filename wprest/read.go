@@ -1,0 +1,109 @@
+package wprest
+
+import (
+	"cmp"
+	"net/http"
+	"strings"
+)
+
+// Limits bounds what Read accepts.
+type Limits struct {
+	Body   int64 // bytes of JSON or form fields
+	Upload int64 // bytes of files
+	Depth  int   // levels of nesting
+	Pairs  int   // pairs in the query, and in a form
+	// SpoolDir holds uploads, in files without a name, until the call is closed.
+	SpoolDir string
+}
+
+func (l Limits) tooDeep() error {
+	return refuse(ErrTooLarge, "The request is nested more than %d levels deep (limits.depth).", l.Depth)
+}
+
+// Read reads a request strictly. The caller closes the call. An error is one of
+// this package's kinds, unless an upload could not be spooled.
+func Read(r *http.Request, limits Limits) (*Call, error) {
+	// Java offers h2c on every plain-HTTP request, and carries on without it.
+	for _, protocol := range r.Header["Upgrade"] {
+		if protocol != "h2c" {
+			return nil, refuse(ErrNotREST, "Protocol upgrades are never allowed.")
+		}
+	}
+	if !isMethod(r.Method) {
+		return nil, refuse(ErrNotREST, "The REST API has no method %.20q.", r.Method)
+	}
+	// RawPath is empty unless it says something that the usual escaping does not.
+	route, err := routeInPath(cmp.Or(r.URL.RawPath, r.URL.EscapedPath()))
+	if err != nil {
+		return nil, err
+	}
+	call := &Call{Method: r.Method, Route: route}
+	if call.Params, err = readPairs(r.URL.RawQuery, limits); err != nil {
+		return nil, err
+	}
+	if err = call.takeMethod(r.Header.Values("X-HTTP-Method-Override")); err != nil {
+		return nil, err
+	}
+	if err = call.readBody(r, limits); err == nil {
+		err = call.takeReserved()
+	}
+	if err != nil {
+		call.Close()
+		return nil, err
+	}
+	return call, nil
+}
+
+// takeMethod applies _method and the override header, as WP_REST_Server::serve_request does.
+func (c *Call) takeMethod(overrides []string) error {
+	if c.Params.Has("_method") {
+		method, _ := c.Params.Text("_method")
+		overrides = append([]string{method}, overrides...)
+	}
+	for i, override := range overrides {
+		override = strings.ToUpper(override)
+		if !isMethod(override) {
+			return refuse(ErrInvalid, "The method override %.20q is not a method.", override)
+		}
+		overridable := i == 0 && (c.Method == http.MethodPost || c.Method == http.MethodGet)
+		if override != c.Method && !overridable {
+			return refuse(ErrAmbiguous, "The request names two methods, %s and %s.", c.Method, override)
+		}
+		c.Method = override
+	}
+	return nil
+}
+
+// takeReserved removes the parameters that steer WordPress itself, from
+// whichever source they came, so that none can come alive when the call is
+// written in another spelling.
+func (c *Call) takeReserved() error {
+	if method, _ := c.Params.Text("_method"); c.Params.Has("_method") && strings.ToUpper(method) != c.Method {
+		return refuse(ErrAmbiguous, "The request names two methods, %s and %.20q.", c.Method, method)
+	}
+	if c.Params.Has("rest_route") {
+		text, _ := c.Params.Text("rest_route")
+		if !strings.HasPrefix(text, "/") {
+			return refuse(ErrNotREST, "rest_route must be a route that starts with a slash.")
+		}
+		route, err := cleanRoute(text)
+		if err != nil {
+			return err
+		}
+		if c.Route != "" && !strings.EqualFold(c.Route, route) {
+			return refuse(ErrAmbiguous, "The path names the route %.120q, and rest_route names %.120q.", c.Route, route)
+		}
+		c.Route = route
+	}
+	if c.Route == "" {
+		return errOutside()
+	}
+	if c.Params.Has("_jsonp") {
+		return refuse(ErrInvalid, "_jsonp is not supported. Ask for plain JSON.")
+	}
+	c.Envelope = c.Params.Has("_envelope")
+	for _, name := range []string{"_method", "rest_route", "_envelope", nonceParam} {
+		delete(c.Params, name)
+	}
+	return nil
+}

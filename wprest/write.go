@@ -1,0 +1,160 @@
+package wprest
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"wp-agent-gateway/internal/rawjson"
+)
+
+// nonceParam makes each GET's URL unique, so that no page cache can answer it,
+// nor hand its answer to anyone else.
+const nonceParam = "_gateway"
+
+const (
+	// PHP silently drops pairs past max_input_vars, 1,000, and a few are ours.
+	maxPairs = 990
+	// Web servers refuse a request line past about 8 KiB.
+	maxQueryBytes = 4000
+)
+
+// Request writes the call afresh, for the site whose front controller is at
+// endpoint: https://example.com/index.php. That works with any permalinks and
+// any REST prefix.
+//
+// Only a read goes as a real GET. Everything else is a POST with _method,
+// which no host blocks, no cache answers and no transport repeats. Set writes
+// for a GET that changes something.
+func (c *Call) Request(ctx context.Context, endpoint string, writes bool) (*http.Request, error) {
+	query, rest, err := c.place()
+	if err != nil {
+		return nil, err
+	}
+	header := http.Header{"Accept": {"application/json"}}
+	body, size, err := c.body(rest, header)
+	if err != nil {
+		return nil, err
+	}
+	method := c.Method
+	if method == http.MethodHead {
+		// A reply is judged by its body, which HEAD would leave out.
+		method = http.MethodGet
+	}
+	target, realMethod := endpoint+"?rest_route="+escapeRoute(c.Route), http.MethodPost
+	if method == http.MethodGet && body == nil && !writes {
+		target, realMethod = target+"&"+nonceParam+"="+rand.Text(), http.MethodGet
+	} else if method != http.MethodPost {
+		target += "&_method=" + method
+	}
+	if len(query) > 0 {
+		target += "&" + encodePairs(query)
+	}
+	request, err := http.NewRequestWithContext(ctx, realMethod, target, body)
+	if err != nil {
+		return nil, fmt.Errorf("writing the request: %w", err)
+	}
+	request.Header, request.ContentLength = header, size
+	return request, nil
+}
+
+func escapeRoute(route string) string {
+	return strings.ReplaceAll(url.QueryEscape(route), "%2F", "/")
+}
+
+// place divides the parameters between the query and the body.
+func (c *Call) place() (query []pair, body rawjson.Object, err error) {
+	rawFile := len(c.Files) == 1 && c.Files[0].Field == ""
+	prefersQuery := c.Reads() || c.Method == http.MethodDelete
+	size := 0
+	for _, name := range slices.Sorted(maps.Keys(c.Params)) {
+		value := c.Params[name]
+		// WordPress takes these from the query alone.
+		queryOnly := rawFile || name == "_embed" || name == "_locale" || prefersQuery && (name == "input" || name == "password")
+		if queryOnly || prefersQuery {
+			pairs, ok := spell(name, value)
+			fits := len(query)+len(pairs) <= maxPairs
+			if ok && queryOnly && !fits {
+				return nil, nil, errTooManyPairs()
+			}
+			if more := len(encodePairs(pairs)); ok && fits && (queryOnly || size+more <= maxQueryBytes) {
+				query, size = append(query, pairs...), size+more
+				continue
+			}
+		}
+		body = append(body, rawjson.Member{Name: name, Value: value})
+	}
+	return query, body, nil
+}
+
+func errTooManyPairs() error {
+	return refuse(ErrTooLarge, "This call must reach WordPress as pairs, and has more than %d of them.", maxPairs)
+}
+
+func (c *Call) body(params rawjson.Object, header http.Header) (io.Reader, int64, error) {
+	if len(c.Files) == 0 {
+		if len(params) == 0 {
+			return nil, 0, nil
+		}
+		header.Set("Content-Type", "application/json")
+		body := params.Value()
+		return bytes.NewReader(body), int64(len(body)), nil
+	}
+	var fields []pair
+	for _, member := range params {
+		pairs, ok := spell(member.Name, member.Value)
+		if !ok {
+			return nil, 0, refuse(ErrInvalid, "The parameter %.80q cannot travel beside a file.", member.Name)
+		}
+		fields = append(fields, pairs...)
+	}
+	if len(fields)+len(c.Files) > maxPairs {
+		return nil, 0, errTooManyPairs()
+	}
+	first := c.Files[0]
+	if first.MD5 != "" {
+		header.Set("Content-MD5", first.MD5)
+	}
+	if first.Field == "" {
+		// Never the caller's type: labelled as a form or as JSON, the file's
+		// bytes would be read as parameters.
+		header.Set("Content-Type", binaryType)
+		header.Set("Content-Disposition", `attachment; filename="`+first.Name+`"`)
+		return first.Reader(), first.Size, nil
+	}
+	return multipartBody(fields, c.Files, header)
+}
+
+// multipartBody streams the files from disk, and knows its length beforehand
+// because PHP-FPM needs that.
+func multipartBody(fields []pair, files []File, header http.Header) (io.Reader, int64, error) {
+	boundary := rand.Text()
+	header.Set("Content-Type", "multipart/form-data; boundary="+boundary)
+	var pieces []io.Reader
+	var size int64
+	text := func(format string, args ...any) {
+		piece := fmt.Sprintf(format, args...)
+		pieces, size = append(pieces, strings.NewReader(piece)), size+int64(len(piece))
+	}
+	const partStart = "--%s\r\nContent-Disposition: form-data; name=\"%s\""
+	for _, field := range fields {
+		if strings.ContainsFunc(field.name, func(r rune) bool { return r < ' ' || r == 0x7f || r == '"' || r == '\\' || r == ';' || r == '\'' }) {
+			return nil, 0, refuse(ErrInvalid, "The parameter %.80q cannot travel beside a file.", field.name)
+		}
+		text(partStart+"\r\n\r\n%s\r\n", boundary, field.name, field.value)
+	}
+	for _, file := range files {
+		text(partStart+"; filename=\"%s\"\r\nContent-Type: %s\r\n\r\n", boundary, file.Field, file.Name, file.Type)
+		pieces, size = append(pieces, file.Reader()), size+file.Size
+		text("\r\n")
+	}
+	text("--%s--\r\n", boundary)
+	return io.MultiReader(pieces...), size, nil
+}
