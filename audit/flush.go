@@ -105,7 +105,7 @@ func (l *Log) take(spare *batch) flight {
 	defer l.mu.Unlock()
 	l.summarizeFlood()
 	f := flight{
-		batch: l.pending, gap: l.failure, gapRecord: l.pending.lines.Len(),
+		batch: l.pending, gap: l.cause, gapRecord: l.pending.lines.Len(),
 		dropped: l.dropped, wasFailing: l.failure != nil, final: l.closed,
 	}
 	if f.gap == nil && f.dropped > 0 {
@@ -115,7 +115,7 @@ func (l *Log) take(spare *batch) flight {
 		// Writing this record is also the test of whether writing works again.
 		_ = l.enqueue(Record{ // Only a clock past the year 9999 fails here.
 			Decision: Allow, Door: Operator, Action: "audit.resume",
-			Detail: fmt.Sprintf("%d records were dropped while %v", f.dropped, f.gap),
+			Detail: fmt.Sprintf("%d records were dropped after this failure: %v", f.dropped, f.gap),
 		}.bounded())
 	}
 	l.pending, l.inFlight = spare, f.lines.Len()
@@ -131,9 +131,10 @@ func (l *Log) settle(f flight, err error) *batch {
 	defer l.mu.Unlock()
 	l.inFlight, l.failure = 0, err
 	if err == nil {
-		l.dropped -= f.dropped
+		l.cause, l.dropped = nil, l.dropped-f.dropped
 		return f.emptied()
 	}
+	l.cause = cmp.Or(l.cause, err)
 	later := l.pending
 	f.add(later)
 	l.pending = f.batch

@@ -55,8 +55,9 @@ type Log struct {
 	inFlight int    // bytes that the writer has taken and may give back
 	encoding Record // here so that encoding a record does not allocate it
 	flood    flood
-	dropped  int // records that found no room, and that no record mentions yet
-	failure  error
+	dropped  int   // records that found no room, and that no record mentions yet
+	failure  error // why the last attempt to write failed
+	cause    error // why the first of a spell of such attempts failed
 	closed   bool
 	closeErr error
 }

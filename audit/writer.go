@@ -3,6 +3,7 @@ package audit
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -52,7 +53,7 @@ type writer struct {
 	current  *segment // the open file
 	file     file
 	unsynced int64 // bytes of the present batch that reached file
-	failed   bool  // file must be abandoned before anything else is written
+	failure  error // why file must be abandoned before anything else is written
 
 	out  *bufio.Writer
 	line []byte
@@ -60,15 +61,15 @@ type writer struct {
 
 // write chains and fsyncs the encoded records, one a line. Without any, it checks the file.
 func (w *writer) write(records []byte) error {
-	if w.failed {
+	if w.failure != nil {
 		if err := w.abandon(); err != nil {
 			return err
 		}
 	}
 	err := w.extend(records)
 	if err != nil && w.file != nil {
-		w.failed = true
-		return errors.Join(err, w.abandon())
+		w.failure = err
+		return cmp.Or(w.abandon(), err)
 	}
 	return err
 }
@@ -136,6 +137,9 @@ func (w *writer) startFile() error {
 	}
 	path := filepath.Join(w.dir, start.nextFileName())
 	f, err := w.create(path)
+	if errors.Is(err, fs.ErrExist) {
+		w.last = nil // The name is taken, so the next attempt begins a chain.
+	}
 	if err != nil {
 		return err
 	}
@@ -159,11 +163,11 @@ func (w *writer) abandon() error {
 	}
 	if w.unsynced > 0 {
 		if err := w.cutBack(); err != nil {
-			return fmt.Errorf("taking back a failed write: %w", err)
+			return fmt.Errorf("%w; and taking that write back: %w", w.failure, err)
 		}
 	}
 	_ = w.file.Close() // All that counts was fsynced, and the file's failure is known.
-	w.file, w.current, w.unsynced, w.failed = nil, nil, 0, false
+	w.file, w.current, w.unsynced, w.failure = nil, nil, 0, nil
 	return nil
 }
 
