@@ -2,7 +2,6 @@ package state
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,25 +15,44 @@ const groupAndOthers fs.FileMode = 0o077
 // tighten takes away the access that a copy or a restore often gives to other users.
 // It touches only the gateway's own files, since the directory may hold the operator's too.
 func tighten(dir string) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
 	for _, name := range []string{
 		secretFileName, store.FileName, store.FileName + "-wal", store.FileName + "-shm", auditDirName, certs.DirName,
 	} {
-		if err := filepath.WalkDir(filepath.Join(dir, name), tightenEntry); err != nil {
-			return fmt.Errorf("make the state private: %w: run the gateway as the user who owns %s", err, dir)
+		// A file may not be made yet, or may just have been removed by another process.
+		if err := tightenTree(root, name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
 		}
 	}
 	return nil
 }
 
-func tightenEntry(path string, entry fs.DirEntry, err error) error {
-	if err == nil && entry.Type()&fs.ModeSymlink == 0 {
-		var info fs.FileInfo
-		if info, err = entry.Info(); err == nil && info.Mode()&groupAndOthers != 0 {
-			err = os.Chmod(path, info.Mode()&^groupAndOthers)
+// tightenTree leaves symbolic links alone: where they lead is the operator's arrangement.
+func tightenTree(root *os.Root, path string) error {
+	info, err := root.Lstat(path)
+	if err != nil || info.Mode()&fs.ModeSymlink != 0 {
+		return err
+	}
+	if info.Mode()&groupAndOthers != 0 {
+		if err := root.Chmod(path, info.Mode()&^groupAndOthers); err != nil {
+			return err
 		}
 	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil // not made yet, or just removed by another process
+	if !info.IsDir() {
+		return nil
 	}
-	return err
+	entries, err := fs.ReadDir(root.FS(), path)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if err := tightenTree(root, filepath.Join(path, entry.Name())); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
 }

@@ -47,7 +47,7 @@ func Open(ctx context.Context, dir, secret string) (*State, error) {
 		return nil, fmt.Errorf("create the state directory: %w: set state.dir to a directory that this user can write", err)
 	}
 	if err := tighten(dir); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("make the state private: %w: run the gateway as the user who owns %s", err, dir)
 	}
 	if s.Store, err = store.Open(ctx, dir); err != nil {
 		return nil, err

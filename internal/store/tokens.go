@@ -15,7 +15,7 @@ import (
 
 var _ authn.Store = (*Store)(nil)
 
-const tokenColumns = `id, agent, label, narrowed_to, issued_at, expires_at, revoked_at`
+const tokenColumns = `id, agent, label, narrowed_to, issued_at, expires_at, revoked_at` //nolint:gosec // column names, not a credential
 
 // AddToken records a newly issued token.
 func (s *Store) AddToken(ctx context.Context, token authn.Token) error {

@@ -1,0 +1,137 @@
+package store
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"wp-agent-gateway/authn"
+)
+
+func open(t *testing.T, dir string) *Store {
+	t.Helper()
+	s, err := Open(t.Context(), dir)
+	must(t, err)
+	t.Cleanup(func() { must(t, s.Close()) })
+	return s
+}
+
+func TestFilesArePrivateAndStayInADirectoryWithAnyName(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "my state?mode=ro#100%2f é")
+	must(t, os.Mkdir(dir, 0o755))
+	open(t, dir)
+	for _, suffix := range []string{"", "-wal", "-shm"} {
+		info, err := os.Stat(filepath.Join(dir, FileName+suffix))
+		must(t, err)
+		if info.Mode() != 0o600 {
+			t.Errorf("%s has mode %v", info.Name(), info.Mode())
+		}
+	}
+}
+
+func TestCommitsAreDurableAndTheCacheIsSmall(t *testing.T) {
+	s := open(t, t.TempDir())
+	for pragma, want := range map[string]string{"journal_mode": "wal", "synchronous": "2", "cache_size": "-256"} {
+		var got string
+		must(t, s.db.QueryRowContext(t.Context(), "PRAGMA "+pragma).Scan(&got))
+		if got != want {
+			t.Errorf("%s = %s, want %s", pragma, got, want)
+		}
+	}
+}
+
+func TestMigrationsRunOnceInOrderAndANewerSchemaIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	s := open(t, dir)
+	next := append(migrations(), `CREATE TABLE later (n INTEGER)`, `INSERT INTO later VALUES (1)`)
+
+	wantError(t, s.migrate(t.Context(), append(next[:len(next):len(next)], `NONSENSE`)), "migrate to schema version")
+	open(t, dir) // nothing of the failed upgrade is left
+
+	must(t, s.migrate(t.Context(), next))
+	must(t, s.migrate(t.Context(), next))
+	var rows int
+	must(t, s.db.QueryRowContext(t.Context(), `SELECT COUNT(*) FROM later`).Scan(&rows))
+	if rows != 1 {
+		t.Errorf("the last step ran %d times", rows)
+	}
+	_, err := Open(t.Context(), dir)
+	wantError(t, err, "run the newer release")
+}
+
+func TestAFileThatIsNotADatabaseIsRefusedAndKept(t *testing.T) {
+	dir := t.TempDir()
+	path, junk := filepath.Join(dir, FileName), strings.Repeat("not a database ", 100)
+	must(t, os.WriteFile(path, []byte(junk), 0o600))
+	_, err := Open(t.Context(), dir)
+	wantError(t, err, "restore the file from a backup")
+	if kept, _ := os.ReadFile(path); string(kept) != junk {
+		t.Error("the file was changed")
+	}
+}
+
+func TestARemovedDatabaseTakesNoWrites(t *testing.T) {
+	dir := t.TempDir()
+	s := open(t, dir)
+	must(t, os.Remove(filepath.Join(dir, FileName)))
+	wantError(t, s.AddToken(t.Context(), authn.Token{ID: "lost"}), "removed or replaced")
+}
+
+func TestTheFirstInstallWins(t *testing.T) {
+	s := open(t, t.TempDir())
+	for _, name := range []string{"first", "second"} {
+		id, err := s.Install(t.Context(), name, SigningKey{ID: name, Sealed: []byte("007")})
+		must(t, err)
+		keys, err := s.SigningKeys(t.Context())
+		must(t, err)
+		if id != "first" || len(keys) != 1 || keys[0].ID != "first" || string(keys[0].Sealed) != "007" {
+			t.Errorf("after installing %s: id %q, keys %v", name, id, keys)
+		}
+	}
+}
+
+func TestEachChangeToTokensIsANewRevisionAndRevocationsOmitTheExpired(t *testing.T) {
+	s, ctx, now := open(t, t.TempDir()), t.Context(), time.Now()
+	seen := map[string]bool{}
+	revised := func(err error) {
+		t.Helper()
+		must(t, err)
+		revision, err := s.TokenRevision(ctx)
+		must(t, err)
+		if seen[revision] {
+			t.Error("the revision is not new")
+		}
+		seen[revision] = true
+	}
+	revised(nil)
+	for id, ttl := range map[string]time.Duration{"live": time.Hour, "by id": time.Hour, "by agent": time.Hour, "expired": 0} {
+		revised(s.AddToken(ctx, authn.Token{ID: id, Agent: id, IssuedAt: now, ExpiresAt: now.Add(ttl)}))
+	}
+	_, err := s.RevokeToken(ctx, "by id", now)
+	revised(err)
+	_, err = s.RevokeAgentTokens(ctx, "by agent", now)
+	revised(err)
+
+	got, err := s.Revocations(ctx, now)
+	must(t, err)
+	if want := map[string]bool{"live": false, "by id": true, "by agent": true}; !maps.Equal(got, want) {
+		t.Errorf("Revocations = %v, want %v", got, want)
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantError(t *testing.T, err error, text string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), text) {
+		t.Fatalf("error = %v, want one with %q", err, text)
+	}
+}
