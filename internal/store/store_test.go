@@ -1,6 +1,7 @@
 package store
 
 import (
+	"database/sql"
 	"maps"
 	"os"
 	"path/filepath"
@@ -40,6 +41,19 @@ func TestCommitsAreDurableAndTheCacheIsSmall(t *testing.T) {
 		if got != want {
 			t.Errorf("%s = %s, want %s", pragma, got, want)
 		}
+	}
+}
+
+func TestOpeningWaitsForAnotherWriterOfANewDatabase(t *testing.T) {
+	dir := t.TempDir()
+	other, err := sql.Open("sqlite", filepath.Join(dir, FileName)+"?_txlock=immediate")
+	must(t, err)
+	defer other.Close()
+	tx, err := other.BeginTx(t.Context(), nil)
+	must(t, err)
+	time.AfterFunc(100*time.Millisecond, func() { _ = tx.Rollback() })
+	if id, err := open(t, dir).InstallationID(t.Context()); id != "" || err != nil {
+		t.Errorf("InstallationID = %q, %v; want a new, empty store", id, err)
 	}
 }
 
