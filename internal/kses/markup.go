@@ -1,0 +1,104 @@
+package kses
+
+import (
+	"fmt"
+	"strings"
+)
+
+// A scanner checks one text, and holds the buffers that its tags and blocks reuse.
+type scanner struct {
+	*Rules
+	allowed   elements
+	unslashed bool // the text has lost a level of backslashes, which may have broken its JSON
+	nesting   int  // how many blocks hold this text in an attribute
+
+	attributeNames []string
+	json           *attributeReader
+}
+
+// markup mirrors wp_kses.
+func (s *scanner) markup(text string) string {
+	if found := controlCharacter(text); found != "" {
+		return found
+	}
+	for {
+		start := strings.IndexByte(text, '<')
+		if start < 0 {
+			return ""
+		}
+		text = text[start:]
+		var found string
+		switch {
+		case strings.HasPrefix(text, "<!--"):
+			found = s.htmlComment(text)
+		case opensTag(text):
+			found = s.tag(text)
+		default:
+			text = text[len(text)-len(strings.TrimLeft(text, "<"))-1:] // the last of a run, as in "a << b"
+			found = lessThan(text)
+		}
+		if found != "" {
+			return found
+		}
+		text = text[1:]
+	}
+}
+
+// controlCharacter mirrors wp_kses_no_null.
+func controlCharacter(text string) string {
+	for i := range len(text) {
+		if c := text[i]; c < ' ' && !isSpace(c) {
+			return fmt.Sprintf("the control character %U", c)
+		}
+	}
+	return ""
+}
+
+func opensTag(text string) bool {
+	name := strings.TrimPrefix(text[1:], "/")
+	return name != "" && isLetter(name[0])
+}
+
+// bracketed returns what kses takes for a tag at the "<" that starts the text. It is not closed when
+// another "<" or the end comes first, and then kses escapes it (wp_pre_kses_less_than).
+func bracketed(text string) (tag string, closed bool) {
+	inside, rest := span(text[1:], func(c byte) bool { return c != '<' && c != '>' })
+	if strings.HasPrefix(rest, ">") {
+		return text[:len(inside)+2], true
+	}
+	return text[:len(inside)+1], false
+}
+
+// lessThan checks a "<" that opens neither a tag nor a comment. It must stay text when the page is
+// put together: a shortcode, a block or the end of a synced pattern may vanish from behind it.
+func lessThan(text string) string {
+	tag, closed := bracketed(text)
+	if closed {
+		return "the text " + quote(tag) + ", which WordPress takes for a tag (write < as &lt;)"
+	}
+	if skipSpace(text[1:]) == "" || isLetter(text[1]) || strings.IndexByte(`/!?[\`, text[1]) >= 0 {
+		return "the < in " + quote(tag) + ", which could open a tag (write it as &lt;)"
+	}
+	return ""
+}
+
+// htmlComment checks the comment that starts the text. Browsers, kses and the block parser must all
+// agree on where it ends.
+func (s *scanner) htmlComment(text string) string {
+	body, _, closed := strings.Cut(text[len("<!--"):], "-->")
+	switch {
+	case strings.HasPrefix(text, "<!-->"), strings.HasPrefix(text, "<!--->"), strings.Contains(body, "--!>"):
+		return "the wrongly closed comment " + quote(text)
+	case !closed, strings.Contains(body, "<!--"):
+		return "the unclosed comment " + quote(text)
+	case body == "":
+		return "the empty comment <!---->"
+	}
+	if name, rest, ok := blockWithAttributes(body); ok {
+		return s.block(name, rest)
+	}
+	if strings.Contains(body, `\"`) { // wp_kses_stripslashes
+		return "the backslash before a quote in the comment " + quote(text)
+	}
+	return ""
+}
