@@ -2,6 +2,7 @@ package kses
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"strconv"
 	"strings"
@@ -55,7 +56,7 @@ func isJSONToPHP(text string) bool {
 // hold markup.
 type attributeReader struct {
 	inner   scanner
-	source  strings.Reader
+	source  bytes.Buffer // which the decoder reads in place
 	decoder jsontext.Decoder
 
 	attribute []byte // the name of the top-level member being read
@@ -66,7 +67,8 @@ type attributeReader struct {
 const invalidAttributes = "the invalid JSON in the attributes"
 
 func (a *attributeReader) check(attributes string, isTemplatePart bool) string {
-	a.source.Reset(attributes)
+	a.source.Reset()
+	a.source.WriteString(attributes)
 	a.decoder.Reset(&a.source)
 	a.key = a.key[:0]
 	for {
@@ -86,7 +88,7 @@ func (a *attributeReader) check(attributes string, isTemplatePart bool) string {
 			a.key = append(a.key, a.text...)
 		}
 		if a.decoder.StackDepth() == 0 {
-			if _, err := a.decoder.ReadToken(); err != io.EOF {
+			if _, err := a.decoder.ReadToken(); !errors.Is(err, io.EOF) {
 				return invalidAttributes
 			}
 			return ""

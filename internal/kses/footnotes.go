@@ -13,16 +13,6 @@ func (r *Rules) Footnotes(jsonText string) string {
 	if jsonText == "" {
 		return ""
 	}
-	if found := r.footnotes(jsonText); found != "" || !strings.Contains(jsonText, `\`) {
-		return found
-	}
-	if unslashed := stripSlashes(jsonText); isJSONToPHP(unslashed) {
-		return afterUnslashing(r.footnotes(unslashed))
-	}
-	return ""
-}
-
-func (r *Rules) footnotes(jsonText string) string {
 	const notAList = `the footnotes, which must be a JSON list of objects with only "id" and "content"`
 	decoder := jsontext.NewDecoder(strings.NewReader(jsonText), json.RejectUnknownMembers(true))
 	if start, err := decoder.ReadToken(); err != nil || start.Kind() != '[' || !isJSONToPHP(jsonText) {

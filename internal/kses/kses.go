@@ -69,14 +69,10 @@ func (r *Rules) check(text string, allowed elements) string {
 		return found
 	}
 	s.unslashed = true
-	return afterUnslashing(s.markup(stripSlashes(text)))
-}
-
-func afterUnslashing(found string) string {
-	if found == "" {
-		return ""
+	if found := s.markup(stripSlashes(text)); found != "" {
+		return found + ", once backslashes are stripped"
 	}
-	return found + ", once backslashes are stripped"
+	return ""
 }
 
 // stripSlashes is PHP's stripslashes.

@@ -34,7 +34,6 @@ func (s *scanner) markup(text string) string {
 		case opensTag(text):
 			found = s.tag(text)
 		default:
-			text = text[len(text)-len(strings.TrimLeft(text, "<"))-1:] // the last of a run, as in "a << b"
 			found = lessThan(text)
 		}
 		if found != "" {
@@ -76,8 +75,10 @@ func lessThan(text string) string {
 	if closed {
 		return "the text " + quote(tag) + ", which WordPress takes for a tag (write < as &lt;)"
 	}
-	if skipSpace(text[1:]) == "" || isLetter(text[1]) || strings.IndexByte(`/!?[\`, text[1]) >= 0 {
-		return "the < in " + quote(tag) + ", which could open a tag (write it as &lt;)"
+	next := text[1:]
+	if skipSpace(next) == "" || strings.IndexByte(`/!?[\`, next[0]) >= 0 ||
+		next[0] == '<' && (opensTag(next) || strings.HasPrefix(next, "<!")) {
+		return "the < in " + quote(text) + ", which could open a tag (write it as &lt;)"
 	}
 	return ""
 }
@@ -91,8 +92,8 @@ func (s *scanner) htmlComment(text string) string {
 		return "the wrongly closed comment " + quote(text)
 	case !closed, strings.Contains(body, "<!--"):
 		return "the unclosed comment " + quote(text)
-	case body == "":
-		return "the empty comment <!---->"
+	case strings.Trim(body, "-") == "":
+		return "the empty comment"
 	}
 	if name, rest, ok := blockWithAttributes(body); ok {
 		return s.block(name, rest)

@@ -73,30 +73,31 @@ func (r *Rules) styleNode(decoder *jsontext.Decoder, key string) string {
 	return ""
 }
 
+// styleValue lets no string leave its declaration, whatever its key: settings.custom takes any key,
+// and a "ref" can put any string into a style sheet.
 func (r *Rules) styleValue(key, value string) string {
-	var safe bool
+	if leavesDeclaration(value) || !r.isSafeStyleValue(key, value) {
+		return "the value " + quote(value) + " of " + quote(key)
+	}
+	return ""
+}
+
+func (r *Rules) isSafeStyleValue(key, value string) bool {
 	switch key {
 	case "name": // a preset's must survive esc_html
-		rest := plainReference.ReplaceAllLiteralString(value, "")
-		safe = !strings.ContainsAny(rest, `<>&"'`)
+		return !strings.ContainsAny(value, `>&"'`)
 	case "slug": // sanitize_html_class
-		safe = consistsOf(value, isSlug)
-	case "title": // of a background image; never printed
-		safe = !strings.Contains(value, "<")
-	case "colors": // of a duotone; parsed as colours
-		safe = !leavesDeclaration(value)
+		return consistsOf(value, isSlug)
+	case "title", "colors": // an image's title and a duotone's colours are not CSS
+		return true
 	case "src", "preview": // of a font, which may be the theme's
-		safe = r.isSafeStyleURL(strings.TrimPrefix(value, "file:./"))
+		return r.isSafeStyleURL(strings.TrimPrefix(value, "file:./"))
 	case "url":
-		safe = r.isSafeStyleURL(value)
+		return r.isSafeStyleURL(value)
 	default:
 		property := propertyOf(key)
-		safe = !leavesDeclaration(value) && r.properties[property] && r.unsafeValue(property, trimSpace(value)) == ""
+		return r.properties[property] && r.unsafeValue(property, trimSpace(value)) == ""
 	}
-	if safe {
-		return ""
-	}
-	return "the value " + quote(value) + " of " + quote(key)
 }
 
 // propertyOf returns a CSS property that kses treats like the one that a key sets.
@@ -114,7 +115,7 @@ func propertyOf(key string) string {
 }
 
 func (r *Rules) isSafeStyleURL(url string) bool {
-	return !leavesDeclaration(url) && !strings.ContainsAny(url, `()"'`) && r.isSafeCSSURL(url)
+	return !strings.ContainsAny(url, `()"'`) && r.isSafeCSSURL(url)
 }
 
 // leavesDeclaration tells whether text could end the declaration, rule or <style> that it is put in.

@@ -28,7 +28,7 @@ func (s *scanner) tag(text string) string {
 	case strings.Contains(tag, `\"`): // wp_kses_stripslashes
 		return "the backslash before a quote in <" + element + ">"
 	}
-	return s.attributes(element, rest, tag)
+	return s.attributes(element, strings.TrimRight(rest, spaces), tag)
 }
 
 func malformed(tag string) string {
@@ -37,7 +37,7 @@ func malformed(tag string) string {
 
 func (s *scanner) attributes(element, list, tag string) string {
 	names := s.attributeNames[:0]
-	for rest := list; trimSpace(rest) != "" && trimSpace(rest) != "/"; {
+	for rest := list; skipSpace(rest) != "" && skipSpace(rest) != "/"; {
 		a, after, ok := nextAttribute(rest)
 		// Before 7.0, wp_kses_hair loses a bare name that touches the closing slash.
 		if !ok || (s.release < wp71 && !a.hasValue && strings.HasPrefix(after, "/")) {
@@ -55,7 +55,7 @@ func (s *scanner) attributes(element, list, tag string) string {
 			return "the repeated " + clip(names[i]) + " attribute of <" + element + ">"
 		}
 	}
-	if element == "object" && skipSpace(list) != "" && (!slices.Contains(names, "data") || !slices.Contains(names, "type")) {
+	if element == "object" && list != "" && (!slices.Contains(names, "data") || !slices.Contains(names, "type")) {
 		return foreignObject
 	}
 	return ""
@@ -85,7 +85,7 @@ func nextAttribute(text string) (a attribute, rest string, ok bool) {
 func (s *scanner) attribute(element string, a attribute) string {
 	allowed := s.allowed[element]
 	switch {
-	case !allowed[a.name] && (!allowed["data-*"] || !s.isDataAttribute(a.name)), bindsRestrictedAttribute(element, a.name):
+	case !allowed[a.name] && (!allowed["data-*"] || !s.isDataAttribute(a.name)), s.bindsRestrictedAttribute(element, a.name):
 		return "the " + clip(a.name) + " attribute of <" + element + ">"
 	case a.name == "style":
 		return s.style(element, a.value)
@@ -94,7 +94,7 @@ func (s *scanner) attribute(element string, a attribute) string {
 	case element == "object" && a.name == "type" && lower(a.value) != "application/pdf",
 		element == "object" && a.name == "data" && !s.isUploadedPDF(a.value):
 		return foreignObject
-	case a.name == "class" && !allowed["id"]: // only a comment's <span> has a class and no id
+	case a.name == "class" && !allowed["id"] && s.nesting == 0: // only a comment's <span> has a class and no id
 		return mentionClasses(a.value)
 	case s.uriAttributes[a.name]:
 		if found := s.url(a.value); found != "" {
@@ -112,15 +112,11 @@ func (r *Rules) isDataAttribute(name string) bool {
 	return ok && rest != "" && consistsOf(rest, isSlug)
 }
 
-// bindsRestrictedAttribute tells whether an Interactivity API directive would set an attribute whose
-// value kses restricts (_wp_kses_directive_binds_value_restricted_attribute).
-func bindsRestrictedAttribute(element, name string) bool {
+// bindsRestrictedAttribute tells whether an Interactivity API directive could change what an <object>
+// shows (_wp_kses_directive_binds_value_restricted_attribute).
+func (r *Rules) bindsRestrictedAttribute(element, name string) bool {
 	bound, ok := strings.CutPrefix(name, "data-wp-bind--")
-	if !ok {
-		return false
-	}
-	bound, _, _ = strings.Cut(bound, "--")
-	return element == "a" && bound == "download" || element == "object" && (bound == "data" || bound == "type")
+	return ok && element == "object" && (bound == "data" || bound == "type" || !r.post[element][bound])
 }
 
 const foreignObject = "the <object> element, which may only show a PDF from the site's uploads"

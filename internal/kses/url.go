@@ -24,7 +24,7 @@ func decodePlainReferences(text string) string {
 // url mirrors wp_kses_bad_protocol, for which all before the first colon is a scheme unless it holds
 // "/?". That covers whatever a browser takes for one.
 func (r *Rules) url(url string) string {
-	if strings.Contains(decodePlainReferences(url), `\0`) {
+	if strings.ContainsAny(url, `\#`) && strings.Contains(decodePlainReferences(url), `\0`) {
 		return `the \0`
 	}
 	for range 3 { // feed: may wrap another URL, twice

@@ -1,5 +1,5 @@
 <?php
-// Prints what this WordPress allows, in the form of ../lists/*.json.
+// Prints what this WordPress allows. The files in ../lists are made from its output.
 
 /** @return array<string, list<string>> */
 function kses_test_elements( string $context ): array {
