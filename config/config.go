@@ -13,6 +13,7 @@ package config
 import (
 	"time"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/principal"
 )
 
@@ -68,6 +69,18 @@ type Site struct {
 	Abilities       map[string]AbilityRule `key:"abilities"`
 	Routes          []RouteRule            `key:"routes"`
 	WriteCategories []string               `key:"write_categories" default:"write,publishing,mutating,destructive"`
+	// Meta opens protected meta keys. It is keyed by their name, which may hold "*".
+	Meta map[string]MetaRule `key:"meta"`
+	// RulePacks are the files that Packs were read from.
+	RulePacks []string `key:"rule_packs,path"`
+	Packs     []ceilingmap.Pack
+	// PrivacyPage is nil when the key is absent, and 0 when the site has no such page.
+	PrivacyPage *int64 `key:"privacy_page,zero"`
+}
+
+// MetaRule says what writing a protected meta key needs.
+type MetaRule struct {
+	Requires []string `key:"requires,required"`
 }
 
 // User is a WordPress user whose application password the gateway holds.

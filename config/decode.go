@@ -123,7 +123,7 @@ func (d *decoder) list(node *yaml.Node, out reflect.Value, f field, at *place) {
 	case d.spend(len(node.Content), at):
 		out.Set(reflect.MakeSlice(out.Type(), len(node.Content), len(node.Content)))
 		for i, item := range node.Content {
-			d.value(item, out.Index(i), field{}, at.addItem(i, item.Line))
+			d.value(item, out.Index(i), field{path: f.path}, at.addItem(i, item.Line))
 		}
 	}
 }

@@ -47,6 +47,7 @@ func (d *decoder) scalar(node *yaml.Node, out reflect.Value, f field) error {
 		var duration time.Duration
 		duration, err = ParseDuration(text)
 		out.SetInt(int64(duration))
+	case f.zero && text == "0":
 	case f.size:
 		number, err = parseSize(text)
 		out.SetInt(number)

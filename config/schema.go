@@ -16,6 +16,7 @@ type field struct {
 	required bool
 	path     bool
 	size     bool
+	zero     bool // a number that may be 0
 	secret   bool
 	password bool // a site's, which some commands can do without
 }
@@ -36,6 +37,7 @@ func fieldsOf(section reflect.Type) []field {
 			required: slices.Contains(words[1:], "required"),
 			path:     slices.Contains(words[1:], "path"),
 			size:     slices.Contains(words[1:], "size"),
+			zero:     slices.Contains(words[1:], "zero"),
 			secret:   f.Type == reflect.TypeFor[Secret](),
 			password: section == reflect.TypeFor[User](),
 		})

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/wprest"
 )
 
@@ -41,6 +42,23 @@ func (s *Site) check(r *report, at *place, known vocabulary) {
 		known.checkAll(r, here.at("requires"), rule.Requires)
 	}
 	checkCategories(r, at.at("write_categories"), s.WriteCategories)
+	for key, rule := range s.Meta {
+		known.checkAll(r, at.at("meta").at(key).at("requires"), rule.Requires)
+	}
+	for i, path := range s.RulePacks {
+		s.readPack(r, at.at("rule_packs").item(i), path)
+	}
+}
+
+func (s *Site) readPack(r *report, at *place, path string) {
+	source, err := readFile(path)
+	if err != nil {
+		r.fail(at, "cannot read the rule pack: %v", err)
+	} else if pack, err := ceilingmap.ParsePack(source); err != nil {
+		r.fail(at, "%s is not a rule pack: %s", path, strings.Join(strings.Fields(err.Error()), " "))
+	} else {
+		s.Packs = append(s.Packs, pack)
+	}
 }
 
 func (s *Site) checkURL(r *report, at *place) {

@@ -37,8 +37,6 @@ type Match struct {
 	Captures map[string]string
 	// Methods are those that reach the same handler as the call's own.
 	Methods []string
-	// Args names the parameters that the handler declares.
-	Args []string
 }
 
 // ParseIndex reads the reply to GET /, which must be valid JSON.
@@ -135,9 +133,8 @@ func (x *Index) Find(method, route string) *Match {
 		method = http.MethodGet
 	}
 	var candidates []int
-	lower := strings.ToLower(route)
-	for end := len(lower); end >= 0; end = strings.LastIndexByte(lower[:end], '/') {
-		candidates = append(candidates, x.byPrefix[lower[:end]]...)
+	for prefix := range Prefixes(route) {
+		candidates = append(candidates, x.byPrefix[prefix]...)
 	}
 	slices.Sort(candidates)
 	for _, i := range candidates {
@@ -159,7 +156,7 @@ func (r *Route) match(method, route string) *Match {
 	if groups == nil {
 		return nil
 	}
-	match := &Match{Route: r, Methods: r.endpoints[at].methods, Args: r.endpoints[at].args}
+	match := &Match{Route: r, Methods: r.endpoints[at].methods}
 	for i, name := range r.regexp().SubexpNames() {
 		if name != "" && groups[i] != "" {
 			if match.Captures == nil {
@@ -193,4 +190,13 @@ func (x *Index) Bind(call *Call) (*Match, error) {
 		delete(call.Params, name)
 	}
 	return match, nil
+}
+
+// Args names the parameters that the route's handlers declare.
+func (r *Route) Args() []string {
+	var args []string
+	for _, e := range r.endpoints {
+		args = append(args, e.args...)
+	}
+	return args
 }

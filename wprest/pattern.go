@@ -2,6 +2,7 @@ package wprest
 
 import (
 	"fmt"
+	"iter"
 	"net/http"
 	"path"
 	"slices"
@@ -17,6 +18,7 @@ type Pattern struct {
 	text     string
 	methods  []string // nil for any
 	segments []string // globs, in lower case
+	named    []int    // the segments written as {name}
 	tail     bool
 }
 
@@ -45,7 +47,7 @@ func ParsePattern(text string) (Pattern, error) {
 			if p.tail && i < len(segments)-1 {
 				return Pattern{}, fmt.Errorf("%s may only end a route", segment)
 			}
-			segment = "*"
+			segment, p.named = "*", append(p.named, i)
 		}
 		if strings.ContainsAny(segment, `{}?[]()\`) || strings.Contains(segment, "**") {
 			return Pattern{}, fmt.Errorf("%q in %q is not a plain segment: use {name} for a whole segment, * within one, {name...} for the rest, and no query", segment, text)
@@ -57,12 +59,36 @@ func ParsePattern(text string) (Pattern, error) {
 
 func (p Pattern) String() string { return p.text }
 
-// Prefix returns the pattern's first segment, in lower case, or "" if that varies.
+// Prefix returns the whole segments that every matching route starts with, in
+// the spelling of [Prefixes].
 func (p Pattern) Prefix() string {
-	if len(p.segments) == 0 || strings.Contains(p.segments[0], "*") {
-		return ""
+	var prefix string
+	for _, segment := range p.segments {
+		if segment == "" || strings.Contains(segment, "*") || isDigits(segment) {
+			break
+		}
+		prefix += "/" + segment
 	}
-	return p.segments[0]
+	return prefix
+}
+
+// Prefixes yields a route in lower case, and each shorter run of its segments down to "".
+func Prefixes(route string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		lower := strings.ToLower(route)
+		for end := len(lower); end >= 0 && yield(lower[:end]); {
+			end = strings.LastIndexByte(lower[:end], '/')
+		}
+	}
+}
+
+// Fits reports whether each {name} stands where the route's template captures
+// something, so that /products/{id} is not taken for /products/batch.
+func (p Pattern) Fits(template string) bool {
+	segments := strings.Split(strings.TrimPrefix(template, "/"), "/")
+	return !slices.ContainsFunc(p.named, func(i int) bool {
+		return i >= len(segments) || !strings.Contains(segments[i], "{")
+	})
 }
 
 // Matches reports whether the pattern selects the method on the route.

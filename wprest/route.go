@@ -6,7 +6,10 @@ import (
 	"strings"
 )
 
-const apiPrefix = "wp-json"
+const (
+	apiPrefix = "wp-json"
+	maxRoute  = 2048
+)
 
 // routeInPath returns the route that a request's path names. It is "" for the
 // front page, where rest_route must supply one.
@@ -53,6 +56,9 @@ func cleanRoute(route string) (string, error) {
 		default:
 			clean.WriteByte(c)
 		}
+	}
+	if clean.Len() > maxRoute {
+		return "", refuse(ErrTooLarge, "The route is longer than %d bytes.", maxRoute)
 	}
 	for segment := range strings.SplitSeq(clean.String(), "/") {
 		if segment == "." || segment == ".." {

@@ -1,0 +1,150 @@
+package ceilingmap
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+	"sync"
+
+	"go.yaml.in/yaml/v4"
+
+	"wp-agent-gateway/wprest"
+)
+
+// Pack is a set of rules for the routes, abilities and meta keys of a plugin or a site.
+type Pack struct {
+	Name      string                 `yaml:"name"`
+	Routes    []RouteRule            `yaml:"routes"`
+	Abilities map[string]AbilityRule `yaml:"abilities"`
+	// Meta opens protected meta keys, by a pattern of their name.
+	Meta map[string]MetaRule `yaml:"meta"`
+}
+
+// RouteRule says what the calls that it matches need. Every rule that matches applies.
+type RouteRule struct {
+	// Match is a [wprest.Pattern].
+	Match    string   `yaml:"match"`
+	Requires []string `yaml:"requires"`
+	// Write defaults to true for every method but GET.
+	Write     *bool `yaml:"write"`
+	Dangerous bool  `yaml:"dangerous"`
+	Permanent bool  `yaml:"permanent"`
+	// When is a dotted path into the parameters, with * for any entry. The rule
+	// then only adds to another, and only if a value there is not empty or false.
+	When string `yaml:"when"`
+	// Markup lists the paths of parameters that are stored as HTML.
+	Markup []string `yaml:"markup"`
+	// Accounts marks a route that edits WordPress users, for the never-list.
+	Accounts bool `yaml:"accounts"`
+}
+
+// AbilityRule says what an ability needs. A nil Requires leaves that to the next source.
+type AbilityRule struct {
+	Requires  []string `yaml:"requires"`
+	Write     *bool    `yaml:"write"`
+	Dangerous bool     `yaml:"dangerous"`
+}
+
+// MetaRule says what writing a protected meta key needs, besides editing its object.
+type MetaRule struct {
+	Requires []string `yaml:"requires"`
+}
+
+// ParsePack reads a rule pack from YAML.
+func ParsePack(source []byte) (Pack, error) {
+	var pack Pack
+	if err := yaml.Load(source, &pack, yaml.WithKnownFields()); err != nil {
+		return Pack{}, err
+	}
+	if pack.Name == "" {
+		return Pack{}, errors.New(`the pack has no "name"`)
+	}
+	for _, rule := range pack.Routes {
+		if _, err := wprest.ParsePattern(rule.Match); err != nil {
+			return Pack{}, err
+		}
+		if rule.Requires == nil && rule.When == "" {
+			return Pack{}, fmt.Errorf(`the rule for %q has no "requires": write [] for a public route`, rule.Match)
+		}
+	}
+	for name, rule := range pack.Meta {
+		if rule.Requires == nil {
+			return Pack{}, fmt.Errorf(`the rule for the meta key %q has no "requires": write [] for none`, name)
+		}
+	}
+	return pack, nil
+}
+
+//go:embed packs/*.yaml
+var packFiles embed.FS
+
+var builtInPacks = sync.OnceValue(func() []Pack {
+	names, _ := fs.Glob(packFiles, "packs/*.yaml")
+	packs := make([]Pack, len(names))
+	for i, name := range names {
+		source, _ := packFiles.ReadFile(name)
+		var err error
+		if packs[i], err = ParsePack(source); err != nil {
+			panic(name + ": " + err.Error())
+		}
+	}
+	return packs
+})
+
+// Settings is what an operator says of a site.
+type Settings struct {
+	// Own holds the rules in the configuration, and Packs those in files.
+	Own   Pack
+	Packs []Pack
+	// WriteCategories are the ability categories that count as writing.
+	WriteCategories []string
+	// PrivacyPage is the id of the privacy policy page, which REST does not
+	// show. Nil stands for the page that WordPress makes, and 0 for none.
+	PrivacyPage *int64
+}
+
+// Rules is an operator's settings joined with the built-in packs.
+type Rules struct {
+	settings Settings
+	routes   map[string][]routeRule // by their patterns' prefix
+}
+
+type routeRule struct {
+	RouteRule
+	pattern wprest.Pattern
+	name    string
+	// own marks a rule in the configuration, whose {name} takes any segment.
+	own bool
+}
+
+// NewRules checks the settings and prepares them for matching.
+func NewRules(settings Settings) (*Rules, error) {
+	rules := &Rules{settings: settings, routes: map[string][]routeRule{}}
+	for i, pack := range append([]Pack{settings.Own}, rules.packs()...) {
+		for _, rule := range pack.Routes {
+			pattern, err := wprest.ParsePattern(rule.Match)
+			if err != nil {
+				return nil, err
+			}
+			prefix := pattern.Prefix()
+			rules.routes[prefix] = append(rules.routes[prefix], routeRule{rule, pattern, pack.Name + ": " + pattern.String(), i == 0})
+		}
+	}
+	return rules, nil
+}
+
+func (r *Rules) packs() []Pack {
+	return append(append([]Pack{}, r.settings.Packs...), builtInPacks()...)
+}
+
+// MatchName reports whether a name fits a pattern, in which * stays within one segment.
+func MatchName(pattern, name string) bool {
+	if !strings.Contains(pattern, "*") {
+		return pattern == name
+	}
+	ok, _ := path.Match(pattern, name)
+	return ok
+}

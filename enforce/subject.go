@@ -1,0 +1,153 @@
+package enforce
+
+import (
+	"fmt"
+	"slices"
+
+	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/principal"
+	"wp-agent-gateway/wprest"
+)
+
+// Subject is a principal with all else that decides its calls.
+type Subject struct {
+	Principal principal.Principal
+	// UserCapabilities are the acting WordPress user's own.
+	UserCapabilities map[string]bool
+	Curation         Curation
+	Unattended       Waivers
+	// Observe forwards what the ceiling and curation would refuse.
+	Observe bool
+	// Policy may be nil.
+	Policy Policy
+}
+
+// Can reports whether the ceiling allows the capability and the acting user has it.
+func (s *Subject) Can(capability string) bool {
+	return s.Principal.Ceiling.Allows(capability) && s.UserCapabilities[capability]
+}
+
+// CanAlone is Can, for a capability that also needs nobody's approval.
+func (s *Subject) CanAlone(capability string) bool {
+	return s.Can(capability) && !s.Principal.Ceiling.NeedsApproval(capability)
+}
+
+// Bounded reports whether the site's answer to the acting user can be more than the subject may have.
+func (s *Subject) Bounded() bool {
+	return s.Principal.Ceiling.Restricted() && s.Principal.ActingUserID != 0 && !s.Observe
+}
+
+// Decide judges one call.
+func (s *Subject) Decide(call *wprest.Call, r *ceilingmap.Requirement) Decision {
+	if s == nil || s.Principal.AgentID == "" {
+		return Decision{Reason: PrincipalUnavailable, Message: "No agent was authenticated."}
+	}
+	if r.Never != "" {
+		return Decision{Reason: NeverAllowed, Message: r.Never}
+	}
+	d := s.weigh(r)
+	if d.Verdict == Deny && s.Observe {
+		if d.Reason != NotFound {
+			d.Observed = d.Reason
+		}
+		d.Verdict, d.Reason = Allow, ""
+	}
+	if d.Verdict == Deny {
+		return d
+	}
+	if err := s.askPolicy(call, r, d); err != nil {
+		return Decision{Reason: PolicyDenied, Message: err.Error(), Capabilities: d.Capabilities}
+	}
+	return s.holdIfNeeded(call, r, d)
+}
+
+// weigh applies curation, then the ceiling and the user's own rights.
+func (s *Subject) weigh(r *ceilingmap.Requirement) Decision {
+	d := Decision{Verdict: Allow}
+	refuse := func(reason Reason, message, lacking string) {
+		if d.Verdict == Allow {
+			d.Verdict, d.Reason, d.Message, d.Lacking = Deny, reason, message, lacking
+		}
+	}
+	restricted := s.Principal.Ceiling.Restricted()
+	if r.Tool != nil {
+		if why := s.Curation.removes(r.Tool, s.Principal.Autonomous()); why != "" {
+			refuse(ToolNotPermitted, fmt.Sprintf("The tool %.80q is not offered to this agent: %s.", r.Tool.Name, why), "")
+		}
+	}
+	if r.Missing != nil && restricted {
+		refuse(NotFound, "The site has no such object.", "")
+	}
+	for _, need := range r.Needs {
+		capabilities, lacking := s.choose(need)
+		for _, capability := range capabilities {
+			if !slices.Contains(d.Capabilities, capability) {
+				d.Capabilities = append(d.Capabilities, capability)
+			}
+		}
+		switch {
+		case lacking != "":
+			refuse(CapabilityNotPermitted, s.lackMessage(need.Action, lacking), lacking)
+		case len(need.AnyOf) == 0 && restricted:
+			refuse(CapabilityNotPermitted, need.Action+" cannot be checked: it concerns something that does not exist, or that the gateway cannot see.", "")
+		}
+	}
+	if !r.Mapped() && restricted {
+		refuse(Unmapped, r.Unmapped, "")
+	}
+	return d
+}
+
+// choose picks the way to meet a need that asks least: the fewest capabilities
+// lacking, then the fewest that need approval.
+func (s *Subject) choose(need ceilingmap.Need) (capabilities []string, lacking string) {
+	best := -1
+	for _, option := range need.AnyOf {
+		cost, firstLacking := 0, ""
+		for _, capability := range slices.Backward(option) {
+			switch {
+			case !s.UserCapabilities[capability]:
+				cost, firstLacking = cost+10_000, capability
+			case !s.Can(capability):
+				cost, firstLacking = cost+100, capability
+			case !s.CanAlone(capability):
+				cost++
+			}
+		}
+		if best < 0 || cost < best {
+			best, capabilities, lacking = cost, option, firstLacking
+		}
+	}
+	return capabilities, lacking
+}
+
+func (s *Subject) lackMessage(action, capability string) string {
+	who := "this agent does not have"
+	if s.Principal.Ceiling.Allows(capability) {
+		who = "this agent's WordPress user does not have"
+	}
+	message := fmt.Sprintf("%s needs the %q capability, which %s.", action, capability, who)
+	if capability == "unfiltered_html" {
+		message += " Leave that out and send the call again."
+	}
+	return message
+}
+
+func (s *Subject) holdIfNeeded(call *wprest.Call, r *ceilingmap.Requirement, d Decision) Decision {
+	if r.Describes {
+		return d
+	}
+	if at := slices.IndexFunc(d.Capabilities, s.Principal.Ceiling.NeedsApproval); at >= 0 {
+		d.Verdict, d.Reason, d.Lacking = Hold, ApprovalRequired, d.Capabilities[at]
+		d.Message = fmt.Sprintf("This agent may use the %q capability only with a person's approval.", d.Lacking)
+	} else if r.Dangerous && s.Principal.Autonomous() && !s.Unattended.cover(call, r) {
+		d.Verdict, d.Reason = Hold, ApprovalRequired
+		d.Message = "This call is dangerous, so an autonomous agent needs a person's approval for it."
+	}
+	return d
+}
+
+// Offers reports whether a tool is listed: the subject could run it, or ask approval for it.
+func (s *Subject) Offers(tool *ceilingmap.Tool) bool {
+	return (s.Observe || s.weigh(tool.Requirement()).Verdict == Allow) && s.policyOffers(tool)
+}

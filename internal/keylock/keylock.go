@@ -1,0 +1,63 @@
+// Package keylock has one lock for each name, and keeps only those in use.
+package keylock
+
+import (
+	"context"
+	"slices"
+	"sync"
+)
+
+// Locks is ready to use as its zero value.
+type Locks struct {
+	mu    sync.Mutex
+	inUse map[string]*lock
+}
+
+type lock struct {
+	held  chan struct{}
+	users int
+}
+
+// Lock takes all the named locks, in an order that cannot deadlock, or none.
+func (l *Locks) Lock(ctx context.Context, names ...string) (unlock func(), err error) {
+	var taken []string
+	unlock = func() {
+		for _, name := range taken {
+			<-l.leave(name).held
+		}
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		select {
+		case l.join(name).held <- struct{}{}:
+			taken = append(taken, name)
+		case <-ctx.Done():
+			l.leave(name)
+			unlock()
+			return nil, ctx.Err()
+		}
+	}
+	return unlock, nil
+}
+
+func (l *Locks) join(name string) *lock {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.inUse == nil {
+		l.inUse = map[string]*lock{}
+	}
+	if l.inUse[name] == nil {
+		l.inUse[name] = &lock{held: make(chan struct{}, 1)}
+	}
+	l.inUse[name].users++
+	return l.inUse[name]
+}
+
+func (l *Locks) leave(name string) *lock {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	left := l.inUse[name]
+	if left.users--; left.users == 0 {
+		delete(l.inUse, name)
+	}
+	return left
+}

@@ -1,0 +1,100 @@
+// Package shape turns the site's answer to its user into the answer for an agent.
+//
+// It leaves out the rows that the ceiling may not see, makes whatever describes
+// the user's rights describe the ceiling's, and points API links at the gateway.
+// It decides nothing itself: it asks ceilingmap what is needed, and enforce
+// whether that is met. Values that it has no business with keep their bytes.
+package shape
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/wprest"
+)
+
+// Shaper shapes the replies of one request.
+type Shaper struct {
+	Session *ceilingmap.Session
+	Subject *enforce.Subject
+	// Base is the gateway's own address, without a trailing slash.
+	Base string
+}
+
+// Plan is one call on its way to the site and back.
+type Plan struct {
+	call        *wprest.Call
+	requirement *ceilingmap.Requirement
+	// changes turns the agent's parameters into those that are sent.
+	changes wprest.Params
+	// added are fields that the agent did not ask for.
+	added []string
+}
+
+// Plan prepares a call so that its reply can be judged.
+func (s *Shaper) Plan(call *wprest.Call, r *ceilingmap.Requirement) *Plan {
+	p := &Plan{call: call, requirement: r, changes: wprest.Params{}}
+	if s.Subject.Bounded() {
+		for name, value := range r.Set {
+			p.changes[name] = value
+		}
+	}
+	if r.Catalog {
+		p.changes["_fields"], p.changes["_embed"] = nil, nil
+	}
+	if asked := call.Params.List("_fields"); r.Rows != nil && len(asked) > 0 {
+		for _, field := range r.Rows.Fields {
+			if !slices.Contains(asked, field) {
+				p.added = append(p.added, field)
+			}
+		}
+		// Ours go first: rest_filter_response_fields can stop early on a dotted name.
+		p.changes["_fields"] = rawjson.Quote(strings.Join(slices.Concat(r.Rows.Fields, asked), ","))
+	}
+	return p
+}
+
+// Outbound returns the call to send.
+func (p *Plan) Outbound() *wprest.Call {
+	if len(p.changes) == 0 {
+		return p.call
+	}
+	return p.call.With(p.changes)
+}
+
+// Reply shapes the site's reply. If the call read one object, it also returns
+// what seeing that needs, and the reply must not be sent before that is decided.
+func (s *Shaper) Reply(ctx context.Context, p *Plan, reply *site.Reply) (*site.Reply, *ceilingmap.Need, error) {
+	r := p.requirement
+	succeeded := reply.Status < http.StatusMultipleChoices
+	if !reply.JSON && len(reply.Body) > 0 && (r.Rows != nil || p.call.Params.Has("_embed")) {
+		return nil, nil, site.NotJSON(reply)
+	}
+	if r.Catalog && succeeded {
+		reply = s.curate(p, reply)
+	}
+	if r.Rows != nil && reply.JSON && succeeded {
+		r.Rows.Learn(reply.Body)
+	}
+	shaped := *reply
+	var need *ceilingmap.Need
+	err := s.Session.Settle(ctx, func() {
+		pass := pass{Shaper: s}
+		shaped.Header = pass.header(p, reply)
+		// An ability's output is its own, whatever it looks like.
+		if reply.JSON && succeeded && (r.Tool == nil || r.Describes) {
+			shaped.Body, need = pass.body(p, reply.Body)
+		}
+	})
+	// A write has happened, and its reply shows less for the facts that are missing.
+	if err != nil && !r.Write {
+		return nil, nil, err
+	}
+	return &shaped, need, nil
+}

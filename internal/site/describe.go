@@ -1,0 +1,152 @@
+package site
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/sync/errgroup"
+
+	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/wprest"
+)
+
+func get(route, view string) *wprest.Call {
+	return &wprest.Call{Method: http.MethodGet, Route: route, Params: wprest.Params{"context": rawjson.Quote(view)}}
+}
+
+// describe asks the site all that the rules need to know of it and its user.
+func (c *Client) describe(ctx context.Context) (*ceilingmap.Map, error) {
+	d := ceilingmap.Description{
+		Types: make([]jsontext.Value, 2), Taxonomies: make([]jsontext.Value, 2), Statuses: make([]jsontext.Value, 2),
+	}
+	if c.user != nil {
+		types, fault := c.checkCredential(ctx)
+		if fault != nil {
+			return nil, fault
+		}
+		c.marksUsers.Store(marksUser(types.Header))
+		if types.Status == http.StatusOK {
+			d.Types[1] = types.Body
+		}
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(2) // the site's PHP workers are not ours alone
+	fetch := func(into *jsontext.Value, route, view string) {
+		group.Go(func() error {
+			reply, err := c.askJSON(ctx, get(route, view))
+			switch {
+			case err != nil:
+				return err
+			case reply.Status == http.StatusOK:
+				*into = reply.Body
+			case view == "view" && reply.Status == http.StatusUnauthorized && c.user == nil:
+				return misbehaved("Give the agent a user.", "it shows its REST API only to users, and this agent has none")
+			case route == "/" || route == "/wp/v2/types" && view == "view":
+				return misbehaved("Let the gateway's user read "+route+" in the plugin that restricts the REST API.", "it refuses to show %s (status %d)", route, reply.Status)
+			}
+			return nil
+		})
+	}
+	fetch(&d.Index, "/", "view")
+	fetch(&d.Types[0], "/wp/v2/types", "view")
+	fetch(&d.Taxonomies[0], "/wp/v2/taxonomies", "view")
+	fetch(&d.Statuses[0], "/wp/v2/statuses", "view")
+	if c.user != nil {
+		fetch(&d.Taxonomies[1], "/wp/v2/taxonomies", "edit")
+		fetch(&d.Statuses[1], "/wp/v2/statuses", "edit")
+		group.Go(func() error { return c.identify(ctx, &d) })
+		group.Go(func() error {
+			reply, err := c.ForwardAllPages(ctx, get(ceilingmap.AbilitiesRoute, "view"))
+			if err == nil && reply.Status == http.StatusOK {
+				d.Abilities = slices.Collect(rawjson.Elements(reply.Body))
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	described, err := ceilingmap.New(d, c.rules)
+	if err != nil {
+		return nil, misbehaved("Let the gateway's user see the routes in the REST index.", "%v", err)
+	}
+	return described, nil
+}
+
+// checkCredential asks something that WordPress answers with 401 for a visitor,
+// whom it takes a caller with a wrong or stripped credential for.
+func (c *Client) checkCredential(ctx context.Context) (*Reply, *Fault) {
+	reply, err := c.exchange(ctx, get("/wp/v2/types", "edit"), false)
+	if fault, ok := errors.AsType[*Fault](err); ok {
+		return nil, fault
+	} else if err != nil {
+		return nil, unavailable("Check the site's url.", "%v", err)
+	}
+	if !reply.JSON {
+		return nil, NotJSON(reply)
+	}
+	if reply.Status == http.StatusUnauthorized {
+		c.described.forget()
+		return nil, misbehaved("If the application password of "+c.user.Login+" is wrong or revoked, make a new one in that user's profile. "+
+			"If it is right, the web server drops the Authorization header: pass it on to PHP (CGIPassAuth On, in Apache). WordPress also takes application passwords only over HTTPS.",
+			"it treats the gateway as a visitor: the application password is wrong or revoked, or the Authorization header is stripped on the way")
+	}
+	return reply, nil
+}
+
+// identify learns the user's id and capabilities. Configured ones stand in for
+// a hidden /users/me, and can only narrow what a visible one says.
+func (c *Client) identify(ctx context.Context, d *ceilingmap.Description) error {
+	call := get("/wp/v2/users/me", "edit").With(wprest.Params{"_fields": rawjson.Quote("id,capabilities")})
+	reply, err := c.askJSON(ctx, call)
+	d.UserCapabilities = map[string]bool{}
+	if err == nil && reply.Status == http.StatusOK {
+		d.UserID = rawjson.Int(rawjson.At(reply.Body, "id"))
+		for _, member := range rawjson.Members(rawjson.At(reply.Body, "capabilities")) {
+			held := wprest.Params{"": member.Value}.Bool("")
+			if held && (c.user.ID == 0 || slices.Contains(c.user.Capabilities, member.Name)) {
+				d.UserCapabilities[member.Name] = true
+			}
+		}
+	}
+	hidden := d.UserID == 0 || rawjson.At(reply.Body, "capabilities") == nil
+	if fault, ok := errors.AsType[*Fault](err); ok && !fault.Misbehaved {
+		return err
+	}
+	switch {
+	case c.user.ID != 0 && d.UserID != 0 && d.UserID != c.user.ID:
+		return misbehaved("Correct the id of the user "+c.user.Login+".", "the credential is that of user %d, and the configuration says %d", d.UserID, c.user.ID)
+	case hidden && c.user.ID == 0:
+		return misbehaved("Write the id and capabilities of the user "+c.user.Login+" in the configuration.", "it hides /wp/v2/users/me, so the user's capabilities are unknown")
+	case hidden:
+		d.UserID = c.user.ID
+		for _, capability := range c.user.Capabilities {
+			d.UserCapabilities[capability] = true
+		}
+	}
+	return nil
+}
+
+const maxPages = 100
+
+// ForwardAllPages reads a whole list, and returns it as one reply.
+func (c *Client) ForwardAllPages(ctx context.Context, call *wprest.Call) (*Reply, error) {
+	var rows []jsontext.Value
+	for page := 1; page <= maxPages; page++ {
+		reply, err := c.askJSON(ctx, call.With(wprest.Params{"page": rawjson.Quote(strconv.Itoa(page)), "per_page": rawjson.Quote("100")}))
+		if err != nil || reply.Status != http.StatusOK {
+			return reply, err
+		}
+		rows = slices.AppendSeq(rows, rawjson.Elements(reply.Body))
+		if pages, _ := strconv.Atoi(reply.Header.Get("X-WP-TotalPages")); page >= pages {
+			reply.Body = rawjson.Array(rows)
+			return reply, nil
+		}
+	}
+	return nil, misbehaved(remedyLog, "its list at %s has more than %d pages", call.Route, maxPages)
+}

@@ -1,0 +1,25 @@
+package site
+
+import (
+	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/config"
+)
+
+// settings hands a site's configuration to ceilingmap, which knows nothing of files.
+func settings(site *config.Site) ceilingmap.Settings {
+	own := ceilingmap.Pack{
+		Name:      "configuration",
+		Abilities: map[string]ceilingmap.AbilityRule{},
+		Meta:      map[string]ceilingmap.MetaRule{},
+	}
+	for _, rule := range site.Routes {
+		own.Routes = append(own.Routes, ceilingmap.RouteRule{Match: rule.Match, Requires: rule.Requires, Write: rule.Write, Dangerous: rule.Dangerous})
+	}
+	for name, rule := range site.Abilities {
+		own.Abilities[name] = ceilingmap.AbilityRule{Requires: rule.Requires, Write: rule.Write, Dangerous: rule.Dangerous}
+	}
+	for key, rule := range site.Meta {
+		own.Meta[key] = ceilingmap.MetaRule{Requires: rule.Requires}
+	}
+	return ceilingmap.Settings{Own: own, Packs: site.Packs, WriteCategories: site.WriteCategories, PrivacyPage: site.PrivacyPage}
+}

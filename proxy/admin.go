@@ -1,0 +1,30 @@
+package proxy
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+)
+
+// Admin returns the handler of the admin listener. Keep it away from agents.
+func (g *Gateway) Admin() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", g.metrics.Handler())
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if err := g.unready(); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ready")
+	})
+	return mux
+}
+
+// unready speaks of the gateway itself. A site that is down is no reason to take it out of service.
+func (g *Gateway) unready() error {
+	if g.draining.Load() {
+		return errors.New("shutting down")
+	}
+	return errors.Join(g.audit.Err(), g.state.Tokens.Err())
+}

@@ -1,0 +1,114 @@
+package proxy
+
+import (
+	"context"
+	"crypto/rand"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/authn"
+	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/shape"
+	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/wprest"
+)
+
+// exchange is one request on its way through the steps, each of which fills in a part.
+type exchange struct {
+	id    string
+	start time.Time
+	setup *setup
+
+	// From the door.
+	door       audit.Door
+	base       string // the gateway's address, as this caller reaches it
+	remoteAddr string
+	method     string // method and path stand in for a call that could not be read
+	path       string
+	bearer     string
+	read       func() (*wprest.Call, error)
+
+	token   *authn.Token
+	agent   *agent
+	subject *enforce.Subject
+
+	// call is what was sent, and items the calls that it stands for: itself, or a batch's.
+	call    *wprest.Call
+	items   []*item
+	session *ceilingmap.Session
+	unlock  func()
+
+	forwarded bool
+	siteTime  time.Duration
+	reply     *site.Reply
+	cleanups  []func()
+}
+
+// item is one call, and what became of it.
+type item struct {
+	call        *wprest.Call
+	requirement *ceilingmap.Requirement
+	decision    enforce.Decision
+	plan        *shape.Plan
+	// reply is the item's own part of a batch's, or the whole reply.
+	reply *site.Reply
+}
+
+func newExchange(s *setup, door audit.Door) *exchange {
+	return &exchange{id: rand.Text(), start: time.Now(), setup: s, door: door, unlock: func() {}}
+}
+
+func (x *exchange) calls() []*wprest.Call {
+	calls := make([]*wprest.Call, len(x.items))
+	for i, it := range x.items {
+		calls[i] = it.call
+	}
+	return calls
+}
+
+func (x *exchange) isBatch() bool { return len(x.items) > 0 && x.items[0].call != x.call }
+
+func (x *exchange) writes() bool {
+	return slices.ContainsFunc(x.items, func(it *item) bool { return it.requirement != nil && it.requirement.Write })
+}
+
+func (x *exchange) shaper() *shape.Shaper {
+	return &shape.Shaper{Session: x.session, Subject: x.subject, Base: x.base}
+}
+
+// atEnd runs cleanup once the exchange has been recorded and answered.
+func (x *exchange) atEnd(cleanup func()) { x.cleanups = append(x.cleanups, cleanup) }
+
+func (x *exchange) end() {
+	for _, cleanup := range slices.Backward(x.cleanups) {
+		cleanup()
+	}
+}
+
+// waitForSite counts the time until its result is called as the site's.
+func (x *exchange) waitForSite() (done func()) {
+	began := time.Now()
+	return func() { x.siteTime += time.Since(began) }
+}
+
+// Look implements [ceilingmap.Lookup].
+func (x *exchange) Look(ctx context.Context, call *wprest.Call) (int, jsontext.Value, error) {
+	defer x.waitForSite()()
+	return x.agent.account.Look(ctx, call)
+}
+
+// identify learns from the site who the agent acts as.
+func (x *exchange) identify(ctx context.Context) error {
+	defer x.waitForSite()()
+	rules, err := x.agent.account.rules(ctx, x.calls()...)
+	if err != nil {
+		return err
+	}
+	x.subject = x.agent.subject(rules, x.token.ID, x.token.Only)
+	x.session = rules.Begin(x, x.subject.CanAlone, x.start)
+	return nil
+}

@@ -1,0 +1,126 @@
+// Package proxy is the gateway: it takes every call through the same ten steps,
+// which steps.go lists in order.
+//
+// A door translates a request into a call and never decides. Nothing reaches a
+// site undecided, no write reaches it unrecorded, and no byte of its reply
+// reaches an agent unjudged. When the audit log or the store fails, so does the call.
+package proxy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/config"
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/keylock"
+	"wp-agent-gateway/internal/metrics"
+	"wp-agent-gateway/internal/state"
+)
+
+// Options adjust a Gateway. The zero value is valid.
+type Options struct {
+	// Policy has the last word on decisions and tool lists, and can only narrow them.
+	Policy enforce.Policy
+	// Logger defaults to slog.Default.
+	Logger *slog.Logger
+	// Version appears in the metrics.
+	Version string
+}
+
+// Gateway stands between agents and their sites. As an http.Handler it is the public listener.
+type Gateway struct {
+	options Options
+	state   *state.State
+	audit   *audit.Log
+	metrics *metrics.Metrics
+	setup   atomic.Pointer[setup]
+	objects keylock.Locks
+
+	draining   atomic.Bool
+	stop       context.CancelFunc
+	background sync.WaitGroup
+}
+
+// New opens the state and the audit log, and calls no site. Close the gateway when done.
+func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, error) {
+	if options.Logger == nil {
+		options.Logger = slog.Default()
+	}
+	g := &Gateway{options: options, metrics: metrics.New(options.Version)}
+	if err := g.apply(cfg); err != nil {
+		return nil, err
+	}
+	var err error
+	if g.state, err = state.Open(ctx, cfg.State.Dir, cfg.State.Secret.Reveal()); err != nil {
+		return nil, err
+	}
+	g.audit, err = audit.Open(g.state.AuditDir, g.state.AuditKey, audit.Options{
+		UnauthenticatedPerSecond: cfg.Audit.UnauthenticatedPerSecond,
+		OnFailure: func(err error) {
+			g.metrics.AuditFailure()
+			options.Logger.Error("the audit log cannot be written; calls are refused until it can", "cause", err)
+		},
+	})
+	if err != nil {
+		return nil, errors.Join(err, g.state.Close())
+	}
+	ctx, g.stop = context.WithCancel(context.WithoutCancel(ctx))
+	g.background.Go(func() { g.state.Tokens.Watch(ctx) })
+	return g, nil
+}
+
+// Reload reads the configuration file again. From the next call on, the new
+// sites, agents and grants bind every token. A broken file changes nothing.
+func (g *Gateway) Reload() error {
+	old := g.setup.Load()
+	cfg, err := config.Load(old.config.Path)
+	if err == nil {
+		err = g.apply(cfg)
+	}
+	g.metrics.Reload(err == nil)
+	if err != nil {
+		return fmt.Errorf("the old configuration stays in force: %w", err)
+	}
+	if was := old.config; cfg.Listen != was.Listen || cfg.Admin != was.Admin || cfg.TLS != was.TLS || cfg.State.Dir != was.State.Dir {
+		g.options.Logger.Warn("changes to listen, admin, tls and state take effect at the next start")
+	}
+	old.close()
+	return nil
+}
+
+func (g *Gateway) apply(cfg *config.Config) error {
+	next, err := newSetup(cfg, g.options)
+	if err != nil {
+		return err
+	}
+	observing := map[string]string{}
+	for name := range cfg.Sites {
+		g.metrics.DeclareSite(name, string(enforce.SiteUnavailable), string(enforce.SiteMisbehaved))
+	}
+	g.metrics.Declare("", "", string(audit.Deny), string(enforce.PrincipalUnavailable))
+	for name, agent := range cfg.Agents {
+		g.metrics.Declare(agent.Site, name, string(audit.Allow))
+		g.metrics.Declare(agent.Site, name, string(audit.Deny),
+			string(enforce.CapabilityNotPermitted), string(enforce.ToolNotPermitted), string(enforce.Unmapped), string(enforce.NeverAllowed))
+		if agent.Mode == config.Observe {
+			observing[name] = agent.Site
+			g.options.Logger.Warn("the agent is in observe mode: its ceiling is NOT enforced", "agent", name)
+		}
+	}
+	g.metrics.Observing(observing)
+	g.setup.Store(next)
+	return nil
+}
+
+// Close flushes the audit log and closes the state. Call it after the last request has returned.
+func (g *Gateway) Close() error {
+	g.stop()
+	g.background.Wait()
+	g.setup.Load().close()
+	return errors.Join(g.audit.Close(), g.state.Close())
+}

@@ -1,0 +1,10 @@
+package proxy_test
+
+import (
+	"os"
+	"testing"
+
+	"wp-agent-gateway/internal/wptest"
+)
+
+func TestMain(m *testing.M) { os.Exit(wptest.Main(m)) }

@@ -1,0 +1,161 @@
+package proxy
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/wprest"
+)
+
+// record ends step 10. It returns the refusal to send, which is a new one if a
+// call that changed nothing cannot be recorded.
+func (g *Gateway) record(x *exchange, refused *refusal) *refusal {
+	var failed bool
+	for i, record := range x.records() {
+		x.addOutcome(&record, i, refused)
+		g.count(record)
+		if x.agent == nil {
+			failed = g.audit.AppendUnauthenticated(record) != nil
+		} else if g.audit.Append(record) != nil {
+			failed = true
+		}
+	}
+	if x.agent != nil {
+		g.metrics.OwnTime(x.agent.Site, time.Since(x.start)-x.siteTime)
+		if x.forwarded {
+			g.metrics.SiteTime(x.agent.Site, x.siteTime)
+		}
+		if refused != nil && refused.fault != nil {
+			g.metrics.SiteError(x.agent.Site, string(refused.reason))
+		}
+	}
+	// A forwarded write has its running record, and its caller must learn the outcome.
+	if failed && (!x.forwarded || !x.writes()) {
+		return errAudit()
+	}
+	return refused
+}
+
+func (g *Gateway) count(record audit.Record) {
+	var agent string
+	if record.Principal != nil {
+		agent = record.Principal.AgentID
+	}
+	g.metrics.Decision(record.Site, agent, string(record.Decision), record.Reason)
+	if record.Observed {
+		g.metrics.Observed(record.Site, agent, record.Reason)
+	}
+}
+
+// records describes each call as allowed, with no outcome yet.
+func (x *exchange) records() []audit.Record {
+	base := audit.Record{
+		RequestID: x.id, Decision: audit.Allow, Door: x.door, Method: x.method, Route: x.path,
+		Principal: x.principal(), RemoteAddr: x.remoteAddr, DurationMS: float64(time.Since(x.start).Microseconds()) / 1000,
+	}
+	if x.agent != nil {
+		base.Site, base.TokenID = x.agent.Site, x.token.ID
+	}
+	if len(x.items) == 0 {
+		return []audit.Record{base}
+	}
+	records := make([]audit.Record, len(x.items))
+	for i, it := range x.items {
+		record := base
+		record.Method, record.Route, record.AbilityName = it.call.Method, it.call.Route, it.abilityName()
+		record.RequiredCapabilities = it.decision.Capabilities
+		record.Parameters, _ = x.parameters(it)
+		record.Write = it.requirement != nil && it.requirement.Write
+		if x.isBatch() {
+			record.Item = i + 1
+		}
+		if observed := it.decision.Observed; observed != "" {
+			record.Observed, record.Reason, record.Detail = true, string(observed), it.decision.Message
+		}
+		records[i] = record
+	}
+	return records
+}
+
+func (x *exchange) addOutcome(record *audit.Record, i int, refused *refusal) {
+	if refused == nil {
+		record.Status = x.reply.Status
+		if x.forwarded {
+			record.Phase, record.Status = x.items[i].outcome(x.reply.Status)
+		}
+		return
+	}
+	record.Status, record.Reason, record.Detail, record.Observed = refused.status, string(refused.reason), refused.message, false
+	switch {
+	case refused.mayHaveRun(x):
+		record.Phase = audit.Unknown
+	case x.forwarded && (refused.fault != nil || x.writes()):
+		record.Phase = audit.Error
+	default:
+		record.Decision = audit.Deny
+		// An item that is refused for a reason of its own keeps that.
+		if i < len(x.items) && i != refused.item && x.items[i].decision.Verdict == enforce.Deny && x.items[i].decision.Reason != "" {
+			record.Reason, record.Detail = string(x.items[i].decision.Reason), x.items[i].decision.Message
+		}
+	}
+}
+
+// outcome reads the site's status for the item, or for its whole batch if that has none for it.
+func (it *item) outcome(status int) (audit.Phase, int) {
+	if it.reply != nil {
+		status = it.reply.Status
+	}
+	switch {
+	case status >= http.StatusInternalServerError && it.requirement.Write:
+		return audit.Unknown, status // PHP may have died half way
+	case status >= http.StatusBadRequest || it.reply == nil:
+		return audit.Error, status
+	}
+	return audit.Success, status
+}
+
+func (x *exchange) principal() *audit.Principal {
+	if x.agent == nil {
+		return nil
+	}
+	p := &audit.Principal{AgentID: x.agent.Name, AuthSource: string(x.agent.AuthSource)}
+	if known := x.agent.principal.Load(); known != nil {
+		p.ActingUserID = known.ActingUserID
+	}
+	return p
+}
+
+func (it *item) abilityName() string {
+	if it.requirement == nil || it.requirement.Tool == nil {
+		return ""
+	}
+	return it.requirement.Tool.Name
+}
+
+// parameters returns an item's parameters, or an ability's input, redacted and bounded.
+func (x *exchange) parameters(it *item) (redacted jsontext.Value, changed bool) {
+	params, limit := it.call.Params, x.setup.config.Audit.ParameterBytes
+	if len(it.call.Files) > 0 {
+		params = it.call.With(wprest.Params{"_files": encode(it.call.Files)}).Params
+	}
+	r := it.requirement
+	switch {
+	case r != nil && r.Tool == nil:
+		return audit.Redact(params, nil, limit)
+	case r == nil || r.Tool.Unknown:
+		// Without its schema, any part of an ability's input may be a secret.
+		return audit.Redact(params, []audit.Path{{"input"}}, limit)
+	case params["input"].Kind() != '{':
+		return audit.Redact(params, audit.SensitivePaths("input", r.Tool.InputSchema, r.Tool.SensitiveParameters), limit)
+	}
+	input := wprest.Params{}
+	for _, member := range rawjson.Members(params["input"]) {
+		input[member.Name] = member.Value
+	}
+	return audit.Redact(input, audit.SensitivePaths("", r.Tool.InputSchema, r.Tool.SensitiveParameters), limit)
+}

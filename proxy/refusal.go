@@ -1,0 +1,194 @@
+package proxy
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/wprest"
+)
+
+// refusal is every way in which a call ends without the site's reply.
+type refusal struct {
+	reason  enforce.Reason
+	status  int
+	message string
+	// item is the index of the call that was refused.
+	item    int
+	lacking string
+	// fault is set when the site is to blame.
+	fault      *site.Fault
+	retryAfter time.Duration
+	// siteError is WordPress's own error, to send in place of ours.
+	siteError jsontext.Value
+}
+
+func (r *refusal) Error() string { return r.message }
+
+// kinds gives each reason its status, and tells a model whether to try again.
+var kinds = map[enforce.Reason]struct {
+	status int
+	advice string
+}{
+	enforce.CapabilityNotPermitted: {http.StatusForbidden, adviceFinal},
+	enforce.ToolNotPermitted:       {http.StatusForbidden, adviceFinal},
+	enforce.Unmapped:               {http.StatusForbidden, adviceFinal},
+	enforce.NeverAllowed:           {http.StatusForbidden, adviceFinal},
+	enforce.PolicyDenied:           {http.StatusForbidden, adviceFinal},
+	enforce.ApprovalRequired:       {http.StatusForbidden, adviceFinal},
+	enforce.NotFound:               {http.StatusNotFound, adviceFinal},
+	enforce.PrincipalUnavailable:   {http.StatusUnauthorized, adviceFinal},
+	enforce.AmbiguousRequest:       {http.StatusBadRequest, adviceMend},
+	enforce.InvalidInput:           {http.StatusBadRequest, adviceMend},
+	enforce.TooLarge:               {http.StatusRequestEntityTooLarge, adviceMend},
+	enforce.TooSlow:                {http.StatusRequestTimeout, adviceLater},
+	enforce.SiteUnavailable:        {http.StatusBadGateway, adviceLater},
+	enforce.SiteMisbehaved:         {http.StatusBadGateway, "Nothing was changed. Retrying will not help until an operator has looked."},
+	enforce.Unavailable:            {http.StatusServiceUnavailable, adviceLater},
+}
+
+const (
+	adviceFinal   = "Nothing was changed, and sending the same call again will not help."
+	adviceMend    = "Nothing was changed. Correct the request before sending it again."
+	adviceLater   = "Nothing was changed. Trying again later may help."
+	adviceUnknown = "The write may have happened: check the site before sending it again."
+)
+
+func refuse(reason enforce.Reason, format string, args ...any) *refusal {
+	return &refusal{reason: reason, status: kinds[reason].status, message: fmt.Sprintf(format, args...)}
+}
+
+func errAudit() *refusal {
+	return refuse(enforce.Unavailable, "The gateway cannot write its audit log.")
+}
+
+// denial is the refusal for an item's decision.
+func denial(x *exchange, i int) *refusal {
+	it := x.items[i]
+	r := refuse(it.decision.Reason, "%s", it.decision.Message)
+	r.item, r.lacking = i, it.decision.Lacking
+	if x.isBatch() {
+		r.message = fmt.Sprintf("Item %d of the batch (%s %s) is refused, so none of it ran. %s", i+1, it.call.Method, it.call.Route, r.message)
+	} else if r.reason == enforce.NotFound {
+		r.siteError = it.requirement.Missing
+	}
+	return r
+}
+
+var requestFaults = map[error]enforce.Reason{
+	wprest.ErrAmbiguous: enforce.AmbiguousRequest,
+	wprest.ErrInvalid:   enforce.InvalidInput,
+	wprest.ErrTooLarge:  enforce.TooLarge,
+	wprest.ErrTooSlow:   enforce.TooSlow,
+	wprest.ErrNotREST:   enforce.NeverAllowed,
+}
+
+// refusalFor is the one place where errors become refusals.
+func (g *Gateway) refusalFor(x *exchange, err error) *refusal {
+	if r, ok := errors.AsType[*refusal](err); ok {
+		return r
+	}
+	for kind, reason := range requestFaults {
+		if errors.Is(err, kind) {
+			return refuse(reason, "%v", err)
+		}
+	}
+	fault, ok := errors.AsType[*site.Fault](err)
+	if !ok {
+		g.options.Logger.Error("a call failed", "request_id", x.id, "cause", err)
+		return refuse(enforce.Unavailable, "The gateway could not handle the call. Its log has the cause.")
+	}
+	r := refuse(enforce.SiteUnavailable, "The site is unavailable: %v.", fault)
+	if fault.Misbehaved {
+		r = refuse(enforce.SiteMisbehaved, "The site did not answer as WordPress should: %v.", fault)
+	}
+	if r.fault = fault; fault.TimedOut {
+		r.status = http.StatusGatewayTimeout
+	}
+	return r
+}
+
+// mayHaveRun reports whether the refusal leaves the outcome of a write unknown.
+func (r *refusal) mayHaveRun(x *exchange) bool {
+	return x.forwarded && x.writes() && r.fault != nil && r.fault.MayHaveRun
+}
+
+// text is what a model is told: the cause, and whether to try again.
+func (r *refusal) text(x *exchange) string {
+	if r.mayHaveRun(x) {
+		return r.message + " " + adviceUnknown
+	}
+	return r.message + " " + kinds[r.reason].advice
+}
+
+type refusalData struct {
+	Status             int            `json:"status"`
+	RequestID          string         `json:"request_id"`
+	RequiredCapability string         `json:"required_capability,omitzero"`
+	AbilityName        string         `json:"ability_name,omitzero"`
+	BatchItem          int            `json:"batch_item,omitzero"`
+	Outcome            audit.Phase    `json:"outcome,omitzero"`
+	Parameters         jsontext.Value `json:"parameters"`
+	ParametersRedacted bool           `json:"parameters_redacted"`
+	Denial             struct {
+		Allowed   bool             `json:"allowed"`
+		Operation string           `json:"operation"`
+		Reason    enforce.Reason   `json:"reason"`
+		Principal *audit.Principal `json:"principal"`
+	} `json:"denial"`
+}
+
+// reply writes the refusal in WordPress's error shape, so that its clients show it.
+func (r *refusal) reply(x *exchange) *site.Reply {
+	reply := &site.Reply{Status: r.status, Header: http.Header{}, Body: r.siteError, JSON: true}
+	if r.status == http.StatusUnauthorized {
+		reply.Header.Set("WWW-Authenticate", "Bearer")
+	}
+	if r.retryAfter > 0 {
+		reply.Header.Set("Retry-After", fmt.Sprint(int64((r.retryAfter+time.Second-1)/time.Second)))
+	}
+	if r.siteError != nil {
+		return reply
+	}
+	data := refusalData{Status: r.status, RequestID: x.id, RequiredCapability: r.lacking, Parameters: jsontext.Value("{}")}
+	data.Denial.Operation, data.Denial.Reason, data.Denial.Principal = "rest_request", r.reason, x.principal()
+	if r.item < len(x.items) {
+		it := x.items[r.item]
+		data.Parameters, data.ParametersRedacted = x.parameters(it)
+		if data.AbilityName = it.abilityName(); data.AbilityName != "" {
+			data.Denial.Operation = "tool_execution"
+		}
+		if x.isBatch() && it.decision.Reason == r.reason {
+			data.BatchItem = r.item + 1
+		}
+	}
+	if r.mayHaveRun(x) {
+		data.Outcome = audit.Unknown
+	}
+	code := "gateway_" + string(r.reason)
+	if r.reason == enforce.CapabilityNotPermitted {
+		code = "capability_denied"
+	}
+	reply.Body = encode(struct {
+		Code    string      `json:"code"`
+		Message string      `json:"message"`
+		Data    refusalData `json:"data"`
+	}{code, r.text(x), data})
+	return reply
+}
+
+// encode is for the gateway's own types, all of which have a JSON form.
+func encode(value any) []byte {
+	body, err := json.Marshal(value, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.Deterministic(true))
+	if err != nil {
+		panic(err)
+	}
+	return body
+}

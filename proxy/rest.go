@@ -1,0 +1,92 @@
+package proxy
+
+import (
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/authn"
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/shape"
+	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/wprest"
+)
+
+// ServeHTTP is the REST door.
+func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	x := g.arrive(r)
+	defer x.end()
+	isGet := r.Method == http.MethodGet || r.Method == http.MethodHead
+	var refused *refusal
+	switch {
+	case isGet && r.URL.Path == "/" && r.URL.RawQuery == "":
+		// Clients look for the API here, before they send a token.
+		x.reply = &site.Reply{Status: http.StatusOK, Header: http.Header{"Link": {"<" + x.base + `/wp-json/>; rel="https://api.w.org/"`}}}
+	case isGet && r.URL.Path == "/_gateway/v1/whoami":
+		refused = g.take(r.Context(), x, (*Gateway).authenticate, (*Gateway).whoami)
+	default:
+		refused = g.run(r.Context(), x)
+	}
+	x.send(w, refused)
+}
+
+func (g *Gateway) arrive(r *http.Request) *exchange {
+	x := newExchange(g.setup.Load(), audit.REST)
+	x.method, x.path, x.remoteAddr = r.Method, r.URL.Path, r.RemoteAddr
+	x.bearer, _ = authn.FromHeader(r.Header)
+	if x.base = x.setup.config.PublicURL; x.base == "" {
+		x.base = "https://" + r.Host
+		if r.TLS == nil && !strings.EqualFold(r.Header.Get("X-Forwarded-Proto"), "https") {
+			x.base = "http://" + r.Host
+		}
+	}
+	x.read = func() (*wprest.Call, error) {
+		if limit := x.setup.config.Limits.Headers; headerSize(r) > limit {
+			return nil, refuse(enforce.TooLarge, "The request line and headers are larger than %d bytes (limits.headers).", limit)
+		}
+		return wprest.Read(r, x.setup.limits)
+	}
+	return x
+}
+
+func headerSize(r *http.Request) int64 {
+	size := len(r.Method) + len(r.RequestURI) + len(r.Host)
+	for name, values := range r.Header {
+		for _, value := range values {
+			size += len(name) + len(value) + len(": \r\n")
+		}
+	}
+	return int64(size)
+}
+
+// send writes the reply or the refusal.
+func (x *exchange) send(w http.ResponseWriter, refused *refusal) {
+	reply := x.reply
+	switch {
+	case refused != nil:
+		reply = refused.reply(x)
+	case x.call != nil && x.call.Envelope && reply.JSON:
+		reply = &site.Reply{Status: http.StatusOK, Body: shape.Envelope(reply), JSON: true}
+	}
+	header := w.Header()
+	for name, values := range reply.Header {
+		header[name] = values
+	}
+	if reply.JSON {
+		header.Set("Content-Type", "application/json; charset=UTF-8")
+	}
+	header.Set("Cache-Control", "private, no-store")
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("X-Request-Id", x.id)
+	body := reply.Body
+	if refused == nil && x.call != nil && x.call.Method == http.MethodHead && x.method != http.MethodHead {
+		body = nil
+	}
+	header.Set("Content-Length", strconv.Itoa(len(body)))
+	// A handler that is not served by net/http has no deadline to set.
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(x.setup.config.Limits.WriteTimeout))
+	w.WriteHeader(reply.Status)
+	_, _ = w.Write(body) //nolint:gosec // JSON or a download, labelled as such and never sniffed.
+}

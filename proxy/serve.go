@@ -1,0 +1,116 @@
+package proxy
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/certs"
+)
+
+// Serve opens the public and the admin listener, tells listening their
+// addresses, and serves until ctx ends. It then lets the calls under way finish.
+func (g *Gateway) Serve(ctx context.Context, listening func(public, admin net.Addr)) error {
+	current := g.setup.Load()
+	cfg := current.config
+	tlsConfig, err := g.tlsConfig(cfg)
+	if err != nil {
+		return err
+	}
+	g.metrics.CertificateExpiry(func() time.Time { return certs.Expiry(tlsConfig) })
+	var sockets net.ListenConfig
+	publicSocket, err := sockets.Listen(ctx, "tcp", cfg.Listen)
+	if err != nil {
+		return fmt.Errorf("listen: %w", err)
+	}
+	defer publicSocket.Close()
+	adminSocket, err := sockets.Listen(ctx, "tcp", cfg.Admin.Listen)
+	if err != nil {
+		return fmt.Errorf("admin.listen: %w", err)
+	}
+
+	public, admin := g.server(cfg.Limits, g), g.server(cfg.Limits, g.Admin())
+	public.TLSConfig = tlsConfig
+	stopped := make(chan error, 2)
+	go func() { stopped <- admin.Serve(adminSocket) }()
+	go func() {
+		if tlsConfig == nil {
+			stopped <- public.Serve(publicSocket)
+		} else {
+			stopped <- public.ServeTLS(publicSocket, "", "")
+		}
+	}()
+	describing, stopDescribing := context.WithCancel(ctx)
+	defer stopDescribing()
+	g.describeSites(describing, current)
+	if listening != nil {
+		listening(publicSocket.Addr(), adminSocket.Addr())
+	}
+
+	select {
+	case <-ctx.Done():
+	case err = <-stopped:
+	}
+	g.draining.Store(true)
+	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), cfg.Limits.SiteTimeout+5*time.Second)
+	defer cancel()
+	if public.Shutdown(drain) != nil {
+		err = errors.Join(err, errors.New("some calls did not finish in time"), public.Close())
+	}
+	return errors.Join(err, admin.Close())
+}
+
+// describeSites asks each site about itself ahead of the first call, and logs what is wrong.
+func (g *Gateway) describeSites(ctx context.Context, current *setup) {
+	asked := map[*account]bool{}
+	for _, agent := range current.agents {
+		if asked[agent.account] {
+			continue
+		}
+		asked[agent.account] = true
+		g.background.Go(func() {
+			if _, err := agent.account.rules(ctx); err != nil && ctx.Err() == nil {
+				g.options.Logger.Warn("the site cannot be used yet; gateway doctor gives the remedy", "site", agent.Site, "user", agent.User, "cause", err)
+			}
+		})
+	}
+}
+
+func (g *Gateway) server(limits config.Limits, handler http.Handler) *http.Server {
+	return &http.Server{
+		Handler: handler,
+		// Past limits.headers the door refuses by name. Only far past it does net/http cut in.
+		MaxHeaderBytes:    int(4 * limits.Headers),
+		ReadHeaderTimeout: limits.HeaderTimeout,
+		ReadTimeout:       limits.ReadTimeout,
+		// The door sets its own, when it has a reply to send.
+		WriteTimeout:                 limits.ReadTimeout + 4*limits.SiteTimeout + limits.WriteTimeout,
+		IdleTimeout:                  limits.IdleTimeout,
+		DisableGeneralOptionsHandler: true,
+		ErrorLog:                     slog.NewLogLogger(g.options.Logger.Handler(), slog.LevelDebug),
+	}
+}
+
+func (g *Gateway) tlsConfig(cfg *config.Config) (*tls.Config, error) {
+	switch {
+	case cfg.TLS.Disabled:
+		return nil, nil
+	case !cfg.TLS.SelfSigned:
+		return certs.FromFiles(cfg.TLS.CertFile, cfg.TLS.KeyFile, g.options.Logger)
+	}
+	var hosts []string
+	if public, err := url.Parse(cfg.PublicURL); err == nil && public.Hostname() != "" {
+		hosts = append(hosts, public.Hostname())
+	}
+	if host, _, err := net.SplitHostPort(cfg.Listen); err == nil && host != "" && !net.ParseIP(host).IsUnspecified() {
+		hosts = append(hosts, host)
+	}
+	return certs.SelfSigned(cfg.State.Dir, hosts)
+}

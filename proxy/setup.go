@@ -1,0 +1,118 @@
+package proxy
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/config"
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/principal"
+	"wp-agent-gateway/wprest"
+)
+
+// setup is one configuration, made ready for calls. A call keeps the one that it started with.
+type setup struct {
+	config *config.Config
+	limits wprest.Limits
+	sites  []*site.Site
+	agents map[string]*agent
+}
+
+// account is a site as one WordPress user sees it. Agents may share one.
+type account struct {
+	*site.Client
+	// warn logs, once, the grants that the user turns out to lack.
+	warn   func(*ceilingmap.Map)
+	warned sync.Once
+}
+
+type agent struct {
+	*config.Agent
+	account *account
+	// template is the agent's subject, but for what depends on the site and the token.
+	template  enforce.Subject
+	principal atomic.Pointer[principal.Principal]
+}
+
+func newSetup(cfg *config.Config, options Options) (*setup, error) {
+	s := &setup{config: cfg, agents: map[string]*agent{}, limits: wprest.Limits{
+		Body: cfg.Limits.Body, Upload: cfg.Limits.Upload, Depth: cfg.Limits.Depth, Pairs: cfg.Limits.Pairs, SpoolDir: cfg.State.Dir,
+	}}
+	accounts := map[[2]string]*account{}
+	for name, settings := range cfg.Sites {
+		wordpress, err := site.New(settings, cfg.Limits)
+		if err != nil {
+			return nil, fmt.Errorf("site %s: %w", name, err)
+		}
+		s.sites = append(s.sites, wordpress)
+		accounts[[2]string{name, ""}] = &account{Client: wordpress.Client(nil), warn: func(*ceilingmap.Map) {}}
+		for login, user := range settings.Users {
+			accounts[[2]string{name, login}] = &account{Client: wordpress.Client(user), warn: func(m *ceilingmap.Map) {
+				for _, problem := range cfg.UserWarnings(name, login, m.UserCapabilities, m.Capabilities()) {
+					options.Logger.Warn(problem.String())
+				}
+			}}
+		}
+	}
+	for name, settings := range cfg.Agents {
+		waivers, err := enforce.ParseWaivers(settings.Unattended)
+		if err != nil {
+			return nil, fmt.Errorf("agent %s: %w", name, err)
+		}
+		tools := settings.Tools
+		s.agents[name] = &agent{Agent: settings, account: accounts[[2]string{settings.Site, settings.User}], template: enforce.Subject{
+			Curation: enforce.Curation{
+				Only: tools.Only, Allow: tools.Allow, AllowCategories: tools.AllowCategories, AllowWriteTools: tools.AllowWriteTools,
+				Mandatory: tools.Mandatory, MandatoryCategories: tools.MandatoryCategories, Deny: tools.Deny,
+			},
+			Unattended: waivers, Observe: settings.Mode == config.Observe, Policy: options.Policy,
+		}}
+		if s.agents[name].account == nil {
+			return nil, fmt.Errorf("agent %s: site %q has no user %q", name, settings.Site, settings.User)
+		}
+	}
+	return s, nil
+}
+
+func (s *setup) close() {
+	for _, wordpress := range s.sites {
+		wordpress.Close()
+	}
+}
+
+// rules returns the site's rules, described afresh if they lack the route of one of the calls.
+func (a *account) rules(ctx context.Context, calls ...*wprest.Call) (*ceilingmap.Map, error) {
+	m, err := a.Map(ctx)
+	for _, call := range calls {
+		if err == nil && !m.Knows(call.Route) {
+			m, err = a.FreshMap(ctx)
+			break
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	a.warned.Do(func() { a.warn(m) })
+	return m, nil
+}
+
+// subject returns the agent as the site's user, narrowed to only unless that is nil.
+func (a *agent) subject(m *ceilingmap.Map, tokenID string, only []string) *enforce.Subject {
+	base := a.principal.Load()
+	if base == nil || base.ActingUserID != m.UserID {
+		made := principal.New(a.Name, a.AuthSource, m.UserID, principal.Grants{Grant: a.Grant, GrantWithApproval: a.GrantWithApproval, Deny: a.Deny})
+		base = &made
+		a.principal.Store(base)
+	}
+	subject := a.template
+	subject.Principal, subject.UserCapabilities = *base, m.UserCapabilities
+	subject.Principal.TokenID = tokenID
+	if only != nil {
+		subject.Principal.Ceiling = base.Ceiling.Narrow(only)
+	}
+	return &subject
+}

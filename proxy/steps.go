@@ -1,0 +1,260 @@
+package proxy
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/authn"
+	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/shape"
+	"wp-agent-gateway/wprest"
+)
+
+type step func(*Gateway, context.Context, *exchange) error
+
+// run is the one path of every call. It ends with x.reply set, or with a refusal.
+func (g *Gateway) run(ctx context.Context, x *exchange) *refusal {
+	return g.take(ctx, x,
+		(*Gateway).authenticate,  // 1. a token becomes a principal
+		(*Gateway).read,          // 2. the request becomes a call
+		(*Gateway).resolve,       // 3. what it needs; its object is looked up and locked
+		(*Gateway).decide,        // 4. curation, then the ceiling and the user's own rights
+		(*Gateway).validate,      // 5. a tool's input
+		(*Gateway).hold,          // 6. what needs a person stops here
+		(*Gateway).recordRunning, // 8. no record, no write
+		(*Gateway).forward,       // 9. once
+		(*Gateway).shape,         // 10. the reply, which take then records
+	)
+}
+
+// take tries the steps, and records the outcome either way.
+func (g *Gateway) take(ctx context.Context, x *exchange, steps ...step) *refusal {
+	return g.record(x, g.try(ctx, x, steps...))
+}
+
+// try runs steps until one fails.
+func (g *Gateway) try(ctx context.Context, x *exchange, steps ...step) *refusal {
+	defer func() { x.unlock() }()
+	for _, step := range steps {
+		if err := step(g, ctx, x); err != nil {
+			return g.refusalFor(x, err)
+		}
+	}
+	return nil
+}
+
+func (g *Gateway) authenticate(ctx context.Context, x *exchange) error {
+	if x.bearer == "" {
+		return refuse(enforce.PrincipalUnavailable, "Send the agent's token as Authorization: Bearer, or as the password of Basic authentication.")
+	}
+	token, err := g.state.Tokens.Verify(ctx, x.bearer)
+	if errors.Is(err, authn.ErrUnavailable) {
+		return refuse(enforce.Unavailable, "The gateway cannot check tokens at the moment.")
+	} else if err != nil {
+		return refuse(enforce.PrincipalUnavailable, "The call was refused because %v. Ask the operator for a new one.", err)
+	}
+	if x.agent = x.setup.agents[token.Agent]; x.agent == nil {
+		return refuse(enforce.PrincipalUnavailable, "The token's agent is no longer configured.")
+	}
+	x.token = token
+	if g.audit.Err() != nil {
+		return errAudit()
+	}
+	return nil
+}
+
+func (*Gateway) read(_ context.Context, x *exchange) (err error) {
+	if x.call, err = x.read(); err != nil {
+		return err
+	}
+	x.atEnd(x.call.Close)
+	if x.holdsToken() {
+		return refuse(enforce.InvalidInput, "The call holds the agent's own token, which must never reach the site. Send it only in the Authorization header.")
+	}
+	calls := []*wprest.Call{x.call}
+	if x.call.IsBatch() {
+		x.door = audit.Batch
+		if calls, err = x.call.Items(x.setup.limits); err != nil {
+			return err
+		}
+	}
+	for _, call := range calls {
+		x.items = append(x.items, &item{call: call})
+	}
+	return nil
+}
+
+// holdsToken looks for the token's signature, which is the part that is secret.
+func (x *exchange) holdsToken() bool {
+	signature := x.bearer[strings.LastIndexByte(x.bearer, '.')+1:]
+	if signature == "" {
+		return false
+	}
+	for name, value := range x.call.Params {
+		if strings.Contains(name, signature) || bytes.Contains(value, []byte(signature)) {
+			return true
+		}
+	}
+	return strings.Contains(x.call.Route, signature)
+}
+
+func (g *Gateway) resolve(ctx context.Context, x *exchange) error {
+	if err := x.identify(ctx); err != nil {
+		return err
+	}
+	calls := x.calls()
+	if err := g.lockObjects(ctx, x, calls); err != nil {
+		return err
+	}
+	if x.isBatch() {
+		calls = append(calls, x.call)
+	}
+	requirements, err := x.session.Resolve(ctx, calls...)
+	if err != nil {
+		return err
+	}
+	for i, it := range x.items {
+		if it.requirement = requirements[i]; x.isBatch() {
+			it.requirement.Include(requirements[len(x.items)])
+		}
+	}
+	return nil
+}
+
+// lockObjects keeps other calls from changing an object between its look-up and its write.
+func (g *Gateway) lockObjects(ctx context.Context, x *exchange, calls []*wprest.Call) error {
+	var names []string
+	for _, call := range calls {
+		if object := ceilingmap.Object(call); object != "" {
+			names = append(names, x.agent.Site+object)
+		}
+	}
+	if names == nil {
+		return nil
+	}
+	defer x.waitForSite()()
+	ctx, cancel := context.WithTimeout(ctx, x.setup.config.Limits.SiteTimeout)
+	defer cancel()
+	unlock, err := g.objects.Lock(ctx, names...)
+	if err != nil {
+		return refuse(enforce.SiteUnavailable, "The site is still busy with another write to the same object.")
+	}
+	x.unlock = unlock
+	return nil
+}
+
+func (*Gateway) decide(_ context.Context, x *exchange) error {
+	var refused error
+	for i, it := range x.items {
+		it.decision = x.subject.Decide(it.call, it.requirement)
+		if it.decision.Verdict == enforce.Deny && refused == nil {
+			refused = denial(x, i)
+		}
+	}
+	return refused
+}
+
+func (*Gateway) validate(_ context.Context, x *exchange) error {
+	for _, it := range x.items {
+		r := it.requirement
+		if r.Catalog {
+			if _, _, ok := shape.Paging(it.call.Params); !ok {
+				return refuse(enforce.InvalidInput, "page must be a number from 1, and per_page one from 1 to 100.")
+			}
+		}
+		if r.Tool != nil && !r.Describes && (it.call.Reads() || it.call.Method == http.MethodDelete) {
+			if err := it.call.InputInQuery(r.Tool.InputSchema); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (*Gateway) hold(_ context.Context, x *exchange) error {
+	for i, it := range x.items {
+		if it.decision.Verdict != enforce.Allow {
+			return denial(x, i)
+		}
+	}
+	return nil
+}
+
+func (g *Gateway) recordRunning(_ context.Context, x *exchange) error {
+	if !x.writes() {
+		return nil
+	}
+	records := x.records()
+	for i := range records {
+		records[i].Phase = audit.Running
+	}
+	if g.audit.Commit(records...) != nil {
+		return errAudit()
+	}
+	return nil
+}
+
+func (*Gateway) forward(ctx context.Context, x *exchange) (err error) {
+	shaper, outbound := x.shaper(), make([]*wprest.Call, len(x.items))
+	for i, it := range x.items {
+		it.plan = shaper.Plan(it.call, it.requirement)
+		outbound[i] = it.plan.Outbound()
+	}
+	call := outbound[0]
+	if x.isBatch() {
+		call = x.call.WithItems(outbound)
+	}
+	if x.writes() {
+		// A write runs to its end and is recorded, even if its caller hangs up.
+		ctx = context.WithoutCancel(ctx)
+	}
+	defer x.waitForSite()()
+	x.forwarded = true
+	if x.items[0].requirement.Catalog {
+		x.reply, err = x.agent.account.ForwardAllPages(ctx, call)
+	} else {
+		x.reply, err = x.agent.account.Forward(ctx, call, x.writes())
+	}
+	return err
+}
+
+func (g *Gateway) shape(ctx context.Context, x *exchange) (err error) {
+	if x.isBatch() {
+		return x.shapeBatch(ctx)
+	}
+	it := x.items[0]
+	var need *ceilingmap.Need
+	if x.reply, need, err = x.shaper().Reply(ctx, it.plan, x.reply); err != nil {
+		return err
+	}
+	if it.reply = x.reply; need == nil {
+		return nil
+	}
+	// A read of one object is decided on its reply, before any byte of it is sent.
+	it.requirement.Needs = append(it.requirement.Needs, *need)
+	if err := g.decide(ctx, x); err != nil {
+		return err
+	}
+	return g.hold(ctx, x)
+}
+
+func (x *exchange) shapeBatch(ctx context.Context) error {
+	plans := make([]*shape.Plan, len(x.items))
+	for i, it := range x.items {
+		plans[i] = it.plan
+	}
+	reply, replies, err := x.shaper().Batch(ctx, plans, x.reply)
+	if err != nil {
+		return err
+	}
+	x.reply = reply
+	for i, it := range x.items {
+		it.reply = replies[i]
+	}
+	return nil
+}

@@ -1,0 +1,46 @@
+package proxy
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+	"time"
+
+	"wp-agent-gateway/internal/site"
+)
+
+// identity is the reply of /_gateway/v1/whoami.
+type identity struct {
+	Agent        string `json:"agent"`
+	Site         string `json:"site"`
+	AuthSource   string `json:"auth_source"`
+	ActingUserID int64  `json:"acting_user_id"`
+	Autonomous   bool   `json:"autonomous"`
+	Mode         string `json:"mode"`
+	// Capabilities are those of the ceiling that the user has, and WithApproval those that wait for a person.
+	Capabilities []string  `json:"capabilities"`
+	WithApproval []string  `json:"capabilities_with_approval"`
+	TokenID      string    `json:"token_id"`
+	ExpiresAt    time.Time `json:"expires_at"`
+}
+
+func (*Gateway) whoami(ctx context.Context, x *exchange) error {
+	if err := x.identify(ctx); err != nil {
+		return err
+	}
+	p := x.subject.Principal
+	who := identity{
+		Agent: p.AgentID, Site: x.agent.Site, AuthSource: string(p.AuthSource), ActingUserID: p.ActingUserID,
+		Autonomous: p.Autonomous(), Mode: string(x.agent.Mode), TokenID: x.token.ID, ExpiresAt: x.token.ExpiresAt.UTC(),
+	}
+	for _, capability := range slices.Sorted(maps.Keys(x.subject.UserCapabilities)) {
+		if x.subject.CanAlone(capability) {
+			who.Capabilities = append(who.Capabilities, capability)
+		} else if x.subject.Can(capability) {
+			who.WithApproval = append(who.WithApproval, capability)
+		}
+	}
+	x.reply = &site.Reply{Status: http.StatusOK, Body: encode(who), JSON: true}
+	return nil
+}
