@@ -169,7 +169,7 @@ func (r *resolution) changeComment() {
 	route := itemRoute(commentsPath, id)
 	stored := func() *answer { return r.stored(route, commentFacts+",_links") }
 	var c *comment
-	if r.real {
+	if r.actual {
 		c = readComment(r.subject(stored(), route, commentFacts+",_links"))
 	} else {
 		c = r.comments.get(id, "")

@@ -58,7 +58,7 @@ func (r *resolution) deletePost(p *post) caps {
 		return r.changePost("delete", p)
 	}
 	front := r.frontPages
-	if r.real && r.UserCapabilities["manage_options"] {
+	if r.actual && r.UserCapabilities["manage_options"] {
 		settings := r.ask("/wp/v2/settings", "_fields", "page_on_front,page_for_posts")
 		if !settings.ok() {
 			return r.changePost("delete", p).and(all("manage_options"))

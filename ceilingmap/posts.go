@@ -239,7 +239,7 @@ func (r *resolution) outcomes(p post) []string {
 
 // foresee notes, for the later items of a batch, what this call may make of a post.
 func (r *resolution) foresee(p post, statuses []string) {
-	if !r.real || !r.Write {
+	if !r.actual || !r.Write {
 		return
 	}
 	if r.foreseen == nil {

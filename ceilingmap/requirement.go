@@ -80,14 +80,6 @@ var (
 
 func all(capabilities ...string) caps { return anyone.and(caps{capabilities}) }
 
-func anyOf(capabilities ...string) caps {
-	var c caps
-	for _, capability := range capabilities {
-		c = c.or(caps{{capability}})
-	}
-	return c
-}
-
 func (c caps) and(other caps) caps {
 	var product caps
 	for _, left := range c {

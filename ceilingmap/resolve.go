@@ -60,14 +60,14 @@ type resolution struct {
 	call   *wprest.Call
 	params wprest.Params
 	match  *wprest.Match // nil for a route that the index lacks
-	// real is set for a call that is about to run, whose object is looked up afresh.
-	real bool
+	// actual is set for a call that is about to run, whose object is looked up afresh.
+	actual bool
 	// rule names the rule being applied.
 	rule string
 }
 
-func (s *Session) resolve(call *wprest.Call, match *wprest.Match, real bool) *Requirement {
-	r := &resolution{Session: s, call: call, params: call.Params, match: match, real: real}
+func (s *Session) resolve(call *wprest.Call, match *wprest.Match, actual bool) *Requirement {
+	r := &resolution{Session: s, call: call, params: call.Params, match: match, actual: actual}
 	r.Methods = sameMethods(call.Method, match)
 	if r.Never = s.never(call); r.Never != "" {
 		return &r.Requirement

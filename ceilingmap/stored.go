@@ -45,7 +45,7 @@ func (r *resolution) subject(found *answer, route, facts string) rawjson.Object 
 // and those that earlier items of its batch may bring about.
 func (r *resolution) states(t *postType, id int64) []post {
 	var p *post
-	if r.real {
+	if r.actual {
 		p = readPost(t, r.subject(r.storedPost(t, id), itemRoute(t.route, id), postFacts))
 		if p != nil {
 			p.partial = false

@@ -88,5 +88,5 @@ func (x *exchange) send(w http.ResponseWriter, refused *refusal) {
 	// A handler that is not served by net/http has no deadline to set.
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(x.setup.config.Limits.WriteTimeout))
 	w.WriteHeader(reply.Status)
-	_, _ = w.Write(body) //nolint:gosec // JSON or a download, labelled as such and never sniffed.
+	_, _ = w.Write(body)
 }

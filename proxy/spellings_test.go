@@ -52,10 +52,3 @@ func TestNoSpellingGetsADrafterPastItsCeiling(t *testing.T) {
 		})
 	}
 }
-
-func wantText(t *testing.T, reply gatewaytest.Reply, path, want string) {
-	t.Helper()
-	if got := reply.Text(path); got != want {
-		t.Errorf("%s is %q, want %q, in %v", path, got, want, reply)
-	}
-}

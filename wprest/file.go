@@ -141,13 +141,14 @@ func (c *Call) spool(file File, content io.Reader, limits Limits) error {
 	file.Content, file.SHA256 = disk, hex.EncodeToString(hash.Sum(nil))
 	c.Files = append(c.Files, file)
 
-	if _, onDisk := errors.AsType[*fs.PathError](err); onDisk {
+	switch _, onDisk := errors.AsType[*fs.PathError](err); {
+	case onDisk:
 		return fmt.Errorf("spooling an upload: %w", err)
-	} else if err != nil {
+	case err != nil:
 		return brokenBody(err)
-	} else if file.Size > room {
+	case file.Size > room:
 		return limits.uploadTooLarge()
-	} else if file.Size == 0 && file.Field == "" {
+	case file.Size == 0 && file.Field == "":
 		return refuse(ErrInvalid, "The upload is empty.")
 	}
 	return nil
