@@ -1,0 +1,30 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"wp-agent-gateway/config"
+)
+
+func checkCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "check",
+		Short: "Validate the configuration, offline",
+		Long:  "Validate the configuration as serve would, without calling a site. Warnings do not fail it.",
+		Example: `  gateway check
+  gateway check --config /etc/gateway/gateway.yaml`,
+		Args: takes(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cfg, err := config.Load(a.configPath)
+			if err != nil {
+				return err
+			}
+			for _, warning := range cfg.Warnings {
+				notef(cmd, "warning: %s", warning)
+			}
+			printf(cmd, "%s is valid: %s, %s, %s", cfg.Path,
+				count(len(cfg.Sites), "site"), count(len(cfg.Agents), "agent"), count(len(cfg.Warnings), "warning"))
+			return nil
+		},
+	}
+}

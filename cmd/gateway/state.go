@@ -1,0 +1,68 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/user"
+	"path/filepath"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/state"
+	"wp-agent-gateway/internal/store"
+)
+
+// errNoState means that nothing has been issued or served yet, or that state.dir is wrong.
+var errNoState = errors.New(`"gateway serve" or "gateway token issue" makes it; if one has run, check --config and state.dir`)
+
+// openState opens the state that exists, and never makes one. It reads only the
+// configuration's state section, so that a fault elsewhere cannot stop a revocation.
+func (a *app) openState(ctx context.Context) (*state.State, error) {
+	settings, err := config.LoadState(a.configPath)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(filepath.Join(settings.Dir, store.FileName)); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no state in %s: %w", settings.Dir, errNoState)
+	}
+	return state.Open(ctx, settings.Dir, settings.Secret.Reveal())
+}
+
+// recordAction writes what the operator did to the audit log, and returns once it is on disk.
+// A record needs only its Action and what that was done to.
+func recordAction(s *state.State, records ...audit.Record) error {
+	if len(records) == 0 {
+		return nil
+	}
+	log, err := audit.Open(s.AuditDir, s.AuditKey, audit.Options{})
+	if err != nil {
+		return err
+	}
+	who := operatorName()
+	for i := range records {
+		records[i].Door, records[i].Operator = audit.Operator, who
+		if records[i].Decision == "" {
+			records[i].Decision = audit.Allow
+		}
+	}
+	if err := log.Commit(records...); err != nil {
+		_ = log.Close() // it would only repeat the cause
+		return err
+	}
+	return log.Close()
+}
+
+// operatorName is the account that runs the command. What sudo says is added, and never believed in its place.
+func operatorName() string {
+	name := fmt.Sprintf("uid %d", os.Getuid())
+	if account, err := user.LookupId(fmt.Sprint(os.Getuid())); err == nil {
+		name = account.Username
+	}
+	if person := os.Getenv("SUDO_USER"); person != "" {
+		name += " (sudo by " + person + ")"
+	}
+	return name
+}
