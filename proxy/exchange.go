@@ -12,6 +12,7 @@ import (
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/repeat"
 	"wp-agent-gateway/internal/shape"
 	"wp-agent-gateway/internal/site"
 	"wp-agent-gateway/wprest"
@@ -31,6 +32,8 @@ type exchange struct {
 	path       string
 	bearer     string
 	read       func() (*wprest.Call, error)
+	// idempotencyKey is the caller's name for this write, if it gave one.
+	idempotencyKey string
 
 	token   *authn.Token
 	agent   *agent
@@ -41,6 +44,11 @@ type exchange struct {
 	items   []*item
 	session *ceilingmap.Session
 	unlock  func()
+
+	// turn is held by a write, so that its repeats wait for it.
+	turn *repeat.Turn
+	// repeats is the id of the request whose result this one gets, in place of running.
+	repeats string
 
 	forwarded bool
 	siteTime  time.Duration

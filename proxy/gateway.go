@@ -13,12 +13,14 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/keylock"
 	"wp-agent-gateway/internal/metrics"
+	"wp-agent-gateway/internal/repeat"
 	"wp-agent-gateway/internal/state"
 )
 
@@ -40,6 +42,7 @@ type Gateway struct {
 	metrics *metrics.Metrics
 	setup   atomic.Pointer[setup]
 	objects keylock.Locks
+	repeats *repeat.Repeats
 
 	draining   atomic.Bool
 	stop       context.CancelFunc
@@ -69,8 +72,10 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 	if err != nil {
 		return nil, errors.Join(err, g.state.Close())
 	}
+	g.repeats = repeat.New(g.state, time.Now)
 	ctx, g.stop = context.WithCancel(context.WithoutCancel(ctx))
 	g.background.Go(func() { g.state.Tokens.Watch(ctx) })
+	g.background.Go(func() { g.sweep(ctx) })
 	return g, nil
 }
 
@@ -115,6 +120,22 @@ func (g *Gateway) apply(cfg *config.Config) error {
 	g.metrics.Observing(observing)
 	g.setup.Store(next)
 	return nil
+}
+
+// sweep removes from the store what has outlived its use.
+func (g *Gateway) sweep(ctx context.Context) {
+	ticker := time.NewTicker(time.Minute)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case now := <-ticker.C:
+			if err := g.state.Store.Sweep(ctx, now); err != nil && ctx.Err() == nil {
+				g.options.Logger.Warn("expired state could not be removed", "cause", err)
+			}
+		}
+	}
 }
 
 // Close flushes the audit log and closes the state. Call it after the last request has returned.

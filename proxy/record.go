@@ -85,6 +85,9 @@ func (x *exchange) records() []audit.Record {
 func (x *exchange) addOutcome(record *audit.Record, i int, refused *refusal) {
 	if refused == nil {
 		record.Status = x.reply.Status
+		if x.repeats != "" {
+			record.Reason, record.Detail = "repeated", "Answered with the result of request "+x.repeats+"."
+		}
 		if x.forwarded {
 			record.Phase, record.Status = x.items[i].outcome(x.reply.Status)
 		}
@@ -92,7 +95,7 @@ func (x *exchange) addOutcome(record *audit.Record, i int, refused *refusal) {
 	}
 	record.Status, record.Reason, record.Detail, record.Observed = refused.status, string(refused.reason), refused.message, false
 	switch {
-	case refused.mayHaveRun(x):
+	case refused.unknown:
 		record.Phase = audit.Unknown
 	case x.forwarded && (refused.fault != nil || x.writes()):
 		record.Phase = audit.Error

@@ -24,7 +24,9 @@ type refusal struct {
 	item    int
 	lacking string
 	// fault is set when the site is to blame.
-	fault      *site.Fault
+	fault *site.Fault
+	// unknown is set when a write was sent and may have run.
+	unknown    bool
 	retryAfter time.Duration
 	// siteError is WordPress's own error, to send in place of ours.
 	siteError jsontext.Value
@@ -69,6 +71,12 @@ func errAudit() *refusal {
 	return refuse(enforce.Unavailable, "The gateway cannot write its audit log.")
 }
 
+func errInterrupted() *refusal {
+	r := refuse(enforce.Unavailable, "The gateway stopped while this write was under way.")
+	r.unknown = true
+	return r
+}
+
 // denial is the refusal for an item's decision.
 func denial(x *exchange, i int) *refusal {
 	it := x.items[i]
@@ -109,20 +117,16 @@ func (g *Gateway) refusalFor(x *exchange, err error) *refusal {
 	if fault.Misbehaved {
 		r = refuse(enforce.SiteMisbehaved, "The site did not answer as WordPress should: %v.", fault)
 	}
+	r.unknown = x.forwarded && x.writes() && fault.MayHaveRun
 	if r.fault = fault; fault.TimedOut {
 		r.status = http.StatusGatewayTimeout
 	}
 	return r
 }
 
-// mayHaveRun reports whether the refusal leaves the outcome of a write unknown.
-func (r *refusal) mayHaveRun(x *exchange) bool {
-	return x.forwarded && x.writes() && r.fault != nil && r.fault.MayHaveRun
-}
-
 // text is what a model is told: the cause, and whether to try again.
-func (r *refusal) text(x *exchange) string {
-	if r.mayHaveRun(x) {
+func (r *refusal) text() string {
+	if r.unknown {
 		return r.message + " " + adviceUnknown
 	}
 	return r.message + " " + kinds[r.reason].advice
@@ -169,7 +173,7 @@ func (r *refusal) reply(x *exchange) *site.Reply {
 			data.BatchItem = r.item + 1
 		}
 	}
-	if r.mayHaveRun(x) {
+	if r.unknown {
 		data.Outcome = audit.Unknown
 	}
 	code := "gateway_" + string(r.reason)
@@ -180,7 +184,7 @@ func (r *refusal) reply(x *exchange) *site.Reply {
 		Code    string      `json:"code"`
 		Message string      `json:"message"`
 		Data    refusalData `json:"data"`
-	}{code, r.text(x), data})
+	}{code, r.text(), data})
 	return reply
 }
 

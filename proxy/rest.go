@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"errors"
 	"net/http"
 	"strconv"
 	"strings"
@@ -29,13 +30,21 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		refused = g.run(r.Context(), x)
 	}
-	x.send(w, refused)
+	reply := x.reply
+	if refused != nil {
+		reply = refused.reply(x)
+	}
+	// A caller that has gone cannot be told from one that only closed its sending half, so both are written to.
+	waiting := r.Context().Err() == nil
+	delivered := x.send(w, reply, refused != nil) == nil && waiting
+	g.remember(x, reply, refused, delivered)
 }
 
 func (g *Gateway) arrive(r *http.Request) *exchange {
 	x := newExchange(g.setup.Load(), audit.REST)
 	x.method, x.path, x.remoteAddr = r.Method, r.URL.Path, r.RemoteAddr
 	x.bearer, _ = authn.FromHeader(r.Header)
+	x.idempotencyKey = strings.Trim(r.Header.Get("Idempotency-Key"), `"`)
 	if x.base = x.setup.config.PublicURL; x.base == "" {
 		x.base = "https://" + r.Host
 		if r.TLS == nil && !strings.EqualFold(r.Header.Get("X-Forwarded-Proto"), "https") {
@@ -61,13 +70,9 @@ func headerSize(r *http.Request) int64 {
 	return int64(size)
 }
 
-// send writes the reply or the refusal.
-func (x *exchange) send(w http.ResponseWriter, refused *refusal) {
-	reply := x.reply
-	switch {
-	case refused != nil:
-		reply = refused.reply(x)
-	case x.call != nil && x.call.Envelope && reply.JSON:
+// send writes a reply to the caller. A refusal is never wrapped in a 200.
+func (x *exchange) send(w http.ResponseWriter, reply *site.Reply, isRefusal bool) error {
+	if !isRefusal && x.call != nil && x.call.Envelope && reply.JSON && reply.Status < http.StatusBadGateway {
 		reply = &site.Reply{Status: http.StatusOK, Body: shape.Envelope(reply), JSON: true}
 	}
 	header := w.Header()
@@ -80,13 +85,24 @@ func (x *exchange) send(w http.ResponseWriter, refused *refusal) {
 	header.Set("Cache-Control", "private, no-store")
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("X-Request-Id", x.id)
+	if x.repeats != "" {
+		header.Set("Idempotent-Replayed", "true")
+	}
 	body := reply.Body
-	if refused == nil && x.call != nil && x.call.Method == http.MethodHead && x.method != http.MethodHead {
+	if !isRefusal && x.call != nil && x.call.Method == http.MethodHead && x.method != http.MethodHead {
 		body = nil
 	}
 	header.Set("Content-Length", strconv.Itoa(len(body)))
 	// A handler that is not served by net/http has no deadline to set.
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(x.setup.config.Limits.WriteTimeout))
+	controller := http.NewResponseController(w)
+	_ = controller.SetWriteDeadline(time.Now().Add(x.setup.config.Limits.WriteTimeout))
 	w.WriteHeader(reply.Status)
-	_, _ = w.Write(body)
+	if _, err := w.Write(body); x.turn == nil || err != nil && !errors.Is(err, http.ErrBodyNotAllowed) {
+		return err
+	}
+	// Only a flush tells whether the reply to a write got out.
+	if err := controller.Flush(); !errors.Is(err, http.ErrNotSupported) {
+		return err
+	}
+	return nil
 }

@@ -22,6 +22,7 @@ func (g *Gateway) run(ctx context.Context, x *exchange) *refusal {
 	return g.take(ctx, x,
 		(*Gateway).authenticate,  // 1. a token becomes a principal
 		(*Gateway).read,          // 2. the request becomes a call
+		(*Gateway).recall,        //    a repeat gets the first result, and ends here
 		(*Gateway).resolve,       // 3. what it needs; its object is looked up and locked
 		(*Gateway).decide,        // 4. curation, then the ceiling and the user's own rights
 		(*Gateway).validate,      // 5. a tool's input
@@ -37,12 +38,15 @@ func (g *Gateway) take(ctx context.Context, x *exchange, steps ...step) *refusal
 	return g.record(x, g.try(ctx, x, steps...))
 }
 
-// try runs steps until one fails.
+// try runs steps until one fails, or finds that the call has been answered before.
 func (g *Gateway) try(ctx context.Context, x *exchange, steps ...step) *refusal {
 	defer func() { x.unlock() }()
 	for _, step := range steps {
 		if err := step(g, ctx, x); err != nil {
 			return g.refusalFor(x, err)
+		}
+		if x.repeats != "" {
+			break
 		}
 	}
 	return nil
@@ -185,9 +189,12 @@ func (*Gateway) hold(_ context.Context, x *exchange) error {
 	return nil
 }
 
-func (g *Gateway) recordRunning(_ context.Context, x *exchange) error {
+func (g *Gateway) recordRunning(ctx context.Context, x *exchange) error {
 	if !x.writes() {
 		return nil
+	}
+	if err := x.expectCrash(ctx); err != nil {
+		return err
 	}
 	records := x.records()
 	for i := range records {

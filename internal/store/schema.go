@@ -33,7 +33,14 @@ func migrations() []string {
 			subject  TEXT PRIMARY KEY,
 			revision TEXT NOT NULL
 		);
-		INSERT INTO revisions (subject, revision) VALUES ('tokens', '');`,
+		INSERT INTO revisions (subject, revision) VALUES ('tokens', '');
+		CREATE TABLE results (
+			id          TEXT PRIMARY KEY,
+			fingerprint TEXT NOT NULL,
+			sealed      BYTEA NOT NULL,
+			expires_at  BIGINT NOT NULL
+		);
+		CREATE INDEX results_by_expiry ON results (expires_at);`,
 	}
 }
 

@@ -74,3 +74,20 @@ func eachRow(ctx context.Context, q querier, scan func(*sql.Rows) error, query s
 }
 
 func fromMillis(ms int64) time.Time { return time.UnixMilli(ms).UTC() }
+
+// exec runs one statement as a write, and reports whether it touched a row.
+func (s *Store) exec(ctx context.Context, statement string, args ...any) (touched bool, err error) {
+	err = s.write(ctx, func(tx *sql.Tx) error {
+		result, err := tx.ExecContext(ctx, statement, args...)
+		if err != nil {
+			return err
+		}
+		rows, err := result.RowsAffected()
+		touched = rows > 0
+		return err
+	})
+	if err != nil {
+		return false, fmt.Errorf("write to the database: %w", err)
+	}
+	return touched, nil
+}

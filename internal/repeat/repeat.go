@@ -1,0 +1,126 @@
+// Package repeat keeps a retry from making a second write.
+//
+// A write that is named by an Idempotency-Key has one result, which every
+// repeat gets. Without a key, only a result that never reached its caller is
+// handed to an identical write, and only once. A repeat that arrives while the
+// first is running waits for it. Results are encrypted at rest.
+package repeat
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"time"
+
+	"wp-agent-gateway/internal/keylock"
+	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/internal/state"
+	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/wprest"
+)
+
+const (
+	keyedFor       = 24 * time.Hour
+	undeliveredFor = 5 * time.Minute
+)
+
+// ErrKeyReused means that the key already names another call.
+var ErrKeyReused = errors.New("the Idempotency-Key was used for a different call")
+
+// Fingerprint is equal for identical calls made with equally narrowed tokens.
+func Fingerprint(call *wprest.Call, only []string) string {
+	hash := sha256.New()
+	fmt.Fprintf(hash, "%q %q %t %q\n", call.Method, call.Route, only == nil, only)
+	for _, file := range call.Files {
+		fmt.Fprintf(hash, "%q %q %s\n", file.Field, file.Name, file.SHA256)
+	}
+	hash.Write(call.Params.Object())
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// Result is the answer that a write got.
+type Result struct {
+	RequestID string     `json:"request_id"`
+	Reply     site.Reply `json:"reply"`
+}
+
+// Repeats is safe for concurrent use.
+type Repeats struct {
+	state *state.State
+	now   func() time.Time
+	turns keylock.Locks
+}
+
+func New(s *state.State, now func() time.Time) *Repeats { return &Repeats{state: s, now: now} }
+
+// Turn is one write's time alone among its repeats.
+type Turn struct {
+	// Earlier is the result to answer with, or nil if the write is to run.
+	Earlier *Result
+	// Leave lets the next repeat in.
+	Leave func()
+
+	*Repeats
+	row    store.Result
+	keyed  bool
+	stored bool
+}
+
+// Await waits until no identical write of the agent's is under way. key may be "".
+func (r *Repeats) Await(ctx context.Context, agent, key, fingerprint string) (*Turn, error) {
+	t := &Turn{Repeats: r, keyed: key != "", row: store.Result{ID: agent + " call " + fingerprint, Fingerprint: fingerprint}}
+	if t.keyed {
+		t.row.ID = fmt.Sprintf("%s key %x", agent, sha256.Sum256([]byte(key)))
+	}
+	var err error
+	if t.Leave, err = r.turns.Lock(ctx, t.row.ID); err != nil {
+		return nil, err
+	}
+	if err := t.load(ctx); err != nil {
+		t.Leave()
+		return nil, err
+	}
+	return t, nil
+}
+
+func (t *Turn) load(ctx context.Context) error {
+	row, err := t.state.Store.Result(ctx, t.row.ID, t.now())
+	if row == nil {
+		return err
+	}
+	if row.Fingerprint != t.row.Fingerprint {
+		return ErrKeyReused
+	}
+	t.Earlier, t.stored = new(Result), true
+	return t.state.UnsealJSON("result "+row.ID, row.Sealed, t.Earlier)
+}
+
+// Keyed reports whether the caller named the write.
+func (t *Turn) Keyed() bool { return t.keyed }
+
+// Keep stores the result for the repeats to come.
+func (t *Turn) Keep(ctx context.Context, result Result) (err error) {
+	if t.row.ExpiresAt = t.now().Add(undeliveredFor); t.keyed {
+		t.row.ExpiresAt = t.now().Add(keyedFor)
+	}
+	if t.row.Sealed, err = t.state.SealJSON("result "+t.row.ID, result); err != nil {
+		return err
+	}
+	t.stored = true
+	return t.state.Store.PutResult(ctx, t.row)
+}
+
+// Finish settles what a repeat will get. result is nil if the write surely did not run.
+func (t *Turn) Finish(ctx context.Context, result *Result, delivered bool) error {
+	switch {
+	case t.Earlier != nil && (t.keyed || !delivered):
+		return nil
+	case result != nil && (t.keyed || !delivered):
+		return t.Keep(ctx, *result)
+	case t.stored:
+		return t.state.Store.DeleteResult(ctx, t.row.ID)
+	}
+	return nil
+}
