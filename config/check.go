@@ -22,6 +22,14 @@ func (c *Config) check(r *report) {
 			c.PublicURL = u.String()
 		}
 	}
+	if c.Admin.URL != "" {
+		if u := baseURL(r, c.root.at("admin").at("url"), c.Admin.URL); u != nil {
+			c.Admin.URL = u.String()
+		}
+	}
+	for i := range c.Webhooks {
+		c.Webhooks[i].check(r, c.root.at("webhooks").item(i))
+	}
 	c.TLS.check(r, c.root.at("tls"))
 	c.State.check(r, c.root.at("state"))
 	if len(c.Sites) == 0 {
@@ -149,4 +157,16 @@ func validPort(u *url.URL) bool {
 func isLoopback(host string) bool {
 	ip, err := netip.ParseAddr(host)
 	return host == "localhost" || err == nil && ip.IsLoopback()
+}
+
+// ConsoleURL is the address of the console for people, without a trailing slash.
+func (a Admin) ConsoleURL() string {
+	if a.URL != "" {
+		return a.URL
+	}
+	host, port, _ := net.SplitHostPort(a.Listen)
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return "http://" + net.JoinHostPort(host, port)
 }

@@ -31,6 +31,9 @@ type Config struct {
 	Agents    map[string]*Agent `key:"agents"`
 	Limits    Limits            `key:"limits"`
 	Audit     Audit             `key:"audit"`
+	Approvals Approvals         `key:"approvals"`
+	Undo      Undo              `key:"undo"`
+	Webhooks  []Webhook         `key:"webhooks"`
 	// Warnings are likely mistakes that do not stop the gateway.
 	Warnings []Problem
 
@@ -48,6 +51,8 @@ type TLS struct {
 // Admin is the listener for metrics and health checks.
 type Admin struct {
 	Listen string `key:"listen" default:"127.0.0.1:9090"`
+	// URL is where people reach the console, without a trailing slash, or "" for the listener's own address.
+	URL string `key:"url"`
 }
 
 // State says where the gateway keeps what must survive a restart.
@@ -192,4 +197,19 @@ type Limits struct {
 type Audit struct {
 	UnauthenticatedPerSecond int `key:"unauthenticated_per_second" default:"20"`
 	ParameterBytes           int `key:"parameter_size,size" default:"4KiB"`
+}
+
+// Approvals bounds the calls that wait for a person.
+type Approvals struct {
+	Expire time.Duration `key:"expire" default:"24h"`
+	// Remember is how long the same call gets a decided approval's outcome.
+	Remember time.Duration `key:"remember" default:"1h"`
+	// MaxPending and MaxSize apply to each agent.
+	MaxPending int   `key:"max_pending" default:"50"`
+	MaxSize    int64 `key:"max_size,size" default:"512MiB"`
+}
+
+// Undo says how long changes, and decided approvals, are kept.
+type Undo struct {
+	Keep time.Duration `key:"keep" default:"30d"`
 }

@@ -67,7 +67,6 @@ func TestAFaultGivesOneErrorWithItsLineAndRemedy(t *testing.T) {
 		{"postgres", base + "state: {postgres: x}", 8, "not supported by this version"},
 		{"mcp_servers", base + "    mcp_servers: []", 8, "not supported by this version"},
 		{"issuers", base + "issuers:", 8, "not supported by this version"},
-		{"webhooks", base + "webhooks: []", 8, "not supported by this version"},
 		{"no sites", "tls: {disabled: true}", 1, "sites: missing"},
 		{"empty sites", "tls: {disabled: true}\nsites:", 2, "there is no site"},
 		{"plain HTTP", url("http://example.com"), 4, "allow_plain_http"},

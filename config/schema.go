@@ -61,8 +61,7 @@ func unsupportedKeys(section reflect.Type) map[string]string {
 	const useSQLite = "remove it to keep the state in SQLite, under dir"
 	return map[reflect.Type]map[string]string{
 		reflect.TypeFor[Config](): {
-			"issuers":  `remove it and use "gateway token issue"`,
-			"webhooks": "remove it and follow the audit log",
+			"issuers": `remove it and use "gateway token issue"`,
 		},
 		reflect.TypeFor[TLS]():   {"acme": "use cert_file and key_file"},
 		reflect.TypeFor[State](): {"postgres": useSQLite, "postgres_file": useSQLite},
