@@ -1,3 +1,229 @@
 package store
 
-const outboxSchema = `SELECT 1`
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+)
+
+const outboxSchema = `
+	CREATE TABLE outbox (
+		webhook    TEXT NOT NULL, -- '' until the message is addressed
+		id         TEXT NOT NULL, -- ids sort by time
+		kind       TEXT NOT NULL,
+		created_at BIGINT NOT NULL,
+		due_at     BIGINT NOT NULL,
+		failures   INTEGER NOT NULL,
+		sealed     BYTEA NOT NULL,
+		PRIMARY KEY (webhook, id)
+	);
+	CREATE INDEX outbox_by_due ON outbox (webhook, due_at);
+	CREATE INDEX outbox_by_age ON outbox (created_at);
+	CREATE TABLE outbox_leases (
+		webhook TEXT PRIMARY KEY,
+		holder  TEXT NOT NULL,
+		free_at BIGINT NOT NULL -- when the lease, or a pause after it, ends
+	);`
+
+// Unaddressed is the webhook of a message from a process that knows no webhooks.
+const Unaddressed = ""
+
+// Message is an event on its way to one webhook.
+type Message struct {
+	Webhook, ID, Kind string
+	CreatedAt, DueAt  time.Time
+	Failures          int
+	Sealed            []byte
+}
+
+// OutboxBound says how many messages one webhook may have waiting. Past that the
+// oldest are dropped, those of the Expendable kind before any other.
+type OutboxBound struct {
+	Most       int
+	Expendable string
+}
+
+// AddMessages stores the messages, and returns how many each webhook lost to the bound.
+func (s *Store) AddMessages(ctx context.Context, messages []Message, bound OutboxBound) (dropped map[string]int, err error) {
+	err = s.write(ctx, func(tx *sql.Tx) error {
+		dropped, err = addMessages(ctx, tx, messages, bound)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("add to the outbox: %w", err)
+	}
+	return dropped, nil
+}
+
+// AddressMessages replaces each unaddressed message with a copy for every webhook that wants its kind.
+func (s *Store) AddressMessages(ctx context.Context, wanting func(kind string) []string, bound OutboxBound) (dropped map[string]int, err error) {
+	if found, err := s.outboxHas(ctx, `webhook = $1`, Unaddressed); !found {
+		return nil, err
+	}
+	err = s.write(ctx, func(tx *sql.Tx) error {
+		taken, err := readMessages(ctx, tx, `DELETE FROM outbox WHERE webhook = $1 RETURNING `+messageColumns, Unaddressed)
+		if err != nil {
+			return err
+		}
+		var copies []Message
+		for _, m := range taken {
+			for _, m.Webhook = range wanting(m.Kind) {
+				copies = append(copies, m)
+			}
+		}
+		dropped, err = addMessages(ctx, tx, copies, bound)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("address the outbox's messages: %w", err)
+	}
+	return dropped, nil
+}
+
+func addMessages(ctx context.Context, tx *sql.Tx, messages []Message, bound OutboxBound) (map[string]int, error) {
+	insert, err := tx.PrepareContext(ctx, `INSERT INTO outbox (`+messageColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`)
+	if err != nil {
+		return nil, err
+	}
+	defer insert.Close()
+	webhooks := map[string]bool{}
+	for _, m := range messages {
+		if _, err := insert.ExecContext(ctx, m.Webhook, m.ID, m.Kind, m.CreatedAt.UnixMilli(), m.DueAt.UnixMilli(), m.Failures, m.Sealed); err != nil {
+			return nil, err
+		}
+		webhooks[m.Webhook] = true
+	}
+	dropped := map[string]int{}
+	for _, webhook := range slices.Sorted(maps.Keys(webhooks)) {
+		var waiting int
+		if err := tx.QueryRowContext(ctx, `SELECT COUNT(*) FROM outbox WHERE webhook = $1`, webhook).Scan(&waiting); err != nil {
+			return nil, err
+		}
+		if waiting <= bound.Most {
+			continue
+		}
+		dropped[webhook] = waiting - bound.Most
+		if _, err := tx.ExecContext(ctx, `DELETE FROM outbox WHERE webhook = $1 AND id IN
+			(SELECT id FROM outbox WHERE webhook = $1 ORDER BY kind <> $2, id LIMIT $3)`, webhook, bound.Expendable, dropped[webhook]); err != nil {
+			return nil, err
+		}
+	}
+	return dropped, nil
+}
+
+// ExpireMessages deletes the messages made before a time, and returns how many each webhook lost.
+func (s *Store) ExpireMessages(ctx context.Context, before time.Time) (map[string]int, error) {
+	if found, err := s.outboxHas(ctx, `created_at < $1`, before.UnixMilli()); !found {
+		return nil, err
+	}
+	expired := map[string]int{}
+	err := s.write(ctx, func(tx *sql.Tx) error {
+		return eachRow(ctx, tx, func(rows *sql.Rows) error {
+			var webhook string
+			err := rows.Scan(&webhook)
+			expired[webhook]++
+			return err
+		}, `DELETE FROM outbox WHERE created_at < $1 RETURNING webhook`, before.UnixMilli())
+	})
+	if err != nil {
+		return nil, fmt.Errorf("expire the outbox's messages: %w", err)
+	}
+	return expired, nil
+}
+
+// Lease is one deliverer's sole right to send to a webhook.
+type Lease struct {
+	Webhook string
+	// Holder is unique to this lease.
+	Holder string
+	Until  time.Time
+}
+
+// ClaimMessages takes the lease and returns the oldest messages that are due. It
+// returns none, and takes no lease, when none is due or the webhook is leased or paused.
+func (s *Store) ClaimMessages(ctx context.Context, lease Lease, now time.Time, most int) (due []Message, err error) {
+	const claimable = `webhook = $1 AND due_at <= $2`
+	if found, err := s.outboxHas(ctx, claimable+` AND NOT EXISTS (SELECT 1 FROM outbox_leases WHERE webhook = $1 AND free_at > $2)`,
+		lease.Webhook, now.UnixMilli()); !found {
+		return nil, err
+	}
+	err = s.write(ctx, func(tx *sql.Tx) error {
+		result, err := tx.ExecContext(ctx, `INSERT INTO outbox_leases (webhook, holder, free_at) VALUES ($1, $2, $3)
+			ON CONFLICT (webhook) DO UPDATE SET holder = $2, free_at = $3 WHERE outbox_leases.free_at <= $4`,
+			lease.Webhook, lease.Holder, lease.Until.UnixMilli(), now.UnixMilli())
+		if err != nil {
+			return err
+		}
+		if taken, err := result.RowsAffected(); taken == 0 {
+			return err
+		}
+		due, err = readMessages(ctx, tx, `SELECT `+messageColumns+` FROM outbox WHERE `+claimable+` ORDER BY id LIMIT $3`, lease.Webhook, now.UnixMilli(), most)
+		if err == nil && len(due) == 0 {
+			_, err = tx.ExecContext(ctx, `DELETE FROM outbox_leases WHERE webhook = $1`, lease.Webhook)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("claim the outbox's messages: %w", err)
+	}
+	return due, nil
+}
+
+// Settlement is what became of claimed messages.
+type Settlement struct {
+	// Done are the ids of messages to forget.
+	Done []string
+	// Failed have their new DueAt and Failures.
+	Failed []Message
+	// FreeAt is when the webhook may next be claimed.
+	FreeAt time.Time
+}
+
+// SettleMessages records a settlement and ends the lease, unless another holder has it by now.
+func (s *Store) SettleMessages(ctx context.Context, lease Lease, settlement Settlement) error {
+	err := s.write(ctx, func(tx *sql.Tx) error {
+		for _, id := range settlement.Done {
+			if _, err := tx.ExecContext(ctx, `DELETE FROM outbox WHERE webhook = $1 AND id = $2`, lease.Webhook, id); err != nil {
+				return err
+			}
+		}
+		for _, m := range settlement.Failed {
+			if _, err := tx.ExecContext(ctx, `UPDATE outbox SET due_at = $3, failures = $4 WHERE webhook = $1 AND id = $2`,
+				lease.Webhook, m.ID, m.DueAt.UnixMilli(), m.Failures); err != nil {
+				return err
+			}
+		}
+		_, err := tx.ExecContext(ctx, `UPDATE outbox_leases SET free_at = $3 WHERE webhook = $1 AND holder = $2`,
+			lease.Webhook, lease.Holder, settlement.FreeAt.UnixMilli())
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("settle the outbox's messages: %w", err)
+	}
+	return nil
+}
+
+// outboxHas lets an idle deliverer look for work without taking the write lock.
+func (s *Store) outboxHas(ctx context.Context, condition string, args ...any) (found bool, err error) {
+	if err := s.db.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM outbox WHERE `+condition+`)`, args...).Scan(&found); err != nil {
+		return false, fmt.Errorf("read the outbox: %w", err)
+	}
+	return found, nil
+}
+
+const messageColumns = `webhook, id, kind, created_at, due_at, failures, sealed`
+
+func readMessages(ctx context.Context, q querier, query string, args ...any) (messages []Message, err error) {
+	err = eachRow(ctx, q, func(rows *sql.Rows) error {
+		var m Message
+		var createdAt, dueAt int64
+		err := rows.Scan(&m.Webhook, &m.ID, &m.Kind, &createdAt, &dueAt, &m.Failures, &m.Sealed)
+		m.CreatedAt, m.DueAt = fromMillis(createdAt), fromMillis(dueAt)
+		messages = append(messages, m)
+		return err
+	}, query, args...)
+	return messages, err
+}
