@@ -21,7 +21,8 @@ type node struct {
 	whenAbsent   jsontext.Value // of the root: what stands for no input; nil leaves that to the site
 	types        []string
 	anyOf, oneOf []*node
-	enum         []jsontext.Value
+	enum         map[any]bool // keys as scalar gives them
+	enumText     string
 	format       string
 
 	bounds     span
@@ -34,7 +35,7 @@ type node struct {
 	uniqueItems bool
 
 	required          []string
-	names             []string // of properties, in order
+	namesText         string
 	properties        map[string]*node
 	patternProperties []patternProperty
 	additional        *node
@@ -84,9 +85,7 @@ func (c *compiler) compile(schema jsontext.Value, depth int) *node {
 	k := keywords{Object: rawjson.Members(schema)}
 	n.types = k.types()
 	n.anyOf, n.oneOf = c.branches(&k, "anyOf", depth), c.branches(&k, "oneOf", depth)
-	for _, value := range entries(k.array("enum")) {
-		n.enum = append(n.enum, value)
-	}
+	n.enum, n.enumText = k.enum()
 	n.format = k.text("format")
 
 	n.bounds = k.span("minimum", "maximum")
@@ -124,18 +123,21 @@ func (c *compiler) object(n *node, k *keywords, depth int) {
 		k.expect("required", name.Kind() == '"')
 		n.required = append(n.required, rawjson.String(name))
 	}
+	var names []string
 	n.properties = map[string]*node{}
 	for name, property := range entries(k.array("properties")) {
 		if !isSet(property) {
 			continue
 		}
-		n.names = append(n.names, name)
+		names = append(names, name)
 		n.properties[name] = c.compile(property, depth+1)
 		// A list of required names, even an empty one, overrides the properties' own word.
 		if !isPHPArray(required) && rawjson.True(rawjson.At(property, "required")) {
 			n.required = append(n.required, name)
 		}
 	}
+	n.namesText = listed(names)
+	n.required = slices.Compact(slices.Sorted(slices.Values(n.required)))
 	for source, property := range entries(k.array("patternProperties")) {
 		k.expect("patternProperties", isSet(property))
 		n.patternProperties = append(n.patternProperties, patternProperty{c.pattern(source), c.compile(property, depth+1)})
@@ -188,8 +190,25 @@ func (k *keywords) types() (types []string) {
 		types = []string{name}
 	}
 	for _, name := range entries(k.Get("type")) {
-		types = append(types, rawjson.String(name))
+		if typ := rawjson.String(name); is(typ) == nil {
+			k.malformed = true
+		} else if !slices.Contains(types, typ) {
+			types = append(types, typ)
+		}
 	}
-	k.expect("type", types != nil && !slices.ContainsFunc(types, func(name string) bool { return is(name) == nil }))
+	k.expect("type", types != nil && is(types[0]) != nil)
 	return types
+}
+
+func (k *keywords) enum() (allowed map[any]bool, text string) {
+	var spellings []string
+	allowed = map[any]bool{}
+	for _, value := range entries(k.array("enum")) {
+		allowed[scalar(value)] = true
+		if value.Kind() == '"' {
+			value = rawjson.Quote(rawjson.String(value)) // without PHP's needless escapes
+		}
+		spellings = append(spellings, string(value))
+	}
+	return allowed, listed(spellings)
 }

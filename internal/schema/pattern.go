@@ -9,6 +9,7 @@ import (
 const (
 	maxInstructions   = 4096
 	instructionWeight = 8
+	maxFormatBytes    = 1024
 )
 
 var (
@@ -27,14 +28,14 @@ var (
 
 // pattern is a PCRE pattern, as rest_validate_json_schema_pattern runs it.
 type pattern struct {
-	source       string
+	shown        string
 	compiled     *regexp.Regexp // nil if Go cannot stand in for PCRE
 	instructions int
 	asciiOnly    bool // in PHP, \w and its kin cover all of Unicode
 }
 
 func (c *compiler) pattern(source string) *pattern {
-	p := &pattern{source: source, asciiOnly: shorthand.MatchString(source)}
+	p := &pattern{shown: shown(source), asciiOnly: shorthand.MatchString(source)}
 	if foreign.MatchString(source) || c.weight > maxCacheWeight {
 		return p
 	}

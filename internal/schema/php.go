@@ -1,9 +1,9 @@
 package schema
 
 import (
+	"errors"
 	"iter"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -17,8 +17,6 @@ const (
 	// From here on PHP's integers are more exact than a float64.
 	maxExact = 1 << 53
 )
-
-var numericText = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$`)
 
 // is holds the checks of rest_get_best_type_for_value, and returns nil for a type that WordPress lacks.
 func is(typ string) func(jsontext.Value) bool {
@@ -45,9 +43,12 @@ func isSet(v jsontext.Value) bool         { return len(v) > 0 && v.Kind() != 'n'
 func isPHPArray(v jsontext.Value) bool    { return v.Kind() == '{' || v.Kind() == '[' }
 func isEmptyString(v jsontext.Value) bool { return string(v) == `""` }
 
+// isMinusZero finds the one number that is not sure to reach PHP as either an integer or a float.
+func isMinusZero(v jsontext.Value) bool { return string(v) == "-0" }
+
 // isFloat tells whether json_decode makes a float of v, or may.
 func isFloat(v jsontext.Value) bool {
-	return v.Kind() == '0' && (len(v) > 18 || string(v) == "-0" || strings.ContainsAny(string(v), ".eE"))
+	return v.Kind() == '0' && (len(v) > 18 || isMinusZero(v) || strings.ContainsAny(string(v), ".eE"))
 }
 
 // isList is rest_is_array: any scalar, or an array whose keys PHP takes for integers.
@@ -80,12 +81,12 @@ func number(v jsontext.Value) (float64, bool) {
 	text := string(v)
 	if v.Kind() != '0' {
 		text = strings.Trim(rawjson.String(v), phpSpace)
-		if !numericText.MatchString(text) {
-			return 0, false
-		}
 	}
-	n, _ := strconv.ParseFloat(text, 64) // out of range is infinite, as in PHP
-	return n, true
+	if strings.Trim(text, "0123456789+-.eE") != "" { // ParseFloat also knows hexadecimal, Inf and NaN
+		return 0, false
+	}
+	n, err := strconv.ParseFloat(text, 64)
+	return n, err == nil || errors.Is(err, strconv.ErrRange) // out of range is infinite, as in PHP
 }
 
 // boolean is rest_is_boolean, with the value.

@@ -2,7 +2,6 @@ package schema
 
 import (
 	"math"
-	"slices"
 	"strconv"
 	"unicode/utf8"
 
@@ -51,7 +50,7 @@ func (w *walk) text(n *node, value string) verdict {
 	}
 	matched, sure := w.match(n.pattern, value)
 	if sure && !matched {
-		return refuse("It must match the pattern %s.", shown(n.pattern.source))
+		return refuse("It must match the pattern %s.", n.pattern.shown)
 	}
 	return verdict{unsure: !sure}
 }
@@ -61,25 +60,25 @@ func checkFormat(n *node, v jsontext.Value, typ string) verdict {
 	if !checked || typ != "string" && typ != "" {
 		return verdict{}
 	}
-	if v.Kind() == '"' && !format.shape.MatchString(rawjson.String(v)) {
+	if v.Kind() == '"' && len(v) <= maxFormatBytes && !format.shape.MatchString(rawjson.String(v)) {
 		return refuse("It must be %s.", format.name)
 	}
 	return unsure()
 }
 
-// enum is rest_validate_enum, which compares the value as rest_sanitize_value_from_schema leaves it.
-func (w *walk) enum(n *node, v jsontext.Value, typ string) verdict {
-	if n.enum == nil {
+// checkEnum is rest_validate_enum, which compares the value as rest_sanitize_value_from_schema leaves it.
+func checkEnum(n *node, v jsontext.Value, typ string) verdict {
+	if len(n.enum) == 0 {
 		return verdict{}
 	}
 	value, known := sanitized(n, v, typ)
-	if !known || !w.spend(stepWork*len(n.enum)) {
+	if !known {
 		return unsure()
 	}
-	if slices.ContainsFunc(n.enum, func(allowed jsontext.Value) bool { return scalar(allowed) == value }) {
+	if n.enum[value] {
 		return verdict{}
 	}
-	return refuse("It must be one of: %s.", listed(n.enum))
+	return refuse("It must be one of: %s.", n.enumText)
 }
 
 // sanitized returns the value in the form that scalar gives, unless WordPress may rewrite it.

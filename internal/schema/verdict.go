@@ -67,10 +67,10 @@ func shown(part string) string {
 	return text.Printable(part)
 }
 
-func listed[T ~string | ~[]byte](parts []T) string {
+func listed(parts []string) string {
 	var words []string
 	for _, part := range parts[:min(len(parts), maxListed)] {
-		words = append(words, shown(string(part)))
+		words = append(words, shown(part))
 	}
 	if len(parts) > maxListed {
 		words = append(words, "…")

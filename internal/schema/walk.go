@@ -25,7 +25,7 @@ func (w *walk) spend(work int) bool {
 
 // check is rest_validate_value_from_schema. A branch with no type of its own takes the inherited one.
 func (w *walk) check(n *node, v jsontext.Value, inherited []string) verdict {
-	if n.broken || !w.spend(stepWork+len(v)) {
+	if n.broken || !w.spend(stepWork+len(v)) || isMinusZero(v) {
 		return unsure()
 	}
 	types := n.typesOr(inherited)
@@ -61,7 +61,7 @@ func (w *walk) check(n *node, v jsontext.Value, inherited []string) verdict {
 	case "string":
 		result = result.and(w.text(n, rawjson.String(v)))
 	}
-	return result.and(w.enum(n, v, typ)).and(checkFormat(n, v, typ))
+	return result.and(checkEnum(n, v, typ)).and(checkFormat(n, v, typ))
 }
 
 func (n *node) typesOr(inherited []string) []string {
@@ -160,9 +160,8 @@ func (w *walk) property(n *node, name string, value jsontext.Value) verdict {
 		}
 	}
 	switch {
-	case n.closed && n.names != nil:
-		w.spend(stepWork * maxListed)
-		return refuse("There is no such property. The schema names: %s.", listed(n.names))
+	case n.closed && n.namesText != "":
+		return refuse("There is no such property. The schema names: %s.", n.namesText)
 	case n.closed:
 		return refuse("There is no such property.")
 	case n.additional != nil:
