@@ -11,6 +11,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 )
 
@@ -18,6 +19,8 @@ import (
 type Store struct {
 	db   *sql.DB
 	file databaseFile
+	// writing queues this process's writers, which SQLite would have sleep and retry.
+	writing sync.Mutex
 }
 
 // Open opens the database in dir, which must exist, and creates it or brings its schema up to date.
@@ -41,6 +44,8 @@ func (s *Store) write(ctx context.Context, change func(*sql.Tx) error) error {
 	if err := s.file.checkInPlace(); err != nil {
 		return err
 	}
+	s.writing.Lock()
+	defer s.writing.Unlock()
 	tx, err := s.db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
@@ -90,4 +95,33 @@ func (s *Store) exec(ctx context.Context, statement string, args ...any) (touche
 		return false, fmt.Errorf("write to the database: %w", err)
 	}
 	return touched, nil
+}
+
+func (s *Store) blob(ctx context.Context, query string, args ...any) (value []byte, err error) {
+	if err := s.db.QueryRowContext(ctx, query, args...).Scan(&value); err != nil {
+		return nil, fmt.Errorf("read from the database: %w", err)
+	}
+	return value, nil
+}
+
+func first[T any](rows []T, err error) (*T, error) {
+	if len(rows) == 0 {
+		return nil, err
+	}
+	return &rows[0], err
+}
+
+// toMillis and orZero store the zero time as 0.
+func toMillis(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixMilli()
+}
+
+func orZero(ms int64) time.Time {
+	if ms == 0 {
+		return time.Time{}
+	}
+	return fromMillis(ms)
 }

@@ -1,0 +1,84 @@
+// Package approval keeps the calls that wait for a person.
+//
+// An approval leaves pending exactly once, in the store, however many processes
+// try. It is marked unknown before its call is sent, so a crash cannot lead to a
+// second run. Everything that an agent wrote is encrypted at rest.
+package approval
+
+import (
+	"errors"
+	"time"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/internal/snapshot"
+	"wp-agent-gateway/wprest"
+)
+
+// Status is what has become of a held call.
+type Status string
+
+const (
+	Pending  Status = "pending"
+	Accepted Status = "accepted" // and it ran
+	Rejected Status = "rejected"
+	Expired  Status = "expired"
+	Void     Status = "void"   // no longer permitted, or its object has changed
+	Failed   Status = "failed" // accepted, but it did not succeed
+	Unknown  Status = "unknown"
+)
+
+var (
+	ErrNotFound = errors.New("no approval has that id")
+	ErrDecided  = errors.New("the approval is no longer pending")
+	ErrFull     = errors.New("the agent has too much waiting for approval")
+)
+
+// Approval is a held call, without the bulk of it.
+type Approval struct {
+	ID     string `json:"id"`
+	Agent  string `json:"agent"`
+	Status Status `json:"status"`
+	// Running is set, and Status is still Pending, while the accepted call is under way.
+	Running   bool      `json:"running,omitzero"`
+	CreatedAt time.Time `json:"created_at"`
+	ExpiresAt time.Time `json:"expires_at"`
+	DecidedAt time.Time `json:"decided_at,omitzero"`
+	DecidedBy string    `json:"decided_by,omitzero"`
+	Heading
+}
+
+// Heading is what lists and the agent are shown.
+type Heading struct {
+	Site         string     `json:"site"`
+	ActingUserID int64      `json:"acting_user_id"`
+	TokenID      string     `json:"token_id"`
+	RequestID    string     `json:"request_id"`
+	Door         audit.Door `json:"door"`
+	Method       string     `json:"method"`
+	Route        string     `json:"route"`
+	// Summary is the sentence of the operator's preview, and Why the reason for the hold.
+	Summary string `json:"summary"`
+	Why     string `json:"why"`
+}
+
+// Held is the call itself.
+type Held struct {
+	Call *wprest.Call `json:"call"`
+	// Base is the address under which the agent reached the gateway.
+	Base string `json:"base"`
+	// Stored holds each item's object as the preview saw it.
+	Stored []*snapshot.Snapshot `json:"stored"`
+	// Preview is for the operator. AgentPreview is shorter, and has only what the agent may read.
+	Preview      Preview `json:"preview"`
+	AgentPreview Preview `json:"agent_preview"`
+}
+
+// Outcome is how an approval ended.
+type Outcome struct {
+	// Reason is the operator's for a rejection, and otherwise the gateway's.
+	Reason string `json:"reason"`
+	// RequestID and Reply are set if the call was sent.
+	RequestID string      `json:"request_id"`
+	Reply     *site.Reply `json:"reply"`
+}

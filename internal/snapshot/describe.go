@@ -1,0 +1,103 @@
+package snapshot
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/wprest"
+)
+
+// Write is a judged call with its subject: what a preview and a change both speak of.
+type Write struct {
+	Call        *wprest.Call
+	Requirement *ceilingmap.Requirement
+	Subject     Subject
+}
+
+// Sentence says what the call does to the object with that title, which may be "".
+// Titles are quoted as Go quotes them, so no control character survives.
+func (w Write) Sentence(title string) string {
+	call, s := w.Call, w.Subject
+	if s.Creates {
+		title = Title(Flatten(call.Params))
+	}
+	object := "the " + cmp.Or(s.Noun, "object")
+	if s.Creates {
+		object = "a new " + s.Noun
+	}
+	if title != "" && s.Kind != ceilingmap.SiteSettings {
+		object += fmt.Sprintf(" %q", title)
+	}
+	if s.Kind == "" || title == "" && !s.Creates && s.Kind != ceilingmap.SiteSettings {
+		object += fmt.Sprintf(" at %.200s", s.Route)
+	}
+	status, _ := call.Params.Text("status")
+	switch {
+	case w.Requirement.Tool != nil:
+		return fmt.Sprintf("Run the ability %.80q.", w.Requirement.Tool.Name)
+	case call.Method == http.MethodDelete && w.Requirement.Permanent:
+		return "Permanently delete " + object + "."
+	case call.Method == http.MethodDelete && s.Kind != "":
+		return "Move " + object + " to the trash."
+	case call.Method == http.MethodDelete:
+		return "Delete " + object + "."
+	case len(call.Files) > 0:
+		return fmt.Sprintf("Upload the file %.80q.", call.Files[0].Name)
+	case s.Kind == "" && (title == "" || call.Reads()):
+		return fmt.Sprintf("Send %s %.200s.", call.Method, call.Route)
+	case s.Kind == ceilingmap.Post && status == "publish":
+		return "Publish " + object + "."
+	case s.Kind == ceilingmap.Post && status == "future":
+		return "Schedule " + object + "."
+	case s.Creates:
+		return "Create " + object + "."
+	case status != "":
+		return fmt.Sprintf("Set the status of %s to %.20q.", object, status)
+	}
+	return "Change " + w.fieldNames() + object + "."
+}
+
+// fieldNames uses only names that the site declares, since the others are the agent's text.
+func (w Write) fieldNames() string {
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(w.Call.Params)), func(name string) bool { return !slices.Contains(w.Subject.Writable, name) })
+	if len(names) == 0 || len(names) > 4 {
+		return ""
+	}
+	return strings.Join(names, ", ") + " of "
+}
+
+// CannotUndo says why the write cannot be taken back, or "".
+func (w Write) CannotUndo() string {
+	s := w.Subject
+	switch {
+	case !w.Requirement.Write:
+		return ""
+	case w.Requirement.Tool != nil:
+		return "An ability's effects cannot be undone."
+	case w.Requirement.Permanent:
+		return "A permanent deletion cannot be undone."
+	case s.Kind == "":
+		return "The gateway cannot undo writes to this route."
+	case s.Creates && (s.Kind == ceilingmap.Media || s.Kind == ceilingmap.Term):
+		return "A new " + s.Noun + " cannot be undone, because it has no trash to go to."
+	}
+	return ""
+}
+
+// Caveat says what stays even after the write is undone, or "".
+func (w Write) Caveat() string {
+	status, _ := w.Call.Params.Text("status")
+	switch kind := w.Subject.Kind; {
+	case kind == ceilingmap.Post && (status == "publish" || status == "future"):
+		return "Mail, pings and feeds that publishing has already sent cannot be undone."
+	case kind == ceilingmap.Comment && (w.Subject.Creates || status != ""),
+		kind == ceilingmap.SiteSettings && w.Call.Params.Has("email"):
+		return "Mail that has already been sent cannot be undone."
+	}
+	return ""
+}

@@ -1,0 +1,160 @@
+// Package snapshot holds the raw, writable fields of a stored object at one moment.
+//
+// WordPress has no conditional update, so comparing snapshots is how an approval
+// or an undo learns that someone else has been there since. It does no I/O.
+package snapshot
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/wprest"
+)
+
+// Subject is the object of a write, and the fields that can be written on it.
+type Subject struct {
+	ceilingmap.Target
+	Writable []string `json:"writable"`
+}
+
+// Of returns the subject of a write. The site's index says what is writable,
+// so fields that plugins add are covered.
+func Of(m *ceilingmap.Map, call *wprest.Call) Subject {
+	s := Subject{Target: m.Target(call)}
+	route := s.Route
+	if s.Creates {
+		route += "/1"
+	}
+	if match := m.Index.Find(http.MethodOptions, route); match != nil {
+		s.Writable = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(match.Args()))), func(name string) bool {
+			return name == "id" || name == "context" || name == "force"
+		})
+	}
+	return s
+}
+
+// Fields is the _fields that a snapshot needs, or "" for all. It spares the site the rendering.
+func (s Subject) Fields() string {
+	if s.Kind == "" || s.Kind == ceilingmap.SiteSettings {
+		return ""
+	}
+	fields := []string{"id", "link", "modified"}
+	for _, name := range s.Writable {
+		if hasRaw(name) {
+			name += ".raw"
+		}
+		fields = append(fields, name)
+	}
+	return strings.Join(fields, ",")
+}
+
+// hasRaw reports whether WordPress shows the field as {"raw": …, "rendered": …}.
+func hasRaw(name string) bool {
+	return name == "title" || name == "content" || name == "excerpt" || name == "caption" || name == "description"
+}
+
+// Lookup is the call whose reply [Subject.Read] takes.
+func (s Subject) Lookup() *wprest.Call {
+	call := &wprest.Call{Method: http.MethodGet, Route: s.Route, Params: wprest.Params{"context": rawjson.Quote("edit")}}
+	if fields := s.Fields(); fields != "" {
+		call.Params["_fields"] = rawjson.Quote(fields)
+	}
+	return call
+}
+
+// Snapshot is an object's state. A nil one is an object that could not be read.
+type Snapshot struct {
+	Title    string `json:"title"`
+	Link     string `json:"link"`
+	Modified string `json:"modified"`
+	// Floating marks a draft that has no date of its own, and shows that of its last save.
+	Floating bool `json:"floating"`
+	// Fields holds compact JSON. Each meta key is a field of its own, "meta.KEY".
+	Fields map[string]jsontext.Value `json:"fields"`
+}
+
+// Read takes a snapshot from the site's reply in the edit context.
+func (s Subject) Read(reply jsontext.Value, now time.Time) *Snapshot {
+	object := rawjson.Members(reply)
+	if object == nil {
+		return nil
+	}
+	writable := wprest.Params{}
+	for _, name := range s.Writable {
+		if value := object.Get(name).Clone(); value != nil && value.Format(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) == nil {
+			writable[name] = value
+		}
+	}
+	snap := &Snapshot{Link: rawjson.String(object.Get("link")), Modified: rawjson.String(object.Get("modified")), Fields: Flatten(writable)}
+	snap.Title = Title(snap.Fields)
+	if status := snap.Text("status"); status == "draft" || status == "pending" {
+		const layout = "2006-01-02T15:04:05"
+		date, _ := time.Parse(layout, snap.Text("date"))
+		gmt, _ := time.Parse(layout, snap.Text("date_gmt"))
+		modified, err := time.Parse(layout, snap.Modified)
+		// REST does not say. A draft created with a date of its own shows that as modified too.
+		snap.Floating = err == nil && date.Sub(modified).Abs() <= 2*time.Second && gmt.Before(now.Add(5*time.Minute))
+	}
+	return snap
+}
+
+// Flatten spells parameters as a snapshot's fields are: raw text, and meta by key.
+func Flatten(params wprest.Params) map[string]jsontext.Value {
+	fields := map[string]jsontext.Value{}
+	for name, value := range params {
+		members := rawjson.Members(value)
+		switch {
+		case name == "meta" && (members != nil || string(value) == "[]"):
+			for _, member := range members {
+				fields["meta."+member.Name] = member.Value
+			}
+		case members.Get("raw") != nil && hasRaw(name):
+			fields[name] = members.Get("raw")
+		default:
+			fields[name] = value
+		}
+	}
+	return fields
+}
+
+// Title picks the text that people know an object by.
+func Title(fields map[string]jsontext.Value) string {
+	title := []rune(cmp.Or(rawjson.String(fields["title"]), rawjson.String(fields["name"]), rawjson.String(fields["content"])))
+	if len(title) > 80 {
+		return string(title[:79]) + "…"
+	}
+	return string(title)
+}
+
+// Text returns a field that is a string.
+func (s *Snapshot) Text(name string) string {
+	if s == nil {
+		return ""
+	}
+	return rawjson.String(s.Fields[name])
+}
+
+// Changed lists the fields, of those that both have, in which the snapshots differ.
+func (s *Snapshot) Changed(other *Snapshot) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.Fields)), func(name string) bool {
+		isDate := name == "date" || name == "date_gmt"
+		return other.Fields[name] == nil || bytes.Equal(s.Fields[name], other.Fields[name]) || isDate && s.Floating && other.Floating
+	})
+}
+
+// Untouched reports whether nobody has saved the object between two snapshots.
+func Untouched(a, b *Snapshot) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Modified == b.Modified && len(a.Changed(b)) == 0
+}

@@ -1,0 +1,137 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Approval is a held call's row. Heading, and the held call and outcome beside it, are sealed.
+// The only status that the store gives a meaning is "pending", which an approval leaves once.
+type Approval struct {
+	ID, Agent, Fingerprint, Status, DecidedBy string
+	// The zero time is stored as 0.
+	CreatedAt, ExpiresAt, DecidedAt, RunningUntil time.Time
+	Heading                                       []byte
+}
+
+const approvalColumns = `id, agent, fingerprint, status, decided_by, created_at, expires_at, decided_at, running_until, heading`
+
+// AddApproval stores a pending approval if admit, which sees the number and the
+// size of the agent's pending ones, returns nil. If the same call is pending
+// already, it returns that one's id instead.
+func (s *Store) AddApproval(ctx context.Context, a Approval, held []byte, size int64, forgetAt time.Time, admit func(count int, size int64) error) (id string, err error) {
+	err = s.write(ctx, func(tx *sql.Tx) error {
+		const same = `SELECT id FROM approvals WHERE status = 'pending' AND agent = $1 AND expires_at > $2 AND fingerprint = $3`
+		now := a.CreatedAt.UnixMilli()
+		if err := tx.QueryRowContext(ctx, same, a.Agent, now, a.Fingerprint).Scan(&id); !errors.Is(err, sql.ErrNoRows) {
+			return err
+		}
+		count, total, err := pendingLoad(ctx, tx, a.Agent, a.CreatedAt)
+		if err != nil {
+			return err
+		}
+		if err := admit(count, total); err != nil {
+			return err
+		}
+		id = a.ID
+		_, err = tx.ExecContext(ctx, `INSERT INTO approvals (`+approvalColumns+`, held, size, forget_at) VALUES ($1, $2, $3, 'pending', '', $4, $5, 0, 0, $6, $7, $8, $9)`,
+			a.ID, a.Agent, a.Fingerprint, now, a.ExpiresAt.UnixMilli(), a.Heading, held, size, forgetAt.UnixMilli())
+		return err
+	})
+	return id, err
+}
+
+// PendingLoad returns the number and the size of an agent's pending approvals.
+func (s *Store) PendingLoad(ctx context.Context, agent string, now time.Time) (count int, size int64, err error) {
+	return pendingLoad(ctx, s.db, agent, now)
+}
+
+func pendingLoad(ctx context.Context, q querier, agent string, now time.Time) (count int, size int64, err error) {
+	err = q.QueryRowContext(ctx, `SELECT COUNT(*), COALESCE(SUM(size), 0) FROM approvals WHERE status = 'pending' AND agent = $1 AND expires_at > $2`,
+		agent, now.UnixMilli()).Scan(&count, &size)
+	return count, size, err
+}
+
+// DecideApproval moves an approval out of pending, and reports false if it had left already or has expired.
+func (s *Store) DecideApproval(ctx context.Context, id, status, by string, now, runningUntil time.Time, outcome []byte) (bool, error) {
+	return s.exec(ctx, `UPDATE approvals SET status = $2, decided_by = $3, decided_at = $4, running_until = $5, outcome = $6
+		WHERE id = $1 AND status = 'pending' AND expires_at > $4`, id, status, by, now.UnixMilli(), toMillis(runningUntil), outcome)
+}
+
+// RenewApproval says that an approval's call is still running.
+func (s *Store) RenewApproval(ctx context.Context, id string, runningUntil time.Time) error {
+	_, err := s.exec(ctx, `UPDATE approvals SET running_until = $2 WHERE id = $1 AND running_until > 0`, id, runningUntil.UnixMilli())
+	return err
+}
+
+// FinishApproval stores the outcome of an approval's call.
+func (s *Store) FinishApproval(ctx context.Context, id, status string, outcome []byte) error {
+	_, err := s.exec(ctx, `UPDATE approvals SET status = $2, outcome = $3, running_until = 0 WHERE id = $1`, id, status, outcome)
+	return err
+}
+
+// Approval returns the approval with that id, or nil.
+func (s *Store) Approval(ctx context.Context, id string) (*Approval, error) {
+	return first(s.approvals(ctx, `WHERE id = $1`, id))
+}
+
+// LatestApproval returns the newest approval of an agent's call, or nil.
+func (s *Store) LatestApproval(ctx context.Context, agent, fingerprint string) (*Approval, error) {
+	return first(s.approvals(ctx, `WHERE agent = $1 AND fingerprint = $2 ORDER BY created_at DESC, decided_at LIMIT 1`, agent, fingerprint))
+}
+
+// PendingApprovals returns those that wait for a person, oldest first.
+func (s *Store) PendingApprovals(ctx context.Context, now time.Time) ([]Approval, error) {
+	return s.approvals(ctx, `WHERE status = 'pending' AND expires_at > $1 ORDER BY created_at, id`, now.UnixMilli())
+}
+
+// RecentApprovals returns the newest approvals, whatever became of them.
+func (s *Store) RecentApprovals(ctx context.Context, limit int) ([]Approval, error) {
+	return s.approvals(ctx, `ORDER BY created_at DESC LIMIT $1`, limit)
+}
+
+func (s *Store) approvals(ctx context.Context, clauses string, args ...any) ([]Approval, error) {
+	var all []Approval
+	err := eachRow(ctx, s.db, func(rows *sql.Rows) error {
+		var a Approval
+		var created, expires, decided, running int64
+		err := rows.Scan(&a.ID, &a.Agent, &a.Fingerprint, &a.Status, &a.DecidedBy, &created, &expires, &decided, &running, &a.Heading)
+		a.CreatedAt, a.ExpiresAt, a.DecidedAt, a.RunningUntil = fromMillis(created), fromMillis(expires), orZero(decided), orZero(running)
+		all = append(all, a)
+		return err
+	}, `SELECT `+approvalColumns+` FROM approvals `+clauses, args...)
+	if err != nil {
+		return nil, fmt.Errorf("read approvals: %w", err)
+	}
+	return all, nil
+}
+
+// HeldCall returns an approval's sealed call.
+func (s *Store) HeldCall(ctx context.Context, id string) (sealed []byte, err error) {
+	return s.blob(ctx, `SELECT held FROM approvals WHERE id = $1`, id)
+}
+
+// ApprovalOutcome returns an approval's sealed outcome, which is nil until it has one.
+func (s *Store) ApprovalOutcome(ctx context.Context, id string) (sealed []byte, err error) {
+	return s.blob(ctx, `SELECT outcome FROM approvals WHERE id = $1`, id)
+}
+
+// AddHeldChunk stores a piece of a held upload, ahead of its approval.
+func (s *Store) AddHeldChunk(ctx context.Context, approval string, file, chunk int, now time.Time, sealed []byte) error {
+	_, err := s.exec(ctx, `INSERT INTO held_chunks (approval, file, chunk, created_at, sealed) VALUES ($1, $2, $3, $4, $5)`, approval, file, chunk, now.UnixMilli(), sealed)
+	return err
+}
+
+// HeldChunk returns a piece of a held upload.
+func (s *Store) HeldChunk(ctx context.Context, approval string, file, chunk int) (sealed []byte, err error) {
+	return s.blob(ctx, `SELECT sealed FROM held_chunks WHERE approval = $1 AND file = $2 AND chunk = $3`, approval, file, chunk)
+}
+
+// DeleteHeldChunks removes an approval's uploads.
+func (s *Store) DeleteHeldChunks(ctx context.Context, approval string) error {
+	_, err := s.exec(ctx, `DELETE FROM held_chunks WHERE approval = $1`, approval)
+	return err
+}

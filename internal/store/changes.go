@@ -1,0 +1,62 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"time"
+)
+
+// Change is the row of one write that an agent made. Heading, and the snapshots beside it, are sealed.
+type Change struct {
+	ID, Agent, UndoneBy string
+	ExpiresAt, UndoneAt time.Time
+	Heading             []byte
+}
+
+// PutChange adds a change, or replaces its heading and snapshots.
+func (s *Store) PutChange(ctx context.Context, c Change, snapshots []byte) error {
+	_, err := s.exec(ctx, `INSERT INTO changes (id, agent, expires_at, undone_at, undone_by, heading, snapshots) VALUES ($1, $2, $3, 0, '', $4, $5)
+		ON CONFLICT (id) DO UPDATE SET heading = $4, snapshots = $5`, c.ID, c.Agent, c.ExpiresAt.UnixMilli(), c.Heading, snapshots)
+	return err
+}
+
+// DeleteChange forgets a write that changed nothing.
+func (s *Store) DeleteChange(ctx context.Context, id string) error {
+	_, err := s.exec(ctx, `DELETE FROM changes WHERE id = $1`, id)
+	return err
+}
+
+// MarkUndone notes who took a change back.
+func (s *Store) MarkUndone(ctx context.Context, id, by string, at time.Time) error {
+	_, err := s.exec(ctx, `UPDATE changes SET undone_at = $2, undone_by = $3 WHERE id = $1 AND undone_at = 0`, id, at.UnixMilli(), by)
+	return err
+}
+
+// Changes returns unexpired changes with ids in [from, before), newest first. agent may be "" for all.
+func (s *Store) Changes(ctx context.Context, agent, from, before string, now time.Time, limit int) ([]Change, error) {
+	// The + keeps the planner on the index that has the order.
+	query := `SELECT id, agent, undone_by, expires_at, undone_at, heading FROM changes WHERE id >= $1 AND id < $2 AND +expires_at > $3`
+	args := []any{from, before, now.UnixMilli(), limit}
+	if agent != "" {
+		query, args = query+` AND agent = $5`, append(args, agent)
+	}
+	var all []Change
+	err := eachRow(ctx, s.db, func(rows *sql.Rows) error {
+		var c Change
+		var expires, undone int64
+		err := rows.Scan(&c.ID, &c.Agent, &c.UndoneBy, &expires, &undone, &c.Heading)
+		c.ExpiresAt, c.UndoneAt = fromMillis(expires), orZero(undone)
+		all = append(all, c)
+		return err
+	}, query+` ORDER BY id DESC LIMIT $4`, args...)
+	if err != nil {
+		return nil, fmt.Errorf("read changes: %w", err)
+	}
+	return all, nil
+}
+
+// ChangeSnapshots returns a change's sealed snapshots.
+func (s *Store) ChangeSnapshots(ctx context.Context, id string) ([]byte, error) {
+	return s.blob(ctx, `SELECT snapshots FROM changes WHERE id = $1`, id)
+}

@@ -1,0 +1,57 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"time"
+)
+
+// Spend is one unit of a budget. Capability is "" for the budget of all writes.
+type Spend struct {
+	ID, Capability string
+	ExpiresAt      time.Time
+}
+
+// Spent counts an agent's spends on a capability after a moment, and gives the
+// time of the nth newest of them, counting from 1.
+type Spent func(capability string, since time.Time, nth int) (count int, at time.Time, err error)
+
+// Spend adds the spends if admit, which sees the agent's earlier ones, returns
+// nil. No other Spend runs in between.
+func (s *Store) Spend(ctx context.Context, agent string, now time.Time, spends []Spend, admit func(Spent) error) error {
+	return s.write(ctx, func(tx *sql.Tx) error {
+		if err := admit(spentIn(ctx, tx, agent)); err != nil {
+			return err
+		}
+		for _, spend := range spends {
+			if _, err := tx.ExecContext(ctx, `INSERT INTO spends (id, agent, capability, spent_at, expires_at) VALUES ($1, $2, $3, $4, $5)`,
+				spend.ID, agent, spend.Capability, now.UnixMilli(), spend.ExpiresAt.UnixMilli()); err != nil {
+				return fmt.Errorf("spend budget: %w", err)
+			}
+		}
+		return nil
+	})
+}
+
+// Spent reads an agent's spends outside any transaction.
+func (s *Store) Spent(ctx context.Context, agent string) Spent { return spentIn(ctx, s.db, agent) }
+
+func spentIn(ctx context.Context, q querier, agent string) Spent {
+	return func(capability string, since time.Time, nth int) (count int, at time.Time, err error) {
+		const window = ` FROM spends WHERE agent = $1 AND capability = $2 AND spent_at > $3`
+		var millis int64
+		err = q.QueryRowContext(ctx, `SELECT (SELECT COUNT(*)`+window+`), COALESCE((SELECT spent_at`+window+` ORDER BY spent_at DESC LIMIT 1 OFFSET $4), 0)`,
+			agent, capability, since.UnixMilli(), nth-1).Scan(&count, &millis)
+		if err != nil {
+			return 0, time.Time{}, fmt.Errorf("read a budget: %w", err)
+		}
+		return count, fromMillis(millis), nil
+	}
+}
+
+// Refund takes back the spends with that id.
+func (s *Store) Refund(ctx context.Context, id string) error {
+	_, err := s.exec(ctx, `DELETE FROM spends WHERE id = $1`, id)
+	return err
+}
