@@ -27,7 +27,13 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	},
+		initCommand(a),
+		serveCommand(a),
 		checkCommand(a),
+		tokenCommand(a),
+		agentCommand(a),
+		explainCommand(a),
+		auditCommand(a),
 		versionCommand(),
 		completionCommand(),
 	)

@@ -9,6 +9,8 @@ import (
 	"os/user"
 	"path/filepath"
 
+	"github.com/spf13/cobra"
+
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/state"
@@ -18,17 +20,35 @@ import (
 // errNoState means that nothing has been issued or served yet, or that state.dir is wrong.
 var errNoState = errors.New(`"gateway serve" or "gateway token issue" makes it; if one has run, check --config and state.dir`)
 
-// openState opens the state that exists, and never makes one. It reads only the
-// configuration's state section, so that a fault elsewhere cannot stop a revocation.
-func (a *app) openState(ctx context.Context) (*state.State, error) {
+// existingState says where the state is, and fails if there is none. It reads only
+// the configuration's state section, so that a fault elsewhere cannot stop a revocation.
+func (a *app) existingState() (config.State, error) {
 	settings, err := config.LoadState(a.configPath)
+	if err != nil {
+		return settings, err
+	}
+	if _, err := os.Stat(filepath.Join(settings.Dir, store.FileName)); errors.Is(err, fs.ErrNotExist) {
+		return settings, fmt.Errorf("there is no state in %s: %w", settings.Dir, errNoState)
+	}
+	return settings, nil
+}
+
+// openState opens the state that exists, and never makes one.
+func (a *app) openState(ctx context.Context) (*state.State, error) {
+	settings, err := a.existingState()
 	if err != nil {
 		return nil, err
 	}
-	if _, err := os.Stat(filepath.Join(settings.Dir, store.FileName)); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no state in %s: %w", settings.Dir, errNoState)
-	}
 	return state.Open(ctx, settings.Dir, settings.Secret.Reveal())
+}
+
+// nothingToList turns a listing's errNoState into a note: a new installation's lists are empty.
+func nothingToList(cmd *cobra.Command, err error) error {
+	if errors.Is(err, errNoState) {
+		notef(cmd, "%v", err)
+		return nil
+	}
+	return err
 }
 
 // recordAction writes what the operator did to the audit log, and returns once it is on disk.

@@ -1,0 +1,178 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"os/signal"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/text"
+)
+
+func auditCommand(a *app) *cobra.Command {
+	return group(&cobra.Command{
+		Use:   "audit",
+		Short: "Read and verify the audit log",
+		Example: `  gateway audit list --since 1h
+  gateway audit verify`,
+	}, auditListCommand(a), auditVerifyCommand(a))
+}
+
+func auditListCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "Print every matching record, oldest first",
+		Example: `  gateway audit list --agent drafter --since 1h --decision deny
+  gateway audit list --follow --json`,
+		Args: takes(),
+	}
+	agent := cmd.Flags().String("agent", "", "only records of this `AGENT`")
+	since := cmd.Flags().String("since", "", "only records of the last `DURATION`, such as 1h or 7d")
+	decision := cmd.Flags().String("decision", "", "only records with this `DECISION`: allow, deny or hold")
+	follow := cmd.Flags().BoolP("follow", "f", false, "go on printing new records, until Ctrl-C")
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		filter, err := auditFilter(*agent, *since, *decision, time.Now())
+		if err != nil {
+			return err
+		}
+		s, err := a.openState(cmd.Context())
+		if err != nil && *follow {
+			return err
+		} else if err != nil {
+			return nothingToList(cmd, err)
+		}
+		if err := s.Close(); err != nil {
+			return err
+		}
+		a.noteUnknownAgent(cmd, *agent)
+		if !*follow {
+			return printRecords(cmd, audit.List(cmd.Context(), s.AuditDir, filter), *asJSON)
+		}
+		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		return printRecords(cmd, audit.Follow(ctx, s.AuditDir, filter), *asJSON)
+	}
+	return cmd
+}
+
+func auditFilter(agent, since, decision string, now time.Time) (audit.Filter, error) {
+	filter := audit.Filter{Agent: agent, Decision: audit.Decision(decision)}
+	if decisions := []string{string(audit.Allow), string(audit.Deny), string(audit.Hold)}; decision != "" && !slices.Contains(decisions, decision) {
+		return filter, usagef("--decision: unknown decision %q; %s", decision, choose(decision, decisions))
+	}
+	if since != "" {
+		window, err := config.ParseDuration(since)
+		if err != nil {
+			return filter, usagef("--since: %v", err)
+		}
+		filter.Since = now.Add(-window)
+	}
+	return filter, nil
+}
+
+// noteUnknownAgent keeps a typo from reading as a clean record. It is no error: the log outlives an agent.
+func (a *app) noteUnknownAgent(cmd *cobra.Command, name string) {
+	if cfg, err := config.LoadWithoutSitePasswords(a.configPath); err == nil && name != "" {
+		if _, err := findAgent(cfg, name); err != nil {
+			notef(cmd, "warning: %v", err)
+		}
+	}
+}
+
+// printRecords goes on past an unreadable line, and fails at the end.
+func printRecords(cmd *cobra.Command, entries iter.Seq2[audit.Entry, error], asJSON bool) (unreadable error) {
+	out := cmd.OutOrStdout()
+	if !asJSON {
+		if err := printColumns(out, "TIME", "AGENT", "DECISION", "OUTCOME", "STATUS", "CALL"); err != nil {
+			return err
+		}
+	}
+	for entry, err := range entries {
+		switch {
+		case err != nil:
+			notef(cmd, "%v", err)
+			unreadable = errors.New(`some records could not be read; run "gateway audit verify"`)
+			continue
+		case asJSON:
+			_, err = fmt.Fprintln(out, text.PrintableJSON(entry.Line))
+		default:
+			err = printRecord(out, &entry.Record)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return unreadable
+}
+
+// printColumns has fixed widths, so that a row need not wait for those after it.
+func printColumns(w io.Writer, when, agent, decision, outcome, status, call string) error {
+	_, err := fmt.Fprintf(w, "%-20s  %-12s  %-8s  %-24s  %-6s  %s\n", cell(when), cell(agent), cell(decision), cell(outcome), cell(status), cell(call))
+	return err
+}
+
+func printRecord(w io.Writer, r *audit.Record) error {
+	var agent, status string
+	if r.Principal != nil {
+		agent = r.Principal.AgentID
+	}
+	if r.Status != 0 {
+		status = strconv.Itoa(r.Status)
+	}
+	outcome := cmp.Or(r.Reason, string(r.Phase))
+	if r.Observed {
+		outcome = "observed:" + r.Reason
+	}
+	return printColumns(w, timestamp(r.Time), agent, string(r.Decision), outcome, status, describeCall(r))
+}
+
+func describeCall(r *audit.Record) string {
+	if r.Count > 0 {
+		return count(r.Count, "more call") + " without a valid token"
+	}
+	words := []string{r.Action, r.Method, cmp.Or(r.AbilityName, r.Route)}
+	if r.Operator != "" {
+		words = append(words, r.TokenID, "by "+r.Operator)
+	}
+	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
+}
+
+func auditVerifyCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "verify",
+		Short: "Check that no record was changed, added or removed",
+		Long: `Check every chain of the audit log against its key, and name the first fault of
+each broken one. The loss of a chain's last records, or of a whole chain, does
+not show.`,
+		Example: "  gateway audit verify",
+		Args:    takes(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			s, err := a.openState(cmd.Context())
+			if err != nil {
+				return err
+			}
+			summary, err := audit.Verify(s.AuditDir, s.AuditKey)
+			if err := errors.Join(err, s.Close()); err != nil {
+				return err
+			}
+			for _, file := range summary.Torn {
+				notef(cmd, "warning: %s is empty or ends in an unfinished line, as a crash or a writer at work leaves it", file)
+			}
+			printf(cmd, "Intact: %s in %s.", count(summary.Records, "record"), count(summary.Chains, "chain"))
+			return nil
+		},
+	}
+}

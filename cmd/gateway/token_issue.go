@@ -1,0 +1,107 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"wp-agent-gateway/authn"
+	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/nearest"
+	"wp-agent-gateway/internal/state"
+)
+
+func tokenIssueCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "issue AGENT",
+		Short: "Issue a token for an agent",
+		Long: `Issue a token, and print it, alone, on standard output. It is not kept, and
+cannot be shown again. Its id and expiry go to standard error.`,
+		Example: `  TOKEN=$(gateway token issue drafter)
+  gateway token issue drafter --ttl 12h --label "nightly run"
+  gateway token issue writer --only edit_posts,upload_files
+  gateway token issue writer --only ""    # can only read`,
+		Args:              takes("AGENT"),
+		ValidArgsFunction: a.completeAgent,
+	}
+	ttl := cmd.Flags().String("ttl", "30d", "the `DURATION` that the token lasts, in s, m, h and d")
+	only := cmd.Flags().StringSlice("only", nil, "narrow the agent's ceiling to read and these `CAPABILITIES`, with commas between")
+	label := cmd.Flags().String("label", "", "one line of `TEXT` for token list")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		lifetime, err := config.ParseDuration(*ttl)
+		if err != nil {
+			return usagef("--ttl: %v", err)
+		}
+		cfg, err := config.LoadWithoutSitePasswords(a.configPath)
+		if err != nil {
+			return err
+		}
+		agent, err := findAgent(cfg, args[0])
+		if err != nil {
+			return err
+		}
+		request := authn.Request{Agent: agent.Name, TTL: lifetime, Label: *label}
+		if cmd.Flags().Changed("only") {
+			request.Only = capabilityList(*only)
+			warnOutsideCeiling(cmd, agent, request.Only)
+		}
+		s, err := state.Open(cmd.Context(), cfg.State.Dir, cfg.State.Secret.Reveal())
+		if err != nil {
+			return err
+		}
+		return errors.Join(issue(cmd, s, agent, request), s.Close())
+	}
+	return cmd
+}
+
+// issue shows a token only once its issue is on record.
+func issue(cmd *cobra.Command, s *state.State, agent *config.Agent, request authn.Request) error {
+	signed, token, err := s.Tokens.Issue(cmd.Context(), request)
+	if err != nil {
+		return err
+	}
+	record := tokenRecord("token.issue", token)
+	record.Site, record.Detail = agent.Site, "expires "+timestamp(token.ExpiresAt)
+	if token.Only != nil {
+		record.Detail += "; only " + strings.Join(append([]string{"read"}, token.Only...), ",")
+	}
+	if err = recordAction(s, record); err == nil {
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), signed)
+	}
+	if err != nil {
+		_, revokeErr := s.Tokens.Revoke(cmd.Context(), token.ID)
+		return errors.Join(fmt.Errorf("no token was issued: %w", err), revokeErr)
+	}
+	notef(cmd, "Issued %s for %s; it expires %s.", token.ID, agent.Name, timestamp(token.ExpiresAt))
+	return nil
+}
+
+// capabilityList never returns nil, which would leave the token as wide as its agent.
+func capabilityList(typed []string) []string {
+	list := []string{}
+	for _, name := range typed {
+		if name = strings.TrimSpace(name); name != "" && !slices.Contains(list, name) {
+			list = append(list, name)
+		}
+	}
+	return list
+}
+
+func warnOutsideCeiling(cmd *cobra.Command, agent *config.Agent, only []string) {
+	ceiling := principalOf(agent).Ceiling
+	granted := slices.DeleteFunc(slices.Concat([]string{"read"}, agent.Grant, agent.GrantWithApproval),
+		func(capability string) bool { return !ceiling.Allows(capability) })
+	for _, capability := range only {
+		if ceiling.Allows(capability) {
+			continue
+		}
+		remedy := "--only narrows, and never grants"
+		if name, ok := nearest.Name(capability, granted); ok {
+			remedy = fmt.Sprintf("did you mean %q?", name)
+		}
+		notef(cmd, "warning: %q is outside the ceiling of %s, so the token cannot use it; %s", capability, agent.Name, remedy)
+	}
+}
