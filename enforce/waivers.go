@@ -26,7 +26,7 @@ func ParseWaivers(entries []string) (Waivers, error) {
 		var parsed waiver
 		entry, parsed.permanent = strings.CutSuffix(strings.TrimSpace(entry), "?force")
 		if len(strings.Fields(entry)) == 1 {
-			parsed.tool = entry
+			parsed.tool = strings.TrimSpace(entry)
 		} else if pattern, err := wprest.ParsePattern(entry); err != nil {
 			return Waivers{}, err
 		} else {

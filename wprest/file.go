@@ -48,6 +48,8 @@ func (f File) close() {
 // Clients leave out the quotes, and even "attachment;", which mime refuses.
 var looseFileName = regexp.MustCompile(`(?i)(?:^|;)\s*filename=([^;]+)`)
 
+var hexMD5 = regexp.MustCompile(`^[0-9a-fA-F]{32}$`)
+
 func (c *Call) readRawFile(r *http.Request, limits Limits) error {
 	if r.ContentLength > limits.Upload {
 		return limits.uploadTooLarge()
@@ -122,6 +124,9 @@ func cleanFileName(name string) string {
 func (c *Call) spool(file File, content io.Reader, limits Limits) error {
 	if file.Name = cleanFileName(file.Name); strings.Trim(file.Name, ".") == "" || len(file.Name) > maxFileName {
 		return refuse(ErrInvalid, `The upload has no usable name. Send one like Content-Disposition: attachment; filename="photo.jpg".`)
+	}
+	if file.MD5 != "" && !hexMD5.MatchString(file.MD5) {
+		return refuse(ErrInvalid, "WordPress takes Content-MD5 as 32 hexadecimal digits. Send it so, or leave it out.")
 	}
 	if len(c.Files) == maxFiles {
 		return refuse(ErrTooLarge, "The request has more than %d files, and PHP would drop the rest.", maxFiles)

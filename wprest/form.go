@@ -25,6 +25,8 @@ type node struct {
 	keys     []string
 	children map[string]*node
 	next     int64 // the index that [] takes
+	// unsure is set by a negative or huge index, after which that depends on PHP's version and word size.
+	unsure bool
 }
 
 func readPairs(encoded string, limits Limits) (Params, error) {
@@ -66,6 +68,9 @@ func (f *form) add(name, value string) error {
 	}
 	at := &f.root
 	for i, key := range keys {
+		if key == "" && at.unsure {
+			return refuse(ErrAmbiguous, "The parameter %.80q follows a negative or huge index, so PHP versions number it differently. Write its index out.", name)
+		}
 		child, existed := at.child(key)
 		isLeaf := i == len(keys)-1
 		if existed && (isLeaf != (child.children == nil) || isLeaf && child.text != value) {
@@ -115,8 +120,9 @@ func (n *node) child(key string) (child *node, existed bool) {
 	if child, existed = n.children[key]; existed {
 		return child, true
 	}
-	if index, err := strconv.ParseInt(key, 10, 32); err == nil && index >= n.next && key == unpadded(key) && isDigits(key) {
-		n.next = index + 1
+	if digits := strings.TrimPrefix(key, "-"); isDigits(digits) && digits == unpadded(digits) {
+		index, err := strconv.ParseUint(key, 10, 30)
+		n.next, n.unsure = max(n.next, int64(index)+1), n.unsure || err != nil //nolint:gosec // It has 30 bits.
 	}
 	if n.children == nil {
 		n.children = map[string]*node{}

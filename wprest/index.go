@@ -16,8 +16,9 @@ import (
 
 // Index is a site's routes, and tells which one WordPress will dispatch a call to.
 type Index struct {
-	routes   []*Route
-	byPrefix map[string][]int // by the literal segments that a route starts with
+	routes     []*Route
+	namespaces []string         // in the order of their registration
+	byPrefix   map[string][]int // by the literal segments that a route starts with
 }
 
 // Route is one registered route.
@@ -55,6 +56,9 @@ func ParseIndex(reply jsontext.Value) (*Index, error) {
 				e.args = append(e.args, arg.Name)
 			}
 			route.endpoints = append(route.endpoints, e)
+		}
+		if route.Namespace != "" && !slices.Contains(index.namespaces, route.Namespace) {
+			index.namespaces = append(index.namespaces, route.Namespace)
 		}
 		prefix := literalPrefix(pattern)
 		index.byPrefix[prefix] = append(index.byPrefix[prefix], len(index.routes))
@@ -137,12 +141,30 @@ func (x *Index) Find(method, route string) *Match {
 		candidates = append(candidates, x.byPrefix[prefix]...)
 	}
 	slices.Sort(candidates)
-	for _, i := range candidates {
-		if match := x.routes[i].match(method, route); match != nil {
-			return match
+	first := func(eligible func(*Route) bool) *Match {
+		for _, i := range candidates {
+			if r := x.routes[i]; eligible(r) {
+				if match := r.match(method, route); match != nil {
+					return match
+				}
+			}
+		}
+		return nil
+	}
+	// If any namespace starts the route, WordPress tries only those that do, one after another.
+	named := false
+	for _, namespace := range x.namespaces {
+		if strings.HasPrefix(strings.TrimPrefix(route, "/"), namespace) {
+			named = true
+			if match := first(func(r *Route) bool { return r.Namespace == namespace }); match != nil {
+				return match
+			}
 		}
 	}
-	return nil
+	if named {
+		return nil
+	}
+	return first(func(*Route) bool { return true })
 }
 
 func (r *Route) match(method, route string) *Match {
@@ -176,20 +198,29 @@ func (x *Index) Bind(call *Call) (*Match, error) {
 	if match == nil {
 		return nil, nil
 	}
-	route := match.Template
+	// Namespaces are compared by case, so the site's spelling may lead to another handler.
+	if route := match.spelling(); route != call.Route && strings.EqualFold(route, call.Route) {
+		if respelled := x.Find(call.Method, route); respelled != nil {
+			call.Route, match = route, respelled
+		}
+	}
 	for name, inPath := range match.Captures {
 		if text, _ := call.Params.Text(name); call.Params.Has(name) && unpadded(text) != unpadded(inPath) {
 			return nil, refuse(ErrAmbiguous, "The path gives %s as %.80q, and a parameter gives it another value.", name, inPath)
 		}
-		route = strings.Replace(route, "{"+name+"}", inPath, 1)
-	}
-	if strings.EqualFold(route, call.Route) {
-		call.Route = route
 	}
 	for name := range match.Captures {
 		delete(call.Params, name)
 	}
 	return match, nil
+}
+
+func (m *Match) spelling() string {
+	route := m.Template
+	for name, inPath := range m.Captures {
+		route = strings.Replace(route, "{"+name+"}", inPath, 1)
+	}
+	return route
 }
 
 // Args names the parameters that the route's handlers declare.

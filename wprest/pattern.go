@@ -52,7 +52,11 @@ func ParsePattern(text string) (Pattern, error) {
 		if strings.ContainsAny(segment, `{}?[]()\`) || strings.Contains(segment, "**") {
 			return Pattern{}, fmt.Errorf("%q in %q is not a plain segment: use {name} for a whole segment, * within one, {name...} for the rest, and no query", segment, text)
 		}
-		p.segments = append(p.segments, unpadded(segment))
+		clean, err := cleanRoute(segment)
+		if err != nil {
+			return Pattern{}, fmt.Errorf("no call can have the segment %q of %q: %w", segment, text, err)
+		}
+		p.segments = append(p.segments, unpadded(strings.ToLower(clean[1:])))
 	}
 	return p, nil
 }
@@ -105,11 +109,16 @@ func (p Pattern) Matches(method, route string) bool {
 		}
 		var segment string
 		segment, rest, more = strings.Cut(rest, "/")
-		if ok, _ := path.Match(glob, segment); !ok && glob != unpadded(segment) {
+		if !fitsGlob(glob, segment) && !fitsGlob(glob, unpadded(segment)) {
 			return false
 		}
 	}
 	return !more || p.tail
+}
+
+func fitsGlob(glob, segment string) bool {
+	ok, _ := path.Match(glob, segment)
+	return ok
 }
 
 // unpadded drops the leading zeros of a number and leaves other text alone.

@@ -106,7 +106,7 @@ func (c *Call) InputInQuery(schema jsontext.Value) error {
 
 // textsBySchema turns into strings the values that rest_sanitize_value_from_schema will restore.
 func textsBySchema(value, schema jsontext.Value) jsontext.Value {
-	kind := rawjson.String(rawjson.At(schema, "type"))
+	kind := soleType(schema)
 	switch text := string(value); {
 	case value.Kind() == '0' && (kind == "integer" || kind == "number"):
 		return rawjson.Quote(text)
@@ -126,4 +126,13 @@ func textsBySchema(value, schema jsontext.Value) jsontext.Value {
 		}
 		return textsBySchema(entry.Value, child)
 	})
+}
+
+// soleType returns the one type that a schema allows besides null, or "".
+func soleType(schema jsontext.Value) string {
+	declared := rawjson.At(schema, "type")
+	if kinds := slices.DeleteFunc(rawjson.Strings(declared), func(kind string) bool { return kind == "null" }); len(kinds) == 1 {
+		return kinds[0]
+	}
+	return rawjson.String(declared)
 }

@@ -51,7 +51,8 @@ func cleanRoute(route string) (string, error) {
 		switch {
 		case isMisleading(c):
 			return "", refuse(ErrAmbiguous, "The route holds %q, which servers read in different ways.", c)
-		case c == ' ' || c == '?' || c == '#' || c > '~':
+		// wp_magic_quotes would put a backslash before a quote, making another route of it.
+		case strings.IndexByte(` ?#'"`, c) >= 0 || c > '~':
 			fmt.Fprintf(&clean, "%%%02x", c)
 		default:
 			clean.WriteByte(c)

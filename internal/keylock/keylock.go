@@ -19,12 +19,14 @@ type lock struct {
 }
 
 // Lock takes all the named locks, in an order that cannot deadlock, or none.
+// Calling unlock again does nothing.
 func (l *Locks) Lock(ctx context.Context, names ...string) (unlock func(), err error) {
 	var taken []string
 	unlock = func() {
 		for _, name := range taken {
 			<-l.leave(name).held
 		}
+		taken = nil
 	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		select {
