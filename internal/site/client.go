@@ -1,7 +1,7 @@
 // Package site talks to WordPress as one of its users, and keeps what the site
 // says of itself.
 //
-// A call is sent once, and no redirect is followed. A reply that is not plainly
+// A write is sent once, and no redirect is followed. A reply that is not plainly
 // WordPress's answer to that user becomes a [Fault], and the user's password
 // is in no reply and no error.
 package site
@@ -11,8 +11,6 @@ import (
 	"encoding/base64"
 	"net"
 	"net/http"
-	"net/http/httptrace"
-	"net/http/httputil"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -33,6 +31,8 @@ type Site struct {
 	limits    config.Limits
 	rules     *ceilingmap.Rules
 	transport *http.Transport
+	// losesHeaders is set while PHP prints something before WordPress can send its headers.
+	losesHeaders atomic.Bool
 }
 
 // New prepares a site, without calling it.
@@ -41,11 +41,14 @@ func New(site *config.Site, limits config.Limits) (*Site, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Go's HTTP/2 client sends a POST again after some stream resets, which a site may send after the work.
+	var http1 http.Protocols
+	http1.SetHTTP1(true)
 	return &Site{config: site, limits: limits, rules: rules, transport: &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
 		TLSHandshakeTimeout: 10 * time.Second,
-		ForceAttemptHTTP2:   true,
+		Protocols:           &http1,
 		MaxIdleConnsPerHost: 64,
 		// Apache closes after 5 s, and a write that meets a closing connection cannot be repeated.
 		IdleConnTimeout:        4 * time.Second,
@@ -62,10 +65,9 @@ type Client struct {
 	user          *config.User
 	authorization string
 	secrets       [][]byte
-	// marksUsers is set while the site sends WordPress's no-cache headers to
-	// logged-in users, so that a reply without them is suspect.
-	marksUsers atomic.Bool
-	described  described
+	// unmarked is set while the site's headers do not tell a user's reply from a visitor's.
+	unmarked  atomic.Bool
+	described described
 }
 
 // Client returns a new client for the user, or for a visitor if that is nil.
@@ -92,19 +94,25 @@ type Reply struct {
 	Header http.Header
 	Body   []byte
 	JSON   bool
+	// bom and compressed tell how the body arrived.
+	bom, compressed bool
+	// bare is set when the status and headers are PHP's defaults, not WordPress's.
+	bare bool
 }
 
-// Forward sends a call once. Set writes if it may change something.
+// Forward sends a call. Set writes if it may change something.
 func (c *Client) Forward(ctx context.Context, call *wprest.Call, writes bool) (*Reply, error) {
 	reply, err := c.exchange(ctx, call, writes)
-	if err != nil {
-		return nil, err
+	if err != nil || !c.suspect(reply) {
+		return reply, err
 	}
-	if c.user != nil && (reply.Status == http.StatusUnauthorized || c.marksUsers.Load() && !marksUser(reply.Header)) {
-		if _, fault := c.checkCredential(ctx); fault != nil {
-			fault.MayHaveRun = reply.Status != http.StatusUnauthorized
-			return nil, fault
-		}
+	if _, fault := c.checkCredential(ctx); fault != nil {
+		refused := turnedAway(reply) || fault.visitor != nil && reply.Status == http.StatusForbidden
+		fault.MayHaveRun = !refused
+		return nil, fault
+	}
+	if errorCode(reply) == codeBadNonce {
+		return nil, c.takenForVisitor(reply)
 	}
 	return reply, nil
 }
@@ -126,56 +134,16 @@ func (c *Client) askJSON(ctx context.Context, call *wprest.Call) (*Reply, error)
 		return nil, asLookup(err)
 	case !reply.JSON:
 		return nil, asLookup(NotJSON(reply))
-	case reply.Status >= http.StatusInternalServerError || reply.Status == http.StatusTooManyRequests:
-		return nil, unavailable(remedyLog, "it answered a look-up with status %d", reply.Status)
+	case failing(reply):
+		return nil, failedLookup(reply)
 	}
 	return reply, nil
 }
 
-func (c *Client) exchange(ctx context.Context, call *wprest.Call, writes bool) (*Reply, error) {
-	ctx, cancel := context.WithTimeout(ctx, c.limits.SiteTimeout)
-	defer cancel()
-	var connected atomic.Bool
-	if writes {
-		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
-	}
-	request, err := call.Request(ctx, c.config.URL+"/index.php", writes)
-	if err != nil {
-		return nil, err
-	}
-	request.Header.Set("User-Agent", UserAgent)
-	request.Header.Set("Cache-Control", "no-cache")
-	if c.user != nil {
-		request.Header.Set("Authorization", c.authorization)
-	}
-
-	var reply *Reply
-	var fault *Fault
-	forwarder := httputil.ReverseProxy{
-		Transport: c.transport,
-		Rewrite:   func(*httputil.ProxyRequest) {}, // the request is ours already
-		ModifyResponse: func(response *http.Response) error {
-			reply, fault = c.readReply(response)
-			return errTaken
-		},
-		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, err error) {
-			if reply == nil && fault == nil {
-				fault = transportFault(err)
-				fault.MayHaveRun = connected.Load()
-			}
-		},
-	}
-	forwarder.ServeHTTP(nowhere{}, request)
-	if fault != nil {
-		return nil, fault
-	}
-	return reply, nil
+func failing(reply *Reply) bool {
+	return reply.Status >= http.StatusInternalServerError || reply.Status == http.StatusTooManyRequests
 }
 
-// nowhere is the forwarder's client. No byte goes to an agent before the whole
-// reply has been judged, and an interim 1xx reply goes to nobody.
-type nowhere struct{}
-
-func (nowhere) Header() http.Header         { return http.Header{} }
-func (nowhere) Write(p []byte) (int, error) { return len(p), nil }
-func (nowhere) WriteHeader(int)             {}
+func failedLookup(reply *Reply) *Fault {
+	return unavailable(remedyLog, "it answered a look-up with status %d", reply.Status)
+}

@@ -29,7 +29,7 @@ func (c *Client) describe(ctx context.Context) (*ceilingmap.Map, error) {
 		if fault != nil {
 			return nil, fault
 		}
-		c.marksUsers.Store(marksUser(types.Header))
+		c.unmarked.Store(!marksUser(types.Header) || c.marksVisitors(ctx))
 		if types.Status == http.StatusOK {
 			d.Types[1] = types.Body
 		}
@@ -44,10 +44,11 @@ func (c *Client) describe(ctx context.Context) (*ceilingmap.Map, error) {
 				return err
 			case reply.Status == http.StatusOK:
 				*into = reply.Body
-			case view == "view" && reply.Status == http.StatusUnauthorized && c.user == nil:
+			case c.user == nil && (reply.Status == http.StatusUnauthorized || route == "/" && reply.Status == http.StatusForbidden):
 				return misbehaved("Give the agent a user.", "it shows its REST API only to users, and this agent has none")
 			case route == "/" || route == "/wp/v2/types" && view == "view":
-				return misbehaved("Let the gateway's user read "+route+" in the plugin that restricts the REST API.", "it refuses to show %s (status %d)", route, reply.Status)
+				return misbehaved("Check the application password, and let the gateway's user read "+route+" in the plugin that restricts the REST API.",
+					"it refuses to show %s (status %d)", route, reply.Status)
 			}
 			return nil
 		})
@@ -76,27 +77,6 @@ func (c *Client) describe(ctx context.Context) (*ceilingmap.Map, error) {
 		return nil, misbehaved("Let the gateway's user see the routes in the REST index.", "%v", err)
 	}
 	return described, nil
-}
-
-// checkCredential asks something that WordPress answers with 401 for a visitor,
-// whom it takes a caller with a wrong or stripped credential for.
-func (c *Client) checkCredential(ctx context.Context) (*Reply, *Fault) {
-	reply, err := c.exchange(ctx, get("/wp/v2/types", "edit"), false)
-	if fault, ok := errors.AsType[*Fault](err); ok {
-		return nil, fault
-	} else if err != nil {
-		return nil, unavailable("Check the site's url.", "%v", err)
-	}
-	if !reply.JSON {
-		return nil, NotJSON(reply)
-	}
-	if reply.Status == http.StatusUnauthorized {
-		c.described.forget()
-		return nil, misbehaved("If the application password of "+c.user.Login+" is wrong or revoked, make a new one in that user's profile. "+
-			"If it is right, the web server drops the Authorization header: pass it on to PHP (CGIPassAuth On, in Apache). WordPress also takes application passwords only over HTTPS.",
-			"it treats the gateway as a visitor: the application password is wrong or revoked, or the Authorization header is stripped on the way")
-	}
-	return reply, nil
 }
 
 // identify learns the user's id and capabilities. Configured ones stand in for

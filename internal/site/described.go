@@ -73,8 +73,8 @@ func (c *Client) refresh(gap time.Duration) *attempt {
 		defer cancel()
 		if a.rules, a.err = c.describe(ctx); a.err == nil {
 			d.latest.Store(a)
-		} else if fault, ok := errors.AsType[*Fault](asLookup(a.err)); ok && fault.TimedOut {
-			fault.Cause = "it did not describe itself within " + describeTimeout.String()
+		} else if fault, ok := errors.AsType[*Fault](asLookup(a.err)); ok && fault.TimedOut && ctx.Err() != nil {
+			fault.Cause, fault.Remedy = "it did not describe itself within "+describeTimeout.String(), "Find out why the site is slow."
 		}
 		d.mu.Lock()
 		d.running = nil

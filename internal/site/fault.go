@@ -1,6 +1,7 @@
 package site
 
 import (
+	"compress/gzip"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -20,6 +21,8 @@ type Fault struct {
 	Remedy string
 	// MayHaveRun is set when the site may have carried the call out.
 	MayHaveRun bool
+	// visitor is the reply in which the site took the user for a visitor.
+	visitor *Reply
 }
 
 func (f *Fault) Error() string { return f.Cause }
@@ -59,6 +62,8 @@ func transportFault(err error) *Fault {
 	switch {
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return unavailable(remedy, "it refused the connection")
+	case errors.Is(err, gzip.ErrHeader):
+		return misbehaved("Find what prints before PHP compresses its output, such as a byte order mark.", "its reply is labelled as gzip, and is not")
 	case errors.Is(err, context.Canceled):
 		return unavailable("", "the caller left before it answered")
 	}

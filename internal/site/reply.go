@@ -18,9 +18,12 @@ import (
 var errTaken = errors.New("the reply is taken")
 
 func (c *Client) readReply(response *http.Response) (*Reply, *Fault) {
-	reply := &Reply{Status: response.StatusCode, Header: response.Header}
-	if reply.Status < http.StatusOK || reply.Status >= http.StatusMultipleChoices && reply.Status < http.StatusBadRequest {
+	reply := &Reply{Status: response.StatusCode, Header: response.Header, compressed: response.Uncompressed}
+	if reply.Status < http.StatusOK || isRedirect(reply) {
 		return nil, redirected(reply)
+	}
+	if encoding := reply.Header.Get("Content-Encoding"); encoding != "" && !strings.EqualFold(encoding, "identity") {
+		return nil, misbehaved("Have the web server obey Accept-Encoding.", "its reply is compressed with %.20q, and only gzip was asked for", encoding)
 	}
 	var body bytes.Buffer
 	body.Grow(int(min(max(response.ContentLength, 2048), 1<<20)) + bytes.MinRead)
@@ -40,7 +43,11 @@ func (c *Client) readReply(response *http.Response) (*Reply, *Fault) {
 	text := jsontext.Value(bytes.Trim(reply.Body, "\ufeff \t\r\n"))
 	mediaType, _, _ := strings.Cut(strings.ToLower(reply.Header.Get("Content-Type")), ";")
 	if !isDownload(mediaType) && text.IsValid(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) {
+		reply.bom = bytes.HasPrefix(reply.Body, []byte("\ufeff"))
 		reply.Body, reply.JSON = text, true
+		if reply.bare = reply.Status == http.StatusOK && mediaType == "text/html"; reply.bare {
+			reply.Status = statusInBody(reply.Body)
+		}
 	}
 	if fault := judgeReply(reply, mediaType, len(text) == 0); fault != nil {
 		return nil, fault
@@ -54,42 +61,72 @@ func isDownload(mediaType string) bool {
 }
 
 func judgeReply(reply *Reply, mediaType string, empty bool) *Fault {
-	var code string
 	succeeded := reply.Status < http.StatusMultipleChoices
-	if reply.JSON && (!succeeded || mediaType == "text/html") {
-		code = rawjson.String(rawjson.At(reply.Body, "code"))
-	}
 	switch {
-	case reply.Status == http.StatusServiceUnavailable && (code == "" || code == "wp_die"):
-		return unavailable("Wait for the update to end, or remove .maintenance from the site's root.", "it is in maintenance mode, or overloaded (status 503)")
-	case reply.Status > http.StatusInternalServerError && code == "":
+	case inMaintenance(reply):
+		fault := unavailable("Wait for the update to end, or remove .maintenance from the site's root.", "it is in maintenance mode (status 503)")
+		// serve_request sends this header before it runs a handler.
+		fault.MayHaveRun = reply.Header.Get("X-Robots-Tag") != "" && errorCode(reply) == "wp_die"
+		return fault
+	case reply.Status >= http.StatusInternalServerError && errorCode(reply) == "" && !hasNotice(reply):
+		// Proxies also answer so when PHP dies or is slow, after it has done the work.
 		fault := unavailable(remedyLog, "its web server answered with status %d", reply.Status)
 		fault.MayHaveRun, fault.TimedOut = true, reply.Status == http.StatusGatewayTimeout
 		return fault
-	case reply.JSON && succeeded && code != "":
-		// Output before the headers leaves PHP's defaults in place: 200 and text/html.
-		return misbehaved(remedyNotices, "PHP printed something early, which hid the status of the error %.60q", code)
 	case reply.JSON, succeeded && isDownload(mediaType), succeeded && empty && mediaType != "text/html", reply.Status == http.StatusNoContent:
 		return nil
 	}
 	return NotJSON(reply)
 }
 
+// inMaintenance knows the reply of wp_maintenance in any language, and those of maintenance plugins.
+func inMaintenance(reply *Reply) bool {
+	if reply.Status != http.StatusServiceUnavailable {
+		return false
+	}
+	code := errorCode(reply)
+	if code != "" && code != "wp_die" {
+		return strings.Contains(code, "maintenance")
+	}
+	return reply.Header.Get("Retry-After") == "600" || bytes.Contains(reply.Body, []byte("scheduled maintenance"))
+}
+
+// errorCode returns the code of a WordPress error, and "" for any other reply.
+func errorCode(reply *Reply) string {
+	if !reply.JSON || reply.Status < http.StatusBadRequest {
+		return ""
+	}
+	return rawjson.String(rawjson.At(reply.Body, "code"))
+}
+
 const remedyNotices = "Set display_errors = Off in PHP, and WP_DEBUG_DISPLAY to false in wp-config.php."
 
 var phpNotice = regexp.MustCompile(`\b(Notice|Warning|Deprecated|Fatal error|Parse error)(</b>)?: `)
 
+// ends returns the parts of a reply where PHP's own output lands.
+func ends(reply *Reply) []byte {
+	return append(bytes.Clone(reply.Body[:min(len(reply.Body), 1024)]), reply.Body[max(len(reply.Body)-1024, 0):]...)
+}
+
+func hasNotice(reply *Reply) bool { return phpNotice.Match(ends(reply)) }
+
+const remedyFirewall = `Tell the firewall or CDN to let in the User-Agent "` + UserAgent + `" from the gateway's address, and check that the site's url is WordPress's own.`
+
 // NotJSON names what came in place of JSON, without quoting it.
 func NotJSON(reply *Reply) *Fault {
-	ends := append(bytes.Clone(reply.Body[:min(len(reply.Body), 1024)]), reply.Body[max(len(reply.Body)-1024, 0):]...)
-	switch {
-	case phpNotice.Match(ends):
+	switch start := bytes.TrimLeft(ends(reply), "\ufeff \t\r\n"); {
+	case hasNotice(reply):
 		return misbehaved(remedyNotices, "PHP printed a notice or warning into its reply")
-	case bytes.HasPrefix(bytes.TrimSpace(ends), []byte("<")):
-		return misbehaved(`Tell the firewall or CDN to let in the User-Agent "`+UserAgent+`" from the gateway's address, and check that the site's url is WordPress's own.`,
-			"it answered with an HTML page (status %d) and not JSON, as a firewall does", reply.Status)
+	case len(start) == 0:
+		return misbehaved(remedyLog, "its reply (status %d) is empty", reply.Status)
+	case start[0] == '<':
+		return misbehaved(remedyFirewall, "it answered with an HTML page (status %d) and not JSON, as a firewall does", reply.Status)
 	}
 	return misbehaved("Find the plugin or server that writes into REST replies. "+remedyNotices, "its reply (status %d) is not valid JSON", reply.Status)
+}
+
+func isRedirect(reply *Reply) bool {
+	return reply.Status >= http.StatusMultipleChoices && reply.Status < http.StatusBadRequest
 }
 
 func redirected(reply *Reply) *Fault {
@@ -115,7 +152,3 @@ func (c *Client) echoesCredential(reply *Reply) bool {
 	}
 	return false
 }
-
-// marksUser looks for the date that wp_get_nocache_headers sends, which
-// serve_request does only for a logged-in user.
-func marksUser(header http.Header) bool { return strings.Contains(header.Get("Expires"), "1984") }

@@ -1,0 +1,84 @@
+package site
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"wp-agent-gateway/internal/rawjson"
+)
+
+// WordPress takes a caller with a wrong or stripped credential for a visitor, and
+// answers 200 where it can. Its no-cache headers usually give that away. On a site
+// where they do not, calls carry a bad nonce: rest_cookie_check_errors ignores it
+// for a user, and refuses a visitor for it before any handler runs.
+const (
+	badNonce     = UserAgent
+	codeBadNonce = "rest_cookie_invalid_nonce"
+)
+
+const (
+	remedyPassword = "Make a new application password in the user's profile in WordPress, and give it to the gateway."
+	remedyStripped = "Have the web server, and any proxy before it, pass the Authorization header on to PHP (in Apache: CGIPassAuth On)."
+	remedyDisabled = "Serve the site over HTTPS, as WordPress sees it, and allow this user application passwords in any security plugin."
+)
+
+// marksUser looks for the date that wp_get_nocache_headers sends, which
+// serve_request does only for a logged-in user.
+func marksUser(header http.Header) bool { return strings.Contains(header.Get("Expires"), "1984") }
+
+// marksVisitors finds a site that sends those headers to everybody.
+func (c *Client) marksVisitors(ctx context.Context) bool {
+	reply, err := c.Client(nil).exchange(ctx, get("/wp/v2/statuses", "view"), false)
+	return err != nil || marksUser(reply.Header)
+}
+
+// turnedAway reports whether the site refused the caller for being a visitor.
+func turnedAway(reply *Reply) bool {
+	return reply.Status == http.StatusUnauthorized || errorCode(reply) == codeBadNonce
+}
+
+// suspect reports whether the reply may be the site's answer to a visitor, or not WordPress's at all.
+func (c *Client) suspect(reply *Reply) bool {
+	if c.user == nil {
+		return false
+	}
+	if c.unmarked.Load() {
+		return turnedAway(reply) || reply.Status == http.StatusForbidden
+	}
+	return turnedAway(reply) || !marksUser(reply.Header)
+}
+
+// checkCredential asks something that WordPress refuses a visitor.
+func (c *Client) checkCredential(ctx context.Context) (*Reply, *Fault) {
+	reply, err := c.exchange(ctx, get("/wp/v2/types", "edit"), false)
+	if fault, ok := errors.AsType[*Fault](err); ok {
+		return nil, fault
+	} else if err != nil {
+		return nil, unavailable("Check the site's url.", "%v", err)
+	}
+	switch code := errorCode(reply); {
+	case !reply.JSON:
+		return nil, NotJSON(reply)
+	case failing(reply):
+		return nil, failedLookup(reply)
+	case code == "" && !slices.ContainsFunc(rawjson.Members(reply.Body), isType):
+		return nil, misbehaved(remedyFirewall, "it answered with JSON that is not WordPress's (status %d), as a firewall does", reply.Status)
+	// Some members-only plugins turn a visitor away with 403. Core's own 403 is for a user who edits nothing.
+	case turnedAway(reply), reply.Status == http.StatusForbidden && code != "rest_cannot_view" && !marksUser(reply.Header):
+		return nil, c.takenForVisitor(reply)
+	}
+	return reply, nil
+}
+
+func isType(member rawjson.Member) bool { return rawjson.At(member.Value, "rest_base") != nil }
+
+func (c *Client) takenForVisitor(reply *Reply) *Fault {
+	c.described.forget()
+	fault := misbehaved(`Run "gateway doctor" to tell which.`,
+		"it treats the gateway as a visitor: the application password is wrong or revoked, or the Authorization header is stripped on the way")
+	fault.MayHaveRun, fault.visitor = false, reply
+	return fault
+}
