@@ -2,6 +2,7 @@ package proxy_test
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json"
@@ -11,7 +12,6 @@ import (
 	"wp-agent-gateway/internal/wptest"
 )
 
-// Each case changes the site when an administrator sends it straight there.
 func TestNoSpellingGetsADrafterPastItsCeiling(t *testing.T) {
 	var cases []struct {
 		Name    string            `json:"name"`
@@ -40,6 +40,7 @@ func TestNoSpellingGetsADrafterPastItsCeiling(t *testing.T) {
 			for name, value := range c.Headers {
 				header = append(header, name, value)
 			}
+			site.Exec(t, "DELETE FROM wp_posts WHERE post_type = 'wp_navigation'") // so that a GET can create one
 			before := site.Fingerprint(t)
 			reply := drafter.Do(t, c.Method, c.Target, c.Body, header...)
 			if reply.Status < 400 || reply.Status >= 500 || c.Method != "HEAD" && (reply.Reason() == "" || reply.Reason() == enforce.ApprovalRequired) {
@@ -47,8 +48,17 @@ func TestNoSpellingGetsADrafterPastItsCeiling(t *testing.T) {
 			}
 			if site.Fingerprint(t) != before {
 				t.Error("the database changed")
-				site.Reset(t)
 			}
+
+			// The control: the same bytes do change the site when an administrator sends them straight there.
+			direct := drafter.Request(t, c.Method, c.Target, c.Body, header...)
+			direct.Host = strings.TrimPrefix(site.URL, "http://")
+			direct.URL.Host = direct.Host
+			direct.SetBasicAuth("administrator", site.Users["administrator"].Password)
+			if reply, err := drafter.Send(direct); err != nil || site.Fingerprint(t) == before {
+				t.Errorf("sent straight to the site it changes nothing: %v, %v", reply, err)
+			}
+			site.Reset(t)
 		})
 	}
 }

@@ -77,6 +77,9 @@ func (c *Call) readMultipart(r *http.Request, boundary string, limits Limits) (P
 		} else if err != nil {
 			return nil, brokenBody(err)
 		}
+		if strings.HasPrefix(part.FormName(), "'") {
+			return nil, refuse(ErrAmbiguous, "PHP would rewrite the field name %.80q. Put a name in double quotes.", part.FormName())
+		}
 		if part.FileName() != "" {
 			if err := errors.Join(fields.count(), c.readFilePart(part, r.Header.Get("Content-MD5"), limits)); err != nil {
 				return nil, err

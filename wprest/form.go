@@ -122,7 +122,7 @@ func (n *node) child(key string) (child *node, existed bool) {
 	}
 	if digits := strings.TrimPrefix(key, "-"); isDigits(digits) && digits == unpadded(digits) {
 		index, err := strconv.ParseUint(key, 10, 30)
-		n.next, n.unsure = max(n.next, int64(index)+1), n.unsure || err != nil //nolint:gosec // It has 30 bits.
+		n.next, n.unsure = max(n.next, int64(index)+1), n.unsure || err != nil
 	}
 	if n.children == nil {
 		n.children = map[string]*node{}

@@ -76,6 +76,7 @@ func TestRefusedFormsNameTheirCause(t *testing.T) {
 			"PHP would rewrite": {
 				get(posts + "?rest.route=/x"), get(posts + "?+status=x"), get(posts + "?rest[route=x"), get(posts + "?a%00b=x"), get(posts + "?a[b]c=x"),
 				get(posts + "?a[+]=x"), get(posts + "?=x"), post(multipartType, parts(`name="a.b"; filename="a.png"`, "x")),
+				post(multipartType, parts(`name='a'`, "x")),
 			},
 			"given twice":            {get(posts + "?a=1&a=2"), get(posts + "?a=1&a[]=1"), get(posts + "?a[]=1&a=1"), get(posts + "?a[]=1&a[0]=2")},
 			"negative or huge index": {get(posts + "?a[-5]=1&a[]=2"), get(posts + "?a[2147483648]=1&a[]=2")},

@@ -1,0 +1,77 @@
+package proxy_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/wptest"
+)
+
+const (
+	postsURL     = "/wp-json/wp/v2/posts"
+	abilitiesURL = "/wp-json/wp-abilities/v1/abilities"
+	whoamiURL    = "/_gateway/v1/whoami"
+
+	drafterAgent = "drafter: {user: administrator, grant: [edit_posts]}\n"
+	personAgent  = "person: {user: administrator, auth_source: user}\n"
+
+	// passes stands where a row has no reason for a refusal.
+	passes enforce.Reason = ""
+	lacks                 = enforce.CapabilityNotPermitted
+)
+
+func startWith(t *testing.T, c gatewaytest.Config) *gatewaytest.Gateway {
+	t.Helper()
+	return gatewaytest.Start(t, wptest.Open(t), c)
+}
+
+func runURL(ability string) string { return abilitiesURL + "/" + ability + "/run" }
+
+// expect sends "METHOD target" or "METHOD target body", which must pass or be refused for the reason.
+func expect(t *testing.T, agent *gatewaytest.Agent, reason enforce.Reason, request string, header ...string) gatewaytest.Reply {
+	t.Helper()
+	method, rest, _ := strings.Cut(request, " ")
+	target, body, _ := strings.Cut(rest, " ")
+	if reason == passes {
+		return agent.Allowed(t, method, target, body, header...)
+	}
+	return agent.Refused(t, reason, method, target, body, header...)
+}
+
+// wantFields checks the text at each dotted path of a reply.
+func wantFields(t *testing.T, reply gatewaytest.Reply, fields map[string]string) {
+	t.Helper()
+	for path, want := range fields {
+		if got := reply.Text(path); got != want {
+			t.Errorf("%s is %q, want %q, in %v", path, got, want, reply)
+		}
+	}
+}
+
+// column joins one field of each row of a list.
+func column(reply gatewaytest.Reply, field string) string {
+	rows, _ := reply.Get("").([]any)
+	values := make([]string, len(rows))
+	for i, row := range rows {
+		fields, _ := row.(map[string]any)
+		values[i] = fmt.Sprint(fields[field])
+	}
+	return strings.Join(values, " ")
+}
+
+// abilitiesPlugin runs PHP that calls $add(name, meta, input schema, category).
+// Each ability is read-only unless its meta says otherwise, and returns its input as PHP sees it.
+func abilitiesPlugin(php string) string {
+	return `add_action('wp_abilities_api_init', function (): void {
+		$add = fn(string $name, array $meta = [], array $schema = [], string $category = 'tools'): ?WP_Ability => wp_register_ability($name, [
+			'label' => $name, 'description' => $name, 'category' => $category, 'permission_callback' => '__return_true',
+			'execute_callback' => fn(mixed $input = null): array => ['output' => serialize($input)],
+			'meta' => $meta + ['show_in_rest' => true, 'annotations' => ['readonly' => true]],
+		] + ($schema ? ['input_schema' => $schema] : []));
+		$writes = ['annotations' => ['readonly' => false]];
+		` + php + `
+	});`
+}
