@@ -81,9 +81,11 @@ type Record struct {
 	// Count makes the record a summary of that many unauthenticated refusals.
 	Count      int    `json:"count,omitzero"`
 	RemoteAddr string `json:"remote_addr,omitzero"`
-	// Operator is who took Action, such as token.issue.
+	// Operator is who took Action, such as token.issue, or on whose word the call ran.
 	Operator string `json:"operator,omitzero"`
 	Action   string `json:"action,omitzero"`
+	// ApprovalID names the approval that the call was held under, run for or answered from.
+	ApprovalID string `json:"approval_id,omitzero"`
 
 	// Chain names the process's chain, and Seq is the record's place in it, from 1.
 	Chain string `json:"chain,omitzero"`

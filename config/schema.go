@@ -18,7 +18,7 @@ type field struct {
 	size     bool
 	zero     bool // a number that may be 0
 	secret   bool
-	password bool // a site's, which some commands can do without
+	password bool // a site's or a webhook's, which some commands can do without
 }
 
 func fieldsOf(section reflect.Type) []field {
@@ -39,7 +39,7 @@ func fieldsOf(section reflect.Type) []field {
 			size:     slices.Contains(words[1:], "size"),
 			zero:     slices.Contains(words[1:], "zero"),
 			secret:   f.Type == reflect.TypeFor[Secret](),
-			password: section == reflect.TypeFor[User](),
+			password: section == reflect.TypeFor[User]() || section == reflect.TypeFor[Webhook](),
 		})
 	}
 	return fields

@@ -26,5 +26,6 @@ func (g *Gateway) unready() error {
 	if g.draining.Load() {
 		return errors.New("shutting down")
 	}
-	return errors.Join(g.audit.Err(), g.state.Tokens.Err())
+	_, _, stale := g.desk.Suspensions.Of("")
+	return errors.Join(g.audit.Err(), g.state.Tokens.Err(), stale)
 }

@@ -15,6 +15,8 @@ import (
 	"wp-agent-gateway/internal/repeat"
 	"wp-agent-gateway/internal/shape"
 	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/internal/snapshot"
+	"wp-agent-gateway/internal/undo"
 	"wp-agent-gateway/wprest"
 )
 
@@ -31,9 +33,15 @@ type exchange struct {
 	method     string // method and path stand in for a call that could not be read
 	path       string
 	bearer     string
+	credential func(context.Context) (*authn.Token, error)
 	read       func() (*wprest.Call, error)
 	// idempotencyKey is the caller's name for this write, if it gave one.
 	idempotencyKey string
+
+	// operator is the person on whose word the call runs: one who accepted it, or who undoes a change.
+	operator string
+	accepted *acceptance
+	guard    func(*snapshot.Snapshot) error
 
 	token   *authn.Token
 	agent   *agent
@@ -44,6 +52,13 @@ type exchange struct {
 	items   []*item
 	session *ceilingmap.Session
 	unlock  func()
+	// fingerprint is the same for the same call again.
+	fingerprint string
+	// stored holds the objects of writes as they were found, by route.
+	stored map[string]*snapshot.Snapshot
+	// approvalID names the approval that the call is held under, or answered from.
+	approvalID string
+	rateLeft   int
 
 	// turn is held by a write, so that its repeats wait for it.
 	turn *repeat.Turn
@@ -64,6 +79,14 @@ type item struct {
 	plan        *shape.Plan
 	// reply is the item's own part of a batch's, or the whole reply.
 	reply *site.Reply
+	// raw is the body of that reply before it was shaped.
+	raw jsontext.Value
+
+	subject *snapshot.Subject
+	// spendID is set while the item holds units of a budget, and change while it has one in the journal.
+	spendID   string
+	change    *undo.Change
+	snapshots *undo.Snapshots
 }
 
 func newExchange(s *setup, door audit.Door) *exchange {
@@ -101,12 +124,6 @@ func (x *exchange) end() {
 func (x *exchange) waitForSite() (done func()) {
 	began := time.Now()
 	return func() { x.siteTime += time.Since(began) }
-}
-
-// Look implements [ceilingmap.Lookup].
-func (x *exchange) Look(ctx context.Context, call *wprest.Call) (int, jsontext.Value, error) {
-	defer x.waitForSite()()
-	return x.agent.account.Look(ctx, call)
 }
 
 // identify learns from the site who the agent acts as.

@@ -43,6 +43,7 @@ func Explain(ctx context.Context, cfg *config.Config, agent string, r *http.Requ
 	defer current.close()
 	x := newExchange(current, audit.Operator)
 	defer x.end()
+	defer func() { x.unlock() }()
 	if x.agent, x.token = current.agents[agent], new(authn.Token); x.agent == nil {
 		return nil, fmt.Errorf("no agent is named %q", agent)
 	}

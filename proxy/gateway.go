@@ -18,9 +18,13 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/budget"
+	"wp-agent-gateway/internal/events"
 	"wp-agent-gateway/internal/keylock"
 	"wp-agent-gateway/internal/metrics"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/repeat"
+	"wp-agent-gateway/internal/schema"
 	"wp-agent-gateway/internal/state"
 )
 
@@ -32,6 +36,9 @@ type Options struct {
 	Logger *slog.Logger
 	// Version appears in the metrics.
 	Version string
+	// Visiting is for a short-lived process beside the one that serves. It
+	// leaves webhook deliveries and housekeeping to that one.
+	Visiting bool
 }
 
 // Gateway stands between agents and their sites. As an http.Handler it is the public listener.
@@ -43,6 +50,9 @@ type Gateway struct {
 	setup   atomic.Pointer[setup]
 	objects keylock.Locks
 	repeats *repeat.Repeats
+	schemas schema.Cache
+	rates   budget.Rates
+	desk    *operator.Desk
 
 	draining   atomic.Bool
 	stop       context.CancelFunc
@@ -73,11 +83,31 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 		return nil, errors.Join(err, g.state.Close())
 	}
 	g.repeats = repeat.New(g.state, time.Now)
+	current := func() *config.Config { return g.setup.Load().config }
+	outbox := events.NewOutbox(g.state, events.Options{
+		Webhooks:   func() []config.Webhook { return current().Webhooks },
+		ConsoleURL: func() string { return current().Admin.ConsoleURL() },
+		Log:        options.Logger,
+		OnDelivery: g.metrics.WebhookDelivery,
+	})
+	g.desk = operator.NewDesk(g.state, g.audit, outbox, current, operatorDoor{g})
+	if err := g.desk.Suspensions.Refresh(ctx); err != nil {
+		return nil, errors.Join(err, outbox.Close(), g.audit.Close(), g.state.Close())
+	}
+	g.metrics.Watch(g.desk.Gauges)
 	ctx, g.stop = context.WithCancel(context.WithoutCancel(ctx))
 	g.background.Go(func() { g.state.Tokens.Watch(ctx) })
-	g.background.Go(func() { g.sweep(ctx) })
+	g.background.Go(func() { g.desk.Suspensions.Watch(ctx) })
+	if !options.Visiting {
+		g.background.Go(func() { g.sweep(ctx) })
+		g.background.Go(func() { outbox.Deliver(ctx) })
+	}
 	return g, nil
 }
+
+// Desk is how the gateway's own commands and console act for a person. Its type
+// is internal, so it is no part of the stable API.
+func (g *Gateway) Desk() *operator.Desk { return g.desk }
 
 // Reload reads the configuration file again. From the next call on, the new
 // sites, agents and grants bind every token. A broken file changes nothing.
@@ -111,7 +141,9 @@ func (g *Gateway) apply(cfg *config.Config) error {
 	for name, agent := range cfg.Agents {
 		g.metrics.Declare(agent.Site, name, string(audit.Allow))
 		g.metrics.Declare(agent.Site, name, string(audit.Deny),
-			string(enforce.CapabilityNotPermitted), string(enforce.ToolNotPermitted), string(enforce.Unmapped), string(enforce.NeverAllowed))
+			string(enforce.CapabilityNotPermitted), string(enforce.ToolNotPermitted), string(enforce.Unmapped), string(enforce.NeverAllowed),
+			string(enforce.BudgetExhausted), string(enforce.RateLimited), string(enforce.AgentSuspended))
+		g.metrics.Declare(agent.Site, name, string(audit.Hold), string(enforce.ApprovalRequired))
 		if agent.Mode == config.Observe {
 			observing[name] = agent.Site
 			g.options.Logger.Warn("the agent is in observe mode: its ceiling is NOT enforced", "agent", name)
@@ -143,5 +175,5 @@ func (g *Gateway) Close() error {
 	g.stop()
 	g.background.Wait()
 	g.setup.Load().close()
-	return errors.Join(g.audit.Close(), g.state.Close())
+	return errors.Join(g.desk.Events.Close(), g.audit.Close(), g.state.Close())
 }

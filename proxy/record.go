@@ -8,7 +8,7 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/approval"
 	"wp-agent-gateway/wprest"
 )
 
@@ -56,7 +56,8 @@ func (g *Gateway) count(record audit.Record) {
 func (x *exchange) records() []audit.Record {
 	base := audit.Record{
 		RequestID: x.id, Decision: audit.Allow, Door: x.door, Method: x.method, Route: x.path,
-		Principal: x.principal(), RemoteAddr: x.remoteAddr, DurationMS: float64(time.Since(x.start).Microseconds()) / 1000,
+		Principal: x.principal(), RemoteAddr: x.remoteAddr, Operator: x.operator, ApprovalID: x.approvalID,
+		DurationMS: float64(time.Since(x.start).Microseconds()) / 1000,
 	}
 	if x.agent != nil {
 		base.Site, base.TokenID = x.agent.Site, x.token.ID
@@ -97,6 +98,8 @@ func (x *exchange) addOutcome(record *audit.Record, i int, refused *refusal) {
 	switch {
 	case refused.unknown:
 		record.Phase = audit.Unknown
+	case refused.reason == enforce.ApprovalRequired:
+		record.Decision = audit.Hold
 	case x.forwarded && (refused.fault != nil || x.writes()):
 		record.Phase = audit.Error
 	default:
@@ -153,12 +156,7 @@ func (x *exchange) parameters(it *item) (redacted jsontext.Value, changed bool) 
 	case r == nil || r.Tool.Unknown:
 		// Without its schema, any part of an ability's input may be a secret.
 		return audit.Redact(params, []audit.Path{{"input"}}, limit)
-	case params["input"].Kind() != '{':
-		return audit.Redact(params, audit.SensitivePaths("input", r.Tool.InputSchema, r.Tool.SensitiveParameters), limit)
 	}
-	input := wprest.Params{}
-	for _, member := range rawjson.Members(params["input"]) {
-		input[member.Name] = member.Value
-	}
-	return audit.Redact(input, audit.SensitivePaths("", r.Tool.InputSchema, r.Tool.SensitiveParameters), limit)
+	input, sensitive := approval.ToolInput(params, r.Tool.InputSchema, r.Tool.SensitiveParameters)
+	return audit.Redact(input, sensitive, limit)
 }

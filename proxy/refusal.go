@@ -30,6 +30,11 @@ type refusal struct {
 	retryAfter time.Duration
 	// siteError is WordPress's own error, to send in place of ours.
 	siteError jsontext.Value
+	// field is the path of invalid input.
+	field    string
+	approval *approvalView
+	// cause is the error that a guard gave.
+	cause error
 }
 
 func (r *refusal) Error() string { return r.message }
@@ -44,7 +49,13 @@ var kinds = map[enforce.Reason]struct {
 	enforce.Unmapped:               {http.StatusForbidden, adviceFinal},
 	enforce.NeverAllowed:           {http.StatusForbidden, adviceFinal},
 	enforce.PolicyDenied:           {http.StatusForbidden, adviceFinal},
-	enforce.ApprovalRequired:       {http.StatusForbidden, adviceFinal},
+	enforce.ApprovalRequired:       {http.StatusForbidden, "Nothing has been changed yet. Ask data.approval.url for its status, or send the same call again later: it will not be held twice."},
+	enforce.ApprovalRejected:       {http.StatusForbidden, adviceFinal},
+	enforce.AgentSuspended:         {http.StatusForbidden, "Nothing was changed. No call will work until an operator resumes the agent."},
+	enforce.ObjectChanged:          {http.StatusConflict, adviceFinal},
+	enforce.ApprovalClosed:         {http.StatusConflict, adviceFinal},
+	enforce.RateLimited:            {http.StatusTooManyRequests, adviceWait},
+	enforce.BudgetExhausted:        {http.StatusTooManyRequests, adviceWait},
 	enforce.NotFound:               {http.StatusNotFound, adviceFinal},
 	enforce.PrincipalUnavailable:   {http.StatusUnauthorized, adviceFinal},
 	enforce.AmbiguousRequest:       {http.StatusBadRequest, adviceMend},
@@ -60,6 +71,7 @@ const (
 	adviceFinal   = "Nothing was changed, and sending the same call again will not help."
 	adviceMend    = "Nothing was changed. Correct the request before sending it again."
 	adviceLater   = "Nothing was changed. Trying again later may help."
+	adviceWait    = "Nothing was changed. Do not try again before Retry-After has passed."
 	adviceUnknown = "The write may have happened: check the site before sending it again."
 )
 
@@ -83,7 +95,7 @@ func denial(x *exchange, i int) *refusal {
 	r := refuse(it.decision.Reason, "%s", it.decision.Message)
 	r.item, r.lacking = i, it.decision.Lacking
 	if x.isBatch() {
-		r.message = fmt.Sprintf("Item %d of the batch (%s %s) is refused, so none of it ran. %s", i+1, it.call.Method, it.call.Route, r.message)
+		r.message = fmt.Sprintf("Item %d of the batch (%s %s) keeps all of it from running. %s", i+1, it.call.Method, it.call.Route, r.message)
 	} else if r.reason == enforce.NotFound {
 		r.siteError = it.requirement.Missing
 	}
@@ -138,6 +150,8 @@ type refusalData struct {
 	RequiredCapability string         `json:"required_capability,omitzero"`
 	AbilityName        string         `json:"ability_name,omitzero"`
 	BatchItem          int            `json:"batch_item,omitzero"`
+	Field              string         `json:"field,omitzero"`
+	Approval           *approvalView  `json:"approval,omitzero"`
 	Outcome            audit.Phase    `json:"outcome,omitzero"`
 	Parameters         jsontext.Value `json:"parameters"`
 	ParametersRedacted bool           `json:"parameters_redacted"`
@@ -155,13 +169,13 @@ func (r *refusal) reply(x *exchange) *site.Reply {
 	if r.status == http.StatusUnauthorized {
 		reply.Header.Set("WWW-Authenticate", "Bearer")
 	}
-	if r.retryAfter > 0 {
-		reply.Header.Set("Retry-After", fmt.Sprint(int64((r.retryAfter+time.Second-1)/time.Second)))
+	if r.status == http.StatusTooManyRequests {
+		reply.Header.Set("Retry-After", fmt.Sprint(int64(max(r.retryAfter+time.Second-1, time.Second)/time.Second)))
 	}
 	if r.siteError != nil {
 		return reply
 	}
-	data := refusalData{Status: r.status, RequestID: x.id, RequiredCapability: r.lacking, Parameters: jsontext.Value("{}")}
+	data := refusalData{Status: r.status, RequestID: x.id, RequiredCapability: r.lacking, Field: r.field, Approval: r.approval, Parameters: jsontext.Value("{}")}
 	data.Denial.Operation, data.Denial.Reason, data.Denial.Principal = "rest_request", r.reason, x.principal()
 	if r.item < len(x.items) {
 		it := x.items[r.item]

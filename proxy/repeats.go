@@ -12,13 +12,14 @@ import (
 // recall comes before the call is judged, because the first write has changed
 // what the judgement would be: what it deleted is gone, and what it published is no draft.
 func (g *Gateway) recall(ctx context.Context, x *exchange) error {
-	if x.call.Reads() && x.idempotencyKey == "" {
+	if x.operator != "" || x.call.Reads() && x.idempotencyKey == "" {
 		return nil
 	}
+	x.fingerprint = repeat.Fingerprint(x.call, x.token.Only)
 	defer x.waitForSite()()
 	ctx, cancel := context.WithTimeout(ctx, 2*x.setup.config.Limits.SiteTimeout)
 	defer cancel()
-	turn, err := g.repeats.Await(ctx, x.agent.Name, x.idempotencyKey, repeat.Fingerprint(x.call, x.token.Only))
+	turn, err := g.repeats.Await(ctx, x.agent.Name, x.idempotencyKey, x.fingerprint)
 	switch {
 	case errors.Is(err, repeat.ErrKeyReused):
 		return refuse(enforce.InvalidInput, "This Idempotency-Key was used for a different call. Give each write a key of its own.")
@@ -31,8 +32,10 @@ func (g *Gateway) recall(ctx context.Context, x *exchange) error {
 	x.atEnd(turn.Leave)
 	if turn.Earlier != nil {
 		x.repeats, x.reply = turn.Earlier.RequestID, &turn.Earlier.Reply
+		return nil
 	}
-	return nil
+	_, err = g.recallApproval(ctx, x)
+	return err
 }
 
 // expectCrash leaves the answer that a keyed repeat gets if the gateway dies during the write.

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"strconv"
@@ -27,6 +28,8 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		x.reply = &site.Reply{Status: http.StatusOK, Header: http.Header{"Link": {"<" + x.base + `/wp-json/>; rel="https://api.w.org/"`}}}
 	case isGet && r.URL.Path == "/_gateway/v1/whoami":
 		refused = g.take(r.Context(), x, (*Gateway).authenticate, (*Gateway).whoami)
+	case isGet && strings.HasPrefix(r.URL.Path, approvalsPath):
+		refused = g.take(r.Context(), x, (*Gateway).authenticate, (*Gateway).showApproval)
 	default:
 		refused = g.run(r.Context(), x)
 	}
@@ -44,6 +47,12 @@ func (g *Gateway) arrive(r *http.Request) *exchange {
 	x := newExchange(g.setup.Load(), audit.REST)
 	x.method, x.path, x.remoteAddr = r.Method, r.URL.Path, r.RemoteAddr
 	x.bearer, _ = authn.FromHeader(r.Header)
+	x.credential = func(ctx context.Context) (*authn.Token, error) {
+		if x.bearer == "" {
+			return nil, refuse(enforce.PrincipalUnavailable, "Send the agent's token as Authorization: Bearer, or as the password of Basic authentication.")
+		}
+		return g.state.Tokens.Verify(ctx, x.bearer)
+	}
 	x.idempotencyKey = strings.Trim(r.Header.Get("Idempotency-Key"), `"`)
 	if x.base = x.setup.config.PublicURL; x.base == "" {
 		x.base = "https://" + r.Host

@@ -20,6 +20,8 @@ type setup struct {
 	limits wprest.Limits
 	sites  []*site.Site
 	agents map[string]*agent
+	// accounts are keyed by site and login, which is "" for a visitor.
+	accounts map[[2]string]*account
 }
 
 // account is a site as one WordPress user sees it. Agents may share one.
@@ -43,6 +45,7 @@ func newSetup(cfg *config.Config, options Options) (*setup, error) {
 		Body: cfg.Limits.Body, Upload: cfg.Limits.Upload, Depth: cfg.Limits.Depth, Pairs: cfg.Limits.Pairs, SpoolDir: cfg.State.Dir,
 	}}
 	accounts := map[[2]string]*account{}
+	s.accounts = accounts
 	for name, settings := range cfg.Sites {
 		wordpress, err := site.New(settings, cfg.Limits)
 		if err != nil {

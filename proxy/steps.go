@@ -3,14 +3,14 @@ package proxy
 import (
 	"bytes"
 	"context"
-	"errors"
 	"net/http"
+	"slices"
 	"strings"
 
 	"wp-agent-gateway/audit"
-	"wp-agent-gateway/authn"
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/shape"
 	"wp-agent-gateway/wprest"
 )
@@ -20,27 +20,32 @@ type step func(*Gateway, context.Context, *exchange) error
 // run is the one path of every call. It ends with x.reply set, or with a refusal.
 func (g *Gateway) run(ctx context.Context, x *exchange) *refusal {
 	return g.take(ctx, x,
-		(*Gateway).authenticate,  // 1. a token becomes a principal
+		(*Gateway).authenticate,  // 1. a token becomes a principal, unless it is suspended or too fast
 		(*Gateway).read,          // 2. the request becomes a call
 		(*Gateway).recall,        //    a repeat gets the first result, and ends here
 		(*Gateway).resolve,       // 3. what it needs; its object is looked up and locked
 		(*Gateway).decide,        // 4. curation, then the ceiling and the user's own rights
 		(*Gateway).validate,      // 5. a tool's input
-		(*Gateway).hold,          // 6. what needs a person stops here
+		(*Gateway).hold,          // 6. what needs a person waits, with a preview
+		(*Gateway).reserve,       // 7. budget
 		(*Gateway).recordRunning, // 8. no record, no write
 		(*Gateway).forward,       // 9. once
-		(*Gateway).shape,         // 10. the reply, which take then records
+		(*Gateway).shape,         // 10. the reply, which take then records and tells of
 	)
 }
 
-// take tries the steps, and records the outcome either way.
+// take tries the steps, and settles and records the outcome either way.
 func (g *Gateway) take(ctx context.Context, x *exchange, steps ...step) *refusal {
-	return g.record(x, g.try(ctx, x, steps...))
+	defer func() { x.unlock() }()
+	refused := g.try(ctx, x, steps...)
+	g.settle(context.WithoutCancel(ctx), x, refused)
+	refused = g.record(x, refused)
+	g.tell(x, refused)
+	return refused
 }
 
 // try runs steps until one fails, or finds that the call has been answered before.
 func (g *Gateway) try(ctx context.Context, x *exchange, steps ...step) *refusal {
-	defer func() { x.unlock() }()
 	for _, step := range steps {
 		if err := step(g, ctx, x); err != nil {
 			return g.refusalFor(x, err)
@@ -48,26 +53,6 @@ func (g *Gateway) try(ctx context.Context, x *exchange, steps ...step) *refusal 
 		if x.repeats != "" {
 			break
 		}
-	}
-	return nil
-}
-
-func (g *Gateway) authenticate(ctx context.Context, x *exchange) error {
-	if x.bearer == "" {
-		return refuse(enforce.PrincipalUnavailable, "Send the agent's token as Authorization: Bearer, or as the password of Basic authentication.")
-	}
-	token, err := g.state.Tokens.Verify(ctx, x.bearer)
-	if errors.Is(err, authn.ErrUnavailable) {
-		return refuse(enforce.Unavailable, "The gateway cannot check tokens at the moment.")
-	} else if err != nil {
-		return refuse(enforce.PrincipalUnavailable, "The call was refused because %v. Ask the operator for a new one.", err)
-	}
-	if x.agent = x.setup.agents[token.Agent]; x.agent == nil {
-		return refuse(enforce.PrincipalUnavailable, "The token's agent is no longer configured.")
-	}
-	x.token = token
-	if g.audit.Err() != nil {
-		return errAudit()
 	}
 	return nil
 }
@@ -163,7 +148,7 @@ func (*Gateway) decide(_ context.Context, x *exchange) error {
 	return refused
 }
 
-func (*Gateway) validate(_ context.Context, x *exchange) error {
+func (g *Gateway) validate(_ context.Context, x *exchange) error {
 	for _, it := range x.items {
 		r := it.requirement
 		if r.Catalog {
@@ -171,19 +156,20 @@ func (*Gateway) validate(_ context.Context, x *exchange) error {
 				return refuse(enforce.InvalidInput, "page must be a number from 1, and per_page one from 1 to 100.")
 			}
 		}
-		if r.Tool != nil && !r.Describes && (it.call.Reads() || it.call.Method == http.MethodDelete) {
-			if err := it.call.InputInQuery(r.Tool.InputSchema); err != nil {
-				return err
-			}
+		if r.Tool == nil || r.Describes {
+			continue
 		}
-	}
-	return nil
-}
-
-func (*Gateway) hold(_ context.Context, x *exchange) error {
-	for i, it := range x.items {
-		if it.decision.Verdict != enforce.Allow {
-			return denial(x, i)
+		var unspellable error
+		if it.call.Reads() || it.call.Method == http.MethodDelete {
+			unspellable = it.call.InputInQuery(r.Tool.InputSchema)
+		}
+		if fault := g.schemas.Check(r.Tool.InputSchema, it.call.Params["input"]); fault != nil {
+			refused := refuse(enforce.InvalidInput, "The ability's input is invalid at %s: %s", fault.Path, fault.Problem)
+			refused.field = fault.Path
+			return refused
+		}
+		if unspellable != nil {
+			return unspellable
 		}
 	}
 	return nil
@@ -192,6 +178,9 @@ func (*Gateway) hold(_ context.Context, x *exchange) error {
 func (g *Gateway) recordRunning(ctx context.Context, x *exchange) error {
 	if !x.writes() {
 		return nil
+	}
+	if err := g.keepBefore(ctx, x); err != nil {
+		return err
 	}
 	if err := x.expectCrash(ctx); err != nil {
 		return err
@@ -235,6 +224,9 @@ func (g *Gateway) shape(ctx context.Context, x *exchange) (err error) {
 		return x.shapeBatch(ctx)
 	}
 	it := x.items[0]
+	if x.reply.JSON {
+		it.raw = x.reply.Body
+	}
 	var need *ceilingmap.Need
 	if x.reply, need, err = x.shaper().Reply(ctx, it.plan, x.reply); err != nil {
 		return err
@@ -258,6 +250,11 @@ func (x *exchange) shapeBatch(ctx context.Context) error {
 	reply, replies, err := x.shaper().Batch(ctx, plans, x.reply)
 	if err != nil {
 		return err
+	}
+	if x.reply.Status < http.StatusBadRequest {
+		for i, response := range slices.Collect(rawjson.Elements(rawjson.At(x.reply.Body, "responses"))) {
+			x.items[i].raw = rawjson.At(response, "body")
+		}
 	}
 	x.reply = reply
 	for i, it := range x.items {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"wp-agent-gateway/internal/budget"
 	"wp-agent-gateway/internal/site"
 )
 
@@ -19,13 +20,15 @@ type identity struct {
 	Autonomous   bool   `json:"autonomous"`
 	Mode         string `json:"mode"`
 	// Capabilities are those of the ceiling that the user has, and WithApproval those that wait for a person.
-	Capabilities []string  `json:"capabilities"`
-	WithApproval []string  `json:"capabilities_with_approval"`
-	TokenID      string    `json:"token_id"`
-	ExpiresAt    time.Time `json:"expires_at"`
+	Capabilities []string          `json:"capabilities"`
+	WithApproval []string          `json:"capabilities_with_approval"`
+	TokenID      string            `json:"token_id"`
+	ExpiresAt    time.Time         `json:"expires_at"`
+	Budgets      []budget.Standing `json:"budgets"`
+	RateLimit    *budget.Standing  `json:"rate_limit,omitzero"`
 }
 
-func (*Gateway) whoami(ctx context.Context, x *exchange) error {
+func (g *Gateway) whoami(ctx context.Context, x *exchange) (err error) {
 	if err := x.identify(ctx); err != nil {
 		return err
 	}
@@ -40,6 +43,12 @@ func (*Gateway) whoami(ctx context.Context, x *exchange) error {
 		} else if x.subject.Can(capability) {
 			who.WithApproval = append(who.WithApproval, capability)
 		}
+	}
+	if who.Budgets, err = budget.Standings(ctx, g.state.Store, x.agent.Agent, time.Now()); err != nil {
+		return err
+	}
+	if limit := x.agent.RateLimit; limit != nil {
+		who.RateLimit = &budget.Standing{Limit: limit.Limit, Per: budget.Span(limit.Per), Remaining: x.rateLeft}
 	}
 	x.reply = &site.Reply{Status: http.StatusOK, Body: encode(who), JSON: true}
 	return nil

@@ -110,7 +110,7 @@ type Standing struct {
 	Limit      int    `json:"limit"`
 	Per        string `json:"per"`
 	Remaining  int    `json:"remaining"`
-	Suspend    bool   `json:"suspend"`
+	Suspend    bool   `json:"suspend,omitzero"`
 }
 
 // Standings returns what is left of each of the agent's budgets.

@@ -22,6 +22,7 @@ type Metrics struct {
 	ownTime       *prometheus.HistogramVec
 	siteTime      *prometheus.HistogramVec
 	siteErrors    *prometheus.CounterVec
+	deliveries    *prometheus.CounterVec
 	auditFailures prometheus.Counter
 	reloadsOK     prometheus.Counter
 	reloadsFailed prometheus.Counter
@@ -56,12 +57,15 @@ func New(version string) *Metrics {
 			.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60),
 		siteErrors:    counter("gateway_site_errors_total", "Requests that failed through the site's fault.", "site", "reason"),
 		auditFailures: counter("gateway_audit_failures_total", "Failures to write the audit log.").WithLabelValues(),
+		deliveries:    counter("gateway_webhook_deliveries_total", "Attempts to deliver an event.", "result"),
 		reloadsOK:     reloads.WithLabelValues("success"),
 		reloadsFailed: reloads.WithLabelValues("failure"),
 		lastReloadOK:  gauge("gateway_config_last_reload_successful", "0 if the latest reload failed, otherwise 1.").WithLabelValues(),
 		settings:      newSettings(),
 	}
 	m.lastReloadOK.Set(1)
+	m.deliveries.WithLabelValues("success")
+	m.deliveries.WithLabelValues("failure")
 	gauge("gateway_build_info", "Always 1, with the gateway's version.", "version").WithLabelValues(version).Set(1)
 	registry.MustRegister(m.settings, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
@@ -116,6 +120,11 @@ func (m *Metrics) SiteTime(site string, d time.Duration) {
 
 // SiteError counts a failure that is the site's fault.
 func (m *Metrics) SiteError(site, reason string) { m.siteErrors.WithLabelValues(site, reason).Inc() }
+
+// WebhookDelivery counts an attempt to deliver an event.
+func (m *Metrics) WebhookDelivery(ok bool) {
+	m.deliveries.WithLabelValues(map[bool]string{true: "success", false: "failure"}[ok]).Inc()
+}
 
 // AuditFailure counts a failure to write the audit log.
 func (m *Metrics) AuditFailure() { m.auditFailures.Inc() }

@@ -110,7 +110,9 @@ func TestTheManualNamesEverySeriesAndNoOther(t *testing.T) {
 	descriptions := make(chan *prometheus.Desc)
 	go func() {
 		defer close(descriptions)
-		New("dev").registry.Describe(descriptions)
+		m := New("dev")
+		m.Watch(nil)
+		m.registry.Describe(descriptions)
 	}()
 	var described strings.Builder
 	for description := range descriptions {

@@ -1,0 +1,43 @@
+package operator
+
+import (
+	"context"
+	"time"
+
+	"wp-agent-gateway/internal/budget"
+	"wp-agent-gateway/internal/metrics"
+)
+
+// Gauges reads each configured agent's standing from the store, for a scrape.
+func (d *Desk) Gauges(ctx context.Context) ([]metrics.Agent, error) {
+	suspended, err := d.State.Store.Suspensions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	pending, err := d.Approvals.Pending(ctx)
+	if err != nil {
+		return nil, err
+	}
+	waiting, oldest := map[string]int{}, map[string]time.Time{}
+	for _, a := range pending {
+		if waiting[a.Agent]++; waiting[a.Agent] == 1 {
+			oldest[a.Agent] = a.CreatedAt
+		}
+	}
+	var agents []metrics.Agent
+	for name, settings := range d.Config().Agents {
+		agent := metrics.Agent{Site: settings.Site, Name: name, Pending: waiting[name], OldestPending: oldest[name], BudgetLeft: map[[2]string]int{}}
+		_, agent.Suspended = suspended[name]
+		standings, err := budget.Standings(ctx, d.State.Store, settings, time.Now())
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range standings {
+			if left, seen := agent.BudgetLeft[[2]string{s.Capability, s.Per}]; !seen || s.Remaining < left {
+				agent.BudgetLeft[[2]string{s.Capability, s.Per}] = s.Remaining
+			}
+		}
+		agents = append(agents, agent)
+	}
+	return agents, nil
+}

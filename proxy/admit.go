@@ -1,0 +1,97 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"wp-agent-gateway/authn"
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/budget"
+)
+
+// authenticate is step 1.
+func (g *Gateway) authenticate(ctx context.Context, x *exchange) error {
+	if x.credential == nil && x.operator != "" {
+		return nil // an operator's own call: the desk has named its agent
+	}
+	token, err := x.credential(ctx)
+	switch {
+	case errors.Is(err, authn.ErrUnavailable):
+		return errStore()
+	case errors.Is(err, authn.ErrInvalid), errors.Is(err, authn.ErrExpired), errors.Is(err, authn.ErrRevoked):
+		return refuse(enforce.PrincipalUnavailable, "The call was refused because %v. Ask the operator for a new one.", err)
+	case err != nil:
+		return err
+	}
+	if x.agent = x.setup.agents[token.Agent]; x.agent == nil {
+		return refuse(enforce.PrincipalUnavailable, "The token's agent is no longer configured.")
+	}
+	if x.token = token; g.audit.Err() != nil {
+		return errAudit()
+	}
+	if _, suspended, err := g.desk.Suspensions.Of(token.Agent); err != nil {
+		return errStore()
+	} else if suspended {
+		return refuse(enforce.AgentSuspended, "This agent is suspended.")
+	}
+	return g.checkRate(x)
+}
+
+func errStore() *refusal {
+	return refuse(enforce.Unavailable, "The gateway cannot check tokens at the moment.")
+}
+
+func (g *Gateway) checkRate(x *exchange) error {
+	limit := x.agent.RateLimit
+	if limit == nil || x.operator != "" {
+		return nil
+	}
+	var wait time.Duration
+	if x.rateLeft, wait = g.rates.Take(x.agent.Name, *limit, x.start); wait == 0 {
+		return nil
+	}
+	refused := refuse(enforce.RateLimited, "This agent may make %d requests in %s (rate_limit).", limit.Limit, budget.Span(limit.Per))
+	refused.retryAfter = wait
+	return refused
+}
+
+// reserve is step 7. A batch takes all of its units or none.
+func (g *Gateway) reserve(ctx context.Context, x *exchange) error {
+	if len(x.agent.Budgets) == 0 || !x.writes() {
+		return nil
+	}
+	var writes []budget.Write
+	for i, it := range x.items {
+		if it.requirement.Write {
+			writes = append(writes, budget.Write{ID: fmt.Sprint(x.id, "/", i), Capabilities: it.decision.Capabilities})
+		}
+	}
+	// A caller that hangs up must not leave it unknown whether the units were taken.
+	ctx = context.WithoutCancel(ctx)
+	err := budget.Reserve(ctx, g.state.Store, x.agent.Agent, writes, time.Now())
+	if exhausted, ok := errors.AsType[*budget.Exhausted](err); ok {
+		return g.exhausted(ctx, x, exhausted)
+	} else if err != nil {
+		return err
+	}
+	for _, it := range x.items {
+		if it.requirement.Write {
+			it.spendID, writes = writes[0].ID, writes[1:]
+		}
+	}
+	return nil
+}
+
+func (g *Gateway) exhausted(ctx context.Context, x *exchange, exhausted *budget.Exhausted) error {
+	refused := refuse(enforce.BudgetExhausted, "The call was refused because %v.", exhausted)
+	refused.retryAfter = exhausted.RetryAfter
+	if exhausted.Suspend {
+		refused.message += " The agent is now suspended until an operator resumes it."
+		if _, err := g.desk.Suspend(ctx, "gateway", x.agent.Name, exhausted.Error()); err != nil {
+			g.options.Logger.Error("an agent that ran out of budget could not be suspended", "agent", x.agent.Name, "cause", err)
+		}
+	}
+	return refused
+}

@@ -1,0 +1,121 @@
+package proxy
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/undo"
+)
+
+// keepBefore is part of step 8: what it takes to put an object back is stored before the write is sent.
+func (g *Gateway) keepBefore(ctx context.Context, x *exchange) error {
+	if x.door == audit.Operator {
+		return nil
+	}
+	now := time.Now()
+	for i, it := range x.items {
+		if !it.requirement.Write {
+			continue
+		}
+		w := x.writeOf(it)
+		at := now.Add(time.Duration(i) * time.Microsecond) // keeps a batch in its order
+		c := &undo.Change{
+			ID: undo.NewID(at), Time: at.UTC(), Agent: x.agent.Name, Site: x.agent.Site, User: x.agent.User, RequestID: x.id,
+			Method: it.call.Method, Route: it.call.Route, Outcome: audit.Unknown, CannotUndo: w.CannotUndo(), Caveat: w.Caveat(),
+		}
+		s := &undo.Snapshots{Subject: w.Subject}
+		if err := x.snapshotBefore(ctx, it, c, s); err != nil {
+			return err
+		}
+		if s.Before != nil {
+			c.Title, c.Link = s.Before.Title, s.Before.Link
+		}
+		c.Summary = w.Sentence(c.Title)
+		// With nothing to keep, one row afterwards will do.
+		if it.change, it.snapshots = c, s; s.Before != nil {
+			if err := g.desk.Journal.Put(context.WithoutCancel(ctx), c, s, x.setup.config.Undo.Keep); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (x *exchange) snapshotBefore(ctx context.Context, it *item, c *undo.Change, s *undo.Snapshots) (err error) {
+	if c.CannotUndo != "" {
+		s.Before = x.stored[s.Subject.Route] // for its title, where the rules have looked it up
+		return nil
+	}
+	if s.Before, err = x.storedOf(ctx, it); err != nil || s.Subject.Creates {
+		return err
+	}
+	if s.Before == nil {
+		c.CannotUndo = "The object could not be read beforehand."
+	} else if it.call.Method == http.MethodDelete && s.Subject.Kind == ceilingmap.Post {
+		defer x.waitForSite()()
+		comments, err := x.agent.account.ForwardAllPages(ctx, undo.CommentsOf(s.Subject.Route))
+		if err != nil {
+			return err
+		}
+		if comments.Status == http.StatusOK {
+			s.Comments = comments.Body
+		} else {
+			c.Caveat = "Its comments could not be read, and will stay hidden."
+		}
+	}
+	return nil
+}
+
+// keepAfter completes an item's change with what the write left behind.
+func (g *Gateway) keepAfter(ctx context.Context, x *exchange, it *item, fate fate) error {
+	c, s := it.change, it.snapshots
+	if fate == notRun && s.Before == nil {
+		return nil
+	} else if fate == notRun {
+		return g.state.Store.DeleteChange(ctx, c.ID)
+	}
+	if fate == ran {
+		c.Outcome = audit.Success
+	}
+	if id := rawjson.Int(rawjson.At(it.raw, "id")); s.Subject.Creates && fate == ran && id != 0 {
+		s.Subject.Route = fmt.Sprint(s.Subject.Route, "/", id)
+	} else if s.Subject.Creates && c.CannotUndo == "" {
+		c.CannotUndo = "It is not known whether, or under which id, it was created."
+	}
+	// A site that gave no answer may still be writing, so what it shows now would prove nothing.
+	if c.CannotUndo == "" && it.reply != nil {
+		if earlier := x.stored[s.Subject.Route]; earlier != nil {
+			s.Before = earlier // an earlier item of the batch may have been there
+		}
+		if x.snapshotAfter(ctx, it, fate); s.After != nil {
+			c.Title, c.Link = s.After.Title, s.After.Link
+		}
+		if s.After != nil && s.Before != nil {
+			if x.stored[s.Subject.Route] = s.After; len(s.Before.Changed(s.After)) == 0 {
+				c.CannotUndo = "It changed no field that the gateway can see."
+			}
+		}
+	}
+	return g.desk.Journal.Put(ctx, c, s, x.setup.config.Undo.Keep)
+}
+
+// snapshotAfter reads the write's own reply where that shows the whole object, and otherwise asks.
+func (x *exchange) snapshotAfter(ctx context.Context, it *item, fate fate) {
+	s, body := it.snapshots, it.raw
+	content := rawjson.At(body, "content")
+	whole := fate == ran && !it.call.Params.Has("_fields") && !strings.HasSuffix(it.call.Route, "/autosaves") &&
+		(content == nil || rawjson.At(content, "raw") != nil)
+	if !whole {
+		status, found, err := x.Look(ctx, s.Subject.Lookup())
+		if body = found; err != nil || status != http.StatusOK {
+			return
+		}
+	}
+	s.After = s.Subject.Read(body, time.Now())
+}

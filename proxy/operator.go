@@ -1,0 +1,164 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/authn"
+	"wp-agent-gateway/config"
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/approval"
+	"wp-agent-gateway/internal/events"
+	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/internal/snapshot"
+	"wp-agent-gateway/internal/undo"
+	"wp-agent-gateway/principal"
+	"wp-agent-gateway/wprest"
+)
+
+// operatorDoor puts the calls that a person orders on the one path.
+type operatorDoor struct{ *Gateway }
+
+// acceptance is a held call on its second way through the steps.
+type acceptance struct {
+	*approval.Approval
+	held *approval.Held
+	// finish is set once this exchange has won the right to run it.
+	finish func(approval.Status, approval.Outcome) error
+}
+
+// RunApproved judges a held call again as its agent's, and runs it if it still stands.
+// It returns an error if that leaves the approval as it was.
+func (g operatorDoor) RunApproved(ctx context.Context, operator string, a *approval.Approval) error {
+	held, err := g.desk.Approvals.Held(ctx, a.ID)
+	if err != nil {
+		return err
+	}
+	if err := g.desk.Suspensions.Refresh(ctx); err != nil {
+		return err
+	}
+	x := newExchange(g.setup.Load(), a.Door)
+	defer x.end()
+	x.operator, x.accepted, x.approvalID = operator, &acceptance{Approval: a, held: held}, a.ID
+	x.base, x.method, x.path = held.Base, a.Method, a.Route
+	x.credential = func(ctx context.Context) (*authn.Token, error) { return g.heldToken(ctx, a) }
+	x.read = func() (*wprest.Call, error) { return held.Call.With(nil), nil }
+
+	refused := g.run(ctx, x)
+	if x.accepted.finish != nil {
+		return x.accepted.finish(x.approvalOutcome(refused))
+	}
+	switch {
+	case refused.reason == enforce.ApprovalClosed:
+		return approval.ErrDecided
+	case refused.status >= http.StatusInternalServerError:
+		return fmt.Errorf("it stays pending: %w", refused)
+	}
+	return g.desk.Approvals.End(ctx, a.ID, approval.Void, operator, refused.message)
+}
+
+func (x *exchange) approvalOutcome(refused *refusal) (approval.Status, approval.Outcome) {
+	switch {
+	case refused != nil && refused.unknown:
+		return approval.Unknown, approval.Outcome{Reason: refused.text(), RequestID: x.id, Reply: refused.reply(x)}
+	case refused != nil:
+		return approval.Failed, approval.Outcome{Reason: refused.message}
+	case x.reply.Status >= http.StatusInternalServerError && x.writes():
+		return approval.Unknown, approval.Outcome{Reason: "The site failed while it ran the call.", RequestID: x.id, Reply: x.reply}
+	case x.reply.Status >= http.StatusBadRequest:
+		return approval.Failed, approval.Outcome{Reason: "The site refused the call.", RequestID: x.id, Reply: x.reply}
+	}
+	return approval.Accepted, approval.Outcome{RequestID: x.id, Reply: x.reply}
+}
+
+// heldToken checks the token that a call was held under. It asks the store, which no mirror lags behind.
+func (g *Gateway) heldToken(ctx context.Context, a *approval.Approval) (*authn.Token, error) {
+	token, err := g.state.Store.Token(ctx, a.TokenID)
+	switch {
+	case errors.Is(err, authn.ErrUnknownToken):
+		return nil, authn.ErrInvalid
+	case err != nil:
+		return nil, authn.ErrUnavailable
+	case !token.RevokedAt.IsZero():
+		return nil, authn.ErrRevoked
+	case !time.Now().Before(token.ExpiresAt):
+		return nil, authn.ErrExpired
+	}
+	return &token, nil
+}
+
+func errObjectChanged() *refusal {
+	return refuse(enforce.ObjectChanged, "The object has been changed since the preview.")
+}
+
+// confirm is step 6 for a call that has a person's word already: the object must be the one that they saw.
+func (g *Gateway) confirm(ctx context.Context, x *exchange) error {
+	if x.guard != nil {
+		stored, err := x.storedOf(ctx, x.items[0])
+		if err != nil {
+			return err
+		}
+		if err := x.guard(stored); err != nil {
+			refused := refuse(enforce.ObjectChanged, "The call was not sent, because %v.", err)
+			refused.cause = err
+			return refused
+		}
+	}
+	a := x.accepted
+	if a == nil || a.finish != nil {
+		return nil
+	}
+	if a.Site != x.agent.Site || a.ActingUserID != x.subject.Principal.ActingUserID {
+		return refuse(enforce.ObjectChanged, "The agent's site or user has been changed since the preview.")
+	}
+	for i, it := range x.items {
+		stored, err := x.storedOf(ctx, it)
+		if err != nil {
+			return err
+		}
+		if !snapshot.Untouched(a.held.Stored[i], stored) {
+			return errObjectChanged()
+		}
+	}
+	var err error
+	if a.finish, err = g.desk.Approvals.Claim(ctx, a.ID, x.operator); errors.Is(err, approval.ErrDecided) {
+		return refuse(enforce.ApprovalClosed, "Someone else decided this approval first.")
+	} else if err != nil {
+		return err
+	}
+	if g.desk.RecordDecision(x.operator, events.Accepted, a.Approval, "") != nil {
+		return errAudit()
+	}
+	return nil
+}
+
+// Operate makes an undo's call on the credential that the change was made with.
+// The operator is a person with no ceiling, so nothing of the agent's binds it.
+func (g operatorDoor) Operate(ctx context.Context, order undo.Order) (*site.Reply, error) {
+	x := newExchange(g.setup.Load(), audit.Operator)
+	defer x.end()
+	c := order.Change
+	account := x.setup.accounts[[2]string{c.Site, c.User}]
+	if account == nil {
+		return nil, fmt.Errorf("the configuration no longer has the user %q of the site %q", c.User, c.Site)
+	}
+	x.agent = &agent{Agent: &config.Agent{Name: c.Agent, Site: c.Site, User: c.User, AuthSource: principal.User}, account: account}
+	x.operator, x.token, x.guard = order.Operator, new(authn.Token), order.Guard
+	x.method, x.path = order.Call.Method, order.Call.Route
+	x.read = func() (*wprest.Call, error) { return order.Call.With(nil), nil }
+
+	switch refused := g.run(ctx, x); {
+	case refused == nil:
+		return x.reply, nil
+	case refused.cause != nil:
+		return nil, refused.cause
+	case refused.status < http.StatusInternalServerError:
+		return refused.reply(x), nil
+	default:
+		return nil, errors.New(refused.text())
+	}
+}

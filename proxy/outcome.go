@@ -1,0 +1,117 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/approval"
+	"wp-agent-gateway/internal/site"
+)
+
+// This file tells an agent what has become of its held call.
+
+const approvalsPath = "/_gateway/v1/approvals/"
+
+// recallApproval answers the call with the outcome of its approval, if that was
+// decided lately. It returns the approval if that is still pending.
+func (g *Gateway) recallApproval(ctx context.Context, x *exchange) (*approval.Approval, error) {
+	a, err := g.desk.Approvals.Latest(ctx, x.agent.Name, x.fingerprint)
+	for err == nil && a != nil && a.Running {
+		select {
+		case <-ctx.Done():
+			return nil, refuse(enforce.SiteUnavailable, "The call has been accepted and is still running.")
+		case <-time.After(50 * time.Millisecond):
+			a, err = g.desk.Approvals.Get(ctx, a.ID)
+		}
+	}
+	if err != nil || a == nil || a.Status == approval.Pending {
+		return a, err
+	}
+	if time.Since(a.DecidedAt) > x.setup.config.Approvals.Remember {
+		return nil, nil
+	}
+	outcome, err := g.desk.Approvals.Outcome(ctx, a.ID)
+	var refused *refusal
+	switch {
+	case err != nil:
+		return nil, err
+	case outcome.Reply != nil:
+		x.approvalID, x.repeats, x.reply = a.ID, outcome.RequestID, outcome.Reply
+		return nil, nil
+	case a.Status == approval.Unknown:
+		refused = errInterrupted()
+	case a.Status == approval.Rejected && outcome.Reason != "":
+		refused = refuse(enforce.ApprovalRejected, "A person rejected this call, and said: %q.", outcome.Reason)
+	case a.Status == approval.Rejected:
+		refused = refuse(enforce.ApprovalRejected, "A person rejected this call.")
+	default:
+		return nil, nil // it never ran, so the agent may ask again
+	}
+	x.approvalID, refused.approval = a.ID, x.viewOf(a, nil)
+	refused.approval.Reason = outcome.Reason
+	return nil, refused
+}
+
+// approvalView is an approval as its agent sees it.
+type approvalView struct {
+	ID        string            `json:"id"`
+	URL       string            `json:"url"`
+	Status    approval.Status   `json:"status"`
+	ExpiresAt time.Time         `json:"expires_at"`
+	DecidedAt time.Time         `json:"decided_at,omitzero"`
+	Reason    string            `json:"reason,omitzero"`
+	Preview   *approval.Preview `json:"preview,omitzero"`
+	Result    *approvalResult   `json:"result,omitzero"`
+}
+
+type approvalResult struct {
+	Status int            `json:"status"`
+	Body   jsontext.Value `json:"body,omitzero"`
+}
+
+func (x *exchange) viewOf(a *approval.Approval, preview *approval.Preview) *approvalView {
+	return &approvalView{ID: a.ID, URL: x.base + approvalsPath + a.ID, Status: a.Status, ExpiresAt: a.ExpiresAt, DecidedAt: a.DecidedAt, Preview: preview}
+}
+
+// showApproval answers /_gateway/v1/approvals/{id}. Another agent's looks like one that does not exist.
+func (g *Gateway) showApproval(ctx context.Context, x *exchange) error {
+	a, err := g.desk.Approvals.Get(ctx, strings.TrimPrefix(x.path, approvalsPath))
+	if errors.Is(err, approval.ErrNotFound) || err == nil && a.Agent != x.agent.Name {
+		return refuse(enforce.NotFound, "This agent has no approval with that id.")
+	} else if err != nil {
+		return err
+	}
+	held, err := g.desk.Approvals.Held(ctx, a.ID)
+	if err != nil {
+		return err
+	}
+	outcome, err := g.desk.Approvals.Outcome(ctx, a.ID)
+	if err != nil {
+		return err
+	}
+	view := x.viewOf(a, nil)
+	view.Reason, x.approvalID = outcome.Reason, a.ID
+	// A token that is narrower than the one that asked may not see what that one could.
+	if asked, err := g.state.Store.Token(ctx, a.TokenID); err == nil && covers(x.token.Only, asked.Only) {
+		if view.Preview = &held.AgentPreview; outcome.Reply != nil {
+			view.Result = &approvalResult{Status: outcome.Reply.Status}
+			if outcome.Reply.JSON {
+				view.Result.Body = outcome.Reply.Body
+			}
+		}
+	}
+	x.reply = &site.Reply{Status: http.StatusOK, Body: encode(view), JSON: true}
+	return nil
+}
+
+// covers reports whether a token narrowed to only has all that one narrowed to other has.
+func covers(only, other []string) bool {
+	return only == nil || other != nil && !slices.ContainsFunc(other, func(capability string) bool { return !slices.Contains(only, capability) })
+}

@@ -1,0 +1,91 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"regexp"
+
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/events"
+	"wp-agent-gateway/internal/rawjson"
+)
+
+// fate is whether a write took effect.
+type fate int
+
+const (
+	notRun fate = iota
+	ran
+	mayHaveRun
+)
+
+// refusedOutright matches the errors that core gives before it saves anything.
+// Others, such as those of meta and terms, come after the post has been saved.
+var refusedOutright = regexp.MustCompile(`^(empty_content|term_exists|comment_(duplicate|flood)|rest_(` +
+	`invalid_(param|json|author|field)|missing_callback_param|no_route|batch_not_allowed|already_trashed|trash_not_supported|` +
+	`forbidden.*|cannot_(create|edit|publish|assign|read).*|(post|term|comment|upload|taxonomy)_.*))$`)
+
+func (x *exchange) fateOf(it *item, refused *refusal) fate {
+	switch {
+	case refused != nil && refused.unknown && x.forwarded:
+		return mayHaveRun
+	case refused != nil || !x.forwarded:
+		return notRun
+	}
+	_, status := it.outcome(x.reply.Status)
+	switch {
+	case it.reply != nil && status < http.StatusBadRequest:
+		return ran
+	case refusedOutright.MatchString(rawjson.String(rawjson.At(it.raw, "code"))) && status != http.StatusInternalServerError:
+		return notRun
+	case status >= http.StatusInternalServerError, it.reply != nil && x.writeOf(it).Subject.Kind != "":
+		return mayHaveRun
+	}
+	return notRun
+}
+
+// settle gives back the budget of each write that surely failed, and journals the others.
+func (g *Gateway) settle(ctx context.Context, x *exchange, refused *refusal) {
+	for _, it := range x.items {
+		if it.spendID == "" && it.change == nil {
+			continue
+		}
+		var err error
+		fate := x.fateOf(it, refused)
+		if it.spendID != "" && fate == notRun {
+			err = g.state.Store.Refund(ctx, it.spendID)
+		}
+		if it.change != nil {
+			err = errors.Join(err, g.keepAfter(ctx, x, it, fate))
+		}
+		if err != nil {
+			g.options.Logger.Error("a write's budget or change could not be settled", "request_id", x.id, "cause", err)
+		}
+	}
+}
+
+// tell sends the events of an agent's finished call.
+func (g *Gateway) tell(x *exchange, refused *refusal) {
+	if x.agent == nil || len(x.setup.config.Webhooks) == 0 {
+		return
+	}
+	event := events.Event{Site: x.agent.Site, Agent: x.agent.Name, RequestID: x.id, ApprovalID: x.approvalID, Operator: x.operator}
+	for _, it := range x.items {
+		if it.change != nil && x.forwarded {
+			event.Kind, event.Summary, event.Outcome = events.Executed, x.agent.Name+" ran: "+it.change.Summary, string(it.change.Outcome)
+			if x.fateOf(it, refused) == notRun {
+				event.Outcome = "error"
+			}
+			g.desk.Events.Emit(event)
+		}
+	}
+	if refused == nil || refused.status >= http.StatusInternalServerError || refused.reason == enforce.ApprovalRequired || x.operator != "" && x.accepted == nil {
+		return
+	}
+	event.Kind, event.Summary, event.Reason, event.Outcome = events.Denied, x.agent.Name+" was refused: "+refused.message, string(refused.reason), ""
+	if refused.reason == enforce.BudgetExhausted {
+		event.Kind = events.BudgetExhausted
+	}
+	g.desk.Events.Emit(event)
+}
