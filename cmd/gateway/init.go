@@ -48,6 +48,9 @@ input, and kept in the state directory in a file that only you can read.`,
 		if s.Login = strings.TrimSpace(s.Login); s.URL == "" || s.Login == "" {
 			return usagef("give both --url and --user")
 		}
+		if strings.Contains(s.Login, ":") {
+			return usagef("--user: a login has no colon; give the login alone, and the password in %s or at the prompt", passwordVariable)
+		}
 		s.URL = homeURL(s.URL)
 		return initialize(cmd, a.configPath, s)
 	}
@@ -135,7 +138,12 @@ func probe(ctx context.Context, cfg *config.Config, user *config.User) (*ceiling
 		return nil, err
 	}
 	defer wordpress.Close()
-	return wordpress.Client(user).Map(ctx)
+	client := wordpress.Client(user)
+	described, err := client.Map(ctx)
+	if err != nil {
+		return nil, client.Diagnose(ctx, err)
+	}
+	return described, nil
 }
 
 func printNextSteps(cmd *cobra.Command, path, listen string) {

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"os"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"wp-agent-gateway/internal/wptest"
+)
+
+type withWordPress struct{ m *testing.M }
+
+func (w withWordPress) Run() int { return wptest.Main(w.m) }
+
+func TestMain(m *testing.M) {
+	testscript.Main(withWordPress{m}, map[string]func(){"gateway": main})
+}
+
+func TestOfflineTranscripts(t *testing.T) {
+	testscript.Run(t, transcripts("testdata/offline", func(*testscript.Env) {}))
+}
+
+// These transcripts get a seeded site at $SITE, and the passwords $ADMINISTRATOR and $SUBSCRIBER.
+func TestWordPressTranscripts(t *testing.T) {
+	testscript.Run(t, transcripts("testdata/wordpress", func(env *testscript.Env) {
+		site := wptest.Open(env.T().(testing.TB))
+		env.Values[siteKey{}] = scriptSite{site, env.T().(testing.TB)}
+		env.Setenv("SITE", site.URL)
+		env.Setenv("ADMINISTRATOR", site.Users["administrator"].Password)
+		env.Setenv("SUBSCRIBER", site.Users["subscriber"].Password)
+		env.Setenv("PUBLISHED", site.Expand("{others_publish_post}"))
+	}))
+}
+
+func transcripts(dir string, setup func(*testscript.Env)) testscript.Params {
+	return testscript.Params{
+		Dir:                 dir,
+		RequireExplicitExec: true,
+		Cmds:                scriptCommands(),
+		Setup: func(env *testscript.Env) error {
+			// Under -race each process would otherwise sleep a second as it exits.
+			env.Setenv("GORACE", os.Getenv("GORACE")+" atexit_sleep_ms=0")
+			env.Values[serverKey{}] = new(scriptServer)
+			setup(env)
+			return nil
+		},
+	}
+}

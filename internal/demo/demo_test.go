@@ -1,0 +1,65 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func TestTheStoryRunsToItsEndAndLeavesNothingBehind(t *testing.T) {
+	binary := filepath.Join(t.TempDir(), "gateway")
+	if output, err := exec.Command("go", "build", "-o", binary, "wp-agent-gateway/cmd/gateway").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	screen, out := io.Pipe()
+	go func() { out.CloseWithError(run(ctx, binary, out)) }()
+
+	var transcript string
+	lines := bufio.NewScanner(screen)
+	for lines.Scan() {
+		if transcript += lines.Text() + "\n"; strings.Contains(lines.Text(), "Ctrl-C") {
+			pasted := regexp.MustCompile(`TOKEN=eyJ.*\n *curl .*`).FindString(transcript)
+			if reply, err := exec.Command("sh", "-c", pasted).Output(); err != nil || !strings.Contains(string(reply), "own_publish_post") {
+				t.Errorf("the printed curl line gave %q, %v", reply, err)
+			}
+			interrupt()
+		}
+	}
+	if lines.Err() != nil {
+		t.Fatalf("%v\n%s", lines.Err(), transcript)
+	}
+	for _, line := range []string{
+		"New drafts in the database: 1", "Refused by the ceiling: 224", "Junk posts in the database: 0",
+		"Refusals in the audit log: 224", "Refusals in the metrics: 224", "Press Ctrl-C to stop.",
+	} {
+		if !strings.Contains(transcript, line+"\n") {
+			t.Fatalf("no %q in:\n%s", line, transcript)
+		}
+	}
+	for _, address := range regexp.MustCompile(`127\.0\.0\.1:\d+`).FindAllString(transcript, -1) {
+		if conn, err := net.Dial("tcp", address); err == nil {
+			conn.Close()
+			t.Errorf("%s still listens", address)
+		}
+	}
+	config := regexp.MustCompile(`GATEWAY_CONFIG='(.*)'`).FindStringSubmatch(transcript)[1]
+	if _, err := os.Stat(filepath.Dir(config)); !os.IsNotExist(err) {
+		t.Errorf("the demo's directory is left: %v", err)
+	}
+}
+
+func TestAFigureThatIsOffFailsTheDemo(t *testing.T) {
+	s := &stage{out: io.Discard}
+	if err := s.figure("Junk posts", 1, 0); err == nil || !strings.Contains(err.Error(), "counted 1, and expected 0") {
+		t.Errorf("got %v", err)
+	}
+}

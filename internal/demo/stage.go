@@ -1,0 +1,140 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"wp-agent-gateway/internal/wptest"
+)
+
+// stage is what the acts share. The first act fills it.
+type stage struct {
+	out    io.Writer
+	binary string
+	dir    string
+
+	site   *wptest.Site
+	server *server
+	client *http.Client
+	token  string
+	// refused counts the refusals that the agent has received.
+	refused int
+}
+
+func newStage(binary string, out io.Writer) (*stage, error) {
+	binary, err := filepath.Abs(binary)
+	if err == nil {
+		_, err = os.Stat(binary)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; build the gateway with make build", err)
+	}
+	dir, err := os.MkdirTemp("", "gateway-demo-")
+	return &stage{out: out, binary: binary, dir: dir}, err
+}
+
+func (s *stage) close() error {
+	var errs []error
+	if s.client != nil {
+		s.client.CloseIdleConnections()
+	}
+	if s.server != nil {
+		errs = append(errs, s.server.stop())
+	}
+	if s.site != nil {
+		errs = append(errs, s.site.Stop())
+	}
+	return errors.Join(append(errs, os.RemoveAll(s.dir))...)
+}
+
+// say prints under the act's title.
+func (s *stage) say(format string, args ...any) {
+	for line := range strings.SplitSeq(strings.TrimSuffix(fmt.Sprintf(format, args...), "\n"), "\n") {
+		fmt.Fprintln(s.out, strings.TrimRight("   "+line, " "))
+	}
+}
+
+// figure prints a count, and fails if it is not the one that the story needs.
+func (s *stage) figure(what string, got, want int) error {
+	s.say("%s: %d", what, got)
+	if got != want {
+		return fmt.Errorf("%s: counted %d, and expected %d", what, got, want)
+	}
+	return nil
+}
+
+func (s *stage) configPath() string { return filepath.Join(s.dir, "gateway.yaml") }
+
+func (s *stage) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, s.binary, args...) //nolint:gosec // the gateway that make has just built
+	cmd.Env = append(os.Environ(), "GATEWAY_CONFIG="+s.configPath())
+	return cmd
+}
+
+// gateway runs one of the gateway's commands, and returns its standard output.
+func (s *stage) gateway(ctx context.Context, args ...string) (string, error) {
+	var stderr bytes.Buffer
+	cmd := s.command(ctx, args...)
+	cmd.Stderr = &stderr
+	stdout, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("gateway %s: %w\n%s", strings.Join(args, " "), err, &stderr)
+	}
+	return string(stdout), nil
+}
+
+// call sends a REST request as the agent.
+func (s *stage) call(ctx context.Context, method, route, body string) (int, []byte, error) {
+	return s.send(ctx, method, s.server.public+"/wp-json"+route, body,
+		http.Header{"Authorization": {"Bearer " + s.token}, "Content-Type": {"application/json"}})
+}
+
+func (s *stage) send(ctx context.Context, method, url, body string, header http.Header) (int, []byte, error) {
+	request, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
+	if err != nil {
+		return 0, nil, err
+	}
+	request.Header = header
+	reply, err := s.client.Do(request)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer reply.Body.Close()
+	content, err := io.ReadAll(reply.Body)
+	return reply.StatusCode, content, err
+}
+
+// countPosts asks the site's database, and not the gateway.
+func (s *stage) countPosts(ctx context.Context, where string, args ...any) (int, error) {
+	rows, err := s.site.Query(ctx, "SELECT COUNT(*) FROM wp_posts WHERE "+where, args...)
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(rows[0][0])
+}
+
+// await asks until done says yes or fails, for at most half a minute.
+func await(ctx context.Context, done func() (bool, error)) error {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	for {
+		if ok, err := done(); ok || err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+}
