@@ -1,0 +1,121 @@
+package doctor
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/wprest"
+)
+
+// checkRules compares the rules with what the site has.
+func (e *examination) checkRules(m *ceilingmap.Map, index jsontext.Value) {
+	handlers := handlersOf(m, index)
+	e.list(Finding{Level: Note, Check: "unmapped_routes", Items: unmappedRoutes(m, handlers),
+		Message: "no rule covers these routes, so agents with a ceiling are refused them",
+		Remedy:  fmt.Sprintf(`For each that an agent needs, add {match: "METHOD /route", requires: [CAPABILITY]} to sites.%s.routes.`, e.site.Name)})
+
+	remedy := fmt.Sprintf("add NAME: {requires: [CAPABILITY]} to sites.%s.abilities.", e.site.Name)
+	e.list(Finding{Level: Note, Check: "unmapped_abilities", Items: toolsByRule(m, ""),
+		Message: "these abilities can write and nothing says what they need, so agents with a ceiling are refused them",
+		Remedy:  "For each that an agent needs, " + remedy})
+	e.list(Finding{Level: Warning, Check: "read_default", Items: toolsByRule(m, ceilingmap.ReadDefault),
+		Message: "these abilities run on the read default: they call themselves read-only, so any agent with a user may run them with that user's full rights",
+		Remedy:  "Check what each reveals, and " + remedy})
+
+	idle := e.idleRouteRules(m, handlers)
+	if m.UserID != 0 { // a visitor is shown no abilities
+		idle = append(idle, e.idleToolNames(m)...)
+	}
+	e.list(Finding{Level: Warning, Check: "idle_rules", Items: append(idle, e.idleMetaRules(index)...),
+		Message: "these rules match nothing on the site",
+		Remedy:  "Check their spelling, and that their plugin is active."})
+}
+
+func unmappedRoutes(m *ceilingmap.Map, handlers []handler) []string {
+	// Whether a route has a rule needs no look-up, so the session is never settled.
+	session := m.Begin(nil, func(string) bool { return true }, time.Time{})
+	var unmapped []string
+	for _, h := range handlers {
+		r := session.Foresee(&wprest.Call{Method: h.method, Route: h.example})
+		if name := h.method + " " + h.template; len(r.Rules) == 0 && r.Never == "" && !slices.Contains(unmapped, name) {
+			unmapped = append(unmapped, name)
+		}
+	}
+	return unmapped
+}
+
+func toolsByRule(m *ceilingmap.Map, rule string) []string {
+	var names []string
+	for _, tool := range m.Tools() {
+		if tool.Rule == rule {
+			names = append(names, tool.Name)
+		}
+	}
+	return names
+}
+
+var wildcard = regexp.MustCompile(`\{[^}]*\}|\*`)
+
+// idleRouteRules tries each rule on an example of every route, and examples of the rule on the index.
+func (e *examination) idleRouteRules(m *ceilingmap.Map, handlers []handler) []string {
+	var idle []string
+	for _, rule := range e.site.Routes {
+		pattern, err := wprest.ParsePattern(rule.Match)
+		matches := err == nil && slices.ContainsFunc(handlers, func(h handler) bool {
+			return pattern.Matches(h.method, h.example) || slices.ContainsFunc([]string{"1", "a"}, func(filler string) bool {
+				route := wildcard.ReplaceAllString(strings.Fields(rule.Match)[1], filler)
+				return pattern.Matches(h.method, route) && m.Index.Find(h.method, route) != nil
+			})
+		})
+		if !matches {
+			idle = append(idle, fmt.Sprintf("routes: %s (line %d)", rule.Match, rule.Line))
+		}
+	}
+	return idle
+}
+
+func (e *examination) idleToolNames(m *ceilingmap.Map) []string {
+	var idle []string
+	tools := m.Tools()
+	check := func(key string, patterns []string) {
+		for _, pattern := range patterns {
+			if !slices.ContainsFunc(tools, func(tool *ceilingmap.Tool) bool { return ceilingmap.MatchName(pattern, tool.Name) }) {
+				idle = append(idle, key+": "+pattern)
+			}
+		}
+	}
+	check("abilities", slices.Sorted(maps.Keys(e.site.Abilities)))
+	for _, agent := range e.agents(func(*config.Agent) bool { return true }) {
+		at := "agents." + agent.Name + ".tools."
+		check(at+"allow", agent.Tools.Allow)
+		check(at+"only", agent.Tools.Only)
+		check(at+"deny", agent.Tools.Deny)
+		check(at+"mandatory", agent.Tools.Mandatory)
+	}
+	return idle
+}
+
+// idleMetaRules goes by the keys that the index declares for each route's meta parameter.
+func (e *examination) idleMetaRules(index jsontext.Value) []string {
+	idle := slices.Sorted(maps.Keys(e.site.Meta))
+	for _, route := range rawjson.Members(rawjson.At(index, "routes")) {
+		for endpoint := range rawjson.Elements(rawjson.At(route.Value, "endpoints")) {
+			for _, key := range rawjson.Members(rawjson.At(endpoint, "args", "meta", "properties")) {
+				idle = slices.DeleteFunc(idle, func(pattern string) bool { return ceilingmap.MatchName(pattern, key.Name) })
+			}
+		}
+	}
+	for i := range idle {
+		idle[i] = "meta: " + idle[i]
+	}
+	return idle
+}

@@ -1,0 +1,123 @@
+package suggest
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/principal"
+	"wp-agent-gateway/wprest"
+)
+
+// add counts one call, or says why it is left out.
+func (s *Suggestion) add(record *audit.Record) {
+	call := &wprest.Call{Method: record.Method, Route: record.Route, Params: wprest.Params{}}
+	if record.AbilityName == "" { // an ability's record holds its input instead
+		for _, member := range rawjson.Members(record.Parameters) {
+			call.Params[member.Name] = member.Value
+		}
+	}
+	match := s.rules.Index.Find(call.Method, call.Route)
+	r := s.foresee(call, record)
+	switch {
+	case r.Never != "":
+		return
+	case r.Tool != nil && r.Tool.Unknown:
+		s.leaveOut("the site has no ability %.80q", r.Tool.Name)
+		return
+	case match == nil && len(r.Rules) == 0:
+		s.leaveOut("the site has no route %.120q", call.Method+" "+call.Route)
+		return
+	case r.Tool != nil && s.hides(r.Tool, []string{"*/*"}):
+		s.leaveOut("tools.deny or tools.only keeps out %q", r.Tool.Name)
+		return
+	}
+	needs, obstacle := s.attainable(needsOf(record, r))
+	if obstacle != "" {
+		s.leaveOut("%s", obstacle)
+		return
+	}
+	s.calls++
+	s.demand(needs)
+	if record.Reason == string(enforce.ApprovalRequired) {
+		s.held++
+	}
+	if r.Tool != nil && s.hides(r.Tool, nil) {
+		s.stub(s.tools, "ability", r.Tool.Name, plainName)
+	}
+	switch {
+	case r.Mapped():
+	case r.Tool != nil:
+		s.stub(s.abilities, "ability", r.Tool.Name, plainName)
+	case len(r.Rules) == 0:
+		s.stub(s.routes, "route", patternFor(call, match, r), plainPattern)
+	// A key that is sent back as stored needs no rule, and passed the ceiling without one.
+	case record.Reason != "" || !s.principal().Ceiling.Restricted():
+		s.stubMeta(call, record)
+	}
+}
+
+// foresee judges a call by today's rules. The session is never settled, so an
+// object's needs stay unknown: the record has those as they were at the time.
+func (s *Suggestion) foresee(call *wprest.Call, record *audit.Record) *ceilingmap.Requirement {
+	return s.rules.Begin(nil, func(string) bool { return false }, record.Time).Foresee(call.Clone())
+}
+
+func (s *Suggestion) principal() principal.Principal {
+	a := s.agent
+	return principal.New(a.Name, a.AuthSource, s.rules.UserID, principal.Grants{Grant: a.Grant, GrantWithApproval: a.GrantWithApproval, Deny: a.Deny})
+}
+
+// hides reports whether the agent's curation would remove the tool, were allow its tools.allow.
+func (s *Suggestion) hides(tool *ceilingmap.Tool, allow []string) bool {
+	tools := s.agent.Tools
+	subject := enforce.Subject{
+		Principal: s.principal(),
+		Curation: enforce.Curation{
+			Only: tools.Only, Allow: allow, AllowCategories: tools.AllowCategories, AllowWriteTools: tools.AllowWriteTools,
+			Mandatory: tools.Mandatory, MandatoryCategories: tools.MandatoryCategories, Deny: tools.Deny,
+		},
+	}
+	return subject.Decide(nil, tool.Requirement()).Reason == enforce.ToolNotPermitted
+}
+
+// A rule is suggested only for a name that means itself: in the configuration,
+// * is a wildcard and ${…} reads the environment.
+var (
+	plainName    = regexp.MustCompile(`^[\w./-]{1,200}$`)
+	plainPattern = regexp.MustCompile(`^[A-Z]+ (/([\w.~:@-]+|\{\w+(\.\.\.)?\}))+$`)
+)
+
+func (s *Suggestion) stub(into tally, kind, name string, plain *regexp.Regexp) {
+	if !plain.MatchString(name) || !into.add(name) {
+		s.leaveOut("write the rule for the %s %.120q yourself", kind, name)
+	}
+}
+
+// patternFor spells the call's route as the site registered it, so that one rule covers every id.
+func patternFor(call *wprest.Call, match *wprest.Match, r *ceilingmap.Requirement) string {
+	method := r.Methods[0]
+	if !slices.Contains(match.Route.Methods(), method) { // OPTIONS passes on the rule of any method
+		method = slices.Concat(match.Route.Methods(), r.Methods)[0]
+	}
+	withTail := strings.TrimSuffix(match.Template, "}") + "...}"
+	for _, route := range []string{match.Template, withTail} {
+		if pattern, err := wprest.ParsePattern(method + " " + route); err == nil && pattern.Matches(method, call.Route) {
+			return pattern.String()
+		}
+	}
+	return method + " " + call.Route
+}
+
+// stubMeta tries each key alone, since a requirement names just one that lacks a rule.
+func (s *Suggestion) stubMeta(call *wprest.Call, record *audit.Record) {
+	for _, key := range rawjson.Members(call.Params["meta"]) {
+		if !s.foresee(call.With(wprest.Params{"meta": rawjson.Object{key}.Value()}), record).Mapped() {
+			s.stub(s.meta, "meta key", key.Name, plainName)
+		}
+	}
+}
