@@ -1,0 +1,260 @@
+# WooCommerce's wc/v3 API. docs/woocommerce.md says what this asks beyond WooCommerce, and why.
+#
+# The capabilities follow the wc_rest_check_*_permissions functions. REST does not show
+# who owns an object, so edit_product and its like stand for every capability that
+# map_meta_cap could ask.
+#
+# A batch is charged for each list that it carries, because some versions check no item.
+# Its own parameters are judged too: WooCommerce copies a query into every item that it creates.
+name: woocommerce
+routes:
+  # Products. A new one is published unless it says otherwise.
+  - {match: "GET /wc/v3/products", requires: [read_private_products]}
+  - {match: "GET /wc/v3/products/{id}", requires: [read_private_products]}
+  - match: "POST /wc/v3/products"
+    requires: [publish_products]
+    dangerous: true
+    markup: &product_html [name, description, short_description, purchase_note, button_text, attributes, images, image, downloads, meta_data]
+  - match: &product "POST,PUT,PATCH /wc/v3/products/{id}"
+    requires: &edit_product [edit_products, edit_others_products, edit_published_products, edit_private_products]
+    markup: *product_html
+  - {match: *product, when: status, requires: [publish_products], dangerous: true}
+  - match: "DELETE /wc/v3/products/{id}"
+    requires: &delete_product [delete_products, delete_others_products, delete_published_products, delete_private_products]
+  - {match: &products "POST,PUT,PATCH /wc/v3/products/batch", requires: [edit_others_products], dangerous: true, markup: &items [create, update]}
+  - {match: *products, when: create, requires: [publish_products], markup: *product_html}
+  - {match: *products, when: update, requires: *edit_product}
+  - {match: *products, when: update.*.status, requires: [publish_products]}
+  - {match: *products, when: delete, requires: *delete_product, permanent: true}
+
+  # Variations. Their post type has no map_meta_cap, so WordPress asks for edit_product and delete_product as they stand.
+  - {match: "GET /wc/v3/products/{product}/variations", requires: [read_private_products]}
+  - {match: "GET /wc/v3/products/{product}/variations/{id}", requires: [read_private_products]}
+  - {match: "POST /wc/v3/products/{product}/variations", requires: [publish_products], dangerous: true, markup: *product_html}
+  - match: &variation "POST,PUT,PATCH /wc/v3/products/{product}/variations/{id}"
+    requires: &edit_variation [edit_product, edit_products, edit_others_products, edit_published_products, edit_private_products]
+    markup: *product_html
+  - {match: *variation, when: status, requires: [publish_products], dangerous: true}
+  - match: "DELETE /wc/v3/products/{product}/variations/{id}"
+    requires: &delete_variation [delete_product, delete_products, delete_others_products, delete_published_products, delete_private_products]
+  - {match: &variations "POST,PUT,PATCH /wc/v3/products/{product}/variations/batch", requires: [edit_others_products], dangerous: true, markup: *items}
+  - {match: *variations, when: create, requires: [publish_products], markup: *product_html}
+  - {match: *variations, when: update, requires: *edit_variation}
+  - {match: *variations, when: update.*.status, requires: [publish_products]}
+  - {match: *variations, when: delete, requires: *delete_variation, permanent: true}
+
+  # Categories, tags, shipping classes and attribute terms.
+  - {match: "GET /wc/v3/products/categories", requires: [manage_product_terms]}
+  - {match: "GET /wc/v3/products/categories/{id}", requires: [manage_product_terms]}
+  - {match: "POST /wc/v3/products/categories", requires: [edit_product_terms], markup: &term_html [name, description, image]}
+  - {match: &category "POST,PUT,PATCH /wc/v3/products/categories/{id}", requires: [edit_product_terms], markup: *term_html}
+  - {match: "DELETE /wc/v3/products/categories/{id}", requires: [delete_product_terms], permanent: true}
+  - {match: &categories "POST,PUT,PATCH /wc/v3/products/categories/batch", requires: [edit_product_terms], dangerous: true, markup: &terms_html [create, update, name, description, image]}
+  - {match: *categories, when: delete, requires: [delete_product_terms], permanent: true}
+
+  - {match: "GET /wc/v3/products/tags", requires: [manage_product_terms]}
+  - {match: "GET /wc/v3/products/tags/{id}", requires: [manage_product_terms]}
+  - {match: "POST /wc/v3/products/tags", requires: [edit_product_terms], markup: *term_html}
+  - {match: "POST,PUT,PATCH /wc/v3/products/tags/{id}", requires: [edit_product_terms], markup: *term_html}
+  - {match: "DELETE /wc/v3/products/tags/{id}", requires: [delete_product_terms], permanent: true}
+  - {match: &tags "POST,PUT,PATCH /wc/v3/products/tags/batch", requires: [edit_product_terms], dangerous: true, markup: *terms_html}
+  - {match: *tags, when: delete, requires: [delete_product_terms], permanent: true}
+
+  - {match: "GET /wc/v3/products/shipping_classes", requires: [manage_product_terms]}
+  - {match: "GET /wc/v3/products/shipping_classes/{id}", requires: [manage_product_terms]}
+  - {match: "POST /wc/v3/products/shipping_classes", requires: [edit_product_terms], markup: *term_html}
+  - {match: "POST,PUT,PATCH /wc/v3/products/shipping_classes/{id}", requires: [edit_product_terms], markup: *term_html}
+  - {match: "DELETE /wc/v3/products/shipping_classes/{id}", requires: [delete_product_terms], permanent: true}
+  - {match: &classes "POST,PUT,PATCH /wc/v3/products/shipping_classes/batch", requires: [edit_product_terms], dangerous: true, markup: *terms_html}
+  - {match: *classes, when: delete, requires: [delete_product_terms], permanent: true}
+
+  - {match: "GET /wc/v3/products/attributes/{attribute}/terms", requires: [manage_product_terms]}
+  - {match: "GET /wc/v3/products/attributes/{attribute}/terms/{id}", requires: [manage_product_terms]}
+  - {match: "POST /wc/v3/products/attributes/{attribute}/terms", requires: [edit_product_terms], markup: *term_html}
+  - {match: "POST,PUT,PATCH /wc/v3/products/attributes/{attribute}/terms/{id}", requires: [edit_product_terms], markup: *term_html}
+  - {match: "DELETE /wc/v3/products/attributes/{attribute}/terms/{id}", requires: [delete_product_terms], permanent: true}
+  - {match: &terms "POST,PUT,PATCH /wc/v3/products/attributes/{attribute}/terms/batch", requires: [edit_product_terms], dangerous: true, markup: *terms_html}
+  - {match: *terms, when: delete, requires: [delete_product_terms], permanent: true}
+
+  # Attributes.
+  - {match: "GET,POST /wc/v3/products/attributes", requires: [manage_product_terms], markup: [name]}
+  - {match: "GET,POST,PUT,PATCH /wc/v3/products/attributes/{id}", requires: [manage_product_terms], markup: [name]}
+  - {match: "DELETE /wc/v3/products/attributes/{id}", requires: [manage_product_terms], permanent: true}
+  - {match: &attributes "POST,PUT,PATCH /wc/v3/products/attributes/batch", requires: [manage_product_terms], dangerous: true, markup: [create, update, name]}
+  - {match: *attributes, when: delete, permanent: true}
+
+  # An image given by src is fetched into the media library (wc_rest_upload_image_from_url).
+  - {match: "POST /wc/v3/products", when: images.*.src, requires: [upload_files]}
+  - {match: *product, when: images.*.src, requires: [upload_files]}
+  - {match: *products, when: images.*.src, requires: [upload_files]}
+  - {match: *products, when: create.*.images.*.src, requires: [upload_files]}
+  - {match: *products, when: update.*.images.*.src, requires: [upload_files]}
+  - {match: "POST /wc/v3/products/{product}/variations", when: image.src, requires: [upload_files]}
+  - {match: *variation, when: image.src, requires: [upload_files]}
+  - {match: *variations, when: image.src, requires: [upload_files]}
+  - {match: *variations, when: create.*.image.src, requires: [upload_files]}
+  - {match: *variations, when: update.*.image.src, requires: [upload_files]}
+  - {match: "POST /wc/v3/products/categories", when: image.src, requires: [upload_files]}
+  - {match: *category, when: image.src, requires: [upload_files]}
+  - {match: *categories, when: image.src, requires: [upload_files]}
+  - {match: *categories, when: create.*.image.src, requires: [upload_files]}
+  - {match: *categories, when: update.*.image.src, requires: [upload_files]}
+
+  # Reviews. A new one is approved unless it says otherwise.
+  - {match: "GET /wc/v3/products/reviews", requires: [moderate_comments]}
+  - {match: "GET /wc/v3/products/reviews/{id}", requires: [moderate_comments]}
+  - {match: "POST /wc/v3/products/reviews", requires: [edit_products], dangerous: true, markup: &review_html [review, reviewer]}
+  - {match: &review "POST,PUT,PATCH /wc/v3/products/reviews/{id}", requires: [edit_products], markup: *review_html}
+  - {match: *review, when: status, dangerous: true}
+  - {match: "DELETE /wc/v3/products/reviews/{id}", requires: [edit_products]}
+  - {match: &reviews "POST,PUT,PATCH /wc/v3/products/reviews/batch", requires: [edit_products], dangerous: true, markup: [create, update, review, reviewer]}
+  - {match: *reviews, when: delete, permanent: true}
+
+  # Orders. Payment gateways capture, void and refund when the status changes.
+  - {match: "GET /wc/v3/orders", requires: [read_private_shop_orders]}
+  - {match: "GET /wc/v3/orders/{id}", requires: [read_private_shop_orders]}
+  - match: "POST /wc/v3/orders"
+    requires: [publish_shop_orders]
+    markup: &order_html [customer_note, payment_method_title, billing, shipping, line_items, shipping_lines, fee_lines, meta_data]
+  - {match: "POST /wc/v3/orders", when: set_paid, dangerous: true}
+  - {match: "POST /wc/v3/orders", when: status, dangerous: true}
+  - match: &order "POST,PUT,PATCH /wc/v3/orders/{id}"
+    requires: &edit_order [edit_shop_orders, edit_others_shop_orders, edit_published_shop_orders, edit_private_shop_orders]
+    markup: *order_html
+  - {match: *order, when: set_paid, dangerous: true}
+  - {match: *order, when: status, dangerous: true}
+  # These change what is owed. An address does so through its taxes.
+  - {match: *order, when: line_items, dangerous: true}
+  - {match: *order, when: shipping_lines, dangerous: true}
+  - {match: *order, when: fee_lines, dangerous: true}
+  - {match: *order, when: coupon_lines, dangerous: true}
+  - {match: *order, when: currency, dangerous: true}
+  - {match: *order, when: billing, dangerous: true}
+  - {match: *order, when: shipping, dangerous: true}
+  # These change who pays, and which payment a refund goes back to.
+  - {match: *order, when: customer_id, dangerous: true}
+  - {match: *order, when: payment_method, dangerous: true}
+  - {match: *order, when: transaction_id, dangerous: true}
+  - {match: *order, when: meta_data, dangerous: true}
+  - match: "DELETE /wc/v3/orders/{id}"
+    requires: &delete_order [delete_shop_orders, delete_others_shop_orders, delete_published_shop_orders, delete_private_shop_orders]
+  - {match: &orders "POST,PUT,PATCH /wc/v3/orders/batch", requires: [edit_others_shop_orders], dangerous: true, markup: *items}
+  - {match: *orders, when: create, requires: [publish_shop_orders], markup: *order_html}
+  - {match: *orders, when: update, requires: *edit_order}
+  - {match: *orders, when: delete, requires: *delete_order, permanent: true}
+
+  - {match: "GET /wc/v3/orders/{order}/notes", requires: [read_private_shop_orders]}
+  - {match: "GET /wc/v3/orders/{order}/notes/{id}", requires: [read_private_shop_orders]}
+  - {match: "POST /wc/v3/orders/{order}/notes", requires: [publish_shop_orders], markup: [note]}
+  - {match: "DELETE /wc/v3/orders/{order}/notes/{id}", requires: *delete_order, permanent: true}
+
+  # Refunds pay out unless api_refund says otherwise. Their post type has no map_meta_cap either.
+  - {match: "GET /wc/v3/refunds", requires: [read_private_shop_orders]}
+  - {match: "GET /wc/v3/orders/{order}/refunds", requires: [read_private_shop_orders]}
+  - {match: "GET /wc/v3/orders/{order}/refunds/{id}", requires: [read_private_shop_orders]}
+  - {match: "POST /wc/v3/orders/{order}/refunds", requires: [publish_shop_orders], dangerous: true, markup: [reason, meta_data]}
+  - match: "DELETE /wc/v3/orders/{order}/refunds/{id}"
+    requires: [delete_shop_order, delete_shop_orders, delete_others_shop_orders, delete_published_shop_orders, delete_private_shop_orders]
+    permanent: true
+
+  # Coupons give money away.
+  - {match: "GET /wc/v3/coupons", requires: [read_private_shop_coupons]}
+  - {match: "GET /wc/v3/coupons/{id}", requires: [read_private_shop_coupons]}
+  - {match: "POST /wc/v3/coupons", requires: [publish_shop_coupons], dangerous: true, markup: &coupon_html [code, description, meta_data]}
+  - match: "POST,PUT,PATCH /wc/v3/coupons/{id}"
+    requires: &edit_coupon [edit_shop_coupons, edit_others_shop_coupons, edit_published_shop_coupons, edit_private_shop_coupons]
+    dangerous: true
+    markup: *coupon_html
+  - match: "DELETE /wc/v3/coupons/{id}"
+    requires: &delete_coupon [delete_shop_coupons, delete_others_shop_coupons, delete_published_shop_coupons, delete_private_shop_coupons]
+  - {match: &coupons "POST,PUT,PATCH /wc/v3/coupons/batch", requires: [edit_others_shop_coupons], dangerous: true, markup: *items}
+  - {match: *coupons, when: create, requires: [publish_shop_coupons], markup: *coupon_html}
+  - {match: *coupons, when: update, requires: *edit_coupon}
+  - {match: *coupons, when: delete, requires: *delete_coupon, permanent: true}
+
+  # Customers are WordPress users, of any role. A password is not HTML, so a batch names its fields.
+  - {match: "GET /wc/v3/customers", requires: [list_users]}
+  - {match: "GET /wc/v3/customers/{id}", requires: [list_users]}
+  - {match: "GET /wc/v3/customers/{id}/downloads", requires: [list_users]}
+  - {match: "POST /wc/v3/customers", requires: [create_customers], dangerous: true, accounts: true, markup: &customer_html [billing, shipping, meta_data]}
+  - {match: "POST,PUT,PATCH /wc/v3/customers/{id}", requires: [edit_users], dangerous: true, accounts: true, markup: *customer_html}
+  - {match: "DELETE /wc/v3/customers/{id}", requires: [delete_users], permanent: true, accounts: true}
+  - match: &customers "POST,PUT,PATCH /wc/v3/customers/batch"
+    requires: [promote_users]
+    dangerous: true
+    accounts: true
+    markup: [create.*.billing, create.*.shipping, create.*.meta_data, update.*.billing, update.*.shipping, update.*.meta_data]
+  - {match: *customers, when: create, requires: [create_customers], markup: *customer_html}
+  - {match: *customers, when: update, requires: [edit_users]}
+  - {match: *customers, when: delete, requires: [delete_users], permanent: true}
+
+  # Reports.
+  - {match: "GET /wc/v3/reports", requires: [view_woocommerce_reports]}
+  - {match: "GET /wc/v3/reports/sales", requires: [view_woocommerce_reports]}
+  - {match: "GET /wc/v3/reports/top_sellers", requires: [view_woocommerce_reports]}
+  - {match: "GET /wc/v3/reports/*/totals", requires: [view_woocommerce_reports]}
+
+  # Settings and payment gateways.
+  - {match: "GET /wc/v3/settings", requires: [manage_woocommerce]}
+  - {match: "GET /wc/v3/settings/{group}", requires: [manage_woocommerce]}
+  - {match: "GET /wc/v3/settings/{group}/{id}", requires: [manage_woocommerce]}
+  - {match: "POST,PUT,PATCH /wc/v3/settings/{group}/{id}", requires: [manage_woocommerce], dangerous: true, markup: [value]}
+  - {match: "POST,PUT,PATCH /wc/v3/settings/{group}/batch", requires: [manage_woocommerce], dangerous: true, markup: *items}
+  - {match: "POST,PUT,PATCH /wc/v3/settings/batch", requires: [manage_woocommerce], dangerous: true, markup: *items}
+  - {match: "GET /wc/v3/payment_gateways", requires: [manage_woocommerce]}
+  - {match: "GET /wc/v3/payment_gateways/{id}", requires: [manage_woocommerce]}
+  - {match: "POST,PUT,PATCH /wc/v3/payment_gateways/{id}", requires: [manage_woocommerce], dangerous: true, markup: [title, description, settings]}
+
+  # Taxes.
+  - {match: "GET /wc/v3/taxes", requires: [manage_woocommerce]}
+  - {match: "GET /wc/v3/taxes/{id}", requires: [manage_woocommerce]}
+  - {match: "POST /wc/v3/taxes", requires: [manage_woocommerce], dangerous: true, markup: [name]}
+  - {match: "POST,PUT,PATCH /wc/v3/taxes/{id}", requires: [manage_woocommerce], dangerous: true, markup: [name]}
+  - {match: "DELETE /wc/v3/taxes/{id}", requires: [manage_woocommerce], permanent: true}
+  - {match: &taxes "POST,PUT,PATCH /wc/v3/taxes/batch", requires: [manage_woocommerce], dangerous: true, markup: [create, update, name]}
+  - {match: *taxes, when: delete, permanent: true}
+  - {match: "GET /wc/v3/taxes/classes", requires: [manage_woocommerce]}
+  - {match: "GET /wc/v3/taxes/classes/{slug}", requires: [manage_woocommerce]}
+  - {match: "POST /wc/v3/taxes/classes", requires: [manage_woocommerce], dangerous: true, markup: [name]}
+  - {match: "DELETE /wc/v3/taxes/classes/{slug}", requires: [manage_woocommerce], permanent: true}
+
+  # Shipping.
+  - {match: "GET /wc/v3/shipping_methods", requires: [manage_woocommerce]}
+  - {match: "GET /wc/v3/shipping_methods/{id}", requires: [manage_woocommerce]}
+  - {match: "GET /wc/v3/shipping/zones", requires: [manage_woocommerce]}
+  - {match: "GET /wc/v3/shipping/zones/{id}", requires: [manage_woocommerce]}
+  - {match: "POST /wc/v3/shipping/zones", requires: [manage_woocommerce], dangerous: true, markup: [name]}
+  - {match: "POST,PUT,PATCH /wc/v3/shipping/zones/{id}", requires: [manage_woocommerce], dangerous: true, markup: [name]}
+  - {match: "DELETE /wc/v3/shipping/zones/{id}", requires: [manage_woocommerce], permanent: true}
+  - {match: "GET /wc/v3/shipping/zones/{zone}/locations", requires: [manage_woocommerce]}
+  - {match: "POST,PUT,PATCH /wc/v3/shipping/zones/{zone}/locations", requires: [manage_woocommerce], dangerous: true}
+  - {match: "GET /wc/v3/shipping/zones/{zone}/methods", requires: [manage_woocommerce]}
+  - {match: "GET /wc/v3/shipping/zones/{zone}/methods/{id}", requires: [manage_woocommerce]}
+  - {match: "POST /wc/v3/shipping/zones/{zone}/methods", requires: [manage_woocommerce], dangerous: true, markup: [settings]}
+  - {match: "POST,PUT,PATCH /wc/v3/shipping/zones/{zone}/methods/{id}", requires: [manage_woocommerce], dangerous: true, markup: [settings]}
+  - {match: "DELETE /wc/v3/shipping/zones/{zone}/methods/{id}", requires: [manage_woocommerce], permanent: true}
+
+  # Webhooks send the shop's data to any address.
+  - {match: "GET /wc/v3/webhooks", requires: [manage_woocommerce]}
+  - {match: "GET /wc/v3/webhooks/{id}", requires: [manage_woocommerce]}
+  - {match: "POST /wc/v3/webhooks", requires: [manage_woocommerce], dangerous: true, markup: [name]}
+  - {match: "POST,PUT,PATCH /wc/v3/webhooks/{id}", requires: [manage_woocommerce], dangerous: true, markup: [name]}
+  - {match: "DELETE /wc/v3/webhooks/{id}", requires: [manage_woocommerce], permanent: true}
+  - {match: &webhooks "POST,PUT,PATCH /wc/v3/webhooks/batch", requires: [manage_woocommerce], dangerous: true, markup: [create, update, name]}
+  - {match: *webhooks, when: delete, permanent: true}
+
+  # System status. Some tools delete for good, such as delete_taxes.
+  - {match: "GET /wc/v3/system_status", requires: [manage_woocommerce]}
+  - {match: "GET /wc/v3/system_status/tools", requires: [manage_woocommerce]}
+  - {match: "GET /wc/v3/system_status/tools/{id}", requires: [manage_woocommerce]}
+  - {match: "POST,PUT,PATCH /wc/v3/system_status/tools/{id}", requires: [manage_woocommerce], permanent: true}
+
+  # Reference data.
+  - {match: "GET /wc/v3/data", requires: [manage_woocommerce]}
+  - {match: "GET /wc/v3/data/continents", requires: [manage_woocommerce]}
+  - {match: "GET /wc/v3/data/continents/{code}", requires: [manage_woocommerce]}
+  - {match: "GET /wc/v3/data/countries", requires: [manage_woocommerce]}
+  - {match: "GET /wc/v3/data/countries/{code}", requires: [manage_woocommerce]}
+  - {match: "GET /wc/v3/data/currencies", requires: [manage_woocommerce]}
+  - {match: "GET /wc/v3/data/currencies/current", requires: [manage_woocommerce]}
+  - {match: "GET /wc/v3/data/currencies/{code}", requires: [manage_woocommerce]}
