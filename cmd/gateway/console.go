@@ -1,0 +1,79 @@
+package main
+
+import (
+	"cmp"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/console"
+	"wp-agent-gateway/internal/text"
+)
+
+const (
+	defaultConsoleURL = "http://127.0.0.1:9090"
+	maxOperatorName   = 60
+)
+
+func consoleCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "console",
+		Short: "Print a one-time sign-in link to the web console",
+		Long: `Print a link that signs one person in to the web console. It works once, for
+ten minutes. Whoever uses it can accept calls, resume agents and undo changes.`,
+		Example: `  gateway console
+  gateway console --name on-call
+  gateway console --sign-out-all`,
+		Args: takes(),
+	}
+	name := cmd.Flags().String("name", "", "`WHO` the audit log names for what is done; by default, your account")
+	signOut := cmd.Flags().Bool("sign-out-all", false, "end every session and unused link, and print no link")
+	cmd.MarkFlagsMutuallyExclusive("name", "sign-out-all")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		who := cmp.Or(strings.TrimSpace(*name), operatorName())
+		if *name != "" && (utf8.RuneCountInString(who) > maxOperatorName || text.Printable(who) != who) {
+			return usagef("--name: write at most %d visible characters", maxOperatorName)
+		}
+		s, err := a.openState(cmd.Context())
+		if err != nil {
+			return err
+		}
+		defer s.Close()
+		if *signOut {
+			if err := s.Store.DeleteConsoleKeys(cmd.Context()); err != nil {
+				return err
+			}
+			printf(cmd, "Ended every console session and unused link.")
+			return recordAction(s, audit.Record{Action: "console.signout", Detail: "Every session and link."})
+		}
+		if err := recordAction(s, audit.Record{Action: "console.link", Detail: "For " + who + "."}); err != nil {
+			return err
+		}
+		link, err := console.NewLink(cmd.Context(), s.Store, a.consoleURL(cmd), who, time.Now())
+		if err != nil {
+			return err
+		}
+		printf(cmd, "%s", link)
+		notef(cmd, `This link signs in %s, once, within %.0f minutes. It needs "gateway serve" to be running.`, who, console.LinkLife.Minutes())
+		return nil
+	}
+	return cmd
+}
+
+// consoleURL does without a configuration that is broken, since the gateway may still run on an earlier one.
+func (a *app) consoleURL(cmd *cobra.Command) string {
+	cfg, err := config.LoadWithoutSitePasswords(a.configPath)
+	if err != nil {
+		notef(cmd, `warning: the configuration does not load ("gateway check" says why), so the link has the default address; change that part if yours differs`)
+		return defaultConsoleURL
+	}
+	base := cfg.Admin.ConsoleURL()
+	if strings.HasSuffix(base, ":0") {
+		notef(cmd, `warning: admin.listen names no fixed port; put the one that "gateway serve" logged in the link, or set admin.url`)
+	}
+	return base
+}
