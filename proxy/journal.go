@@ -13,6 +13,8 @@ import (
 	"wp-agent-gateway/internal/undo"
 )
 
+const unknownID = "It is not known whether, or under which id, it was created."
+
 // keepBefore is part of step 8: what it takes to put an object back is stored before the write is sent.
 func (g *Gateway) keepBefore(ctx context.Context, x *exchange) error {
 	if x.door == audit.Operator {
@@ -37,11 +39,14 @@ func (g *Gateway) keepBefore(ctx context.Context, x *exchange) error {
 			c.Title, c.Link = s.Before.Title, s.Before.Link
 		}
 		c.Summary = w.Sentence(c.Title)
-		// With nothing to keep, one row afterwards will do.
-		if it.change, it.snapshots = c, s; s.Before != nil {
-			if err := g.desk.Journal.Put(context.WithoutCancel(ctx), c, s, x.setup.config.Undo.Keep); err != nil {
-				return err
-			}
+		it.change, it.snapshots = c, s
+		// This row is what a crash leaves.
+		unanswered := *c
+		if s.Subject.Creates && c.CannotUndo == "" {
+			unanswered.CannotUndo = unknownID
+		}
+		if err := g.desk.Journal.Put(context.WithoutCancel(ctx), &unanswered, s, x.setup.config.Undo.Keep); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -75,9 +80,7 @@ func (x *exchange) snapshotBefore(ctx context.Context, it *item, c *undo.Change,
 // keepAfter completes an item's change with what the write left behind.
 func (g *Gateway) keepAfter(ctx context.Context, x *exchange, it *item, fate fate) error {
 	c, s := it.change, it.snapshots
-	if fate == notRun && s.Before == nil {
-		return nil
-	} else if fate == notRun {
+	if fate == notRun {
 		return g.state.Store.DeleteChange(ctx, c.ID)
 	}
 	if fate == ran {
@@ -86,7 +89,7 @@ func (g *Gateway) keepAfter(ctx context.Context, x *exchange, it *item, fate fat
 	if id := rawjson.Int(rawjson.At(it.raw, "id")); s.Subject.Creates && fate == ran && id != 0 {
 		s.Subject.Route = fmt.Sprint(s.Subject.Route, "/", id)
 	} else if s.Subject.Creates && c.CannotUndo == "" {
-		c.CannotUndo = "It is not known whether, or under which id, it was created."
+		c.CannotUndo = unknownID
 	}
 	// A site that gave no answer may still be writing, so what it shows now would prove nothing.
 	if c.CannotUndo == "" && it.reply != nil {

@@ -1,21 +1,25 @@
 package main
 
 import (
+	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/store"
 	"wp-agent-gateway/principal"
 )
 
 func agentCommand(a *app) *cobra.Command {
 	return group(&cobra.Command{
-		Use:     "agent",
-		Short:   "Show the configured agents",
-		Example: "  gateway agent list",
-	}, agentListCommand(a))
+		Use:   "agent",
+		Short: "List, suspend and resume agents",
+		Example: `  gateway agent list
+  gateway agent suspend drafter`,
+	}, agentListCommand(a), agentSuspendCommand(a), agentResumeCommand(a))
 }
 
 // agentRow is a line of agent list.
@@ -30,12 +34,17 @@ type agentRow struct {
 	Ceiling      []string `json:"ceiling"`
 	WithApproval []string `json:"with_approval"`
 	Deny         []string `json:"deny"`
+
+	Suspended       bool      `json:"suspended"`
+	SuspendedAt     time.Time `json:"suspended_at,omitzero"`
+	SuspendedBy     string    `json:"suspended_by,omitzero"`
+	SuspendedReason string    `json:"suspended_reason,omitzero"`
 }
 
 func agentListCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "list",
-		Short: "List the agents and their ceilings",
+		Short: "List the agents, their ceilings and suspensions",
 		Long: `List the agents and their ceilings, offline. A capability also has to be one
 that the agent's WordPress user has, which "gateway explain" shows.`,
 		Example: `  gateway agent list
@@ -48,12 +57,23 @@ that the agent's WordPress user has, which "gateway explain" shows.`,
 		if err != nil {
 			return err
 		}
+		var suspensions map[string]store.Suspension
+		if err := a.withStore(cmd.Context(), func(db *store.Store) (err error) {
+			suspensions, err = db.Suspensions(cmd.Context())
+			return err
+		}); err != nil && !errors.Is(err, errNoState) {
+			return err
+		}
 		var rows []agentRow
 		for _, name := range agentNames(cfg) {
-			rows = append(rows, newAgentRow(cfg.Agents[name]))
+			row := newAgentRow(cfg.Agents[name])
+			if s, ok := suspensions[name]; ok {
+				row.Suspended, row.SuspendedAt, row.SuspendedBy, row.SuspendedReason = true, s.At.UTC(), s.By, s.Reason
+			}
+			rows = append(rows, row)
 		}
 		return printListing(cmd.OutOrStdout(), *asJSON, rows, agentRow.cells,
-			"AGENT", "SITE", "USER", "AUTH SOURCE", "MODE", "CEILING", "WITH APPROVAL", "DENY")
+			"AGENT", "SITE", "USER", "AUTH SOURCE", "MODE", "CEILING", "WITH APPROVAL", "DENY", "STATUS")
 	}
 	return cmd
 }
@@ -84,8 +104,19 @@ func newAgentRow(agent *config.Agent) agentRow {
 func (r agentRow) cells() []string {
 	return []string{
 		r.Agent, r.Site, r.User, r.AuthSource, r.Mode,
-		strings.Join(r.Ceiling, ","), strings.Join(r.WithApproval, ","), strings.Join(r.Deny, ","),
+		strings.Join(r.Ceiling, ","), strings.Join(r.WithApproval, ","), strings.Join(r.Deny, ","), r.status(),
 	}
+}
+
+func (r agentRow) status() string {
+	if !r.Suspended {
+		return "active"
+	}
+	status := "suspended by " + r.SuspendedBy + " at " + timestamp(r.SuspendedAt)
+	if r.SuspendedReason != "" {
+		status += ": " + r.SuspendedReason
+	}
+	return status
 }
 
 // principalOf is the agent as far as it is known offline. Of the user's id, only whether it is 0 shapes a ceiling.

@@ -42,6 +42,19 @@ func (a *app) openState(ctx context.Context) (*state.State, error) {
 	return state.Open(ctx, settings.Dir, settings.Secret.Reveal())
 }
 
+// withStore acts on the store that exists, without the state's keys.
+func (a *app) withStore(ctx context.Context, act func(*store.Store) error) error {
+	settings, err := a.existingState()
+	if err != nil {
+		return err
+	}
+	db, err := store.Open(ctx, settings.Dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(act(db), db.Close())
+}
+
 // nothingToList turns a listing's errNoState into a note: a new installation's lists are empty.
 func nothingToList(cmd *cobra.Command, err error) error {
 	if errors.Is(err, errNoState) {

@@ -118,7 +118,7 @@ func (u *Undoer) Apply(ctx context.Context, operator string, plan []Step, progre
 		}
 		var err error
 		if steps[i].State == Ready {
-			if steps[i].State, steps[i].Note, err = u.apply(ctx, operator, steps[i].Change); err != nil {
+			if steps[i].State, steps[i].Note, err = u.apply(context.WithoutCancel(ctx), operator, steps[i].Change); err != nil {
 				steps[i].State, steps[i].Note = Failed, err.Error()
 			}
 		}
@@ -158,7 +158,7 @@ func (u *Undoer) apply(ctx context.Context, operator string, c *Change) (state S
 	if err := u.restoreComments(ctx, operator, c, s); err != nil {
 		return Failed, "", fmt.Errorf("it is restored, but not all of its comments: %w", err)
 	}
-	return Undone, note, u.Journal.State.Store.MarkUndone(context.WithoutCancel(ctx), c.ID, operator, u.Journal.Now())
+	return Undone, note, u.Journal.State.Store.MarkUndone(ctx, c.ID, operator, u.Journal.Now())
 }
 
 // restoreComments sets the status of each comment that is still post-trashed.

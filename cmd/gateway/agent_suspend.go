@@ -1,0 +1,113 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/operator"
+	"wp-agent-gateway/internal/store"
+)
+
+func agentSuspendCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "suspend AGENT",
+		Short: "Refuse all of an agent's calls until it is resumed",
+		Long: `Refuse all of an agent's calls until it is resumed. A running gateway obeys within
+a second. Only the state section of the configuration has to be valid.`,
+		Example: `  gateway agent suspend drafter
+  gateway agent suspend drafter --reason "posting in a loop"`,
+		Args:              takes("AGENT"),
+		ValidArgsFunction: a.completeAgent,
+	}
+	reason := cmd.Flags().String("reason", "", "a `TEXT` for the audit log and agent list")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		agent := args[0]
+		if loaded, unknown := a.lookForAgent(agent); unknown != nil {
+			return unknown
+		} else if !loaded {
+			notef(cmd, `warning: the name %q cannot be checked, because the configuration has errors; "gateway check" shows them`, agent)
+		}
+		// Neither the audit log nor its key may stand in a suspension's way.
+		var tried, changed bool
+		err := a.atDesk(cmd.Context(), func(desk *operator.Desk) (err error) {
+			tried = true
+			changed, err = desk.Suspend(cmd.Context(), operatorName(), agent, *reason)
+			return err
+		})
+		if !tried {
+			var storeErr error
+			if changed, storeErr = a.suspendUnrecorded(cmd.Context(), agent, *reason); !changed {
+				err = storeErr
+			}
+		}
+		switch {
+		case changed:
+			printf(cmd, `Suspended %s. "gateway agent resume %s" lifts that.`, agent, shellWord(agent))
+			if err != nil {
+				return fmt.Errorf("the suspension is in force, but its audit record could not be written: %w", err)
+			}
+		case err == nil:
+			printf(cmd, "%s was suspended already.", agent)
+		}
+		return err
+	}
+	return cmd
+}
+
+func (a *app) suspendUnrecorded(ctx context.Context, agent, reason string) (changed bool, err error) {
+	err = a.withStore(ctx, func(db *store.Store) (err error) {
+		changed, err = db.Suspend(ctx, store.Suspension{Agent: agent, By: operatorName(), Reason: reason, At: time.Now()})
+		return err
+	})
+	return changed, err
+}
+
+func agentResumeCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "resume AGENT",
+		Short: "Lift an agent's suspension",
+		Long: `Lift an agent's suspension. Its budgets stay as they are, so an agent that is
+still out of one is suspended again by its next write.`,
+		Example:           "  gateway agent resume drafter",
+		Args:              takes("AGENT"),
+		ValidArgsFunction: a.completeAgent,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			agent := args[0]
+			return a.atDesk(cmd.Context(), func(desk *operator.Desk) error {
+				changed, err := desk.Resume(cmd.Context(), operatorName(), agent)
+				if changed {
+					printf(cmd, "Resumed %s.", agent)
+				}
+				if changed || err != nil {
+					return err
+				}
+				loaded, unknown := a.lookForAgent(agent)
+				if !loaded {
+					suspended, err := desk.State.Store.Suspensions(cmd.Context())
+					return errors.Join(err, fmt.Errorf("%q is not among the suspended agents; %s", agent, choose(agent, slices.Sorted(maps.Keys(suspended)))))
+				}
+				if unknown == nil {
+					printf(cmd, "%s was not suspended.", agent)
+				}
+				return unknown
+			})
+		},
+	}
+}
+
+// lookForAgent finds a mistyped name, provided that the configuration loads.
+func (a *app) lookForAgent(name string) (loaded bool, unknown error) {
+	cfg, err := config.LoadWithoutSitePasswords(a.configPath)
+	if err != nil {
+		return false, nil
+	}
+	_, err = findAgent(cfg, name)
+	return true, err
+}

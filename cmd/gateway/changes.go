@@ -1,0 +1,99 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/undo"
+)
+
+func changesCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "changes",
+		Short: "List what agents changed, newest first, and what can be undone",
+		Example: `  gateway changes
+  gateway changes --agent drafter --since 1h --limit 0 --json`,
+		Args: takes(),
+	}
+	agent := cmd.Flags().String("agent", "", "only changes by this `AGENT`")
+	since := cmd.Flags().String("since", "", "only changes of the last `DURATION`, such as 1h or 7d")
+	limit := cmd.Flags().Int("limit", 500, "list at most `N` changes, or all for 0")
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		filter, err := changeFilter(*agent, *since, time.Now())
+		if err != nil {
+			return err
+		} else if *limit < 0 {
+			return usagef("--limit: give a number of changes, or 0 for all")
+		}
+		s, err := a.openState(cmd.Context())
+		if err != nil {
+			return nothingToList(cmd, err)
+		}
+		changes, more, err := newestChanges(cmd.Context(), &undo.Journal{State: s, Now: time.Now}, filter, *limit)
+		if err := errors.Join(err, s.Close()); err != nil {
+			return err
+		}
+		a.noteUnknownAgent(cmd, *agent)
+		rows := make([]changeRow, len(changes))
+		for i, c := range changes {
+			rows[i] = changeRow{c, c.Undoable()}
+		}
+		err = printListing(cmd.OutOrStdout(), *asJSON, rows, changeRow.cells, "ID", "TIME", "AGENT", "UNDO", "CHANGE")
+		if more {
+			notef(cmd, "These are the newest %d. For more, raise --limit; --limit 0 lists all.", *limit)
+		}
+		return err
+	}
+	return cmd
+}
+
+func changeFilter(agent, since string, now time.Time) (undo.Filter, error) {
+	filter := undo.Filter{Agent: agent}
+	if since != "" {
+		window, err := config.ParseDuration(since)
+		if err != nil {
+			return filter, usagef("--since: %v", err)
+		}
+		filter.Since = now.Add(-window)
+	}
+	return filter, nil
+}
+
+// newestChanges returns at most limit changes, or all for 0, and whether more match.
+func newestChanges(ctx context.Context, journal *undo.Journal, filter undo.Filter, limit int) (changes []*undo.Change, more bool, err error) {
+	for c, err := range journal.List(ctx, filter) {
+		if err != nil {
+			return nil, false, err
+		} else if limit > 0 && len(changes) == limit {
+			return changes, true, nil
+		}
+		changes = append(changes, c)
+	}
+	return changes, false, nil
+}
+
+// changeRow is a line of changes.
+type changeRow struct {
+	*undo.Change
+	CanUndo bool `json:"undoable"`
+}
+
+func (r changeRow) cells() []string {
+	state, what := "possible", r.Summary
+	if r.Outcome == audit.Unknown {
+		what += " Its outcome is unknown."
+	}
+	switch {
+	case !r.UndoneAt.IsZero():
+		state = "done"
+	case r.CannotUndo != "":
+		state, what = "impossible", what+" "+r.CannotUndo
+	}
+	return []string{r.ID, timestamp(r.Time), r.Agent, state, what}
+}

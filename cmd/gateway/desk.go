@@ -1,0 +1,58 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/events"
+	"wp-agent-gateway/internal/operator"
+	"wp-agent-gateway/proxy"
+)
+
+// atDesk acts with the state alone, which is enough for all that does not call a site.
+func (a *app) atDesk(ctx context.Context, act func(*operator.Desk) error) error {
+	s, err := a.openState(ctx)
+	if err != nil {
+		return err
+	}
+	log, err := audit.Open(s.AuditDir, s.AuditKey, audit.Options{})
+	if err != nil {
+		return errors.Join(err, s.Close())
+	}
+	outbox := events.NewOutbox(s, events.Options{})
+	return errors.Join(act(operator.NewDesk(s, log, outbox, nil, nil)), outbox.Close(), log.Close(), s.Close())
+}
+
+// atGateway acts through a gateway of the command's own. The first SIGINT or SIGTERM
+// only ends act's context, so that a write under way is seen to its end and recorded.
+func (a *app) atGateway(cmd *cobra.Command, act func(context.Context, *operator.Desk) error) error {
+	cfg, err := config.Load(a.configPath)
+	if err != nil {
+		return err
+	}
+	if _, err := a.existingState(); err != nil {
+		return err
+	}
+	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelError}))
+	gateway, err := proxy.New(cmd.Context(), cfg, proxy.Options{Logger: log, Visiting: true})
+	if err != nil {
+		return err
+	}
+	// Nor may a reader that goes away, as head does, cut a write short.
+	signal.Ignore(syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	defer context.AfterFunc(ctx, func() {
+		stop()
+		notef(cmd, "Stopping after the call under way; a second signal ends the process at once.")
+	})()
+	return errors.Join(act(ctx, gateway.Desk()), gateway.Close())
+}
