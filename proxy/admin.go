@@ -4,9 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
+
+	"wp-agent-gateway/internal/console"
 )
 
-// Admin returns the handler of the admin listener. Keep it away from agents.
+// Admin returns the handler of the admin listener: metrics, health and the console. Keep it away from agents.
 func (g *Gateway) Admin() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", g.metrics.Handler())
@@ -18,6 +21,9 @@ func (g *Gateway) Admin() http.Handler {
 		}
 		fmt.Fprintln(w, "ready")
 	})
+	mux.Handle("/", console.New(console.Options{
+		Desk: g.desk, Log: g.options.Logger, Now: time.Now, Go: g.background.Go, Stopping: g.draining.Load,
+	}))
 	return mux
 }
 

@@ -1,0 +1,126 @@
+package audit
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+const (
+	// scanBytes bounds the work of one page, however few records match.
+	scanBytes = 24 << 20
+	// clockSlack allows for a file system whose clock is behind the gateway's.
+	clockSlack = time.Minute
+)
+
+// Page is a stretch of the log, newest first.
+type Page struct {
+	Records []Record
+	// Older is the before of the next page, or zero if the log has no more.
+	Older time.Time
+	// Unreadable counts the lines that were passed over because they are not records.
+	Unreadable int
+}
+
+// Recent returns the newest matching records of every chain in dir from before that
+// time, or from any time if it is zero. It ends after limit records and those of the
+// same instant, or earlier once it has searched 24 MiB. It does not verify them, and it
+// finds its place by time, so it can miss records written after the clock was set back.
+func Recent(ctx context.Context, dir string, f Filter, before time.Time, limit int) (Page, error) {
+	waiting, err := tailsOf(dir, f.Since)
+	var page Page
+	var open []*tail
+	var reached time.Time
+	for scanned := 0; err == nil && len(open)+len(waiting) > 0; {
+		var newest *tail
+		if len(open) > 0 {
+			newest = slices.MaxFunc(open, byTime)
+		}
+		switch {
+		case len(waiting) > 0 && (newest == nil || !waiting[0].time.Before(newest.time)):
+			newest, waiting = waiting[0], waiting[1:]
+			open, err = append(open, newest), errors.Join(ctx.Err(), newest.seek(before))
+		case newest.time.Before(f.Since):
+			return page, nil
+		case (len(page.Records) >= limit || scanned >= scanBytes) && newest.time.Before(reached):
+			page.Older = reached
+			return page, nil
+		default:
+			reached, scanned = newest.time, scanned+len(newest.line)
+			page.add(newest.line, f)
+		}
+		if err == nil {
+			err = newest.back(&page.Unreadable)
+		}
+		if removed := errors.Is(err, fs.ErrNotExist); removed || err == nil && newest.line == nil {
+			open, err = slices.DeleteFunc(open, func(t *tail) bool { return t == newest }), nil
+		}
+	}
+	if err != nil {
+		return Page{}, fmt.Errorf("reading the audit log: %w", err)
+	}
+	return page, nil
+}
+
+func byTime(a, b *tail) int { return a.time.Compare(b.time) }
+
+// tailsOf returns the files that may hold records from since on, last written first.
+func tailsOf(dir string, since time.Time) (tails []*tail, err error) {
+	entries, err := logFiles(dir)
+	for _, entry := range entries {
+		info, err := entry.Info()
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		if latest := info.ModTime().Add(clockSlack); !latest.Before(since) {
+			tails = append(tails, &tail{path: filepath.Join(dir, entry.Name()), offset: info.Size(), time: latest})
+		}
+	}
+	slices.SortFunc(tails, func(a, b *tail) int { return byTime(b, a) })
+	return tails, err
+}
+
+// add decodes only a line that may match, which is what keeps a search quick.
+func (p *Page) add(line []byte, f Filter) {
+	if f.Decision != "" && string(firstString(line, `"decision":"`)) != string(f.Decision) ||
+		f.Agent != "" && string(firstString(line, `"effective_agent_id":"`)) != f.Agent {
+		return
+	}
+	var r Record
+	if decode(line, &r) != nil {
+		p.Unreadable++
+	} else if f.matches(&r) {
+		p.Records = append(p.Records, r)
+	}
+}
+
+// firstString returns the text after the first opening, up to a quote. The log writes
+// a record's own fields ahead of its parameters, and escapes the quotes within strings.
+func firstString(line []byte, opening string) []byte {
+	_, rest, _ := bytes.Cut(line, []byte(opening))
+	value, _, _ := bytes.Cut(rest, []byte(`"`))
+	return value
+}
+
+// ReadOn calls visit, oldest first and until it returns false, for the records that lie
+// past an offset in each file, and moves the offsets, which are keyed by file name. It
+// passes over what it cannot read, which Verify reports.
+func ReadOn(ctx context.Context, dir string, offsets map[string]int64, visit func(Record) bool) {
+	r := &reader{dir: dir, cursors: map[string]*cursor{}, yield: func(e Entry, err error) bool { return err != nil || visit(e.Record) }}
+	for name, offset := range offsets {
+		r.cursors[name] = &cursor{path: filepath.Join(dir, name), offset: offset, size: offset}
+	}
+	r.readNew(ctx)
+	for name, c := range r.cursors {
+		if c.offset > 0 {
+			offsets[name] = c.offset
+		}
+	}
+}

@@ -1,0 +1,159 @@
+package console
+
+import (
+	"embed"
+	"fmt"
+	"html/template"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"sync/atomic"
+	"time"
+
+	"wp-agent-gateway/internal/operator"
+)
+
+//go:embed templates static
+var files embed.FS
+
+const (
+	contentPolicy = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+	maxForm       = 64 << 10
+)
+
+// Options are what the console needs of its process.
+type Options struct {
+	Desk *operator.Desk
+	Log  *slog.Logger
+	Now  func() time.Time
+	// Go starts work that outlives its request, and that the process waits for before it closes the state.
+	Go func(func())
+	// Stopping reports whether that work should end early.
+	Stopping func() bool
+}
+
+type console struct {
+	Options
+	templates *template.Template
+	counting  atomic.Bool
+}
+
+// New returns the console's handler.
+func New(options Options) http.Handler {
+	c := &console{Options: options}
+	c.templates = template.Must(template.New("").Funcs(c.functions()).ParseFS(files, "templates/*.html"))
+
+	mux := http.NewServeMux()
+	mux.Handle("GET /static/{file}", http.FileServerFS(files))
+	mux.Handle("GET /signin", c.open(c.showSignIn))
+	mux.Handle("POST /signin", c.open(c.signIn))
+	mux.Handle("/", c.open(func(*visit) error { return errNoPage }))
+	for pattern, handle := range map[string]func(*visit) error{
+		"GET /{$}":                    c.showApprovals,
+		"GET /approvals":              c.showApprovals,
+		"GET /approvals/{id}":         c.showApproval,
+		"POST /approvals/{id}/accept": c.accept,
+		"POST /approvals/{id}/reject": c.reject,
+		"GET /agents":                 c.showAgents,
+		"POST /agents/{name}/suspend": c.suspend,
+		"POST /agents/{name}/resume":  c.resume,
+		"GET /activity":               c.showActivity,
+		"GET /changes":                c.showChanges,
+		"POST /undo":                  c.planUndo,
+		"GET /undo/{id}":              c.showUndo,
+		"POST /undo/{id}":             c.confirmUndo,
+		"POST /signout":               c.signOut,
+	} {
+		mux.Handle(pattern, c.open(c.signedIn(handle)))
+	}
+
+	origins := http.NewCrossOriginProtection()
+	origins.SetDenyHandler(c.open(func(*visit) error { return errForged }))
+	return withHeaders(origins.Handler(mux))
+}
+
+func withHeaders(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		h := w.Header()
+		h.Set("Content-Security-Policy", contentPolicy)
+		h.Set("Cache-Control", "no-store")
+		// No other site gets a referrer. Under no-referrer a form's Origin would be "null",
+		// and over plain HTTP that header is all that CrossOriginProtection has to go by.
+		h.Set("Referrer-Policy", "same-origin")
+		h.Set("X-Content-Type-Options", "nosniff")
+		h.Set("X-Frame-Options", "DENY")
+		h.Set("Cross-Origin-Resource-Policy", "same-origin")
+		next.ServeHTTP(w, r)
+	})
+}
+
+// visit is one request. The session's fields are empty until it has been checked.
+type visit struct {
+	*http.Request
+	w                 http.ResponseWriter
+	operator, session string
+}
+
+// problem is an error that is the visitor's to mend.
+type problem struct {
+	status       int
+	Title, Cause string
+}
+
+func (p *problem) Error() string { return p.Cause }
+
+var (
+	errNoPage = &problem{http.StatusNotFound, "Not found", "There is nothing at this address, or it is no longer kept."}
+	errForged = &problem{http.StatusForbidden, "Nothing was done", "The form did not come from this session's own pages. Open the page again, and repeat the action there."}
+)
+
+func badInput(format string, args ...any) error {
+	return &problem{http.StatusBadRequest, "Nothing was done", fmt.Sprintf(format, args...)}
+}
+
+// open serves anyone, and is the one place where an error becomes a page.
+func (c *console) open(handle func(*visit) error) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		v := &visit{Request: r, w: w}
+		r.Body = http.MaxBytesReader(w, r.Body, maxForm)
+		if r.ParseForm() != nil {
+			c.fail(v, badInput("The address or the form is malformed, or larger than %d KiB.", maxForm>>10))
+		} else if err := handle(v); err != nil {
+			c.fail(v, err)
+		}
+	})
+}
+
+// address is where people reach the console. An ingress removes its path from their requests.
+func (c *console) address() *url.URL {
+	address, err := url.Parse(c.Desk.Config().Admin.URL)
+	if err != nil {
+		return new(url.URL)
+	}
+	return address
+}
+
+func (c *console) redirect(v *visit, path string) error {
+	http.Redirect(v.w, v.Request, c.address().EscapedPath()+path, http.StatusSeeOther)
+	return nil
+}
+
+// start runs work that the browser's leaving must not stop, and closes the channel after it.
+func (c *console) start(work func()) <-chan struct{} {
+	done := make(chan struct{})
+	c.Go(func() {
+		defer close(done)
+		work()
+	})
+	return done
+}
+
+// finishes reports whether done is closed within that time.
+func finishes(done <-chan struct{}, within time.Duration) bool {
+	select {
+	case <-done:
+		return true
+	case <-time.After(within):
+		return false
+	}
+}

@@ -1,0 +1,123 @@
+package console
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"html/template"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"wp-agent-gateway/internal/approval"
+	"wp-agent-gateway/internal/budget"
+	"wp-agent-gateway/internal/text"
+	"wp-agent-gateway/internal/undo"
+)
+
+// page is what a template is given. Data is its own.
+type page struct {
+	Name, Title    string
+	Operator, CSRF string
+	Data           any
+}
+
+func (c *console) render(v *visit, status int, name, title string, data any) error {
+	var html bytes.Buffer
+	if err := c.templates.ExecuteTemplate(&html, name+".html", page{name, title, v.operator, v.csrfToken(), data}); err != nil {
+		return err
+	}
+	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	v.w.WriteHeader(status)
+	writeVisible(v.w, html.Bytes())
+	return nil
+}
+
+// writeVisible writes control characters, direction overrides and invisible characters
+// as escapes. It takes the whole page, so that no template can forget a field.
+func writeVisible(w io.Writer, html []byte) {
+	out := bufio.NewWriter(w)
+	// Printable ASCII, tabs and newlines are nearly all of a page.
+	plain := func(r rune) bool { return ' ' <= r && r <= '~' || r == '\n' || r == '\t' }
+	for len(html) > 0 {
+		start := prefixLength(html, plain)
+		end := start + prefixLength(html[start:], func(r rune) bool { return !plain(r) })
+		_, _ = out.Write(html[:start]) // fails only if the browser has left
+		_, _ = out.WriteString(text.Printable(string(html[start:end])))
+		html = html[end:]
+	}
+	out.Flush()
+}
+
+func prefixLength(s []byte, belongs func(rune) bool) int {
+	return len(s) - len(bytes.TrimLeftFunc(s, belongs))
+}
+
+func (c *console) fail(v *visit, err error) {
+	p, expected := errors.AsType[*problem](err)
+	switch {
+	case expected:
+	case errors.Is(err, approval.ErrNotFound), errors.Is(err, undo.ErrNotFound):
+		p = errNoPage
+	case v.Context().Err() != nil:
+		return
+	default:
+		c.Log.Error("the console failed", "route", v.Pattern, "cause", err)
+		p = &problem{http.StatusServiceUnavailable, "The gateway failed", "Its log has the cause."}
+		if v.operator != "" {
+			p.Cause = err.Error()
+		}
+	}
+	if err := c.render(v, p.status, "problem", p.Title, p); err != nil {
+		http.Error(v.w, p.Title, p.status)
+	}
+}
+
+func (c *console) functions() template.FuncMap {
+	return template.FuncMap{
+		"root":     func() string { return c.address().EscapedPath() },
+		"relative": func(t time.Time) string { return relative(t, c.Now()) },
+		"stamp":    func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+		"clock":    func(t time.Time) string { return t.UTC().Format("Jan 2, 15:04:05") },
+		"span":     budget.Span,
+		"count":    count,
+		"isWeb":    isWeb,
+		"compare":  compare,
+	}
+}
+
+func relative(t, now time.Time) string {
+	const day = 24 * time.Hour
+	var amount string
+	switch d := now.Sub(t).Abs(); {
+	case d < time.Minute && t.After(now):
+		amount = "under a minute"
+	case d < time.Minute:
+		return "just now"
+	case d < time.Hour:
+		amount = count(int(d/time.Minute), "minute")
+	case d < 2*day:
+		amount = count(int(d.Round(time.Hour)/time.Hour), "hour")
+	default:
+		amount = count(int(d.Round(day)/day), "day")
+	}
+	if t.After(now) {
+		return "in " + amount
+	}
+	return amount + " ago"
+}
+
+// count gives "1 change" and "2 changes".
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+func isWeb(link string) bool {
+	u, err := url.Parse(link)
+	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != ""
+}
