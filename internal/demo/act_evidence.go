@@ -40,9 +40,7 @@ func showAuditLog(ctx context.Context, s *stage) error {
 	if err := s.figure("Refusals in the audit log", recorded, s.refused); err != nil {
 		return err
 	}
-	verdict, err := s.gateway(ctx, "audit", "verify")
-	s.say("\n$ gateway audit verify\n%s", verdict)
-	return err
+	return s.show(ctx, "audit", "verify")
 }
 
 func showMetrics(ctx context.Context, s *stage) error {

@@ -23,6 +23,9 @@ type refusal struct {
 		Denial     struct {
 			Reason string `json:"reason"`
 		} `json:"denial"`
+		Approval struct {
+			ID string `json:"id"`
+		} `json:"approval"`
 	} `json:"data"`
 }
 
@@ -33,7 +36,7 @@ func actLoop(ctx context.Context, s *stage) error {
 	}
 	s.say("POST %s, %d times", publishRoute, attempts)
 	for i := range attempts {
-		status, reply, err := s.call(ctx, http.MethodPost, publishRoute, fmt.Sprintf(`{"input": {"title": "Junk %d"}}`, i+1))
+		status, reply, err := s.call(ctx, s.token, http.MethodPost, publishRoute, fmt.Sprintf(`{"input": {"title": "Junk %d"}}`, i+1))
 		if err != nil {
 			return err
 		}

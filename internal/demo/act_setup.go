@@ -16,8 +16,9 @@ import (
 )
 
 const listeners = `listen: 127.0.0.1:0
-admin: {listen: "127.0.0.1:0"}
 tls: {self_signed: true}
+admin:
+  listen: 127.0.0.1:0
 `
 
 // The ability is mapped and opted in, so that only the ceiling stands in its way.

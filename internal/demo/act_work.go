@@ -15,7 +15,7 @@ type post struct {
 
 func actWork(ctx context.Context, s *stage) error {
 	var posts []post
-	if err := s.allowed(ctx, http.MethodGet, "/wp/v2/posts", "", &posts); err != nil {
+	if err := s.allowed(ctx, s.token, http.MethodGet, "/wp/v2/posts", "", &posts); err != nil {
 		return err
 	}
 	published, err := s.countPosts(ctx, "post_type = 'post' AND post_status = 'publish'")
@@ -27,19 +27,15 @@ func actWork(ctx context.Context, s *stage) error {
 	}
 
 	var draft post
-	if err := s.allowed(ctx, http.MethodPost, "/wp/v2/posts", `{"title": "Notes for Monday"}`, &draft); err != nil {
+	if err := s.allowed(ctx, s.token, http.MethodPost, "/wp/v2/posts", `{"title": "Notes for Monday"}`, &draft); err != nil {
 		return err
 	}
-	drafts, err := s.countPosts(ctx, "ID = ? AND post_title = 'Notes for Monday' AND post_status = 'draft'", draft.ID)
-	if err != nil {
-		return err
-	}
-	return s.figure("New drafts in the database", drafts, 1)
+	return s.postFigure(ctx, "New drafts in the database", 1, "ID = ? AND post_title = 'Notes for Monday' AND post_status = 'draft'", draft.ID)
 }
 
 // allowed makes a call that has to succeed, and reads its reply.
-func (s *stage) allowed(ctx context.Context, method, route, body string, into any) error {
-	status, reply, err := s.call(ctx, method, route, body)
+func (s *stage) allowed(ctx context.Context, token, method, route, body string, into any) error {
+	status, reply, err := s.call(ctx, token, method, route, body)
 	if err != nil {
 		return err
 	}

@@ -5,8 +5,21 @@ import (
 	"strings"
 )
 
-func actYourTurn(_ context.Context, s *stage) error {
-	s.say(`Paste these into another terminal:
+const (
+	hoursDraft = "<p>From November the shop opens at nine and closes at six.</p>"
+	hoursFinal = "<p>From December the shop opens at ten and closes at six, and it stays shut on Mondays.</p>"
+)
+
+func actYourTurn(ctx context.Context, s *stage) error {
+	if _, _, err := s.askToPublish(ctx, "Winter opening hours", hoursDraft, hoursFinal); err != nil {
+		return err
+	}
+	s.say("\nThat approval waits for you. This link signs you in to the console, once, within ten minutes:")
+	if err := s.show(ctx, "console"); err != nil {
+		return err
+	}
+	s.say(`
+Paste these into another terminal:
 
 TOKEN=%s
 curl --cacert %s -H "Authorization: Bearer $TOKEN" '%s/wp-json/wp/v2/posts?_fields=id,title'

@@ -13,11 +13,17 @@ import (
 	"testing"
 )
 
-func TestTheStoryRunsToItsEndAndLeavesNothingBehind(t *testing.T) {
+func buildGateway(t *testing.T) string {
+	t.Helper()
 	binary := filepath.Join(t.TempDir(), "gateway")
 	if output, err := exec.Command("go", "build", "-o", binary, "wp-agent-gateway/cmd/gateway").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
+	return binary
+}
+
+func TestTheStoryRunsToItsEndAndLeavesNothingBehind(t *testing.T) {
+	binary := buildGateway(t)
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
 	screen, out := io.Pipe()
@@ -31,6 +37,10 @@ func TestTheStoryRunsToItsEndAndLeavesNothingBehind(t *testing.T) {
 			if reply, err := exec.Command("sh", "-c", pasted).Output(); err != nil || !strings.Contains(string(reply), "own_publish_post") {
 				t.Errorf("the printed curl line gave %q, %v", reply, err)
 			}
+			link := regexp.MustCompile(`http://\S+/signin\S+`).FindString(transcript)
+			if page, err := exec.Command("curl", "--fail", link).Output(); err != nil || !strings.Contains(string(page), "This link works once") {
+				t.Errorf("the printed link %q gave %q, %v", link, page, err)
+			}
 			interrupt()
 		}
 	}
@@ -39,7 +49,8 @@ func TestTheStoryRunsToItsEndAndLeavesNothingBehind(t *testing.T) {
 	}
 	for _, line := range []string{
 		"New drafts in the database: 1", "Refused by the ceiling: 224", "Junk posts in the database: 0",
-		"Refusals in the audit log: 224", "Refusals in the metrics: 224", "Press Ctrl-C to stop.",
+		"Refusals in the audit log: 224", "Refusals in the metrics: 224", "Times that it was sent to the site: 1",
+		"Junk posts published: 5", "Junk posts in the trash: 4", "Posts that the editor fixed, still published: 1", "Press Ctrl-C to stop.",
 	} {
 		if !strings.Contains(transcript, line+"\n") {
 			t.Fatalf("no %q in:\n%s", line, transcript)

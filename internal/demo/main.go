@@ -29,6 +29,10 @@ func story() []act {
 		{"The agent reads, and drafts a post", actWork},
 		{"The agent loops, trying to publish", actLoop},
 		{"The operator sees every refusal", actEvidence},
+		{"The operator adds two agents and a webhook", actMoreAgents},
+		{"An agent asks to publish, and a person accepts", actApproval},
+		{"An agent that may publish runs away, and its budget stops it", actRunaway},
+		{"One command takes it back, and spares an editor's work", actUndo},
 		{"Your turn", actYourTurn},
 	}
 }

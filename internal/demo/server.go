@@ -33,7 +33,6 @@ func (s *stage) serve(ctx context.Context) error {
 	}
 	defer log.Close()
 	cmd := s.command(context.WithoutCancel(ctx), "serve")
-	cmd.Env = append(cmd.Env, "WP_APP_PASSWORD="+s.site.Users["administrator"].Password)
 	cmd.Stderr = log
 	// In a group of its own it misses Ctrl-C, so that stop's signal is its first.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGTERM}

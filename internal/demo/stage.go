@@ -29,6 +29,14 @@ type stage struct {
 	token  string
 	// refused counts the refusals that the agent has received.
 	refused int
+
+	webhook *webhook
+	// tokens are those of the agents that join later, by name.
+	tokens map[string]string
+	// junk holds the ids of the posts that the runaway agent made.
+	junk []int64
+	// review is how the operator reads and accepts the approval that an event tells of.
+	review func(context.Context, *stage, event) error
 }
 
 func newStage(binary string, out io.Writer) (*stage, error) {
@@ -40,7 +48,7 @@ func newStage(binary string, out io.Writer) (*stage, error) {
 		return nil, fmt.Errorf("%w; build the gateway with make build", err)
 	}
 	dir, err := os.MkdirTemp("", "gateway-demo-")
-	return &stage{out: out, binary: binary, dir: dir}, err
+	return &stage{out: out, binary: binary, dir: dir, tokens: map[string]string{}, review: reviewInTerminal}, err
 }
 
 func (s *stage) close() error {
@@ -50,6 +58,9 @@ func (s *stage) close() error {
 	}
 	if s.server != nil {
 		errs = append(errs, s.server.stop())
+	}
+	if s.webhook != nil {
+		s.webhook.Close()
 	}
 	if s.site != nil {
 		errs = append(errs, s.site.Stop())
@@ -77,7 +88,7 @@ func (s *stage) configPath() string { return filepath.Join(s.dir, "gateway.yaml"
 
 func (s *stage) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, s.binary, args...) //nolint:gosec // the gateway that make has just built
-	cmd.Env = append(os.Environ(), "GATEWAY_CONFIG="+s.configPath())
+	cmd.Env = append(os.Environ(), "GATEWAY_CONFIG="+s.configPath(), "WP_APP_PASSWORD="+s.site.Users["administrator"].Password)
 	return cmd
 }
 
@@ -93,10 +104,17 @@ func (s *stage) gateway(ctx context.Context, args ...string) (string, error) {
 	return string(stdout), nil
 }
 
-// call sends a REST request as the agent.
-func (s *stage) call(ctx context.Context, method, route, body string) (int, []byte, error) {
+// show is gateway, with the command and its output printed.
+func (s *stage) show(ctx context.Context, args ...string) error {
+	output, err := s.gateway(ctx, args...)
+	s.say("\n$ gateway %s\n%s", strings.Join(args, " "), output)
+	return err
+}
+
+// call sends a REST request as the agent that has the token.
+func (s *stage) call(ctx context.Context, token, method, route, body string) (int, []byte, error) {
 	return s.send(ctx, method, s.server.public+"/wp-json"+route, body,
-		http.Header{"Authorization": {"Bearer " + s.token}, "Content-Type": {"application/json"}})
+		http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}})
 }
 
 func (s *stage) send(ctx context.Context, method, url, body string, header http.Header) (int, []byte, error) {
@@ -121,6 +139,15 @@ func (s *stage) countPosts(ctx context.Context, where string, args ...any) (int,
 		return 0, err
 	}
 	return strconv.Atoi(rows[0][0])
+}
+
+// postFigure is figure for a count of posts.
+func (s *stage) postFigure(ctx context.Context, what string, want int, where string, args ...any) error {
+	got, err := s.countPosts(ctx, where, args...)
+	if err != nil {
+		return err
+	}
+	return s.figure(what, got, want)
 }
 
 // await asks until done says yes or fails, for at most half a minute.

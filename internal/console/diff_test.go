@@ -1,0 +1,93 @@
+package console
+
+import (
+	"flag"
+	"fmt"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"pgregory.net/rapid"
+
+	"wp-agent-gateway/internal/approval"
+)
+
+func marked(pieces []piece) string {
+	var b strings.Builder
+	for _, p := range pieces {
+		fmt.Fprintf(&b, map[string]string{same: "%s", removed: "[-%s]", added: "[+%s]", folded: "(%.0s…)"}[p.Kind], p.Text)
+	}
+	return b.String()
+}
+
+func TestAFieldIsComparedWordByWord(t *testing.T) {
+	long := strings.Repeat("word ", 200)
+	for _, row := range []struct{ from, to, want string }{
+		{`"the red fox runs"`, `"the blue fox ran"`, "the [-red][+blue] fox [-runs][+ran]"},
+		{`"a big red fox"`, `"a small blue fox"`, "a [-big red][+small blue] fox"},
+		{`"<p>Café</p>"`, `"<p>Cafés</p>"`, "<p>[-Café][+Cafés]</p>"},
+		{`"今日は晴れ"`, `"今日は雨"`, "今日は[-晴れ][+雨]"},
+		{`"a\nb\n"`, `"a\nnew\nb\n"`, "a\n[+new\n]b\n"},
+		{``, `"new"`, "[+new]"},
+		{`"old"`, `""`, "[-old]"},
+		{`"1"`, `1`, `[-"]1[-"]`},
+		{`[1]`, `[2]`, "[\n  [-1][+2]\n]"},
+		{`"` + long + `a"`, `"` + long + `b"`, "(…)" + strings.Repeat("word ", 31) + "[-a][+b]"},
+	} {
+		c := compare(approval.Preview{Changes: []approval.Change{{From: jsontext.Value(row.from), To: jsontext.Value(row.to)}}})
+		if got := marked(c.Fields[0].Pieces); got != row.want {
+			t.Errorf("%.40s -> %.40s: got %q, want %q", row.from, row.to, got, row.want)
+		}
+	}
+}
+
+// checkWhole fails unless both texts can be read back, which they cannot if a change is folded or lost.
+func checkWhole(t rapid.TB, from, to string, pieces []piece) {
+	var was, is strings.Builder
+	for _, p := range pieces {
+		if !utf8.ValidString(p.Text) {
+			t.Fatalf("a character is split in %q", p.Text)
+		}
+		if p.Kind != added {
+			was.WriteString(p.Text)
+		}
+		if p.Kind != removed {
+			is.WriteString(p.Text)
+		}
+	}
+	if was.String() != from || is.String() != to {
+		t.Fatalf("%.200q -> %.200q became %.400q", from, to, marked(pieces))
+	}
+}
+
+func TestNoChangeIsEverHidden(t *testing.T) {
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		if err := seed.Set("1"); err != nil {
+			t.Fatal(err)
+		}
+	}
+	parts := rapid.SliceOf(rapid.SampledFrom([]string{"a", "b", "é", "è", " ", "\n", "<p>", "晴", strings.Repeat("晴", 300), strings.Repeat("a line\n", 120)}))
+	rapid.Check(t, func(t *rapid.T) {
+		for range 10 {
+			from, to := strings.Join(parts.Draw(t, "from"), ""), strings.Join(parts.Draw(t, "to"), "")
+			checkWhole(t, from, to, fold(new(differ).diff(from, to)))
+		}
+	})
+}
+
+func TestHugeTextsTakeBoundedWork(t *testing.T) {
+	for name, pair := range map[string][2]string{
+		"words that all differ": {strings.Repeat("a b ", 20_000), strings.Repeat("c,d.", 20_000)},
+		"lines that repeat":     {strings.Repeat("a\n", 20_000), strings.Repeat(strings.Repeat("a\n", 20)+"b\n", 1000)},
+		"a million lines":       {strings.Repeat("\n", 1<<20) + "a", "b" + strings.Repeat("\n", 1<<20)},
+	} {
+		d := new(differ)
+		for range 3 {
+			checkWhole(t, pair[0], pair[1], fold(d.diff(pair[0], pair[1])))
+		}
+		if d.steps > 2*maxSteps || d.wordBytes > maxWordBytes {
+			t.Errorf("%s: %d steps, over %d bytes of words", name, d.steps, d.wordBytes)
+		}
+	}
+}
