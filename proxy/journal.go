@@ -2,15 +2,18 @@ package proxy
 
 import (
 	"context"
-	"fmt"
 	"net/http"
+	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/snapshot"
 	"wp-agent-gateway/internal/undo"
+	"wp-agent-gateway/wprest"
 )
 
 const unknownID = "It is not known whether, or under which id, it was created."
@@ -31,7 +34,7 @@ func (g *Gateway) keepBefore(ctx context.Context, x *exchange) error {
 			ID: undo.NewID(at), Time: at.UTC(), Agent: x.agent.Name, Site: x.agent.Site, User: x.agent.User, RequestID: x.id,
 			Method: it.call.Method, Route: it.call.Route, Outcome: audit.Unknown, CannotUndo: w.CannotUndo(), Caveat: w.Caveat(),
 		}
-		s := &undo.Snapshots{Subject: w.Subject}
+		s := &undo.Snapshots{Subject: w.Subject, SentAt: c.Time}
 		if err := x.snapshotBefore(ctx, it, c, s); err != nil {
 			return err
 		}
@@ -62,19 +65,17 @@ func (x *exchange) snapshotBefore(ctx context.Context, it *item, c *undo.Change,
 	}
 	if s.Before == nil {
 		c.CannotUndo = "The object could not be read beforehand."
-	} else if it.call.Method == http.MethodDelete && s.Subject.Kind == ceilingmap.Post {
-		defer x.waitForSite()()
-		comments, err := x.agent.account.ForwardAllPages(ctx, undo.CommentsOf(s.Subject.Route))
-		if err != nil {
-			return err
-		}
-		if comments.Status == http.StatusOK {
-			s.Comments = comments.Body
-		} else {
-			c.Caveat = "Its comments could not be read, and will stay hidden."
-		}
+		return nil
 	}
-	return nil
+	if it.call.Method != http.MethodDelete {
+		s.Sent = snapshot.Flatten(it.call.Params)
+		return nil
+	}
+	if s.Sent = snapshot.Flatten(wprest.Params{"status": rawjson.Quote("trash")}); s.Subject.Kind == ceilingmap.Post {
+		defer x.waitForSite()()
+		c.Caveat, err = s.KeepBelongings(ctx, x.agent.account)
+	}
+	return err
 }
 
 // keepAfter completes an item's change with what the write left behind.
@@ -86,39 +87,63 @@ func (g *Gateway) keepAfter(ctx context.Context, x *exchange, it *item, fate fat
 	if fate == ran {
 		c.Outcome = audit.Success
 	}
-	if id := rawjson.Int(rawjson.At(it.raw, "id")); s.Subject.Creates && fate == ran && id != 0 {
-		s.Subject.Route = fmt.Sprint(s.Subject.Route, "/", id)
+	if id := it.createdID(); s.Subject.Creates && fate == ran && id != "" {
+		s.Subject.Route += "/" + id
 	} else if s.Subject.Creates && c.CannotUndo == "" {
 		c.CannotUndo = unknownID
 	}
 	// A site that gave no answer may still be writing, so what it shows now would prove nothing.
 	if c.CannotUndo == "" && it.reply != nil {
-		if earlier := x.stored[s.Subject.Route]; earlier != nil {
-			s.Before = earlier // an earlier item of the batch may have been there
-		}
-		if x.snapshotAfter(ctx, it, fate); s.After != nil {
-			c.Title, c.Link = s.After.Title, s.After.Link
-		}
-		if s.After != nil && s.Before != nil {
-			if x.stored[s.Subject.Route] = s.After; len(s.Before.Changed(s.After)) == 0 {
-				c.CannotUndo = "It changed no field that the gateway can see."
-			}
-		}
+		x.noteAfter(c, s, x.snapshotAfter(ctx, it, fate))
 	}
 	return g.desk.Journal.Put(ctx, c, s, x.setup.config.Undo.Keep)
 }
 
+var trailingID = regexp.MustCompile(`(?:/|%2F)(\d+)$`)
+
+// createdID falls back on the Location header, since _fields may have left the id out.
+func (it *item) createdID() string {
+	if id := rawjson.Int(rawjson.At(it.raw, "id")); id != 0 {
+		return strconv.FormatInt(id, 10)
+	}
+	if it.reply != nil {
+		if match := trailingID.FindStringSubmatch(it.reply.Header.Get("Location")); match != nil {
+			return match[1]
+		}
+	}
+	return ""
+}
+
+func (x *exchange) noteAfter(c *undo.Change, s *undo.Snapshots, after *snapshot.Snapshot) {
+	if earlier := x.stored[s.Subject.Route]; earlier != nil {
+		s.Before = earlier // an earlier item of the batch may have been there
+	}
+	if after == nil {
+		if s.Subject.Creates {
+			c.CannotUndo = "It could not be read afterwards."
+		}
+		return
+	}
+	s.Left(after)
+	if c.Title, c.Link = after.Title, after.Link; s.Before == nil {
+		return
+	}
+	if x.stored[s.Subject.Route] = after; len(s.Before.Changed(after)) == 0 {
+		c.CannotUndo = "It changed no field that the gateway can see."
+	}
+}
+
 // snapshotAfter reads the write's own reply where that shows the whole object, and otherwise asks.
-func (x *exchange) snapshotAfter(ctx context.Context, it *item, fate fate) {
-	s, body := it.snapshots, it.raw
+func (x *exchange) snapshotAfter(ctx context.Context, it *item, fate fate) *snapshot.Snapshot {
+	subject, body := it.snapshots.Subject, it.raw
 	content := rawjson.At(body, "content")
 	whole := fate == ran && !it.call.Params.Has("_fields") && !strings.HasSuffix(it.call.Route, "/autosaves") &&
 		(content == nil || rawjson.At(content, "raw") != nil)
 	if !whole {
-		status, found, err := x.Look(ctx, s.Subject.Lookup())
+		status, found, err := x.Look(ctx, subject.Lookup())
 		if body = found; err != nil || status != http.StatusOK {
-			return
+			return nil
 		}
 	}
-	s.After = s.Subject.Read(body, time.Now())
+	return subject.Read(body, time.Now())
 }

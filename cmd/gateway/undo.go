@@ -98,7 +98,12 @@ func undoChanges(ctx context.Context, cmd *cobra.Command, desk *operator.Desk, c
 	if ended == nil {
 		return errors.Join(stopped, errNothingUndone)
 	}
-	surprises := slices.DeleteFunc(slices.Clone(ended), func(step undo.Step) bool { return step.State == undo.Undone || step.State == undo.Ready })
+	var surprises []undo.Step
+	for i, step := range ended {
+		if step.Note != ready[i].Note {
+			surprises = append(surprises, step)
+		}
+	}
 	if len(surprises) > 0 {
 		printf(cmd, "")
 		err = printSteps(cmd, surprises)

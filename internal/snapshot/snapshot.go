@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/ceilingmap"
@@ -47,9 +48,10 @@ func (s Subject) Fields() string {
 	if s.Kind == "" || s.Kind == ceilingmap.SiteSettings {
 		return ""
 	}
-	fields := []string{"id", "link", "modified"}
+	fields := []string{"id", "link", "modified", "modified_gmt"}
 	for _, name := range s.Writable {
-		if hasRaw(name) {
+		// The other controllers leave out a field of which only a part is asked for.
+		if s.Kind == ceilingmap.Post && (name == "title" || name == "content" || name == "excerpt") {
 			name += ".raw"
 		}
 		fields = append(fields, name)
@@ -76,6 +78,8 @@ type Snapshot struct {
 	Title    string `json:"title"`
 	Link     string `json:"link"`
 	Modified string `json:"modified"`
+	// SavedAt is zero for an object that does not say, as only posts and media do.
+	SavedAt time.Time `json:"saved_at,omitzero"`
 	// Floating marks a draft that has no date of its own, and shows that of its last save.
 	Floating bool `json:"floating"`
 	// Fields holds compact JSON. Each meta key is a field of its own, "meta.KEY".
@@ -96,8 +100,9 @@ func (s Subject) Read(reply jsontext.Value, now time.Time) *Snapshot {
 	}
 	snap := &Snapshot{Link: rawjson.String(object.Get("link")), Modified: rawjson.String(object.Get("modified")), Fields: Flatten(writable)}
 	snap.Title = Title(snap.Fields)
+	const layout = "2006-01-02T15:04:05"
+	snap.SavedAt, _ = time.Parse(layout, rawjson.String(object.Get("modified_gmt")))
 	if status := snap.Text("status"); status == "draft" || status == "pending" {
-		const layout = "2006-01-02T15:04:05"
 		date, _ := time.Parse(layout, snap.Text("date"))
 		gmt, _ := time.Parse(layout, snap.Text("date_gmt"))
 		modified, err := time.Parse(layout, snap.Modified)
@@ -147,8 +152,20 @@ func (s *Snapshot) Text(name string) string {
 func (s *Snapshot) Changed(other *Snapshot) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.Fields)), func(name string) bool {
 		isDate := name == "date" || name == "date_gmt"
-		return other.Fields[name] == nil || bytes.Equal(s.Fields[name], other.Fields[name]) || isDate && s.Floating && other.Floating
+		return other.Fields[name] == nil || same(name, s.Fields[name], other.Fields[name]) || isDate && s.Floating && other.Floating
 	})
+}
+
+// same ignores the order of a list of ids: a post's terms come by name, so renaming one reorders them.
+func same(name string, a, b jsontext.Value) bool {
+	ids := func(list jsontext.Value) (sorted []int64) {
+		if strings.HasPrefix(name, "meta.") || list.Kind() != '[' || json.Unmarshal(list, &sorted) != nil {
+			return nil
+		}
+		slices.Sort(sorted)
+		return sorted
+	}
+	return bytes.Equal(a, b) || len(ids(a)) > 0 && slices.Equal(ids(a), ids(b))
 }
 
 // Untouched reports whether nobody has saved the object between two snapshots.

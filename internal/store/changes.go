@@ -21,6 +21,12 @@ func (s *Store) PutChange(ctx context.Context, c Change, snapshots []byte) error
 	return err
 }
 
+// ReplaceChangeSnapshots replaces the snapshots of a change that is still there.
+func (s *Store) ReplaceChangeSnapshots(ctx context.Context, id string, snapshots []byte) error {
+	_, err := s.exec(ctx, `UPDATE changes SET snapshots = $2 WHERE id = $1`, id, snapshots)
+	return err
+}
+
 // DeleteChange forgets a write that changed nothing.
 func (s *Store) DeleteChange(ctx context.Context, id string) error {
 	_, err := s.exec(ctx, `DELETE FROM changes WHERE id = $1`, id)

@@ -21,6 +21,7 @@ import (
 	"wp-agent-gateway/internal/snapshot"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/wprest"
 )
 
 // ErrNotFound means that no change has the id, or that it is no longer kept.
@@ -60,6 +61,13 @@ type Snapshots struct {
 	After   *snapshot.Snapshot `json:"after"`
 	// Comments is the reply to [CommentsOf], from before a post was trashed.
 	Comments jsontext.Value `json:"comments,omitzero"`
+	// Places holds the settings that made a trashed page the front or the posts page.
+	Places wprest.Params `json:"places,omitzero"`
+	// Sent holds the write's fields for as long as After is not known.
+	Sent   map[string]jsontext.Value `json:"sent,omitzero"`
+	SentAt time.Time                 `json:"sent_at"`
+	// Begun tells an undo's own work from that of someone who put the object back by hand.
+	Begun bool `json:"begun,omitzero"`
 }
 
 // Journal is the changes of an installation.
@@ -89,6 +97,19 @@ func (j *Journal) Put(ctx context.Context, c *Change, snapshots *Snapshots, keep
 		return err
 	}
 	return j.State.Store.PutChange(ctx, store.Change{ID: c.ID, Agent: c.Agent, ExpiresAt: c.Time.Add(keep), Heading: heading}, sealed)
+}
+
+// begin notes that an undo is about to write. A trashed creation needs no such note.
+func (j *Journal) begin(ctx context.Context, id string, s *Snapshots) error {
+	if s.Begun || s.Subject.Creates {
+		return nil
+	}
+	s.Begun = true
+	sealed, err := j.State.SealJSON("snapshots "+id, s)
+	if err != nil {
+		return err
+	}
+	return j.State.Store.ReplaceChangeSnapshots(ctx, id, sealed)
 }
 
 // Filter selects changes. A zero field selects all.

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/site"
 	"wp-agent-gateway/internal/snapshot"
@@ -55,138 +55,116 @@ type Undoer struct {
 	Runner  Runner
 }
 
+// job is the undoing of one change by one operator.
+type job struct {
+	*Undoer
+	operator string
+	change   *Change
+}
+
+const undoneBefore = "It was undone before."
+
+// spared holds, by site and route, the objects that someone else has changed. Once one
+// is found, older changes leave it alone too, even if it looks as they left it.
+type spared map[string]string
+
+func (objects spared) assess(c *Change, s *Snapshots, now *snapshot.Snapshot) (State, string) {
+	object := c.Site + s.Subject.Route
+	state, note := s.assess(now)
+	switch {
+	case state == Ready && objects[object] != "":
+		return Skipped, objects[object]
+	case state == Ready:
+		return Ready, strings.TrimSpace(note + " " + c.Caveat)
+	case state == Skipped && s.After != nil && s.Subject.Kind != ceilingmap.SiteSettings:
+		objects[object] = "It has been changed since."
+	}
+	return state, note
+}
+
+// forecast is the site as a plan's steps so far will leave it, by site and route.
+type forecast struct {
+	spared
+	objects       map[string]*snapshot.Snapshot
+	commentStatus map[string]jsontext.Value
+}
+
 // Plan looks at the objects, changes nothing, and returns the steps newest first.
 // progress, which may be nil, is told of each.
 func (u *Undoer) Plan(ctx context.Context, operator string, changes []*Change, progress func(Step)) ([]Step, error) {
 	changes = slices.SortedFunc(slices.Values(changes), func(a, b *Change) int { return strings.Compare(b.ID, a.ID) })
 	changes = slices.CompactFunc(changes, func(a, b *Change) bool { return a.ID == b.ID })
-	// expected holds each object as the steps so far will leave it.
-	expected := map[string]*snapshot.Snapshot{}
+	f := forecast{spared{}, map[string]*snapshot.Snapshot{}, map[string]jsontext.Value{}}
 	steps := make([]Step, len(changes))
 	for i, c := range changes {
-		var err error
-		if steps[i], err = u.plan(ctx, operator, c, expected); err != nil {
+		state, note, err := job{u, operator, c}.plan(ctx, f)
+		if err != nil {
 			return nil, fmt.Errorf("change %s: %w", c.ID, err)
 		}
-		if progress != nil {
+		if steps[i] = (Step{c, state, note}); progress != nil {
 			progress(steps[i])
 		}
 	}
 	return steps, nil
 }
 
-func (u *Undoer) plan(ctx context.Context, operator string, c *Change, expected map[string]*snapshot.Snapshot) (Step, error) {
+func (j job) plan(ctx context.Context, f forecast) (State, string, error) {
+	c := j.change
 	if !c.UndoneAt.IsZero() {
-		return Step{c, Undone, "It was undone before."}, nil
+		return Undone, undoneBefore, nil
 	} else if c.CannotUndo != "" {
-		return Step{c, Impossible, c.CannotUndo}, nil
+		return Impossible, c.CannotUndo, nil
 	}
-	s, err := u.Journal.snapshots(ctx, c.ID)
+	s, err := j.Journal.snapshots(ctx, c.ID)
 	if err != nil {
-		return Step{}, err
+		return Failed, "", err
 	}
 	object := c.Site + s.Subject.Route
-	now, seen := expected[object]
+	now, seen := f.objects[object]
 	if !seen {
-		reply, err := u.Runner.Operate(ctx, Order{Operator: operator, Change: c, Call: s.Subject.Lookup()})
-		if err != nil {
-			return Step{}, err
-		}
-		if reply.Status == http.StatusOK {
-			now = s.Subject.Read(reply.Body, u.Journal.Now())
-		} else if reply.Status != http.StatusNotFound {
-			return Step{c, Skipped, "It cannot be read: " + siteError(reply).Error()}, nil
+		if now, err = j.look(ctx, s); isRefusal(err) {
+			return Skipped, "It cannot be read: " + err.Error(), nil
+		} else if err != nil {
+			return Failed, "", err
 		}
 	}
-	state, note := s.assess(now)
-	if expected[object] = now; state == Ready {
-		expected[object], note = s.reverted(now), strings.TrimSpace(s.action()+" "+c.Caveat)
-	} else if state == Undone {
-		// Apply still finishes it: an interrupted undo may have got this far.
-		state = Ready
+	if status := f.commentStatus[object]; status != nil && now.Text("status") == postTrashed {
+		now.Fields["status"] = status
 	}
-	return Step{c, state, note}, nil
+	state, note := f.assess(c, s, now)
+	if f.objects[object] = now; state == Skipped {
+		return Skipped, note, nil
+	} else if state == Ready {
+		f.objects[object] = s.reverted(now)
+	}
+	for route, comment := range s.keptComments() {
+		f.commentStatus[c.Site+route] = comment["status"]
+	}
+	// Even where the object needs no call, Apply has the rest to finish.
+	return Ready, note, nil
 }
 
-// Apply carries out a plan's ready steps, each judged again as it comes. It
-// returns how each step ended, and an error if it had to stop early.
-func (u *Undoer) Apply(ctx context.Context, operator string, plan []Step, progress func(Step)) ([]Step, error) {
-	steps := slices.Clone(plan)
-	for i := range steps {
-		if err := ctx.Err(); err != nil {
-			return steps, err
+// look reads the change's object. It returns nil only if WordPress says that there is none.
+func (j job) look(ctx context.Context, s *Snapshots) (*snapshot.Snapshot, error) {
+	reply, err := j.send(ctx, s.Subject.Lookup(), nil)
+	if err == nil {
+		if now := s.Subject.Read(reply.Body, j.Journal.Now()); now != nil {
+			return now, nil
 		}
-		var err error
-		if steps[i].State == Ready {
-			if steps[i].State, steps[i].Note, err = u.apply(context.WithoutCancel(ctx), operator, steps[i].Change); err != nil {
-				steps[i].State, steps[i].Note = Failed, err.Error()
-			}
-		}
-		if progress != nil {
-			progress(steps[i])
-		}
-		if _, refused := errors.AsType[refusedBySite](err); err != nil && !refused {
-			return steps, err // the next would fare no better
-		}
+		return nil, refusedBySite("the site's answer is not an object")
 	}
-	return steps, nil
+	switch rawjson.String(rawjson.At(bodyOf(reply), "code")) {
+	case "rest_post_invalid_id", "rest_comment_invalid_id", "rest_term_invalid":
+		return nil, nil
+	}
+	return nil, err
 }
 
-var errNotReady = errors.New("the object is not as the agent left it")
-
-func (u *Undoer) apply(ctx context.Context, operator string, c *Change) (state State, note string, err error) {
-	s, err := u.Journal.snapshots(ctx, c.ID)
-	if err != nil {
-		return Failed, "", err
-	}
-	call := &wprest.Call{Method: http.MethodPost, Route: s.Subject.Route, Params: wprest.Params{}}
-	if s.After != nil {
-		call = s.revert()
-	}
-	_, err = u.send(ctx, Order{Operator: operator, Change: c, Call: call, Guard: func(now *snapshot.Snapshot) error {
-		if state, note = s.assess(now); state != Ready {
-			return errNotReady
-		}
-		note = strings.TrimSpace(s.action() + " " + c.Caveat)
+func bodyOf(reply *site.Reply) jsontext.Value {
+	if reply == nil || !reply.JSON {
 		return nil
-	}})
-	if state == Skipped {
-		return state, note, nil
-	} else if err != nil && !errors.Is(err, errNotReady) {
-		return Failed, "", err
 	}
-	if err := u.restoreComments(ctx, operator, c, s); err != nil {
-		return Failed, "", fmt.Errorf("it is restored, but not all of its comments: %w", err)
-	}
-	return Undone, note, u.Journal.State.Store.MarkUndone(ctx, c.ID, operator, u.Journal.Now())
-}
-
-// restoreComments sets the status of each comment that is still post-trashed.
-func (u *Undoer) restoreComments(ctx context.Context, operator string, c *Change, s *Snapshots) error {
-	kept := map[int64]jsontext.Value{}
-	for comment := range rawjson.Elements(s.Comments) {
-		kept[rawjson.Int(rawjson.At(comment, "id"))] = comment
-	}
-	for page, pages := 1, min(len(kept), 1); page <= pages; page++ {
-		list := CommentsOf(s.Subject.Route).With(wprest.Params{"per_page": rawjson.Quote("100"), "page": rawjson.Quote(strconv.Itoa(page))})
-		reply, err := u.send(ctx, Order{Operator: operator, Change: c, Call: list})
-		if err != nil {
-			return err
-		}
-		pages, _ = strconv.Atoi(reply.Header.Get("X-WP-TotalPages"))
-		for now := range rawjson.Elements(reply.Body) {
-			if was := kept[rawjson.Int(rawjson.At(now, "id"))]; was != nil && isPostTrashed(now) && !isPostTrashed(was) {
-				if _, err := u.send(ctx, Order{Operator: operator, Change: c, Call: restoreComment(was)}); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	return nil
-}
-
-func isPostTrashed(comment jsontext.Value) bool {
-	return rawjson.String(rawjson.At(comment, "status")) == "post-trashed"
+	return reply.Body
 }
 
 // refusedBySite is WordPress's own error for one call.
@@ -194,14 +172,12 @@ type refusedBySite string
 
 func (e refusedBySite) Error() string { return string(e) }
 
-func siteError(reply *site.Reply) error {
-	return refusedBySite(fmt.Sprintf("the site answered %d: %.200s", reply.Status, rawjson.String(rawjson.At(reply.Body, "message"))))
-}
+func isRefusal(err error) bool { return errors.As(err, new(refusedBySite)) }
 
-func (u *Undoer) send(ctx context.Context, order Order) (*site.Reply, error) {
-	reply, err := u.Runner.Operate(ctx, order)
+func (j job) send(ctx context.Context, call *wprest.Call, guard func(*snapshot.Snapshot) error) (*site.Reply, error) {
+	reply, err := j.Runner.Operate(ctx, Order{Operator: j.operator, Change: j.change, Call: call, Guard: guard})
 	if err == nil && reply.Status >= http.StatusBadRequest {
-		err = siteError(reply)
+		err = refusedBySite(fmt.Sprintf("the site answered %d: %.200s", reply.Status, rawjson.String(rawjson.At(bodyOf(reply), "message"))))
 	}
 	return reply, err
 }

@@ -1,0 +1,111 @@
+package undo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"wp-agent-gateway/internal/snapshot"
+)
+
+// Apply carries out a plan's ready steps, each judged again as it comes. It returns
+// how each step ended, and an error if it had to stop early. ctx stops it only between steps.
+func (u *Undoer) Apply(ctx context.Context, operator string, plan []Step, progress func(Step)) ([]Step, error) {
+	steps, objects := slices.Clone(plan), spared{}
+	for i := range steps {
+		if err := ctx.Err(); err != nil {
+			return steps, err
+		}
+		var err error
+		if step := &steps[i]; step.State == Ready {
+			if step.State, step.Note, err = (job{u, operator, step.Change}).apply(context.WithoutCancel(ctx), objects); err != nil {
+				step.State, step.Note = Failed, err.Error()
+			}
+		}
+		if progress != nil {
+			progress(steps[i])
+		}
+		if err != nil && !isRefusal(err) {
+			return steps, err // the next would fare no better
+		}
+	}
+	return steps, nil
+}
+
+func (j job) apply(ctx context.Context, objects spared) (State, string, error) {
+	// The plan may be old.
+	switch current, err := j.Journal.Get(ctx, j.change.ID); {
+	case errors.Is(err, ErrNotFound):
+		return Impossible, "It is no longer kept.", nil
+	case err != nil:
+		return Failed, "", err
+	case !current.UndoneAt.IsZero():
+		return Undone, undoneBefore, nil
+	case current.CannotUndo != "":
+		return Impossible, current.CannotUndo, nil
+	}
+	s, err := j.Journal.snapshots(ctx, j.change.ID)
+	if err != nil {
+		return Failed, "", err
+	}
+	state, note, err := j.revertObject(ctx, s, objects)
+	if err != nil || state == Skipped {
+		return state, note, err
+	}
+	if err := errors.Join(j.restorePlaces(ctx, s), j.restoreComments(ctx, s)); err != nil {
+		return Failed, "", fmt.Errorf("it is out of the trash, but not all that belongs to it is back: %w", err)
+	}
+	return Undone, note, j.Journal.State.Store.MarkUndone(ctx, j.change.ID, j.operator, j.Journal.Now())
+}
+
+var (
+	errNotReady = errors.New("the object is not as the agent left it")
+	errUnseen   = errors.New("the object could not be read")
+)
+
+// revertObject sends each call only if the object, under its lock, is still the agent's work.
+func (j job) revertObject(ctx context.Context, s *Snapshots, objects spared) (state State, note string, err error) {
+	judge := func() error {
+		now, err := j.look(ctx, s)
+		if err == nil {
+			state, note = objects.assess(j.change, s, now)
+		}
+		return err
+	}
+	if s.After == nil { // the calls depend on what the write did
+		if err := judge(); err != nil || state != Ready {
+			return state, note, err
+		}
+	}
+	guard := func(now *snapshot.Snapshot) error {
+		if now == nil {
+			return errUnseen
+		} else if state, note = objects.assess(j.change, s, now); state != Ready {
+			return errNotReady
+		}
+		return j.Journal.begin(ctx, j.change.ID, s)
+	}
+	var left *snapshot.Snapshot
+	for _, call := range s.revert() {
+		reply, err := j.send(ctx, call, guard)
+		if errors.Is(err, errUnseen) || isRefusal(err) && state == "" {
+			// Only a plain read tells an object that is gone from a site that fails.
+			if lookErr := judge(); lookErr != nil || state != Ready {
+				return state, note, lookErr
+			}
+		}
+		if errors.Is(err, errNotReady) {
+			return state, note, nil
+		} else if err != nil {
+			return Failed, "", err
+		}
+		left = s.Subject.Read(reply.Body, j.Journal.Now())
+	}
+	// WordPress ignores some values in silence, such as a slug that another post has taken.
+	if !s.Subject.Creates && left != nil && len(s.notBack(left)) > 0 {
+		note += " WordPress did not take back: " + strings.Join(s.notBack(left), ", ") + "."
+	}
+	return Undone, note, nil
+}
