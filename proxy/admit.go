@@ -9,6 +9,7 @@ import (
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/budget"
+	"wp-agent-gateway/internal/operator"
 )
 
 // authenticate is step 1.
@@ -89,7 +90,7 @@ func (g *Gateway) exhausted(ctx context.Context, x *exchange, exhausted *budget.
 	refused.retryAfter = exhausted.RetryAfter
 	if exhausted.Suspend {
 		refused.message += " The agent is now suspended until an operator resumes it."
-		if _, err := g.desk.Suspend(ctx, "gateway", x.agent.Name, exhausted.Error()); err != nil {
+		if _, err := g.desk.Suspend(ctx, operator.Gateway, x.agent.Name, exhausted.Error()); err != nil {
 			g.options.Logger.Error("an agent that ran out of budget could not be suspended", "agent", x.agent.Name, "cause", err)
 		}
 	}

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -11,7 +12,6 @@ import (
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/approval"
 	"wp-agent-gateway/internal/events"
-	"wp-agent-gateway/internal/repeat"
 	"wp-agent-gateway/internal/snapshot"
 	"wp-agent-gateway/wprest"
 )
@@ -23,28 +23,78 @@ func (g *Gateway) hold(ctx context.Context, x *exchange) error {
 	}
 	at := slices.IndexFunc(x.items, func(it *item) bool { return it.decision.Verdict != enforce.Allow })
 	if at < 0 {
-		return nil
+		return g.supersede(ctx, x)
 	}
-	if x.fingerprint == "" {
-		x.fingerprint = repeat.Fingerprint(x.call, x.token.Only)
+	held, err := x.prepareHold(ctx)
+	if err != nil {
+		return err
 	}
-	pending, err := g.recallApproval(ctx, x)
+	pending, err := g.pendingUnless(ctx, x, func(a *approval.Approval) (string, error) { return g.whyStale(ctx, x, a, held) })
 	if err != nil || x.repeats != "" {
 		return err
 	}
-	held, err := x.prepareHold(ctx)
-	if err == nil && pending != nil {
-		pending, err = g.keepIfSound(ctx, pending, held)
-	}
-	if err == nil && pending == nil {
-		pending, err = g.enqueue(ctx, x, held, x.items[at].decision.Message)
-	}
-	if err != nil {
-		return err
+	if pending == nil {
+		if pending, err = g.enqueue(ctx, x, held, x.items[at].decision.Message); err != nil {
+			return err
+		}
 	}
 	refused := denial(x, at)
 	x.approvalID, refused.approval = pending.ID, x.viewOf(pending, &held.AgentPreview)
 	return refused
+}
+
+// supersede keeps a write that needs approval no longer from running both now and on a person's word.
+func (g *Gateway) supersede(ctx context.Context, x *exchange) error {
+	if !x.writes() {
+		return nil
+	}
+	_, err := g.pendingUnless(ctx, x, func(*approval.Approval) (string, error) {
+		return "The agent sent the call again when it no longer needed approval.", nil
+	})
+	return err
+}
+
+// pendingUnless returns the call's pending approval, or voids it if whyVoid gives a reason.
+// One that a person has decided while the call was being judged answers the call.
+func (g *Gateway) pendingUnless(ctx context.Context, x *exchange, whyVoid func(*approval.Approval) (string, error)) (*approval.Approval, error) {
+	for {
+		pending, err := g.recallApproval(ctx, x)
+		if err != nil || pending == nil {
+			return nil, err
+		}
+		why, err := whyVoid(pending)
+		if err != nil || why == "" {
+			return pending, err
+		}
+		if err := g.desk.Void(ctx, pending, why); !errors.Is(err, approval.ErrDecided) {
+			return nil, err
+		}
+	}
+}
+
+// whyStale says why a pending approval could no longer be accepted, or "".
+func (g *Gateway) whyStale(ctx context.Context, x *exchange, pending *approval.Approval, now *approval.Held) (string, error) {
+	if _, err := g.heldToken(ctx, pending); errors.Is(err, authn.ErrUnavailable) {
+		return "", errStore()
+	} else if err != nil {
+		return "Its token is no longer valid.", nil
+	}
+	then, err := g.desk.Approvals.Held(ctx, pending.ID)
+	if err != nil {
+		return "", err
+	}
+	return x.whyChanged(pending, then.Stored, now.Stored), nil
+}
+
+// whyChanged says what is no longer as an approval's preview saw it, or "".
+func (x *exchange) whyChanged(a *approval.Approval, then, now []*snapshot.Snapshot) string {
+	switch {
+	case a.Site != x.agent.Site || a.ActingUserID != x.subject.Principal.ActingUserID:
+		return "The agent's site or user has been changed since the preview."
+	case !slices.EqualFunc(then, now, snapshot.Untouched):
+		return "The object has been changed since the preview."
+	}
+	return ""
 }
 
 func (g *Gateway) enqueue(ctx context.Context, x *exchange, held *approval.Held, why string) (*approval.Approval, error) {
@@ -52,7 +102,9 @@ func (g *Gateway) enqueue(ctx context.Context, x *exchange, held *approval.Held,
 		Site: x.agent.Site, ActingUserID: x.subject.Principal.ActingUserID, TokenID: x.token.ID, RequestID: x.id,
 		Door: x.door, Method: x.call.Method, Route: x.call.Route, Summary: held.Preview.Summary, Why: why,
 	}, held)
-	if errors.Is(err, approval.ErrFull) {
+	if errors.Is(err, approval.ErrTooLarge) {
+		return nil, refuse(enforce.TooLarge, "The call needs approval, and was not held because %v.", err)
+	} else if errors.Is(err, approval.ErrFull) {
 		refused := refuse(enforce.RateLimited, "The call needs approval, and was not held because %v.", err)
 		refused.retryAfter = time.Minute
 		return nil, refused
@@ -63,31 +115,11 @@ func (g *Gateway) enqueue(ctx context.Context, x *exchange, held *approval.Held,
 	return a, err
 }
 
-// keepIfSound voids a pending approval that could no longer be accepted, so that the retry gets a new one.
-func (g *Gateway) keepIfSound(ctx context.Context, pending *approval.Approval, now *approval.Held) (*approval.Approval, error) {
-	then, err := g.desk.Approvals.Held(ctx, pending.ID)
-	if err != nil {
-		return nil, err
-	}
-	why := errObjectChanged().message
-	if _, err := g.heldToken(ctx, pending); errors.Is(err, authn.ErrUnavailable) {
-		return nil, errStore()
-	} else if err != nil {
-		why = "Its token is no longer valid."
-	} else if slices.EqualFunc(then.Stored, now.Stored, snapshot.Untouched) {
-		return pending, nil
-	}
-	if err := g.desk.Approvals.End(ctx, pending.ID, approval.Void, "gateway", why); errors.Is(err, approval.ErrDecided) {
-		return pending, nil // someone has just decided it, and the next retry learns how
-	} else if err != nil {
-		return nil, err
-	}
-	return nil, nil
-}
-
 func (x *exchange) prepareHold(ctx context.Context) (*approval.Held, error) {
 	held := &approval.Held{Call: x.call, Base: x.base}
 	var forOperator, forAgent []approval.Preview
+	// An item of a batch is compared with what the earlier ones will have left.
+	foreseen := map[string]*snapshot.Snapshot{}
 	for _, it := range x.items {
 		stored, err := x.storedOf(ctx, it)
 		sight := approval.SeesNothing
@@ -97,7 +129,10 @@ func (x *exchange) prepareHold(ctx context.Context) (*approval.Held, error) {
 		if err != nil {
 			return nil, err
 		}
-		operator, agent := approval.Previews(x.writeOf(it), stored, sight)
+		w := x.writeOf(it)
+		before := cmp.Or(foreseen[w.Subject.Route], stored)
+		operator, agent := approval.Previews(w, before, sight)
+		foreseen[w.Subject.Route] = approval.After(w, before)
 		held.Stored, forOperator, forAgent = append(held.Stored, stored), append(forOperator, operator), append(forAgent, agent)
 	}
 	if held.Preview, held.AgentPreview = forOperator[0], forAgent[0]; x.isBatch() {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"wp-agent-gateway/audit"
@@ -49,27 +50,44 @@ func (g operatorDoor) RunApproved(ctx context.Context, operator string, a *appro
 	x.read = func() (*wprest.Call, error) { return held.Call.With(nil), nil }
 
 	refused := g.run(ctx, x)
-	if x.accepted.finish != nil {
-		return x.accepted.finish(x.approvalOutcome(refused))
-	}
+	status, outcome := x.approvalOutcome(refused)
 	switch {
+	case x.accepted.finish != nil:
+		err = x.accepted.finish(status, outcome)
 	case refused.reason == enforce.ApprovalClosed:
 		return approval.ErrDecided
-	case refused.status >= http.StatusInternalServerError:
+	case status == approval.Void:
+		return g.desk.Approvals.End(ctx, a.ID, status, operator, outcome.Reason)
+	default:
+		// An upload is gone once someone else has decided, which looks like a fault here.
+		if now, err := g.desk.Approvals.Get(ctx, a.ID); err == nil && !now.Waits() {
+			return approval.ErrDecided
+		}
+	}
+	if err == nil && status == approval.Pending {
 		return fmt.Errorf("it stays pending: %w", refused)
 	}
-	return g.desk.Approvals.End(ctx, a.ID, approval.Void, operator, refused.message)
+	return err
 }
 
+// approvalOutcome is Pending if a fault surely kept the call from running, so that a person can try again.
 func (x *exchange) approvalOutcome(refused *refusal) (approval.Status, approval.Outcome) {
+	anyWrite := func(f fate) bool {
+		return x.forwarded && slices.ContainsFunc(x.items, func(it *item) bool { return it.requirement.Write && x.fateOf(it, refused) == f })
+	}
 	switch {
-	case refused != nil && refused.unknown:
+	case refused != nil && anyWrite(mayHaveRun):
+		refused.unknown = true
 		return approval.Unknown, approval.Outcome{Reason: refused.text(), RequestID: x.id, Reply: refused.reply(x)}
-	case refused != nil:
+	case refused != nil && refused.status >= http.StatusInternalServerError:
+		return approval.Pending, approval.Outcome{}
+	case refused != nil && refused.reason == enforce.BudgetExhausted:
 		return approval.Failed, approval.Outcome{Reason: refused.message}
-	case x.reply.Status >= http.StatusInternalServerError && x.writes():
-		return approval.Unknown, approval.Outcome{Reason: "The site failed while it ran the call.", RequestID: x.id, Reply: x.reply}
-	case x.reply.Status >= http.StatusBadRequest:
+	case refused != nil:
+		return approval.Void, approval.Outcome{Reason: refused.message}
+	case anyWrite(mayHaveRun):
+		return approval.Unknown, approval.Outcome{Reason: "The site answered with an error, and may have carried out part of the call.", RequestID: x.id, Reply: x.reply}
+	case x.reply.Status >= http.StatusBadRequest, x.writes() && !anyWrite(ran):
 		return approval.Failed, approval.Outcome{Reason: "The site refused the call.", RequestID: x.id, Reply: x.reply}
 	}
 	return approval.Accepted, approval.Outcome{RequestID: x.id, Reply: x.reply}
@@ -91,10 +109,6 @@ func (g *Gateway) heldToken(ctx context.Context, a *approval.Approval) (*authn.T
 	return &token, nil
 }
 
-func errObjectChanged() *refusal {
-	return refuse(enforce.ObjectChanged, "The object has been changed since the preview.")
-}
-
 // confirm is step 6 for a call that has a person's word already: the object must be the one that they saw.
 func (g *Gateway) confirm(ctx context.Context, x *exchange) error {
 	if x.guard != nil {
@@ -112,19 +126,16 @@ func (g *Gateway) confirm(ctx context.Context, x *exchange) error {
 	if a == nil || a.finish != nil {
 		return nil
 	}
-	if a.Site != x.agent.Site || a.ActingUserID != x.subject.Principal.ActingUserID {
-		return refuse(enforce.ObjectChanged, "The agent's site or user has been changed since the preview.")
-	}
+	var err error
+	stored := make([]*snapshot.Snapshot, len(x.items))
 	for i, it := range x.items {
-		stored, err := x.storedOf(ctx, it)
-		if err != nil {
+		if stored[i], err = x.storedOf(ctx, it); err != nil {
 			return err
 		}
-		if !snapshot.Untouched(a.held.Stored[i], stored) {
-			return errObjectChanged()
-		}
 	}
-	var err error
+	if why := x.whyChanged(a.Approval, a.held.Stored, stored); why != "" {
+		return refuse(enforce.ObjectChanged, "%s", why)
+	}
 	if a.finish, err = g.desk.Approvals.Claim(ctx, a.ID, x.operator); errors.Is(err, approval.ErrDecided) {
 		return refuse(enforce.ApprovalClosed, "Someone else decided this approval first.")
 	} else if err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/approval"
+	"wp-agent-gateway/internal/repeat"
 	"wp-agent-gateway/internal/site"
 )
 
@@ -22,11 +23,16 @@ const approvalsPath = "/_gateway/v1/approvals/"
 // recallApproval answers the call with the outcome of its approval, if that was
 // decided lately. It returns the approval if that is still pending.
 func (g *Gateway) recallApproval(ctx context.Context, x *exchange) (*approval.Approval, error) {
+	if x.fingerprint == "" {
+		x.fingerprint = repeat.Fingerprint(x.call, x.token.Only)
+	}
 	a, err := g.desk.Approvals.Latest(ctx, x.agent.Name, x.fingerprint)
 	for err == nil && a != nil && a.Running {
 		select {
 		case <-ctx.Done():
-			return nil, refuse(enforce.SiteUnavailable, "The call has been accepted and is still running.")
+			refused := refuse(enforce.SiteUnavailable, "The call has been accepted and is still running.")
+			x.approvalID, refused.approval, refused.unknown = a.ID, x.viewOf(a, nil), true
+			return nil, refused
 		case <-time.After(50 * time.Millisecond):
 			a, err = g.desk.Approvals.Get(ctx, a.ID)
 		}

@@ -21,28 +21,32 @@ const (
 )
 
 // refusedOutright matches the errors that core gives before it saves anything.
-// Others, such as those of meta and terms, come after the post has been saved.
-var refusedOutright = regexp.MustCompile(`^(empty_content|term_exists|comment_(duplicate|flood)|rest_(` +
+// Others, such as those of meta and terms, come after the post has been saved,
+// and a plugin's own may come at any point.
+var refusedOutright = regexp.MustCompile(`^(empty_content|term_exists|comment_(duplicate|flood)|existing_user_.*|` +
+	`ability_(invalid_(input|permissions)|missing_input_schema)|rest_(` +
 	`invalid_(param|json|author|field)|missing_callback_param|no_route|batch_not_allowed|already_trashed|trash_not_supported|` +
-	`forbidden.*|cannot_(create|edit|publish|assign|read).*|(post|term|comment|upload|taxonomy)_.*))$`)
+	`forbidden.*|cannot_(create|edit|publish|assign|read).*|(post|term|comment|upload|taxonomy|user|ability)_.*))$`)
 
 func (x *exchange) fateOf(it *item, refused *refusal) fate {
 	switch {
-	case refused != nil && refused.unknown && x.forwarded:
-		return mayHaveRun
-	case refused != nil || !x.forwarded:
+	case !x.forwarded:
+		return notRun
+	case refused != nil && (refused.unknown || x.reply != nil || it.raw != nil):
+		return mayHaveRun // no answer, or one that could not be passed on
+	case refused != nil:
 		return notRun
 	}
 	_, status := it.outcome(x.reply.Status)
 	switch {
-	case it.reply != nil && status < http.StatusBadRequest:
+	case it.reply == nil && status < http.StatusInternalServerError:
+		return notRun // its batch was refused whole
+	case status < http.StatusBadRequest:
 		return ran
 	case refusedOutright.MatchString(rawjson.String(rawjson.At(it.raw, "code"))) && status != http.StatusInternalServerError:
 		return notRun
-	case status >= http.StatusInternalServerError, it.reply != nil && x.writeOf(it).Subject.Kind != "":
-		return mayHaveRun
 	}
-	return notRun
+	return mayHaveRun
 }
 
 // settle gives back the budget of each write that surely failed, and journals the others.
@@ -80,7 +84,7 @@ func (g *Gateway) tell(x *exchange, refused *refusal) {
 			g.desk.Events.Emit(event)
 		}
 	}
-	if refused == nil || refused.status >= http.StatusInternalServerError || refused.reason == enforce.ApprovalRequired || x.operator != "" && x.accepted == nil {
+	if refused == nil || !x.deniesAgent(refused) {
 		return
 	}
 	event.Kind, event.Summary, event.Reason, event.Outcome = events.Denied, x.agent.Name+" was refused: "+refused.message, string(refused.reason), ""
@@ -88,4 +92,11 @@ func (g *Gateway) tell(x *exchange, refused *refusal) {
 		event.Kind = events.BudgetExhausted
 	}
 	g.desk.Events.Emit(event)
+}
+
+// deniesAgent is false for a fault, a hold, an undo, and an accept that came second.
+func (x *exchange) deniesAgent(refused *refusal) bool {
+	isUndo := x.operator != "" && x.accepted == nil
+	return refused.status < http.StatusInternalServerError && !isUndo &&
+		refused.reason != enforce.ApprovalRequired && refused.reason != enforce.ApprovalClosed
 }

@@ -1,8 +1,9 @@
 // Package approval keeps the calls that wait for a person.
 //
-// An approval leaves pending exactly once, in the store, however many processes
-// try. It is marked unknown before its call is sent, so a crash cannot lead to a
-// second run. Everything that an agent wrote is encrypted at rest.
+// However many processes try, the store lets one take an approval out of pending.
+// It is marked unknown before its call is sent, so a crash cannot lead to a second
+// run, and only that process can put it back, knowing that the call did not run.
+// Everything that an agent wrote is encrypted at rest.
 package approval
 
 import (
@@ -32,6 +33,7 @@ var (
 	ErrNotFound = errors.New("no approval has that id")
 	ErrDecided  = errors.New("the approval is no longer pending")
 	ErrFull     = errors.New("the agent has too much waiting for approval")
+	ErrTooLarge = errors.New("it is too large to wait for approval")
 )
 
 // Approval is a held call, without the bulk of it.
@@ -47,6 +49,9 @@ type Approval struct {
 	DecidedBy string    `json:"decided_by,omitzero"`
 	Heading
 }
+
+// Waits reports whether a person can still decide the approval.
+func (a *Approval) Waits() bool { return a.Status == Pending && !a.Running }
 
 // Heading is what lists and the agent are shown.
 type Heading struct {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -65,6 +66,19 @@ func Previews(w snapshot.Write, stored *snapshot.Snapshot, sight Sight) (operato
 	return operator, preview(w, stored, agentBytes)
 }
 
+// After returns a stored object as the write means to leave it.
+func After(w snapshot.Write, stored *snapshot.Snapshot) *snapshot.Snapshot {
+	if stored == nil {
+		return nil
+	}
+	after := *stored
+	after.Fields = map[string]jsontext.Value{}
+	fields, _ := proposed(w)
+	maps.Copy(after.Fields, stored.Fields)
+	maps.Copy(after.Fields, fields)
+	return &after
+}
+
 // Batch joins the previews of a batch's items.
 func Batch(items []Preview) Preview {
 	p := Preview{Summary: fmt.Sprintf("Run a batch of %d calls, starting with: %s", len(items), items[0].Summary), Items: items}
@@ -111,11 +125,22 @@ func proposed(w snapshot.Write) (map[string]jsontext.Value, []audit.Path) {
 	if tool := w.Requirement.Tool; tool != nil {
 		return ToolInput(w.Call.Params, tool.InputSchema, tool.SensitiveParameters)
 	}
-	fields := snapshot.Flatten(w.Call.Params)
-	maps.DeleteFunc(fields, func(name string, _ jsontext.Value) bool {
-		return name == "context" || slices.Contains(strings.Fields("_fields _embed _locale"), name)
-	})
+	fields := map[string]jsontext.Value{}
+	for name, value := range w.Call.Params {
+		switch {
+		case strings.HasPrefix(name, "meta.") || strings.HasPrefix(name, `"`):
+			fields[strconv.Quote(name)] = value // must not pass for a key of meta, and hide it
+		case w.Subject.Kind == "" && name != "meta" && len(rawjson.Members(value)) > 1:
+			fields[name] = value // a plugin may read more of it than "raw"
+		case w.Subject.Kind == "" || !onlyShapesReply(name):
+			maps.Copy(fields, snapshot.Flatten(wprest.Params{name: value}))
+		}
+	}
 	return fields, nil
+}
+
+func onlyShapesReply(param string) bool {
+	return param == "context" || param == "_fields" || param == "_embed" || param == "_locale"
 }
 
 // ToolInput returns an ability's input by field, and the paths of its secrets within that.

@@ -43,6 +43,9 @@ func (q *Queue) Hold(ctx context.Context, cfg *config.Config, agent, fingerprint
 	for _, file := range held.Call.Files {
 		size += file.Size
 	}
+	if size > cfg.Approvals.MaxSize {
+		return nil, false, fmt.Errorf("%w: more than %d bytes (approvals.max_size)", ErrTooLarge, cfg.Approvals.MaxSize)
+	}
 	admit := func(count int, total int64) error {
 		if count >= cfg.Approvals.MaxPending {
 			return fmt.Errorf("%w: %d calls (approvals.max_pending)", ErrFull, count)
@@ -162,7 +165,7 @@ func (q *Queue) decide(ctx context.Context, id string, status Status, by string,
 }
 
 // Claim wins the right to run a pending approval's call, or returns ErrDecided.
-// The winner must call finish.
+// The winner must call finish, with Pending only if the call surely did not run.
 func (q *Queue) Claim(ctx context.Context, id, by string) (finish func(Status, Outcome) error, err error) {
 	ctx = context.WithoutCancel(ctx)
 	if err := q.decide(ctx, id, Unknown, by, q.Now().Add(lease), nil); err != nil {
@@ -181,6 +184,9 @@ func (q *Queue) Claim(ctx context.Context, id, by string) (finish func(Status, O
 	}()
 	return func(status Status, outcome Outcome) error {
 		defer close(done)
+		if status == Pending {
+			return q.State.Store.ReopenApproval(ctx, id)
+		}
 		defer q.dropFiles(ctx, id)
 		sealed, err := q.State.SealJSON("outcome "+id, outcome)
 		return errors.Join(err, q.State.Store.FinishApproval(ctx, id, string(status), sealed))

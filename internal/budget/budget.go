@@ -28,6 +28,8 @@ type Write struct {
 type Exhausted struct {
 	config.Budget
 	RetryAfter time.Duration
+	// Needed is the number of units that were asked for together.
+	Needed int
 }
 
 func (e *Exhausted) Error() string {
@@ -35,7 +37,14 @@ func (e *Exhausted) Error() string {
 	if e.Capability != "" {
 		what = fmt.Sprintf("writes that use %q", e.Capability)
 	}
-	return fmt.Sprintf("the budget of %d %s in %s is used up", e.Limit, what, Span(e.Per))
+	budget := fmt.Sprintf("the budget of %d %s in %s", e.Limit, what, Span(e.Per))
+	switch {
+	case e.Needed > max(e.Limit, 1):
+		return fmt.Sprintf("%s can never cover a batch of %d, which must be split", budget, e.Needed)
+	case e.Needed > 1:
+		return fmt.Sprintf("%s has no room for a batch of %d", budget, e.Needed)
+	}
+	return budget + " is used up"
 }
 
 // Span writes a duration as the configuration does.
@@ -90,7 +99,7 @@ func admit(spent store.Spent, budgets []config.Budget, needed map[string]int, no
 		if count <= room {
 			continue
 		}
-		exhausted := &Exhausted{Budget: budget, RetryAfter: budget.Per}
+		exhausted := &Exhausted{Budget: budget, RetryAfter: budget.Per, Needed: needed[budget.Capability]}
 		if room >= 0 {
 			exhausted.RetryAfter = blocking.Add(budget.Per).Sub(now)
 		}

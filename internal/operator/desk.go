@@ -22,6 +22,9 @@ import (
 	"wp-agent-gateway/internal/undo"
 )
 
+// Gateway stands for the operator in what the gateway does of its own accord.
+const Gateway = "gateway"
+
 // Runner puts a person's calls on the gateway's one path.
 type Runner interface {
 	undo.Runner
@@ -105,7 +108,8 @@ func (d *Desk) Resume(ctx context.Context, operator, agent string) (bool, error)
 
 // Accept runs a held call, at most once, and returns the approval as that leaves
 // it: accepted, failed, unknown or void. With approval.ErrDecided it returns the
-// approval as someone else left it.
+// approval as someone else left it. A fault that surely kept the call from
+// running is an error, and leaves the approval pending.
 func (d *Desk) Accept(ctx context.Context, operator, id string) (*approval.Approval, error) {
 	return d.decide(ctx, id, func(a *approval.Approval) error { return d.runner.RunApproved(ctx, operator, a) })
 }
@@ -130,7 +134,7 @@ func (d *Desk) decide(ctx context.Context, id string, decide func(*approval.Appr
 	if err != nil {
 		return nil, err
 	}
-	if a.Status != approval.Pending || a.Running {
+	if !a.Waits() {
 		return a, approval.ErrDecided
 	}
 	decideErr := decide(a)
@@ -140,10 +144,21 @@ func (d *Desk) decide(ctx context.Context, id string, decide func(*approval.Appr
 
 // RecordDecision records, and tells the webhooks, that a person accepted or rejected an approval.
 func (d *Desk) RecordDecision(operator string, kind events.Kind, a *approval.Approval, reason string) error {
-	summary := fmt.Sprintf("%s %s a call of %s: %s", operator, kind, a.Agent, a.Summary)
-	d.Events.Emit(events.Event{Kind: kind, Site: a.Site, Agent: a.Agent, Summary: summary, Reason: reason, ApprovalID: a.ID, Operator: operator})
 	action := map[events.Kind]string{events.Accepted: "approval.accept", events.Rejected: "approval.reject"}[kind]
-	return d.commit(audit.Record{Operator: operator, Action: action, ApprovalID: a.ID, Detail: reason}, a.Agent)
+	err := d.commit(audit.Record{Operator: operator, Action: action, ApprovalID: a.ID, Detail: reason}, a.Agent)
+	if err == nil || kind == events.Rejected { // a rejection stands without its record
+		summary := fmt.Sprintf("%s %s a call of %s: %s", operator, kind, a.Agent, a.Summary)
+		d.Events.Emit(events.Event{Kind: kind, Site: a.Site, Agent: a.Agent, Summary: summary, Reason: reason, ApprovalID: a.ID, Operator: operator})
+	}
+	return err
+}
+
+// Void closes a pending approval that the gateway has found to be of no more use, or returns approval.ErrDecided.
+func (d *Desk) Void(ctx context.Context, a *approval.Approval, reason string) error {
+	if err := d.Approvals.End(ctx, a.ID, approval.Void, Gateway, reason); err != nil {
+		return err
+	}
+	return d.commit(audit.Record{Operator: Gateway, Action: "approval.void", ApprovalID: a.ID, Detail: reason}, a.Agent)
 }
 
 // PlanUndo says what undoing the changes would do. progress may be nil.

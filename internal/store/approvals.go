@@ -9,7 +9,7 @@ import (
 )
 
 // Approval is a held call's row. Heading, and the held call and outcome beside it, are sealed.
-// The only status that the store gives a meaning is "pending", which an approval leaves once.
+// The only status that the store gives a meaning is "pending".
 type Approval struct {
 	ID, Agent, Fingerprint, Status, DecidedBy string
 	// The zero time is stored as 0.
@@ -21,10 +21,10 @@ const approvalColumns = `id, agent, fingerprint, status, decided_by, created_at,
 
 // AddApproval stores a pending approval if admit, which sees the number and the
 // size of the agent's pending ones, returns nil. If the same call is pending
-// already, it returns that one's id instead.
+// or running already, it returns that one's id instead.
 func (s *Store) AddApproval(ctx context.Context, a Approval, held []byte, size int64, forgetAt time.Time, admit func(count int, size int64) error) (id string, err error) {
 	err = s.write(ctx, func(tx *sql.Tx) error {
-		const same = `SELECT id FROM approvals WHERE status = 'pending' AND agent = $1 AND expires_at > $2 AND fingerprint = $3`
+		const same = `SELECT id FROM approvals WHERE agent = $1 AND fingerprint = $3 AND (status = 'pending' AND expires_at > $2 OR running_until > $2)`
 		now := a.CreatedAt.UnixMilli()
 		if err := tx.QueryRowContext(ctx, same, a.Agent, now, a.Fingerprint).Scan(&id); !errors.Is(err, sql.ErrNoRows) {
 			return err
@@ -70,6 +70,12 @@ func (s *Store) RenewApproval(ctx context.Context, id string, runningUntil time.
 // FinishApproval stores the outcome of an approval's call.
 func (s *Store) FinishApproval(ctx context.Context, id, status string, outcome []byte) error {
 	_, err := s.exec(ctx, `UPDATE approvals SET status = $2, outcome = $3, running_until = 0 WHERE id = $1`, id, status, outcome)
+	return err
+}
+
+// ReopenApproval makes a running approval pending again.
+func (s *Store) ReopenApproval(ctx context.Context, id string) error {
+	_, err := s.exec(ctx, `UPDATE approvals SET status = 'pending', decided_by = '', decided_at = 0, running_until = 0 WHERE id = $1 AND running_until > 0`, id)
 	return err
 }
 

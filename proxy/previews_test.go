@@ -1,0 +1,218 @@
+package proxy_test
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/approval"
+	"wp-agent-gateway/internal/gatewaytest"
+)
+
+const uploadText = "POST /wp-json/wp/v2/media "
+
+var textFileHeader = []string{"Content-Type", "text/plain", "Content-Disposition", `attachment; filename="notes.txt"`}
+
+func operatorPreview(t *testing.T, g *gatewaytest.Gateway, id string) approval.Preview {
+	t.Helper()
+	held, err := g.Desk().Approvals.Held(t.Context(), id)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return held.Preview
+}
+
+func wantPreviewChanges(t *testing.T, p approval.Preview, want ...string) {
+	t.Helper()
+	var got []string
+	for _, c := range p.Changes {
+		got = append(got, c.Field+": "+string(c.From)+" > "+string(c.To))
+	}
+	if strings.Join(got, "\n") != strings.Join(want, "\n") {
+		t.Errorf("the changes are %.300q, want %.300q", got, want)
+	}
+}
+
+// batchOfPosts takes pairs of a path below the posts' route and a body.
+func batchOfPosts(pairs ...string) string {
+	var requests []string
+	for i := 0; i < len(pairs); i += 2 {
+		requests = append(requests, `{"path":"/wp/v2/posts`+pairs[i]+`","body":`+pairs[i+1]+`}`)
+	}
+	return `POST /wp-json/batch/v1 {"requests":[` + strings.Join(requests, ",") + `]}`
+}
+
+func TestAPreviewHasASentenceATitleALinkAndADiff(t *testing.T) {
+	g, asker := startAsker(t, "")
+	reply := expect(t, asker, enforce.ApprovalRequired, "POST "+postsURL+`/{own_draft_post} {"status":"publish","title":"own_draft_post","excerpt":{"raw":"Short"}}`)
+	const preview = "data.approval.preview."
+	wantFields(t, reply, map[string]string{
+		preview + "summary": `Publish the post "own_draft_post".`,
+		preview + "title":   "own_draft_post",
+		preview + "link":    g.Site.Expand(g.Site.URL + "/?p={own_draft_post}"),
+		preview + "changes": "[map[field:excerpt from: to:Short] map[field:status from:draft to:publish]]",
+	})
+	if got := operatorPreview(t, g, reply.Text("data.approval.id")).Content; got != "body of own_draft_post" {
+		t.Errorf("the operator is shown %q as what goes out", got)
+	}
+	wantFields(t, expect(t, asker, enforce.ApprovalRequired, trashDraft+"?force=true"), map[string]string{
+		preview + "summary":     `Permanently delete the post "own_draft_post".`,
+		preview + "cannot_undo": "A permanent deletion cannot be undone.",
+	})
+}
+
+func TestAPreviewShowsAnAgentNothingThatItMayNotRead(t *testing.T) {
+	g := startWith(t, gatewaytest.Config{Agents: `
+sweeper: {user: administrator, grant: [delete_posts, delete_others_posts, delete_published_posts]}
+guesser: {user: administrator, grant_with_approval: [edit_posts, edit_others_posts, edit_published_posts, manage_options]}`})
+	for _, row := range []struct{ agent, request, title, changes, operatorTitle string }{
+		{"sweeper", "DELETE " + postsURL + "/{others_draft_post}", "", "[]", "others_draft_post"},
+		{"sweeper", "DELETE " + postsURL + "/{others_publish_post}", "others_publish_post", "[]", "others_publish_post"},
+		// A right guess must look like a wrong one.
+		{"guesser", "POST " + postsURL + `/{others_draft_post} {"status":"draft","sticky":false}`, "", "[map[field:status to:draft] map[field:sticky to:false]]", "others_draft_post"},
+		{"guesser", "POST " + postsURL + `/{others_publish_post} {"excerpt":""}`, "others_publish_post", "[map[field:excerpt to:]]", "others_publish_post"},
+		{"guesser", `POST /wp-json/wp/v2/settings {"posts_per_page":10,"email":"new@example.org"}`, "", "[map[field:email to:new@example.org] map[field:posts_per_page to:10]]", "Lab"},
+	} {
+		agent := g.Agent(t, row.agent)
+		held := expect(t, agent, enforce.ApprovalRequired, row.request)
+		id := held.Text("data.approval.id")
+		wantFields(t, held, map[string]string{"data.approval.preview.title": row.title, "data.approval.preview.changes": row.changes})
+		told := string(held.Body) + string(expect(t, agent, passes, "GET "+statusURL+id).Body)
+		for _, hidden := range []string{"others_draft_post", "body of", "administrator@", "?p="} {
+			if strings.Contains(told, hidden) {
+				t.Errorf("%s tells the agent %q: %s", row.request, hidden, told)
+			}
+		}
+		if got := operatorPreview(t, g, id).Title; got != row.operatorTitle {
+			t.Errorf("%s: the operator's title is %q", row.request, got)
+		}
+	}
+}
+
+func TestTheOperatorSeesAllThatWillBeSentButSecrets(t *testing.T) {
+	g := startWith(t, gatewaytest.Config{
+		Site:   "abilities: {lab/publish-post: {requires: [publish_posts]}}\n" + `routes: [{match: "* /lab/v1/purge", requires: [publish_posts], write: true}]`,
+		Agents: "asker: {user: administrator, grant: [edit_posts], grant_with_approval: [publish_posts], tools: {allow: [lab/publish-post]}}",
+	})
+	long := `"` + strings.Repeat("word ", 20_000) + `end"`
+	for request, want := range map[string][]string{
+		"POST " + postsURL + ` {"status":"publish","content":` + long + `}`:                        {"content:  > " + long, `status:  > "publish"`},
+		"POST " + postsURL + ` {"status":"publish","password":"hunter2"}`:                          {`password:  > "[redacted]"`, `status:  > "publish"`},
+		"POST " + postsURL + ` {"status":"publish","meta":{"api_key":"hunter2","k":1}}`:            {`meta.api_key:  > "[redacted]"`, "meta.k:  > 1", `status:  > "publish"`},
+		"POST " + runURL("lab/publish-post") + ` {"input":{"title":"a","api_key":"hunter2"}}`:      {`api_key:  > "[redacted]"`, `title:  > "a"`},
+		"GET /wp-json/lab/v1/purge?context=all&content[raw]=little&content[more]=much&meta[k]=all": {`content:  > {"raw":"little","more":"much"}`, `context:  > "all"`, `meta.k:  > "all"`},
+	} {
+		held := expect(t, g.Agent(t, "asker"), enforce.ApprovalRequired, request)
+		wantPreviewChanges(t, operatorPreview(t, g, held.Text("data.approval.id")), want...)
+		if bytes.Contains(held.Body, []byte("hunter2")) || len(held.Body) > 32<<10 {
+			t.Errorf("the agent got %d bytes: %v", len(held.Body), held)
+		}
+	}
+}
+
+func TestABatchIsHeldWholeAndPreviewedInItsOrder(t *testing.T) {
+	g, asker := startAsker(t, "")
+	batch := batchOfPosts(
+		"/{own_draft_post}", `{"content":"harmless"}`,
+		"/{own_draft_post}", `{"content":"body of own_draft_post","status":"publish"}`,
+		"", `{"title":"once"}`)
+	id := heldID(t, asker, batch)
+	items := operatorPreview(t, g, id).Items
+	if len(items) != 3 {
+		t.Fatalf("the preview has %d items", len(items))
+	}
+	wantPreviewChanges(t, items[1], `content: "harmless" > "body of own_draft_post"`, `status: "draft" > "publish"`)
+	acceptAs(t, g, id, approval.Accepted)
+	wantFields(t, expect(t, asker, passes, batch), map[string]string{"responses.1.body.status": "publish", "responses.2.status": "201"})
+	wantRepeatedPosts(t, g.Site, "1")
+
+	acceptAs(t, g, heldID(t, asker, batchOfPosts("", `{"status":"publish","date":"soon"}`)), approval.Failed)
+}
+
+func TestAHeldCallIsUnreadableAtRestAndAnUploadArrivesWhole(t *testing.T) {
+	// The audit log is left out: it keeps redacted parameters, to be read.
+	g, asker := startAsker(t, "")
+	const marker = "confidential-marker"
+	var file strings.Builder
+	for i := 0; file.Len() < 1<<20+1<<19; i++ {
+		fmt.Fprintln(&file, marker, i)
+	}
+	form := "--b\r\nContent-Disposition: form-data; name=\"file\"; filename=\"" + marker + ".txt\"\r\n\r\n" + file.String() + "\r\n--b--\r\n"
+	uploads := []string{
+		heldID(t, asker, uploadText+file.String(), textFileHeader...),
+		heldID(t, asker, uploadText+form, "Content-Type", "multipart/form-data; boundary=b"),
+	}
+	if again := heldID(t, asker, uploadText+file.String(), textFileHeader...); again != uploads[0] {
+		t.Errorf("the same upload is held as %s and %s", uploads[0], again)
+	}
+	acceptAs(t, g, heldID(t, asker, "POST "+postsURL+` {"status":"publish","title":"`+marker+`"}`), approval.Accepted)
+
+	var searched int
+	err := filepath.WalkDir(filepath.Dir(g.State.AuditDir), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || strings.HasPrefix(path, g.State.AuditDir) {
+			return err
+		}
+		content, err := os.ReadFile(path)
+		if searched += len(content); bytes.Contains(content, []byte(marker)) {
+			t.Errorf("%s holds the call in the clear", path)
+		}
+		return err
+	})
+	if err != nil || searched < 2*file.Len() {
+		t.Errorf("searched %d bytes, %v", searched, err)
+	}
+
+	g.Restart(t)
+	for _, id := range uploads {
+		acceptAs(t, g, id, approval.Accepted)
+		media := expect(t, asker, passes, "GET "+statusURL+id).Text("result.body.id")
+		got := g.Site.PHP(t, "echo hash_file('sha256', get_attached_file("+media+"));", nil)
+		if string(got) != fmt.Sprintf("%x", sha256.Sum256([]byte(file.String()))) {
+			t.Errorf("the site stored another file: %s", got)
+		}
+		if _, err := g.State.Store.HeldChunk(t.Context(), id, 0, 0); err == nil {
+			t.Error("the upload outlived its approval")
+		}
+	}
+}
+
+func TestHeldCallsAreCappedPerAgent(t *testing.T) {
+	g := startWith(t, gatewaytest.Config{
+		Agents: askerAgent + strings.Replace(askerAgent, "asker", "other", 1), Top: "approvals: {max_pending: 2, max_size: 64KiB}",
+	})
+	asker := g.Agent(t, "asker")
+	expect(t, asker, enforce.TooLarge, uploadText+strings.Repeat("a", 65<<10), textFileHeader...)
+	heldID(t, asker, uploadText+strings.Repeat("a", 40<<10), textFileHeader...)
+	expect(t, asker, enforce.RateLimited, uploadText+strings.Repeat("b", 40<<10), textFileHeader...)
+	id := heldID(t, asker, publishNew)
+	if full := expect(t, asker, enforce.RateLimited, trashDraft); !strings.Contains(full.Text("message"), "approvals.max_pending") {
+		t.Errorf("a full queue answers %v", full)
+	}
+	heldID(t, asker, publishNew)
+	heldID(t, g.Agent(t, "other"), trashDraft)
+	acceptAs(t, g, id, approval.Accepted)
+	heldID(t, asker, trashDraft)
+}
+
+func TestAHeldReadShowsNothingUntilItIsAccepted(t *testing.T) {
+	g := startWith(t, gatewaytest.Config{Agents: "asker: {user: administrator, grant_with_approval: [read_private_posts, read_private_pages]}"})
+	asker := g.Agent(t, "asker")
+	const readPost, readPage = "GET " + postsURL + "/{others_private_post}", "GET /wp-json/wp/v2/pages/{others_private_page}"
+	held := expect(t, asker, enforce.ApprovalRequired, readPost)
+	if bytes.Contains(held.Body, []byte("others_private_post")) || heldID(t, asker, readPost) != held.Text("data.approval.id") {
+		t.Errorf("the read got %v", held)
+	}
+	acceptAs(t, g, held.Text("data.approval.id"), approval.Accepted)
+	wantFields(t, expect(t, asker, passes, readPost), map[string]string{"slug": "others_private_post"})
+
+	id := heldID(t, asker, readPage)
+	g.Reconfigure(t, gatewaytest.Config{Agents: "asker: {user: administrator}"})
+	acceptAs(t, g, id, approval.Void)
+	wantFields(t, expect(t, asker, passes, "GET "+statusURL+id), map[string]string{"result": ""})
+}
