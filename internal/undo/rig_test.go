@@ -26,7 +26,9 @@ type rig struct {
 // The furniture has ids from 900: see testdata/furniture.sql.
 func newRig(t *testing.T) *rig {
 	t.Helper()
-	r := &rig{Gateway: gatewaytest.Start(t, wptest.Open(t), gatewaytest.Config{Agents: agents})}
+	// A description fetched in the background would collide with a reset of the site.
+	settings := gatewaytest.Config{Agents: agents, Top: "limits: {site_refresh: 1h}"}
+	r := &rig{Gateway: gatewaytest.Start(t, wptest.Open(t), settings)}
 	r.agent = r.Agent(t, "free")
 	r.furnish(t)
 	return r
