@@ -11,8 +11,10 @@ import (
 	"wp-agent-gateway/internal/store"
 )
 
-func at(minute time.Duration) time.Time {
-	return time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC).Add(minute * time.Minute)
+func minutes(n int) time.Duration { return time.Duration(n) * time.Minute }
+
+func at(minute int) time.Time {
+	return time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC).Add(minutes(minute))
 }
 
 func TestTheWindowSlidesAndABatchTakesAllOrNone(t *testing.T) {
@@ -26,10 +28,10 @@ func TestTheWindowSlidesAndABatchTakesAllOrNone(t *testing.T) {
 		{Limit: 6, Per: 24 * time.Hour, Suspend: true},
 	}}
 	for i, row := range []struct {
-		minute     time.Duration
+		minute     int
 		writes     int
 		capability string
-		wait       time.Duration // in minutes
+		wait       int // in minutes
 		refusal    string
 	}{
 		{0, 4, "publish_posts", 60, "can never cover a batch of 4"},
@@ -55,7 +57,7 @@ func TestTheWindowSlidesAndABatchTakesAllOrNone(t *testing.T) {
 		if err == nil && row.refusal == "" {
 			continue
 		}
-		if e, ok := errors.AsType[*Exhausted](err); !ok || e.RetryAfter != row.wait*time.Minute || !strings.Contains(e.Error(), row.refusal) {
+		if e, ok := errors.AsType[*Exhausted](err); !ok || e.RetryAfter != minutes(row.wait) || !strings.Contains(e.Error(), row.refusal) {
 			t.Errorf("row %d: got %#v", i, err)
 		}
 	}
@@ -69,10 +71,10 @@ func TestARateSlidesAndRefusalsDoNotCount(t *testing.T) {
 	var rates Rates
 	for i, row := range []struct {
 		agent        string
-		minute, wait time.Duration
+		minute, wait int
 		left         int
 	}{{"a", 0, 0, 1}, {"a", 4, 0, 0}, {"a", 6, 4, 0}, {"b", 6, 0, 1}, {"a", 10, 0, 0}, {"a", 11, 3, 0}, {"a", 30, 0, 1}} {
-		if left, wait := rates.Take(row.agent, config.RateLimit{Limit: 2, Per: 10 * time.Minute}, at(row.minute)); left != row.left || wait != row.wait*time.Minute {
+		if left, wait := rates.Take(row.agent, config.RateLimit{Limit: 2, Per: 10 * time.Minute}, at(row.minute)); left != row.left || wait != minutes(row.wait) {
 			t.Errorf("row %d: %d left, wait %v", i, left, wait)
 		}
 	}
