@@ -24,6 +24,7 @@ func (g *Gateway) run(ctx context.Context, x *exchange) *refusal {
 		(*Gateway).read,          // 2. the request becomes a call
 		(*Gateway).recall,        //    a repeat gets the first result, and ends here
 		(*Gateway).resolve,       // 3. what it needs; its object is looked up and locked
+		(*Gateway).recallAgain,   //    so does one whose approval was accepted meanwhile
 		(*Gateway).decide,        // 4. curation, then the ceiling and the user's own rights
 		(*Gateway).validate,      // 5. a tool's input
 		(*Gateway).hold,          // 6. what needs a person waits, with a preview
@@ -113,6 +114,15 @@ func (g *Gateway) resolve(ctx context.Context, x *exchange) error {
 		}
 	}
 	return nil
+}
+
+// recallAgain keeps a retry from being judged on what its own approval has just done to the object.
+func (g *Gateway) recallAgain(ctx context.Context, x *exchange) error {
+	if x.operator != "" || !x.writes() {
+		return nil
+	}
+	_, err := g.recallApproval(ctx, x)
+	return err
 }
 
 // lockObjects keeps other calls from changing an object between its look-up and its write.
