@@ -1,0 +1,64 @@
+package main
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/doctor"
+)
+
+func doctorCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Test each site and credential, and name each fault and its remedy",
+		Long:  "Test each site and credential, and compare the rules with what the site has. It changes nothing. Only a fault fails it.",
+		Example: `  gateway doctor
+  gateway doctor --json`,
+		Args: takes(),
+	}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		cfg, err := config.Load(a.configPath)
+		if err != nil {
+			return err
+		}
+		levels := map[doctor.Level]int{}
+		for _, finding := range doctor.Examine(cmd.Context(), cfg) {
+			levels[finding.Level]++
+			if !*asJSON {
+				printFinding(cmd, finding)
+			} else if err := printJSON(cmd.OutOrStdout(), finding); err != nil {
+				return err
+			}
+		}
+		if !*asJSON {
+			printf(cmd, "%s, %s, %s", count(levels[doctor.Fault], "fault"), count(levels[doctor.Warning], "warning"), count(levels[doctor.Note], "note"))
+		}
+		if levels[doctor.Fault] > 0 {
+			return errReported
+		}
+		return nil
+	}
+	return cmd
+}
+
+func printFinding(cmd *cobra.Command, f doctor.Finding) {
+	level := string(f.Level)
+	if f.Level == doctor.Fault || f.Level == doctor.Warning {
+		level = strings.ToUpper(level)
+	}
+	about := slices.DeleteFunc([]string{f.Site, "user " + f.User, "agent " + f.Agent}, func(part string) bool {
+		return part == "" || strings.HasSuffix(part, " ")
+	})
+	printf(cmd, "%-8s %s: %s", level, cmp.Or(strings.Join(about, ", "), "configuration"), f.Message)
+	for _, item := range f.Items {
+		printf(cmd, "%10s %s", "", item)
+	}
+	if f.Remedy != "" {
+		printf(cmd, "%8s Remedy: %s", "", f.Remedy)
+	}
+}

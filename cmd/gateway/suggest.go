@@ -1,0 +1,63 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/suggest"
+)
+
+func suggestCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "suggest AGENT",
+		Short: "Print the smallest configuration that would have allowed an agent's recorded calls",
+		Long: "Print, as YAML, the smallest configuration that would have allowed an agent's recorded calls.\n" +
+			"It asks the site for its routes and abilities, and changes nothing.",
+		Example: `  gateway suggest drafter
+  gateway suggest drafter --since 7d`,
+		Args:              takes("AGENT"),
+		ValidArgsFunction: a.completeAgent,
+	}
+	since := cmd.Flags().String("since", "", "only calls of the last `DURATION`, such as 1h or 7d")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		filter, err := auditFilter(args[0], *since, "", time.Now())
+		if err != nil {
+			return err
+		}
+		cfg, err := config.Load(a.configPath)
+		if err != nil {
+			return err
+		}
+		agent, err := findAgent(cfg, args[0])
+		if err != nil {
+			return err
+		}
+		s, err := a.openState(cmd.Context())
+		if err != nil {
+			return err
+		}
+		if err := s.Close(); err != nil {
+			return err
+		}
+		suggestion, err := suggest.For(cmd.Context(), cfg, agent, s.AuditDir, filter.Since)
+		if err != nil {
+			return err
+		}
+		out, err := suggestion.YAML()
+		if err != nil {
+			return err
+		}
+		for line := range strings.Lines(string(out)) {
+			printf(cmd, "%s", strings.TrimSuffix(line, "\n"))
+		}
+		if suggestion.Unreadable > 0 {
+			return fmt.Errorf(`%s of the audit log could not be read, so calls may be missing; run "gateway audit verify"`, count(suggestion.Unreadable, "part"))
+		}
+		return nil
+	}
+	return cmd
+}
