@@ -49,7 +49,7 @@ func TestEveryCommandHasAnExampleOfItself(t *testing.T) {
 func TestAPastedAddressBecomesTheHomePage(t *testing.T) {
 	for pasted, want := range map[string]string{
 		"example.com":                                        "https://example.com",
-		" https://example.com// ":                            "https://example.com",
+		"https://example.com//\n":                            "https://example.com",
 		"https://example.com/wp-json":                        "https://example.com",
 		"https://example.com/blog/wp-json/wp/v2/posts?x=/y":  "https://example.com/blog",
 		"https://example.com/wp-admin/profile.php#passwords": "https://example.com",

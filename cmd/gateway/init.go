@@ -21,7 +21,7 @@ import (
 	"wp-agent-gateway/internal/site"
 )
 
-const passwordVariable = "WP_APP_PASSWORD" //nolint:gosec // the variable's name, not a password
+const passwordVariable = "WP_APP_PASSWORD"
 
 func initCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{

@@ -95,7 +95,7 @@ func walk(cmd *cobra.Command, visit func(*cobra.Command)) {
 func group(cmd *cobra.Command, children ...*cobra.Command) *cobra.Command {
 	cmd.AddCommand(children...)
 	cmd.Args = cobra.ArbitraryArgs
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		var names []string
 		for _, child := range children {
 			names = append(names, child.Name())
