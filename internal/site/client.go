@@ -106,10 +106,21 @@ func (c *Client) Forward(ctx context.Context, call *wprest.Call, writes bool) (*
 	if err != nil || !c.suspect(reply) {
 		return reply, err
 	}
-	if _, fault := c.checkCredential(ctx); fault != nil {
+	check, fault := c.checkCredential(ctx)
+	if fault != nil {
 		refused := turnedAway(reply) || fault.visitor != nil && reply.Status == http.StatusForbidden
 		fault.MayHaveRun = !refused
 		return nil, fault
+	}
+	// The credential works, so something may have answered this one call in WordPress's place.
+	if isCore(call) && !writes && marksUser(check.Header) && !marksUser(reply.Header) {
+		// No cache answers a POST, and WordPress refuses a visitor the nonce.
+		if reply, err = c.exchangeOnce(ctx, call, manner{post: true, nonce: true}); err != nil {
+			return nil, err
+		}
+	}
+	if isCore(call) && servedByREST(check.Header) && !servedByREST(reply.Header) {
+		return nil, foreignJSON(reply)
 	}
 	if errorCode(reply) == codeBadNonce {
 		return nil, c.takenForVisitor(reply)

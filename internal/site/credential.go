@@ -20,7 +20,7 @@ const (
 )
 
 const (
-	remedyPassword = "Make a new application password in the user's profile in WordPress, and give it to the gateway."
+	remedyRenew    = "Make a new application password in the user's profile in WordPress, and give it to the gateway."
 	remedyStripped = "Have the web server, and any proxy before it, pass the Authorization header on to PHP (in Apache: CGIPassAuth On)."
 	remedyDisabled = "Serve the site over HTTPS, as WordPress sees it, and allow this user application passwords in any security plugin."
 )
@@ -65,7 +65,7 @@ func (c *Client) checkCredential(ctx context.Context) (*Reply, *Fault) {
 	case failing(reply):
 		return nil, failedLookup(reply)
 	case code == "" && !slices.ContainsFunc(rawjson.Members(reply.Body), isType):
-		return nil, misbehaved(remedyFirewall, "it answered with JSON that is not WordPress's (status %d), as a firewall does", reply.Status)
+		return nil, foreignJSON(reply)
 	// Some members-only plugins turn a visitor away with 403. Core's own 403 is for a user who edits nothing.
 	case turnedAway(reply), reply.Status == http.StatusForbidden && code != "rest_cannot_view" && !marksUser(reply.Header):
 		return nil, c.takenForVisitor(reply)

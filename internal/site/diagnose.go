@@ -21,7 +21,7 @@ func (c *Client) Diagnose(ctx context.Context, err error) error {
 	if !ok || fault.visitor == nil {
 		return err
 	}
-	revoked := misbehaved(remedyPassword, "the application password is wrong or revoked, or no user has that login")
+	revoked := misbehaved(remedyRenew, "the application password is wrong or revoked, or no user has that login")
 	disabled := misbehaved(remedyDisabled, "application passwords are turned off, for the site or for this user")
 	// WordPress gives these only if a plugin asks for the current user early.
 	switch errorCode(fault.visitor) {
@@ -36,11 +36,11 @@ func (c *Client) Diagnose(ctx context.Context, err error) error {
 	}
 	switch accepted, known := c.passwordWorksInBody(ctx); {
 	case !known:
-		return misbehaved(remedyPassword+" If that does not help: "+remedyStripped, "%s (with XML-RPC off, the site does not show which)", fault.Cause)
+		return misbehaved(remedyRenew+" If that does not help: "+remedyStripped, "%s (with XML-RPC off, the site does not show which)", fault.Cause)
 	case !accepted:
 		return revoked
 	case !applicationPassword.MatchString(strings.ReplaceAll(c.user.Password.Reveal(), " ", "")):
-		return misbehaved(remedyPassword, "the password is the user's login password, and the REST API takes only an application password")
+		return misbehaved(remedyRenew, "the password is the user's login password, and the REST API takes only an application password")
 	}
 	return misbehaved(remedyStripped, "the password is right, but the Authorization header is stripped on the way to WordPress")
 }

@@ -11,35 +11,39 @@ import (
 	"wp-agent-gateway/wprest"
 )
 
+// manner is how a call is sent.
+type manner struct{ post, enveloped, nonce bool }
+
 // exchange sends a call and reads its reply, whoever the site took the caller for.
 func (c *Client) exchange(ctx context.Context, call *wprest.Call, writes bool) (*Reply, error) {
-	enveloped := c.losesHeaders.Load()
-	reply, err := c.exchangeOnce(ctx, call, writes, enveloped)
-	if err == nil && reply.bare && !enveloped && !writes {
-		return c.exchangeOnce(ctx, call, false, true)
+	how := manner{post: writes, enveloped: c.losesHeaders.Load(), nonce: c.unmarked.Load()}
+	reply, err := c.exchangeOnce(ctx, call, how)
+	if err == nil && reply.bare && !how.enveloped && !writes {
+		return c.exchangeOnce(ctx, call, manner{enveloped: true})
 	}
 	return reply, err
 }
 
-func (c *Client) exchangeOnce(ctx context.Context, call *wprest.Call, writes, enveloped bool) (*Reply, error) {
-	request, err := call.Request(ctx, c.config.URL+"/index.php", writes)
+func (c *Client) exchangeOnce(ctx context.Context, call *wprest.Call, how manner) (*Reply, error) {
+	request, err := call.Request(ctx, c.config.URL+"/index.php", how.post)
 	if err != nil {
 		return nil, err
 	}
-	if enveloped {
+	if how.enveloped {
 		request.URL.RawQuery += envelopePair
 	}
-	if c.user != nil && (enveloped || c.unmarked.Load()) {
+	// An envelope lacks the no-cache headers too.
+	if c.user != nil && (how.nonce || how.enveloped) {
 		request.Header.Set("X-WP-Nonce", badNonce)
 	}
-	reply, fault := c.send(request, writes)
+	reply, fault := c.send(request, how.post)
 	if fault != nil {
 		return nil, fault
 	}
 	if reply.JSON {
 		c.losesHeaders.Store(reply.bare)
 	}
-	if enveloped && openEnvelope(reply) {
+	if how.enveloped && openEnvelope(reply) {
 		if isRedirect(reply) {
 			return nil, redirected(reply)
 		}
@@ -48,11 +52,14 @@ func (c *Client) exchangeOnce(ctx context.Context, call *wprest.Call, writes, en
 		}
 	}
 	// A plugin's route may answer with nothing. Core's do only when PHP exits half way.
-	if len(reply.Body) == 0 && strings.HasPrefix(call.Route, "/wp/v2/") && reply.Status != http.StatusNoContent {
+	if len(reply.Body) == 0 && isCore(call) && reply.Status != http.StatusNoContent {
 		return nil, NotJSON(reply)
 	}
 	return reply, nil
 }
+
+// isCore is true for the routes that answer only through WP_REST_Server. A plugin's may print and exit.
+func isCore(call *wprest.Call) bool { return strings.HasPrefix(call.Route, "/wp/v2/") }
 
 // send signs a request as the user, and sends it.
 func (c *Client) send(request *http.Request, writes bool) (*Reply, *Fault) {

@@ -59,20 +59,23 @@ func faults() []fault {
 }
 
 // check makes a call that must meet the fault. phase is "" if the call must not be forwarded.
-func (f fault) check(t *testing.T, agent *gatewaytest.Agent, phase audit.Phase, method, target, body string) {
+// It returns the check of the call's record, so that several calls can wait for one flush of the log.
+func (f fault) check(t *testing.T, agent *gatewaytest.Agent, phase audit.Phase, method, target, body string) func(*testing.T) {
 	t.Helper()
 	reply := agent.Do(t, method, target, body)
 	message := reply.Text("message")
 	if reply.Reason() != f.reason || reply.Status != cmp.Or(f.status, http.StatusBadGateway) || !strings.Contains(message, f.cause) {
 		t.Fatalf("%s %s: %v, want %s and %q", method, target, reply, f.reason, f.cause)
 	}
-	records := agent.Gateway.Records(t, reply)
-	if got := records[len(records)-1].Phase; got != phase {
-		t.Errorf("%s %s is recorded as %q, want %q", method, target, got, phase)
-	}
 	unknown := phase == audit.Unknown
 	if strings.Contains(message, "may have happened") != unknown || strings.Contains(message, "Nothing was changed") == unknown {
 		t.Errorf("%s %s with the phase %q says: %s", method, target, phase, message)
+	}
+	return func(t *testing.T) {
+		records := agent.Gateway.Records(t, reply)
+		if got := records[len(records)-1].Phase; got != phase {
+			t.Errorf("%s %s is recorded as %q, want %q", method, target, got, phase)
+		}
 	}
 }
 
@@ -88,6 +91,10 @@ func (f fault) run(t *testing.T, wp *untidy.Site) {
 		f.always(t, wp)
 	}
 	agent := gatewaytest.Start(t, wp.Site, gatewaytest.Config{Agents: writer, URL: wp.Front, Top: f.top}).Agent(t, "writer")
+	var recordChecks []func(*testing.T)
+	check := func(t *testing.T, phase audit.Phase, method, target, body string) {
+		recordChecks = append(recordChecks, f.check(t, agent, phase, method, target, body))
+	}
 	during := func(name string, calls func(*testing.T)) {
 		t.Run(name, func(t *testing.T) {
 			f.condition(t, wp)
@@ -97,21 +104,24 @@ func (f fault) run(t *testing.T, wp *untidy.Site) {
 		gatewaytest.Eventually(t, "recovery", func() bool { return agent.Do(t, "GET", posts+"/{own_draft_post}", "").Status == http.StatusOK })
 	}
 	during("from the start", func(t *testing.T) {
-		f.check(t, agent, "", "POST", posts, `{"title":"New"}`)
+		check(t, "", "POST", posts, `{"title":"New"}`)
 		if n := created(t, wp); n != 0 {
 			t.Errorf("%d posts were created", n)
 		}
 	})
-	during("a read", func(t *testing.T) { f.check(t, agent, audit.Error, "GET", posts, "") })
+	during("a read", func(t *testing.T) { check(t, audit.Error, "GET", posts, "") })
 	during("a look-up", func(t *testing.T) {
-		f.check(t, agent, "", "PUT", posts+"/{own_publish_post}", `{"title":"New"}`)
+		check(t, "", "PUT", posts+"/{own_publish_post}", `{"title":"New"}`)
 	})
 	during("a write", func(t *testing.T) {
-		f.check(t, agent, f.phase, "POST", posts, `{"title":"New"}`)
+		check(t, f.phase, "POST", posts, `{"title":"New"}`)
 		if n := created(t, wp); n > 1 || n == 1 != f.ran {
 			t.Errorf("%d posts were created", n)
 		}
 	})
+	for _, checkRecord := range recordChecks {
+		checkRecord(t)
+	}
 }
 
 func TestAFaultIsNamedAndPasses(t *testing.T) {
@@ -179,4 +189,35 @@ func TestTheTransportNeverRepeatsAWrite(t *testing.T) {
 			t.Errorf("%q arrived %d times, and gave %v", call, arrivals, reply)
 		}
 	}
+}
+
+// Here the credential's own test passes, and only the call meets the fault.
+func TestSomethingThatAnswersOnlySomeCallsIsNotBelieved(t *testing.T) {
+	wp := untidy.Open(t)
+	agent := gatewaytest.Start(t, wp.Site, gatewaytest.Config{Agents: writer, URL: wp.Front}).Agent(t, "writer")
+	forPosts := func(t *testing.T, method string, layer untidy.Layer) {
+		wp.Through(t, func(w http.ResponseWriter, r *http.Request, origin http.Handler) {
+			if strings.Contains(r.RequestURI, "/wp/v2/posts") && (method == "" || method == r.Method) {
+				layer(w, r, origin)
+			} else {
+				origin.ServeHTTP(w, r)
+			}
+		})
+	}
+	t.Run("a cache that ignores the random parameter", func(t *testing.T) {
+		stale := wp.Expand(`{"id":{own_publish_post},"type":"post","author":1,"status":"draft"}`)
+		forPosts(t, "GET", untidy.Answering(200, stale, "Content-Type", "application/json", "X-Robots-Tag", "noindex"))
+		agent.Refused(t, enforce.CapabilityNotPermitted, "PUT", posts+"/{own_publish_post}", `{"title":"New"}`)
+	})
+	t.Run("a firewall's JSON", func(t *testing.T) {
+		forPosts(t, "POST", untidy.Answering(200, `{"message":"Access denied"}`, "Content-Type", "application/json"))
+		fault{reason: enforce.SiteMisbehaved, cause: "not WordPress's"}.check(t, agent, audit.Unknown, "POST", posts, `{"title":"New"}`)(t)
+	})
+	t.Run("a stripped header", func(t *testing.T) {
+		forPosts(t, "", func(w http.ResponseWriter, r *http.Request, origin http.Handler) {
+			r.Header.Del("Authorization")
+			origin.ServeHTTP(w, r)
+		})
+		fault{reason: enforce.SiteMisbehaved, cause: "visitor"}.check(t, agent, audit.Error, "GET", posts, "")(t)
+	})
 }

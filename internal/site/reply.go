@@ -65,8 +65,7 @@ func judgeReply(reply *Reply, mediaType string, empty bool) *Fault {
 	switch {
 	case inMaintenance(reply):
 		fault := unavailable("Wait for the update to end, or remove .maintenance from the site's root.", "it is in maintenance mode (status 503)")
-		// serve_request sends this header before it runs a handler.
-		fault.MayHaveRun = reply.Header.Get("X-Robots-Tag") != "" && errorCode(reply) == "wp_die"
+		fault.MayHaveRun = servedByREST(reply.Header) && errorCode(reply) == "wp_die"
 		return fault
 	case reply.Status >= http.StatusInternalServerError && errorCode(reply) == "" && !hasNotice(reply):
 		// Proxies also answer so when PHP dies or is slow, after it has done the work.
@@ -89,6 +88,13 @@ func inMaintenance(reply *Reply) bool {
 		return strings.Contains(code, "maintenance")
 	}
 	return reply.Header.Get("Retry-After") == "600" || bytes.Contains(reply.Body, []byte("scheduled maintenance"))
+}
+
+// servedByREST looks for a header that serve_request sends before it runs a handler.
+func servedByREST(header http.Header) bool { return header.Get("X-Robots-Tag") != "" }
+
+func foreignJSON(reply *Reply) *Fault {
+	return misbehaved(remedyFirewall, "it answered with JSON that is not WordPress's (status %d), as a firewall does", reply.Status)
 }
 
 // errorCode returns the code of a WordPress error, and "" for any other reply.

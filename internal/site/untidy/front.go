@@ -4,6 +4,8 @@
 package untidy
 
 import (
+	"bytes"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -96,7 +98,7 @@ func replay(w http.ResponseWriter, reply *httptest.ResponseRecorder) {
 	}
 	w.Header().Del("Content-Length")
 	w.WriteHeader(reply.Code)
-	_, _ = w.Write(reply.Body.Bytes())
+	_, _ = io.Copy(w, bytes.NewReader(reply.Body.Bytes()))
 }
 
 // Answering is a layer that lets nothing reach the origin. header is pairs of name and value.
