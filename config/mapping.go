@@ -45,7 +45,7 @@ func (d *decoder) entries(node *yaml.Node, at *place, depth int) []entry {
 		switch first, repeated := firstLine[key.Value]; {
 		case key.Kind != yaml.ScalarNode || key.Value == "":
 			d.fail(here, "a key is not a name; write a plain name before the colon")
-		case strings.Contains(key.Value, ":"):
+		case strings.Contains(key.Value, ":") && key.Style == 0:
 			d.fail(here, "a key holds a colon; put a space between the colon and the value")
 		case strings.Contains(key.Value, "${"):
 			d.fail(here, "${NAME} works only in values; write the key out")

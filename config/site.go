@@ -53,7 +53,7 @@ func (s *Site) check(r *report, at *place, known vocabulary) {
 func (s *Site) readPack(r *report, at *place, path string) {
 	source, err := readFile(path)
 	if err != nil {
-		r.fail(at, "cannot read the rule pack: %v", err)
+		r.fail(at, "cannot read the rule pack %s: %v", path, err)
 	} else if pack, err := ceilingmap.ParsePack(source); err != nil {
 		r.fail(at, "%s is not a rule pack: %s", path, strings.Join(strings.Fields(err.Error()), " "))
 	} else {

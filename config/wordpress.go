@@ -24,7 +24,8 @@ func coreCapabilities() []string {
 
 // wooCommerceCapabilities follows WC_Install::get_core_capabilities.
 func wooCommerceCapabilities() []string {
-	names := []string{"manage_woocommerce", "view_woocommerce_reports", "create_customers"}
+	// Variations and refunds have no map_meta_cap, so the last three are asked for as they stand.
+	names := []string{"manage_woocommerce", "view_woocommerce_reports", "create_customers", "edit_product", "delete_product", "delete_shop_order"}
 	for _, kind := range []string{"product", "shop_order", "shop_coupon"} {
 		names = append(names, postTypeCapabilities(kind+"s")...)
 		for _, verb := range []string{"manage", "edit", "delete", "assign"} {
@@ -73,10 +74,7 @@ func primitiveFor(meta string) string {
 		"unfiltered_html":     "edit_css",
 		"update_core":         "update_php update_https",
 		"manage_options":      "delete_site setup_network manage_privacy_options export_others_personal_data erase_others_personal_data",
-		"edit_products":       "edit_product",
-		"delete_products":     "delete_product",
 		"edit_shop_orders":    "edit_shop_order",
-		"delete_shop_orders":  "delete_shop_order",
 		"edit_shop_coupons":   "edit_shop_coupon",
 		"delete_shop_coupons": "delete_shop_coupon",
 	} {

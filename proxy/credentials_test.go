@@ -125,3 +125,12 @@ func TestTheTokenPicksTheSite(t *testing.T) {
 		}
 	}
 }
+
+func TestTheTokenInAnUploadsNameIsRefused(t *testing.T) {
+	g := startWith(t, gatewaytest.Config{Agents: personAgent})
+	person := g.Agent(t, "person")
+	expect(t, person, enforce.InvalidInput, "POST /wp-json/wp/v2/media text", "Content-Disposition", "attachment; filename="+person.Token+".txt")
+	if strings.Contains(fmt.Sprint(g.Site.Requests(t)), person.Token) {
+		t.Error("the token reached the site")
+	}
+}

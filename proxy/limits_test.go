@@ -137,3 +137,9 @@ func dialAndSend(t *testing.T, address, text string) net.Conn {
 	}
 	return connection
 }
+
+func TestAnInputTooLongForTheSitesRequestLineIsTooLarge(t *testing.T) {
+	g := startWith(t, gatewaytest.Config{Agents: personAgent})
+	g.Site.Plugin(t, "abilities", abilitiesPlugin(`$add('x/get', [], ['type' => 'string']);`))
+	expect(t, g.Agent(t, "person"), enforce.TooLarge, "GET "+runURL("x/get")+` {"input":"`+strings.Repeat("x", 20000)+`"}`)
+}

@@ -104,6 +104,11 @@ func (x *exchange) holdsToken() bool {
 			return true
 		}
 	}
+	for _, file := range x.call.Files {
+		if strings.Contains(strings.ToLower(file.Field+file.Name+file.Type), strings.ToLower(signature)) {
+			return true
+		}
+	}
 	return strings.Contains(x.call.Route, signature)
 }
 

@@ -7,6 +7,7 @@ import (
 	"mime"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -44,7 +45,7 @@ func (c *Call) readBody(r *http.Request, limits Limits) error {
 		}
 		switch {
 		case typeErr == nil && isJSONType(mediaType):
-			params, err = readJSON(body, limits)
+			params, err = readJSON(body, c.Route != "" && !c.isCore(), limits)
 		case typeErr != nil || mediaType != formType:
 			err = refuse(ErrAmbiguous, "A body of type %.80q cannot be read in one sure way. Send application/json, a form, or a file with Content-Disposition.", contentType)
 		case c.Reads():
@@ -58,6 +59,7 @@ func (c *Call) readBody(r *http.Request, limits Limits) error {
 	if err != nil {
 		return err
 	}
+	c.InQuery = slices.DeleteFunc(c.InQuery, params.Has)
 	return c.Params.merge(params, "the query and the body")
 }
 
@@ -88,7 +90,8 @@ func brokenBody(err error) error {
 	return refuse(ErrInvalid, "The body could not be read: %.120v.", err)
 }
 
-func readJSON(body []byte, limits Limits) (Params, error) {
+// readJSON takes a list only if asked to, and then as PHP holds one: by index.
+func readJSON(body []byte, takesList bool, limits Limits) (Params, error) {
 	value := jsontext.Value(bytes.TrimPrefix(body, []byte("\ufeff")))
 	if err := checkDepth(value, limits); err != nil {
 		return nil, err
@@ -98,6 +101,9 @@ func readJSON(body []byte, limits Limits) (Params, error) {
 		return nil, refuse(ErrAmbiguous, "The JSON body names a member twice: %.200s.", syntaxCause(err))
 	} else if err != nil {
 		return nil, refuse(ErrInvalid, "The body is not valid JSON: %.200s.", syntaxCause(err))
+	}
+	if takesList && value.Kind() == '[' {
+		value = entries(value).Value()
 	}
 	return objectParams(value, "The JSON body")
 }

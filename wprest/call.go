@@ -12,6 +12,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -24,6 +25,9 @@ type Call struct {
 	Route  string
 	Params Params
 	Files  []File
+	// InQuery names the parameters of a plugin's write that came in the query
+	// alone, and stay there: plugins, unlike core, give the place a meaning.
+	InQuery []string
 	// Envelope is WordPress's _envelope: the caller wants the status and the
 	// headers inside the body. It is never sent on.
 	Envelope bool
@@ -51,7 +55,7 @@ func (c *Call) Clone() *Call {
 	for name, value := range clone.Params {
 		clone.Params[name] = value.Clone()
 	}
-	clone.Files = slices.Clone(c.Files)
+	clone.Files, clone.InQuery = slices.Clone(c.Files), slices.Clone(c.InQuery)
 	return clone
 }
 
@@ -60,6 +64,12 @@ func (c *Call) Close() {
 	for _, file := range c.Files {
 		file.close()
 	}
+}
+
+// isCore reports whether the route lies in a namespace of WordPress's own.
+func (c *Call) isCore() bool {
+	first, _, _ := strings.Cut(strings.ToLower(strings.TrimPrefix(c.Route, "/")), "/")
+	return slices.Contains([]string{"", "wp", "batch", "oembed", "wp-abilities", "wp-block-editor", "wp-site-health"}, first)
 }
 
 func isMethod(method string) bool {

@@ -2,7 +2,9 @@ package wprest
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -43,6 +45,9 @@ func Read(r *http.Request, limits Limits) (*Call, error) {
 	}
 	if err = call.takeMethod(r.Header.Values("X-HTTP-Method-Override")); err != nil {
 		return nil, err
+	}
+	if !call.Reads() && call.Method != http.MethodDelete {
+		call.InQuery = slices.Sorted(maps.Keys(call.Params))
 	}
 	if err = call.readBody(r, limits); err == nil {
 		err = call.takeReserved()
@@ -104,6 +109,11 @@ func (c *Call) takeReserved() error {
 	c.Envelope = c.Params.Has("_envelope")
 	for _, name := range []string{"_method", "rest_route", "_envelope", nonceParam} {
 		delete(c.Params, name)
+	}
+	// _embed and _locale go to the query wherever they came from.
+	c.InQuery = slices.DeleteFunc(c.InQuery, func(name string) bool { return !c.Params.Has(name) || name == "_embed" || name == "_locale" })
+	if len(c.InQuery) == 0 || c.isCore() {
+		c.InQuery = nil
 	}
 	return nil
 }

@@ -10,7 +10,10 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/internal/rawjson"
 )
@@ -23,6 +26,8 @@ const (
 	// PHP silently drops pairs past max_input_vars, 1,000, and a few are ours.
 	maxPairs = 990
 	// Web servers refuse a request line past about 8 KiB.
+	maxLineBytes = 8000
+	// Past this, what can go in the body does.
 	maxQueryBytes = 4000
 )
 
@@ -77,7 +82,7 @@ func (c *Call) place() (query []pair, body rawjson.Object, err error) {
 	for _, name := range slices.Sorted(maps.Keys(c.Params)) {
 		value := c.Params[name]
 		// WordPress takes these from the query alone.
-		queryOnly := rawFile || name == "_embed" || name == "_locale" || prefersQuery && (name == "input" || name == "password")
+		queryOnly := rawFile || slices.Contains(c.InQuery, name) || name == "_embed" || name == "_locale" || prefersQuery && (name == "input" || name == "password")
 		if queryOnly || prefersQuery {
 			pairs, ok := spell(name, value)
 			fits := len(query)+len(pairs) <= maxPairs
@@ -90,6 +95,9 @@ func (c *Call) place() (query []pair, body rawjson.Object, err error) {
 			}
 		}
 		body = append(body, rawjson.Member{Name: name, Value: value})
+	}
+	if size > maxLineBytes {
+		return nil, nil, refuse(ErrTooLarge, "This call must reach WordPress in the query, and takes more than the %d bytes that web servers allow there.", maxLineBytes)
 	}
 	return query, body, nil
 }
@@ -104,7 +112,10 @@ func (c *Call) body(params rawjson.Object, header http.Header) (io.Reader, int64
 			return nil, 0, nil
 		}
 		header.Set("Content-Type", "application/json")
-		body := params.Value()
+		body := []byte(params.Value())
+		if !c.isCore() {
+			body = listOrObject(params)
+		}
 		return bytes.NewReader(body), int64(len(body)), nil
 	}
 	var fields []pair
@@ -130,6 +141,19 @@ func (c *Call) body(params rawjson.Object, header http.Header) (io.Reader, int64
 		return first.Reader(), first.Size, nil
 	}
 	return multipartBody(fields, c.Files, header)
+}
+
+// listOrObject writes parameters named 0, 1, 2… as the list that they came as, in its order.
+func listOrObject(params rawjson.Object) []byte {
+	values := make([]jsontext.Value, len(params))
+	for _, member := range params {
+		i, err := strconv.Atoi(member.Name)
+		if err != nil || i < 0 || i >= len(values) || strconv.Itoa(i) != member.Name {
+			return params.Value()
+		}
+		values[i] = member.Value
+	}
+	return rawjson.Array(values)
 }
 
 // multipartBody streams the files from disk, and knows its length beforehand

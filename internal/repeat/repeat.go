@@ -32,7 +32,7 @@ var ErrKeyReused = errors.New("the Idempotency-Key was used for a different call
 // Fingerprint is equal for identical calls made with equally narrowed tokens.
 func Fingerprint(call *wprest.Call, only []string) string {
 	hash := sha256.New()
-	fmt.Fprintf(hash, "%q %q %t %q\n", call.Method, call.Route, only == nil, only)
+	fmt.Fprintf(hash, "%q %q %q %t %q\n", call.Method, call.Route, call.InQuery, only == nil, only)
 	for _, file := range call.Files {
 		fmt.Fprintf(hash, "%q %q %s\n", file.Field, file.Name, file.SHA256)
 	}
