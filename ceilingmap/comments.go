@@ -66,6 +66,12 @@ func (r *resolution) getComment() {
 func (r *resolution) commentRows(see func(*comment) caps) *Rows {
 	return &Rows{
 		Fields: []string{"id", "post", "author", "status", "type"},
+		trim: r.plainPermalinks(func(row rawjson.Object) *post {
+			if c := r.comments.get(rawjson.Int(row.Get("id")), ""); c != nil {
+				return r.posts.get(c.post, c.postType)
+			}
+			return nil
+		}, "link"),
 		learn: func(row rawjson.Object) {
 			if c := readComment(row); c != nil {
 				r.comments.put(c.id, c)
@@ -129,6 +135,10 @@ func (r *resolution) createComment() {
 	if !moderate.metBy(r.holds) {
 		r.Hide = []string{"author_email", "author_ip", "author_user_agent", "content.raw"}
 	}
+	if r.params.Has("status") && !r.isNote() {
+		r.need("Choosing a comment's status", moderate)
+		r.Dangerous = true
+	}
 	if r.params.Empty("post") {
 		return // the site refuses it
 	}
@@ -143,8 +153,6 @@ func (r *resolution) createComment() {
 	}
 	r.need("Commenting on that post", r.seePostOfComment(p, true))
 	if r.params.Has("status") {
-		r.need("Choosing a comment's status", moderate)
-		r.Dangerous = true
 		return
 	}
 	// wp_allow_comment approves at once what a moderator signs, or the post's author.

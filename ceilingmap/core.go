@@ -54,6 +54,8 @@ func namedRules() map[string]func(*resolution) {
 		"list_users":      (*resolution).listUsers,
 		"get_user":        (*resolution).getUser,
 		"write_user":      (*resolution).writeUser,
+		"delete_user":     (*resolution).deleteUser,
+		"read_index":      (*resolution).readIndex,
 		"read_types":      (*resolution).readTypes,
 		"read_taxonomies": (*resolution).readTaxonomies,
 		"read_statuses":   (*resolution).readStatuses,

@@ -7,8 +7,8 @@
 # write       by default, every method but GET. A DELETE is always dangerous
 # also        a rule in Go, for what depends on parameters or stored objects
 
-- methods: GET
-  routes: [/, /wp/v2/search, /oembed/1.0/embed]
+- {methods: GET, routes: [/], also: read_index}
+- {methods: GET, routes: [/wp/v2/search, /oembed/1.0/embed]}
 
 # Its items are judged one by one.
 - {methods: POST, routes: [/batch/v1]}
@@ -33,7 +33,7 @@
 - {methods: GET, routes: ["/wp/v2/users/{id}", /wp/v2/users/me], also: get_user}
 - {methods: POST, routes: [/wp/v2/users], action: Creating a user, requires: [create_users], dangerous: true, also: write_user}
 - {methods: "POST,PUT,PATCH", routes: ["/wp/v2/users/{id}", /wp/v2/users/me], dangerous: true, also: write_user}
-- {methods: DELETE, routes: ["/wp/v2/users/{id}", /wp/v2/users/me], action: Deleting a user, requires: [delete_users], permanent: true}
+- {methods: DELETE, routes: ["/wp/v2/users/{id}", /wp/v2/users/me], action: Deleting a user, requires: [delete_users], permanent: true, also: delete_user}
 
 # What the site says of its own structure
 - {methods: GET, routes: [/wp/v2/types, "/wp/v2/types/{type}"], also: read_types}

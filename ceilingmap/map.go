@@ -43,7 +43,9 @@ type Map struct {
 	tools      map[string]*Tool
 	anyEditor  caps
 	frontPages [2]int64
+	home       string
 	before68   bool
+	before69   bool
 	kses       *kses.Rules
 }
 
@@ -58,6 +60,7 @@ func New(d Description, rules *Rules) (*Map, error) {
 		Index: index, UserID: d.UserID, UserCapabilities: d.UserCapabilities,
 		rules: rules, core: map[string][]coreRule{}, tools: map[string]*Tool{},
 		frontPages: frontPages(d.Index),
+		home:       strings.TrimRight(rawjson.String(site.Get("home")), "/"),
 		// The index has named the front page since WordPress 6.8.
 		before68: site.Get("page_on_front") == nil,
 	}
@@ -70,6 +73,7 @@ func New(d Description, rules *Rules) (*Map, error) {
 	for route := range index.Routes() {
 		templates[route.Template] = true
 	}
+	m.before69 = !templates[AbilitiesRoute] && !templates["/wp/v2/icons"]
 	m.kses = kses.For(func(template string) bool { return templates[template] })
 	if address, err := url.Parse(rawjson.String(site.Get("url"))); err == nil {
 		m.kses = m.kses.WithUploadHost(address.Host)

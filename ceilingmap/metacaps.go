@@ -58,7 +58,8 @@ func (r *resolution) deletePost(p *post) caps {
 		return r.changePost("delete", p)
 	}
 	front := r.frontPages
-	if r.actual && r.UserCapabilities["manage_options"] {
+	// An older index does not name the front page.
+	if (r.actual || r.before68) && r.UserCapabilities["manage_options"] {
 		settings := r.ask("/wp/v2/settings", "_fields", "page_on_front,page_for_posts")
 		if !settings.ok() {
 			return r.changePost("delete", p).and(all("manage_options"))
@@ -79,16 +80,7 @@ func (s *Session) readPostCap(p *post) caps {
 	if !p.typ.caps.mapsMetaCaps() {
 		return all(p.typ.caps.of("read_post"))
 	}
-	status := s.statuses[p.status]
-	if p.status == "inherit" { // get_post_status
-		status = s.statuses["publish"]
-		if parent := s.posts.get(p.parent, ""); parent != nil {
-			status = s.statuses[parent.status]
-		} else if p.parent != 0 {
-			status.public = false
-		}
-	}
-	switch {
+	switch status := s.effectiveStatus(p); {
 	case status.public || s.owns(p):
 		return all(p.typ.caps.of("read"))
 	case status.private && p.author == 0: // it may as well be the user's own
@@ -97,6 +89,20 @@ func (s *Session) readPostCap(p *post) caps {
 		return all(p.typ.caps.of("read_private_posts"))
 	}
 	return s.editPost(p)
+}
+
+// effectiveStatus follows get_post_status: an attachment has that of its post.
+func (s *Session) effectiveStatus(p *post) status {
+	switch {
+	case p.status != "inherit":
+		return s.statuses[p.status]
+	case p.parent == 0:
+		return s.statuses["publish"]
+	}
+	if parent := s.posts.get(p.parent, ""); parent != nil {
+		return s.statuses[parent.status]
+	}
+	return status{}
 }
 
 // seePost follows WP_REST_Posts_Controller::check_read_permission.

@@ -14,10 +14,13 @@ func (r *resolution) stored(route, facts string) *answer {
 	fields := []string{facts}
 	for _, name := range slices.Sorted(maps.Keys(r.params)) {
 		switch name {
-		case "title", "content", "excerpt", "caption", "description":
-			// Only the raw text, since rendering runs blocks and shortcodes.
-			fields = append(fields, name+".raw")
-		case "meta", "attr_title":
+		case "title", "content", "excerpt":
+			// Only the raw text, since rendering runs blocks and shortcodes. Comments take no dotted name.
+			if !strings.HasPrefix(route, commentsPath+"/") {
+				name += ".raw"
+			}
+			fields = append(fields, name)
+		case "caption", "description", "meta", "attr_title":
 			fields = append(fields, name)
 		}
 	}

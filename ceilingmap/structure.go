@@ -2,6 +2,13 @@ package ceilingmap
 
 // This file has the rules for what a site says of its types, taxonomies and statuses.
 
+// readIndex follows WP_REST_Server::get_index.
+func (r *resolution) readIndex() {
+	if !r.holds("upload_files") {
+		r.Hide = []string{"image_sizes", "image_size_threshold", "image_strip_meta", "image_max_bit_depth"}
+	}
+}
+
 // readKeyed judges one entry, named by a capture, or each entry of the list.
 func (r *resolution) readKeyed(action, capture string, see func(key string) caps) {
 	if key, ok := r.match.Captures[capture]; ok {

@@ -114,6 +114,7 @@ func (r *resolution) trimOwnCapabilities(row rawjson.Object, offered func(string
 func (r *resolution) writeUser() {
 	r.judgeText(nil, r.storedItself())
 	r.Rows = r.userRows(nil).ofWrite()
+	r.hideRoles()
 	if r.match.Template == usersPath {
 		return
 	}
@@ -123,5 +124,18 @@ func (r *resolution) writeUser() {
 	onlyRoles := len(r.params) == 1 && len(r.params.List("roles")) > 0
 	if r.targetUser() != r.UserID && !onlyRoles {
 		r.need("Editing another user", editUsers)
+	}
+}
+
+func (r *resolution) deleteUser() {
+	r.Rows = r.userRows(nil).ofWrite()
+	r.hideRoles()
+}
+
+// hideRoles follows prepare_item_for_response, for the reply to a write.
+func (r *resolution) hideRoles() {
+	another := r.match.Template == usersPath || r.targetUser() != r.UserID
+	if another && !r.before68 && !listUsers.or(editUsers).metBy(r.holds) {
+		r.Hide = []string{"roles"}
 	}
 }

@@ -62,7 +62,10 @@ func (s *pass) row(p *Plan, fields rawjson.Object) jsontext.Value {
 		for _, path := range p.requirement.Hide {
 			fields = without(fields, strings.Split(path, "."))
 		}
-		s.withholdPrivateRendering(fields)
+		if previous := fields.Get("previous"); previous.Kind() == '{' && p.requirement.Rows != nil {
+			fields.Replace("previous", s.row(p, rawjson.Members(previous))) // what a deletion removed
+		}
+		s.withholdRendering(p, fields)
 	}
 	return s.object(p, fields.Without(p.added...), 0)
 }

@@ -55,6 +55,9 @@ func openEnvelope(envelope jsontext.Value) *site.Reply {
 // An item that did not run has nil.
 func (s *Shaper) Batch(ctx context.Context, plans []*Plan, reply *site.Reply) (*site.Reply, []*site.Reply, error) {
 	shaped := &site.Reply{Status: reply.Status, Header: http.Header{}, Body: reply.Body, JSON: reply.JSON}
+	if allow := reply.Header["Allow"]; allow != nil {
+		shaped.Header["Allow"] = allow // anyone may send a batch
+	}
 	items := make([]*site.Reply, len(plans))
 	if reply.Status >= http.StatusBadRequest {
 		return shaped, items, nil
@@ -71,6 +74,7 @@ func (s *Shaper) Batch(ctx context.Context, plans []*Plan, reply *site.Reply) (*
 		if response.Kind() != '{' {
 			continue
 		}
+		plans[i].liftsPasswords = plans[i].liftsPasswords || i > 0
 		var err error
 		if items[i], _, err = s.Reply(ctx, plans[i], openEnvelope(response)); err != nil {
 			return nil, nil, err

@@ -34,7 +34,7 @@ func (s *pass) header(p *Plan, reply *site.Reply) http.Header {
 	if allow := reply.Header.Get("Allow"); allow != "" {
 		methods := strings.Fields(strings.ReplaceAll(allow, ",", " "))
 		if s.Subject.Bounded() {
-			methods = s.allowed(methods, p.call.Route)
+			methods = s.allowed(methods, p.call)
 		}
 		if len(methods) > 0 {
 			header.Set("Allow", strings.Join(methods, ", "))

@@ -3,39 +3,50 @@ package shape
 import (
 	"bytes"
 	"regexp"
-	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/internal/rawjson"
 )
 
-// privateInLoop finds the classes that get_post_class gives a private post in a query loop.
-var privateInLoop = regexp.MustCompile(`wp-block-post post-\d+ [\w-]+ type-([\w-]+) status-private`)
+var (
+	// postInLoop finds the classes that get_post_class gives a post in a query loop: its id, type, status and the rest.
+	postInLoop = regexp.MustCompile(`wp-block-post post-(\d+) [\w-]+ type-([\w-]+) status-([\w-]+)([^"]*)`)
+	// latestPostsText marks the Latest Posts block where it shows each post's text.
+	latestPostsText = regexp.MustCompile(`wp-block-latest-posts__post-(?:full-content|excerpt)`)
+)
 
-var withheld = rawjson.Quote("<!-- Withheld by the gateway: this rendering lists private posts. -->")
+var withheld = rawjson.Quote("<!-- Withheld by the gateway: this rendering may show posts that the agent cannot read. -->")
 
-// withholdPrivateRendering empties rendered HTML in which a query loop, run with
-// the site's user's rights, shows a private post.
-func (s *pass) withholdPrivateRendering(fields rawjson.Object) {
+// withholdRendering empties rendered HTML in which a block, run with the rights of
+// the site's user, shows more of other posts than the ceiling may see.
+func (s *pass) withholdRendering(p *Plan, fields rawjson.Object) {
 	for i, field := range fields {
-		if !bytes.Contains(field.Value, []byte(" status-private")) {
+		if !bytes.Contains(field.Value, []byte("wp-block-post post-")) && !bytes.Contains(field.Value, []byte("wp-block-latest-posts__")) {
 			continue
 		}
-		if field.Name == "rendered" && s.showsPrivatePost(field.Value) {
+		if field.Name == "rendered" && s.showsHiddenPost(p, field.Value) {
 			fields[i].Value = withheld
 		} else if field.Value.Kind() == '{' {
 			inner := rawjson.Members(field.Value)
-			s.withholdPrivateRendering(inner)
+			s.withholdRendering(p, inner)
 			fields[i].Value = inner.Value()
 		}
 	}
 }
 
-func (s *pass) showsPrivatePost(html jsontext.Value) bool {
-	return slices.ContainsFunc(privateInLoop.FindAllSubmatch(html, -1), func(match [][]byte) bool {
-		return !s.sees(s.Session.PrivatePostsNeed(string(match[1])))
-	})
+func (s *pass) showsHiddenPost(p *Plan, html jsontext.Value) bool {
+	// This block does not say which posts it shows, nor whether they have passwords.
+	hidden := p.liftsPasswords && latestPostsText.Match(html) && !s.sees(s.Session.UnlockNeed(0, "post"))
+	for _, match := range postInLoop.FindAllStringSubmatch(string(html), -1) {
+		id, _ := strconv.ParseInt(match[1], 10, 64)
+		private := match[3] != "publish" && !s.sees(s.Session.PrivatePostsNeed(match[2]))
+		unlocked := strings.Contains(match[4], " post-password-protected") && !s.sees(s.Session.UnlockNeed(id, match[2]))
+		hidden = hidden || private || unlocked
+	}
+	return hidden
 }
 
 // blankProtected empties the text of an embedded post that has a password. Under

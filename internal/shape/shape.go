@@ -35,11 +35,16 @@ type Plan struct {
 	changes wprest.Params
 	// added are fields that the agent did not ask for.
 	added []string
+	// liftsPasswords is set where WordPress may render, without their passwords, all posts
+	// that its user can edit: under context=edit, and in a batch after the first write.
+	liftsPasswords bool
 }
 
 // Plan prepares a call so that its reply can be judged.
 func (s *Shaper) Plan(call *wprest.Call, r *ceilingmap.Requirement) *Plan {
 	p := &Plan{call: call, requirement: r, changes: wprest.Params{}}
+	view, _ := call.Params.Text("context")
+	p.liftsPasswords = call.Params.Has("context") && view != "view" && view != "embed"
 	if s.Subject.Bounded() {
 		for name, value := range r.Set {
 			p.changes[name] = value
