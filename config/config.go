@@ -174,6 +174,7 @@ type Limits struct {
 	Upload        int64         `key:"upload,size" default:"256MiB"`
 	Reply         int64         `key:"reply,size" default:"64MiB"`
 	Depth         int           `key:"depth" default:"64"`
+	Values        int           `key:"values" default:"100000"`
 	Pairs         int           `key:"pairs" default:"1000"`
 	Headers       int64         `key:"headers,size" default:"64KiB"`
 	HeaderTimeout time.Duration `key:"header_timeout" default:"10s"`

@@ -40,7 +40,7 @@ type agent struct {
 
 func newSetup(cfg *config.Config, options Options) (*setup, error) {
 	s := &setup{config: cfg, agents: map[string]*agent{}, limits: wprest.Limits{
-		Body: cfg.Limits.Body, Upload: cfg.Limits.Upload, Depth: cfg.Limits.Depth, Pairs: cfg.Limits.Pairs, SpoolDir: cfg.State.Dir,
+		Body: cfg.Limits.Body, Upload: cfg.Limits.Upload, Depth: cfg.Limits.Depth, Pairs: cfg.Limits.Pairs, Values: cfg.Limits.Values, SpoolDir: cfg.State.Dir,
 	}}
 	accounts := map[[2]string]*account{}
 	for name, settings := range cfg.Sites {

@@ -2,6 +2,7 @@ package wprest
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"mime"
@@ -15,7 +16,11 @@ import (
 	"wp-agent-gateway/internal/rawjson"
 )
 
-const formType = "application/x-www-form-urlencoded"
+const (
+	formType      = "application/x-www-form-urlencoded"
+	defaultValues = 100_000
+	maxParams     = 10_000
+)
 
 // readBody adds the body's parameters and files to the call.
 func (c *Call) readBody(r *http.Request, limits Limits) error {
@@ -93,7 +98,7 @@ func brokenBody(err error) error {
 // readJSON takes a list only if asked to, and then as PHP holds one: by index.
 func readJSON(body []byte, takesList bool, limits Limits) (Params, error) {
 	value := jsontext.Value(bytes.TrimPrefix(body, []byte("\ufeff")))
-	if err := checkDepth(value, limits); err != nil {
+	if err := checkSize(value, limits); err != nil {
 		return nil, err
 	}
 	// Formatting validates, and leaves one spelling for each string.
@@ -122,12 +127,26 @@ func objectParams(value jsontext.Value, what string) (Params, error) {
 	return params, nil
 }
 
-// checkDepth stops at the first level past the limit, and leaves other faults to Format.
-func checkDepth(value jsontext.Value, limits Limits) error {
+// checkSize stops at the first level or value past a limit, and leaves other faults to Format.
+func checkSize(value jsontext.Value, limits Limits) error {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowDuplicateNames(true))
-	for decoder.StackDepth() <= limits.Depth {
-		if token, _ := decoder.ReadToken(); token.Kind() == 0 {
+	for values, most := 0, cmp.Or(limits.Values, defaultValues); decoder.StackDepth() <= limits.Depth; {
+		token, _ := decoder.ReadToken()
+		switch token.Kind() {
+		case 0:
 			return nil
+		case '}', ']':
+			continue
+		}
+		if values++; values > most {
+			return refuse(ErrTooLarge, "The JSON body has more than %d names and values (limits.values).", most)
+		}
+		if decoder.StackDepth() == 0 {
+			return nil
+		}
+		// An object counts its names as well as its values.
+		if kind, length := decoder.StackIndex(1); kind == '[' && length > maxParams || length > 2*maxParams {
+			return refuse(ErrTooLarge, "The JSON body has more than %d parameters.", maxParams)
 		}
 	}
 	return limits.tooDeep()

@@ -145,11 +145,14 @@ func (c *Call) spool(file File, content io.Reader, limits Limits) error {
 	// Without a name, the file goes with its descriptor, even after a crash.
 	_ = os.Remove(disk.Name())
 	hash := sha256.New()
-	file.Size, err = io.Copy(io.MultiWriter(disk, hash), io.LimitReader(content, room+1))
+	gate := &spoolGate{ask: limits.Spool}
+	file.Size, err = io.Copy(io.MultiWriter(gate, disk, hash), io.LimitReader(content, room+1))
 	file.Content, file.SHA256 = disk, hex.EncodeToString(hash.Sum(nil))
 	c.Files = append(c.Files, file)
 
 	switch _, onDisk := errors.AsType[*fs.PathError](err); {
+	case gate.err != nil:
+		return gate.err
 	case onDisk:
 		return fmt.Errorf("spooling an upload: %w", err)
 	case err != nil:
@@ -164,4 +167,17 @@ func (c *Call) spool(file File, content io.Reader, limits Limits) error {
 
 func (l Limits) uploadTooLarge() error {
 	return refuse(ErrTooLarge, "The upload is larger than %d bytes (limits.upload).", l.Upload)
+}
+
+// spoolGate lets bytes pass for as long as ask agrees.
+type spoolGate struct {
+	ask func(bytes int) error
+	err error
+}
+
+func (g *spoolGate) Write(p []byte) (int, error) {
+	if g.ask != nil {
+		g.err = g.ask(len(p))
+	}
+	return len(p), g.err
 }

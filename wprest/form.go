@@ -39,7 +39,7 @@ func readPairs(encoded string, limits Limits) (Params, error) {
 		name, nameErr := url.QueryUnescape(rawName)
 		value, valueErr := url.QueryUnescape(rawValue)
 		if nameErr != nil || valueErr != nil {
-			return nil, refuse(ErrInvalid, "The parameter %.80q has a %% that starts no escape. Write a percent sign as %%25.", rawName)
+			return nil, refuse(ErrInvalid, "The parameter %.80q has a %% that starts no escape. Write a percent sign as %%25.", shown(rawName))
 		}
 		if err := f.add(name, value); err != nil {
 			return nil, err
@@ -60,7 +60,7 @@ func (f *form) add(name, value string) error {
 		return err
 	}
 	if !utf8.ValidString(name) || !utf8.ValidString(value) {
-		return refuse(ErrInvalid, "The parameter %.80q is not UTF-8 text.", name)
+		return refuse(ErrInvalid, "The parameter %.80q is not UTF-8 text.", shown(name))
 	}
 	keys, err := splitName(name, f.limits)
 	if err != nil {
@@ -97,14 +97,31 @@ func splitName(name string, limits Limits) ([]string, error) {
 			return nil, limits.tooDeep()
 		}
 	}
+	if isJSONText(name) {
+		return nil, refuse(ErrAmbiguous, "A query or form holds what looks like JSON. Send JSON as the body, with Content-Type: application/json.")
+	}
 	if !plain {
-		return nil, refuse(ErrAmbiguous, "PHP would rewrite the parameter name %.80q. Use no blank, dot or unmatched bracket in a name.", name)
+		return nil, refuse(ErrAmbiguous, "PHP would rewrite the parameter name %.80q. Use no blank, dot or unmatched bracket in a name.", shown(name))
 	}
 	return keys, nil
 }
 
 func isPlainName(name string) bool {
-	return name != "" && !strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r == '.' || r == '[' || r == ']' })
+	return name != "" && !strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || strings.ContainsRune(`.[]{"`, r) })
+}
+
+// isJSONText finds JSON that was sent as a form, and so became a name, secrets and all.
+func isJSONText(name string) bool {
+	base, _, _ := strings.Cut(name, "[")
+	return strings.ContainsAny(base, `{"`) || strings.Trim(base, " \t\r\n'") == "" && strings.ContainsAny(name, `{"`)
+}
+
+// shown is as much of a name as an error may quote.
+func shown(name string) string {
+	if at := strings.IndexAny(name, `{"`); at >= 0 {
+		return name[:at] + "…"
+	}
+	return name
 }
 
 // isPlainKey is false also for a lone blank, which PHP reads as [].

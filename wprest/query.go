@@ -1,6 +1,7 @@
 package wprest
 
 import (
+	"errors"
 	"maps"
 	"net/url"
 	"slices"
@@ -16,30 +17,50 @@ const maxNesting = 64
 
 type pair struct{ name, value string }
 
+// maxNameBytes bounds the names of one parameter's pairs, each of which repeats all the keys above it.
+const maxNameBytes = 64 << 10
+
+var errUnspellable = errors.New("a query has only strings, and no empty array")
+
 // spell writes a parameter as pairs, if PHP would read the same value from
-// them. A query has only strings, and no empty array.
-func spell(name string, value jsontext.Value) ([]pair, bool) {
+// them. It fails with errUnspellable or ErrTooLarge.
+func spell(name string, value jsontext.Value) ([]pair, error) {
 	if !isPlainName(name) {
-		return nil, false
+		return nil, errUnspellable
 	}
-	return appendPairs(nil, name, value, maxNesting)
+	s := speller{room: maxNameBytes}
+	if err := s.add(name, value, maxNesting); err != nil {
+		return nil, err
+	}
+	return s.pairs, nil
 }
 
-func appendPairs(pairs []pair, name string, value jsontext.Value, depth int) ([]pair, bool) {
+type speller struct {
+	pairs []pair
+	room  int
+}
+
+func (s *speller) add(name string, value jsontext.Value, depth int) error {
+	if s.room -= len(name); s.room < 0 || len(s.pairs) == maxPairs {
+		return errTooManyPairs()
+	}
 	if value.Kind() == '"' {
-		return append(pairs, pair{name, rawjson.String(value)}), true
+		s.pairs = append(s.pairs, pair{name, rawjson.String(value)})
+		return nil
 	}
 	children := entries(value)
 	if len(children) == 0 || depth == 0 || value.Kind() == '{' && isList(children) {
-		return nil, false
+		return errUnspellable
 	}
 	for _, child := range children {
-		var ok bool
-		if pairs, ok = appendPairs(pairs, name+"["+child.Name+"]", child.Value, depth-1); !ok || !isPlainKey(child.Name) {
-			return nil, false
+		if !isPlainKey(child.Name) {
+			return errUnspellable
+		}
+		if err := s.add(name+"["+child.Name+"]", child.Value, depth-1); err != nil {
+			return err
 		}
 	}
-	return pairs, true
+	return nil
 }
 
 func encodePairs(pairs []pair) string {
@@ -59,7 +80,9 @@ func (p Params) Query() string {
 	var all []pair
 	for _, name := range slices.Sorted(maps.Keys(p)) {
 		pairs, _ := spell(name, scalarsAsText(p[name]))
-		all = append(all, pairs...)
+		if len(all)+len(pairs) <= maxPairs {
+			all = append(all, pairs...)
+		}
 	}
 	return encodePairs(all)
 }
@@ -97,7 +120,9 @@ func (c *Call) InputInQuery(schema jsontext.Value) error {
 		return nil
 	}
 	input = textsBySchema(input, schema)
-	if _, ok := spell("input", input); !ok {
+	if _, err := spell("input", input); errors.Is(err, ErrTooLarge) {
+		return err
+	} else if err != nil {
 		return refuse(ErrInvalid, "This ability takes its input from the query, which has no faithful spelling for null, for a key with brackets, or for a number, boolean or empty value whose type the schema leaves open.")
 	}
 	c.Params["input"] = input

@@ -14,8 +14,11 @@ type Limits struct {
 	Upload int64 // bytes of files
 	Depth  int   // levels of nesting
 	Pairs  int   // pairs in the query, and in a form
+	Values int   // names and values in a JSON body; 0 means 100,000
 	// SpoolDir holds uploads, in files without a name, until the call is closed.
 	SpoolDir string
+	// Spool, unless nil, is asked before each piece of an upload is written there. Read returns its error.
+	Spool func(bytes int) error
 }
 
 func (l Limits) tooDeep() error {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -84,12 +85,14 @@ func (c *Call) place() (query []pair, body rawjson.Object, err error) {
 		// WordPress takes these from the query alone.
 		queryOnly := rawFile || slices.Contains(c.InQuery, name) || name == "_embed" || name == "_locale" || prefersQuery && (name == "input" || name == "password")
 		if queryOnly || prefersQuery {
-			pairs, ok := spell(name, value)
-			fits := len(query)+len(pairs) <= maxPairs
-			if ok && queryOnly && !fits {
-				return nil, nil, errTooManyPairs()
+			pairs, err := spell(name, value)
+			if err == nil && len(query)+len(pairs) > maxPairs {
+				err = errTooManyPairs()
 			}
-			if more := len(encodePairs(pairs)); ok && fits && (queryOnly || size+more <= maxQueryBytes) {
+			if queryOnly && errors.Is(err, ErrTooLarge) {
+				return nil, nil, err
+			}
+			if more := len(encodePairs(pairs)); err == nil && (queryOnly || size+more <= maxQueryBytes) {
 				query, size = append(query, pairs...), size+more
 				continue
 			}
@@ -103,7 +106,7 @@ func (c *Call) place() (query []pair, body rawjson.Object, err error) {
 }
 
 func errTooManyPairs() error {
-	return refuse(ErrTooLarge, "This call must reach WordPress as pairs, and has more than %d of them.", maxPairs)
+	return refuse(ErrTooLarge, "This call must reach WordPress as pairs, and has more than %d of them, or too long names.", maxPairs)
 }
 
 func (c *Call) body(params rawjson.Object, header http.Header) (io.Reader, int64, error) {
@@ -120,8 +123,10 @@ func (c *Call) body(params rawjson.Object, header http.Header) (io.Reader, int64
 	}
 	var fields []pair
 	for _, member := range params {
-		pairs, ok := spell(member.Name, member.Value)
-		if !ok {
+		pairs, err := spell(member.Name, member.Value)
+		if errors.Is(err, ErrTooLarge) {
+			return nil, 0, err
+		} else if err != nil {
 			return nil, 0, refuse(ErrInvalid, "The parameter %.80q cannot travel beside a file.", member.Name)
 		}
 		fields = append(fields, pairs...)
