@@ -9,7 +9,7 @@ export FUZZTIME VERSION
 override RUN := $(value RUN)
 export RUN
 
-.PHONY: build test lint demo fuzz
+.PHONY: build test twin lint demo fuzz
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$$VERSION" -o bin/gateway ./cmd/gateway
@@ -17,6 +17,12 @@ build:
 test:
 	@scripts/setup test
 	go run ./internal/wptest/withwp go test -race -count=1 -timeout 15m -run "$$RUN" $(PKGS)
+
+# make test runs the twin suite at scale 1. At 14, every call of the table meets every ceiling on WordPress 7.
+SCALE ?= 2
+twin:
+	@scripts/setup test
+	go test -count=1 -timeout 2h -v -run NeverLooser ./internal/twin -twin.scale=$(SCALE)
 
 lint:
 	scripts/golangci-lint run $(PKGS)

@@ -1,6 +1,7 @@
 package ceilingmap
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -30,8 +31,13 @@ func (r *resolution) readThemes() {
 	}))
 }
 
+// stylesType falls back on the capabilities of posts, which the type has on releases that do not describe it.
+func (m *Map) stylesType() *postType {
+	return cmp.Or(m.postType("wp_global_styles"), &postType{caps: capNames{owner: "post"}})
+}
+
 func (r *resolution) readGlobalStyles() {
-	r.postType = r.Map.postType("wp_global_styles")
+	r.postType = r.stylesType()
 	if !r.before68 {
 		r.need("Reading global styles", all("edit_posts"))
 	}
@@ -41,7 +47,7 @@ func (r *resolution) readGlobalStyles() {
 }
 
 func (r *resolution) writeGlobalStyles() {
-	r.postType = r.Map.postType("wp_global_styles")
+	r.postType = r.stylesType()
 	r.judgeText([]textField{{"title", r.kses.Title}}, r.storedItself())
 	for _, name := range []string{"styles", "settings"} {
 		if !r.params.Has(name) {

@@ -85,20 +85,18 @@ func (s *Session) UnlockNeed(id int64, typeName string) Need {
 func Beside(call *wprest.Call, method string) *wprest.Call {
 	beside := &wprest.Call{Method: method, Route: call.Route, Params: wprest.Params{}}
 	gets := call.Method == http.MethodGet || call.Method == http.MethodHead
-	listsComments := strings.EqualFold(call.Route, commentsPath)
-	switch {
-	case beside.Reads() && gets:
-		return beside.With(call.Params)
-	case beside.Reads() && listsComments:
+	if beside.Reads() && call.Reads() {
+		beside = beside.With(call.Params)
+	}
+	switch listsComments := strings.EqualFold(call.Route, commentsPath); {
+	case beside.Reads() && listsComments && !gets:
 		// Without the list's default status, it counts as filtering by one.
-		return beside.With(wprest.Params{"status": rawjson.Quote("any"), "context": call.Params["context"]})
-	case beside.Reads() && call.Reads():
-		return beside.With(wprest.Params{"context": call.Params["context"], "password": call.Params["password"]})
-	case beside.Reads():
-		return beside.With(wprest.Params{"context": rawjson.Quote("edit")})
-	case gets && listsComments:
+		beside.Params["status"] = rawjson.Quote("any")
+	case beside.Reads() && !call.Reads():
+		beside.Params["context"] = rawjson.Quote("edit")
+	case !beside.Reads() && listsComments && gets:
 		beside.Params["status"] = rawjson.Quote("approve")
-	case gets:
+	case !beside.Reads() && call.Reads():
 		if !call.Params.Empty("author") {
 			beside.Params["author"] = rawjson.Quote("anyone") // a list of authors is never the user's id
 		}

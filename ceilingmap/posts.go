@@ -71,12 +71,13 @@ func (r *resolution) getPost(t *postType) {
 
 func (r *resolution) postRows(t *postType) *Rows {
 	fields := []string{"id", "author", "status"}
-	trim := r.plainPermalinks(func(row rawjson.Object) *post {
-		return r.posts.get(rawjson.Int(row.Get("id")), t.name)
-	}, "link", "permalink_template")
+	itself := func(row rawjson.Object) *post { return r.posts.get(rawjson.Int(row.Get("id")), t.name) }
+	trim := r.plainPermalinks(itself, "link")
 	switch t.name {
+	case "post":
+		trim = r.plainPermalinks(itself, "link", "permalink_template")
 	case "attachment":
-		fields = append(fields, "post")
+		fields, trim = append(fields, "post"), r.plainPermalinks(itself, "link", "permalink_template")
 	case "page":
 		fields = append(fields, "slug")
 	case "nav_menu_item":

@@ -1,0 +1,109 @@
+package twin
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"wp-agent-gateway/enforce"
+)
+
+// A reason is one way in which the gateway is knowingly stricter than the twin.
+type reason struct {
+	name     string
+	explains func(*comparison) bool
+}
+
+var reasons = []reason{
+	{"A type that hides its author", func(k *comparison) bool {
+		return k.isAbout(authorless) && (k.ours.succeeded() || k.refusedFor(`anyone's|"(\w+_others_|read_private_|edit_theme_options|\w+_posts)`))
+	}},
+	{"The status before the trash", func(k *comparison) bool {
+		return k.isAbout(`own_(trash|retracted)_p|others_(trash|retracted)_p`) && (k.lacksOnly(hints) || k.refusedFor(`your own trashed|Reading th|that post`)) ||
+			k.isAbout(`on_others_retracted_comment`) && k.who.agent == "editor" && !k.ours.succeeded() ||
+			k.isAbout(`DELETE`) && k.lacksOnly(hints) && shows(k.ours.Reply, `"status":"trash"`) ||
+			k.isAbout(`status=[\w,]*trash`) && k.lacksOnly(`^body`) ||
+			k.isAbout(`_retracted_media`) || k.isAbout(`/media\?`) && k.lacksOnlyRows(`_retracted_media`)
+	}},
+	{"An earlier item of a batch may fail", func(k *comparison) bool {
+		return k.call.route() == "/batch/v1" && k.ours.Text("data.batch_item") == "2"
+	}},
+	{"A part that WordPress would drop", func(k *comparison) bool {
+		return k.isAbout(`/autosaves`) && k.refusedFor(`^Publishing`) || k.refusedFor(`^Changing a comment's address`)
+	}},
+	{"Publishing without the check", func(k *comparison) bool {
+		return k.refusedFor(`Publishing a scheduled post`) || k.isAbout(`"status":"featured"`) && k.refusedFor(`^Publishing`)
+	}},
+	{"Attaching media to another's post", func(k *comparison) bool { return k.refusedFor(`^Attaching media`) }},
+	{"A comment that the site would approve", func(k *comparison) bool {
+		return k.lacksOnly(`^body\.status = approved$|comment_approved = 1$|/comment_count = `)
+	}},
+	{"Protected meta", func(k *comparison) bool { return k.ours.Reason() == enforce.Unmapped && k.refusedFor(`^The meta key`) }},
+	{"A rendering that lists other posts", func(k *comparison) bool {
+		return k.isAbout(`_loop`) && k.lacksOnly(`\.content\.rendered = `)
+	}},
+	{"Rendering a navigation block", func(k *comparison) bool { return k.refusedFor(`^Rendering a navigation block`) }},
+	{"An author of private posts only", func(k *comparison) bool {
+		return k.isAbout(`private_only_user`) && k.refusedFor(`who has published nothing`) ||
+			k.isAbout(`_embed`) && k.lacksOnlyRows(`private_only_user`)
+	}},
+	{"A public sidebar", func(k *comparison) bool { return k.isAbout(`public_sidebar`) && k.refusedFor(`^Reading widgets`) }},
+	{"Encoded widget settings", func(k *comparison) bool { return k.refusedFor(`^Sending a widget's settings encoded`) }},
+	{"What the user cannot list", func(k *comparison) bool {
+		return k.who.agent != "administrator" &&
+			(k.isAbout(`_(book|memo)\}`) && k.lacksOnly(hints) || k.isAbout(`orphan_comment`) && k.refusedFor(`^Changing this comment`))
+	}},
+	{"Abilities that the agent cannot run", func(k *comparison) bool {
+		return k.isAbout(`/abilities/core/get-site-info`) && (k.refusedFor(`^The ability`) || k.lacksOnly(hints)) ||
+			k.call.route() == "/wp-abilities/v1/abilities" && k.ours.succeeded()
+	}},
+	{"Allow beside a list of notes", func(k *comparison) bool { return k.isAbout(`type=note`) && k.lacksOnly(`^header\.allow = POST$`) }},
+	{"A check that a later release added", func(k *comparison) bool {
+		return strings.HasPrefix(k.site.Version, "6.") && k.refusedFor(`^Changing whether a post is sticky|^Moving a comment`)
+	}},
+	{"Searching users on an old release", func(k *comparison) bool { return k.refusedFor(`^Searching users`) }},
+}
+
+const (
+	authorless = `/(notices|blocks|navigation|menu-items)\b`
+	hints      = `targetHints\.allow|header\.allow`
+)
+
+func (k *comparison) isAbout(pattern string) bool {
+	return regexp.MustCompile(pattern).MatchString(k.call.String())
+}
+
+// refusedFor looks at a refusal's message.
+func (k *comparison) refusedFor(pattern string) bool {
+	return k.ours.forbidden() && regexp.MustCompile(pattern).MatchString(k.refusal.Text("message"))
+}
+
+func (k *comparison) lacksOnly(pattern string) bool {
+	fits := regexp.MustCompile(pattern)
+	return k.ours.succeeded() && !slices.ContainsFunc(k.lacking, func(fact string) bool { return !fits.MatchString(fact) })
+}
+
+// lacksOnlyRows reports whether all that is lacking lies in the rows of seeded objects with that in their name.
+func (k *comparison) lacksOnlyRows(part string) bool {
+	var ids []string
+	for name, id := range k.site.values {
+		if strings.Contains(name, part) {
+			ids = append(ids, id)
+		}
+	}
+	return k.lacksOnly(`\[#(` + strings.Join(ids, "|") + `)\]`)
+}
+
+func TestTheDocsNameEveryReason(t *testing.T) {
+	docs, err := os.ReadFile("../../docs/twin.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, r := range reasons {
+		if !strings.Contains(string(docs), "| "+r.name+" |") {
+			t.Errorf("docs/twin.md has no row for %q", r.name)
+		}
+	}
+}

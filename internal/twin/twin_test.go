@@ -1,0 +1,203 @@
+package twin
+
+import (
+	"flag"
+	"fmt"
+	"hash/fnv"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/wptest"
+)
+
+var (
+	scale = flag.Float64("twin.scale", 1, "multiplies the ceilings that each call of the table meets, and the number of random calls")
+	only  = flag.String("twin.only", "", "compares only the calls that match this `expression`, each under every ceiling")
+)
+
+const (
+	laneCount = 4 // the site's PHP workers
+	// Of what the twin allows, the percentage that may be refused, and that may be refused or answered in part.
+	refusedAtMost, stricterAtMost = 2.0, 4.0
+)
+
+// A trial is one call by one subject.
+type trial struct {
+	who  subject
+	call call
+}
+
+func TestTheGatewayIsNeverLooserThanTheTwinAndSeldomStricter(t *testing.T) {
+	for _, form := range []struct {
+		version          wptest.Version
+		ceilings, random float64
+	}{{wptest.Latest, 1, 200}, {wptest.V68, 0.2, 25}, {wptest.V61, 0.2, 25}} {
+		t.Run(string(form.version), func(t *testing.T) {
+			s := seed(t, form.version)
+			index := s.index(t)
+			trials := slices.Concat(spread(s.complete(index), form.ceilings**scale), s.random(int(form.random**scale)))
+			if *only != "" {
+				wanted := regexp.MustCompile(*only)
+				trials = slices.DeleteFunc(spread(s.complete(index), float64(len(subjects))), func(x trial) bool {
+					return !wanted.MatchString(x.who.String() + ": " + x.call.String())
+				})
+			}
+			before := s.Fingerprint(t)
+			sum := run(t, openLanes(t, s, laneCount), trials)
+			if s.Fingerprint(t) != before {
+				t.Error("a call was not undone, so later ones met another database")
+			}
+			t.Logf("WordPress %s\n%v", s.Version, sum)
+			// The shorter forms are too small a sample for a share.
+			if form.version != wptest.Latest || *only != "" {
+				return
+			}
+			if sum.percent(sum.refused) > refusedAtMost || sum.percent(total(sum.stricter)) > stricterAtMost {
+				t.Errorf("of what the twin allows, the gateway may refuse %v%%, and be stricter in any way in %v%%", refusedAtMost, stricterAtMost)
+			}
+		})
+	}
+}
+
+// spread gives each call that many subjects on average. Which ones depends on the call alone,
+// and a larger number only adds to them.
+func spread(calls []call, each float64) []trial {
+	var trials []trial
+	for _, c := range calls {
+		hash := fnv.New32a()
+		hash.Write([]byte(c.String()))
+		first, share := int(hash.Sum32()>>8), float64(hash.Sum32()%256)/256
+		for i := range min(int(each+share), len(subjects)) {
+			const stride = 5 // shares no factor with the number of subjects
+			trials = append(trials, trial{subjects[(first+i*stride)%len(subjects)], c})
+		}
+	}
+	return trials
+}
+
+func run(t *testing.T, lanes []*lane, trials []trial) *figures {
+	t.Helper()
+	queue := make(chan trial, len(trials))
+	for _, x := range trials {
+		queue <- x
+	}
+	close(queue)
+	sum := &figures{apart: map[string]int{}, stricter: map[string]int{}}
+	var group sync.WaitGroup
+	for i, l := range lanes {
+		group.Go(func() {
+			t.Run(fmt.Sprint("lane", i), func(t *testing.T) {
+				for x := range queue {
+					k := l.compare(t, x.who, x.call)
+					if fault := sum.count(k); fault != "" {
+						t.Errorf("%v: %v\n%s", x.who, x.call, fault)
+					}
+				}
+			})
+		})
+	}
+	group.Wait()
+	return sum
+}
+
+// figures sums comparisons up.
+type figures struct {
+	mu               sync.Mutex
+	compared, looser int
+	// allowed counts what the twin allows, less what is counted apart. It is the denominator.
+	allowed, allowedWrites, authorless int
+	apart, stricter                    map[string]int // by reason
+	refused, stricterWrites            int
+}
+
+// count files a comparison, and says what is wrong with it, if anything.
+func (f *figures) count(k *comparison) (fault string) {
+	looser, allowed, apart := k.looser(), k.twin.succeeded(), k.apart()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.compared++
+	switch {
+	case looser != "":
+		f.looser++
+		return "LOOSER: " + looser
+	case !allowed:
+		return ""
+	case apart != "":
+		f.apart[apart]++
+		return ""
+	}
+	f.allowed++
+	if k.isAbout(authorless) {
+		f.authorless++
+	}
+	if !k.call.reads() {
+		f.allowedWrites++
+	}
+	if len(k.lacking) == 0 {
+		return ""
+	}
+	if !k.call.reads() {
+		f.stricterWrites++
+	}
+	fault = "STRICTER for no known reason: it lacks " + brief(k.lacking)
+	if !k.ours.succeeded() {
+		f.refused++
+		fault = fmt.Sprintf("STRICTER for no known reason: status %d, %s", k.ours.Status, k.refusal.Text("message"))
+	}
+	for _, r := range reasons {
+		if r.explains(k) {
+			f.stricter[r.name]++
+			return ""
+		}
+	}
+	f.stricter["unexplained"]++
+	return fault
+}
+
+// apart names the refusals that the promise leaves out of its figure.
+func (k *comparison) apart() string {
+	switch {
+	case k.refusal.Reason() == enforce.NeverAllowed:
+		return "never-list"
+	case k.refusal.Reason() == enforce.ApprovalRequired:
+		return "held"
+	case k.ours.Text("data.required_capability") == "unfiltered_html" && k.refusedFor(`Storing |Uploading `):
+		return "markup"
+	}
+	return ""
+}
+
+func total(counts map[string]int) (n int) {
+	for _, count := range counts {
+		n += count
+	}
+	return n
+}
+
+func (f *figures) percent(n int) float64 { return 100 * float64(n) / float64(f.allowed) }
+
+func (f *figures) String() string {
+	var text strings.Builder
+	line := func(n int, format string, args ...any) {
+		fmt.Fprintf(&text, "%6d  %s\n", n, fmt.Sprintf(format, args...))
+	}
+	byName := func(counts map[string]int) {
+		for _, name := range slices.Sorted(maps.Keys(counts)) {
+			line(counts[name], "  %s", name)
+		}
+	}
+	line(f.compared, "calls compared")
+	line(f.looser, "looser than the twin")
+	line(total(f.apart), "allowed by the twin and counted apart")
+	byName(f.apart)
+	line(f.allowed, "others allowed by the twin, of which %d are writes and %d concern a type that hides its author", f.allowedWrites, f.authorless)
+	line(f.refused, "of them refused: %.2f%%", f.percent(f.refused))
+	line(total(f.stricter), "refused, or shown or done in part: %.2f%%, of which %d are writes", f.percent(total(f.stricter)), f.stricterWrites)
+	byName(f.stricter)
+	return text.String()
+}
