@@ -2,11 +2,13 @@ package wprest
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"mime"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -14,7 +16,11 @@ import (
 	"wp-agent-gateway/internal/rawjson"
 )
 
-const formType = "application/x-www-form-urlencoded"
+const (
+	formType      = "application/x-www-form-urlencoded"
+	defaultValues = 100_000
+	maxParams     = 10_000
+)
 
 // readBody adds the body's parameters and files to the call.
 func (c *Call) readBody(r *http.Request, limits Limits) error {
@@ -44,7 +50,7 @@ func (c *Call) readBody(r *http.Request, limits Limits) error {
 		}
 		switch {
 		case typeErr == nil && isJSONType(mediaType):
-			params, err = readJSON(body, limits)
+			params, err = readJSON(body, c.Route != "" && !c.isCore(), limits)
 		case typeErr != nil || mediaType != formType:
 			err = refuse(ErrAmbiguous, "A body of type %.80q cannot be read in one sure way. Send application/json, a form, or a file with Content-Disposition.", contentType)
 		case c.Reads():
@@ -58,6 +64,7 @@ func (c *Call) readBody(r *http.Request, limits Limits) error {
 	if err != nil {
 		return err
 	}
+	c.InQuery = slices.DeleteFunc(c.InQuery, params.Has)
 	return c.Params.merge(params, "the query and the body")
 }
 
@@ -88,9 +95,10 @@ func brokenBody(err error) error {
 	return refuse(ErrInvalid, "The body could not be read: %.120v.", err)
 }
 
-func readJSON(body []byte, limits Limits) (Params, error) {
+// readJSON takes a list only if asked to, and then as PHP holds one: by index.
+func readJSON(body []byte, takesList bool, limits Limits) (Params, error) {
 	value := jsontext.Value(bytes.TrimPrefix(body, []byte("\ufeff")))
-	if err := checkDepth(value, limits); err != nil {
+	if err := checkSize(value, limits); err != nil {
 		return nil, err
 	}
 	// Formatting validates, and leaves one spelling for each string.
@@ -98,6 +106,9 @@ func readJSON(body []byte, limits Limits) (Params, error) {
 		return nil, refuse(ErrAmbiguous, "The JSON body names a member twice: %.200s.", syntaxCause(err))
 	} else if err != nil {
 		return nil, refuse(ErrInvalid, "The body is not valid JSON: %.200s.", syntaxCause(err))
+	}
+	if takesList && value.Kind() == '[' {
+		value = entries(value).Value()
 	}
 	return objectParams(value, "The JSON body")
 }
@@ -116,12 +127,26 @@ func objectParams(value jsontext.Value, what string) (Params, error) {
 	return params, nil
 }
 
-// checkDepth stops at the first level past the limit, and leaves other faults to Format.
-func checkDepth(value jsontext.Value, limits Limits) error {
+// checkSize stops at the first level or value past a limit, and leaves other faults to Format.
+func checkSize(value jsontext.Value, limits Limits) error {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowDuplicateNames(true))
-	for decoder.StackDepth() <= limits.Depth {
-		if token, _ := decoder.ReadToken(); token.Kind() == 0 {
+	for values, most := 0, cmp.Or(limits.Values, defaultValues); decoder.StackDepth() <= limits.Depth; {
+		token, _ := decoder.ReadToken()
+		switch token.Kind() {
+		case 0:
 			return nil
+		case '}', ']':
+			continue
+		}
+		if values++; values > most {
+			return refuse(ErrTooLarge, "The JSON body has more than %d names and values (limits.values).", most)
+		}
+		if decoder.StackDepth() == 0 {
+			return nil
+		}
+		// An object counts its names as well as its values.
+		if kind, length := decoder.StackIndex(1); kind == '[' && length > maxParams || length > 2*maxParams {
+			return refuse(ErrTooLarge, "The JSON body has more than %d parameters.", maxParams)
 		}
 	}
 	return limits.tooDeep()

@@ -4,13 +4,17 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/internal/rawjson"
 )
@@ -23,6 +27,8 @@ const (
 	// PHP silently drops pairs past max_input_vars, 1,000, and a few are ours.
 	maxPairs = 990
 	// Web servers refuse a request line past about 8 KiB.
+	maxLineBytes = 8000
+	// Past this, what can go in the body does.
 	maxQueryBytes = 4000
 )
 
@@ -77,25 +83,30 @@ func (c *Call) place() (query []pair, body rawjson.Object, err error) {
 	for _, name := range slices.Sorted(maps.Keys(c.Params)) {
 		value := c.Params[name]
 		// WordPress takes these from the query alone.
-		queryOnly := rawFile || name == "_embed" || name == "_locale" || prefersQuery && (name == "input" || name == "password")
+		queryOnly := rawFile || slices.Contains(c.InQuery, name) || name == "_embed" || name == "_locale" || prefersQuery && (name == "input" || name == "password")
 		if queryOnly || prefersQuery {
-			pairs, ok := spell(name, value)
-			fits := len(query)+len(pairs) <= maxPairs
-			if ok && queryOnly && !fits {
-				return nil, nil, errTooManyPairs()
+			pairs, err := spell(name, value)
+			if err == nil && len(query)+len(pairs) > maxPairs {
+				err = errTooManyPairs()
 			}
-			if more := len(encodePairs(pairs)); ok && fits && (queryOnly || size+more <= maxQueryBytes) {
+			if queryOnly && errors.Is(err, ErrTooLarge) {
+				return nil, nil, err
+			}
+			if more := len(encodePairs(pairs)); err == nil && (queryOnly || size+more <= maxQueryBytes) {
 				query, size = append(query, pairs...), size+more
 				continue
 			}
 		}
 		body = append(body, rawjson.Member{Name: name, Value: value})
 	}
+	if size > maxLineBytes {
+		return nil, nil, refuse(ErrTooLarge, "This call must reach WordPress in the query, and takes more than the %d bytes that web servers allow there.", maxLineBytes)
+	}
 	return query, body, nil
 }
 
 func errTooManyPairs() error {
-	return refuse(ErrTooLarge, "This call must reach WordPress as pairs, and has more than %d of them.", maxPairs)
+	return refuse(ErrTooLarge, "This call must reach WordPress as pairs, and has more than %d of them, or too long names.", maxPairs)
 }
 
 func (c *Call) body(params rawjson.Object, header http.Header) (io.Reader, int64, error) {
@@ -104,13 +115,18 @@ func (c *Call) body(params rawjson.Object, header http.Header) (io.Reader, int64
 			return nil, 0, nil
 		}
 		header.Set("Content-Type", "application/json")
-		body := params.Value()
+		body := []byte(params.Value())
+		if !c.isCore() {
+			body = listOrObject(params)
+		}
 		return bytes.NewReader(body), int64(len(body)), nil
 	}
 	var fields []pair
 	for _, member := range params {
-		pairs, ok := spell(member.Name, member.Value)
-		if !ok {
+		pairs, err := spell(member.Name, member.Value)
+		if errors.Is(err, ErrTooLarge) {
+			return nil, 0, err
+		} else if err != nil {
 			return nil, 0, refuse(ErrInvalid, "The parameter %.80q cannot travel beside a file.", member.Name)
 		}
 		fields = append(fields, pairs...)
@@ -130,6 +146,19 @@ func (c *Call) body(params rawjson.Object, header http.Header) (io.Reader, int64
 		return first.Reader(), first.Size, nil
 	}
 	return multipartBody(fields, c.Files, header)
+}
+
+// listOrObject writes parameters named 0, 1, 2… as the list that they came as, in its order.
+func listOrObject(params rawjson.Object) []byte {
+	values := make([]jsontext.Value, len(params))
+	for _, member := range params {
+		i, err := strconv.Atoi(member.Name)
+		if err != nil || i < 0 || i >= len(values) || strconv.Itoa(i) != member.Name {
+			return params.Value()
+		}
+		values[i] = member.Value
+	}
+	return rawjson.Array(values)
 }
 
 // multipartBody streams the files from disk, and knows its length beforehand
