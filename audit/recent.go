@@ -2,6 +2,7 @@ package audit
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +14,7 @@ import (
 
 const (
 	// scanBytes bounds the work of one page, however few records match.
-	scanBytes = 24 << 20
+	scanBytes = 8 << 20
 	// clockSlack allows for a file system whose clock is behind the gateway's.
 	clockSlack = time.Minute
 )
@@ -29,24 +30,24 @@ type Page struct {
 
 // Recent returns the newest matching records of every chain in dir from before that
 // time, or from any time if it is zero. It ends after limit records and those of the
-// same instant, or earlier once it has searched 24 MiB. It does not verify them, and it
+// same instant, or earlier once it has searched 8 MiB. It does not verify them, and it
 // finds its place by time, so it can miss records written after the clock was set back.
 func Recent(ctx context.Context, dir string, f Filter, before time.Time, limit int) (Page, error) {
-	waiting, err := tailsOf(dir, f.Since)
+	queue, err := tailsOf(dir, f.Since)
+	if err != nil {
+		return Page{}, err
+	}
 	var page Page
-	var open []*tail
 	var reached time.Time
-	for scanned := 0; err == nil && len(open)+len(waiting) > 0; {
-		var newest *tail
-		if len(open) > 0 {
-			newest = slices.MaxFunc(open, byTime)
-		}
+	for scanned := 0; len(queue) > 0; {
+		newest := queue[len(queue)-1]
+		queue = queue[:len(queue)-1]
+		var err error
 		switch {
-		case len(waiting) > 0 && (newest == nil || !waiting[0].time.Before(newest.time)):
-			newest, waiting = waiting[0], waiting[1:]
-			open, err = append(open, newest), errors.Join(ctx.Err(), newest.seek(before))
 		case newest.time.Before(f.Since):
 			return page, nil
+		case newest.line == nil:
+			err = cmp.Or(ctx.Err(), newest.seek(before))
 		case (len(page.Records) >= limit || scanned >= scanBytes) && newest.time.Before(reached):
 			page.Older = reached
 			return page, nil
@@ -57,19 +58,19 @@ func Recent(ctx context.Context, dir string, f Filter, before time.Time, limit i
 		if err == nil {
 			err = newest.back(&page.Unreadable)
 		}
-		if removed := errors.Is(err, fs.ErrNotExist); removed || err == nil && newest.line == nil {
-			open, err = slices.DeleteFunc(open, func(t *tail) bool { return t == newest }), nil
+		if err == nil && newest.line != nil {
+			place, _ := slices.BinarySearchFunc(queue, newest, byTime)
+			queue = slices.Insert(queue, place, newest)
+		} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return Page{}, fmt.Errorf("reading the audit log: %w", err)
 		}
-	}
-	if err != nil {
-		return Page{}, fmt.Errorf("reading the audit log: %w", err)
 	}
 	return page, nil
 }
 
 func byTime(a, b *tail) int { return a.time.Compare(b.time) }
 
-// tailsOf returns the files that may hold records from since on, last written first.
+// tailsOf returns the files that may hold records from since on, in the order of their last write.
 func tailsOf(dir string, since time.Time) (tails []*tail, err error) {
 	entries, err := logFiles(dir)
 	for _, entry := range entries {
@@ -83,7 +84,7 @@ func tailsOf(dir string, since time.Time) (tails []*tail, err error) {
 			tails = append(tails, &tail{path: filepath.Join(dir, entry.Name()), offset: info.Size(), time: latest})
 		}
 	}
-	slices.SortFunc(tails, func(a, b *tail) int { return byTime(b, a) })
+	slices.SortFunc(tails, byTime)
 	return tails, err
 }
 

@@ -80,7 +80,7 @@ func TestRecentPassesOverDamageAndAnUnfinishedLine(t *testing.T) {
 func TestASearchStopsAtItsBoundAndCanGoOn(t *testing.T) {
 	dir := t.TempDir()
 	var text strings.Builder
-	for i := range 30 {
+	for i := range 12 {
 		fmt.Fprintf(&text, `{"schema_version":1,"time":"2020-01-01T00:00:%02dZ","decision":%q,"detail":"%s"}`+"\n",
 			i, []Decision{Hold, Allow}[min(i, 1)], strings.Repeat("x", maxLine-200))
 	}

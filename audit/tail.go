@@ -18,7 +18,7 @@ type tail struct {
 	// unread is the file from offset up to the line last returned.
 	offset int64
 	unread []byte
-	// line is nil at the file's start. Until seek, time is only an upper bound.
+	// line is nil past the file's start, and before the first step back, when time is only an upper bound.
 	line []byte
 	time time.Time
 }

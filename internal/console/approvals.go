@@ -21,16 +21,13 @@ func (c *console) showApprovals(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return c.render(v, http.StatusOK, "approvals", "Approvals", struct{ Pending, Decided []*approval.Approval }{pending, slices.DeleteFunc(recent, waits)})
+	return c.render(v, http.StatusOK, "approvals", "Approvals", struct{ Pending, Decided []*approval.Approval }{pending, slices.DeleteFunc(recent, (*approval.Approval).Waits)})
 }
-
-func waits(a *approval.Approval) bool { return a.Status == approval.Pending && !a.Running }
 
 type approvalPage struct {
 	*approval.Approval
 	Preview approval.Preview
 	Outcome approval.Outcome
-	Waits   bool
 	// Trouble says why the last action failed, and Reason is what was typed for it.
 	Trouble, Reason string
 }
@@ -53,7 +50,7 @@ func (c *console) renderApproval(v *visit, status int, trouble string) error {
 	if a.Running {
 		v.w.Header().Set("Refresh", "2; url="+c.address().EscapedPath()+"/approvals/"+a.ID)
 	}
-	return c.render(v, status, "approval", "Approval", approvalPage{a, held.Preview, outcome, waits(a), trouble, v.PostForm.Get("reason")})
+	return c.render(v, status, "approval", "Approval", approvalPage{a, held.Preview, outcome, trouble, v.PostForm.Get("reason")})
 }
 
 func (c *console) accept(v *visit) (err error) {
@@ -73,5 +70,5 @@ func (c *console) decided(v *visit, err error) error {
 	case errors.Is(err, approval.ErrDecided):
 		return c.renderApproval(v, http.StatusConflict, "This approval was no longer pending, so your action changed nothing.")
 	}
-	return c.renderApproval(v, http.StatusConflict, "That did not go through: "+err.Error())
+	return c.renderApproval(v, http.StatusConflict, "There was a problem: "+err.Error())
 }

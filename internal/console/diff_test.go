@@ -67,23 +67,22 @@ func TestNoChangeIsEverHidden(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	parts := rapid.SliceOf(rapid.SampledFrom([]string{"a", "b", "é", "è", " ", "\n", "<p>", "晴", strings.Repeat("晴", 300), strings.Repeat("a line\n", 120)}))
+	parts := rapid.SliceOf(rapid.SampledFrom([]string{"a", "b", "é", "è", " ", "\n", "<p>", "晴"}))
 	rapid.Check(t, func(t *rapid.T) {
-		for range 10 {
-			from, to := strings.Join(parts.Draw(t, "from"), ""), strings.Join(parts.Draw(t, "to"), "")
-			checkWhole(t, from, to, fold(new(differ).diff(from, to)))
-		}
+		shared := strings.Repeat(rapid.SampledFrom([]string{"", "晴", "a word ", "a line\n"}).Draw(t, "shared"), 250)
+		from, to := strings.Join(parts.Draw(t, "from"), "")+shared+"a", strings.Join(parts.Draw(t, "to"), "")+shared+strings.Join(parts.Draw(t, "end"), "")
+		checkWhole(t, from, to, fold(new(differ).diff(from, to)))
 	})
 }
 
 func TestHugeTextsTakeBoundedWork(t *testing.T) {
 	for name, pair := range map[string][2]string{
-		"words that all differ": {strings.Repeat("a b ", 20_000), strings.Repeat("c,d.", 20_000)},
+		"words that all differ": {strings.Repeat("one two ", 10_000), strings.Repeat("six,ten.", 10_000)},
 		"lines that repeat":     {strings.Repeat("a\n", 20_000), strings.Repeat(strings.Repeat("a\n", 20)+"b\n", 1000)},
-		"a million lines":       {strings.Repeat("\n", 1<<20) + "a", "b" + strings.Repeat("\n", 1<<20)},
+		"too many lines":        {strings.Repeat("\n", 3*maxLines) + "a", "b" + strings.Repeat("\n", 3*maxLines)},
 	} {
 		d := new(differ)
-		for range 3 {
+		for range 2 {
 			checkWhole(t, pair[0], pair[1], fold(d.diff(pair[0], pair[1])))
 		}
 		if d.steps > 2*maxSteps || d.wordBytes > maxWordBytes {

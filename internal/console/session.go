@@ -35,7 +35,7 @@ func (v *visit) csrfToken() string { return hash("csrf " + v.session) }
 
 // cookie is Lax, not Strict, so that a webhook's link opens signed in from a chat or a mail.
 func (c *console) cookie(value string, life time.Duration) *http.Cookie {
-	cookie := &http.Cookie{ //nolint:gosec // Secure wherever the console is behind https
+	cookie := &http.Cookie{
 		Name: "gateway_session", Value: value, Path: "/", MaxAge: int(life.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode,
 	}
 	if c.address().Scheme == "https" {

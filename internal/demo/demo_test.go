@@ -23,6 +23,7 @@ func buildGateway(t *testing.T) string {
 }
 
 func TestTheStoryRunsToItsEndAndLeavesNothingBehind(t *testing.T) {
+	t.Parallel()
 	binary := buildGateway(t)
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()

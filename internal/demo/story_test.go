@@ -16,6 +16,7 @@ import (
 )
 
 func TestAPersonStaysInControl(t *testing.T) {
+	t.Parallel()
 	var transcript strings.Builder
 	s, err := newStage(buildGateway(t), &transcript)
 	if err != nil {
@@ -92,8 +93,7 @@ func (b *browser) resumesTheRunaway() {
 	b.shows(card+" .badge", "suspended")
 	b.shows(card, "0 of 5 left")
 	b.fits("agents")
-	// The page that follows differs only in its fragment, which is no navigation to wait for.
-	b.do(chromedp.Click(chromedp.CSS(card + " button")))
+	b.click(card + " button")
 	b.shows(card+" .badge", "active")
 }
 
