@@ -53,6 +53,7 @@ const (
 	ApprovalRejected Reason = "approval_rejected"
 	ObjectChanged    Reason = "object_changed"
 	ApprovalClosed   Reason = "approval_closed"
+	CallerLeft       Reason = "caller_left"
 	SiteUnavailable  Reason = "site_unavailable"
 	SiteMisbehaved   Reason = "site_misbehaved"
 	Unavailable      Reason = "unavailable"

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"wp-agent-gateway/audit"
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/budget"
@@ -14,8 +15,19 @@ import (
 
 // authenticate is step 1.
 func (g *Gateway) authenticate(ctx context.Context, x *exchange) error {
-	if x.credential == nil && x.operator != "" {
-		return nil // an operator's own call: the desk has named its agent
+	if err := g.admit(ctx, x); err != nil {
+		return err
+	}
+	if x.unacceptable != nil {
+		return x.unacceptable
+	}
+	return g.checkRate(x)
+}
+
+// admit finds the token's agent in the configuration as it is now.
+func (g *Gateway) admit(ctx context.Context, x *exchange) error {
+	if x.credential == nil && x.door == audit.Operator {
+		return nil // an operator's own call, which names its agent
 	}
 	token, err := x.credential(ctx)
 	switch {
@@ -26,10 +38,11 @@ func (g *Gateway) authenticate(ctx context.Context, x *exchange) error {
 	case err != nil:
 		return err
 	}
-	if x.agent = x.setup.agents[token.Agent]; x.agent == nil {
+	current := g.setup.Load()
+	if current.agents[token.Agent] == nil {
 		return refuse(enforce.PrincipalUnavailable, "The token's agent is no longer configured.")
 	}
-	if x.token = token; g.audit.Err() != nil {
+	if x.setup, x.agent, x.token = current, current.agents[token.Agent], token; g.audit.Err() != nil {
 		return errAudit()
 	}
 	if _, suspended, err := g.desk.Suspensions.Of(token.Agent); err != nil {
@@ -37,7 +50,7 @@ func (g *Gateway) authenticate(ctx context.Context, x *exchange) error {
 	} else if suspended {
 		return refuse(enforce.AgentSuspended, "This agent is suspended.")
 	}
-	return g.checkRate(x)
+	return nil
 }
 
 func errStore() *refusal {

@@ -134,3 +134,31 @@ func TestTheTokenInAnUploadsNameIsRefused(t *testing.T) {
 		t.Error("the token reached the site")
 	}
 }
+
+func TestSecretsSentByMistakeReachNeitherTheRecordNorTheRefusal(t *testing.T) {
+	g := startWith(t, gatewaytest.Config{Agents: personAgent})
+	person, password := g.Agent(t, "person"), g.Site.Users["administrator"].Password
+	for _, row := range [][3]string{
+		{"GET", postsURL + "?search=" + password, ""},
+		{"GET", "/wp-json/x/" + password, ""},
+		{"POST", runURL("lab/draft-post"), `{"input":"{\"api_key\":\"hunter2\"}"}`},
+	} {
+		reply := person.Refused(t, enforce.InvalidInput, row[0], row[1], row[2])
+		record := g.Records(t, reply)[0]
+		if all := string(reply.Body) + record.Route + record.Detail + string(record.Parameters); strings.Contains(all, password) || strings.Contains(all, "hunter2") {
+			t.Errorf("%s", all)
+		}
+	}
+}
+
+func TestEvery401ChallengesAndItsRecordNamesTheRoute(t *testing.T) {
+	g := startWith(t, gatewaytest.Config{Agents: "visitor: {}"})
+	for _, caller := range []*gatewaytest.Agent{g.Agent(t, "visitor"), {Gateway: g}} {
+		for _, target := range []string{"/wp-json/wp/v2/users/me", "/?rest_route=/wp/v2/users/me"} {
+			reply := caller.Do(t, "GET", target, "")
+			if route := g.Records(t, reply)[0].Route; reply.Status != 401 || reply.Header.Get("WWW-Authenticate") != "Bearer" || route != "/wp/v2/users/me" {
+				t.Errorf("%s: %v, %v, recorded as %s", target, reply, reply.Header, route)
+			}
+		}
+	}
+}

@@ -35,6 +35,8 @@ type exchange struct {
 	bearer     string
 	credential func(context.Context) (*authn.Token, error)
 	read       func() (*wprest.Call, error)
+	// unacceptable refuses the request whatever it asks, once its caller is known.
+	unacceptable error
 	// idempotencyKey is the caller's name for this write, if it gave one.
 	idempotencyKey string
 
@@ -133,7 +135,7 @@ func (x *exchange) identify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	x.subject = x.agent.subject(rules, x.token.ID, x.token.Only)
+	x.subject = x.agent.subject(rules, x.token)
 	x.session = rules.Begin(x, x.subject.CanAlone, x.start)
 	return nil
 }

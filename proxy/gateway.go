@@ -19,6 +19,7 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/budget"
+	"wp-agent-gateway/internal/console"
 	"wp-agent-gateway/internal/events"
 	"wp-agent-gateway/internal/keylock"
 	"wp-agent-gateway/internal/metrics"
@@ -48,6 +49,7 @@ type Gateway struct {
 	audit   *audit.Log
 	metrics *metrics.Metrics
 	setup   atomic.Pointer[setup]
+	spooled sync.Map // by agent, an *atomic.Int64 of bytes
 	objects keylock.Locks
 	repeats *repeat.Repeats
 	schemas schema.Cache
@@ -121,17 +123,38 @@ func (g *Gateway) Reload() error {
 	if err != nil {
 		return fmt.Errorf("the old configuration stays in force: %w", err)
 	}
-	if was := old.config; cfg.Listen != was.Listen || cfg.Admin != was.Admin || cfg.TLS != was.TLS || cfg.State.Dir != was.State.Dir {
-		g.options.Logger.Warn("changes to listen, admin, tls and state take effect at the next start")
+	was := readAtStart(old.config)
+	for key, value := range readAtStart(cfg) {
+		if value != was[key] {
+			g.options.Logger.Warn("the change takes effect at the next start", "key", key)
+		}
 	}
 	old.close()
 	return nil
+}
+
+// readAtStart lists the settings that a reload cannot change.
+func readAtStart(cfg *config.Config) map[string]any {
+	return map[string]any{
+		"listen": cfg.Listen, "admin.listen": cfg.Admin.Listen, "tls": cfg.TLS,
+		"state.dir": cfg.State.Dir, "state.secret": cfg.State.Secret.Reveal(),
+		"limits.headers": cfg.Limits.Headers, "limits.header_timeout": cfg.Limits.HeaderTimeout,
+		"limits.read_timeout": cfg.Limits.ReadTimeout, "limits.idle_timeout": cfg.Limits.IdleTimeout,
+		"audit.unauthenticated_per_second": cfg.Audit.UnauthenticatedPerSecond,
+	}
 }
 
 func (g *Gateway) apply(cfg *config.Config) error {
 	next, err := newSetup(cfg, g.options)
 	if err != nil {
 		return err
+	}
+	if old := g.setup.Load(); old != nil {
+		for key, account := range next.accounts {
+			if same := old.accounts[key]; same != nil {
+				account.userID.Store(same.userID.Load())
+			}
+		}
 	}
 	observing := map[string]string{}
 	for name := range cfg.Sites {
@@ -154,7 +177,7 @@ func (g *Gateway) apply(cfg *config.Config) error {
 	return nil
 }
 
-// sweep removes from the store what has outlived its use.
+// sweep removes from the store what has outlived its use, and keeps the console's chart current.
 func (g *Gateway) sweep(ctx context.Context) {
 	ticker := time.NewTicker(time.Minute)
 	defer ticker.Stop()
@@ -163,8 +186,8 @@ func (g *Gateway) sweep(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case now := <-ticker.C:
-			if err := g.state.Store.Sweep(ctx, now); err != nil && ctx.Err() == nil {
-				g.options.Logger.Warn("expired state could not be removed", "cause", err)
+			if err := errors.Join(g.state.Store.Sweep(ctx, now), console.Tally(ctx, g.state, now)); err != nil && ctx.Err() == nil {
+				g.options.Logger.Warn("housekeeping failed", "cause", err)
 			}
 		}
 	}

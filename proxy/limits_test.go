@@ -143,3 +143,8 @@ func TestAnInputTooLongForTheSitesRequestLineIsTooLarge(t *testing.T) {
 	g.Site.Plugin(t, "abilities", abilitiesPlugin(`$add('x/get', [], ['type' => 'string']);`))
 	expect(t, g.Agent(t, "person"), enforce.TooLarge, "GET "+runURL("x/get")+` {"input":"`+strings.Repeat("x", 20000)+`"}`)
 }
+
+func TestTheHeaderLimitBindsWhoami(t *testing.T) {
+	g := startWith(t, gatewaytest.Config{Agents: personAgent})
+	expect(t, g.Agent(t, "person"), enforce.TooLarge, "GET "+whoamiURL, "X-Padding", strings.Repeat("x", 64<<10))
+}

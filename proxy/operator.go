@@ -78,7 +78,7 @@ func (x *exchange) approvalOutcome(refused *refusal) (approval.Status, approval.
 	switch {
 	case refused != nil && anyWrite(mayHaveRun):
 		refused.unknown = true
-		return approval.Unknown, approval.Outcome{Reason: refused.text(), RequestID: x.id, Reply: refused.reply(x)}
+		return approval.Unknown, approval.Outcome{Reason: refused.text(), RequestID: x.id, For: x.reader(), Reply: refused.reply(x)}
 	case refused != nil && refused.status >= http.StatusInternalServerError:
 		return approval.Pending, approval.Outcome{}
 	case refused != nil && refused.reason == enforce.BudgetExhausted:
@@ -86,11 +86,11 @@ func (x *exchange) approvalOutcome(refused *refusal) (approval.Status, approval.
 	case refused != nil:
 		return approval.Void, approval.Outcome{Reason: refused.message}
 	case anyWrite(mayHaveRun):
-		return approval.Unknown, approval.Outcome{Reason: "The site answered with an error, and may have carried out part of the call.", RequestID: x.id, Reply: x.reply}
+		return approval.Unknown, approval.Outcome{Reason: "The site answered with an error, and may have carried out part of the call.", RequestID: x.id, For: x.reader(), Reply: x.reply}
 	case x.reply.Status >= http.StatusBadRequest, x.writes() && !anyWrite(ran):
-		return approval.Failed, approval.Outcome{Reason: "The site refused the call.", RequestID: x.id, Reply: x.reply}
+		return approval.Failed, approval.Outcome{Reason: "The site refused the call.", RequestID: x.id, For: x.reader(), Reply: x.reply}
 	}
-	return approval.Accepted, approval.Outcome{RequestID: x.id, Reply: x.reply}
+	return approval.Accepted, approval.Outcome{RequestID: x.id, For: x.reader(), Reply: x.reply}
 }
 
 // heldToken checks the token that a call was held under. It asks the store, which no mirror lags behind.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -49,8 +48,8 @@ func (g *Gateway) recallApproval(ctx context.Context, x *exchange) (*approval.Ap
 	case err != nil:
 		return nil, err
 	case outcome.Reply != nil:
-		x.approvalID, x.repeats, x.reply = a.ID, outcome.RequestID, outcome.Reply
-		return nil, nil
+		x.approvalID = a.ID
+		return nil, x.answerWith(outcome.RequestID, outcome.Reply, outcome.For)
 	case a.Status == approval.Unknown:
 		refused = errInterrupted()
 	case a.Status == approval.Rejected && outcome.Reason != "":
@@ -104,20 +103,15 @@ func (g *Gateway) showApproval(ctx context.Context, x *exchange) error {
 	}
 	view := x.viewOf(a, nil)
 	view.Reason, x.approvalID = outcome.Reason, a.ID
-	// A token that is narrower than the one that asked may not see what that one could.
-	if asked, err := g.state.Store.Token(ctx, a.TokenID); err == nil && covers(x.token.Only, asked.Only) {
-		if view.Preview = &held.AgentPreview; outcome.Reply != nil {
-			view.Result = &approvalResult{Status: outcome.Reply.Status}
-			if outcome.Reply.JSON {
-				view.Result.Body = outcome.Reply.Body
-			}
+	if x.maySee(held.For) {
+		view.Preview = &held.AgentPreview
+	}
+	if outcome.Reply != nil && x.maySee(outcome.For) {
+		view.Result = &approvalResult{Status: outcome.Reply.Status}
+		if outcome.Reply.JSON {
+			view.Result.Body = outcome.Reply.Body
 		}
 	}
 	x.reply = &site.Reply{Status: http.StatusOK, Body: encode(view), JSON: true}
 	return nil
-}
-
-// covers reports whether a token narrowed to only has all that one narrowed to other has.
-func covers(only, other []string) bool {
-	return only == nil || other != nil && !slices.ContainsFunc(other, func(capability string) bool { return !slices.Contains(only, capability) })
 }

@@ -100,7 +100,7 @@ func (x *exchange) addOutcome(record *audit.Record, i int, refused *refusal) {
 		record.Phase = audit.Unknown
 	case refused.reason == enforce.ApprovalRequired:
 		record.Decision = audit.Hold
-	case x.forwarded && (refused.fault != nil || x.writes()):
+	case x.forwarded && (refused.fault != nil || refused.reason == enforce.CallerLeft || x.writes()):
 		record.Phase = audit.Error
 	default:
 		record.Decision = audit.Deny
@@ -129,11 +129,7 @@ func (x *exchange) principal() *audit.Principal {
 	if x.agent == nil {
 		return nil
 	}
-	p := &audit.Principal{AgentID: x.agent.Name, AuthSource: string(x.agent.AuthSource)}
-	if known := x.agent.principal.Load(); known != nil {
-		p.ActingUserID = known.ActingUserID
-	}
-	return p
+	return &audit.Principal{AgentID: x.agent.Name, AuthSource: string(x.agent.AuthSource), ActingUserID: x.agent.account.userID.Load()}
 }
 
 func (it *item) abilityName() string {

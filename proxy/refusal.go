@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -61,11 +62,15 @@ var kinds = map[enforce.Reason]struct {
 	enforce.AmbiguousRequest:       {http.StatusBadRequest, adviceMend},
 	enforce.InvalidInput:           {http.StatusBadRequest, adviceMend},
 	enforce.TooLarge:               {http.StatusRequestEntityTooLarge, adviceMend},
+	enforce.CallerLeft:             {statusCallerLeft, adviceLater},
 	enforce.TooSlow:                {http.StatusRequestTimeout, adviceLater},
 	enforce.SiteUnavailable:        {http.StatusBadGateway, adviceLater},
 	enforce.SiteMisbehaved:         {http.StatusBadGateway, "Nothing was changed. Retrying will not help until an operator has looked."},
 	enforce.Unavailable:            {http.StatusServiceUnavailable, adviceLater},
 }
+
+// statusCallerLeft is the status that nginx logs for a client that hung up.
+const statusCallerLeft = 499
 
 const (
 	adviceFinal   = "Nothing was changed, and sending the same call again will not help."
@@ -121,7 +126,9 @@ func (g *Gateway) refusalFor(x *exchange, err error) *refusal {
 		}
 	}
 	fault, ok := errors.AsType[*site.Fault](err)
-	if !ok {
+	if !ok && errors.Is(err, context.Canceled) {
+		return refuse(enforce.Unavailable, "The call was cancelled.")
+	} else if !ok {
 		g.options.Logger.Error("a call failed", "request_id", x.id, "cause", err)
 		return refuse(enforce.Unavailable, "The gateway could not handle the call. Its log has the cause.")
 	}
@@ -166,9 +173,6 @@ type refusalData struct {
 // reply writes the refusal in WordPress's error shape, so that its clients show it.
 func (r *refusal) reply(x *exchange) *site.Reply {
 	reply := &site.Reply{Status: r.status, Header: http.Header{}, Body: r.siteError, JSON: true}
-	if r.status == http.StatusUnauthorized {
-		reply.Header.Set("WWW-Authenticate", "Bearer")
-	}
 	if r.status == http.StatusTooManyRequests {
 		reply.Header.Set("Retry-After", fmt.Sprint(int64(max(r.retryAfter+time.Second-1, time.Second)/time.Second)))
 	}

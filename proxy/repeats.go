@@ -3,6 +3,7 @@ package proxy
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/repeat"
@@ -31,10 +32,45 @@ func (g *Gateway) recall(ctx context.Context, x *exchange) error {
 	x.turn = turn
 	x.atEnd(turn.Leave)
 	if turn.Earlier != nil {
-		x.repeats, x.reply = turn.Earlier.RequestID, &turn.Earlier.Reply
-		return nil
+		return x.answerWith(turn.Earlier.RequestID, &turn.Earlier.Reply, turn.Earlier.For)
 	}
 	_, err = g.recallApproval(ctx, x)
+	return err
+}
+
+// answerWith gives the caller the reply to an earlier request, in place of running its call.
+func (x *exchange) answerWith(requestID string, reply *site.Reply, madeFor repeat.Reader) error {
+	if !x.maySee(madeFor) {
+		return refuse(enforce.CapabilityNotPermitted,
+			"This call ran before, with status %d. Its reply is withheld, because the agent's ceiling or user has changed since.", reply.Status)
+	}
+	x.repeats, x.reply = requestID, reply
+	return nil
+}
+
+func (x *exchange) reader() repeat.Reader {
+	reader := repeat.Reader{Site: x.agent.Site, User: x.agent.User, UserID: x.subject.Principal.ActingUserID}
+	for capability := range x.subject.UserCapabilities {
+		if x.subject.Can(capability) {
+			reader.Capabilities = append(reader.Capabilities, capability)
+		}
+	}
+	return reader
+}
+
+// maySee does not ask the site, so that an answer can be had while that is down.
+func (x *exchange) maySee(madeFor repeat.Reader) bool {
+	ceiling := x.agent.principalFor(madeFor.UserID, x.token).Ceiling
+	return madeFor.Site == x.agent.Site && madeFor.User == x.agent.User &&
+		!slices.ContainsFunc(madeFor.Capabilities, func(capability string) bool { return !ceiling.Allows(capability) })
+}
+
+// recallAgain keeps a retry from being judged on what its own approval has just done to the object.
+func (g *Gateway) recallAgain(ctx context.Context, x *exchange) error {
+	if x.operator != "" || !x.writes() {
+		return nil
+	}
+	_, err := g.recallApproval(ctx, x)
 	return err
 }
 
@@ -43,7 +79,7 @@ func (x *exchange) expectCrash(ctx context.Context) error {
 	if x.turn == nil || !x.turn.Keyed() {
 		return nil
 	}
-	return x.turn.Keep(ctx, repeat.Result{RequestID: x.id, Reply: *errInterrupted().reply(x)})
+	return x.turn.Keep(ctx, repeat.Result{RequestID: x.id, Reply: *errInterrupted().reply(x), For: x.reader()})
 }
 
 // remember keeps what the caller was sent, where a repeat may come for it.
@@ -52,8 +88,8 @@ func (g *Gateway) remember(x *exchange, reply *site.Reply, refused *refusal, del
 		return
 	}
 	var result *repeat.Result
-	if x.forwarded && x.writes() && (refused == nil || refused.unknown) {
-		result = &repeat.Result{RequestID: x.id, Reply: *reply}
+	if x.forwarded && x.writes() && (refused == nil || refused.unknown) && (x.turn.Keyed() || !delivered) {
+		result = &repeat.Result{RequestID: x.id, Reply: *reply, For: x.reader()}
 	}
 	if err := x.turn.Finish(context.Background(), result, delivered); err != nil {
 		g.options.Logger.Error("a write's result could not be kept for its repeats", "request_id", x.id, "cause", err)

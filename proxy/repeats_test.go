@@ -150,3 +150,24 @@ func TestAKeyedWriteWithAnUnknownOutcomeIsNeverSentAgain(t *testing.T) {
 	}
 	wantRepeatedPosts(t, site, "1")
 }
+
+func TestAKeptResultIsWithheldOnceTheCeilingHasBeenNarrowed(t *testing.T) {
+	site, g, writer := startRepeater(t, "")
+	writer.Allowed(t, "POST", postsURL, repeatedPost, "Idempotency-Key", "k")
+	g.Reconfigure(t, gatewaytest.Config{Agents: "writer: {user: administrator, grant: [edit_posts, publish_posts, edit_pages]}"})
+	writer.Allowed(t, "POST", postsURL, repeatedPost, "Idempotency-Key", "k")
+	for _, narrower := range []string{"writer: {user: administrator, grant: [edit_posts]}", "writer: {user: editor, grant: [edit_posts, publish_posts]}"} {
+		g.Reconfigure(t, gatewaytest.Config{Agents: narrower})
+		writer.Refused(t, enforce.CapabilityNotPermitted, "POST", postsURL, repeatedPost, "Idempotency-Key", "k")
+	}
+	wantRepeatedPosts(t, site, "1")
+}
+
+func TestWordPressesOwnFailureInMidWriteSaysThatItMayHaveRun(t *testing.T) {
+	site, _, writer := startRepeater(t, "")
+	site.Plugin(t, "die", `add_action('rest_after_insert_post', fn() => wp_die('Out of luck.', '', 500));`)
+	if reply := writer.Do(t, "POST", postsURL, repeatedPost); reply.Status < 500 || reply.Text("data.outcome") != "unknown" {
+		t.Errorf("got %v", reply)
+	}
+	wantRepeatedPosts(t, site, "1")
+}

@@ -1,9 +1,11 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -29,6 +31,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case isGet && r.URL.Path == "/_gateway/v1/whoami":
 		refused = g.take(r.Context(), x, (*Gateway).authenticate, (*Gateway).whoami)
 	case isGet && strings.HasPrefix(r.URL.Path, approvalsPath):
+		x.path = r.URL.Path
 		refused = g.take(r.Context(), x, (*Gateway).authenticate, (*Gateway).showApproval)
 	default:
 		refused = g.run(r.Context(), x)
@@ -45,7 +48,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (g *Gateway) arrive(r *http.Request) *exchange {
 	x := newExchange(g.setup.Load(), audit.REST)
-	x.method, x.path, x.remoteAddr = r.Method, r.URL.Path, r.RemoteAddr
+	x.method, x.path, x.remoteAddr = r.Method, apparentRoute(r.URL), r.RemoteAddr
 	x.bearer, _ = authn.FromHeader(r.Header)
 	x.credential = func(ctx context.Context) (*authn.Token, error) {
 		if x.bearer == "" {
@@ -60,13 +63,22 @@ func (g *Gateway) arrive(r *http.Request) *exchange {
 			x.base = "http://" + r.Host
 		}
 	}
-	x.read = func() (*wprest.Call, error) {
-		if limit := x.setup.config.Limits.Headers; headerSize(r) > limit {
-			return nil, refuse(enforce.TooLarge, "The request line and headers are larger than %d bytes (limits.headers).", limit)
-		}
-		return wprest.Read(r, x.setup.limits)
+	if limit := x.setup.config.Limits.Headers; headerSize(r) > limit {
+		x.unacceptable = refuse(enforce.TooLarge, "The request line and headers are larger than %d bytes (limits.headers).", limit)
 	}
+	x.read = func() (*wprest.Call, error) { return wprest.Read(r, g.readLimits(x)) }
 	return x
+}
+
+// apparentRoute is what the audit log names for a request that is never read as a call.
+func apparentRoute(target *url.URL) string {
+	if _, route, ok := strings.Cut(target.Path, "/wp-json/"); ok {
+		return "/" + route
+	}
+	if strings.Contains(target.RawQuery, "rest_route=") {
+		return cmp.Or(target.Query().Get("rest_route"), target.Path)
+	}
+	return target.Path
 }
 
 func headerSize(r *http.Request) int64 {
@@ -90,6 +102,9 @@ func (x *exchange) send(w http.ResponseWriter, reply *site.Reply, isRefusal bool
 	}
 	if reply.JSON {
 		header.Set("Content-Type", "application/json; charset=UTF-8")
+	}
+	if reply.Status == http.StatusUnauthorized {
+		header.Set("WWW-Authenticate", "Bearer")
 	}
 	header.Set("Cache-Control", "private, no-store")
 	header.Set("X-Content-Type-Options", "nosniff")

@@ -98,5 +98,5 @@ func (g *Gateway) tell(x *exchange, refused *refusal) {
 func (x *exchange) deniesAgent(refused *refusal) bool {
 	isUndo := x.operator != "" && x.accepted == nil
 	return refused.status < http.StatusInternalServerError && !isUndo &&
-		refused.reason != enforce.ApprovalRequired && refused.reason != enforce.ApprovalClosed
+		refused.reason != enforce.ApprovalRequired && refused.reason != enforce.ApprovalClosed && refused.reason != enforce.CallerLeft
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"wp-agent-gateway/authn"
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
@@ -30,6 +31,8 @@ type account struct {
 	// warn logs, once, the grants that the user turns out to lack.
 	warn   func(*ceilingmap.Map)
 	warned sync.Once
+	// userID is 0 for a visitor, and until the site has said who the user is.
+	userID atomic.Int64
 }
 
 type agent struct {
@@ -42,7 +45,7 @@ type agent struct {
 
 func newSetup(cfg *config.Config, options Options) (*setup, error) {
 	s := &setup{config: cfg, agents: map[string]*agent{}, limits: wprest.Limits{
-		Body: cfg.Limits.Body, Upload: cfg.Limits.Upload, Depth: cfg.Limits.Depth, Pairs: cfg.Limits.Pairs, Values: cfg.Limits.Values, SpoolDir: cfg.State.Dir,
+		Body: cfg.Limits.Body, Upload: cfg.Limits.Upload, Depth: cfg.Limits.Depth, Pairs: cfg.Limits.Pairs, Values: cfg.Limits.Values,
 	}}
 	accounts := map[[2]string]*account{}
 	s.accounts = accounts
@@ -99,23 +102,27 @@ func (a *account) rules(ctx context.Context, calls ...*wprest.Call) (*ceilingmap
 	if err != nil {
 		return nil, err
 	}
+	a.userID.Store(m.UserID)
 	a.warned.Do(func() { a.warn(m) })
 	return m, nil
 }
 
-// subject returns the agent as the site's user, narrowed to only unless that is nil.
-func (a *agent) subject(m *ceilingmap.Map, tokenID string, only []string) *enforce.Subject {
+// principalFor returns the agent as a WordPress user, narrowed by its token.
+func (a *agent) principalFor(userID int64, token *authn.Token) principal.Principal {
 	base := a.principal.Load()
-	if base == nil || base.ActingUserID != m.UserID {
-		made := principal.New(a.Name, a.AuthSource, m.UserID, principal.Grants{Grant: a.Grant, GrantWithApproval: a.GrantWithApproval, Deny: a.Deny})
-		base = &made
+	if base == nil || base.ActingUserID != userID {
+		base = new(principal.New(a.Name, a.AuthSource, userID, principal.Grants{Grant: a.Grant, GrantWithApproval: a.GrantWithApproval, Deny: a.Deny}))
 		a.principal.Store(base)
 	}
-	subject := a.template
-	subject.Principal, subject.UserCapabilities = *base, m.UserCapabilities
-	subject.Principal.TokenID = tokenID
-	if only != nil {
-		subject.Principal.Ceiling = base.Ceiling.Narrow(only)
+	p := *base
+	if p.TokenID = token.ID; token.Only != nil {
+		p.Ceiling = p.Ceiling.Narrow(token.Only)
 	}
+	return p
+}
+
+func (a *agent) subject(m *ceilingmap.Map, token *authn.Token) *enforce.Subject {
+	subject := a.template
+	subject.Principal, subject.UserCapabilities = a.principalFor(m.UserID, token), m.UserCapabilities
 	return &subject
 }

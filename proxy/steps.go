@@ -1,18 +1,12 @@
 package proxy
 
 import (
-	"bytes"
 	"context"
 	"net/http"
-	"slices"
-	"strings"
 
 	"wp-agent-gateway/audit"
-	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/shape"
-	"wp-agent-gateway/wprest"
 )
 
 type step func(*Gateway, context.Context, *exchange) error
@@ -49,106 +43,17 @@ func (g *Gateway) take(ctx context.Context, x *exchange, steps ...step) *refusal
 func (g *Gateway) try(ctx context.Context, x *exchange, steps ...step) *refusal {
 	for _, step := range steps {
 		if err := step(g, ctx, x); err != nil {
-			return g.refusalFor(x, err)
+			refused := g.refusalFor(x, err)
+			// Whatever failed once the caller had gone is nobody's fault, unless a write was under way.
+			if ctx.Err() != nil && refused.status >= http.StatusInternalServerError && !refused.unknown && x.operator == "" && (!x.forwarded || !x.writes()) {
+				return refuse(enforce.CallerLeft, "The caller hung up before the answer was ready.")
+			}
+			return refused
 		}
 		if x.repeats != "" {
 			break
 		}
 	}
-	return nil
-}
-
-func (*Gateway) read(_ context.Context, x *exchange) (err error) {
-	if x.call, err = x.read(); err != nil {
-		return err
-	}
-	x.atEnd(x.call.Close)
-	if x.holdsToken() {
-		return refuse(enforce.InvalidInput, "The call holds the agent's own token, which must never reach the site. Send it only in the Authorization header.")
-	}
-	calls := []*wprest.Call{x.call}
-	if x.call.IsBatch() {
-		x.door = audit.Batch
-		if calls, err = x.call.Items(x.setup.limits); err != nil {
-			return err
-		}
-	}
-	for _, call := range calls {
-		x.items = append(x.items, &item{call: call})
-	}
-	return nil
-}
-
-// holdsToken looks for the token's signature, which is the part that is secret.
-func (x *exchange) holdsToken() bool {
-	signature := x.bearer[strings.LastIndexByte(x.bearer, '.')+1:]
-	if signature == "" {
-		return false
-	}
-	for name, value := range x.call.Params {
-		if strings.Contains(name, signature) || bytes.Contains(value, []byte(signature)) {
-			return true
-		}
-	}
-	for _, file := range x.call.Files {
-		if strings.Contains(strings.ToLower(file.Field+file.Name+file.Type), strings.ToLower(signature)) {
-			return true
-		}
-	}
-	return strings.Contains(x.call.Route, signature)
-}
-
-func (g *Gateway) resolve(ctx context.Context, x *exchange) error {
-	if err := x.identify(ctx); err != nil {
-		return err
-	}
-	calls := x.calls()
-	if err := g.lockObjects(ctx, x, calls); err != nil {
-		return err
-	}
-	if x.isBatch() {
-		calls = append(calls, x.call)
-	}
-	requirements, err := x.session.Resolve(ctx, calls...)
-	if err != nil {
-		return err
-	}
-	for i, it := range x.items {
-		if it.requirement = requirements[i]; x.isBatch() {
-			it.requirement.Include(requirements[len(x.items)])
-		}
-	}
-	return nil
-}
-
-// recallAgain keeps a retry from being judged on what its own approval has just done to the object.
-func (g *Gateway) recallAgain(ctx context.Context, x *exchange) error {
-	if x.operator != "" || !x.writes() {
-		return nil
-	}
-	_, err := g.recallApproval(ctx, x)
-	return err
-}
-
-// lockObjects keeps other calls from changing an object between its look-up and its write.
-func (g *Gateway) lockObjects(ctx context.Context, x *exchange, calls []*wprest.Call) error {
-	var names []string
-	for _, call := range calls {
-		if object := ceilingmap.Object(call); object != "" {
-			names = append(names, x.agent.Site+object)
-		}
-	}
-	if names == nil {
-		return nil
-	}
-	defer x.waitForSite()()
-	ctx, cancel := context.WithTimeout(ctx, x.setup.config.Limits.SiteTimeout)
-	defer cancel()
-	unlock, err := g.objects.Lock(ctx, names...)
-	if err != nil {
-		return refuse(enforce.SiteUnavailable, "The site is still busy with another write to the same object.")
-	}
-	x.unlock = unlock
 	return nil
 }
 
@@ -206,74 +111,6 @@ func (g *Gateway) recordRunning(ctx context.Context, x *exchange) error {
 	}
 	if g.audit.Commit(records...) != nil {
 		return errAudit()
-	}
-	return nil
-}
-
-func (*Gateway) forward(ctx context.Context, x *exchange) (err error) {
-	shaper, outbound := x.shaper(), make([]*wprest.Call, len(x.items))
-	for i, it := range x.items {
-		it.plan = shaper.Plan(it.call, it.requirement)
-		outbound[i] = it.plan.Outbound()
-	}
-	call := outbound[0]
-	if x.isBatch() {
-		call = x.call.WithItems(outbound)
-	}
-	if x.writes() {
-		// A write runs to its end and is recorded, even if its caller hangs up.
-		ctx = context.WithoutCancel(ctx)
-	}
-	defer x.waitForSite()()
-	x.forwarded = true
-	if x.items[0].requirement.Catalog {
-		x.reply, err = x.agent.account.ForwardAllPages(ctx, call)
-	} else {
-		x.reply, err = x.agent.account.Forward(ctx, call, x.writes())
-	}
-	return err
-}
-
-func (g *Gateway) shape(ctx context.Context, x *exchange) (err error) {
-	if x.isBatch() {
-		return x.shapeBatch(ctx)
-	}
-	it := x.items[0]
-	if x.reply.JSON {
-		it.raw = x.reply.Body
-	}
-	var need *ceilingmap.Need
-	if x.reply, need, err = x.shaper().Reply(ctx, it.plan, x.reply); err != nil {
-		return err
-	}
-	if it.reply = x.reply; need == nil {
-		return nil
-	}
-	// A read of one object is decided on its reply, before any byte of it is sent.
-	it.requirement.Needs = append(it.requirement.Needs, *need)
-	if err := g.decide(ctx, x); err != nil {
-		return err
-	}
-	return g.hold(ctx, x)
-}
-
-func (x *exchange) shapeBatch(ctx context.Context) error {
-	plans := make([]*shape.Plan, len(x.items))
-	for i, it := range x.items {
-		plans[i] = it.plan
-	}
-	reply, replies, err := x.shaper().Batch(ctx, plans, x.reply)
-	if err != nil {
-		return err
-	}
-	if x.reply.Status < http.StatusBadRequest {
-		for i, response := range slices.Collect(rawjson.Elements(rawjson.At(x.reply.Body, "responses"))) {
-			x.items[i].raw = rawjson.At(response, "body")
-		}
-	}
-	x.reply = reply
-	for i, it := range x.items {
-		it.reply = replies[i]
 	}
 	return nil
 }

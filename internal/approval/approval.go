@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/repeat"
 	"wp-agent-gateway/internal/site"
 	"wp-agent-gateway/internal/snapshot"
 	"wp-agent-gateway/wprest"
@@ -75,8 +76,9 @@ type Held struct {
 	// Stored holds each item's object as the preview saw it.
 	Stored []*snapshot.Snapshot `json:"stored"`
 	// Preview is for the operator. AgentPreview is shorter, and has only what the agent may read.
-	Preview      Preview `json:"preview"`
-	AgentPreview Preview `json:"agent_preview"`
+	Preview      Preview       `json:"preview"`
+	AgentPreview Preview       `json:"agent_preview"`
+	For          repeat.Reader `json:"for"`
 }
 
 // Outcome is how an approval ended.
@@ -84,6 +86,7 @@ type Outcome struct {
 	// Reason is the operator's for a rejection, and otherwise the gateway's.
 	Reason string `json:"reason"`
 	// RequestID and Reply are set if the call was sent.
-	RequestID string      `json:"request_id"`
-	Reply     *site.Reply `json:"reply"`
+	RequestID string        `json:"request_id"`
+	Reply     *site.Reply   `json:"reply"`
+	For       repeat.Reader `json:"for"`
 }

@@ -150,6 +150,10 @@ func ToolInput(params wprest.Params, schema jsontext.Value, declared []string) (
 		if params.Has("input") {
 			input["input"] = params["input"]
 		}
+		// An object that was encoded twice has keys that no redaction would see.
+		if text := strings.TrimSpace(rawjson.String(params["input"])); strings.HasPrefix(text, "{") && rawjson.String(rawjson.At(schema, "type")) != "string" {
+			return input, []audit.Path{{"input"}}
+		}
 		return input, audit.SensitivePaths("input", schema, declared)
 	}
 	for _, member := range rawjson.Members(params["input"]) {

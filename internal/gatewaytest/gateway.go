@@ -68,6 +68,10 @@ func Start(t testing.TB, site *wptest.Site, c Config) *Gateway {
 
 func (g *Gateway) write(t testing.TB, c Config) {
 	t.Helper()
+	if !strings.Contains(c.Top, "limits:") {
+		// A refresh in the background would upset tests that count requests or reset the site.
+		c.Top += "\nlimits: {site_refresh: 1h}"
+	}
 	var users strings.Builder
 	for role, user := range g.Site.Users {
 		fmt.Fprintf(&users, "%s: {password: %q}\n", role, user.Password)

@@ -44,6 +44,15 @@ func Fingerprint(call *wprest.Call, only []string) string {
 type Result struct {
 	RequestID string     `json:"request_id"`
 	Reply     site.Reply `json:"reply"`
+	For       Reader     `json:"for"`
+}
+
+// Reader is who a kept answer was made for. Nobody with less may be shown it.
+type Reader struct {
+	Site         string   `json:"site"`
+	User         string   `json:"user"`
+	UserID       int64    `json:"user_id"`
+	Capabilities []string `json:"capabilities"`
 }
 
 // Repeats is safe for concurrent use.

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -143,18 +144,16 @@ func redirected(reply *Reply) *Fault {
 	return misbehaved(remedy, "it answered with a redirect (status %d), which is never followed", reply.Status)
 }
 
+// HoldsCredential reports whether the text has the user's password in it, as it is or as it is sent.
+func (c *Client) HoldsCredential(text []byte) bool {
+	return slices.ContainsFunc(c.secrets, func(secret []byte) bool { return bytes.Contains(text, secret) })
+}
+
 func (c *Client) echoesCredential(reply *Reply) bool {
-	for _, secret := range c.secrets {
-		if bytes.Contains(reply.Body, secret) {
+	for _, values := range reply.Header {
+		if slices.ContainsFunc(values, func(value string) bool { return c.HoldsCredential([]byte(value)) }) {
 			return true
 		}
-		for _, values := range reply.Header {
-			for _, value := range values {
-				if len(value) >= len(secret) && strings.Contains(value, string(secret)) {
-					return true
-				}
-			}
-		}
 	}
-	return false
+	return c.HoldsCredential(reply.Body)
 }

@@ -66,11 +66,11 @@ func For(ctx context.Context, cfg *config.Config, agent *config.Agent, auditDir 
 
 // wasJudged is true for the last record of a well-formed call that reached the ceiling.
 func wasJudged(r *audit.Record) bool {
-	if r.Phase == audit.Running || r.Action != "" || r.Status == http.StatusBadRequest || strings.HasPrefix(r.Route, "/_gateway/") {
+	if r.Phase == audit.Running || r.Operator != "" || r.Status == http.StatusBadRequest || strings.HasPrefix(r.Route, "/_gateway/") {
 		return false
 	}
 	return r.Decision != audit.Deny || slices.Contains([]enforce.Reason{
-		enforce.CapabilityNotPermitted, enforce.ToolNotPermitted, enforce.Unmapped, enforce.ApprovalRequired,
+		enforce.CapabilityNotPermitted, enforce.ToolNotPermitted, enforce.Unmapped, enforce.ApprovalRequired, enforce.BudgetExhausted,
 	}, enforce.Reason(r.Reason))
 }
 

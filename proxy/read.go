@@ -1,0 +1,82 @@
+package proxy
+
+import (
+	"bytes"
+	"context"
+	"strings"
+	"sync/atomic"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/wprest"
+)
+
+// read is step 2.
+func (*Gateway) read(_ context.Context, x *exchange) (err error) {
+	if x.call, err = x.read(); err != nil {
+		return err
+	}
+	x.atEnd(x.call.Close)
+	if err := x.refuseSecrets(); err != nil {
+		x.path = "[redacted]"
+		return err
+	}
+	calls := []*wprest.Call{x.call}
+	if x.call.IsBatch() {
+		x.door = audit.Batch
+		if calls, err = x.call.Items(x.setup.limits); err != nil {
+			return err
+		}
+	}
+	for _, call := range calls {
+		x.items = append(x.items, &item{call: call})
+	}
+	return nil
+}
+
+// refuseSecrets keeps the agent's token from the site, and the site's password from the audit log.
+func (x *exchange) refuseSecrets() error {
+	if x.operator != "" {
+		return nil // it was looked at when it was held, or is the site's own text
+	}
+	signature := []byte(x.bearer[strings.LastIndexByte(x.bearer, '.')+1:])
+	texts := [][]byte{[]byte(x.call.Route)}
+	for name, value := range x.call.Params {
+		texts = append(texts, []byte(name), value)
+	}
+	for _, file := range x.call.Files {
+		texts = append(texts, []byte(file.Field+" "+file.Name))
+		if strings.Contains(file.Type, strings.ToLower(string(signature))) {
+			texts = append(texts, signature)
+		}
+	}
+	for _, text := range texts {
+		if len(signature) > 0 && bytes.Contains(text, signature) {
+			return refuse(enforce.InvalidInput, "The call holds the agent's own token, which must never reach the site. Send it only in the Authorization header.")
+		}
+		if x.agent.account.HoldsCredential(text) {
+			return refuse(enforce.InvalidInput, "The call holds a secret that no agent should have. Leave it out, and tell the operator.")
+		}
+	}
+	return nil
+}
+
+// readLimits bounds the agent's uploads under way too, since they share a disk with the audit log.
+func (g *Gateway) readLimits(x *exchange) wprest.Limits {
+	limits := x.setup.limits
+	limits.SpoolDir = g.state.Dir
+	var total *atomic.Int64
+	var own int64
+	limits.Spool = func(bytes int) error {
+		if total == nil {
+			counter, _ := g.spooled.LoadOrStore(x.agent.Name, new(atomic.Int64))
+			total = counter.(*atomic.Int64)
+			x.atEnd(func() { total.Add(-own) })
+		}
+		if own += int64(bytes); total.Add(int64(bytes)) > 2*limits.Upload {
+			return refuse(enforce.RateLimited, "This agent's uploads under way are larger than %d bytes together (twice limits.upload).", 2*limits.Upload)
+		}
+		return nil
+	}
+	return limits
+}

@@ -1,0 +1,73 @@
+package proxy
+
+import (
+	"context"
+
+	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/wprest"
+)
+
+// resolve is step 3. A body can take minutes to arrive and a lock as long to come
+// free, so it ends by admitting the caller again, and starts over after a reload.
+func (g *Gateway) resolve(ctx context.Context, x *exchange) error {
+	for {
+		if err := g.resolveOnce(ctx, x); err != nil {
+			return err
+		}
+		judgedUnder := x.setup
+		if err := g.admit(ctx, x); err != nil || x.setup == judgedUnder {
+			return err
+		}
+		x.unlock()
+		x.stored = nil
+		for _, it := range x.items {
+			*it = item{call: it.call}
+		}
+	}
+}
+
+func (g *Gateway) resolveOnce(ctx context.Context, x *exchange) error {
+	if err := x.identify(ctx); err != nil {
+		return err
+	}
+	calls := x.calls()
+	if err := g.lockObjects(ctx, x, calls); err != nil {
+		return err
+	}
+	if x.isBatch() {
+		calls = append(calls, x.call)
+	}
+	requirements, err := x.session.Resolve(ctx, calls...)
+	if err != nil {
+		return err
+	}
+	for i, it := range x.items {
+		if it.requirement = requirements[i]; x.isBatch() {
+			it.requirement.Include(requirements[len(x.items)])
+		}
+	}
+	return nil
+}
+
+// lockObjects keeps other calls from changing an object between its look-up and its write.
+func (g *Gateway) lockObjects(ctx context.Context, x *exchange, calls []*wprest.Call) error {
+	var names []string
+	for _, call := range calls {
+		if object := ceilingmap.Object(call); object != "" {
+			names = append(names, x.agent.Site+object)
+		}
+	}
+	if names == nil {
+		return nil
+	}
+	defer x.waitForSite()()
+	ctx, cancel := context.WithTimeout(ctx, x.setup.config.Limits.SiteTimeout)
+	defer cancel()
+	unlock, err := g.objects.Lock(ctx, names...)
+	if err != nil {
+		return refuse(enforce.SiteUnavailable, "The site is still busy with another write to the same object.")
+	}
+	x.unlock = unlock
+	return nil
+}
