@@ -225,7 +225,7 @@ func (l *lane) normal(value string) string {
 	if strings.Contains(value, "secret=") {
 		value = embedSecret.ReplaceAllString(value, "secret")
 	}
-	if len(value) < 10 || len(value) > 19 && !strings.Contains(value, ";i:") {
+	if len(value) < len(time.DateOnly) {
 		return value
 	}
 	return instant.ReplaceAllStringFunc(value, func(found string) string {

@@ -25,7 +25,7 @@ func TestMarkupThatKsesWouldRemoveNeedsUnfilteredHTML(t *testing.T) {
 		`POST /wp/v2/posts/{own_private_post} {"content":"<!-- wp:search {\"label\":\"\\u003cscript\\u003e\"} /-->"}`,
 		`POST /wp/v2/posts/{own_private_post} {"meta":{"footnotes":"[{\"id\":\"a\",\"content\":\"<script>1</script>\"}]"}}`,
 		`POST /wp/v2/pages/{own_draft_page}/autosaves {"content":$}`,
-		`POST /wp/v2/comments/{approved_on_own_publish_comment} {"content":$}`,
+		`POST /wp/v2/comments/{own_on_others_publish_comment} {"content":$}`,
 		`POST /wp/v2/comments/{note_on_own_draft_comment} {"content":{"raw":$}}`,
 		`POST /wp/v2/media/{own_loose_media} {"caption":$}`,
 		`POST /wp/v2/media/{own_loose_media} {"description":{"raw":$}}`,
@@ -42,7 +42,7 @@ func TestMarkupThatKsesWouldRemoveNeedsUnfilteredHTML(t *testing.T) {
 			}
 			unfiltered.allowed(t, line)
 			filtered.allowed(t, line)
-			filtered.lacks(t, "unfiltered_html", strings.ReplaceAll(line, "script", "iframe"))
+			filtered.lacks(t, "unfiltered_html", strings.NewReplacer("script>", "iframe>", "u003cscript", "u003ciframe").Replace(line))
 		})
 	}
 

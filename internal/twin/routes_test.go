@@ -67,6 +67,9 @@ func TestEveryCoreRouteAndMethodHasARuleAndACallInTheTable(t *testing.T) {
 					continue // a plugin's
 				}
 				for _, method := range route.Methods() {
+					if version == wptest.V61 && isShadowed(index, method, route) {
+						continue
+					}
 					walked++
 					if c, ok := examples[method+" "+route.Template]; !ok {
 						t.Errorf("testdata/calls.txt has no call for %s %s", method, route.Template)
@@ -105,4 +108,10 @@ func (s *seeded) ruleFinder(t *testing.T) func(call) bool {
 		r := session.Foresee(&wprest.Call{Method: c.method, Route: s.fill(c.route())})
 		return r.Mapped() || strings.HasPrefix(r.Never, "Application passwords")
 	}
+}
+
+// isShadowed finds the history routes of templates on 6.1, whose calls the template's own route takes first.
+func isShadowed(index *wprest.Index, method string, route *wprest.Route) bool {
+	match := index.Find(method, placeholder.ReplaceAllString(route.Template, "123"))
+	return strings.HasPrefix(route.Template, "/wp/v2/template") && match != nil && match.Template != route.Template
 }
