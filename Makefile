@@ -31,7 +31,8 @@ lint:
 demo:
 	@scripts/setup demo
 	@$(MAKE) --no-print-directory build
-	go run ./internal/demo
+	go build -o bin/demo ./internal/demo
+	exec bin/demo
 
 fuzz:
 	scripts/fuzz $(PKGS)

@@ -19,7 +19,8 @@ const (
 
 var (
 	passwordRoutes = regexp.MustCompile(`(?i)^/wp/v2/users/[^/]*/application-passwords`)
-	accountFields  = []string{"password", "email", "roles", "role"}
+	// Roles are stored as user meta, which a plugin's meta_data can write.
+	accountFields = []string{"password", "email", "roles", "role", "meta_data"}
 )
 
 // never says why a call is on the never-list, or "". WordPress asks no

@@ -37,6 +37,8 @@ type RouteRule struct {
 	When string `yaml:"when"`
 	// Markup lists the paths of parameters that are stored as HTML.
 	Markup []string `yaml:"markup"`
+	// Titles lists those that are stored as a post's title, which allows fewer tags.
+	Titles []string `yaml:"titles"`
 	// Accounts marks a route that edits WordPress users, for the never-list.
 	Accounts bool `yaml:"accounts"`
 }

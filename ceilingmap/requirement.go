@@ -34,6 +34,8 @@ type Requirement struct {
 	Permanent bool
 	// Methods are the call's method and those that mean the same on its route.
 	Methods []string
+	// Template is the site's own route for the call, with {name} for each capture, or "" if its index has none.
+	Template string
 
 	// Tool is the ability that the call runs, or only reads about if Describes is set.
 	Tool      *Tool

@@ -68,7 +68,9 @@ type resolution struct {
 
 func (s *Session) resolve(call *wprest.Call, match *wprest.Match, actual bool) *Requirement {
 	r := &resolution{Session: s, call: call, params: call.Params, match: match, actual: actual}
-	r.Methods = sameMethods(call.Method, match)
+	if r.Methods = sameMethods(call.Method, match); match != nil {
+		r.Template = match.Template
+	}
 	if r.Never = s.never(call); r.Never != "" {
 		return &r.Requirement
 	}

@@ -53,13 +53,18 @@ func (r *resolution) applyRouteRule(rule routeRule, onlyAdds bool) {
 	}
 	r.Dangerous = r.Dangerous || rule.Dangerous || rule.Permanent
 	r.Permanent = r.Permanent || rule.Permanent
-	for _, path := range rule.Markup {
-		for _, value := range r.paramsAt(path) {
-			r.needUnfiltered(path, firstFault(value, r.kses.Content))
-		}
-	}
+	r.judgePaths(rule.Markup, r.kses.Content)
+	r.judgePaths(rule.Titles, r.kses.Title)
 	if rule.Accounts && !r.call.Reads() && r.changesOwnAccount(r.call) {
 		r.Never = neverAccount
+	}
+}
+
+func (r *resolution) judgePaths(paths []string, check func(string) string) {
+	for _, path := range paths {
+		for _, value := range r.paramsAt(path) {
+			r.needUnfiltered(path, firstFault(value, check))
+		}
 	}
 }
 

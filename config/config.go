@@ -206,7 +206,7 @@ type Approvals struct {
 	// Remember is how long the same call gets a decided approval's outcome.
 	Remember time.Duration `key:"remember" default:"1h"`
 	// MaxPending and MaxSize apply to each agent.
-	MaxPending int   `key:"max_pending" default:"50"`
+	MaxPending int   `key:"max_pending" default:"100"`
 	MaxSize    int64 `key:"max_size,size" default:"512MiB"`
 }
 

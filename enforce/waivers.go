@@ -44,6 +44,8 @@ func (w Waivers) cover(call *wprest.Call, r *ceilingmap.Requirement) bool {
 			return false
 		case entry.tool != "":
 			return r.Tool != nil && ceilingmap.MatchName(entry.tool, r.Tool.Name)
+		case r.Template != "" && !entry.route.Fits(r.Template):
+			return false // /orders/{id} does not waive /orders/batch
 		}
 		return slices.ContainsFunc(r.Methods, func(method string) bool { return entry.route.Matches(method, call.Route) })
 	})

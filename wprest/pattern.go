@@ -91,6 +91,9 @@ func Prefixes(route string) iter.Seq[string] {
 func (p Pattern) Fits(template string) bool {
 	segments := strings.Split(strings.TrimPrefix(template, "/"), "/")
 	return !slices.ContainsFunc(p.named, func(i int) bool {
+		if p.tail && i == len(p.segments)-1 {
+			return false
+		}
 		return i >= len(segments) || !strings.Contains(segments[i], "{")
 	})
 }

@@ -15,13 +15,15 @@ routes:
     requires: [publish_products]
     dangerous: true
     markup: &product_html [name, description, short_description, purchase_note, button_text, attributes, images, image, downloads, meta_data]
+    titles: [name]
   - match: &product "POST,PUT,PATCH /wc/v3/products/{id}"
     requires: &edit_product [edit_products, edit_others_products, edit_published_products, edit_private_products]
     markup: *product_html
+    titles: [name]
   - {match: *product, when: status, requires: [publish_products], dangerous: true}
   - match: "DELETE /wc/v3/products/{id}"
     requires: &delete_product [delete_products, delete_others_products, delete_published_products, delete_private_products]
-  - {match: &products "POST,PUT,PATCH /wc/v3/products/batch", requires: [edit_others_products], dangerous: true, markup: &items [create, update]}
+  - {match: &products "POST,PUT,PATCH /wc/v3/products/batch", requires: [edit_others_products], dangerous: true, markup: &items [create, update], titles: [name, create.*.name, update.*.name]}
   - {match: *products, when: create, requires: [publish_products], markup: *product_html}
   - {match: *products, when: update, requires: *edit_product}
   - {match: *products, when: update.*.status, requires: [publish_products]}

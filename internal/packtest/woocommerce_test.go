@@ -43,7 +43,7 @@ func openShop(t *testing.T) *shop {
 		needs = append(needs, c.needs)
 	}
 	s := &shop{capabilities: words(needs...), tokens: map[string]*gatewaytest.Agent{}}
-	s.Gateway = gatewaytest.Start(t, site, gatewaytest.Config{Agents: fmt.Sprintf(`person: {user: administrator, auth_source: user}
+	s.Gateway = gatewaytest.Start(t, site, gatewaytest.Config{Top: "approvals: {max_pending: 1000}", Agents: fmt.Sprintf(`person: {user: administrator, auth_source: user}
 attended: {user: administrator, grant: [%[1]s]}
 trusted: {user: administrator, grant: [%[1]s], unattended: ["* /wc/v3/{rest...}"]}
 reckless: {user: administrator, grant: [%[1]s], unattended: ["* /wc/v3/{rest...}?force"]}`, strings.Join(s.capabilities, ", "))})
@@ -230,4 +230,24 @@ func TestARouteThatThePackDoesNotKnowIsUnmapped(t *testing.T) {
 	for _, c := range [][2]string{{"GET", "/products/export"}, {"PUT", "/products/export?status=publish"}, {"POST", "/orders/916/capture"}} {
 		agent.Refused(t, enforce.Unmapped, c[0], api+c[1], "")
 	}
+}
+
+func TestAWaiverForOneObjectDoesNotCoverTheBatch(t *testing.T) {
+	s := openShop(t)
+	s.Reconfigure(t, gatewaytest.Config{Agents: `clerk:
+  user: administrator
+  grant: [publish_shop_orders, edit_others_shop_orders]
+  unattended: ["POST /wc/v3/orders/{id}"]`})
+	s.Agent(t, "clerk").Refused(t, enforce.ApprovalRequired, "POST", api+"/orders/batch", `{"create":[{"set_paid":true}]}`)
+}
+
+func TestAProductsNameIsJudgedAsATitle(t *testing.T) {
+	s := openShop(t)
+	refusedFor(t, s.holding(t, s.capabilities), "unfiltered_html", call{method: "PUT", target: "/products/906", body: `{"name":"<img src=\"https://example.com/a.png\">"}`})
+}
+
+func TestNobodyWritesTheActingUsersMeta(t *testing.T) {
+	s := openShop(t)
+	self, agent := fmt.Sprint(s.Site.Users["administrator"].ID), s.Agent(t, "reckless")
+	agent.Refused(t, enforce.NeverAllowed, "PUT", api+"/customers/"+self, `{"meta_data":[{"key":"wp_capabilities","value":{"subscriber":true}}]}`)
 }

@@ -90,6 +90,8 @@ func (s *pass) object(p *Plan, fields rawjson.Object, depth int) jsontext.Value 
 		switch field.Name {
 		case "_links":
 			fields[i].Value = s.links(p, links)
+		case "schema":
+			fields[i].Value = s.schema(field.Value)
 		case "_embedded", "meta":
 		default:
 			fields[i].Value = s.nested(p, field.Value, depth+1)
@@ -100,7 +102,7 @@ func (s *pass) object(p *Plan, fields rawjson.Object, depth int) jsontext.Value 
 
 func (s *pass) nested(p *Plan, value jsontext.Value, depth int) jsontext.Value {
 	kind := value.Kind()
-	if kind != '{' && kind != '[' || depth > maxLinkDepth || !bytes.Contains(value, []byte(`"_links"`)) {
+	if kind != '{' && kind != '[' || depth > maxLinkDepth || !bytes.Contains(value, []byte(`links"`)) {
 		return value
 	}
 	if kind == '{' {
@@ -111,4 +113,18 @@ func (s *pass) nested(p *Plan, value jsontext.Value, depth int) jsontext.Value {
 		elements = append(elements, s.nested(p, element, depth+1))
 	}
 	return rawjson.Array(elements)
+}
+
+// schema points the links of a route's JSON Hyper-Schema at the gateway.
+func (s *pass) schema(schema jsontext.Value) jsontext.Value {
+	fields := rawjson.Members(schema)
+	links := slices.Collect(rawjson.Elements(fields.Get("links")))
+	if links == nil {
+		return schema
+	}
+	for i, link := range links {
+		links[i] = s.link(link)
+	}
+	fields.Replace("links", rawjson.Array(links))
+	return fields.Value()
 }
