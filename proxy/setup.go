@@ -111,7 +111,7 @@ func (a *account) rules(ctx context.Context, calls ...*wprest.Call) (*ceilingmap
 func (a *agent) principalFor(userID int64, token *authn.Token) principal.Principal {
 	base := a.principal.Load()
 	if base == nil || base.ActingUserID != userID {
-		base = new(principal.New(a.Name, a.AuthSource, userID, principal.Grants{Grant: a.Grant, GrantWithApproval: a.GrantWithApproval, Deny: a.Deny}))
+		base = new(a.Principal(userID))
 		a.principal.Store(base)
 	}
 	p := *base

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
@@ -10,7 +9,6 @@ import (
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/store"
-	"wp-agent-gateway/principal"
 )
 
 func agentCommand(a *app) *cobra.Command {
@@ -79,25 +77,12 @@ that the agent's WordPress user has, which "gateway explain" shows.`,
 }
 
 func newAgentRow(agent *config.Agent) agentRow {
-	p := principalOf(agent)
+	p := agent.OfflinePrincipal()
 	row := agentRow{
 		Agent: agent.Name, Site: agent.Site, User: agent.User, AuthSource: string(agent.AuthSource),
 		Autonomous: p.Autonomous(), Mode: string(agent.Mode), Deny: agent.Deny,
 	}
-	// No configuration can name "*", so only a ceiling without an allow-list allows it.
-	base := "read"
-	if p.Ceiling.Allows("*") {
-		base = "*"
-	}
-	for _, capability := range capabilityList(slices.Concat([]string{base}, agent.Grant, agent.GrantWithApproval)) {
-		switch {
-		case !p.Ceiling.Allows(capability):
-		case p.Ceiling.NeedsApproval(capability):
-			row.WithApproval = append(row.WithApproval, capability)
-		default:
-			row.Ceiling = append(row.Ceiling, capability)
-		}
-	}
+	row.Ceiling, row.WithApproval = agent.Ceiling()
 	return row
 }
 
@@ -117,14 +102,4 @@ func (r agentRow) status() string {
 		status += ": " + r.SuspendedReason
 	}
 	return status
-}
-
-// principalOf is the agent as far as it is known offline. Of the user's id, only whether it is 0 shapes a ceiling.
-func principalOf(agent *config.Agent) principal.Principal {
-	var userID int64
-	if agent.User != "" {
-		userID = 1
-	}
-	return principal.New(agent.Name, agent.AuthSource, userID,
-		principal.Grants{Grant: agent.Grant, GrantWithApproval: agent.GrantWithApproval, Deny: agent.Deny})
 }

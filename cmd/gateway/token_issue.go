@@ -91,7 +91,7 @@ func capabilityList(typed []string) []string {
 }
 
 func warnOutsideCeiling(cmd *cobra.Command, agent *config.Agent, only []string) {
-	ceiling := principalOf(agent).Ceiling
+	ceiling := agent.OfflinePrincipal().Ceiling
 	granted := slices.DeleteFunc(slices.Concat([]string{"read"}, agent.Grant, agent.GrantWithApproval),
 		func(capability string) bool { return !ceiling.Allows(capability) })
 	for _, capability := range only {

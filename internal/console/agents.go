@@ -12,7 +12,6 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/budget"
 	"wp-agent-gateway/internal/store"
-	"wp-agent-gateway/principal"
 )
 
 const (
@@ -67,19 +66,9 @@ func (c *console) showAgents(v *visit) error {
 }
 
 func newAgentCard(agent *config.Agent) agentCard {
-	// Of the user's id, only whether it is 0 shapes a ceiling.
-	p := principal.New(agent.Name, agent.AuthSource, int64(min(len(agent.User), 1)),
-		principal.Grants{Grant: agent.Grant, GrantWithApproval: agent.GrantWithApproval, Deny: agent.Deny})
-	// No configuration can name "*", so only a ceiling without an allow-list allows it.
-	card := agentCard{Agent: agent, Open: p.Ceiling.Allows("*"), Autonomous: p.Autonomous()}
-	for _, capability := range slices.Compact(slices.Sorted(slices.Values(slices.Concat([]string{"read"}, agent.Grant, agent.GrantWithApproval)))) {
-		switch {
-		case !p.Ceiling.Allows(capability):
-		case p.Ceiling.NeedsApproval(capability):
-			card.Held = append(card.Held, capability)
-		default:
-			card.Free = append(card.Free, capability)
-		}
+	card := agentCard{Agent: agent, Autonomous: agent.OfflinePrincipal().Autonomous()}
+	if card.Free, card.Held = agent.Ceiling(); len(card.Free) > 0 && card.Free[0] == "*" {
+		card.Open, card.Free = true, card.Free[1:]
 	}
 	return card
 }

@@ -7,7 +7,6 @@ import (
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/principal"
 )
 
 // role is a core role, and the capabilities that it adds to those before it.
@@ -57,8 +56,7 @@ func (e *examination) checkUser(m *ceilingmap.Map, login string) {
 
 // usable lists the user's capabilities that lie within the agent's ceiling.
 func usable(agent *config.Agent, m *ceilingmap.Map) []string {
-	grants := principal.Grants{Grant: agent.Grant, GrantWithApproval: agent.GrantWithApproval, Deny: agent.Deny}
-	ceiling := principal.New(agent.Name, agent.AuthSource, m.UserID, grants).Ceiling
+	ceiling := agent.Principal(m.UserID).Ceiling
 	var can []string
 	for capability, held := range m.UserCapabilities {
 		if held && ceiling.Allows(capability) {

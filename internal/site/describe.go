@@ -80,7 +80,7 @@ func (c *Client) describe(ctx context.Context) (*ceilingmap.Map, error) {
 }
 
 // identify learns the user's id and capabilities. Configured ones stand in for
-// a hidden /users/me, and can only narrow what a visible one says.
+// a hidden /users/me only, since the rules must know all that the user holds.
 func (c *Client) identify(ctx context.Context, d *ceilingmap.Description) error {
 	call := get("/wp/v2/users/me", "edit").With(wprest.Params{"_fields": rawjson.Quote("id,capabilities")})
 	reply, err := c.askJSON(ctx, call)
@@ -88,8 +88,7 @@ func (c *Client) identify(ctx context.Context, d *ceilingmap.Description) error 
 	if err == nil && reply.Status == http.StatusOK {
 		d.UserID = rawjson.Int(rawjson.At(reply.Body, "id"))
 		for _, member := range rawjson.Members(rawjson.At(reply.Body, "capabilities")) {
-			held := wprest.Params{"": member.Value}.Bool("")
-			if held && (c.user.ID == 0 || slices.Contains(c.user.Capabilities, member.Name)) {
+			if (wprest.Params{"": member.Value}).Bool("") {
 				d.UserCapabilities[member.Name] = true
 			}
 		}

@@ -68,8 +68,7 @@ func (s *Suggestion) foresee(call *wprest.Call, record *audit.Record) *ceilingma
 }
 
 func (s *Suggestion) principal() principal.Principal {
-	a := s.agent
-	return principal.New(a.Name, a.AuthSource, s.rules.UserID, principal.Grants{Grant: a.Grant, GrantWithApproval: a.GrantWithApproval, Deny: a.Deny})
+	return s.agent.Principal(s.rules.UserID)
 }
 
 // hides reports whether the agent's curation would remove the tool, were allow its tools.allow.
