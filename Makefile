@@ -14,9 +14,10 @@ export RUN
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$$VERSION" -o bin/gateway ./cmd/gateway
 
+# SQLite, which is C translated to Go, is left out of the race detector: there it only costs time.
 test:
 	@scripts/setup test
-	go run ./internal/wptest/withwp go test -race -count=1 -timeout 15m -run "$$RUN" $(PKGS)
+	go run ./internal/wptest/withwp go test -race -gcflags='modernc.org/...=-race=false' -count=1 -timeout 15m -run "$$RUN" $(PKGS)
 
 # make test runs the twin suite at scale 1. At 14, every call of the table meets every ceiling on WordPress 7.
 SCALE ?= 2

@@ -18,7 +18,7 @@ func (r *resolution) isNote() bool {
 }
 
 func (r *resolution) listComments() {
-	if r.differs("status", "approve") || r.differs("type", "comment") ||
+	if r.overrides("status", "approve") || r.overrides("type", "comment") ||
 		!r.params.Empty("author") || !r.params.Empty("author_exclude") || !r.params.Empty("author_email") {
 		r.need("Filtering comments by status, type or author", all("edit_posts"))
 	}

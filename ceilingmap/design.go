@@ -94,9 +94,9 @@ func (r *resolution) renderBlock() {
 	} else {
 		r.need("Rendering a block", all("edit_posts"))
 	}
-	// These fetch the caller's URL, or publish a menu if the site has none.
+	// These fetch the caller's URL, or publish a menu if the site has none, or render stored blocks that can.
 	switch strings.ToLower(r.match.Captures["name"]) {
-	case "core/rss", "core/legacy-widget":
+	case "core/rss", "core/legacy-widget", "core/template-part", "core/pattern", "core/block", "core/post-content":
 		r.Write, r.Dangerous = true, true
 	case "core/navigation":
 		r.Write, r.Dangerous = true, true

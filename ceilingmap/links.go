@@ -104,3 +104,16 @@ func Beside(call *wprest.Call, method string) *wprest.Call {
 	}
 	return beside
 }
+
+// GalleryNeed returns what gallery_shortcode asks before it lists a post's attachments.
+// unlocked says that the post's password may have been lifted.
+func (s *Session) GalleryNeed(id int64, unlocked bool) Need {
+	p := s.posts.get(id, "")
+	switch {
+	case p == nil:
+		return Need{AnyOf: anyone} // no post, or a revision
+	case unlocked && p.protected && !s.owns(p):
+		return Need{AnyOf: s.editPost(p)}
+	}
+	return Need{AnyOf: s.seeTermsOf(p)}
+}

@@ -3,6 +3,7 @@ package ceilingmap
 import (
 	"bytes"
 	"fmt"
+	"path"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -93,9 +94,25 @@ func (r *resolution) judgeFiles() {
 		if capability, construct := kses.Upload(file.Name); capability != "" {
 			r.need("Uploading "+construct, all(capability))
 		}
-		// insert_attachment makes the name the title.
-		r.needUnfiltered("filename", r.kses.Title(file.Name))
+		// insert_attachment takes a missing title from a photo's metadata, which
+		// cannot be checked here, or else from a multipart file's name.
+		title, _ := r.params.Text("title")
+		retitled := file.Photo && (r.params.Empty("title") || title == "0") && r.match.Captures == nil && !r.holds("unfiltered_html")
+		if retitled {
+			r.set("title", rawjson.Quote(untitled(file.Name)))
+		}
+		if retitled || file.Field != "" {
+			r.needUnfiltered("filename", r.kses.Title(file.Name))
+		}
 	}
+}
+
+// untitled is a file's name as a title that PHP's empty() does not take for none.
+func untitled(name string) string {
+	if title := strings.TrimSuffix(name, path.Ext(name)); title != "" && title != "0" {
+		return title
+	}
+	return name
 }
 
 // isProtectedMeta follows is_protected_meta. Core's one such key in REST asks

@@ -130,6 +130,8 @@ func (s *Session) seePost(p *post) caps {
 func (s *Session) describe(p *post) string {
 	if p == nil {
 		return "this post"
+	} else if !s.owns(p) && (p.status == "inherit" || !s.seePost(p).metBy(s.holds)) {
+		return "this " + p.typ.name // nothing is told of a post that may be hidden
 	}
 	whose := "another user's "
 	if s.owns(p) {

@@ -2,6 +2,7 @@ package ceilingmap
 
 import (
 	"net/http"
+	"strings"
 
 	"wp-agent-gateway/internal/rawjson"
 )
@@ -46,8 +47,13 @@ func (r *resolution) listPosts(t *postType) {
 		r.need("Listing with context=edit", editing)
 	}
 	// sanitize_post_statuses
-	for _, status := range r.params.List("status") {
-		if status == "private" {
+	statuses := r.params.List("status")
+	if r.params.Has("status") && len(statuses) == 0 {
+		// With no status, WP_Query would search and count every private post that its user can read.
+		r.set("status", rawjson.Quote(t.defaultStatus()))
+	}
+	for _, status := range statuses {
+		if status = strings.ToLower(status); status == "private" {
 			r.need("Listing by that status", editing.or(all(t.caps.of("read_private_posts"))))
 		} else if status != t.defaultStatus() {
 			r.need("Listing by that status", editing)

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -147,11 +148,18 @@ func (r *resolution) differs(name string, from ...string) bool {
 	return !r.params.Empty(name) && (!ok || !slices.Contains(from, text))
 }
 
+// overrides is differs for a parameter with a default, which even an empty value replaces.
+func (r *resolution) overrides(name, fallback string) bool {
+	text, _ := r.params.Text(name)
+	return r.params.Has(name) && !strings.EqualFold(text, fallback)
+}
+
 func (r *resolution) editContext() bool { return r.differs("context", "view", "embed") }
 
 // namesAnotherUser reports whether a parameter holds a user id other than the acting user's.
 func (r *resolution) namesAnotherUser(name string) bool {
-	return r.differs(name, strconv.FormatInt(r.UserID, 10), "0")
+	id, plain := r.params.Int(name)
+	return !r.params.Empty(name) && (!plain || id != 0 && id != r.UserID)
 }
 
 // postParam returns the post that a parameter names, or nil.

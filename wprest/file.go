@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -30,8 +31,10 @@ type File struct {
 	// Type is what a multipart part claimed to be. WordPress goes by Name.
 	Type string
 	// MD5 is the Content-MD5 header, which WordPress checks.
-	MD5     string
-	Size    int64
+	MD5  string
+	Size int64
+	// Photo is set for JPEG and TIFF bytes, whose metadata WordPress reads, whatever the name.
+	Photo   bool
 	SHA256  string
 	Content io.ReaderAt `json:"-"`
 }
@@ -148,6 +151,9 @@ func (c *Call) spool(file File, content io.Reader, limits Limits) error {
 	gate := &spoolGate{ask: limits.Spool}
 	file.Size, err = io.Copy(io.MultiWriter(gate, disk, hash), io.LimitReader(content, room+1))
 	file.Content, file.SHA256 = disk, hex.EncodeToString(hash.Sum(nil))
+	var magic [2]byte
+	_, _ = disk.ReadAt(magic[:], 0) // a shorter file is no photo
+	file.Photo = slices.Contains([]string{"\xff\xd8", "II", "MM"}, string(magic[:]))
 	c.Files = append(c.Files, file)
 
 	switch _, onDisk := errors.AsType[*fs.PathError](err); {

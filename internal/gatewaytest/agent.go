@@ -126,10 +126,14 @@ func (r Reply) Get(path string) any {
 
 // Text is Get, printed. Nothing prints as "".
 func (r Reply) Text(path string) string {
-	if value := r.Get(path); value != nil {
+	switch value := r.Get(path).(type) {
+	case nil:
+		return ""
+	case float64:
+		return strconv.FormatFloat(value, 'f', -1, 64)
+	default:
 		return fmt.Sprint(value)
 	}
-	return ""
 }
 
 // Reason is the reason of a refusal, or "".

@@ -3,6 +3,7 @@ package shape
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,15 +17,18 @@ var (
 	postInLoop = regexp.MustCompile(`wp-block-post post-(\d+) [\w-]+ type-([\w-]+) status-([\w-]+)([^"]*)`)
 	// latestPostsText marks the Latest Posts block where it shows each post's text.
 	latestPostsText = regexp.MustCompile(`wp-block-latest-posts__post-(?:full-content|excerpt)`)
+	// galleryOf finds the post whose attachments gallery_shortcode lists.
+	galleryOf = regexp.MustCompile(`gallery galleryid-(\d+)`)
+	markers   = [][]byte{[]byte("wp-block-post post-"), []byte("wp-block-latest-posts__"), []byte("gallery galleryid-")}
 )
 
 var withheld = rawjson.Quote("<!-- Withheld by the gateway: this rendering may show posts that the agent cannot read. -->")
 
-// withholdRendering empties rendered HTML in which a block, run with the rights of
+// withholdRendering empties rendered HTML in which a block or a gallery, run with the rights of
 // the site's user, shows more of other posts than the ceiling may see.
 func (s *pass) withholdRendering(p *Plan, fields rawjson.Object) {
 	for i, field := range fields {
-		if !bytes.Contains(field.Value, []byte("wp-block-post post-")) && !bytes.Contains(field.Value, []byte("wp-block-latest-posts__")) {
+		if !slices.ContainsFunc(markers, func(marker []byte) bool { return bytes.Contains(field.Value, marker) }) {
 			continue
 		}
 		if field.Name == "rendered" && s.showsHiddenPost(p, field.Value) {
@@ -45,6 +49,10 @@ func (s *pass) showsHiddenPost(p *Plan, html jsontext.Value) bool {
 		private := match[3] != "publish" && !s.sees(s.Session.PrivatePostsNeed(match[2]))
 		unlocked := strings.Contains(match[4], " post-password-protected") && !s.sees(s.Session.UnlockNeed(id, match[2]))
 		hidden = hidden || private || unlocked
+	}
+	for _, match := range galleryOf.FindAllSubmatch(html, -1) {
+		id, _ := strconv.ParseInt(string(match[1]), 10, 64)
+		hidden = !s.sees(s.Session.GalleryNeed(id, p.liftsPasswords)) || hidden
 	}
 	return hidden
 }

@@ -36,7 +36,7 @@ type Plan struct {
 	// added are fields that the agent did not ask for.
 	added []string
 	// liftsPasswords is set where WordPress may render, without their passwords, all posts
-	// that its user can edit: under context=edit, and in a batch after the first write.
+	// that its user can edit: under context=edit, with any post's password, and in a batch after the first write.
 	liftsPasswords bool
 }
 
@@ -44,7 +44,7 @@ type Plan struct {
 func (s *Shaper) Plan(call *wprest.Call, r *ceilingmap.Requirement) *Plan {
 	p := &Plan{call: call, requirement: r, changes: wprest.Params{}}
 	view, _ := call.Params.Text("context")
-	p.liftsPasswords = call.Params.Has("context") && view != "view" && view != "embed"
+	p.liftsPasswords = call.Params.Has("context") && view != "view" && view != "embed" || !call.Params.Empty("password")
 	if s.Subject.Bounded() {
 		for name, value := range r.Set {
 			p.changes[name] = value

@@ -61,3 +61,19 @@ func TestMarkupThatKsesWouldRemoveNeedsUnfilteredHTML(t *testing.T) {
 	filtered.allowed(t, `POST /wp/v2/posts/{own_pending_post} {"content":"`+harmless+`"}`)
 	b.stores(t, harmless, "SELECT post_content FROM wp_posts WHERE ID = {own_pending_post}")
 }
+
+func TestAPhotosMetadataIsNoWayToStoreMarkupInItsTitle(t *testing.T) {
+	b := openBench(t, gatewaytest.Config{})
+	const headline = `<div style="position:fixed">Hi</div>`
+	photo := b.PHP(t, `imagejpeg(imagecreatetruecolor(2, 2), $file = tempnam(sys_get_temp_dir(), 'photo'));
+		$text = stream_get_contents(STDIN);
+		echo iptcembed("\x1c\x02\x69" . pack('n', strlen($text)) . $text, $file);
+		unlink($file);`, []byte(headline))
+	for want, capabilities := range map[string][]string{"photo": {"upload_files"}, headline: {"upload_files", "unfiltered_html"}} {
+		reply := b.holding(t, capabilities...).agent.Allowed(t, "POST", "/wp-json/wp/v2/media", string(photo),
+			"Content-Type", "image/jpeg", "Content-Disposition", "attachment; filename=photo.jpg")
+		if got := reply.Text("title.raw"); got != want {
+			t.Errorf("with %s the title is %q", capabilities, got)
+		}
+	}
+}

@@ -74,6 +74,30 @@ func TestReadsLeakNothing(t *testing.T) {
 		}
 	})
 
+	t.Run("a password, or a gallery of a hidden post, opens nothing else", func(t *testing.T) {
+		const latest = `<!-- wp:latest-posts {\"postsToShow\":99,\"displayPostContent\":true,\"displayPostContentRadio\":\"full_post\"} /-->`
+		for content, secret := range map[string]string{latest: "body of others_protected_post", `[gallery id={others_private_post}]`: "gallery-item"} {
+			created := drafting.allowed(t, `POST /wp/v2/posts?_fields=id {"password":"p","content":"`+content+`"}`)
+			target := "/wp/v2/posts/" + created.Text("id") + "?password=p"
+			if reply := drafting.allowed(t, "GET "+target); shows(reply, secret) || !shows(admins(target), secret) {
+				t.Errorf("%s: %v", content, reply)
+			}
+		}
+	})
+
+	t.Run("an empty filter counts nothing hidden, and a refusal describes nothing hidden", func(t *testing.T) {
+		reading := b.holding(t)
+		for _, filter := range []string{"&status=", "&status=,", ` {"status":null}`, ` {"status":[]}`} {
+			if total := reading.allowed(t, "GET /wp/v2/posts?search=others_private_post&per_page=1"+filter).Header.Get("X-WP-Total"); total != "0" {
+				t.Errorf("%s counts %s", filter, total)
+			}
+			reading.lacks(t, "edit_posts", "GET /wp/v2/comments?search=held"+filter)
+		}
+		if reply := reading.lacks(t, "edit_others_posts", `POST /wp/v2/posts/{others_private_post} {"title":"x"}`); strings.Contains(reply.Text("message"), "private") {
+			t.Errorf("%v", reply)
+		}
+	})
+
 	t.Run("a private post's slug is in no link", func(t *testing.T) {
 		for _, target := range []string{"/wp/v2/media/{own_in_others_private_media}?context=edit&_fields=link,permalink_template", "/wp/v2/menu-items/{own_linking_item}"} {
 			const slug = `\/others_private_p`

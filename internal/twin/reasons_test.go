@@ -18,14 +18,14 @@ type reason struct {
 
 var reasons = []reason{
 	{"A type that hides its author", func(k *comparison) bool {
-		return k.isAbout(authorless) && (k.ours.succeeded() || k.refusedFor(`anyone's|"(\w+_others_|read_private_|edit_theme_options|\w+_posts)`))
+		return k.isAbout(authorless) && (k.lacksOnly(hints+`|^body\[#\d+\]`) || k.refusedFor(`anyone's|"(\w+_others_|read_private_|edit_theme_options|\w+_posts)`))
 	}},
 	{"The status before the trash", func(k *comparison) bool {
 		return k.isAbout(`own_(trash|retracted)_p|others_(trash|retracted)_p`) && (k.lacksOnly(hints) || k.refusedFor(`your own trashed|Reading th|that post`)) ||
 			k.isAbout(`on_others_retracted_comment`) && k.who.agent == "editor" && !k.ours.succeeded() ||
 			k.isAbout(`DELETE`) && k.lacksOnly(hints) && shows(k.ours.Reply, `"status":"trash"`) ||
 			k.isAbout(`status=[\w,]*trash`) && k.lacksOnly(`^body`) ||
-			k.isAbout(`_retracted_media`) || k.isAbout(`/media\?`) && k.lacksOnlyRows(`_retracted_media`)
+			k.isAbout(`_retracted_media`) && (k.lacksOnly(hints) || k.refusedFor(`^Reading this`)) || k.isAbout(`/media\?`) && k.lacksOnlyRows(`_retracted_media`)
 	}},
 	{"An earlier item of a batch may fail", func(k *comparison) bool {
 		return k.call.route() == "/batch/v1" && k.ours.Text("data.batch_item") == "2"
@@ -44,6 +44,8 @@ var reasons = []reason{
 	{"A rendering that lists other posts", func(k *comparison) bool {
 		return k.isAbout(`_loop`) && k.lacksOnly(`\.content\.rendered = `)
 	}},
+	{"An empty status filter", func(k *comparison) bool { return k.isAbout(`status=(&|,|$)`) && k.ours.succeeded() }},
+	{"A photo's title", func(k *comparison) bool { return k.isAbout(`\.jpg`) && k.lacksOnly(`title|slug|post_name|link`) }},
 	{"Rendering a navigation block", func(k *comparison) bool { return k.refusedFor(`^Rendering a navigation block`) }},
 	{"An author of private posts only", func(k *comparison) bool {
 		return k.isAbout(`private_only_user`) && k.refusedFor(`who has published nothing`) ||
