@@ -181,6 +181,10 @@ func TestARetryThatRacesWithTheAcceptGetsItsOutcome(t *testing.T) {
 asker: {user: administrator, grant: [edit_posts, edit_published_posts, delete_posts], grant_with_approval: [publish_posts]}`})
 	asker, second := g.Agent(t, "asker"), secondGateway(t, g)
 	id := heldID(t, asker, publishDraft)
+	// After a reload the retry has the site described, between its first look at the approval and its lock.
+	if err := g.Reload(); err != nil {
+		t.Fatal(err)
+	}
 	relay.beforeNext.Store(new(func() {
 		if _, err := second.Desk().Accept(t.Context(), "operator", id); err != nil {
 			t.Error(err)

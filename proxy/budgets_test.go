@@ -107,7 +107,7 @@ func TestOnlyAWriteThatSurelyFailedGivesItsUnitBack(t *testing.T) {
 			'meta' => ['show_in_rest' => true, 'required_capability' => 'publish_posts'],
 			'execute_callback' => function (): WP_Error {
 				wp_insert_post(['post_title' => 'once', 'post_status' => 'publish']);
-				return new WP_Error('lab_no_image', 'No image.', ['status' => 400]);
+				return new WP_Error('term_exists', 'That tag exists.', ['status' => 400]);
 			}]));`)
 	relay := startSiteRelay(t, site)
 	g := gatewaytest.Start(t, site, gatewaytest.Config{URL: relay.URL, Agents: spenderAgent("{capability: publish_posts, limit: 9, per: 1h}")})
@@ -142,4 +142,13 @@ func TestARateLimitAnswers429WithRetryAfter(t *testing.T) {
 	wantRetryWithin(t, expect(t, g.Agent(t, "hasty"), enforce.RateLimited, "POST "+postsURL+` {"title":"a"}`), 3500, 3600)
 	expect(t, g.Agent(t, "person"), passes, "GET "+postsURL)
 	acceptAs(t, g, id, approval.Accepted) // a person's accept is no request of the agent's
+}
+
+func TestABatchLargerThanAWholeBudgetSuspendsNobodyWhoHasSomeLeft(t *testing.T) {
+	g := startWith(t, gatewaytest.Config{Agents: spenderAgent("{limit: 1, per: 1h, suspend: true}")})
+	spender, two := g.Agent(t, "spender"), batchOfPosts("", `{"title":"a"}`, "", `{"title":"b"}`)
+	expect(t, spender, enforce.BudgetExhausted, two)
+	expect(t, spender, passes, publishNew)
+	expect(t, spender, enforce.BudgetExhausted, two)
+	expect(t, spender, enforce.AgentSuspended, publishNew)
 }

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -50,7 +51,7 @@ type Gateway struct {
 	metrics *metrics.Metrics
 	setup   atomic.Pointer[setup]
 	spooled sync.Map // by agent, an *atomic.Int64 of bytes
-	objects keylock.Locks
+	objects keylock.Shared
 	repeats *repeat.Repeats
 	schemas schema.Cache
 	rates   budget.Rates
@@ -84,6 +85,7 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 	if err != nil {
 		return nil, errors.Join(err, g.state.Close())
 	}
+	g.objects.Dir = filepath.Join(g.state.Dir, "locks")
 	g.repeats = repeat.New(g.state, time.Now)
 	current := func() *config.Config { return g.setup.Load().config }
 	outbox := events.NewOutbox(g.state, events.Options{

@@ -39,8 +39,8 @@ func (g *Gateway) recallApproval(ctx context.Context, x *exchange) (*approval.Ap
 	if err != nil || a == nil || a.Status == approval.Pending {
 		return a, err
 	}
-	if time.Since(a.DecidedAt) > x.setup.config.Approvals.Remember {
-		return nil, nil
+	if remembered, err := g.remembers(ctx, x, a); !remembered {
+		return nil, err
 	}
 	outcome, err := g.desk.Approvals.Outcome(ctx, a.ID)
 	var refused *refusal
@@ -62,6 +62,18 @@ func (g *Gateway) recallApproval(ctx context.Context, x *exchange) (*approval.Ap
 	x.approvalID, refused.approval = a.ID, x.viewOf(a, nil)
 	refused.approval.Reason = outcome.Reason
 	return nil, refused
+}
+
+// remembers reports whether a decided approval still answers for the call.
+func (g *Gateway) remembers(ctx context.Context, x *exchange, a *approval.Approval) (bool, error) {
+	age := time.Since(a.DecidedAt)
+	if age <= x.setup.config.Approvals.Remember {
+		return true, nil
+	} else if x.idempotencyKey == "" || age > repeat.KeyedFor {
+		return false, nil
+	}
+	held, err := g.desk.Approvals.Held(ctx, a.ID)
+	return err == nil && held.IdempotencyKey == x.idempotencyKey, err
 }
 
 // approvalView is an approval as its agent sees it.

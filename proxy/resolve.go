@@ -50,7 +50,7 @@ func (g *Gateway) resolveOnce(ctx context.Context, x *exchange) error {
 	return nil
 }
 
-// lockObjects keeps other calls from changing an object between its look-up and its write.
+// lockObjects keeps other calls, in any process, from changing an object between its look-up and its write.
 func (g *Gateway) lockObjects(ctx context.Context, x *exchange, calls []*wprest.Call) error {
 	var names []string
 	for _, call := range calls {
@@ -65,8 +65,10 @@ func (g *Gateway) lockObjects(ctx context.Context, x *exchange, calls []*wprest.
 	ctx, cancel := context.WithTimeout(ctx, x.setup.config.Limits.SiteTimeout)
 	defer cancel()
 	unlock, err := g.objects.Lock(ctx, names...)
-	if err != nil {
+	if err != nil && ctx.Err() != nil {
 		return refuse(enforce.SiteUnavailable, "The site is still busy with another write to the same object.")
+	} else if err != nil {
+		return err
 	}
 	x.unlock = unlock
 	return nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"regexp"
+	"strings"
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/events"
@@ -20,13 +21,23 @@ const (
 	mayHaveRun
 )
 
-// refusedOutright matches the errors that core gives before it saves anything.
-// Others, such as those of meta and terms, come after the post has been saved,
-// and a plugin's own may come at any point.
-var refusedOutright = regexp.MustCompile(`^(empty_content|term_exists|comment_(duplicate|flood)|existing_user_.*|` +
-	`ability_(invalid_(input|permissions)|missing_input_schema)|rest_(` +
-	`invalid_(param|json|author|field)|missing_callback_param|no_route|batch_not_allowed|already_trashed|trash_not_supported|` +
-	`forbidden.*|cannot_(create|edit|publish|assign|read).*|(post|term|comment|upload|taxonomy|user|ability)_.*))$`)
+var (
+	// refusedByServer matches the errors that WordPress gives before it calls a handler or an ability.
+	refusedByServer = regexp.MustCompile(`^(ability_(invalid_(input|permissions)|missing_input_schema)|` +
+		`rest_(ability_.*|invalid_json|missing_callback_param|no_route|batch_not_allowed))$`)
+	// refusedByCore matches those that core's own handlers give before they save anything.
+	// Others, such as those of meta and terms, come after the post has been saved.
+	refusedByCore = regexp.MustCompile(`^(empty_content|term_exists|comment_(duplicate|flood)|existing_user_.*|rest_(` +
+		`invalid_(param|author|field)|already_trashed|trash_not_supported|` +
+		`forbidden.*|cannot_(create|edit|publish|assign|read).*|(post|term|comment|upload|taxonomy|user)_.*))$`)
+)
+
+// refusedOutright trusts a code only from core. A plugin may pass any of them on, at any point.
+func (it *item) refusedOutright() bool {
+	code := rawjson.String(rawjson.At(it.raw, "code"))
+	invalidArgs := code == "rest_invalid_param" && rawjson.At(it.raw, "data", "params") != nil && it.requirement.Tool == nil
+	return invalidArgs || refusedByServer.MatchString(code) || strings.HasPrefix(it.call.Route, "/wp/v2/") && refusedByCore.MatchString(code)
+}
 
 func (x *exchange) fateOf(it *item, refused *refusal) fate {
 	switch {
@@ -43,7 +54,7 @@ func (x *exchange) fateOf(it *item, refused *refusal) fate {
 		return notRun // its batch was refused whole
 	case status < http.StatusBadRequest:
 		return ran
-	case refusedOutright.MatchString(rawjson.String(rawjson.At(it.raw, "code"))) && status != http.StatusInternalServerError:
+	case it.refusedOutright() && status != http.StatusInternalServerError:
 		return notRun
 	}
 	return mayHaveRun

@@ -73,6 +73,8 @@ type Held struct {
 	Call *wprest.Call `json:"call"`
 	// Base is the address under which the agent reached the gateway.
 	Base string `json:"base"`
+	// IdempotencyKey, if the call had one, gets it the outcome for as long as any key does.
+	IdempotencyKey string `json:"idempotency_key"`
 	// Stored holds each item's object as the preview saw it.
 	Stored []*snapshot.Snapshot `json:"stored"`
 	// Preview is for the operator. AgentPreview is shorter, and has only what the agent may read.

@@ -11,6 +11,7 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/wprest"
 )
 
 // A running call renews its lease. One that has lapsed belongs to a process that died.
@@ -150,10 +151,35 @@ func (q *Queue) End(ctx context.Context, id string, status Status, by, reason st
 	if err == nil {
 		err = q.decide(ctx, id, status, by, time.Time{}, sealed)
 	}
-	if err == nil {
-		q.dropFiles(ctx, id)
+	if err != nil {
+		return err
 	}
-	return err
+	if q.dropFiles(ctx, id); status == Void {
+		return q.shrink(ctx, id)
+	}
+	return nil
+}
+
+// shrink keeps only the gist of a large call that will never run. An agent can
+// void its own approvals at will, and they no longer count against its cap.
+func (q *Queue) shrink(ctx context.Context, id string) error {
+	sealed, err := q.State.Store.HeldCall(ctx, id)
+	if err != nil || len(sealed) <= store.SmallApproval {
+		return err
+	}
+	var held Held
+	if err := q.State.UnsealJSON("held "+id, sealed, &held); err != nil {
+		return err
+	}
+	gist := func(p Preview) Preview { return Preview{Summary: p.Summary, Link: p.Link} }
+	sealed, err = q.State.SealJSON("held "+id, Held{
+		Call: &wprest.Call{Method: held.Call.Method, Route: held.Call.Route}, Base: held.Base, For: held.For,
+		Preview: gist(held.Preview), AgentPreview: gist(held.AgentPreview),
+	})
+	if err != nil {
+		return err
+	}
+	return q.State.Store.ReplaceHeldCall(ctx, id, sealed)
 }
 
 func (q *Queue) decide(ctx context.Context, id string, status Status, by string, runningUntil time.Time, outcome []byte) error {

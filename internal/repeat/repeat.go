@@ -22,7 +22,8 @@ import (
 )
 
 const (
-	keyedFor       = 24 * time.Hour
+	// KeyedFor is how long a key keeps its result.
+	KeyedFor       = 24 * time.Hour
 	undeliveredFor = 5 * time.Minute
 )
 
@@ -112,7 +113,7 @@ func (t *Turn) Keyed() bool { return t.keyed }
 // Keep stores the result for the repeats to come.
 func (t *Turn) Keep(ctx context.Context, result Result) (err error) {
 	if t.row.ExpiresAt = t.now().Add(undeliveredFor); t.keyed {
-		t.row.ExpiresAt = t.now().Add(keyedFor)
+		t.row.ExpiresAt = t.now().Add(KeyedFor)
 	}
 	if t.row.Sealed, err = t.state.SealJSON("result "+t.row.ID, result); err != nil {
 		return err

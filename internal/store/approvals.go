@@ -17,6 +17,9 @@ type Approval struct {
 	Heading                                       []byte
 }
 
+// SmallApproval is the size in bytes up to which an approval that never ran is kept whole.
+const SmallApproval = 64 << 10
+
 const approvalColumns = `id, agent, fingerprint, status, decided_by, created_at, expires_at, decided_at, running_until, heading`
 
 // AddApproval stores a pending approval if admit, which sees the number and the
@@ -118,6 +121,12 @@ func (s *Store) approvals(ctx context.Context, clauses string, args ...any) ([]A
 // HeldCall returns an approval's sealed call.
 func (s *Store) HeldCall(ctx context.Context, id string) (sealed []byte, err error) {
 	return s.blob(ctx, `SELECT held FROM approvals WHERE id = $1`, id)
+}
+
+// ReplaceHeldCall replaces the sealed call of an approval that has ended.
+func (s *Store) ReplaceHeldCall(ctx context.Context, id string, sealed []byte) error {
+	_, err := s.exec(ctx, `UPDATE approvals SET held = $2, size = $3 WHERE id = $1 AND status <> 'pending'`, id, sealed, len(sealed))
+	return err
 }
 
 // ApprovalOutcome returns an approval's sealed outcome, which is nil until it has one.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"time"
 )
 
@@ -12,6 +13,7 @@ func (s *Store) Sweep(ctx context.Context, now time.Time) error {
 		`DELETE FROM spends WHERE expires_at <= $1`,
 		`DELETE FROM changes WHERE expires_at <= $1`,
 		`DELETE FROM approvals WHERE forget_at <= $1`,
+		fmt.Sprintf(`DELETE FROM approvals WHERE status = 'pending' AND expires_at + 86400000 <= $1 AND size > %d`, SmallApproval),
 		// An upload is stored before its approval is, so a young one is left alone.
 		`DELETE FROM held_chunks WHERE created_at + 3600000 <= $1 AND approval NOT IN
 			(SELECT id FROM approvals WHERE status = 'pending' AND expires_at > $1 OR running_until > $1)`,
