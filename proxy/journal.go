@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"regexp"
@@ -32,7 +33,7 @@ func (g *Gateway) keepBefore(ctx context.Context, x *exchange) error {
 		at := now.Add(time.Duration(i) * time.Microsecond) // keeps a batch in its order
 		c := &undo.Change{
 			ID: undo.NewID(at), Time: at.UTC(), Agent: x.agent.Name, Site: x.agent.Site, User: x.agent.User, RequestID: x.id,
-			Method: it.call.Method, Route: it.call.Route, Outcome: audit.Unknown, CannotUndo: w.CannotUndo(), Caveat: w.Caveat(),
+			Method: it.call.Method, Route: it.call.Route, Outcome: audit.Unknown, CannotUndo: w.CannotUndo(),
 		}
 		s := &undo.Snapshots{Subject: w.Subject, SentAt: c.Time}
 		if err := x.snapshotBefore(ctx, it, c, s); err != nil {
@@ -41,7 +42,7 @@ func (g *Gateway) keepBefore(ctx context.Context, x *exchange) error {
 		if s.Before != nil {
 			c.Title, c.Link = s.Before.Title, s.Before.Link
 		}
-		c.Summary = w.Sentence(c.Title)
+		c.Summary, c.Caveat = w.Sentence(s.Before, now), cmp.Or(c.Caveat, w.Caveat(s.Before, now))
 		it.change, it.snapshots = c, s
 		// This row is what a crash leaves.
 		unanswered := *c

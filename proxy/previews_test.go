@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/approval"
@@ -215,4 +216,62 @@ func TestAHeldReadShowsNothingUntilItIsAccepted(t *testing.T) {
 	g.Reconfigure(t, gatewaytest.Config{Agents: "asker: {user: administrator}"})
 	acceptAs(t, g, id, approval.Void)
 	wantFields(t, expect(t, asker, passes, "GET "+statusURL+id), map[string]string{"result": ""})
+}
+
+func TestTheOperatorSeesTheStoredFieldsThatGoOut(t *testing.T) {
+	g, asker := startAsker(t, "")
+	title := strings.Repeat("long ", 20) + "end"
+	g.Site.Exec(t, g.Site.Expand(`UPDATE wp_posts SET post_title = '`+title+`', post_excerpt = 'Hidden', post_password = 'hunter2' WHERE ID = {own_draft_post}`))
+	held := expect(t, asker, enforce.ApprovalRequired, "POST "+postsURL+`/{own_draft_post} {"status":"publish","excerpt":"Hidden"}`)
+	kept := map[string]string{}
+	for _, field := range operatorPreview(t, g, held.Text("data.approval.id")).Kept {
+		kept[field.Name] = string(field.Value)
+	}
+	for name, want := range map[string]string{"title": `"` + title + `"`, "excerpt": `"Hidden"`, "password": `"[redacted]"`, "status": "", "tags": ""} {
+		if kept[name] != want {
+			t.Errorf("%s is shown as %q, want %q", name, kept[name], want)
+		}
+	}
+	if kept["date"] == "" || bytes.Contains(held.Body, []byte(`"kept"`)) {
+		t.Errorf("the operator sees %v, and the agent %s", kept, held.Body)
+	}
+	id := heldID(t, asker, "POST "+postsURL+`/{own_draft_post} {"status":"publish","password":""}`)
+	wantPreviewChanges(t, operatorPreview(t, g, id), `password: "[redacted]" > ""`, `status: "draft" > "publish"`)
+}
+
+func TestTheSentenceSaysWhatWordPressWillDoWithTheDate(t *testing.T) {
+	g := startWith(t, gatewaytest.Config{Agents: askerAgent + `
+blind: {user: administrator, grant_with_approval: [edit_posts, edit_others_posts, edit_published_posts, publish_posts]}`})
+	const past, ahead = "2020-01-01", "2090-01-01"
+	for i, row := range []struct{ status, date, body, verb, blindVerb, becomes string }{
+		{"draft", past, `"status":"future"`, "Publish", "Publish", "publish"},
+		{"draft", ahead, `"status":"publish"`, "Schedule", "Publish", "future"},
+		{"draft", ahead, `"status":"future","date":null`, "Publish", "Publish", "publish"},
+		{"draft", past, `"status":"publish","date":"2090-01-01T00:00:00"`, "Schedule", "Schedule", "future"},
+		{"draft", past, `"status":"future","date":"2021-01-01T00:00:00","date_gmt":"2090-01-01T00:00:00"`, "Publish", "Publish", "publish"},
+		{"future", ahead, `"date_gmt":"2021-01-01T00:00:00Z"`, "Publish", "Change", "publish"},
+		{"publish", past, `"date":"2090-01-01T00:00:00+02:00"`, "Schedule", "Change", "future"},
+	} {
+		g.Site.Exec(t, g.Site.Expand(fmt.Sprintf(`UPDATE wp_posts SET post_status = '%s', post_date = '%s', post_date_gmt = '%[2]s' WHERE ID = {others_draft_post}`, row.status, row.date)))
+		held := expect(t, g.Agent(t, "blind"), enforce.ApprovalRequired, fmt.Sprintf(`POST %s/{others_draft_post} {%s,"excerpt":"%d"}`, postsURL, row.body, i))
+		id := held.Text("data.approval.id")
+		operator, agent := operatorPreview(t, g, id).Summary, held.Text("data.approval.preview.summary")
+		acceptAs(t, g, id, approval.Accepted)
+		became := g.Site.Rows(t, g.Site.Expand(`SELECT post_status FROM wp_posts WHERE ID = {others_draft_post}`))[0][0]
+		if !strings.HasPrefix(operator, row.verb) || !strings.HasPrefix(agent, row.blindVerb) || became != row.becomes {
+			t.Errorf("%+v: the operator reads %q, the agent %q, and it became %s", row, operator, agent, became)
+		}
+	}
+}
+
+func TestASchedulingWhoseDatePassedWhileItWaitedIsVoid(t *testing.T) {
+	g, asker := startAsker(t, "")
+	expect(t, asker, passes, "GET "+postsURL)
+	due := time.Now().Add(4 * time.Second)
+	id := heldID(t, asker, "POST "+postsURL+` {"status":"future","title":"x","date_gmt":"`+due.Add(time.Minute).UTC().Format(time.RFC3339)+`"}`)
+	before := g.Site.Fingerprint(t)
+	time.Sleep(time.Until(due))
+	if acceptAs(t, g, id, approval.Void); g.Site.Fingerprint(t) != before {
+		t.Error("the call changed the site")
+	}
 }

@@ -115,6 +115,15 @@ func printPreview(cmd *cobra.Command, p approval.Preview) {
 			printf(cmd, "  |%s", line)
 		}
 	}
+	if len(p.Kept) > 0 {
+		printf(cmd, "")
+		printf(cmd, "Fields that stay as they are:")
+	}
+	for _, field := range p.Kept {
+		for line := range strings.Lines(valueText(field.Value)) {
+			printf(cmd, "  %-18q |%s", field.Name, strings.TrimSuffix(line, "\n"))
+		}
+	}
 	for _, item := range p.Items {
 		printPreview(cmd, item)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -23,9 +24,10 @@ type Preview struct {
 	Title   string   `json:"title,omitzero"`
 	Link    string   `json:"link,omitzero"`
 	Changes []Change `json:"changes"`
-	// Content is the object's text where the call leaves it as it is, so that
-	// whoever accepts a publication can read what goes out.
-	Content string `json:"content,omitzero"`
+	// Content is the object's text, and Kept its other fields, where the call leaves them
+	// as they are, so that whoever accepts a publication can read all that goes out.
+	Content string  `json:"content,omitzero"`
+	Kept    []Field `json:"kept,omitzero"`
 	// CannotUndo says what no undo will take back.
 	CannotUndo string `json:"cannot_undo,omitzero"`
 	// Items previews each call of a batch.
@@ -37,6 +39,12 @@ type Change struct {
 	Field string         `json:"field"`
 	From  jsontext.Value `json:"from,omitzero"`
 	To    jsontext.Value `json:"to"`
+}
+
+// Field is one stored value.
+type Field struct {
+	Name  string         `json:"field"`
+	Value jsontext.Value `json:"value"`
 }
 
 // agentBytes bounds the values in an agent's preview. The operator's are whole.
@@ -53,9 +61,10 @@ const (
 
 // Previews returns a write's preview for the operator, and for an agent with that sight.
 func Previews(w snapshot.Write, stored *snapshot.Snapshot, sight Sight) (operator, agent Preview) {
-	operator = preview(w, stored, math.MaxInt32)
-	if !slices.ContainsFunc(operator.Changes, func(c Change) bool { return c.Field == "content" }) {
-		operator.Content = stored.Text("content")
+	now := time.Now()
+	operator = preview(w, stored, now, math.MaxInt32)
+	if stored != nil {
+		operator.keep(stored)
 	}
 	// Without the stored fields, not even the absence of a change tells what they hold.
 	if sight == SeesNothing {
@@ -63,7 +72,45 @@ func Previews(w snapshot.Write, stored *snapshot.Snapshot, sight Sight) (operato
 	} else if sight == SeesTitle && stored != nil {
 		stored = &snapshot.Snapshot{Title: stored.Text("title"), Link: stored.Link}
 	}
-	return operator, preview(w, stored, agentBytes)
+	return operator, preview(w, stored, now, agentBytes)
+}
+
+// keep adds the stored fields that are not empty, and that no change replaces.
+func (p *Preview) keep(stored *snapshot.Snapshot) {
+	kept := maps.Clone(stored.Fields)
+	maps.DeleteFunc(kept, func(_ string, value jsontext.Value) bool {
+		return isEmpty(value) || string(value) == "0" || string(value) == "false"
+	})
+	for _, change := range p.Changes {
+		delete(kept, change.Field)
+		if change.Field == "date" || change.Field == "date_gmt" { // each sets the other
+			delete(kept, "date")
+			delete(kept, "date_gmt")
+		}
+	}
+	for _, member := range redact(kept, nil, math.MaxInt32) {
+		if member.Name == "content" && member.Value.Kind() == '"' {
+			p.Content = rawjson.String(member.Value)
+		} else {
+			p.Kept = append(p.Kept, Field{member.Name, member.Value})
+		}
+	}
+}
+
+func isEmpty(value jsontext.Value) bool {
+	return slices.Contains([]string{`""`, "null", "[]", "{}"}, string(value))
+}
+
+// redact leaves an empty value alone: it is no secret, and removing a password must not look like changing it.
+func redact(fields map[string]jsontext.Value, sensitive []audit.Path, limit int) rawjson.Object {
+	redacted, _ := audit.Redact(fields, sensitive, limit)
+	shown := rawjson.Members(redacted)
+	for i, member := range shown {
+		if value := fields[member.Name]; isEmpty(value) {
+			shown[i].Value = value
+		}
+	}
+	return shown
 }
 
 // After returns a stored object as the write means to leave it.
@@ -76,6 +123,15 @@ func After(w snapshot.Write, stored *snapshot.Snapshot) *snapshot.Snapshot {
 	fields, _ := proposed(w)
 	maps.Copy(after.Fields, stored.Fields)
 	maps.Copy(after.Fields, fields)
+	// WordPress works out one date from the other, and the status from both.
+	if date, gmt := fields["date"], fields["date_gmt"]; date != nil && gmt.Kind() != 'n' {
+		delete(after.Fields, "date_gmt")
+	} else if gmt != nil {
+		delete(after.Fields, "date")
+	}
+	if release := w.Release(stored, time.Now()); release != "" {
+		after.Fields["status"] = rawjson.Quote(release)
+	}
 	return &after
 }
 
@@ -88,13 +144,13 @@ func Batch(items []Preview) Preview {
 	return p
 }
 
-func preview(w snapshot.Write, stored *snapshot.Snapshot, limit int) Preview {
+func preview(w snapshot.Write, stored *snapshot.Snapshot, now time.Time, limit int) Preview {
 	if stored == nil {
 		stored = &snapshot.Snapshot{}
 	}
-	p := Preview{Summary: w.Sentence(stored.Title), Title: stored.Title, Link: stored.Link, CannotUndo: w.CannotUndo()}
+	p := Preview{Summary: w.Sentence(stored, now), Title: stored.Title, Link: stored.Link, CannotUndo: w.CannotUndo()}
 	if p.CannotUndo == "" {
-		p.CannotUndo = w.Caveat()
+		p.CannotUndo = w.Caveat(stored, now)
 	}
 	to, sensitive := proposed(w)
 	from := wprest.Params{}
@@ -108,10 +164,8 @@ func preview(w snapshot.Write, stored *snapshot.Snapshot, limit int) Preview {
 	if w.Subject.Creates {
 		p.Title = snapshot.Title(to)
 	}
-	shownFrom, _ := audit.Redact(from, nil, limit)
-	shownTo, _ := audit.Redact(to, sensitive, limit)
-	was := rawjson.Members(shownFrom)
-	for _, member := range rawjson.Members(shownTo) {
+	was := redact(from, nil, limit)
+	for _, member := range redact(to, sensitive, limit) {
 		p.Changes = append(p.Changes, Change{Field: member.Name, From: was.Get(member.Name), To: member.Value})
 	}
 	for _, file := range w.Call.Files {

@@ -19,9 +19,12 @@ const (
 // comparison is a preview with each of its fields compared.
 type comparison struct {
 	approval.Preview
-	Fields []field
-	Calls  []comparison
+	Fields    []field
+	Calls     []comparison
+	Unchanged []keptField
 }
+
+type keptField struct{ Name, Text string }
 
 type field struct {
 	Name   string
@@ -34,6 +37,10 @@ func (d *differ) compare(p approval.Preview) comparison {
 	c := comparison{Preview: p}
 	for _, change := range p.Changes {
 		c.Fields = append(c.Fields, field{change.Field, fold(d.diff(texts(change)))})
+	}
+	for _, kept := range p.Kept {
+		_, text := texts(approval.Change{To: kept.Value})
+		c.Unchanged = append(c.Unchanged, keptField{kept.Name, text})
 	}
 	for _, item := range p.Items {
 		c.Calls = append(c.Calls, d.compare(item))

@@ -140,3 +140,9 @@ func TestActivityIsFilteredPagedAndCountedOnce(t *testing.T) {
 	r.work.Wait()
 	v.get("/activity").is(200, "<b>2</b> allow")
 }
+
+func TestAPublicationShowsTheStoredFieldsThatGoOut(t *testing.T) {
+	r := start(t, "")
+	r.Site.Exec(t, r.Site.Expand(`UPDATE wp_posts SET post_excerpt = '<b>Small print', post_password = 'hunter2' WHERE ID = {own_draft_post}`))
+	r.signIn().get(r.hold("POST", posts+"/{own_draft_post}", `{"status": "publish"}`)).is(200, "Small print", "[redacted]").lacks("hunter2", "<b>Small")
+}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/wprest"
@@ -19,12 +20,15 @@ type Write struct {
 	Subject     Subject
 }
 
-// Sentence says what the call does to the object with that title, which may be "".
+// Sentence says what the call does to the stored object, which may be nil.
 // Titles are quoted as Go quotes them, so no control character survives.
-func (w Write) Sentence(title string) string {
+func (w Write) Sentence(stored *Snapshot, now time.Time) string {
 	call, s := w.Call, w.Subject
+	var title string
 	if s.Creates {
 		title = Title(Flatten(call.Params))
+	} else if stored != nil {
+		title = stored.Title
 	}
 	object := "the " + cmp.Or(s.Noun, "object")
 	if s.Creates {
@@ -50,9 +54,9 @@ func (w Write) Sentence(title string) string {
 		return fmt.Sprintf("Upload the file %.80q.", call.Files[0].Name)
 	case s.Kind == "" && (title == "" || call.Reads()):
 		return fmt.Sprintf("Send %s %.200s.", call.Method, call.Route)
-	case s.Kind == ceilingmap.Post && status == "publish":
+	case w.Release(stored, now) == "publish":
 		return "Publish " + object + "."
-	case s.Kind == ceilingmap.Post && status == "future":
+	case w.Release(stored, now) == "future":
 		return "Schedule " + object + "."
 	case s.Creates:
 		return "Create " + object + "."
@@ -90,10 +94,10 @@ func (w Write) CannotUndo() string {
 }
 
 // Caveat says what stays even after the write is undone, or "".
-func (w Write) Caveat() string {
+func (w Write) Caveat(stored *Snapshot, now time.Time) string {
 	status, _ := w.Call.Params.Text("status")
 	switch kind := w.Subject.Kind; {
-	case kind == ceilingmap.Post && (status == "publish" || status == "future"):
+	case w.Release(stored, now) != "":
 		return "Mail, pings and feeds that publishing has already sent cannot be undone."
 	case kind == ceilingmap.Comment && (w.Subject.Creates || status != ""),
 		kind == ceilingmap.SiteSettings && w.Call.Params.Has("email"):

@@ -100,12 +100,11 @@ func (s Subject) Read(reply jsontext.Value, now time.Time) *Snapshot {
 	}
 	snap := &Snapshot{Link: rawjson.String(object.Get("link")), Modified: rawjson.String(object.Get("modified")), Fields: Flatten(writable)}
 	snap.Title = Title(snap.Fields)
-	const layout = "2006-01-02T15:04:05"
-	snap.SavedAt, _ = time.Parse(layout, rawjson.String(object.Get("modified_gmt")))
+	snap.SavedAt, _ = time.Parse(dateLayout, rawjson.String(object.Get("modified_gmt")))
 	if status := snap.Text("status"); status == "draft" || status == "pending" {
-		date, _ := time.Parse(layout, snap.Text("date"))
-		gmt, _ := time.Parse(layout, snap.Text("date_gmt"))
-		modified, err := time.Parse(layout, snap.Modified)
+		date, _ := time.Parse(dateLayout, snap.Text("date"))
+		gmt, _ := time.Parse(dateLayout, snap.Text("date_gmt"))
+		modified, err := time.Parse(dateLayout, snap.Modified)
 		// REST does not say. A draft created with a date of its own shows that as modified too.
 		snap.Floating = err == nil && date.Sub(modified).Abs() <= 2*time.Second && gmt.Before(now.Add(5*time.Minute))
 	}
