@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -136,6 +137,9 @@ func (g *Gateway) confirm(ctx context.Context, x *exchange) error {
 	if why := x.whyChanged(a.Approval, a.held.Stored, stored); why != "" {
 		return refuse(enforce.ObjectChanged, "%s", why)
 	}
+	if x.missedItsDate(stored, a.CreatedAt, time.Now()) {
+		return refuse(enforce.ObjectChanged, "The call was to schedule a post, but its date has passed, so it would now publish it at once.")
+	}
 	if a.finish, err = g.desk.Approvals.Claim(ctx, a.ID, x.operator); errors.Is(err, approval.ErrDecided) {
 		return refuse(enforce.ApprovalClosed, "Someone else decided this approval first.")
 	} else if err != nil {
@@ -145,6 +149,20 @@ func (g *Gateway) confirm(ctx context.Context, x *exchange) error {
 		return errAudit()
 	}
 	return nil
+}
+
+// missedItsDate reports whether an item that was previewed as scheduling a post would now publish it.
+func (x *exchange) missedItsDate(stored []*snapshot.Snapshot, previewed, now time.Time) bool {
+	foreseen := map[string]*snapshot.Snapshot{}
+	for i, it := range x.items {
+		w := x.writeOf(it)
+		before := cmp.Or(foreseen[w.Subject.Route], stored[i])
+		if w.Release(before, previewed) != "publish" && w.Release(before, now) == "publish" {
+			return true
+		}
+		foreseen[w.Subject.Route] = approval.After(w, before)
+	}
+	return false
 }
 
 // Operate makes an undo's call on the credential that the change was made with.
@@ -162,13 +180,22 @@ func (g operatorDoor) Operate(ctx context.Context, order undo.Order) (*site.Repl
 	x.method, x.path = order.Call.Method, order.Call.Route
 	x.read = func() (*wprest.Call, error) { return order.Call.With(nil), nil }
 
-	switch refused := g.run(ctx, x); {
+	var refused *refusal
+	if order.Trial {
+		defer func() { x.unlock() }()
+		refused = g.try(ctx, x, (*Gateway).authenticate, (*Gateway).read, (*Gateway).resolve, (*Gateway).decide)
+	} else {
+		refused = g.run(ctx, x)
+	}
+	switch {
 	case refused == nil:
 		return x.reply, nil
 	case refused.cause != nil:
 		return nil, refused.cause
-	case refused.status < http.StatusInternalServerError:
+	case refused.siteError != nil:
 		return refused.reply(x), nil
+	case refused.status < http.StatusInternalServerError:
+		return nil, &undo.Refusal{Message: refused.message, Lacking: refused.lacking}
 	default:
 		return nil, errors.New(refused.text())
 	}

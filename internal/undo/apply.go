@@ -20,7 +20,7 @@ func (u *Undoer) Apply(ctx context.Context, operator string, plan []Step, progre
 		}
 		var err error
 		if step := &steps[i]; step.State == Ready {
-			if step.State, step.Note, err = (job{u, operator, step.Change}).apply(context.WithoutCancel(ctx), objects); err != nil {
+			if step.State, step.Note, err = (job{u, operator, step.Change}).apply(context.WithoutCancel(ctx), *step, objects); err != nil {
 				step.State, step.Note = Failed, err.Error()
 			}
 		}
@@ -34,7 +34,7 @@ func (u *Undoer) Apply(ctx context.Context, operator string, plan []Step, progre
 	return steps, nil
 }
 
-func (j job) apply(ctx context.Context, objects spared) (State, string, error) {
+func (j job) apply(ctx context.Context, planned Step, objects spared) (State, string, error) {
 	// The plan may be old.
 	switch current, err := j.Journal.Get(ctx, j.change.ID); {
 	case errors.Is(err, ErrNotFound):
@@ -50,14 +50,21 @@ func (j job) apply(ctx context.Context, objects spared) (State, string, error) {
 	if err != nil {
 		return Failed, "", err
 	}
-	state, note, err := j.revertObject(ctx, s, objects)
-	if err != nil || state == Skipped {
+	if planned.moot {
+		return j.leaveInTrash(ctx, s, objects)
+	}
+	state, note, err := j.revertObject(ctx, s, planned, objects)
+	if err != nil || state != Undone {
 		return state, note, err
 	}
 	if err := errors.Join(j.restorePlaces(ctx, s), j.restoreComments(ctx, s)); err != nil {
 		return Failed, "", fmt.Errorf("it is out of the trash, but not all that belongs to it is back: %w", err)
 	}
-	return Undone, note, j.Journal.State.Store.MarkUndone(ctx, j.change.ID, j.operator, j.Journal.Now())
+	return Undone, note, j.markUndone(ctx)
+}
+
+func (j job) markUndone(ctx context.Context) error {
+	return j.Journal.State.Store.MarkUndone(ctx, j.change.ID, j.operator, j.Journal.Now())
 }
 
 var (
@@ -66,11 +73,17 @@ var (
 )
 
 // revertObject sends each call only if the object, under its lock, is still the agent's work.
-func (j job) revertObject(ctx context.Context, s *Snapshots, objects spared) (state State, note string, err error) {
+func (j job) revertObject(ctx context.Context, s *Snapshots, planned Step, objects spared) (state State, note string, err error) {
+	assess := func(now *snapshot.Snapshot) {
+		state, note = objects.assess(j.change, s, now, j.Journal.Now())
+		if state == Ready && strings.HasSuffix(note, publishesOverdue) && !strings.HasSuffix(planned.Note, publishesOverdue) {
+			state, note = Skipped, "Its scheduled date has passed since the plan was made, so this would publish it. Plan the undo again."
+		}
+	}
 	judge := func() error {
 		now, err := j.look(ctx, s)
 		if err == nil {
-			state, note = objects.assess(j.change, s, now)
+			assess(now)
 		}
 		return err
 	}
@@ -79,10 +92,13 @@ func (j job) revertObject(ctx context.Context, s *Snapshots, objects spared) (st
 			return state, note, err
 		}
 	}
+	if err := errors.Join(j.findLost(ctx, s, nil), j.findPlace(ctx, s, nil)); err != nil {
+		return Failed, "", err
+	}
 	guard := func(now *snapshot.Snapshot) error {
 		if now == nil {
 			return errUnseen
-		} else if state, note = objects.assess(j.change, s, now); state != Ready {
+		} else if assess(now); state != Ready {
 			return errNotReady
 		}
 		return j.Journal.begin(ctx, j.change.ID, s)

@@ -18,7 +18,7 @@ import (
 func (s *Snapshots) assess(now *snapshot.Snapshot) (State, string) {
 	switch {
 	case s.Subject.Creates && (now == nil || inTrash(now)):
-		return Undone, "It is gone already."
+		return Undone, goneAlready
 	case now == nil:
 		return Skipped, "It no longer exists."
 	case s.After == nil && len(s.Before.Changed(now)) == 0:
@@ -37,7 +37,39 @@ func (s *Snapshots) assess(now *snapshot.Snapshot) (State, string) {
 	if since := s.changedSince(now); len(since) > 0 {
 		return Skipped, "It has been changed since: " + strings.Join(since, ", ") + "."
 	}
-	return Ready, s.action()
+	if s.place != "" && (s.trashes() || now.Text("status") == "publish" && slices.Contains(s.written(), "status")) {
+		return Skipped, "It is now the site's " + s.place + ". Choose another first."
+	}
+	if len(s.lost) > 0 && len(s.written()) == 0 {
+		return Impossible, s.loss()
+	}
+	return Ready, strings.TrimSpace(s.action() + " " + s.loss())
+}
+
+// loss names what cannot be put back, or is "".
+func (s *Snapshots) loss() string {
+	if len(s.lost) == 0 {
+		return ""
+	}
+	return "Cannot restore " + strings.Join(s.lost, ", ") + ": the old markup needs unfiltered_html, which the WordPress user lacks."
+}
+
+const publishesOverdue = "Its scheduled date has passed, so this publishes it at once."
+
+// exposure warns of an undo that makes a post public, or is "".
+func (s *Snapshots) exposure(now *snapshot.Snapshot, at time.Time) string {
+	if s.Subject.Kind != ceilingmap.Post || s.trashes() {
+		return ""
+	}
+	switch next, public := s.reverted(now), now.Text("status") == "publish"; {
+	case next.Overdue(at) && public:
+		return "Its scheduled date has passed, so it stays public."
+	case next.Overdue(at):
+		return publishesOverdue
+	case next.Text("status") == "publish" && !public:
+		return "This makes it public."
+	}
+	return ""
 }
 
 // changedSince lists the fields that someone else has changed since the write.
@@ -48,6 +80,8 @@ func (s *Snapshots) changedSince(now *snapshot.Snapshot) []string {
 			return true // each setting stands alone
 		case name == "status" && cameDue(s.After, now), s.isOrigin(name):
 			return true
+		case name == "status" && s.Subject.Creates && now.Text(name) == postTrashed:
+			return true // it was the comment's post that changed
 		}
 		return s.Begun && !slices.Contains(s.Before.Changed(now), name) // the undo's own first call
 	})
@@ -89,8 +123,10 @@ func (s *Snapshots) Left(after *snapshot.Snapshot) {
 	}
 }
 
-// written lists the fields that the write changed.
-func (s *Snapshots) written() []string { return s.Before.Changed(s.After) }
+// written lists the fields that the write changed, and that can be put back.
+func (s *Snapshots) written() []string {
+	return slices.DeleteFunc(s.Before.Changed(s.After), func(name string) bool { return slices.Contains(s.lost, name) })
+}
 
 // notBack lists the written fields that are not as they were before the write.
 func (s *Snapshots) notBack(now *snapshot.Snapshot) []string {

@@ -68,6 +68,10 @@ type Snapshots struct {
 	SentAt time.Time                 `json:"sent_at"`
 	// Begun tells an undo's own work from that of someone who put the object back by hand.
 	Begun bool `json:"begun,omitzero"`
+
+	// lost and place are found anew for each undo: see obstacles.go.
+	lost  []string
+	place string
 }
 
 // Journal is the changes of an installation.

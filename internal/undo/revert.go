@@ -33,10 +33,11 @@ func (s *Snapshots) revert() []*wprest.Call {
 	return []*wprest.Call{update, trash}
 }
 
-func (s *Snapshots) oldFields() wprest.Params {
+// oldValues spells the named fields as they were before the write.
+func (s *Snapshots) oldValues(names ...string) wprest.Params {
 	params := wprest.Params{}
 	var meta rawjson.Object
-	for _, name := range s.written() {
+	for _, name := range names {
 		if key, isMeta := strings.CutPrefix(name, "meta."); isMeta {
 			meta = append(meta, rawjson.Member{Name: key, Value: s.Before.Fields[name]})
 		} else {
@@ -46,6 +47,11 @@ func (s *Snapshots) oldFields() wprest.Params {
 	if meta != nil {
 		params["meta"] = meta.Value()
 	}
+	return params
+}
+
+func (s *Snapshots) oldFields() wprest.Params {
+	params := s.oldValues(s.written()...)
 	switch s.Subject.Kind {
 	case ceilingmap.Post:
 		s.restoreDate(params)

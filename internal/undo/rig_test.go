@@ -15,6 +15,7 @@ import (
 func TestMain(m *testing.M) { os.Exit(wptest.Main(m)) }
 
 const agents = `free: {user: administrator, auth_source: user}
+editor: {user: editor, auth_source: user}
 author: {user: author, auth_source: user}`
 
 // rig is a gateway with an agent that may do anything, in front of a furnished site.
