@@ -97,12 +97,19 @@ func (r *resolution) postRows(t *postType) *Rows {
 			if p := readPost(t, row); p != nil {
 				if creates && row.Get("author") == nil {
 					p.author = r.UserID // the type takes no other
+				} else if known := r.posts.known[p.id]; known != nil && row.Get("author") == nil {
+					p.author = known.author
 				}
 				r.posts.put(p.id, p)
 			}
 		},
 		need: func(id int64, _ string) Need {
 			p := r.posts.get(id, t.name)
+			if len(r.match.Captures) > 0 && r.editContext() {
+				r.claim(p, r.editPost)
+			} else if len(r.match.Captures) > 0 {
+				r.claim(p, r.seePost)
+			}
 			// Nothing about a hidden post is told, not even whose it is.
 			switch {
 			case r.editContext() && len(r.match.Captures) == 0 && !r.before68:

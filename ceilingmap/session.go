@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -142,11 +143,16 @@ func (s *Session) fetchAnswers(ctx context.Context) error {
 	return nil
 }
 
-// get builds a GET from pairs of name and value.
+// get builds a GET from pairs of name and value. The name "a.b" is the member b of a.
 func get(route string, params ...string) *wprest.Call {
 	call := &wprest.Call{Method: http.MethodGet, Route: route, Params: wprest.Params{}}
 	for i := 0; i < len(params); i += 2 {
-		call.Params[params[i]] = rawjson.Quote(params[i+1])
+		name, member, nested := strings.Cut(params[i], ".")
+		value := rawjson.Quote(params[i+1])
+		if nested {
+			value = append(rawjson.Members(call.Params[name]), rawjson.Member{Name: member, Value: value}).Value()
+		}
+		call.Params[name] = value
 	}
 	return call
 }

@@ -60,6 +60,11 @@ func (r *resolution) states(t *postType, id int64) []post {
 		r.need("Using a "+t.name+" that the agent's WordPress user cannot read", r.hidden(t))
 		return nil
 	}
+	if r.call.Method == http.MethodDelete {
+		r.claim(p, func(p *post) caps { return r.changePost("delete", p) })
+	} else {
+		r.claim(p, r.editPost)
+	}
 	r.posts.put(id, p)
 	return append([]post{*p}, r.foreseen[id]...)
 }

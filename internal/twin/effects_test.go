@@ -3,6 +3,7 @@ package twin
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"wp-agent-gateway/audit"
@@ -141,4 +142,18 @@ func TestABatchIsJudgedAndRecordedItemByItem(t *testing.T) {
 	b.stores(t, "publish Batched", "SELECT CONCAT(post_status, ' ', post_title) FROM wp_posts WHERE ID = {own_draft_post}")
 	want = []string{"1 batch allow running", "2 batch allow running", "1 batch allow success", "2 batch allow success"}
 	gatewaytest.Eventually(t, fmt.Sprint(want), func() bool { return slices.Equal(recorded(reply), want) })
+}
+
+func TestAPostWhoseTypeHidesItsAuthorIsOnesOwnOnlyOnProof(t *testing.T) {
+	b := openBench(t, gatewaytest.Config{})
+	drafting := b.holding(t, drafter...)
+	own := "/wp/v2/notices/" + drafting.allowed(t, `POST /wp/v2/notices {"title":"Mine"}`).Text("id")
+	drafting.allowed(t, "POST "+own+` {"title":"Still mine"}`)
+	drafting.allowed(t, "GET "+own)
+	others := "/wp/v2/notices/" + strings.TrimSpace(string(b.PHP(t,
+		b.fill(`echo wp_insert_post(['post_type' => 'notice', 'post_title' => 'Theirs', 'post_author' => {others_user}]);`), nil)))
+	drafting.lacks(t, "edit_others_posts", "POST "+others+` {"title":"Taken"}`)
+
+	b.Plugin(t, "alike", `add_filter('render_block_core/avatar', fn(): string => '<div>Somebody</div>');`)
+	drafting.lacks(t, "edit_others_posts", "POST "+others+` {"title":"Taken"}`)
 }
