@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"wp-agent-gateway/audit"
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/budget"
@@ -26,8 +25,8 @@ func (g *Gateway) authenticate(ctx context.Context, x *exchange) error {
 
 // admit finds the token's agent in the configuration as it is now.
 func (g *Gateway) admit(ctx context.Context, x *exchange) error {
-	if x.credential == nil && x.door == audit.Operator {
-		return nil // an operator's own call, which names its agent
+	if x.credential == nil && x.agent != nil {
+		return nil // an undo or an explanation, which names its agent
 	}
 	token, err := x.credential(ctx)
 	switch {

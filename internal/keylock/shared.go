@@ -18,6 +18,7 @@ const retryPause = 5 * time.Millisecond
 // Shared is Locks for all the processes that name one directory. It uses the
 // kernel's file locks, which need no lease because they end with their process.
 type Shared struct {
+	// Dir is "" for a process that changes nothing, and so need keep no other out.
 	Dir   string
 	local Locks // queues this process's callers, so that only one of them polls
 }
@@ -25,8 +26,8 @@ type Shared struct {
 // Lock takes all the named locks, in an order that cannot deadlock, or none.
 func (s *Shared) Lock(ctx context.Context, names ...string) (unlock func(), err error) {
 	unlockLocal, err := s.local.Lock(ctx, names...)
-	if err != nil {
-		return nil, err
+	if err != nil || s.Dir == "" {
+		return unlockLocal, err
 	}
 	var files []*os.File
 	unlock = sync.OnceFunc(func() {
