@@ -8,6 +8,7 @@ package repeat
 
 import (
 	"context"
+	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -31,8 +32,9 @@ const (
 var ErrKeyReused = errors.New("the Idempotency-Key was used for a different call")
 
 // Fingerprint is equal for identical calls made with equally narrowed tokens.
-func Fingerprint(call *wprest.Call, only []string) string {
-	hash := sha256.New()
+// It is keyed, so that a copy of the database cannot confirm a guess at a secret in a call.
+func (r *Repeats) Fingerprint(call *wprest.Call, only []string) string {
+	hash := hmac.New(sha256.New, r.state.FingerprintKey)
 	fmt.Fprintf(hash, "%q %q %q %t %q\n", call.Method, call.Route, call.InQuery, only == nil, only)
 	for _, file := range call.Files {
 		fmt.Fprintf(hash, "%q %q %s\n", file.Field, file.Name, file.SHA256)

@@ -7,6 +7,7 @@ import (
 
 	"wp-agent-gateway/internal/site"
 	"wp-agent-gateway/internal/state"
+	"wp-agent-gateway/wprest"
 )
 
 func TestAResultIsKeptForItsStatedTime(t *testing.T) {
@@ -50,5 +51,19 @@ func TestAResultIsKeptForItsStatedTime(t *testing.T) {
 				t.Errorf("the repeat got %v", got)
 			}
 		})
+	}
+}
+
+func TestAFingerprintTellsCallsTokensAndInstallationsApart(t *testing.T) {
+	ours, theirs := New(&state.State{FingerprintKey: []byte("a")}, nil), New(&state.State{FingerprintKey: []byte("b")}, nil)
+	call := &wprest.Call{Method: "POST", Route: "/x", Params: wprest.Params{"a": []byte(`"1"`)}}
+	distinct := map[string]bool{
+		ours.Fingerprint(call, nil): true, ours.Fingerprint(call.Clone(), nil): true,
+		ours.Fingerprint(call, []string{}):                                true,
+		ours.Fingerprint(call.With(wprest.Params{"a": []byte(`1`)}), nil): true,
+		theirs.Fingerprint(call, nil):                                     true,
+	}
+	if len(distinct) != 4 {
+		t.Errorf("%d distinct fingerprints, want 4", len(distinct))
 	}
 }

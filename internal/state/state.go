@@ -28,6 +28,8 @@ type State struct {
 	AuditDir string
 	// AuditKey keys the hash that chains audit records.
 	AuditKey []byte
+	// FingerprintKey keys the hashes by which the store knows a call again.
+	FingerprintKey []byte
 
 	sealer
 }
@@ -76,6 +78,9 @@ func (s *State) unlock(ctx context.Context, root *secret) error {
 		}
 	}
 	if s.AuditKey, err = root.derive("audit chain"); err != nil {
+		return err
+	}
+	if s.FingerprintKey, err = root.derive("call fingerprints"); err != nil {
 		return err
 	}
 	if s.sealer, err = newSealer(root); err != nil {
