@@ -14,7 +14,7 @@ var moderate = caps{{"moderate_comments"}}
 
 func (r *resolution) isNote() bool {
 	kind, _ := r.params.Text("type")
-	return kind == "note"
+	return kind == "note" && !r.before69
 }
 
 func (r *resolution) listComments() {
@@ -73,7 +73,7 @@ func (r *resolution) commentRows(see func(*comment) caps) *Rows {
 			return nil
 		}, "link"),
 		learn: func(row rawjson.Object) {
-			if c := readComment(row); c != nil {
+			if c := r.readComment(row); c != nil {
 				r.comments.put(c.id, c)
 			}
 		},
@@ -178,7 +178,7 @@ func (r *resolution) changeComment() {
 	stored := func() *answer { return r.stored(route, commentFacts+",_links") }
 	var c *comment
 	if r.actual {
-		c = readComment(r.subject(stored(), route, commentFacts+",_links"))
+		c = r.readComment(r.subject(stored(), route, commentFacts+",_links"))
 	} else {
 		c = r.comments.get(id, "")
 	}

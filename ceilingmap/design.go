@@ -61,6 +61,11 @@ func (r *resolution) writeGlobalStyles() {
 }
 
 func (r *resolution) writeTemplate() {
+	// wp_insert_post files a new template under its theme, and a part under its area, only for a user who may assign terms.
+	if r.actual && !r.holds("edit_posts") && !strings.HasSuffix(r.call.Route, "/autosaves") &&
+		(r.match.Captures == nil || r.params.Has("area") || rawjson.String(r.ask(r.call.Route, "context", "edit", "_fields", "source").field("source")) == "theme") {
+		r.need("Saving a template for the first time, or changing a part's area,", all("edit_posts"))
+	}
 	r.judgeText([]textField{{"title", r.kses.Title}, {"content", r.kses.Content}, {"description", r.kses.Content}}, r.storedItself())
 }
 
@@ -82,7 +87,8 @@ func (r *resolution) writeWidget() {
 }
 
 func (r *resolution) installPlugin() {
-	if r.params.Has("status") && r.differs("status", "inactive") || r.params["status"].Kind() == 'n' {
+	// For an Allow header, WordPress does not fill in the default status.
+	if r.overrides("status", "inactive") || !r.actual {
 		r.need("Activating a plugin", all("activate_plugins"))
 	}
 }

@@ -70,10 +70,11 @@ func readPost(t *postType, row rawjson.Object) *post {
 	return p
 }
 
-func readComment(row rawjson.Object) *comment {
+// readComment takes a note for any other comment where WordPress does, before 6.9.
+func (m *Map) readComment(row rawjson.Object) *comment {
 	c := &comment{
 		id: rawjson.Int(row.Get("id")), post: rawjson.Int(row.Get("post")), author: rawjson.Int(row.Get("author")),
-		approved: rawjson.String(row.Get("status")) == "approved", note: rawjson.String(row.Get("type")) == "note",
+		approved: rawjson.String(row.Get("status")) == "approved", note: rawjson.String(row.Get("type")) == "note" && !m.before69,
 	}
 	if c.id == 0 || row.Get("post") == nil || row.Get("status") == nil || row.Get("type") == nil {
 		return nil
@@ -146,7 +147,7 @@ func (s *Session) fetchComments(ctx context.Context) error {
 		params = append(params, "status", "any", "type", "all")
 	}
 	return s.fetchRows(ctx, commentsPath, s.comments.takeWanted(), func(row rawjson.Object) {
-		if c := readComment(row); c != nil {
+		if c := s.readComment(row); c != nil {
 			s.comments.put(c.id, c)
 		}
 	}, params...)

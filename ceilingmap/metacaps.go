@@ -38,6 +38,9 @@ func (s *Session) changePost(verb string, p *post) caps {
 	if p.author == 0 && !isPublished(p.status) {
 		needed = append(needed, of("")) // it may as well be the user's own
 	}
+	if p.author == 0 && p.status == "trash" {
+		needed = append(needed, of("_published"))
+	}
 	if s.isPrivacyPage(p) {
 		needed = append(needed, "manage_options")
 	}
@@ -66,7 +69,9 @@ func (r *resolution) deletePost(p *post) caps {
 		}
 		front = frontPages(settings.body)
 	}
-	if slices.Contains(front[:], p.id) {
+	if slices.Contains(front[:], p.id) && p.status == "trash" { // trashing it has just reset the setting
+		return r.changePost("delete", p).and(all("manage_options"))
+	} else if slices.Contains(front[:], p.id) {
 		return all("manage_options")
 	}
 	return r.changePost("delete", p)

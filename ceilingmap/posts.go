@@ -1,6 +1,7 @@
 package ceilingmap
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 
@@ -48,7 +49,7 @@ func (r *resolution) listPosts(t *postType) {
 	}
 	// sanitize_post_statuses
 	statuses := r.params.List("status")
-	if r.params.Has("status") && len(statuses) == 0 {
+	if private := t.caps.of("read_private_posts"); r.params.Has("status") && len(statuses) == 0 && r.UserCapabilities[private] && !r.holds(private) {
 		// With no status, WP_Query would search and count every private post that its user can read.
 		r.set("status", rawjson.Quote(t.defaultStatus()))
 	}
@@ -172,7 +173,16 @@ func (r *resolution) historyOwner() int64 {
 }
 
 func (r *resolution) historyRows(t *postType) *Rows {
-	return &Rows{trim: r.plainPermalinks(func(rawjson.Object) *post { return r.posts.get(r.historyOwner(), t.name) }, "preview_link")}
+	return &Rows{
+		trim: r.plainPermalinks(func(rawjson.Object) *post { return r.posts.get(r.historyOwner(), t.name) }, "preview_link"),
+		learn: func(row rawjson.Object) {
+			// An autosave that updated the post itself has its id and author, but does not show its status.
+			if p := r.posts.known[r.historyOwner()]; r.Write && p != nil && rawjson.Int(row.Get("id")) == p.id {
+				status, _ := r.params.Text("status")
+				p.status, p.author = cmp.Or(status, p.status), cmp.Or(rawjson.Int(row.Get("author")), p.author)
+			}
+		},
+	}
 }
 
 func (r *resolution) readHistory(t *postType) {

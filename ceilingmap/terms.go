@@ -22,7 +22,7 @@ func (m *Map) addTermRules(t *taxonomy) {
 	}
 	m.addCoreRule(http.MethodGet, t.route, func(r *resolution) {
 		read(r)
-		if r.differs("post", "0") {
+		if r.differs("post", "0") && r.UserID != 0 { // the site judges a visitor itself
 			r.need("Listing the "+t.param+" of that post", r.seeTermsOf(r.postParam("post")))
 		}
 	})

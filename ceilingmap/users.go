@@ -135,7 +135,7 @@ func (r *resolution) deleteUser() {
 // hideRoles follows prepare_item_for_response, for the reply to a write.
 func (r *resolution) hideRoles() {
 	another := r.match.Template == usersPath || r.targetUser() != r.UserID
-	if another && !r.before68 && !listUsers.or(editUsers).metBy(r.holds) {
+	if another && !listUsers.or(editUsers).metBy(r.holds) {
 		r.Hide = []string{"roles"}
 	}
 }

@@ -79,6 +79,9 @@ func (g *Gateway) validate(_ context.Context, x *exchange) error {
 		if r.Tool == nil || r.Describes {
 			continue
 		}
+		if it.call.Method == http.MethodHead {
+			return refuse(enforce.InvalidInput, "An ability does not run by HEAD.")
+		}
 		var unspellable error
 		if it.call.Reads() || it.call.Method == http.MethodDelete {
 			unspellable = it.call.InputInQuery(r.Tool.InputSchema)

@@ -2,6 +2,7 @@ package shape
 
 import (
 	"bytes"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -65,7 +66,9 @@ func (s *pass) row(p *Plan, fields rawjson.Object) jsontext.Value {
 		if previous := fields.Get("previous"); previous.Kind() == '{' && p.requirement.Rows != nil {
 			fields.Replace("previous", s.row(p, rawjson.Members(previous))) // what a deletion removed
 		}
-		s.withholdRendering(p, fields)
+		if s.withholdRendering(p, fields); p.call.Method == http.MethodDelete {
+			s.blankDeleted(fields)
+		}
 	}
 	return s.object(p, fields.Without(p.added...), 0)
 }

@@ -67,3 +67,15 @@ func blankProtected(fields rawjson.Object) {
 		}
 	}
 }
+
+// blankDeleted keeps the rendered text of a deleted post with a password from
+// one who could delete it but not edit it, as can_access_password_content does.
+func (s *pass) blankDeleted(fields rawjson.Object) {
+	if previous := rawjson.Members(fields.Get("previous")); previous != nil {
+		s.blankDeleted(previous)
+		fields.Replace("previous", previous.Value())
+	} else if rawjson.True(rawjson.At(fields.Get("content"), "protected")) &&
+		!s.sees(s.Session.UnlockNeed(rawjson.Int(fields.Get("id")), rawjson.String(fields.Get("type")))) {
+		blankProtected(fields)
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // A comparison is one call's two outcomes, and how they differ.
@@ -39,6 +40,9 @@ func (l *lane) compare(t *testing.T, who subject, c call) *comparison {
 		return parts != nil && !who.holds(parts[2]) && l.isAbout(who, twin, parts[1])
 	})
 	k.extra = slices.DeleteFunc(subtract(ourFacts, twinFacts), saysLess.MatchString)
+	if total := "X-WP-Total"; len(ours.Header.Get(total)) > 0 && number(ours.Header.Get(total)) < number(twin.Header.Get(total)) {
+		k.extra = slices.DeleteFunc(k.extra, func(fact string) bool { return strings.HasPrefix(fact, "header.x-wp-total") })
+	}
 	k.lacking = slices.DeleteFunc(subtract(twinFacts, ourFacts), func(fact string) bool { return strings.HasSuffix(fact, " = an error") })
 	return k
 }
@@ -46,8 +50,13 @@ func (l *lane) compare(t *testing.T, who subject, c call) *comparison {
 var (
 	capabilityFact = regexp.MustCompile(`^body(.*)\.(?:extra_)?capabilities\.(\w+) = true$`)
 	// saysLess matches what stands in place of something withheld. The twin's value then counts as lacking.
-	saysLess = regexp.MustCompile(`^body.* = (an error|<!-- Withheld by the gateway.*|)$|^body\.status = hold$|^effect wp_comments/NEW/comment_approved = 0$`)
+	saysLess = regexp.MustCompile(`^body.* = (an error|<!-- Withheld by the gateway.*|)$|^body\.(preview_)?link = .*[?&]p=\d+|^body\.status = hold$|^effect wp_comments/NEW/comment_approved = 0$`)
 )
+
+func number(text string) int {
+	n, _ := strconv.Atoi(text)
+	return n
+}
 
 // isAbout reports whether the row at a path of the reply is the subject's own user.
 func (l *lane) isAbout(who subject, o outcome, path string) bool {
@@ -124,6 +133,10 @@ func (l *lane) facts(o outcome) []string {
 	for _, effect := range o.effects {
 		if strings.HasSuffix(effect[0], "/user_pass") {
 			effect[1] = "a salted hash"
+		}
+		// Filtering global styles writes the same members in another order.
+		if styles := jsontext.Value(effect[1]); strings.Contains(effect[1], "isGlobalStylesUserThemeJSON") && styles.Canonicalize() == nil {
+			effect[1] = string(styles)
 		}
 		add("effect "+effect[0], effect[1])
 	}

@@ -18,7 +18,10 @@ type reason struct {
 
 var reasons = []reason{
 	{"A type that hides its author", func(k *comparison) bool {
-		return k.isAbout(authorless) && (k.lacksOnly(hints+`|^body\[#\d+\]`) || k.refusedFor(`anyone's|"(\w+_others_|read_private_|edit_theme_options|\w+_posts)`))
+		if k.isAbout(`/search\?`) {
+			return k.lacksOnly(hints) && k.lacksOnlyRows(`_notice`)
+		}
+		return k.isAbout(authorless) && (k.lacksOnly(hints+`|^body(\.body)?\[#\d+\]|^body\.(preview_)?link`) || k.refusedFor(`anyone's|"(\w+_others_|read_private_|edit_theme_options|\w+_posts)`))
 	}},
 	{"The status before the trash", func(k *comparison) bool {
 		return k.isAbout(`own_(trash|retracted)_p|others_(trash|retracted)_p`) && (k.lacksOnly(hints) || k.refusedFor(`your own trashed|Reading th|that post`)) ||
@@ -31,7 +34,7 @@ var reasons = []reason{
 		return k.call.route() == "/batch/v1" && k.ours.Text("data.batch_item") == "2"
 	}},
 	{"A part that WordPress would drop", func(k *comparison) bool {
-		return k.isAbout(`/autosaves`) && k.refusedFor(`^Publishing`) || k.refusedFor(`^Changing a comment's address`)
+		return k.isAbout(`/autosaves|/media\?status=`) && k.refusedFor(`^Publishing`) || k.refusedFor(`^Changing a comment's address`)
 	}},
 	{"Publishing without the check", func(k *comparison) bool {
 		return k.refusedFor(`Publishing a scheduled post`) || k.isAbout(`"status":"featured"`) && k.refusedFor(`^Publishing`)
@@ -44,8 +47,9 @@ var reasons = []reason{
 	{"A rendering that lists other posts", func(k *comparison) bool {
 		return k.isAbout(`_loop`) && k.lacksOnly(`\.content\.rendered = `)
 	}},
-	{"An empty status filter", func(k *comparison) bool { return k.isAbout(`status=(&|,|$)`) && k.ours.succeeded() }},
+	{"An empty status filter", func(k *comparison) bool { return k.isAbout(`status=(&|,|$)|GET.*"status":null`) && k.ours.succeeded() }},
 	{"A photo's title", func(k *comparison) bool { return k.isAbout(`\.jpg`) && k.lacksOnly(`title|slug|post_name|link`) }},
+	{"A template that WordPress would save by halves", func(k *comparison) bool { return k.refusedFor(`^Saving a template for`) }},
 	{"Rendering a navigation block", func(k *comparison) bool { return k.refusedFor(`^Rendering a navigation block`) }},
 	{"An author of private posts only", func(k *comparison) bool {
 		return k.isAbout(`private_only_user`) && k.refusedFor(`who has published nothing`) ||
@@ -55,7 +59,9 @@ var reasons = []reason{
 	{"Encoded widget settings", func(k *comparison) bool { return k.refusedFor(`^Sending a widget's settings encoded`) }},
 	{"What the user cannot list", func(k *comparison) bool {
 		return k.who.agent != "administrator" &&
-			(k.isAbout(`_(book|memo)\}`) && k.lacksOnly(hints) || k.isAbout(`orphan_comment`) && k.refusedFor(`^Changing this comment`))
+			(k.refusedFor(`^Reading this book cannot be checked`) || k.isAbout(`/media\?.*_fields`) && k.lacksOnly(`^body\[\]`) ||
+				k.isAbout(`_(book|memo)\}|orphan_comment`) && k.lacksOnly(hints) || k.isAbout(`/global-styles/`) && k.lacksOnly(`\._links\.(curies|wp:action-publish)`) ||
+				k.isAbout(`orphan_comment`) && k.refusedFor(`^Changing this comment`))
 	}},
 	{"Abilities that the agent cannot run", func(k *comparison) bool {
 		return k.isAbout(`/abilities/core/get-site-info`) && (k.refusedFor(`^The ability`) || k.lacksOnly(hints)) ||
@@ -63,7 +69,8 @@ var reasons = []reason{
 	}},
 	{"Allow beside a list of notes", func(k *comparison) bool { return k.isAbout(`type=note`) && k.lacksOnly(`^header\.allow = POST$`) }},
 	{"A check that a later release added", func(k *comparison) bool {
-		return strings.HasPrefix(k.site.Version, "6.") && k.refusedFor(`^Changing whether a post is sticky|^Moving a comment`)
+		return strings.HasPrefix(k.site.Version, "6.") && (k.refusedFor(`^Changing whether a post is sticky|^Moving a comment`) ||
+			k.isAbout(`/(posts|pages|books)\?context=edit`) && k.lacksOnly(`^body\[#\d+\]`))
 	}},
 	{"Searching users on an old release", func(k *comparison) bool { return k.refusedFor(`^Searching users`) }},
 }
