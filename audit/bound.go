@@ -29,7 +29,7 @@ func (r Record) bounded() Record {
 	r.Chain, r.Seq, r.KeyID, r.Prev, r.MAC = "", 0, "", "", ""
 	for _, name := range [...]*string{
 		&r.RequestID, (*string)(&r.Decision), &r.Reason, (*string)(&r.Phase), &r.Site, &r.TokenID,
-		(*string)(&r.Door), &r.Method, &r.AbilityName, &r.RemoteAddr, &r.Operator, &r.Action, &r.ApprovalID,
+		(*string)(&r.Door), &r.Method, &r.AbilityName, &r.Tool, &r.RemoteAddr, &r.Operator, &r.Action, &r.ApprovalID,
 	} {
 		*name = boundedText(*name, maxName)
 	}

@@ -65,7 +65,9 @@ type Record struct {
 	Method    string     `json:"method,omitzero"`
 	Route     string     `json:"route,omitzero"`
 
-	AbilityName          string   `json:"ability_name,omitzero"`
+	AbilityName string `json:"ability_name,omitzero"`
+	// Tool names the built-in tool that made the call.
+	Tool                 string   `json:"tool,omitzero"`
 	RequiredCapabilities []string `json:"required_capabilities,omitempty"`
 	// Parameters is a result of [Redact].
 	Parameters jsontext.Value `json:"parameters,omitzero"`

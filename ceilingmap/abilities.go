@@ -17,7 +17,7 @@ const AbilitiesRoute = "/wp-abilities/v1/abilities"
 // ReadDefault is the Rule of a read-only ability that nothing maps.
 const ReadDefault = "default: a read-only ability needs read"
 
-// Tool is an ability, with what running it needs.
+// Tool is an ability or a built-in tool, with what running it needs.
 type Tool struct {
 	Name     string
 	Category string
@@ -34,10 +34,13 @@ type Tool struct {
 	SensitiveParameters []string
 	// Unknown marks a name that the site shows no ability for.
 	Unknown bool
+	// Described is the ability as the site describes it.
+	Described jsontext.Value
 }
 
 // Tool reads an ability as the site describes it.
 func (m *Map) Tool(ability jsontext.Value) *Tool {
+	ability = ability.Clone()
 	fields := rawjson.Members(ability)
 	meta := rawjson.Members(fields.Get("meta"))
 	notes := rawjson.Members(meta.Get("annotations"))
@@ -46,7 +49,8 @@ func (m *Map) Tool(ability jsontext.Value) *Tool {
 		Category:            rawjson.String(fields.Get("category")),
 		Dangerous:           isSet(notes.Get("destructive")),
 		Mandatory:           rawjson.True(meta.Get("mandatory")),
-		InputSchema:         fields.Get("input_schema").Clone(),
+		InputSchema:         fields.Get("input_schema"),
+		Described:           ability,
 		SensitiveParameters: rawjson.Strings(meta.Get("sensitive_parameters")),
 	}
 	tool.Write = !rawjson.True(notes.Get("readonly")) || isSet(meta.Get("write")) || isSet(meta.Get("mutating")) ||

@@ -40,6 +40,8 @@ type Requirement struct {
 	// Tool is the ability that the call runs, or only reads about if Describes is set.
 	Tool      *Tool
 	Describes bool
+	// Via is the gateway's own tool that makes the call, if one does.
+	Via *Tool
 	// Catalog marks the list of abilities, which is curated.
 	Catalog bool
 

@@ -74,6 +74,7 @@ type Site struct {
 	Abilities       map[string]AbilityRule `key:"abilities"`
 	Routes          []RouteRule            `key:"routes"`
 	WriteCategories []string               `key:"write_categories" default:"write,publishing,mutating,destructive"`
+	MCPServers      []MCPServer            `key:"mcp_servers"`
 	// Meta opens protected meta keys. It is keyed by their name, which may hold "*".
 	Meta map[string]MetaRule `key:"meta"`
 	// RulePacks are the files that Packs were read from.

@@ -65,6 +65,5 @@ func unsupportedKeys(section reflect.Type) map[string]string {
 		},
 		reflect.TypeFor[TLS]():   {"acme": "use cert_file and key_file"},
 		reflect.TypeFor[State](): {"postgres": useSQLite, "postgres_file": useSQLite},
-		reflect.TypeFor[Site]():  {"mcp_servers": "remove it"},
 	}[section]
 }

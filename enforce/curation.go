@@ -25,6 +25,7 @@ type Curation struct {
 // removes says why a tool is not offered, or "".
 func (c Curation) removes(tool *ceilingmap.Tool, autonomous bool) string {
 	switch {
+	case tool == nil:
 	case names(c.Deny, tool.Name):
 		return "tools.deny names it"
 	case tool.Mandatory || names(c.Mandatory, tool.Name) || names(c.MandatoryCategories, tool.Category):

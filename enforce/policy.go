@@ -22,7 +22,7 @@ type Policy interface {
 // Proposal is a call that the ceiling allows.
 type Proposal struct {
 	Call *wprest.Call
-	// Tool names the ability that the call runs, if any.
+	// Tool names the ability that the call runs, or else the built-in tool that makes it, if any.
 	Tool         string
 	Capabilities []string
 	Write        bool
@@ -34,11 +34,13 @@ func (s *Subject) askPolicy(call *wprest.Call, r *ceilingmap.Requirement, d Deci
 		return nil
 	}
 	proposal := Proposal{Call: call.Clone(), Capabilities: slices.Clone(d.Capabilities), Write: r.Write, Dangerous: r.Dangerous}
-	if r.Tool != nil && !s.policyOffers(r.Tool) {
+	if r.Tool != nil && !s.policyOffers(r.Tool) || r.Via != nil && !s.policyOffers(r.Via) {
 		return errors.New("The gateway's policy does not offer this tool.") //nolint:staticcheck,revive // Agents read it as a sentence.
 	}
 	if r.Tool != nil && !r.Describes {
 		proposal.Tool = r.Tool.Name
+	} else if r.Via != nil {
+		proposal.Tool = r.Via.Name
 	}
 	return s.Policy.Permit(s.Principal, proposal)
 }
@@ -49,6 +51,6 @@ func (s *Subject) policyOffers(tool *ceilingmap.Tool) bool {
 	}
 	clone := *tool
 	clone.Requires, clone.SensitiveParameters = slices.Clone(tool.Requires), slices.Clone(tool.SensitiveParameters)
-	clone.InputSchema = tool.InputSchema.Clone()
+	clone.InputSchema, clone.Described = tool.InputSchema.Clone(), tool.Described.Clone()
 	return s.Policy.Offer(s.Principal, clone)
 }

@@ -70,9 +70,9 @@ func (s *Subject) weigh(r *ceilingmap.Requirement) Decision {
 		}
 	}
 	restricted := s.Principal.Ceiling.Restricted()
-	if r.Tool != nil {
-		if why := s.Curation.removes(r.Tool, s.Principal.Autonomous()); why != "" {
-			refuse(ToolNotPermitted, fmt.Sprintf("The tool %.80q is not offered to this agent: %s.", r.Tool.Name, why), "")
+	for _, tool := range []*ceilingmap.Tool{r.Via, r.Tool} {
+		if why := s.Curation.removes(tool, s.Principal.Autonomous()); why != "" {
+			refuse(ToolNotPermitted, fmt.Sprintf("The tool %.80q is not offered to this agent: %s.", tool.Name, why), "")
 		}
 	}
 	if r.Missing != nil && restricted {

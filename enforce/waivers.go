@@ -1,6 +1,7 @@
 package enforce
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -43,7 +44,8 @@ func (w Waivers) cover(call *wprest.Call, r *ceilingmap.Requirement) bool {
 		case r.Permanent && !entry.permanent:
 			return false
 		case entry.tool != "":
-			return r.Tool != nil && ceilingmap.MatchName(entry.tool, r.Tool.Name)
+			tool := cmp.Or(r.Tool, r.Via)
+			return tool != nil && ceilingmap.MatchName(entry.tool, tool.Name)
 		case r.Template != "" && !entry.route.Fits(r.Template):
 			return false // /orders/{id} does not waive /orders/batch
 		}

@@ -58,7 +58,7 @@ func errStore() *refusal {
 
 func (g *Gateway) checkRate(x *exchange) error {
 	limit := x.agent.RateLimit
-	if limit == nil || x.operator != "" {
+	if limit == nil || x.operator != "" || x.counted {
 		return nil
 	}
 	var wait time.Duration

@@ -39,6 +39,12 @@ type exchange struct {
 	unacceptable error
 	// idempotencyKey is the caller's name for this write, if it gave one.
 	idempotencyKey string
+	// via is the built-in tool that makes the call, if one does.
+	via *ceilingmap.Tool
+	// counted is set when the call is part of a request that the rate limit has counted.
+	counted bool
+	// holding names an object whose lock the door has taken already.
+	holding string
 
 	// operator is the person on whose word the call runs: one who accepted it, or who undoes a change.
 	operator string

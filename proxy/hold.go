@@ -117,6 +117,9 @@ func (g *Gateway) enqueue(ctx context.Context, x *exchange, held *approval.Held,
 
 func (x *exchange) prepareHold(ctx context.Context) (*approval.Held, error) {
 	held := &approval.Held{Call: x.call, Base: x.base, For: x.reader(), IdempotencyKey: x.idempotencyKey}
+	if x.via != nil {
+		held.Tool = x.via.Name
+	}
 	var forOperator, forAgent []approval.Preview
 	// An item of a batch is compared with what the earlier ones will have left.
 	foreseen := map[string]*snapshot.Snapshot{}

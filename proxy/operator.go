@@ -47,6 +47,9 @@ func (g operatorDoor) RunApproved(ctx context.Context, operator string, a *appro
 	defer x.end()
 	x.operator, x.accepted, x.approvalID = operator, &acceptance{Approval: a, held: held}, a.ID
 	x.base, x.method, x.path = held.Base, a.Method, a.Route
+	if held.Tool != "" {
+		x.via = builtIn(held.Tool)
+	}
 	x.credential = func(ctx context.Context) (*authn.Token, error) { return g.heldToken(ctx, a) }
 	x.read = func() (*wprest.Call, error) { return held.Call.With(nil), nil }
 
@@ -92,22 +95,6 @@ func (x *exchange) approvalOutcome(refused *refusal) (approval.Status, approval.
 		return approval.Failed, approval.Outcome{Reason: "The site refused the call.", RequestID: x.id, For: x.reader(), Reply: x.reply}
 	}
 	return approval.Accepted, approval.Outcome{RequestID: x.id, For: x.reader(), Reply: x.reply}
-}
-
-// heldToken checks the token that a call was held under. It asks the store, which no mirror lags behind.
-func (g *Gateway) heldToken(ctx context.Context, a *approval.Approval) (*authn.Token, error) {
-	token, err := g.state.Store.Token(ctx, a.TokenID)
-	switch {
-	case errors.Is(err, authn.ErrUnknownToken):
-		return nil, authn.ErrInvalid
-	case err != nil:
-		return nil, authn.ErrUnavailable
-	case !token.RevokedAt.IsZero():
-		return nil, authn.ErrRevoked
-	case !time.Now().Before(token.ExpiresAt):
-		return nil, authn.ErrExpired
-	}
-	return &token, nil
 }
 
 // confirm is step 6 for a call that has a person's word already: the object must be the one that they saw.

@@ -62,6 +62,9 @@ func (x *exchange) records() []audit.Record {
 	if x.agent != nil {
 		base.Site, base.TokenID = x.agent.Site, x.token.ID
 	}
+	if x.via != nil {
+		base.Tool = x.via.Name
+	}
 	if len(x.items) == 0 {
 		return []audit.Record{base}
 	}

@@ -46,6 +46,7 @@ func (g *Gateway) resolveOnce(ctx context.Context, x *exchange) error {
 		if it.requirement = requirements[i]; x.isBatch() {
 			it.requirement.Include(requirements[len(x.items)])
 		}
+		it.requirement.Via = x.via
 	}
 	return nil
 }
@@ -54,7 +55,7 @@ func (g *Gateway) resolveOnce(ctx context.Context, x *exchange) error {
 func (g *Gateway) lockObjects(ctx context.Context, x *exchange, calls []*wprest.Call) error {
 	var names []string
 	for _, call := range calls {
-		if object := ceilingmap.Object(call); object != "" {
+		if object := ceilingmap.Object(call); object != "" && object != x.holding {
 			names = append(names, x.agent.Site+object)
 		}
 	}

@@ -18,16 +18,17 @@ import (
 	"wp-agent-gateway/wprest"
 )
 
-// ServeHTTP is the REST door.
-func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+// serveREST is the REST door.
+func (g *Gateway) serveREST(w http.ResponseWriter, r *http.Request) {
 	x := g.arrive(r)
 	defer x.end()
 	isGet := r.Method == http.MethodGet || r.Method == http.MethodHead
+	if isGet {
+		x.reply = x.discovery(r)
+	}
 	var refused *refusal
 	switch {
-	case isGet && r.URL.Path == "/" && r.URL.RawQuery == "":
-		// Clients look for the API here, before they send a token.
-		x.reply = &site.Reply{Status: http.StatusOK, Header: http.Header{"Link": {"<" + x.base + `/wp-json/>; rel="https://api.w.org/"`}}}
+	case x.reply != nil:
 	case isGet && r.URL.Path == "/_gateway/v1/whoami":
 		refused = g.take(r.Context(), x, (*Gateway).authenticate, (*Gateway).whoami)
 	case isGet && strings.HasPrefix(r.URL.Path, approvalsPath):
@@ -50,12 +51,7 @@ func (g *Gateway) arrive(r *http.Request) *exchange {
 	x := newExchange(g.setup.Load(), audit.REST)
 	x.method, x.path, x.remoteAddr = r.Method, apparentRoute(r.URL), r.RemoteAddr
 	x.bearer, _ = authn.FromHeader(r.Header)
-	x.credential = func(ctx context.Context) (*authn.Token, error) {
-		if x.bearer == "" {
-			return nil, refuse(enforce.PrincipalUnavailable, "Send the agent's token as Authorization: Bearer, or as the password of Basic authentication.")
-		}
-		return g.state.Tokens.Verify(ctx, x.bearer)
-	}
+	x.credential = func(ctx context.Context) (*authn.Token, error) { return g.verify(ctx, x) }
 	x.idempotencyKey = strings.Trim(r.Header.Get("Idempotency-Key"), `"`)
 	if x.base = x.setup.config.PublicURL; x.base == "" {
 		x.base = "https://" + r.Host
@@ -104,7 +100,7 @@ func (x *exchange) send(w http.ResponseWriter, reply *site.Reply, isRefusal bool
 		header.Set("Content-Type", "application/json; charset=UTF-8")
 	}
 	if reply.Status == http.StatusUnauthorized {
-		header.Set("WWW-Authenticate", "Bearer")
+		header.Set("WWW-Authenticate", x.challenge())
 	}
 	header.Set("Cache-Control", "private, no-store")
 	header.Set("X-Content-Type-Options", "nosniff")

@@ -67,6 +67,11 @@ func (g *Gateway) Serve(ctx context.Context, listening func(public, admin net.Ad
 	return errors.Join(err, admin.Close())
 }
 
+// ServeHTTP is the public listener.
+func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	g.serveREST(w, r)
+}
+
 // describeSites asks each site about itself ahead of the first call, and logs what is wrong.
 func (g *Gateway) describeSites(ctx context.Context, current *setup) {
 	asked := map[*account]bool{}

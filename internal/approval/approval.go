@@ -71,6 +71,8 @@ type Heading struct {
 // Held is the call itself.
 type Held struct {
 	Call *wprest.Call `json:"call"`
+	// Tool names the built-in tool that made the call, if one did.
+	Tool string `json:"tool,omitzero"`
 	// Base is the address under which the agent reached the gateway.
 	Base string `json:"base"`
 	// IdempotencyKey, if the call had one, gets it the outcome for as long as any key does.

@@ -1,0 +1,85 @@
+// Package tools holds the gateway's own MCP tools, which make a site without abilities useful.
+//
+// A tool only translates: its arguments into REST calls, and their replies into a
+// short answer. It reaches the site through [Gateway] alone, so each of its calls
+// is judged, budgeted and recorded as if the agent had sent it over REST.
+package tools
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/wprest"
+)
+
+// Tool is one built-in tool.
+type Tool struct {
+	// Name is as the configuration writes it, such as post.create.
+	Name, Title, Description string
+	// InputSchema is a JSON Schema with an object at its top.
+	InputSchema jsontext.Value
+	Write       bool
+	Dangerous   bool
+	// Overwrites marks a write that can replace or remove what is stored.
+	Overwrites bool
+	Idempotent bool
+	// Needs lists the sets of capabilities, any of which makes the tool of some use.
+	// An empty set suits everyone. With no set, the site lacks what the tool works on.
+	Needs func(*ceilingmap.Map) [][]string
+	// Run checks the arguments, which are a JSON object, and returns a value that encodes as one.
+	Run func(ctx context.Context, gateway Gateway, arguments jsontext.Value) (any, error)
+}
+
+// Gateway acts for the agent that called a tool. Its errors are refusals, which a tool returns as they are.
+type Gateway interface {
+	// Site is what the site has said of itself.
+	Site() *ceilingmap.Map
+	// Do takes a call through the gateway. The reply may be an error of WordPress's.
+	Do(ctx context.Context, call *wprest.Call) (*Reply, error)
+	// Permits reports whether Do would run the call at once. It forwards and records nothing.
+	Permits(ctx context.Context, call *wprest.Call) (bool, error)
+	// Offers reports whether the agent is offered the ability.
+	Offers(ability *ceilingmap.Tool) bool
+	// Amend sends the write that change makes of the stored post at route, as context=edit
+	// shows it. No other call through the gateway changes the post in between.
+	Amend(ctx context.Context, route string, change func(stored jsontext.Value) (*wprest.Call, error)) (*Reply, error)
+	// Upload returns a call that carries the bytes as a file, within the gateway's limits.
+	Upload(route, fileName string, content []byte, params wprest.Params) (*wprest.Call, error)
+
+	// Identity is the reply of /_gateway/v1/whoami, and Approval that of /_gateway/v1/approvals/{id}.
+	Identity(ctx context.Context) (jsontext.Value, error)
+	Approval(ctx context.Context, id string) (jsontext.Value, error)
+	// Changes lists at most limit of the agent's own writes, newest first. Unless before is "", they are older than that change.
+	Changes(ctx context.Context, since time.Time, before string, limit int) ([]Change, error)
+}
+
+// Reply is the site's answer, as the agent would get it over REST.
+type Reply struct {
+	Status int
+	Header http.Header
+	Body   jsontext.Value
+}
+
+// Change is one of an agent's writes.
+type Change struct {
+	ID      string    `json:"id"`
+	Time    time.Time `json:"time"`
+	Method  string    `json:"method"`
+	Route   string    `json:"route"`
+	Outcome string    `json:"outcome"`
+	Undone  bool      `json:"undone,omitzero"`
+}
+
+// InputError is a fault in a tool's arguments. Nothing has been changed.
+type InputError struct{ Problem string }
+
+func (e *InputError) Error() string { return e.Problem }
+
+// SiteError is WordPress's own refusal of a call.
+type SiteError struct{ Reply *Reply }
+
+func (e *SiteError) Error() string { return string(e.Reply.Body) }

@@ -1,0 +1,48 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"wp-agent-gateway/authn"
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/approval"
+	"wp-agent-gateway/internal/site"
+)
+
+// verify checks the token that came with a request.
+func (g *Gateway) verify(ctx context.Context, x *exchange) (*authn.Token, error) {
+	if x.bearer == "" {
+		return nil, refuse(enforce.PrincipalUnavailable, "Send the agent's token as Authorization: Bearer, or as the password of Basic authentication.")
+	}
+	return g.state.Tokens.Verify(ctx, x.bearer)
+}
+
+// challenge is the WWW-Authenticate header of a 401.
+func (*exchange) challenge() string { return "Bearer" }
+
+// discovery answers what clients ask before they have a token, and is nil for any other path.
+func (x *exchange) discovery(r *http.Request) *site.Reply {
+	if r.URL.Path == "/" && r.URL.RawQuery == "" {
+		return &site.Reply{Status: http.StatusOK, Header: http.Header{"Link": {"<" + x.base + `/wp-json/>; rel="https://api.w.org/"`}}}
+	}
+	return nil
+}
+
+// heldToken checks the token that a call was held under. It asks the store, which no mirror lags behind.
+func (g *Gateway) heldToken(ctx context.Context, a *approval.Approval) (*authn.Token, error) {
+	token, err := g.state.Store.Token(ctx, a.TokenID)
+	switch {
+	case errors.Is(err, authn.ErrUnknownToken):
+		return nil, authn.ErrInvalid
+	case err != nil:
+		return nil, authn.ErrUnavailable
+	case !token.RevokedAt.IsZero():
+		return nil, authn.ErrRevoked
+	case !time.Now().Before(token.ExpiresAt):
+		return nil, authn.ErrExpired
+	}
+	return &token, nil
+}
