@@ -1,0 +1,120 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/wprest"
+)
+
+// get builds a read from pairs of name and value, as a query would carry them. It leaves out empty values.
+func get(route string, pairs ...string) *wprest.Call {
+	call := &wprest.Call{Method: http.MethodGet, Route: route, Params: wprest.Params{}}
+	for pair := range slices.Chunk(pairs, 2) {
+		if pair[1] != "" {
+			call.Params[pair[0]] = rawjson.Quote(pair[1])
+		}
+	}
+	return call
+}
+
+// post builds a write whose body is the fields of a struct.
+func post(route string, body any) *wprest.Call {
+	return &wprest.Call{Method: http.MethodPost, Route: route, Params: paramsOf(body)}
+}
+
+func paramsOf(body any) wprest.Params {
+	params := wprest.Params{}
+	for _, member := range rawjson.Members(must(json.Marshal(body))) {
+		params[member.Name] = member.Value
+	}
+	return params
+}
+
+func itemRoute(collection string, id int64) string { return collection + "/" + digits(id) }
+
+// digits writes a number, and nothing for 0, which stands for an argument left out.
+func digits(n int64) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.FormatInt(n, 10)
+}
+
+func joinIDs(ids []int64) string {
+	texts := make([]string, len(ids))
+	for i, id := range ids {
+		texts[i] = digits(id)
+	}
+	return strings.Join(texts, ",")
+}
+
+// succeeded turns an error of WordPress's into a [SiteError].
+func succeeded(reply *Reply, err error) (*Reply, error) {
+	if err == nil && reply.Status >= http.StatusMultipleChoices {
+		return nil, &SiteError{Reply: reply}
+	}
+	return reply, err
+}
+
+// fetch makes a call and returns the body of its success.
+func fetch(ctx context.Context, gateway Gateway, call *wprest.Call) (jsontext.Value, error) {
+	reply, err := succeeded(gateway.Do(ctx, call))
+	if err != nil {
+		return nil, err
+	}
+	return reply.Body, nil
+}
+
+// siteSaid reports whether the error is WordPress's own, with one of the statuses.
+func siteSaid(err error, statuses ...int) bool {
+	refusal, ok := errors.AsType[*SiteError](err)
+	return ok && slices.Contains(statuses, refusal.Reply.Status)
+}
+
+// checkDeclared refuses a parameter that the route does not declare, which WordPress would ignore without a word.
+func checkDeclared(site *ceilingmap.Map, call *wprest.Call, owner string) error {
+	match := site.Index.Find(call.Method, call.Route)
+	if match == nil || len(match.Args()) == 0 {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(call.Params)) {
+		if name != "_fields" && !slices.Contains(match.Args(), name) {
+			return invalid("The argument %q does not apply to %s. Leave it out.", name, owner)
+		}
+	}
+	return nil
+}
+
+func everyone(*ceilingmap.Map) [][]string { return [][]string{{}} }
+
+// onRoute is the Needs of a tool that takes all the capabilities, on a site that has the route.
+func onRoute(method, route string, capabilities ...string) func(*ceilingmap.Map) [][]string {
+	return func(site *ceilingmap.Map) [][]string {
+		if site.Index.Find(method, route) == nil {
+			return nil
+		}
+		return [][]string{slices.Clone(capabilities)}
+	}
+}
+
+// anyOf makes a set of each capability.
+func anyOf(capabilities []string) [][]string {
+	var sets [][]string
+	for i, capability := range capabilities {
+		if !slices.Contains(capabilities[:i], capability) {
+			sets = append(sets, []string{capability})
+		}
+	}
+	return sets
+}

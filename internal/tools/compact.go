@@ -1,0 +1,74 @@
+package tools
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/net/html"
+
+	"wp-agent-gateway/internal/rawjson"
+)
+
+// maxText bounds, in characters, a text that is shown among others in a list.
+const maxText = 500
+
+// pick keeps those of a row's fields, listed as for _fields, that say something.
+// One that WordPress gives as raw and rendered becomes a short text.
+func pick(row jsontext.Value, fields string) rawjson.Object {
+	members := rawjson.Members(row)
+	var kept rawjson.Object
+	for name := range strings.SplitSeq(fields, ",") {
+		value := members.Get(name)
+		if rawjson.At(value, "rendered") != nil {
+			value = rawjson.Quote(shorten(textOf(value), maxText))
+		}
+		if !slices.Contains([]string{"", `""`, "null", "[]", "{}"}, string(value)) {
+			kept = append(kept, rawjson.Member{Name: name, Value: value})
+		}
+	}
+	return kept
+}
+
+// picking is pick, for a list.
+func picking(fields string) func(jsontext.Value) jsontext.Value {
+	return func(row jsontext.Value) jsontext.Value { return pick(row, fields).Value() }
+}
+
+// with adds a member.
+func with(object rawjson.Object, name string, value jsontext.Value) rawjson.Object {
+	return append(object, rawjson.Member{Name: name, Value: value})
+}
+
+// textOf returns a field as it is stored, or else the words of its rendering.
+func textOf(field jsontext.Value) string {
+	if raw := rawjson.At(field, "raw"); raw != nil {
+		return rawjson.String(raw)
+	}
+	var text strings.Builder
+	tokens := html.NewTokenizer(strings.NewReader(rawjson.String(rawjson.At(field, "rendered"))))
+	for kind := tokens.Next(); kind != html.ErrorToken; kind = tokens.Next() {
+		if kind == html.TextToken {
+			text.Write(tokens.Text())
+		}
+	}
+	return strings.Join(strings.Fields(text.String()), " ")
+}
+
+func shorten(text string, most int) string {
+	if head, rest := cutAfter(text, most); rest != "" {
+		return head + "…"
+	}
+	return text
+}
+
+// cutAfter splits a text after that many characters.
+func cutAfter(text string, characters int) (head, rest string) {
+	for at := range text {
+		if characters == 0 {
+			return text[:at], text[at:]
+		}
+		characters--
+	}
+	return text, ""
+}

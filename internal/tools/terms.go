@@ -1,0 +1,77 @@
+package tools
+
+import (
+	"context"
+
+	"wp-agent-gateway/ceilingmap"
+)
+
+const termSummary = "id,taxonomy,name,slug,parent,count"
+
+func termTools() []*Tool {
+	return []*Tool{
+		define(Tool{
+			Name: "term.list", Title: "List terms",
+			Description: "Lists or searches categories, tags or the terms of a custom taxonomy, with the ids that post-create and post-update take.",
+			Needs: func(site *ceilingmap.Map) [][]string {
+				if len(site.Taxonomies()) == 0 {
+					return nil
+				}
+				return everyone(site)
+			},
+		}, listTerms),
+		define(Tool{
+			Name: "term.create", Title: "Create a term", Write: true,
+			Description: "Creates a category, a tag or a term of a custom taxonomy. If the name is taken, the error gives the id of the term that has it.",
+			Needs: func(site *ceilingmap.Map) [][]string {
+				var capabilities []string
+				for _, taxonomy := range site.Taxonomies() {
+					capabilities = append(capabilities, taxonomy.Create)
+				}
+				return anyOf(capabilities)
+			},
+		}, createTerm),
+	}
+}
+
+// InTaxonomy holds the argument that names a taxonomy.
+type InTaxonomy struct {
+	Taxonomy string `json:"taxonomy,omitzero" default:"category" jsonschema:"category, post_tag or a custom taxonomy."`
+}
+
+type termQuery struct {
+	InTaxonomy
+	Search string `json:"search,omitzero" jsonschema:"Text to find in the name or the slug."`
+	Post   int64  `json:"post,omitzero" min:"1" jsonschema:"Only the terms of the post with this id."`
+	Paging
+}
+
+func listTerms(ctx context.Context, gateway Gateway, q termQuery) (any, error) {
+	taxonomy, err := taxonomyNamed(gateway.Site().Taxonomies(), q.Taxonomy)
+	if err != nil {
+		return nil, err
+	}
+	return q.list(ctx, gateway, get(taxonomy.Route, "_fields", termSummary, "search", q.Search, "post", digits(q.Post)), allVisible, picking(termSummary))
+}
+
+// TermFields holds what is sent on to WordPress as it is.
+type TermFields struct {
+	Name        string `json:"name" min:"1" jsonschema:"The name of the term."`
+	Slug        string `json:"slug,omitzero" jsonschema:"The last part of its address."`
+	Description string `json:"description,omitzero" jsonschema:"What it is for."`
+	Parent      int64  `json:"parent,omitzero" min:"0" jsonschema:"The id of its parent, in a taxonomy with a hierarchy."`
+}
+
+type newTerm struct {
+	InTaxonomy
+	TermFields
+}
+
+func createTerm(ctx context.Context, gateway Gateway, t newTerm) (any, error) {
+	taxonomy, err := taxonomyNamed(gateway.Site().Taxonomies(), t.Taxonomy)
+	if err != nil {
+		return nil, err
+	}
+	created, err := fetch(ctx, gateway, post(taxonomy.Route, t.TermFields))
+	return pick(created, termSummary).Value(), err
+}
