@@ -38,6 +38,8 @@ type Token struct {
 	ExpiresAt time.Time
 	// RevokedAt is zero until the token is revoked.
 	RevokedAt time.Time
+	// Claims is the JSON payload of a token that an outside issuer made, and "" for this installation's own.
+	Claims string
 }
 
 // Store keeps the records of tokens for every process of an installation.
@@ -49,12 +51,14 @@ type Store interface {
 	Tokens(ctx context.Context) ([]Token, error)
 	// RevokeToken keeps the time of an earlier revocation. It returns ErrUnknownToken when there is no such token.
 	RevokeToken(ctx context.Context, id string, at time.Time) (Token, error)
-	// RevokeAgentTokens returns the tokens that were not revoked before, oldest first.
+	// RevokeAgentTokens returns the tokens that were not revoked before, oldest first. It also
+	// revokes the agent's outside tokens that were issued until then.
 	RevokeAgentTokens(ctx context.Context, agent string, at time.Time) ([]Token, error)
 	// TokenRevision returns a value that is new after each issue and each revocation.
 	TokenRevision(ctx context.Context) (string, error)
 	// Revocations says, for the id of every token that expires after now, whether it is revoked.
 	Revocations(ctx context.Context, now time.Time) (map[string]bool, error)
+	OutsideRevocations(ctx context.Context) (OutsideRevocations, error)
 }
 
 // Key is a signing key. Its ID is the kid in the header of the tokens that it signs.

@@ -57,6 +57,7 @@ type revocations struct {
 type view struct {
 	revision string
 	revoked  map[string]bool // by id; the store is asked about an id that is absent
+	outside  OutsideRevocations
 	readAt   time.Time
 	failure  error // of the latest refresh
 }
@@ -106,13 +107,15 @@ func (r *revocations) refresh(ctx context.Context) error {
 func (r *revocations) read(ctx context.Context, last view) (view, error) {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	next := view{revoked: last.revoked, readAt: r.now()}
+	next := view{revoked: last.revoked, outside: last.outside, readAt: r.now()}
 	var err error
 	if next.revision, err = r.store.TokenRevision(ctx); err != nil {
 		return view{}, err
 	}
 	if last.revoked == nil || next.revision != last.revision {
-		next.revoked, err = r.store.Revocations(ctx, next.readAt)
+		if next.revoked, err = r.store.Revocations(ctx, next.readAt); err == nil {
+			next.outside, err = r.store.OutsideRevocations(ctx)
+		}
 	}
 	return next, err
 }

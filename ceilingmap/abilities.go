@@ -36,6 +36,9 @@ type Tool struct {
 	Unknown bool
 	// Described is the ability as the site describes it.
 	Described jsontext.Value
+
+	// withheldBy names a pack that takes no word but the operator's for what the ability needs.
+	withheldBy string
 }
 
 // Tool reads an ability as the site describes it.
@@ -57,10 +60,14 @@ func (m *Map) Tool(ability jsontext.Value) *Tool {
 		slices.Contains(m.rules.settings.WriteCategories, tool.Category)
 
 	operatorSaysWrite := tool.apply(m.rules.settings.Own)
-	if declared := strings.TrimSpace(rawjson.String(meta.Get("required_capability"))); tool.Rule == "" && declared != "" {
+	packs := m.rules.packs()
+	if at := slices.IndexFunc(packs, func(p Pack) bool { return p.withholds(tool.Name) }); at >= 0 {
+		tool.withheldBy = packs[at].Name
+	}
+	if declared := strings.TrimSpace(rawjson.String(meta.Get("required_capability"))); tool.Rule == "" && declared != "" && tool.withheldBy == "" {
 		tool.Requires, tool.Rule = []string{declared}, "the ability's meta.required_capability"
 	}
-	for _, pack := range m.rules.packs() {
+	for _, pack := range packs {
 		if write := tool.apply(pack); write != nil && *write {
 			tool.Write = true
 		}
@@ -68,7 +75,7 @@ func (m *Map) Tool(ability jsontext.Value) *Tool {
 	if operatorSaysWrite != nil {
 		tool.Write = *operatorSaysWrite
 	}
-	if tool.Rule == "" && !tool.Write {
+	if tool.Rule == "" && !tool.Write && tool.withheldBy == "" {
 		tool.Requires, tool.Rule = []string{"read"}, ReadDefault
 	}
 	return tool
@@ -77,7 +84,7 @@ func (m *Map) Tool(ability jsontext.Value) *Tool {
 // apply takes all of a pack's matching rules, but their capabilities only if no
 // earlier source gave any. It returns what they say about writing.
 func (t *Tool) apply(pack Pack) (write *bool) {
-	open := t.Rule == ""
+	open := t.Rule == "" && !pack.withholds(t.Name)
 	for _, pattern := range matching(pack.Abilities, t.Name) {
 		rule := pack.Abilities[pattern]
 		if open && rule.Requires != nil {
@@ -89,6 +96,19 @@ func (t *Tool) apply(pack Pack) (write *bool) {
 		t.Dangerous = t.Dangerous || rule.Dangerous
 	}
 	return write
+}
+
+// withholds reports whether the pack leaves an ability unmapped. Only a rule for its very name is an exception.
+func (p Pack) withholds(name string) bool {
+	if p.Abilities[name].Requires != nil {
+		return false
+	}
+	for pattern, rule := range p.Abilities {
+		if rule.Unmapped && MatchName(pattern, name) {
+			return true
+		}
+	}
+	return false
 }
 
 // matching returns the patterns that a name fits, in order.
@@ -118,8 +138,11 @@ func (t *Tool) Requirement() *Requirement {
 func (r *resolution) needTool(tool *Tool) {
 	r.Tool = tool
 	if tool.Rule == "" {
-		r.Unmapped = fmt.Sprintf("The ability %q can write, and nothing says which capability it needs. "+
-			"An operator can add under the site's abilities: %s: {requires: [CAPABILITY]}", tool.Name, tool.Name)
+		why := "can write, and nothing says which capability it needs"
+		if tool.withheldBy != "" {
+			why = fmt.Sprintf("is left unmapped by the rule pack %q", tool.withheldBy)
+		}
+		r.Unmapped = fmt.Sprintf("The ability %q %s. An operator can add under the site's abilities: %[1]s: {requires: [CAPABILITY]}", tool.Name, why)
 		return
 	}
 	r.use(tool.Rule)

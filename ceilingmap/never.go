@@ -15,10 +15,12 @@ import (
 const (
 	neverPasswords = "Application passwords can never be read or changed through the gateway."
 	neverAccount   = "The password, e-mail address and roles of the agent's own WordPress user can never be changed through the gateway."
+	neverAdapter   = "The MCP Adapter's own abilities reach all the others, so they can never be run as abilities. Name the one that you mean."
 )
 
 var (
 	passwordRoutes = regexp.MustCompile(`(?i)^/wp/v2/users/[^/]*/application-passwords`)
+	adapterRoutes  = regexp.MustCompile(`(?i)^` + AbilitiesRoute + `/mcp-adapter/[^/]*/run$`)
 	// Roles are stored as user meta, which a plugin's meta_data can write.
 	accountFields = []string{"password", "email", "roles", "role", "meta_data"}
 )
@@ -29,6 +31,9 @@ var (
 func (m *Map) never(call *wprest.Call) string {
 	if passwordRoutes.MatchString(call.Route) {
 		return neverPasswords
+	}
+	if adapterRoutes.MatchString(call.Route) {
+		return neverAdapter
 	}
 	if !call.Reads() && strings.HasPrefix(strings.ToLower(call.Route), usersPath+"/") && m.changesOwnAccount(call) {
 		return neverAccount

@@ -48,6 +48,8 @@ type AbilityRule struct {
 	Requires  []string `yaml:"requires"`
 	Write     *bool    `yaml:"write"`
 	Dangerous bool     `yaml:"dangerous"`
+	// Unmapped sets aside what the ability says of itself, and the default for a read-only one.
+	Unmapped bool `yaml:"unmapped"`
 }
 
 // MetaRule says what writing a protected meta key needs, besides editing its object.
@@ -70,6 +72,11 @@ func ParsePack(source []byte) (Pack, error) {
 		}
 		if rule.Requires == nil && rule.When == "" {
 			return Pack{}, fmt.Errorf(`the rule for %q has no "requires": write [] for a public route`, rule.Match)
+		}
+	}
+	for name, rule := range pack.Abilities {
+		if rule.Unmapped && rule.Requires != nil {
+			return Pack{}, fmt.Errorf(`the rule for the ability %q has both "unmapped" and "requires"`, name)
 		}
 	}
 	for name, rule := range pack.Meta {

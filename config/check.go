@@ -44,6 +44,7 @@ func (c *Config) check(r *report) {
 		agent.Name = name
 		agent.check(r, c.root.at("agents").at(name), c.Sites, known)
 	}
+	c.checkIssuers(r, known)
 }
 
 func (c *Config) checkListeners(r *report) {

@@ -5,9 +5,10 @@
 // read after parsing, so it can supply a value but never structure.
 //
 // The struct tags in this file are the schema. `key` names the key, followed by
-// any of "required", "path" (starts at the file) and "size" (bytes, KiB, MiB or
-// GiB). `default` is read as if the operator had written it. Every Secret also
-// has a "_file" key, and every number, size and duration must be above zero.
+// any of "required", "path" (starts at the file), "size" (bytes, KiB, MiB or
+// GiB) and "single" (a list whose only entry needs no brackets). `default` is read
+// as if the operator had written it. Every Secret also has a "_file" key, and
+// every number, size and duration must be above zero.
 package config
 
 import (
@@ -23,17 +24,18 @@ type Config struct {
 	Path   string
 	Listen string `key:"listen" default:":8443"`
 	// PublicURL has no trailing slash, and is empty when the file has none.
-	PublicURL string            `key:"public_url"`
-	TLS       TLS               `key:"tls"`
-	Admin     Admin             `key:"admin"`
-	State     State             `key:"state"`
-	Sites     map[string]*Site  `key:"sites,required"`
-	Agents    map[string]*Agent `key:"agents"`
-	Limits    Limits            `key:"limits"`
-	Audit     Audit             `key:"audit"`
-	Approvals Approvals         `key:"approvals"`
-	Undo      Undo              `key:"undo"`
-	Webhooks  []Webhook         `key:"webhooks"`
+	PublicURL string             `key:"public_url"`
+	TLS       TLS                `key:"tls"`
+	Admin     Admin              `key:"admin"`
+	State     State              `key:"state"`
+	Sites     map[string]*Site   `key:"sites,required"`
+	Agents    map[string]*Agent  `key:"agents"`
+	Issuers   map[string]*Issuer `key:"issuers"`
+	Limits    Limits             `key:"limits"`
+	Audit     Audit              `key:"audit"`
+	Approvals Approvals          `key:"approvals"`
+	Undo      Undo               `key:"undo"`
+	Webhooks  []Webhook          `key:"webhooks"`
 	// Warnings are likely mistakes that do not stop the gateway.
 	Warnings []Problem
 

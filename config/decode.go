@@ -113,6 +113,9 @@ func (d *decoder) named(node *yaml.Node, out reflect.Value, at *place) {
 // except where an empty one would switch a safeguard off.
 func (d *decoder) list(node *yaml.Node, out reflect.Value, f field, at *place) {
 	out.Set(reflect.MakeSlice(out.Type(), 0, 0))
+	if f.single && node.Kind == yaml.ScalarNode {
+		node = &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{node}}
+	}
 	switch {
 	case isNull(node):
 		if f.required || f.fallback != "" {
@@ -132,7 +135,7 @@ func howToAdd(f field, kind reflect.Kind) string {
 	switch {
 	case f.secret:
 		return `add "` + f.key + `: ${NAME}" or ` + f.key + fileSuffix
-	case kind == reflect.Slice:
+	case kind == reflect.Slice && !f.single:
 		return "add it, as [] if there is really none"
 	default:
 		return "add it"

@@ -22,7 +22,7 @@ func Load(path string) (*Config, error) { return load(path, true) }
 
 // LoadWithoutSitePasswords is Load for commands that neither call a site nor
 // serve. A site password whose variable is unset or whose file cannot be read
-// stays empty, and the TLS files are not opened.
+// stays empty, and the files of TLS and of issuers are not opened.
 func LoadWithoutSitePasswords(path string) (*Config, error) { return load(path, false) }
 
 func load(path string, needCredentials bool) (*Config, error) {
@@ -36,6 +36,9 @@ func load(path string, needCredentials bool) (*Config, error) {
 	c.check(d.report)
 	if needCredentials {
 		c.TLS.checkFiles(d.report, c.root.at("tls"))
+		for name, issuer := range c.Issuers {
+			issuer.checkFiles(d.report, c.root.at("issuers").at(name))
+		}
 	}
 	if err := d.err(); err != nil {
 		return nil, err

@@ -1,6 +1,41 @@
 package config
 
+import (
+	"regexp"
+	"strings"
+)
+
 // MCPServer is one of a site's MCP Adapter servers.
 type MCPServer struct {
+	// Route starts with a slash, and does not end with one.
 	Route string `key:"route,required"`
+	// Tools, Prompts and Resources give the ability behind a name or a URI.
+	Tools     map[string]string `key:"tools"`
+	Prompts   map[string]string `key:"prompts"`
+	Resources map[string]string `key:"resources"`
+}
+
+var serverRoute = regexp.MustCompile(`^(/[\w~-][\w.~-]*){2,}$`)
+
+func (s *Site) checkMCPServers(r *report, at *place) {
+	seen := map[string]bool{}
+	for i := range s.MCPServers {
+		server, here := &s.MCPServers[i], at.item(i)
+		server.Route = "/" + strings.Trim(server.Route, "/")
+		switch route := strings.ToLower(server.Route); {
+		case !serverRoute.MatchString(route) || strings.HasPrefix(route, "/wp-json/"):
+			r.fail(here.at("route"), `not a server's route; write its namespace and route, such as /acme/v1/tools, without /wp-json or "*"`)
+		case seen[route]:
+			r.fail(here.at("route"), "%s is listed already; keep one of the two", server.Route)
+		default:
+			seen[route] = true
+		}
+		for key, ties := range map[string]map[string]string{"tools": server.Tools, "prompts": server.Prompts, "resources": server.Resources} {
+			for name, ability := range ties {
+				if !abilityName.MatchString(ability) || strings.Contains(ability, "*") {
+					r.fail(here.at(key).at(name), `%q is not one ability; write namespace/name in a-z, 0-9 and "-"`, ability)
+				}
+			}
+		}
+	}
 }

@@ -17,6 +17,7 @@ type field struct {
 	path     bool
 	size     bool
 	zero     bool // a number that may be 0
+	single   bool
 	secret   bool
 	password bool // a site's or a webhook's, which some commands can do without
 }
@@ -38,6 +39,7 @@ func fieldsOf(section reflect.Type) []field {
 			path:     slices.Contains(words[1:], "path"),
 			size:     slices.Contains(words[1:], "size"),
 			zero:     slices.Contains(words[1:], "zero"),
+			single:   slices.Contains(words[1:], "single"),
 			secret:   f.Type == reflect.TypeFor[Secret](),
 			password: section == reflect.TypeFor[User]() || section == reflect.TypeFor[Webhook](),
 		})
@@ -60,9 +62,6 @@ func keysOf(fields []field) []string {
 func unsupportedKeys(section reflect.Type) map[string]string {
 	const useSQLite = "remove it to keep the state in SQLite, under dir"
 	return map[reflect.Type]map[string]string{
-		reflect.TypeFor[Config](): {
-			"issuers": `remove it and use "gateway token issue"`,
-		},
 		reflect.TypeFor[TLS]():   {"acme": "use cert_file and key_file"},
 		reflect.TypeFor[State](): {"postgres": useSQLite, "postgres_file": useSQLite},
 	}[section]

@@ -42,6 +42,7 @@ func (s *Site) check(r *report, at *place, known vocabulary) {
 		known.checkAll(r, here.at("requires"), rule.Requires)
 	}
 	checkCategories(r, at.at("write_categories"), s.WriteCategories)
+	s.checkMCPServers(r, at.at("mcp_servers"))
 	for key, rule := range s.Meta {
 		known.checkAll(r, at.at("meta").at(key).at("requires"), rule.Requires)
 	}

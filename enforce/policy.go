@@ -29,13 +29,15 @@ type Proposal struct {
 	Dangerous    bool
 }
 
+const notOfferedByPolicy = "The gateway's policy does not offer this tool."
+
 func (s *Subject) askPolicy(call *wprest.Call, r *ceilingmap.Requirement, d Decision) error {
 	if s.Policy == nil {
 		return nil
 	}
 	proposal := Proposal{Call: call.Clone(), Capabilities: slices.Clone(d.Capabilities), Write: r.Write, Dangerous: r.Dangerous}
 	if r.Tool != nil && !s.policyOffers(r.Tool) || r.Via != nil && !s.policyOffers(r.Via) {
-		return errors.New("The gateway's policy does not offer this tool.") //nolint:staticcheck,revive // Agents read it as a sentence.
+		return errors.New(notOfferedByPolicy) //nolint:staticcheck // Agents read it as a sentence.
 	}
 	if r.Tool != nil && !r.Describes {
 		proposal.Tool = r.Tool.Name

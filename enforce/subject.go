@@ -1,6 +1,7 @@
 package enforce
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -147,7 +148,19 @@ func (s *Subject) holdIfNeeded(call *wprest.Call, r *ceilingmap.Requirement, d D
 	return d
 }
 
-// Offers reports whether a tool is listed: the subject could run it, or ask approval for it.
+// Offers reports whether an ability is listed: the subject could run it, or ask approval for it.
 func (s *Subject) Offers(tool *ceilingmap.Tool) bool {
-	return (s.Observe || s.weigh(tool.Requirement()).Verdict == Allow) && s.policyOffers(tool)
+	return s.DecideOffer(tool.Requirement()).Verdict == Allow
+}
+
+// DecideOffer is Offers with its grounds, for the least that any call of a tool needs.
+func (s *Subject) DecideOffer(least *ceilingmap.Requirement) Decision {
+	d := s.weigh(least)
+	if d.Verdict == Deny && !s.Observe {
+		return d
+	}
+	if !s.policyOffers(cmp.Or(least.Via, least.Tool)) {
+		return Decision{Reason: PolicyDenied, Message: notOfferedByPolicy}
+	}
+	return Decision{Verdict: Allow}
 }

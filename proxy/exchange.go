@@ -12,6 +12,7 @@ import (
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/adapter"
 	"wp-agent-gateway/internal/repeat"
 	"wp-agent-gateway/internal/shape"
 	"wp-agent-gateway/internal/site"
@@ -45,6 +46,8 @@ type exchange struct {
 	counted bool
 	// holding names an object whose lock the door has taken already.
 	holding string
+	// adapter is set for a request that may be a message to the site's MCP Adapter.
+	adapter *adapterDoor
 
 	// operator is the person on whose word the call runs: one who accepted it, or who undoes a change.
 	operator string
@@ -60,6 +63,9 @@ type exchange struct {
 	items   []*item
 	session *ceilingmap.Session
 	unlock  func()
+	// carrier is set for a call that travels through the MCP Adapter, and ties once it is resolved.
+	carrier *adapter.Carrier
+	ties    *adapter.Ties
 	// fingerprint is the same for the same call again.
 	fingerprint string
 	// stored holds the objects of writes as they were found, by route.
@@ -89,6 +95,8 @@ type item struct {
 	reply *site.Reply
 	// raw is the body of that reply before it was shaped.
 	raw jsontext.Value
+	// turnedAway is set when the MCP Adapter answered without running the ability.
+	turnedAway bool
 
 	subject *snapshot.Subject
 	// spendID is set while the item holds units of a budget, and change while it has one in the journal.
@@ -138,6 +146,9 @@ func (x *exchange) waitForSite() (done func()) {
 func (x *exchange) identify(ctx context.Context) error {
 	defer x.waitForSite()()
 	rules, err := x.agent.account.rules(ctx, x.calls()...)
+	if err == nil && x.carrier != nil {
+		rules, err = x.retie(rules)
+	}
 	if err != nil {
 		return err
 	}

@@ -47,6 +47,7 @@ func Explain(ctx context.Context, cfg *config.Config, agent string, r *http.Requ
 	if x.agent, x.token = current.agents[agent], new(authn.Token); x.agent == nil {
 		return nil, fmt.Errorf("no agent is named %q", agent)
 	}
+	x.adapter = &adapterDoor{explains: true}
 	x.read = func() (*wprest.Call, error) { return wprest.Read(r, current.limits) }
 
 	explanation := &Explanation{Verdict: enforce.Allow}

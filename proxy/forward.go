@@ -28,6 +28,9 @@ func (*Gateway) forward(ctx context.Context, x *exchange) (err error) {
 		ctx = context.WithoutCancel(ctx)
 	}
 	defer x.waitForSite()()
+	if x.carrier != nil {
+		return x.carry(ctx)
+	}
 	x.forwarded = true
 	if x.items[0].requirement.Catalog {
 		x.reply, err = x.agent.account.ForwardAllPages(ctx, call)
@@ -41,6 +44,9 @@ func (*Gateway) forward(ctx context.Context, x *exchange) (err error) {
 func (g *Gateway) shape(ctx context.Context, x *exchange) (err error) {
 	if x.isBatch() {
 		return x.shapeBatch(ctx)
+	} else if x.carrier != nil {
+		x.shapeCarried()
+		return nil
 	}
 	it := x.items[0]
 	if x.reply.JSON {

@@ -56,6 +56,7 @@ type Gateway struct {
 	schemas schema.Cache
 	rates   budget.Rates
 	desk    *operator.Desk
+	mcp     mcpDoor
 
 	draining   atomic.Bool
 	stop       context.CancelFunc

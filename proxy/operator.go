@@ -47,6 +47,7 @@ func (g operatorDoor) RunApproved(ctx context.Context, operator string, a *appro
 	defer x.end()
 	x.operator, x.accepted, x.approvalID = operator, &acceptance{Approval: a, held: held}, a.ID
 	x.base, x.method, x.path = held.Base, a.Method, a.Route
+	x.carrier = held.Carrier
 	if held.Tool != "" {
 		x.via = builtIn(held.Tool)
 	}

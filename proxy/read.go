@@ -12,14 +12,22 @@ import (
 )
 
 // read is step 2.
-func (*Gateway) read(_ context.Context, x *exchange) (err error) {
+func (*Gateway) read(ctx context.Context, x *exchange) (err error) {
 	if x.call, err = x.read(); err != nil {
 		return err
 	}
 	x.atEnd(x.call.Close)
+	if x.adapter != nil {
+		x.adapter.server = x.serverAt(x.call.Route)
+	}
 	if err := x.refuseSecrets(); err != nil {
 		x.path = "[redacted]"
 		return err
+	}
+	if x.atAdapter() {
+		if err := x.translate(ctx); err != nil {
+			return err
+		}
 	}
 	calls := []*wprest.Call{x.call}
 	if x.call.IsBatch() {
@@ -31,7 +39,7 @@ func (*Gateway) read(_ context.Context, x *exchange) (err error) {
 	for _, call := range calls {
 		x.items = append(x.items, &item{call: call})
 	}
-	return nil
+	return x.refuseRawMessages(calls)
 }
 
 // refuseSecrets keeps the agent's token from the site, and the site's password from the audit log.

@@ -65,6 +65,9 @@ func (x *exchange) records() []audit.Record {
 	if x.via != nil {
 		base.Tool = x.via.Name
 	}
+	if x.atAdapter() {
+		base.Door = audit.MCP
+	}
 	if len(x.items) == 0 {
 		return []audit.Record{base}
 	}
@@ -75,6 +78,10 @@ func (x *exchange) records() []audit.Record {
 		record.RequiredCapabilities = it.decision.Capabilities
 		record.Parameters, _ = x.parameters(it)
 		record.Write = it.requirement != nil && it.requirement.Write
+		if c := x.carrier; c != nil && c.Ability == "" {
+			// It is judged as a read of the list of abilities, which would say nothing of it here.
+			record.Method, record.Route, record.Parameters = x.method, c.Route, encode(map[string]string{"method": c.Method})
+		}
 		if x.isBatch() {
 			record.Item = i + 1
 		}
@@ -152,7 +159,7 @@ func (x *exchange) parameters(it *item) (redacted jsontext.Value, changed bool) 
 	switch {
 	case r != nil && r.Tool == nil:
 		return audit.Redact(params, nil, limit)
-	case r == nil || r.Tool.Unknown:
+	case r == nil || r.Tool.Unknown || x.ties != nil && x.ties.Hides(r.Tool.Name):
 		// Without its schema, any part of an ability's input may be a secret.
 		return audit.Redact(params, []audit.Path{{"input"}}, limit)
 	}

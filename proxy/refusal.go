@@ -12,6 +12,7 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/adapter"
 	"wp-agent-gateway/internal/site"
 	"wp-agent-gateway/wprest"
 )
@@ -34,7 +35,7 @@ type refusal struct {
 	// field is the path of invalid input.
 	field    string
 	approval *approvalView
-	// cause is the error that a guard gave.
+	// cause is the error that a guard or the adapter's door gave.
 	cause error
 }
 
@@ -118,6 +119,11 @@ var requestFaults = map[error]enforce.Reason{
 // refusalFor is the one place where errors become refusals.
 func (g *Gateway) refusalFor(x *exchange, err error) *refusal {
 	if r, ok := errors.AsType[*refusal](err); ok {
+		return r
+	}
+	if untranslated, ok := errors.AsType[*adapter.Error](err); ok {
+		r := refuse(untranslated.Reason, "%v", err)
+		r.cause = err
 		return r
 	}
 	for kind, reason := range requestFaults {

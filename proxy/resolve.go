@@ -48,6 +48,9 @@ func (g *Gateway) resolveOnce(ctx context.Context, x *exchange) error {
 		}
 		it.requirement.Via = x.via
 	}
+	if x.carrier != nil {
+		return x.resolveCarrier(ctx)
+	}
 	return nil
 }
 

@@ -35,15 +35,20 @@ func (g *Gateway) serveREST(w http.ResponseWriter, r *http.Request) {
 		x.path = r.URL.Path
 		refused = g.take(r.Context(), x, (*Gateway).authenticate, (*Gateway).showApproval)
 	default:
+		g.openAdapterDoor(x, r)
 		refused = g.run(r.Context(), x)
 	}
 	reply := x.reply
 	if refused != nil {
 		reply = refused.reply(x)
 	}
+	answer := reply
+	if x.atAdapter() {
+		answer = x.answerMessage(reply, refused)
+	}
 	// A caller that has gone cannot be told from one that only closed its sending half, so both are written to.
 	waiting := r.Context().Err() == nil
-	delivered := x.send(w, reply, refused != nil) == nil && waiting
+	delivered := x.send(w, answer, refused != nil) == nil && waiting
 	g.remember(x, reply, refused, delivered)
 }
 

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"wp-agent-gateway/config"
@@ -69,7 +70,11 @@ func (g *Gateway) Serve(ctx context.Context, listening func(public, admin net.Ad
 
 // ServeHTTP is the public listener.
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	g.serveREST(w, r)
+	if strings.TrimSuffix(r.URL.Path, "/") == mcpPath {
+		g.serveMCP(w, r)
+	} else {
+		g.serveREST(w, r)
+	}
 }
 
 // describeSites asks each site about itself ahead of the first call, and logs what is wrong.

@@ -36,7 +36,7 @@ var (
 func (it *item) refusedOutright() bool {
 	code := rawjson.String(rawjson.At(it.raw, "code"))
 	invalidArgs := code == "rest_invalid_param" && rawjson.At(it.raw, "data", "params") != nil && it.requirement.Tool == nil
-	return invalidArgs || refusedByServer.MatchString(code) || strings.HasPrefix(it.call.Route, "/wp/v2/") && refusedByCore.MatchString(code)
+	return it.turnedAway || invalidArgs || refusedByServer.MatchString(code) || strings.HasPrefix(it.call.Route, "/wp/v2/") && refusedByCore.MatchString(code)
 }
 
 func (x *exchange) fateOf(it *item, refused *refusal) fate {

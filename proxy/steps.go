@@ -21,6 +21,7 @@ func (g *Gateway) run(ctx context.Context, x *exchange) *refusal {
 		(*Gateway).recallAgain,   //    so does one whose approval was accepted meanwhile
 		(*Gateway).decide,        // 4. curation, then the ceiling and the user's own rights
 		(*Gateway).validate,      // 5. a tool's input
+		(*Gateway).confirmTie,    //    and, behind the MCP Adapter, that its name is that tool's
 		(*Gateway).hold,          // 6. what needs a person waits, with a preview
 		(*Gateway).reserve,       // 7. budget
 		(*Gateway).recordRunning, // 8. no record, no write
@@ -83,7 +84,7 @@ func (g *Gateway) validate(_ context.Context, x *exchange) error {
 			return refuse(enforce.InvalidInput, "An ability does not run by HEAD.")
 		}
 		var unspellable error
-		if it.call.Reads() || it.call.Method == http.MethodDelete {
+		if x.carrier == nil && (it.call.Reads() || it.call.Method == http.MethodDelete) {
 			unspellable = it.call.InputInQuery(r.Tool.InputSchema)
 		}
 		if fault := g.schemas.Check(r.Tool.InputSchema, it.call.Params["input"]); fault != nil {

@@ -95,8 +95,7 @@ func brokenBody(err error) error {
 	return refuse(ErrInvalid, "The body could not be read: %.120v.", err)
 }
 
-// readJSON takes a list only if asked to, and then as PHP holds one: by index.
-func readJSON(body []byte, takesList bool, limits Limits) (Params, error) {
+func strictJSON(body []byte, limits Limits) (jsontext.Value, error) {
 	value := jsontext.Value(bytes.TrimPrefix(body, []byte("\ufeff")))
 	if err := checkSize(value, limits); err != nil {
 		return nil, err
@@ -106,6 +105,15 @@ func readJSON(body []byte, takesList bool, limits Limits) (Params, error) {
 		return nil, refuse(ErrAmbiguous, "The JSON body names a member twice: %.200s.", syntaxCause(err))
 	} else if err != nil {
 		return nil, refuse(ErrInvalid, "The body is not valid JSON: %.200s.", syntaxCause(err))
+	}
+	return value, nil
+}
+
+// readJSON takes a list only if asked to, and then as PHP holds one: by index.
+func readJSON(body []byte, takesList bool, limits Limits) (Params, error) {
+	value, err := strictJSON(body, limits)
+	if err != nil {
+		return nil, err
 	}
 	if takesList && value.Kind() == '[' {
 		value = entries(value).Value()

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/adapter"
 	"wp-agent-gateway/internal/repeat"
 	"wp-agent-gateway/internal/site"
 	"wp-agent-gateway/internal/snapshot"
@@ -73,6 +74,8 @@ type Held struct {
 	Call *wprest.Call `json:"call"`
 	// Tool names the built-in tool that made the call, if one did.
 	Tool string `json:"tool,omitzero"`
+	// Carrier is set for a call that travels through the MCP Adapter.
+	Carrier *adapter.Carrier `json:"carrier,omitzero"`
 	// Base is the address under which the agent reached the gateway.
 	Base string `json:"base"`
 	// IdempotencyKey, if the call had one, gets it the outcome for as long as any key does.

@@ -23,6 +23,7 @@ type Metrics struct {
 	siteTime      *prometheus.HistogramVec
 	siteErrors    *prometheus.CounterVec
 	deliveries    *prometheus.CounterVec
+	keyFetches    *prometheus.CounterVec
 	auditFailures prometheus.Counter
 	reloadsOK     prometheus.Counter
 	reloadsFailed prometheus.Counter
@@ -58,6 +59,7 @@ func New(version string) *Metrics {
 		siteErrors:    counter("gateway_site_errors_total", "Requests that failed through the site's fault.", "site", "reason"),
 		auditFailures: counter("gateway_audit_failures_total", "Failures to write the audit log.").WithLabelValues(),
 		deliveries:    counter("gateway_webhook_deliveries_total", "Attempts to deliver an event.", "result"),
+		keyFetches:    counter("gateway_issuer_key_fetches_total", "Attempts to fetch an outside issuer's keys.", "issuer", "result"),
 		reloadsOK:     reloads.WithLabelValues("success"),
 		reloadsFailed: reloads.WithLabelValues("failure"),
 		lastReloadOK:  gauge("gateway_config_last_reload_successful", "0 if the latest reload failed, otherwise 1.").WithLabelValues(),
@@ -123,7 +125,20 @@ func (m *Metrics) SiteError(site, reason string) { m.siteErrors.WithLabelValues(
 
 // WebhookDelivery counts an attempt to deliver an event.
 func (m *Metrics) WebhookDelivery(ok bool) {
-	m.deliveries.WithLabelValues(map[bool]string{true: "success", false: "failure"}[ok]).Inc()
+	m.deliveries.WithLabelValues(result(ok)).Inc()
+}
+
+// KeyFetch counts an attempt to fetch an issuer's keys, and starts the series of the other result at zero.
+func (m *Metrics) KeyFetch(issuer string, ok bool) {
+	m.keyFetches.WithLabelValues(issuer, result(!ok))
+	m.keyFetches.WithLabelValues(issuer, result(ok)).Inc()
+}
+
+func result(ok bool) string {
+	if ok {
+		return "success"
+	}
+	return "failure"
 }
 
 // AuditFailure counts a failure to write the audit log.

@@ -68,6 +68,7 @@ type Client struct {
 	// unmarked is set while the site's headers do not tell a user's reply from a visitor's.
 	unmarked  atomic.Bool
 	described described
+	mcp       mcpSessions
 }
 
 // Client returns a new client for the user, or for a visitor if that is nil.
@@ -102,7 +103,11 @@ type Reply struct {
 
 // Forward sends a call. Set writes if it may change something.
 func (c *Client) Forward(ctx context.Context, call *wprest.Call, writes bool) (*Reply, error) {
-	reply, err := c.exchange(ctx, call, writes)
+	return c.forward(ctx, call, manner{post: writes})
+}
+
+func (c *Client) forward(ctx context.Context, call *wprest.Call, how manner) (*Reply, error) {
+	reply, err := c.exchange(ctx, call, how)
 	if err != nil || !c.suspect(reply) {
 		return reply, err
 	}
@@ -113,7 +118,7 @@ func (c *Client) Forward(ctx context.Context, call *wprest.Call, writes bool) (*
 		return nil, fault
 	}
 	// The credential works, so something may have answered this one call in WordPress's place.
-	if isCore(call) && !writes && marksUser(check.Header) && !marksUser(reply.Header) {
+	if isCore(call) && !how.post && marksUser(check.Header) && !marksUser(reply.Header) {
 		// No cache answers a POST, and WordPress refuses a visitor the nonce.
 		if reply, err = c.exchangeOnce(ctx, call, manner{post: true, nonce: true}); err != nil {
 			return nil, err

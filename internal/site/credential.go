@@ -31,7 +31,7 @@ func marksUser(header http.Header) bool { return strings.Contains(header.Get("Ex
 
 // marksVisitors finds a site that sends those headers to everybody.
 func (c *Client) marksVisitors(ctx context.Context) bool {
-	reply, err := c.Client(nil).exchange(ctx, get("/wp/v2/statuses", "view"), false)
+	reply, err := c.Client(nil).exchange(ctx, get("/wp/v2/statuses", "view"), manner{})
 	return err != nil || marksUser(reply.Header)
 }
 
@@ -53,7 +53,7 @@ func (c *Client) suspect(reply *Reply) bool {
 
 // checkCredential asks something that WordPress refuses a visitor.
 func (c *Client) checkCredential(ctx context.Context) (*Reply, *Fault) {
-	reply, err := c.exchange(ctx, get("/wp/v2/types", "edit"), false)
+	reply, err := c.exchange(ctx, get("/wp/v2/types", "edit"), manner{})
 	if fault, ok := errors.AsType[*Fault](err); ok {
 		return nil, fault
 	} else if err != nil {

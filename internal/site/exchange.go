@@ -12,14 +12,17 @@ import (
 )
 
 // manner is how a call is sent.
-type manner struct{ post, enveloped, nonce bool }
+type manner struct {
+	post, enveloped, nonce bool
+	mcpSession             string
+}
 
 // exchange sends a call and reads its reply, whoever the site took the caller for.
-func (c *Client) exchange(ctx context.Context, call *wprest.Call, writes bool) (*Reply, error) {
-	how := manner{post: writes, enveloped: c.losesHeaders.Load(), nonce: c.unmarked.Load()}
+func (c *Client) exchange(ctx context.Context, call *wprest.Call, how manner) (*Reply, error) {
+	how.enveloped, how.nonce = c.losesHeaders.Load(), c.unmarked.Load()
 	reply, err := c.exchangeOnce(ctx, call, how)
-	if err == nil && reply.bare && !how.enveloped && !writes {
-		return c.exchangeOnce(ctx, call, manner{enveloped: true})
+	if err == nil && reply.bare && !how.enveloped && !how.post {
+		return c.exchangeOnce(ctx, call, manner{enveloped: true, mcpSession: how.mcpSession})
 	}
 	return reply, err
 }
@@ -31,6 +34,9 @@ func (c *Client) exchangeOnce(ctx context.Context, call *wprest.Call, how manner
 	}
 	if how.enveloped {
 		request.URL.RawQuery += envelopePair
+	}
+	if how.mcpSession != "" {
+		request.Header.Set("Mcp-Session-Id", how.mcpSession)
 	}
 	// An envelope lacks the no-cache headers too.
 	if c.user != nil && (how.nonce || how.enveloped) {

@@ -96,6 +96,7 @@ func migrations() []string {
 		CREATE INDEX changes_by_expiry ON changes (expires_at);`,
 		outboxSchema,
 		consoleSchema,
+		outsideSchema,
 	}
 }
 

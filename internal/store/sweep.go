@@ -22,5 +22,6 @@ func (s *Store) Sweep(ctx context.Context, now time.Time) error {
 			return err
 		}
 	}
-	return nil
+	_, err := s.exec(ctx, `DELETE FROM held_claims WHERE approval NOT IN (SELECT id FROM approvals)`)
+	return err
 }

@@ -55,21 +55,28 @@ func (s *Store) Tokens(ctx context.Context) ([]authn.Token, error) {
 
 // RevokeToken revokes one token, keeping the time of an earlier revocation.
 func (s *Store) RevokeToken(ctx context.Context, id string, at time.Time) (authn.Token, error) {
-	tokens, err := s.revoke(ctx, `UPDATE tokens SET revoked_at = COALESCE(revoked_at, $1) WHERE id = $2`, at, id)
+	tokens, err := s.revoke(ctx, at, id, `UPDATE tokens SET revoked_at = COALESCE(revoked_at, $1) WHERE id = $2`)
 	if err != nil {
 		return authn.Token{}, err
 	}
 	return soleToken(tokens)
 }
 
-// RevokeAgentTokens revokes an agent's tokens, and returns those that were not revoked before.
+// RevokeAgentTokens revokes an agent's tokens, outside ones too, and returns those of its own that were not revoked before.
 func (s *Store) RevokeAgentTokens(ctx context.Context, agent string, at time.Time) ([]authn.Token, error) {
-	return s.revoke(ctx, `UPDATE tokens SET revoked_at = $1 WHERE agent = $2 AND revoked_at IS NULL`, at, agent)
+	return s.revoke(ctx, at, agent, `UPDATE tokens SET revoked_at = $1 WHERE agent = $2 AND revoked_at IS NULL`,
+		`UPDATE outside_agents SET revoked_until = $1 WHERE agent = $2 AND revoked_until < $1`)
 }
 
-func (s *Store) revoke(ctx context.Context, update string, at time.Time, match string) ([]authn.Token, error) {
+// revoke runs the updates as one, and returns the tokens that the first has changed.
+func (s *Store) revoke(ctx context.Context, at time.Time, match, update string, others ...string) ([]authn.Token, error) {
 	var tokens []authn.Token
 	err := s.revise(ctx, tokensSubject, func(tx *sql.Tx) (err error) {
+		for _, other := range others {
+			if _, err := tx.ExecContext(ctx, other, at.UnixMilli(), match); err != nil {
+				return err
+			}
+		}
 		tokens, err = queryTokens(ctx, tx, update+` RETURNING `+tokenColumns, at.UnixMilli(), match)
 		return err
 	})

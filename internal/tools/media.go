@@ -68,7 +68,6 @@ func uploadMedia(ctx context.Context, gateway Gateway, u upload) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer call.Close()
 	created, err := fetch(ctx, gateway, call)
 	return pick(created, mediaSummary).Value(), err
 }
@@ -84,9 +83,6 @@ func fromBase64(text string) ([]byte, error) {
 	content, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "=\r\n"))
 	if err != nil {
 		return nil, invalid(`"data" is not base64: %v.`, err)
-	}
-	if len(content) == 0 {
-		return nil, invalid(`"data" holds no bytes.`)
 	}
 	return content, nil
 }

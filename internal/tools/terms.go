@@ -2,8 +2,11 @@ package tools
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/internal/rawjson"
 )
 
 const termSummary = "id,taxonomy,name,slug,parent,count"
@@ -73,5 +76,17 @@ func createTerm(ctx context.Context, gateway Gateway, t newTerm) (any, error) {
 		return nil, err
 	}
 	created, err := fetch(ctx, gateway, post(taxonomy.Route, t.TermFields))
+	if refusal, ok := errors.AsType[*SiteError](err); ok {
+		nameExistingTerm(refusal.Reply)
+	}
 	return pick(created, termSummary).Value(), err
+}
+
+// nameExistingTerm puts the id in the message, which may be all that a model is shown.
+func nameExistingTerm(refusal *Reply) {
+	fields := rawjson.Members(refusal.Body)
+	if id := rawjson.Int(rawjson.At(fields.Get("data"), "term_id")); id != 0 {
+		fields.Replace("message", rawjson.Quote(fmt.Sprintf("%s Its id is %d.", rawjson.String(fields.Get("message")), id)))
+		refusal.Body = fields.Value()
+	}
 }

@@ -2,13 +2,15 @@ package tools
 
 import (
 	"cmp"
-	"errors"
+	"fmt"
+	"net/http"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+
 	"wp-agent-gateway/ceilingmap"
-	"wp-agent-gateway/internal/rawjson"
 )
 
 const attachment = "attachment"
@@ -69,8 +71,9 @@ type Target struct {
 
 // explain adds to WordPress's "Invalid post ID" what it leaves out: a route finds only posts of its own type.
 func (t Target) explain(site *ceilingmap.Map, typ ceilingmap.PostType, err error) error {
-	refusal, ok := errors.AsType[*SiteError](err)
-	if !ok || t.Type != "" || rawjson.String(rawjson.At(refusal.Reply.Body, "code")) != "rest_post_invalid_id" {
+	// The site may say so, or the gateway after its look-up. Both errors quote the code.
+	const code = "rest_post_invalid_id"
+	if t.Type != "" || !strings.Contains(err.Error(), code) {
 		return err
 	}
 	var others []string
@@ -79,6 +82,7 @@ func (t Target) explain(site *ceilingmap.Map, typ ceilingmap.PostType, err error
 			others = append(others, other.Name)
 		}
 	}
-	return invalid(`No post has the id %d (rest_post_invalid_id). If that is the id of a page or of another type, call again with "type" set to one of: %s.`,
-		t.ID, strings.Join(others, ", "))
+	message := fmt.Sprintf(`No post has the id %d. If that is the id of a page or of another type, set "type" to one of: %s.`, t.ID, strings.Join(others, ", "))
+	body := map[string]any{"code": code, "message": message, "data": map[string]int{"status": http.StatusNotFound}}
+	return &SiteError{Reply: &Reply{Status: http.StatusNotFound, Body: must(json.Marshal(body))}}
 }

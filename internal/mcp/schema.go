@@ -1,0 +1,139 @@
+package mcp
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/internal/rawjson"
+)
+
+// schema is a JSON Schema that strict clients compile. Its "type" is a string or a []string,
+// "items" a schema and "properties" a map[string]schema.
+type schema map[string]any
+
+var (
+	typeNames = []string{"array", "boolean", "integer", "null", "number", "object", "string"}
+	// copied holds the keywords that mean the same to WordPress and to clients, with the kinds of value that they take.
+	copied = map[string]string{
+		"title": `"`, "description": `"`, "format": `"`, "uniqueItems": "tf", "examples": "[",
+		"minimum": "0", "maximum": "0", "multipleOf": "0",
+		"minLength": "0", "maxLength": "0", "minItems": "0", "maxItems": "0", "minProperties": "0", "maxProperties": "0",
+	}
+	// pcreOnly matches what Go's regexp takes and JavaScript's refuses or misreads.
+	pcreOnly = regexp.MustCompile(`\(\?[^:]|\[:|\\[^dDsSwWbBnrt^$.*+?()[\]{}|/\\]`)
+)
+
+// strict rewrites a schema from WordPress's dialect, which is draft 4 with parts of draft 3 and
+// PHP's [] for {}. It leaves out what has no sure meaning: the gateway checks input against the original.
+func strict(source jsontext.Value) schema {
+	from, s := rawjson.Members(source), schema{}
+	for _, member := range from {
+		if slices.Contains([]byte(copied[member.Name]), byte(member.Value.Kind())) {
+			s[member.Name] = member.Value
+		}
+	}
+	s.takeType(from.Get("type"))
+	s.takeProperties(from)
+	if items := from.Get("items"); items != nil || s.allows("array") {
+		s["items"] = strict(items)
+	}
+	for _, keyword := range []string{"anyOf", "oneOf"} {
+		var branches []schema
+		for branch := range rawjson.Elements(from.Get(keyword)) {
+			branches = append(branches, strict(branch))
+		}
+		// With a keyword left out, a value may fit more branches than one.
+		if branches != nil {
+			s["anyOf"] = branches
+		}
+	}
+	if enum := from.Get("enum"); enum.Kind() == '[' && string(enum) != "[]" {
+		s["enum"] = enum
+	}
+	if pattern := rawjson.String(from.Get("pattern")); pattern != "" && !pcreOnly.MatchString(pattern) {
+		if _, err := regexp.Compile(pattern); err == nil {
+			s["pattern"] = pattern
+		}
+	}
+	for bound, exclusive := range map[string]string{"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"} {
+		if rawjson.True(from.Get(exclusive)) && s[bound] != nil {
+			s[exclusive] = s[bound]
+			delete(s, bound)
+		}
+	}
+	if fallback := from.Get("default"); fallback != nil && (fallback.Kind() != 'n' || s.allows("null")) {
+		s["default"] = s.conform(fallback)
+	}
+	return s
+}
+
+func (s schema) takeType(declared jsontext.Value) {
+	names := append(rawjson.Strings(declared), rawjson.String(declared))
+	names = slices.DeleteFunc(slices.Clone(typeNames), func(name string) bool { return !slices.Contains(names, name) })
+	if len(names) == 1 {
+		s["type"] = names[0]
+	} else if len(names) > 1 {
+		s["type"] = names
+	}
+}
+
+func (s schema) takeProperties(from rawjson.Object) {
+	properties, required := map[string]schema{}, rawjson.Strings(from.Get("required"))
+	for _, property := range rawjson.Members(from.Get("properties")) {
+		properties[property.Name] = strict(property.Value)
+		// rest_validate_object_value_from_schema heeds these only where there is no list.
+		if from.Get("required").Kind() != '[' && rawjson.True(rawjson.At(property.Value, "required")) {
+			required = append(required, property.Name)
+		}
+	}
+	if from.Get("properties") != nil {
+		s["properties"] = properties
+	}
+	if len(required) > 0 {
+		s["required"] = slices.Compact(slices.Sorted(slices.Values(required)))
+	}
+	switch others := from.Get("additionalProperties"); {
+	case from.Get("patternProperties") != nil:
+	case others.Kind() == 'f':
+		s["additionalProperties"] = false
+	case others.Kind() == '{':
+		s["additionalProperties"] = strict(others)
+	}
+}
+
+func (s schema) allows(typeName string) bool {
+	names, _ := s["type"].([]string)
+	return s["type"] == typeName || slices.Contains(names, typeName)
+}
+
+func (s schema) encode() jsontext.Value {
+	encoded, err := json.Marshal(s, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	if err != nil {
+		panic(err) // it holds only valid JSON, strings and other schemas
+	}
+	return encoded
+}
+
+// asObject returns an input schema with a plain object at its top, and whether it had to be wrapped in one.
+func asObject(s schema, name string) (schema, bool) {
+	names, _ := s["type"].([]string)
+	isObject := s["type"] == "object" || slices.Equal(names, []string{"null", "object"}) || s["type"] == nil && (s["anyOf"] == nil || s["properties"] != nil)
+	if !isObject {
+		wrapper := schema{"type": "object", "properties": map[string]schema{name: s}, "additionalProperties": false}
+		if s["default"] == nil && !s.allows("null") {
+			wrapper["required"] = []string{name}
+		}
+		return wrapper, true
+	}
+	if s["type"] = "object"; s["properties"] == nil {
+		s["properties"] = map[string]schema{}
+	}
+	// Models' APIs refuse these at the top.
+	delete(s, "anyOf")
+	delete(s, "enum")
+	delete(s, "default")
+	return s, false
+}

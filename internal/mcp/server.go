@@ -1,0 +1,107 @@
+// Package mcp speaks the Model Context Protocol for the gateway's own /mcp.
+//
+// It translates and never decides: each message goes to a [Caller], which takes it
+// through the gateway's steps. It keeps nothing between requests, so any replica can
+// answer any message. Every answer is JSON-RPC, and a refused tool call is a tool error.
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net/http"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+const instructions = "These tools work on one WordPress site, through a gateway that limits what you may do. " +
+	"A tool error says what was missing and whether trying again can help. " +
+	"Some calls wait for a person's approval: do not look for another way to do the same thing."
+
+// Caller is the agent behind one HTTP request. Its methods may be called concurrently.
+// They admit and record a message, and their errors are a [*Failure].
+type Caller interface {
+	// Note is for a message that needs nothing of the site, such as initialize.
+	Note(method string) error
+	List() ([]*Tool, error)
+	// Call returns a JSON object.
+	Call(name string, arguments jsontext.Value) (jsontext.Value, error)
+}
+
+// Server is safe for concurrent use.
+type Server struct{ handler http.Handler }
+
+func NewServer(version string) *Server {
+	server := sdk.NewServer(&sdk.Implementation{Name: "wp-agent-gateway", Version: version}, &sdk.ServerOptions{
+		Instructions: instructions,
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+	})
+	server.AddReceivingMiddleware(dispatch)
+	return &Server{sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{
+		Stateless: true, JSONResponse: true,
+		// The gateway has checked the size and the Origin, and behind an ingress on loopback any Host is right.
+		MaxRequestBodyBytes: -1, DisableLocalhostProtection: true,
+	})}
+}
+
+type callerKey struct{}
+
+// Serve answers the message that was read from r.
+func (s *Server) Serve(r *http.Request, message Message, caller Caller) *Answer {
+	r = r.Clone(context.WithValue(r.Context(), callerKey{}, caller))
+	r.Body = io.NopCloser(bytes.NewReader(message))
+	// The SDK insists that a client take event streams too, though none is ever sent.
+	r.Header.Set("Accept", "application/json, text/event-stream")
+	answer := &Answer{Status: http.StatusOK, header: http.Header{}}
+	s.handler.ServeHTTP(answer, r)
+	return answer.asJSONRPC(message)
+}
+
+// dispatch stands in for the SDK's own table of tools, since each token has its own.
+func dispatch(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+		caller := ctx.Value(callerKey{}).(Caller)
+		switch request := request.(type) {
+		case *sdk.ListToolsRequest:
+			return list(caller)
+		case *sdk.CallToolRequest:
+			return call(caller, request.Params)
+		}
+		if isNotification(method) {
+			return next(ctx, method, request) // the SDK may drop one unseen, so the door records it
+		}
+		if err := caller.Note(method); err != nil {
+			return nil, protocolError(err)
+		}
+		if method == "subscriptions/listen" {
+			return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "This server sends no notifications."}
+		}
+		return next(ctx, method, request)
+	}
+}
+
+func list(caller Caller) (sdk.Result, error) {
+	tools, err := caller.List()
+	if err != nil {
+		return nil, protocolError(err)
+	}
+	result := &sdk.ListToolsResult{Tools: make([]*sdk.Tool, len(tools)), Cacheable: sdk.Cacheable{CacheScope: "private"}}
+	for i, tool := range tools {
+		result.Tools[i] = tool.listed
+	}
+	return result, nil
+}
+
+func call(caller Caller, params *sdk.CallToolParamsRaw) (sdk.Result, error) {
+	arguments := jsontext.Value(params.Arguments)
+	if kind := arguments.Kind(); kind == 0 || kind == 'n' {
+		arguments = jsontext.Value("{}")
+	}
+	output, err := caller.Call(params.Name, arguments)
+	if err != nil {
+		return toolError(err)
+	}
+	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(output)}}, StructuredContent: output}, nil
+}

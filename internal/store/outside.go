@@ -1,0 +1,84 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"wp-agent-gateway/authn"
+)
+
+// No table here grows with the tokens that an outside issuer makes: a row comes
+// from the configuration, from an operator's command or with an approval.
+const outsideSchema = `
+	CREATE TABLE outside_agents (
+		agent         TEXT PRIMARY KEY,
+		revoked_until BIGINT NOT NULL -- 0 until its tokens are revoked
+	);
+	CREATE TABLE outside_revocations (
+		id         TEXT PRIMARY KEY,
+		revoked_at BIGINT NOT NULL
+	);
+	CREATE TABLE held_claims (
+		approval TEXT PRIMARY KEY,
+		sealed   BYTEA NOT NULL
+	);`
+
+// AddOutsideAgents notes that outside tokens can act as the agents, so that RevokeAgentTokens covers those too.
+func (s *Store) AddOutsideAgents(ctx context.Context, agents []string) error {
+	for _, agent := range agents {
+		if _, err := s.exec(ctx, `INSERT INTO outside_agents (agent, revoked_until) VALUES ($1, 0) ON CONFLICT DO NOTHING`, agent); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// RevokeOutsideToken revokes an outside token, seen or not, keeping the time of an earlier revocation.
+func (s *Store) RevokeOutsideToken(ctx context.Context, id string, at time.Time) error {
+	err := s.revise(ctx, tokensSubject, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `INSERT INTO outside_revocations (id, revoked_at) VALUES ($1, $2) ON CONFLICT DO NOTHING`, id, at.UnixMilli())
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("record the revocation: %w", err)
+	}
+	return nil
+}
+
+// OutsideRevocations returns what has been revoked of outside tokens, with an entry for every agent of AddOutsideAgents.
+func (s *Store) OutsideRevocations(ctx context.Context) (authn.OutsideRevocations, error) {
+	revoked := authn.OutsideRevocations{IDs: map[string]bool{}, Agents: map[string]time.Time{}}
+	err := eachRow(ctx, s.db, func(rows *sql.Rows) error {
+		var name string
+		var until sql.NullInt64
+		err := rows.Scan(&name, &until)
+		if until.Valid {
+			revoked.Agents[name] = orZero(until.Int64)
+		} else {
+			revoked.IDs[name] = true
+		}
+		return err
+	}, `SELECT agent, revoked_until FROM outside_agents UNION ALL SELECT id, NULL FROM outside_revocations`)
+	if err != nil {
+		return authn.OutsideRevocations{}, fmt.Errorf("read revocations: %w", err)
+	}
+	return revoked, nil
+}
+
+// KeepHeldClaims keeps the claims of the outside token that asked for an approval, for as long as the approval is kept.
+func (s *Store) KeepHeldClaims(ctx context.Context, approval string, sealed []byte) error {
+	_, err := s.exec(ctx, `INSERT INTO held_claims (approval, sealed) VALUES ($1, $2) ON CONFLICT DO NOTHING`, approval, sealed)
+	return err
+}
+
+// HeldClaims returns what KeepHeldClaims was given, or authn.ErrUnknownToken.
+func (s *Store) HeldClaims(ctx context.Context, approval string) ([]byte, error) {
+	sealed, err := s.blob(ctx, `SELECT sealed FROM held_claims WHERE approval = $1`, approval)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, authn.ErrUnknownToken
+	}
+	return sealed, err
+}

@@ -1,0 +1,113 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/config"
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/adapter"
+	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/wprest"
+)
+
+// This file is the door of the site's MCP Adapter, which lies within the REST door.
+// adaptersteps.go has what its calls add to the steps.
+
+// adapterDoor is what a REST request needs if it turns out to be for one of the adapter's servers.
+type adapterDoor struct {
+	// session is the id that the caller sent, and key what ids are signed with.
+	session string
+	key     []byte
+	// explains is set for a request that is only judged, and so needs no session.
+	explains bool
+	// server is set once the request has been read, and found to be for that one.
+	server *config.MCPServer
+}
+
+func (g *Gateway) openAdapterDoor(x *exchange, r *http.Request) {
+	x.adapter = &adapterDoor{session: r.Header.Get(adapter.SessionHeader), key: g.state.FingerprintKey}
+	x.read = sync.OnceValues(x.read)
+}
+
+func (x *exchange) sessions() adapter.Sessions {
+	return adapter.Sessions{Key: x.adapter.key, Agent: x.agent.Name}
+}
+
+func (x *exchange) serverAt(route string) *config.MCPServer {
+	return adapter.ServerAt(x.setup.config.Sites[x.agent.Site], route)
+}
+
+// atAdapter reports whether the request is for a server, or seems to be if it was never read.
+func (x *exchange) atAdapter() bool {
+	if x.adapter == nil || x.agent == nil {
+		return false
+	}
+	return x.adapter.server != nil || x.call == nil && x.serverAt(x.path) != nil
+}
+
+// translate is part of step 2. It puts the ability's own call in the message's place.
+func (x *exchange) translate(ctx context.Context) error {
+	x.door, x.method, x.path = audit.MCP, x.call.Method, x.adapter.server.Route
+	message, err := adapter.Read(x.call)
+	if err == nil && !x.adapter.explains {
+		err = x.sessions().Check(message, x.adapter.session)
+	}
+	if err != nil {
+		return err
+	}
+	defer x.waitForSite()()
+	// The site may have gained the ability since it was described.
+	for _, describe := range []func(context.Context) (*ceilingmap.Map, error){x.agent.account.Map, x.agent.account.FreshMap} {
+		ties := adapter.Ties{Site: x.setup.config.Sites[x.agent.Site], Server: x.adapter.server}
+		if ties.Rules, err = describe(ctx); err != nil {
+			return err
+		}
+		var call *wprest.Call
+		if call, x.carrier, err = ties.Translate(message); err == nil {
+			x.call = call
+			return nil
+		}
+		if fault, ok := errors.AsType[*adapter.Error](err); !ok || fault.Reason != enforce.Unmapped {
+			break
+		}
+	}
+	return err
+}
+
+// refuseRawMessages keeps a server's route from being judged as a route, which says nothing of what would run.
+func (x *exchange) refuseRawMessages(calls []*wprest.Call) error {
+	for _, call := range calls {
+		if server := x.serverAt(call.Route); server != nil {
+			return refuse(enforce.NeverAllowed, "%s is an MCP server, and each message to it needs a request of its own.", server.Route)
+		}
+	}
+	return nil
+}
+
+// answerMessage turns a reply or a refusal into what an MCP client expects. A bad token stays a 401.
+func (x *exchange) answerMessage(reply *site.Reply, refused *refusal) *site.Reply {
+	var cause error
+	if refused != nil {
+		if cause = refused.cause; refused.status == http.StatusUnauthorized {
+			return reply
+		}
+	}
+	var message *adapter.Message
+	// A suspended or hasty agent's message has not been read yet, and its answer needs the id.
+	if call, err := x.read(); err == nil {
+		if x.call == nil {
+			defer call.Close()
+		}
+		message, _ = adapter.Read(call) // it has been refused if it is faulty
+	}
+	answer := adapter.Answer(message, reply, cause)
+	if refused == nil && x.carrier.Method == adapter.Initialize {
+		answer.Header.Set(adapter.SessionHeader, x.sessions().New())
+	}
+	return answer
+}

@@ -1,0 +1,150 @@
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/mcp"
+	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/wprest"
+)
+
+const mcpPath = "/mcp"
+
+// mcpDoor holds what /mcp can prepare ahead of a request. The zero value is ready.
+type mcpDoor struct {
+	start    sync.Once
+	server   *mcp.Server
+	catalogs sync.Map // by site and login, the *mcp.Catalog of the latest description
+}
+
+func (d *mcpDoor) catalog(a *agent, rules *ceilingmap.Map) *mcp.Catalog {
+	key := [2]string{a.Site, a.User}
+	if kept, ok := d.catalogs.Load(key); ok && kept.(*mcp.Catalog).Site == rules {
+		return kept.(*mcp.Catalog)
+	}
+	catalog := mcp.NewCatalog(rules)
+	d.catalogs.Store(key, catalog)
+	return catalog
+}
+
+// mcpRequest is one HTTP request to /mcp. Each message in it, and each call that a tool makes, is an exchange.
+type mcpRequest struct {
+	*Gateway
+	ctx      context.Context
+	envelope *exchange
+	// exchanges counts those that have been begun.
+	exchanges atomic.Int32
+}
+
+// serveMCP is the MCP door.
+func (g *Gateway) serveMCP(w http.ResponseWriter, r *http.Request) {
+	g.mcp.start.Do(func() { g.mcp.server = mcp.NewServer(cmp.Or(g.options.Version, "dev")) })
+	x := g.arrive(r)
+	x.door = audit.MCP
+	q := &mcpRequest{Gateway: g, ctx: r.Context(), envelope: x}
+	message, err := q.read(r)
+	if x.reply = (&site.Reply{Status: http.StatusMethodNotAllowed, Header: http.Header{"Allow": {http.MethodPost}}}); message != nil {
+		answer := g.mcp.server.Serve(r, message, q)
+		x.reply = &site.Reply{Status: answer.Status, Body: answer.Body, JSON: len(answer.Body) > 0}
+		if x.method = cmp.Or(message.Method(), x.method); answer.Rejection != "" {
+			err = refuse(enforce.InvalidInput, "The message is not one that this server takes: %.200s.", answer.Rejection)
+		}
+	}
+	// What no message was recorded for, such as a notification, is recorded as the request that it was.
+	if q.exchanges.Load() == 0 {
+		refused := g.take(q.ctx, x, (*Gateway).authenticate, failWith(err))
+		if refused != nil && (message == nil || !errors.Is(refused, err)) {
+			x.reply = refused.reply(x)
+			x.reply.Body = refused.failure(x).Body(message)
+		}
+	}
+	_ = x.send(w, x.reply, false) // a caller that has gone needs no answer
+}
+
+func failWith(err error) step {
+	return func(*Gateway, context.Context, *exchange) error { return err }
+}
+
+// read returns no message and no error for a method other than POST, which clients try.
+// A known agent's message is read even if it will be refused, so that it gets a tool error.
+func (q *mcpRequest) read(r *http.Request) (mcp.Message, error) {
+	x := q.envelope
+	if err := q.admit(q.ctx, x); x.agent == nil {
+		return nil, err
+	}
+	if origin := r.Header.Get("Origin"); origin != "" && !x.isOwnOrigin(origin) {
+		return nil, refuse(enforce.NeverAllowed, "A page from %.120q may not call the gateway: Origin must be absent, or that of public_url.", origin)
+	}
+	if x.unacceptable != nil || r.Method != http.MethodPost {
+		return nil, x.unacceptable
+	}
+	body, err := wprest.ReadJSON(r, x.setup.limits)
+	if mcp.Message(body).TooMany() {
+		return nil, refuse(enforce.TooLarge, "The batch has more than %d messages.", mcp.MaxBatch)
+	}
+	return mcp.Message(body), err
+}
+
+// isOwnOrigin trusts the Host header only on loopback, since a page can bind its own name to any address.
+func (x *exchange) isOwnOrigin(origin string) bool {
+	own, err := url.Parse(x.base)
+	if err != nil || !strings.EqualFold(origin, own.Scheme+"://"+own.Host) {
+		return false
+	}
+	return x.setup.config.PublicURL != "" || own.Hostname() == "localhost" || net.ParseIP(own.Hostname()).IsLoopback()
+}
+
+// begin starts an exchange. The first has the request's id, and the others that id and a number.
+func (q *mcpRequest) begin(method string) *exchange {
+	from := q.envelope
+	x := newExchange(from.setup, audit.MCP)
+	x.id = from.id
+	if n := q.exchanges.Add(1); n > 1 {
+		x.id = fmt.Sprintf("%s-%d", from.id, n)
+	}
+	x.method, x.path, x.base, x.remoteAddr = method, mcpPath, from.base, from.remoteAddr
+	x.bearer, x.credential = from.bearer, from.credential
+	return x
+}
+
+// conclude takes a message that makes no call through the steps, and records it like a read.
+func (q *mcpRequest) conclude(x *exchange, steps ...step) error {
+	x.reply = &site.Reply{Status: http.StatusOK}
+	if refused := q.take(q.ctx, x, steps...); refused != nil {
+		return refused.failure(x)
+	}
+	return nil
+}
+
+// Note implements mcp.Caller.
+func (q *mcpRequest) Note(method string) error {
+	return q.conclude(q.begin(method), (*Gateway).authenticate)
+}
+
+// List implements mcp.Caller.
+func (q *mcpRequest) List() (offered []*mcp.Tool, err error) {
+	err = q.conclude(q.begin("tools/list"), (*Gateway).authenticate, func(g *Gateway, ctx context.Context, x *exchange) error {
+		if err := x.identify(ctx); err != nil {
+			return err
+		}
+		for _, tool := range g.mcp.catalog(x.agent, x.session.Map).Tools {
+			if x.subject.DecideOffer(tool.Least).Verdict == enforce.Allow {
+				offered = append(offered, tool)
+			}
+		}
+		return nil
+	})
+	return offered, err
+}
