@@ -13,7 +13,6 @@ import (
 var (
 	// plainName is safe in a token, a log line, a metric label and a command.
 	plainName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,63}$`)
-	toolName  = regexp.MustCompile(`^[\w.*/-]+$`)
 	// These two follow the register methods of WP_Abilities_Registry and
 	// WP_Ability_Categories_Registry.
 	abilityName  = regexp.MustCompile(`^[a-z0-9*-]+/[a-z0-9*-]+$`)
@@ -32,7 +31,7 @@ func (s *Site) check(r *report, at *place, known vocabulary) {
 	}
 	for name, rule := range s.Abilities {
 		here := at.at("abilities").at(name)
-		checkTool(r, here.on(here.line), name)
+		checkAbility(r, here.on(here.line), name)
 		known.checkAll(r, here.at("requires"), rule.Requires)
 	}
 	for i := range s.Routes {
@@ -85,15 +84,6 @@ func checkName(r *report, at *place, name string) {
 func checkPattern(r *report, at *place, text string) {
 	if _, err := wprest.ParsePattern(text); err != nil {
 		r.fail(at, "%v", err)
-	}
-}
-
-func checkTool(r *report, at *place, name string) {
-	switch {
-	case !toolName.MatchString(name) || strings.Contains(name, "**"):
-		r.fail(at, `%q is not a tool name; write each like "acme/publish-post" or "acme/*", with commas between them`, name)
-	case !abilityName.MatchString(name):
-		r.warn(at, `%q matches no ability; write namespace/name in a-z, 0-9 and "-" ("*" stays within one part, so all of them is "*/*")`, name)
 	}
 }
 

@@ -36,6 +36,9 @@ func TestLikelyMistakesAreWarnings(t *testing.T) {
 		{"listed for the user", described + "    grant: [acme_send]", nil},
 		{"lacked by the user", described + "    grant: [edit_posts]", []string{`13 "bot" lacks "edit_posts"`}},
 		{"lone star", agent + `    tools: {deny: ["*"]}`, []string{`11 "*/*"`}},
+		{"built-in tools", agent + `    tools: {allow: [post.create, "wc.*"], deny: ["*.*"]}`, nil},
+		{"a tool's name in MCP", agent + `    tools: {deny: [post-delete]}`, []string{`11 "post.delete"?`}},
+		{"an ability's name in MCP", agent + `    unattended: [acme-send-newsletter]`, []string{"11 namespace/name"}},
 		{"nobody behind it", base + "agents:\n  a: {auth_source: user}", []string{"9 is autonomous"}},
 	} {
 		t.Run(row.name, func(t *testing.T) { wantWarnings(t, mustLoad(t, row.text).Warnings, row.want...) })

@@ -20,7 +20,7 @@ import (
 	"wp-agent-gateway/wprest"
 )
 
-const mcpPath = "/mcp"
+const mcpPath = mcp.Path
 
 // mcpDoor holds what /mcp can prepare ahead of a request. The zero value is ready.
 type mcpDoor struct {
@@ -108,15 +108,20 @@ func (x *exchange) isOwnOrigin(origin string) bool {
 
 // begin starts an exchange. The first has the request's id, and the others that id and a number.
 func (q *mcpRequest) begin(method string) *exchange {
-	from := q.envelope
-	x := newExchange(from.setup, audit.MCP)
-	x.id = from.id
+	x := q.envelope.sibling()
 	if n := q.exchanges.Add(1); n > 1 {
-		x.id = fmt.Sprintf("%s-%d", from.id, n)
+		x.id = fmt.Sprintf("%s-%d", x.id, n)
 	}
-	x.method, x.path, x.base, x.remoteAddr = method, mcpPath, from.base, from.remoteAddr
-	x.bearer, x.credential = from.bearer, from.credential
+	x.method = method
 	return x
+}
+
+// sibling is a new exchange of the same request.
+func (x *exchange) sibling() *exchange {
+	s := newExchange(x.setup, x.door)
+	s.id, s.method, s.path, s.base, s.remoteAddr = x.id, x.method, mcpPath, x.base, x.remoteAddr
+	s.bearer, s.credential = x.bearer, x.credential
+	return s
 }
 
 // conclude takes a message that makes no call through the steps, and records it like a read.

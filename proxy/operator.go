@@ -14,6 +14,7 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/approval"
+	"wp-agent-gateway/internal/mcp"
 	"wp-agent-gateway/internal/events"
 	"wp-agent-gateway/internal/site"
 	"wp-agent-gateway/internal/snapshot"
@@ -49,7 +50,7 @@ func (g operatorDoor) RunApproved(ctx context.Context, operator string, a *appro
 	x.base, x.method, x.path = held.Base, a.Method, a.Route
 	x.carrier = held.Carrier
 	if held.Tool != "" {
-		x.via = builtIn(held.Tool)
+		x.via = mcp.Via(held.Tool)
 	}
 	x.credential = func(ctx context.Context) (*authn.Token, error) { return g.heldToken(ctx, a) }
 	x.read = func() (*wprest.Call, error) { return held.Call.With(nil), nil }

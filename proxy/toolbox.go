@@ -11,7 +11,6 @@ import (
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/mcp"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/tools"
 	"wp-agent-gateway/internal/undo"
@@ -25,14 +24,13 @@ type toolbox struct {
 	calls   int
 }
 
-func builtIn(name string) *ceilingmap.Tool { return mcp.Via(name) }
-
 func (b *toolbox) Site() *ceilingmap.Map { return b.message.session.Map }
 
 func (b *toolbox) Offers(ability *ceilingmap.Tool) bool { return b.message.subject.Offers(ability) }
 
 func (b *toolbox) Do(ctx context.Context, call *wprest.Call) (*tools.Reply, error) {
 	x := b.message.sibling()
+	x.via, x.holding, x.counted = b.message.via, b.message.holding, true
 	if b.calls++; b.calls > 1 {
 		x.id = b.begin(x.method).id
 	}
@@ -52,15 +50,6 @@ func (b *toolbox) Do(ctx context.Context, call *wprest.Call) (*tools.Reply, erro
 		reply.Body = rawjson.Quote(string(x.reply.Body))
 	}
 	return reply, nil
-}
-
-// sibling is the exchange for a call that the message's tool makes.
-func (x *exchange) sibling() *exchange {
-	s := newExchange(x.setup, x.door)
-	s.id, s.method, s.path, s.base, s.remoteAddr = x.id, x.method, x.path, x.base, x.remoteAddr
-	s.bearer, s.credential = x.bearer, x.credential
-	s.via, s.holding, s.counted = x.via, x.holding, true
-	return s
 }
 
 func (b *toolbox) Permits(ctx context.Context, call *wprest.Call) (bool, error) {

@@ -125,18 +125,25 @@ func TestRulesAreComparedWithTheSite(t *testing.T) {
 			foreach (['/orders/(?P<id>[0-9a-f]{4}-\d+)', '/reports/(?P<span>daily|weekly)'] as $route) {
 				register_rest_route('acme/v1', $route, ['methods' => 'GET,DELETE', 'callback' => '__return_true', 'permission_callback' => '__return_true']);
 			}
+		});
+		add_action('wp_abilities_api_init', function (): void {
+			foreach (['shop/order-list', 'shop-order/list', 'post/get'] as $name) {
+				wp_register_ability($name, ['label' => $name, 'description' => $name, 'category' => 'tools', 'execute_callback' => '__return_true',
+					'permission_callback' => '__return_true', 'meta' => ['show_in_rest' => true, 'required_capability' => 'read']]);
+			}
 		});`)
 	findings := examine(t, wp, setting{
 		site: `routes: [{match: "GET /acme/v1/orders/{id}", requires: [read]}, {match: "* /acme/v1/reports/weekly", requires: [read]},
 			{match: "POST /lab/v1/stats", requires: [read]}, {match: "GET /lab/v1/purge", requires: [read]}],
 			abilities: {"lab/publish-*": {requires: [publish_posts]}, lab/gone: {requires: [read]}},
 			meta: {"_acme_*": {requires: []}, _gone: {requires: []}}`,
-		agents: "a: {user: administrator, tools: {deny: [lab/delete-post, lab/delete-posts]}}",
+		agents: "a: {user: administrator, tools: {deny: [lab/delete-post, lab/delete-posts, post.delete]}}",
 	})
 	for check, want := range map[string][]string{
 		"unmapped_routes":    {"GET /lab/v1/stats", "DELETE /acme/v1/orders/{id}", "GET /acme/v1/reports/{span}", "DELETE /acme/v1/reports/{span}"},
 		"unmapped_abilities": {"lab/delete-post", "lab/undeclared-write"},
 		"read_default":       {"lab/count-posts"},
+		"tool_collisions":    {"post-get: post.get, post/get", "shop-order-list: shop-order/list, shop/order-list"},
 		"idle_rules":         {"routes: POST /lab/v1/stats (line 3)", "abilities: lab/gone", "agents.a.tools.deny: lab/delete-posts", "meta: _gone"},
 	} {
 		if got := find(findings, check).Items; !slices.Equal(got, want) {

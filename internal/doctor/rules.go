@@ -12,7 +12,9 @@ import (
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/mcp"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/tools"
 	"wp-agent-gateway/wprest"
 )
 
@@ -30,6 +32,10 @@ func (e *examination) checkRules(m *ceilingmap.Map, index jsontext.Value) {
 	e.list(Finding{Level: Warning, Check: "read_default", Items: toolsByRule(m, ceilingmap.ReadDefault),
 		Message: "these abilities run on the read default: they call themselves read-only, so any agent with a user may run them with that user's full rights",
 		Remedy:  "Check what each reveals, and " + remedy})
+
+	e.list(Finding{Level: Warning, Check: "tool_collisions", Items: collisions(m),
+		Message: "these tools would share one name in MCP, so /mcp offers none of them",
+		Remedy:  "Rename one of the abilities, or call them over REST."})
 
 	idle := e.idleRouteRules(m, handlers)
 	if m.UserID != 0 { // a visitor is shown no abilities
@@ -63,6 +69,15 @@ func toolsByRule(m *ceilingmap.Map, rule string) []string {
 	return names
 }
 
+func collisions(m *ceilingmap.Map) []string {
+	var found []string
+	for name, claims := range mcp.NewCatalog(m).Collisions {
+		found = append(found, name+": "+strings.Join(claims, ", "))
+	}
+	slices.Sort(found)
+	return found
+}
+
 var wildcard = regexp.MustCompile(`\{[^}]*\}|\*`)
 
 // idleRouteRules tries each rule on an example of every route, and examples of the rule on the index.
@@ -85,10 +100,13 @@ func (e *examination) idleRouteRules(m *ceilingmap.Map, handlers []handler) []st
 
 func (e *examination) idleToolNames(m *ceilingmap.Map) []string {
 	var idle []string
-	tools := m.Tools()
+	known := slices.Clone(m.Tools())
+	for _, tool := range tools.All() {
+		known = append(known, mcp.Via(tool.Name))
+	}
 	check := func(key string, patterns []string) {
 		for _, pattern := range patterns {
-			if !slices.ContainsFunc(tools, func(tool *ceilingmap.Tool) bool { return ceilingmap.MatchName(pattern, tool.Name) }) {
+			if !slices.ContainsFunc(known, func(tool *ceilingmap.Tool) bool { return ceilingmap.MatchName(pattern, tool.Name) }) {
 				idle = append(idle, key+": "+pattern)
 			}
 		}

@@ -88,9 +88,9 @@ func (a *Ability) Call(arguments jsontext.Value) (*wprest.Call, error) {
 // method follows WP_REST_Abilities_V1_Run_Controller::validate_request_method.
 func (a *Ability) method() string {
 	switch {
-	case !a.notes.Empty("readonly"):
+	case a.notes.Bool("readonly"):
 		return http.MethodGet
-	case !a.notes.Empty("destructive") && !a.notes.Empty("idempotent"):
+	case a.notes.Bool("destructive") && a.notes.Bool("idempotent"):
 		return http.MethodDelete
 	}
 	return http.MethodPost

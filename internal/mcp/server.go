@@ -16,6 +16,9 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
+// Path is where the server is.
+const Path = "/mcp"
+
 const instructions = "These tools work on one WordPress site, through a gateway that limits what you may do. " +
 	"A tool error says what was missing and whether trying again can help. " +
 	"Some calls wait for a person's approval: do not look for another way to do the same thing."

@@ -1,6 +1,7 @@
 package suggest
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/mcp"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/principal"
 	"wp-agent-gateway/wprest"
@@ -23,6 +25,16 @@ func (s *Suggestion) add(record *audit.Record) {
 	}
 	match := s.rules.Index.Find(call.Method, call.Route)
 	r := s.foresee(call, record)
+	if record.Route == mcp.Path { // a message that made no call
+		tool := s.catalog.Find(mcp.Name(record.Tool))
+		if tool == nil {
+			return
+		}
+		r = tool.Least
+	} else if record.Tool != "" {
+		r.Via = mcp.Via(record.Tool)
+	}
+	tool := cmp.Or(r.Tool, r.Via)
 	switch {
 	case r.Never != "":
 		return
@@ -32,8 +44,8 @@ func (s *Suggestion) add(record *audit.Record) {
 	case match == nil && len(r.Rules) == 0:
 		s.leaveOut("the site has no route %.120q", call.Method+" "+call.Route)
 		return
-	case r.Tool != nil && s.hides(r.Tool, []string{"*/*"}):
-		s.leaveOut("tools.deny or tools.only keeps out %q", r.Tool.Name)
+	case tool != nil && s.hides(tool, []string{tool.Name}):
+		s.leaveOut("tools.deny or tools.only keeps out %q", tool.Name)
 		return
 	}
 	needs, obstacle := s.attainable(needsOf(record, r))
@@ -46,8 +58,8 @@ func (s *Suggestion) add(record *audit.Record) {
 	if record.Reason == string(enforce.ApprovalRequired) {
 		s.held++
 	}
-	if r.Tool != nil && s.hides(r.Tool, nil) {
-		s.stub(s.tools, "ability", r.Tool.Name, plainName)
+	if tool != nil && s.hides(tool, nil) {
+		s.stub(s.tools, "tool", tool.Name, plainName)
 	}
 	switch {
 	case r.Mapped():

@@ -19,6 +19,7 @@ import (
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/mcp"
 	"wp-agent-gateway/internal/site"
 )
 
@@ -27,9 +28,10 @@ type Suggestion struct {
 	// Unreadable counts the audit log's damaged lines and files.
 	Unreadable int
 
-	config *config.Config
-	agent  *config.Agent
-	rules  *ceilingmap.Map
+	config  *config.Config
+	agent   *config.Agent
+	rules   *ceilingmap.Map
+	catalog *mcp.Catalog
 
 	calls, held int
 	demands     map[string]*demand
@@ -51,7 +53,7 @@ func For(ctx context.Context, cfg *config.Config, agent *config.Agent, auditDir 
 		return nil, fmt.Errorf(`the site %s cannot be used: %w; "gateway doctor" has the remedy`, agent.Site, err)
 	}
 	s := &Suggestion{
-		config: cfg, agent: agent, rules: rules, demands: map[string]*demand{},
+		config: cfg, agent: agent, rules: rules, catalog: mcp.NewCatalog(rules), demands: map[string]*demand{},
 		tools: tally{}, routes: tally{}, abilities: tally{}, meta: tally{}, leftOut: tally{},
 	}
 	for entry, err := range audit.List(ctx, auditDir, audit.Filter{Agent: agent.Name, Since: since}) {

@@ -16,6 +16,7 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/mcptest"
 	"wp-agent-gateway/internal/suggest"
 	"wp-agent-gateway/internal/text"
 	"wp-agent-gateway/internal/wptest"
@@ -111,6 +112,20 @@ func TestTheSuggestionIsEnoughAndHasNothingToSpare(t *testing.T) {
 			t.Errorf("every call passes without %s", dropped)
 		}
 	}
+}
+
+func TestBuiltInToolsAreSuggestedByName(t *testing.T) {
+	g := gatewaytest.Start(t, wptest.Open(t), gatewaytest.Config{Agents: "a: {user: administrator, tools: {deny: [post.delete]}}"})
+	agent := g.Agent(t, "a")
+	client := mcptest.Connect(t, agent)
+	client.Names(t)
+	client.Refused(t, enforce.ToolNotPermitted, "post-create", `{"title":"x"}`)
+	client.Refused(t, enforce.ToolNotPermitted, "post-delete", `{"id":{own_draft_post}}`)
+	record(t, agent, call{"GET", posts, ""})
+	suggestion := suggested(t, g, time.Time{})
+	contains(t, suggestion, "for 2 calls", "- post.create # 1 call", `keeps out "post.delete"`)
+	paste(t, g, suggestion)
+	client.Allowed(t, "post-create", `{"title":"x"}`)
 }
 
 func TestOneCapabilityServesWhereSeveralWould(t *testing.T) {
