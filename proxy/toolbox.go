@@ -45,7 +45,7 @@ func (b *toolbox) Do(ctx context.Context, call *wprest.Call) (*tools.Reply, erro
 		return nil, refused.failure(x)
 	}
 	b.remember(x, x.reply, nil, ctx.Err() == nil)
-	reply := &tools.Reply{Status: x.reply.Status, Header: x.reply.Header, Body: x.reply.Body}
+	reply := &tools.Reply{Status: x.reply.Status, Header: x.reply.Header, Body: x.reply.Body, Replayed: x.repeats != ""}
 	if !x.reply.JSON {
 		reply.Body = rawjson.Quote(string(x.reply.Body))
 	}

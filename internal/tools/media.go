@@ -7,6 +7,8 @@ import (
 	"path"
 	"strings"
 	"unicode"
+
+	"wp-agent-gateway/internal/rawjson"
 )
 
 const (
@@ -64,7 +66,11 @@ func uploadMedia(ctx context.Context, gateway Gateway, u upload) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	call, err := gateway.Upload(mediaRoute, u.Filename, content, paramsOf(u.MediaFields))
+	params := paramsOf(u.MediaFields)
+	if u.Post != 0 {
+		params["post"] = rawjson.Quote(digits(u.Post)) // a form carries only text
+	}
+	call, err := gateway.Upload(mediaRoute, u.Filename, content, params)
 	if err != nil {
 		return nil, err
 	}

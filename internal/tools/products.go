@@ -146,7 +146,7 @@ func clearExpiredSales(ctx context.Context, gateway Gateway, s Scanning) (any, e
 	if err != nil {
 		return nil, err
 	}
-	if reply.Header.Get("Idempotent-Replayed") != "" {
+	if reply.Replayed {
 		// The sales have just been seen, so the earlier call's success says nothing of them.
 		result.Failed, result.Complete = found.Items, false
 		result.Note = "Nothing was sent: the same products were cleared or tried a short while ago, and have an expired sale all the same. Try again later, or tell a person."

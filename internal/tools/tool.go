@@ -62,6 +62,8 @@ type Reply struct {
 	Status int
 	Header http.Header
 	Body   jsontext.Value
+	// Replayed marks the answer to an earlier, identical call. Nothing was sent this time.
+	Replayed bool
 }
 
 // Change is one of an agent's writes.
