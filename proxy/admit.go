@@ -9,6 +9,7 @@ import (
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/budget"
+	"wp-agent-gateway/internal/issuer"
 	"wp-agent-gateway/internal/operator"
 )
 
@@ -29,17 +30,18 @@ func (g *Gateway) admit(ctx context.Context, x *exchange) error {
 		return nil // an undo or an explanation, which names its agent
 	}
 	token, err := x.credential(ctx)
-	switch {
-	case errors.Is(err, authn.ErrUnavailable):
-		return errStore()
-	case errors.Is(err, authn.ErrInvalid), errors.Is(err, authn.ErrExpired), errors.Is(err, authn.ErrRevoked):
-		return refuse(enforce.PrincipalUnavailable, "The call was refused because %v. Ask the operator for a new one.", err)
-	case err != nil:
-		return err
+	if err != nil {
+		// The MCP door asks twice, and a bad token is not worth a second fetch of keys.
+		x.credential = func(context.Context) (*authn.Token, error) { return nil, err }
+		return tokenRefusal(err)
 	}
 	current := g.setup.Load()
 	if current.agents[token.Agent] == nil {
 		return refuse(enforce.PrincipalUnavailable, "The token's agent is no longer configured.")
+	}
+	// The configuration forbids this too, but a reload may have come since the token met its rule.
+	if token.Claims != "" && current.agents[token.Agent].humanBacked {
+		return refuse(enforce.PrincipalUnavailable, "An outside issuer's token cannot act as a human-backed agent.")
 	}
 	if x.setup, x.agent, x.token = current, current.agents[token.Agent], token; g.audit.Err() != nil {
 		return errAudit()
@@ -50,6 +52,20 @@ func (g *Gateway) admit(ctx context.Context, x *exchange) error {
 		return refuse(enforce.AgentSuspended, "This agent is suspended.")
 	}
 	return nil
+}
+
+func tokenRefusal(err error) error {
+	switch _, outside := errors.AsType[issuer.Refusal](err); {
+	case outside:
+		return refuse(enforce.PrincipalUnavailable, "The call was refused because %v.", err)
+	case errors.Is(err, authn.ErrInvalid), errors.Is(err, authn.ErrExpired), errors.Is(err, authn.ErrRevoked):
+		return refuse(enforce.PrincipalUnavailable, "The call was refused because %v. Ask the operator for a new one.", err)
+	case errors.Is(err, issuer.ErrNoKeys):
+		return refuse(enforce.Unavailable, "The call was refused because %v.", err)
+	case errors.Is(err, authn.ErrUnavailable):
+		return errStore()
+	}
+	return err
 }
 
 func errStore() *refusal {

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strings"
 	"time"
 
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/approval"
+	"wp-agent-gateway/internal/issuer"
 	"wp-agent-gateway/internal/site"
 )
 
@@ -17,15 +19,15 @@ func (g *Gateway) verify(ctx context.Context, x *exchange) (*authn.Token, error)
 	if x.bearer == "" {
 		return nil, refuse(enforce.PrincipalUnavailable, "Send the agent's token as Authorization: Bearer, or as the password of Basic authentication.")
 	}
-	return g.state.Tokens.Verify(ctx, x.bearer)
+	return g.verifier.Verify(ctx, x.bearer)
 }
-
-// challenge is the WWW-Authenticate header of a 401.
-func (*exchange) challenge() string { return "Bearer" }
 
 // discovery answers what clients ask before they have a token, and is nil for any other path.
 func (x *exchange) discovery(r *http.Request) *site.Reply {
-	if r.URL.Path == "/" && r.URL.RawQuery == "" {
+	switch path := r.URL.Path; {
+	case path == metadataPath, path == metadataPath+mcpPath:
+		return x.resourceMetadata(strings.TrimPrefix(path, metadataPath))
+	case path == "/" && r.URL.RawQuery == "":
 		return &site.Reply{Status: http.StatusOK, Header: http.Header{"Link": {"<" + x.base + `/wp-json/>; rel="https://api.w.org/"`}}}
 	}
 	return nil
@@ -33,6 +35,9 @@ func (x *exchange) discovery(r *http.Request) *site.Reply {
 
 // heldToken checks the token that a call was held under. It asks the store, which no mirror lags behind.
 func (g *Gateway) heldToken(ctx context.Context, a *approval.Approval) (*authn.Token, error) {
+	if issuer.IsID(a.TokenID) {
+		return g.heldOutsideToken(ctx, a)
+	}
 	token, err := g.state.Store.Token(ctx, a.TokenID)
 	switch {
 	case errors.Is(err, authn.ErrUnknownToken):

@@ -22,6 +22,7 @@ import (
 	"wp-agent-gateway/internal/budget"
 	"wp-agent-gateway/internal/console"
 	"wp-agent-gateway/internal/events"
+	"wp-agent-gateway/internal/issuer"
 	"wp-agent-gateway/internal/keylock"
 	"wp-agent-gateway/internal/metrics"
 	"wp-agent-gateway/internal/operator"
@@ -57,6 +58,8 @@ type Gateway struct {
 	rates   budget.Rates
 	desk    *operator.Desk
 	mcp     mcpDoor
+	// verifier checks every token, the gateway's own included.
+	verifier *issuer.Verifier
 
 	draining   atomic.Bool
 	stop       context.CancelFunc
@@ -96,7 +99,10 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 		OnDelivery: g.metrics.WebhookDelivery,
 	})
 	g.desk = operator.NewDesk(g.state, g.audit, outbox, current, operatorDoor{g})
-	if err := g.desk.Suspensions.Refresh(ctx); err != nil {
+	if err = g.desk.Suspensions.Refresh(ctx); err == nil {
+		err = g.openIssuers(ctx, cfg)
+	}
+	if err != nil {
 		return nil, errors.Join(err, outbox.Close(), g.audit.Close(), g.state.Close())
 	}
 	g.metrics.Watch(g.desk.Gauges)
@@ -120,12 +126,17 @@ func (g *Gateway) Reload() error {
 	old := g.setup.Load()
 	cfg, err := config.Load(old.config.Path)
 	if err == nil {
+		err = g.noteOutsideAgents(context.Background(), cfg)
+	}
+	if err == nil {
 		err = g.apply(cfg)
 	}
 	g.metrics.Reload(err == nil)
 	if err != nil {
 		return fmt.Errorf("the old configuration stays in force: %w", err)
 	}
+	g.verifier.Configure(cfg.Issuers)
+	g.verifier.Prefetch()
 	was := readAtStart(old.config)
 	for key, value := range readAtStart(cfg) {
 		if value != was[key] {
@@ -200,6 +211,7 @@ func (g *Gateway) sweep(ctx context.Context) {
 func (g *Gateway) Close() error {
 	g.stop()
 	g.background.Wait()
+	g.verifier.Close()
 	g.setup.Load().close()
 	return errors.Join(g.desk.Events.Close(), g.audit.Close(), g.state.Close())
 }

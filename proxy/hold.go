@@ -116,7 +116,7 @@ func (g *Gateway) enqueue(ctx context.Context, x *exchange, held *approval.Held,
 }
 
 func (x *exchange) prepareHold(ctx context.Context) (*approval.Held, error) {
-	held := &approval.Held{Call: x.call, Carrier: x.carrier, Base: x.base, For: x.reader(), IdempotencyKey: x.idempotencyKey}
+	held := &approval.Held{Call: x.call, Carrier: x.carrier, Claims: x.token.Claims, Base: x.base, For: x.reader(), IdempotencyKey: x.idempotencyKey}
 	if x.via != nil {
 		held.Tool = x.via.Name
 	}

@@ -51,6 +51,7 @@ func (g *Gateway) Serve(ctx context.Context, listening func(public, admin net.Ad
 	describing, stopDescribing := context.WithCancel(ctx)
 	defer stopDescribing()
 	g.describeSites(describing, current)
+	g.verifier.Prefetch()
 	if listening != nil {
 		listening(publicSocket.Addr(), adminSocket.Addr())
 	}

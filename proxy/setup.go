@@ -37,7 +37,8 @@ type account struct {
 
 type agent struct {
 	*config.Agent
-	account *account
+	account     *account
+	humanBacked bool
 	// template is the agent's subject, but for what depends on the site and the token.
 	template  enforce.Subject
 	principal atomic.Pointer[principal.Principal]
@@ -77,6 +78,7 @@ func newSetup(cfg *config.Config, options Options) (*setup, error) {
 			},
 			Unattended: waivers, Observe: settings.Mode == config.Observe, Policy: options.Policy,
 		}}
+		s.agents[name].humanBacked = !settings.OfflinePrincipal().Autonomous()
 		if s.agents[name].account == nil {
 			return nil, fmt.Errorf("agent %s: site %q has no user %q", name, settings.Site, settings.User)
 		}

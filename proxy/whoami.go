@@ -26,6 +26,8 @@ type identity struct {
 	ExpiresAt    time.Time         `json:"expires_at"`
 	Budgets      []budget.Standing `json:"budgets"`
 	RateLimit    *budget.Standing  `json:"rate_limit,omitzero"`
+	// Identity is the issuer's name and the subject of an outside token.
+	Identity string `json:"identity,omitzero"`
 }
 
 func (g *Gateway) whoami(ctx context.Context, x *exchange) (err error) {
@@ -36,6 +38,9 @@ func (g *Gateway) whoami(ctx context.Context, x *exchange) (err error) {
 	who := identity{
 		Agent: p.AgentID, Site: x.agent.Site, AuthSource: string(p.AuthSource), ActingUserID: p.ActingUserID,
 		Autonomous: p.Autonomous(), Mode: string(x.agent.Mode), TokenID: x.token.ID, ExpiresAt: x.token.ExpiresAt.UTC(),
+	}
+	if x.token.Claims != "" {
+		who.Identity = x.token.Label
 	}
 	for _, capability := range slices.Sorted(maps.Keys(x.subject.UserCapabilities)) {
 		if x.subject.CanAlone(capability) {

@@ -4,22 +4,31 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/authn"
+	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/issuer"
 	"wp-agent-gateway/internal/store"
 )
+
+const revokeAction = "token.revoke"
 
 func tokenRevokeCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "revoke {ID | --agent AGENT}",
 		Short: "Revoke one token, or all of an agent's",
 		Long: `Revoke one token, or all that an agent has. A running gateway obeys within a
-second. Only the state section of the configuration has to be valid.`,
+second. Only the state section of the configuration has to be valid.
+
+An outside issuer's token has an id that starts with ext_, which the audit log
+shows. --agent also revokes the outside tokens that were issued until now.`,
 		Example: `  gateway token revoke tok_mfrggzdfmztwq2lk
   gateway token revoke --agent drafter`,
 	}
@@ -41,9 +50,9 @@ second. Only the state section of the configuration has to be valid.`,
 			return err
 		}
 		defer db.Close()
-		var revoked []authn.Token
+		var revoked []revocation
 		if *agent != "" {
-			revoked, err = revokeAgent(cmd.Context(), db, *agent)
+			revoked, err = a.revokeAgent(cmd.Context(), db, *agent)
 		} else {
 			revoked, err = revokeOne(cmd.Context(), db, args[0])
 		}
@@ -55,46 +64,78 @@ second. Only the state section of the configuration has to be valid.`,
 	return cmd
 }
 
-// revokeOne never quotes the id, which may be the token itself.
-func revokeOne(ctx context.Context, db *store.Store, id string) ([]authn.Token, error) {
+// revocation is one thing that has been revoked, as the output and the audit log name it.
+type revocation struct {
+	what   string
+	record audit.Record
+}
+
+func revocationOf(token authn.Token) revocation {
+	return revocation{token.ID + " of " + token.Agent, tokenRecord(revokeAction, token)}
+}
+
+// revokeOne never quotes an unknown id, which may be the token itself.
+func revokeOne(ctx context.Context, db *store.Store, id string) ([]revocation, error) {
+	if issuer.IsID(id) {
+		return []revocation{{id, audit.Record{Action: revokeAction, TokenID: id}}}, db.RevokeOutsideToken(ctx, id, time.Now())
+	} else if strings.HasPrefix(id, issuer.IDPrefix) {
+		return nil, errors.New(`that is not the id of an outside token; copy all of its token_id from "gateway audit list --json"`)
+	}
 	token, err := db.RevokeToken(ctx, id, time.Now())
 	if errors.Is(err, authn.ErrUnknownToken) {
 		return nil, errors.New(`no token has that id; "gateway token list" shows the ids, which start with tok_`)
 	}
-	return []authn.Token{token}, err
+	return []revocation{revocationOf(token)}, err
 }
 
-// revokeAgent goes by the tokens, since the agent may have left the configuration.
-func revokeAgent(ctx context.Context, db *store.Store, agent string) ([]authn.Token, error) {
+// revokeAgent goes by the store, since the agent may have left the configuration.
+func (a *app) revokeAgent(ctx context.Context, db *store.Store, agent string) ([]revocation, error) {
+	// An issuer that no gateway has served yet is known only to the file, which need not be valid.
+	if cfg, err := config.LoadWithoutSitePasswords(a.configPath); err == nil {
+		if err := db.AddOutsideAgents(ctx, issuer.Agents(cfg.Issuers)); err != nil {
+			return nil, err
+		}
+	}
+	outside, outsideErr := db.OutsideRevocations(ctx)
 	tokens, err := db.Tokens(ctx)
-	if err != nil {
+	if err := errors.Join(outsideErr, err); err != nil {
 		return nil, err
 	}
-	var holders []string
+	holders := slices.Collect(maps.Keys(outside.Agents))
 	for _, token := range tokens {
 		holders = append(holders, token.Agent)
 	}
 	if slices.Sort(holders); !slices.Contains(holders, agent) {
 		return nil, fmt.Errorf("%q is not among the agents with tokens; %s", agent, choose(agent, slices.Compact(holders)))
 	}
-	return db.RevokeAgentTokens(ctx, agent, time.Now())
+	tokens, err = db.RevokeAgentTokens(ctx, agent, time.Now())
+	var revoked []revocation
+	for _, token := range tokens {
+		revoked = append(revoked, revocationOf(token))
+	}
+	if _, has := outside.Agents[agent]; has {
+		record := tokenRecord(revokeAction, authn.Token{Agent: agent})
+		record.Detail = "Every outside token issued until now."
+		revoked = append(revoked, revocation{"the outside tokens of " + agent + " that were issued until now. Its issuer can make new ones: to stop those, suspend the agent", record})
+	}
+	return revoked, err
 }
 
-func (a *app) reportRevoked(cmd *cobra.Command, revoked []authn.Token) error {
+func (a *app) reportRevoked(cmd *cobra.Command, revoked []revocation) error {
 	if len(revoked) == 0 {
 		printf(cmd, "Every token of that agent was revoked already.")
 		return nil
 	}
 	var records []audit.Record
-	for _, token := range revoked {
-		records = append(records, tokenRecord("token.revoke", token))
+	for _, r := range revoked {
+		records = append(records, r.record)
 	}
 	s, err := a.openState(cmd.Context())
 	if err == nil {
 		err = errors.Join(recordAction(s, records...), s.Close())
 	}
-	for _, token := range revoked {
-		printf(cmd, "Revoked %s of %s.", token.ID, token.Agent)
+	for _, r := range revoked {
+		printf(cmd, "Revoked %s.", r.what)
 	}
 	if err != nil {
 		return fmt.Errorf("the revocation is in force, but its audit record could not be written: %w", err)

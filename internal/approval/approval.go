@@ -76,6 +76,8 @@ type Held struct {
 	Tool string `json:"tool,omitzero"`
 	// Carrier is set for a call that travels through the MCP Adapter.
 	Carrier *adapter.Carrier `json:"carrier,omitzero"`
+	// Claims are those of the token that asked, if an outside issuer made it.
+	Claims string `json:"claims,omitzero"`
 	// Base is the address under which the agent reached the gateway.
 	Base string `json:"base"`
 	// IdempotencyKey, if the call had one, gets it the outcome for as long as any key does.

@@ -50,6 +50,7 @@ func Examine(ctx context.Context, cfg *config.Config) []Finding {
 		e.run(ctx)
 		findings = append(findings, e.findings...)
 	}
+	findings = append(findings, examineIssuers(ctx, cfg)...)
 	for _, name := range slices.Sorted(maps.Keys(cfg.Agents)) {
 		if agent := cfg.Agents[name]; agent.Mode == config.Observe {
 			findings = append(findings, Finding{

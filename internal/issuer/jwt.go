@@ -44,6 +44,9 @@ func authenticate(ctx context.Context, signed string, providers map[string]*prov
 	if err != nil {
 		return nil, err
 	}
+	if !time.Now().Before(token.ExpiresAt) {
+		return nil, errExpired
+	}
 	if err := waitUntil(ctx, t.claims.validFrom()); err != nil {
 		return nil, err
 	}

@@ -42,6 +42,8 @@ func (r Refusal) Error() string { return string(r) }
 const (
 	errUnknownIssuer Refusal = "the token is not one that this gateway or a configured issuer made"
 	errExpired       Refusal = "the token has expired; get a new one from its issuer"
+	// ErrRevoked stands for authn's, whose remedy is the operator's and not the issuer's.
+	ErrRevoked Refusal = "the token has been revoked at this gateway"
 )
 
 // Authority is the gateway's own source of tokens, which also knows what has been revoked.
@@ -131,7 +133,8 @@ func (v *Verifier) Close() {
 
 // Verify returns a good token, or a Refusal, ErrNoKeys or one of authn's errors.
 func (v *Verifier) Verify(ctx context.Context, signed string) (*authn.Token, error) {
-	providers := *v.providers.Load()
+	configured := v.providers.Load()
+	providers := *configured
 	if len(providers) == 0 {
 		return v.options.Own.Verify(ctx, signed)
 	}
@@ -141,7 +144,10 @@ func (v *Verifier) Verify(ctx context.Context, signed string) (*authn.Token, err
 		if !errors.Is(err, authn.ErrInvalid) {
 			return token, err
 		}
-		if found, err = authenticate(ctx, signed, providers); err != nil {
+		found, err = authenticate(ctx, signed, providers)
+		if v.providers.Load() != configured { // while the token waited for keys
+			return v.Verify(ctx, signed)
+		} else if err != nil {
 			return nil, err
 		}
 		v.remember(found)
@@ -150,7 +156,9 @@ func (v *Verifier) Verify(ctx context.Context, signed string) (*authn.Token, err
 	if !time.Now().Before(token.ExpiresAt) {
 		return nil, errExpired
 	}
-	if err := v.options.Own.CheckOutside(ctx, &token); err != nil {
+	if err := v.options.Own.CheckOutside(ctx, &token); errors.Is(err, authn.ErrRevoked) {
+		return nil, ErrRevoked
+	} else if err != nil {
 		return nil, err
 	}
 	token.Only = slices.Clone(token.Only) // the cache keeps its own

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"time"
 
@@ -11,7 +10,7 @@ import (
 )
 
 // No table here grows with the tokens that an outside issuer makes: a row comes
-// from the configuration, from an operator's command or with an approval.
+// from the configuration or from an operator's command.
 const outsideSchema = `
 	CREATE TABLE outside_agents (
 		agent         TEXT PRIMARY KEY,
@@ -20,17 +19,13 @@ const outsideSchema = `
 	CREATE TABLE outside_revocations (
 		id         TEXT PRIMARY KEY,
 		revoked_at BIGINT NOT NULL
-	);
-	CREATE TABLE held_claims (
-		approval TEXT PRIMARY KEY,
-		sealed   BYTEA NOT NULL
 	);`
 
 // AddOutsideAgents notes that outside tokens can act as the agents, so that RevokeAgentTokens covers those too.
 func (s *Store) AddOutsideAgents(ctx context.Context, agents []string) error {
 	for _, agent := range agents {
 		if _, err := s.exec(ctx, `INSERT INTO outside_agents (agent, revoked_until) VALUES ($1, 0) ON CONFLICT DO NOTHING`, agent); err != nil {
-			return err
+			return fmt.Errorf("record the agents of outside issuers: %w", err)
 		}
 	}
 	return nil
@@ -66,19 +61,4 @@ func (s *Store) OutsideRevocations(ctx context.Context) (authn.OutsideRevocation
 		return authn.OutsideRevocations{}, fmt.Errorf("read revocations: %w", err)
 	}
 	return revoked, nil
-}
-
-// KeepHeldClaims keeps the claims of the outside token that asked for an approval, for as long as the approval is kept.
-func (s *Store) KeepHeldClaims(ctx context.Context, approval string, sealed []byte) error {
-	_, err := s.exec(ctx, `INSERT INTO held_claims (approval, sealed) VALUES ($1, $2) ON CONFLICT DO NOTHING`, approval, sealed)
-	return err
-}
-
-// HeldClaims returns what KeepHeldClaims was given, or authn.ErrUnknownToken.
-func (s *Store) HeldClaims(ctx context.Context, approval string) ([]byte, error) {
-	sealed, err := s.blob(ctx, `SELECT sealed FROM held_claims WHERE approval = $1`, approval)
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil, authn.ErrUnknownToken
-	}
-	return sealed, err
 }

@@ -22,6 +22,5 @@ func (s *Store) Sweep(ctx context.Context, now time.Time) error {
 			return err
 		}
 	}
-	_, err := s.exec(ctx, `DELETE FROM held_claims WHERE approval NOT IN (SELECT id FROM approvals)`)
-	return err
+	return nil
 }
