@@ -1,6 +1,10 @@
 package ceilingmap
 
-import "net/http"
+import (
+	"maps"
+	"net/http"
+	"slices"
+)
 
 // PostType is a post type whose posts have numeric ids and core's routes.
 type PostType struct {
@@ -43,6 +47,9 @@ func (t *postType) changingSome(verb string) []string {
 	}
 	return []string{t.caps.of(verb + "_posts"), t.caps.of(verb + "_published_posts"), t.caps.of(verb + "_others_posts")}
 }
+
+// Statuses returns the names of the post statuses that the site shows its user.
+func (m *Map) Statuses() []string { return slices.Sorted(maps.Keys(m.statuses)) }
 
 // Taxonomies returns the taxonomies that the site has a route for, in the site's order.
 func (m *Map) Taxonomies() []Taxonomy {

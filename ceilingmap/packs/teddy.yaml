@@ -1,6 +1,6 @@
 # The abilities of the Teddy plugin. docs/teddy.md says why each asks for so much.
 #
-# The gateway cannot see which post an ability touches, so a rule asks for what any could need.
+# The gateway cannot see which post an ability touches, so a rule asks for what anyone's would need.
 # A dot in a tool's name is a hyphen here. An underscore may be either, so such a tool has two rules.
 name: teddy
 abilities:
@@ -12,13 +12,17 @@ abilities:
   teddy/database-*: *raw
 
   # Reading.
-  teddy/post-list: &any_post {requires: [edit_posts, edit_others_posts, read_private_posts, edit_pages, edit_others_pages, read_private_pages]}
+  # Only an editor of published posts may read another's scheduled or password-protected one (map_meta_cap).
+  teddy/post-list: &any_post
+    requires: [edit_posts, edit_others_posts, edit_published_posts, read_private_posts,
+      edit_pages, edit_others_pages, edit_published_pages, read_private_pages]
   teddy/post-get: *any_post
   teddy/content-gaps: *any_post
   teddy/content-scheduled: *any_post
   teddy/term-list: {requires: [edit_posts]}
   teddy/media-list: {requires: [upload_files, edit_others_posts, read_private_posts]}
-  teddy/comment-list: {requires: [moderate_comments, edit_posts]}
+  # A held comment is shown to whoever may edit its post (check_read_permission).
+  teddy/comment-list: {requires: [moderate_comments, edit_posts, edit_others_posts, edit_published_posts]}
   teddy/system-ping: {requires: [read]}
   teddy/site-briefing: &whole_site {requires: [manage_options]}
   teddy/ops-recent-changes: *whole_site

@@ -13,6 +13,7 @@ import (
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/mcptest"
 	"wp-agent-gateway/internal/wptest"
 )
 
@@ -129,6 +130,22 @@ trusted: {user: administrator, grant: [%[1]s], tools: {allow_write_tools: true}}
 			t.Errorf("%s: the list is %s", tool, offered)
 		}
 	}
+
+	client := mcptest.Connect(t, trusted)
+	var want []string
+	for _, tool := range teddyMapped {
+		want = append(want, strings.ReplaceAll(teddyAbility(tool, "-"), "/", "-"))
+	}
+	listed := slices.DeleteFunc(client.Names(t), func(name string) bool { return !strings.HasPrefix(name, "teddy-") })
+	if !slices.Equal(slices.Sorted(slices.Values(listed)), slices.Sorted(slices.Values(want))) {
+		t.Errorf("MCP lists %v, want %v", listed, want)
+	}
+	client.Allowed(t, "teddy-system-clear-cache", `{}`)
+	if ran := string(site.PHP(t, "echo get_option('teddy_ran');", nil)); ran != "teddy/system-clear-cache" {
+		t.Errorf("%q ran last", ran)
+	}
+	client.Refused(t, enforce.ApprovalRequired, "teddy-system-wp-cli", `{}`)
+	client.Refused(t, enforce.Unmapped, "teddy-db-query", `{}`)
 
 	gateway.Reconfigure(t, gatewaytest.Config{Agents: agents, Site: "abilities: {teddy/dev-*: {requires: [manage_options]}, teddy/system-run-sql: {requires: [manage_options]}}"})
 	trusted.Allowed(t, "GET", run("system.run_sql"), "")

@@ -38,6 +38,8 @@ type part struct {
 	// needs is the capability that WordPress asks for the call, if any.
 	needs string
 	read  func(context.Context, Gateway, *wprest.Call) (any, error)
+	// fromPlugin marks a part whose failure says nothing of the rest of the site.
+	fromPlugin bool
 	// absent says why there is no call to make.
 	absent string
 }
@@ -48,7 +50,7 @@ type omission struct {
 }
 
 func brief(ctx context.Context, gateway Gateway, _ struct{}) (any, error) {
-	briefing := map[string]any{}
+	briefing := map[string]any{"counts_cover": "Only what this agent may read. The site may hold more."}
 	leftOut := []omission{}
 	for _, p := range partsOf(gateway) {
 		value, why, err := p.gather(ctx, gateway)
@@ -87,6 +89,9 @@ func (p part) gather(ctx context.Context, gateway Gateway) (value any, why strin
 	if refusal, ok := errors.AsType[*SiteError](err); ok {
 		return nil, fmt.Sprintf("The site answered %d: %.200s", refusal.Reply.Status, rawjson.String(rawjson.At(refusal.Reply.Body, "message"))), nil
 	}
+	if err != nil && p.fromPlugin && ctx.Err() == nil {
+		return nil, shorten(err.Error(), maxText), nil
+	}
 	return value, "", err
 }
 
@@ -107,9 +112,9 @@ func partsOf(gateway Gateway) []part {
 	}
 	onRoutes := []part{
 		{name: "held_comments", call: get(commentsRoute, "_fields", commentSummary, "status", "hold"), needs: "edit_posts", read: counting("newest", picking(commentSummary))},
-		{name: "shop.today", call: get(salesRoute), needs: viewReports, read: reading(salesTotals)},
-		{name: "shop.this_month", call: get(salesRoute, "period", "month"), needs: viewReports, read: reading(salesTotals)},
-		{name: "shop.orders", call: get(orderTotalsRoute), needs: viewReports, read: reading(ordersByStatus)},
+		{name: "shop.today", call: get(salesRoute), needs: viewReports, fromPlugin: true, read: reading(salesTotals)},
+		{name: "shop.this_month", call: get(salesRoute, "period", "month"), needs: viewReports, fromPlugin: true, read: reading(salesTotals)},
+		{name: "shop.orders", call: get(orderTotalsRoute), needs: viewReports, fromPlugin: true, read: reading(ordersByStatus)},
 	}
 	parts = append(parts, slices.DeleteFunc(onRoutes, func(p part) bool { return site.Index.Find(http.MethodGet, p.call.Route) == nil })...)
 	if site.Index.Find(http.MethodGet, salesRoute) == nil {
@@ -132,7 +137,7 @@ func suppliedPart(gateway Gateway, name string, endings ...string) part {
 			continue
 		}
 		if call := runWithoutInput(ability); call != nil && gateway.Offers(ability) {
-			return part{name: name, call: call, needs: strings.Join(ability.Requires, ", "), read: reading(func(output jsontext.Value) jsontext.Value {
+			return part{name: name, call: call, fromPlugin: true, needs: strings.Join(ability.Requires, ", "), read: reading(func(output jsontext.Value) jsontext.Value {
 				if len(output) > maxQuoted {
 					output = rawjson.Quote("Too long for a briefing: run the ability itself.")
 				}

@@ -76,6 +76,24 @@ func fetch(ctx context.Context, gateway Gateway, call *wprest.Call) (jsontext.Va
 	return reply.Body, nil
 }
 
+// write makes a call, and returns those fields of its success.
+func write(ctx context.Context, gateway Gateway, call *wprest.Call, fields string) (any, error) {
+	reply, err := succeeded(gateway.Do(ctx, call))
+	if err != nil {
+		return nil, err
+	}
+	return written(reply, fields).Value(), nil
+}
+
+// written picks fields from the reply to a write. It marks a replay, which over REST has a header to tell it by.
+func written(reply *Reply, fields string) rawjson.Object {
+	shown := pick(reply.Body, fields)
+	if reply.Replayed {
+		shown = with(shown, "replayed", rawjson.Quote("Nothing was sent this time. The same call ran earlier, and this was its answer: the site may have changed since."))
+	}
+	return shown
+}
+
 // siteSaid reports whether the error is WordPress's own, with one of the statuses.
 func siteSaid(err error, statuses ...int) bool {
 	refusal, ok := errors.AsType[*SiteError](err)

@@ -58,6 +58,5 @@ type moderation struct {
 }
 
 func setCommentStatus(ctx context.Context, gateway Gateway, m moderation) (any, error) {
-	changed, err := fetch(ctx, gateway, post(itemRoute(commentsRoute, m.ID), map[string]string{"status": m.Status}))
-	return pick(changed, "id,post,status").Value(), err
+	return write(ctx, gateway, post(itemRoute(commentsRoute, m.ID), map[string]string{"status": m.Status}), "id,post,status")
 }

@@ -20,7 +20,7 @@ func pick(row jsontext.Value, fields string) rawjson.Object {
 	var kept rawjson.Object
 	for name := range strings.SplitSeq(fields, ",") {
 		value := members.Get(name)
-		if rawjson.At(value, "rendered") != nil {
+		if name != "meta" && rawjson.At(value, "rendered") != nil { // a custom field may have that name
 			value = rawjson.Quote(shorten(textOf(value), maxText))
 		}
 		if !slices.Contains([]string{"", `""`, "null", "[]", "{}"}, string(value)) {

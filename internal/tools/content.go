@@ -93,6 +93,9 @@ func findGaps(ctx context.Context, gateway Gateway, q gapQuery) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkStatuses(gateway.Site(), q.Status); err != nil {
+		return nil, err
+	}
 	// The type may have no excerpts at all.
 	checksExcerpts := q.wants("no_excerpt") && checkDeclared(gateway.Site(), get(typ.Route, "excerpt", "-"), typ.Name) == nil
 	list := get(typ.Route, "_fields", "id,title,link,modified_gmt,featured_media", "status", q.Status, "orderby", "id", "order", "asc")

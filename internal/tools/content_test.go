@@ -36,7 +36,9 @@ func TestTermsMediaAndComments(t *testing.T) {
 	equal(t, string(l.Site.PHP(t, "readfile(get_attached_file("+uploaded.Text("id")+"));", nil)), picture.String())
 	editor.Allowed(t, "post-update", `{"type":"attachment","alt_text":"Black","id":`+uploaded.Text("id")+`}`)
 	l.has(t, editor.Allowed(t, "media-list", `{"media_type":"image"}`), "items.0.id", uploaded.Text("id"), "items.0.alt_text", "Black", "total", "1")
-	l.has(t, drafter.Allowed(t, "media-list", `{}`), "items", "[]", "total", "0")
+	l.has(t, l.as(t, "subscriber").Allowed(t, "media-list", `{}`), "items", "[]", "total", "0")
+	notes := editor.Allowed(t, "media-upload", `{"filename":"notes.txt","data":"U29tZSBub3Rlcy4K"}`)
+	equal(t, string(l.Site.PHP(t, "readfile(get_attached_file("+notes.Text("id")+"));", nil)), "Some notes.\n")
 
 	l.has(t, editor.Allowed(t, "comment-list", `{"status":"hold"}`), "items.0.id", "{held_comment}", "total", "1",
 		"items.0.content", l.stored(t, "SELECT comment_content FROM wp_comments WHERE comment_ID = {held_comment}"))
@@ -45,6 +47,9 @@ func TestTermsMediaAndComments(t *testing.T) {
 		l.accept(t, editor.Refused(t, enforce.ApprovalRequired, "comment-set_status", `{"id":{held_comment},"status":"`+c[0]+`"}`))
 		equal(t, l.stored(t, "SELECT comment_approved FROM wp_comments WHERE comment_ID = {held_comment}"), c[1])
 	}
+	again := editor.Allowed(t, "comment-set_status", `{"id":{held_comment},"status":"approve"}`)
+	says(t, again, "Nothing was sent this time")
+	equal(t, l.stored(t, "SELECT comment_approved FROM wp_comments WHERE comment_ID = {held_comment}"), "trash")
 }
 
 // addPosts is PHP that stores posts by the administrator, with ids from 1001, in one statement.
@@ -121,6 +126,18 @@ func TestABriefingHoldsOnlyWhatTheCeilingSeesAndNamesTheRest(t *testing.T) {
 			t.Errorf("a briefing left the record %+v, %v", entry.Record, err)
 		}
 	}
+}
+
+func TestABriefingOutlivesAPluginThatFails(t *testing.T) {
+	l := open(t, "shop_install([]);", "shop", "upkeep")
+	l.Site.Plugin(t, "faults", `add_filter('rest_pre_dispatch', function ($result, $server, $request) {
+		if (str_ends_with($request->get_route(), '/reports/sales')) return new WP_Error('down', 'Reports are down.', ['status' => 500]);
+		if (str_ends_with($request->get_route(), 'backup-status/run')) { header('Content-Type: text/html'); exit('<p>Oops'); }
+		return $result;
+	}, 10, 3);`)
+	briefing := l.as(t, "person").Allowed(t, "site-briefing", `{}`)
+	equal(t, strings.Join(column(briefing, "left_out", "part"), " "), "shop.today shop.this_month backups")
+	l.has(t, briefing, "left_out.0.why", "The site answered 500: Reports are down.", "backups", "", "core_updates.output.available", "99.0")
 }
 
 func TestABriefingSaysWhenItStoppedCounting(t *testing.T) {

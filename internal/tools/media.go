@@ -74,8 +74,7 @@ func uploadMedia(ctx context.Context, gateway Gateway, u upload) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	created, err := fetch(ctx, gateway, call)
-	return pick(created, mediaSummary).Value(), err
+	return write(ctx, gateway, call, mediaSummary)
 }
 
 // fromBase64 also takes a data: URL, line breaks and missing padding.

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -45,7 +46,7 @@ type postQuery struct {
 	Author     int64   `json:"author,omitzero" min:"1" jsonschema:"Only posts by the user with this id."`
 	Categories []int64 `json:"categories,omitzero" min:"1" jsonschema:"Only posts in one of these categories, by id from term-list."`
 	Tags       []int64 `json:"tags,omitzero" min:"1" jsonschema:"Only posts with one of these tags, by id from term-list."`
-	After      string  `json:"after,omitzero" jsonschema:"Only posts dated after this time, such as 2030-01-31T00:00:00."`
+	After      string  `json:"after,omitzero" jsonschema:"Only posts dated after this time, such as 2030-01-31T09:00:00. A day alone means its start."`
 	Before     string  `json:"before,omitzero" jsonschema:"Only posts dated before this time."`
 	OrderBy    string  `json:"orderby,omitzero" enum:"date modified title id relevance" jsonschema:"What to sort by: date unless given. relevance needs search."`
 	Order      string  `json:"order,omitzero" enum:"asc desc" jsonschema:"The direction: desc unless given."`
@@ -57,9 +58,11 @@ func listPosts(ctx context.Context, gateway Gateway, q postQuery) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	q.After, q.Before = orMidnight(q.After), orMidnight(q.Before)
 	call := get(typ.Route, "_fields", postSummary, "status", q.Status, "search", q.Search, "slug", q.Slug, "author", digits(q.Author),
 		"categories", joinIDs(q.Categories), "tags", joinIDs(q.Tags), "after", q.After, "before", q.Before, "orderby", q.OrderBy, "order", q.Order)
-	if err := checkDeclared(gateway.Site(), call, "the type "+typ.Name); err != nil {
+	if err := cmp.Or(checkDeclared(gateway.Site(), call, "the type "+typ.Name),
+		checkStatuses(gateway.Site(), q.Status), checkTime("after", q.After), checkTime("before", q.Before)); err != nil {
 		return nil, err
 	}
 	public := typ.Name != attachment && (q.Status == "" || q.Status == "publish")

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/gatewaytest"
 )
 
 func TestAPostOfAnyTypeIsCreatedAsADraft(t *testing.T) {
@@ -18,6 +19,44 @@ func TestAPostOfAnyTypeIsCreatedAsADraft(t *testing.T) {
 	says(t, drafter.Refused(t, enforce.CapabilityNotPermitted, "post-create", `{"title":"A","status":"publish"}`), "publish_posts")
 	says(t, drafter.Refused(t, enforce.CapabilityNotPermitted, "post-create", `{"title":"A","type":"page"}`), "edit_pages")
 	l.has(t, l.as(t, "librarian").Allowed(t, "post-create", `{"title":"A","type":"book"}`), "type", "book", "status", "draft")
+}
+
+func TestAWriteNamesWhatWordPressDropped(t *testing.T) {
+	l := open(t, "")
+	l.Site.Plugin(t, "fields", `add_action('init', function () {
+		register_post_meta('post', 'rendered', ['show_in_rest' => true, 'single' => true]);
+		register_post_status('drafted', ['protected' => true]);
+	});`)
+	l.Restart(t)
+	person := l.as(t, "person")
+	created := person.Allowed(t, "post-create", `{"title":"A","status":"drafted","categories":[1,999],"meta":{"rendered":"yes","unknown":1}}`)
+	l.has(t, created, "status", "drafted", "not_saved", "[meta: unknown categories: 999]", "replayed", "")
+	l.has(t, person.Allowed(t, "post-get", `{"id":`+created.Text("id")+`}`), "meta.rendered", "yes", "categories", "[1]")
+	l.has(t, person.Allowed(t, "post-update", `{"id":{own_draft_post},"categories":[1],"meta":{"rendered":null}}`), "not_saved", "")
+	l.has(t, person.Allowed(t, "post-update", `{"id":{own_draft_post},"tags":[999]}`), "not_saved", "[tags: 999]")
+}
+
+// An approval is found again by the fingerprint of its call, so one id means one call.
+func TestAWriteIsTheCallThatRESTWouldSend(t *testing.T) {
+	l := open(t, `wp_update_post(['ID' => {own_draft_post}, 'post_content' => 'one two']);`)
+	l.Reconfigure(t, gatewaytest.Config{Agents: `asker:
+  user: administrator
+  grant_with_approval: [edit_posts, edit_published_posts, delete_posts, manage_categories, moderate_comments]
+  tools: {allow_write_tools: true}`})
+	asker := l.as(t, "asker")
+	const draft = "/posts/{own_draft_post}"
+	for _, c := range []struct{ tool, arguments, method, route, body string }{
+		{"post-create", `{"title":"A","tags":[],"slug":null}`, "POST", "/posts", `{"title":"A","tags":[],"status":"draft"}`},
+		{"post-update", `{"id":{own_draft_post},"excerpt":"","sticky":false}`, "POST", draft, `{"excerpt":"","sticky":false}`},
+		{"post-update", `{"id":{own_draft_post},"old_text":"two","new_text":"2"}`, "POST", draft, `{"content":"one 2"}`},
+		{"post-delete", `{"id":{own_draft_post}}`, "DELETE", draft, ""},
+		{"post-delete", `{"id":{own_draft_post},"force":true}`, "DELETE", draft + "?force=true", ""},
+		{"term-create", `{"name":"Fish"}`, "POST", "/categories", `{"name":"Fish"}`},
+		{"comment-set_status", `{"id":{held_comment},"status":"spam"}`, "POST", "/comments/{held_comment}", `{"status":"spam"}`},
+	} {
+		overREST := asker.Agent.Refused(t, enforce.ApprovalRequired, c.method, "/wp-json/wp/v2"+c.route, c.body)
+		l.has(t, asker.Refused(t, enforce.ApprovalRequired, c.tool, c.arguments), "data.approval.id", overREST.Text("data.approval.id"))
+	}
 }
 
 func TestCustomTaxonomiesGoByTheirNames(t *testing.T) {
@@ -38,6 +77,8 @@ func TestAListIsPagedAndCountsNothingHidden(t *testing.T) {
 	l.has(t, drafter.Allowed(t, "post-list", `{"search":"chips"}`), "items.0.title", "Fish & chips", "total", "1", "next_page", "", "items.0.content", "")
 	l.has(t, drafter.Allowed(t, "post-list", `{"status":"draft"}`), "items.0.id", "{own_draft_post}", "total", "1")
 	l.has(t, drafter.Allowed(t, "post-list", `{"status":"draft","per_page":1}`), "total", "", "total_at_most", "2", "next_page", "2")
+	l.has(t, drafter.Allowed(t, "post-list", `{"search":"chips","after":"2020-01-01"}`), "total", "1")
+	l.has(t, drafter.Allowed(t, "post-list", `{"search":"chips","before":"2020-01-01"}`), "total", "0")
 	l.as(t, "reader").Refused(t, enforce.CapabilityNotPermitted, "post-list", `{"status":"draft"}`)
 
 	published := strings.Fields(l.stored(t, "SELECT ID FROM wp_posts WHERE post_type = 'post' AND post_status = 'publish' ORDER BY ID"))

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"maps"
@@ -49,7 +50,7 @@ type PostFields struct {
 	Title         *string        `json:"title,omitzero" jsonschema:"The title."`
 	Content       *string        `json:"content,omitzero" jsonschema:"The whole text, as HTML or block markup. Not Markdown."`
 	Excerpt       *string        `json:"excerpt,omitzero" jsonschema:"A short summary."`
-	Status        string         `json:"status,omitzero" jsonschema:"draft, pending (ready for review), publish, private, or future with a date."`
+	Status        string         `json:"status,omitzero" jsonschema:"draft, pending (ready for review), publish, private, or future with a date. future with a date that has passed publishes at once."`
 	Date          string         `json:"date,omitzero" jsonschema:"The time of publication in the site's time zone, such as 2030-01-31T09:00:00."`
 	Slug          *string        `json:"slug,omitzero" jsonschema:"The last part of its address."`
 	Author        *int64         `json:"author,omitzero" min:"1" jsonschema:"The id of its author, if not your own user."`
@@ -70,6 +71,10 @@ type CustomTerms struct {
 // writeFields builds the call that sets the fields.
 func writeFields(site *ceilingmap.Map, typ ceilingmap.PostType, route string, fields any, terms map[string][]int64) (*wprest.Call, error) {
 	call := post(route, fields)
+	status, date := rawjson.String(call.Params["status"]), rawjson.String(call.Params["date"])
+	if status == "future" && date == "" {
+		return nil, invalid(`The status future needs a "date". Without one, WordPress may publish at once.`)
+	}
 	for _, name := range slices.Sorted(maps.Keys(terms)) {
 		taxonomy, err := taxonomyNamed(taxonomiesOf(site, typ), name)
 		if err != nil {
@@ -80,7 +85,31 @@ func writeFields(site *ceilingmap.Map, typ ceilingmap.PostType, route string, fi
 		}
 		call.Params[taxonomy.Param] = must(json.Marshal(terms[name]))
 	}
-	return call, checkDeclared(site, call, "the type "+typ.Name)
+	return call, cmp.Or(checkDeclared(site, call, "the type "+typ.Name), checkStatuses(site, status), checkTime("date", date))
+}
+
+// savedPost sums up the reply to a write, and names the terms and custom fields
+// that it does not show: WordPress drops unknown ones without a word.
+func savedPost(site *ceilingmap.Map, typ ceilingmap.PostType, call *wprest.Call, reply *Reply) jsontext.Value {
+	var missing []string
+	for _, field := range rawjson.Members(call.Params["meta"]) {
+		if rawjson.At(reply.Body, "meta", field.Name) == nil {
+			missing = append(missing, "meta: "+shorten(field.Name, maxText))
+		}
+	}
+	for _, taxonomy := range taxonomiesOf(site, typ) {
+		kept := slices.Collect(rawjson.Elements(rawjson.At(reply.Body, taxonomy.Param)))
+		for id := range rawjson.Elements(call.Params[taxonomy.Param]) {
+			if !slices.ContainsFunc(kept, func(k jsontext.Value) bool { return bytes.Equal(k, id) }) {
+				missing = append(missing, taxonomy.Param+": "+string(id))
+			}
+		}
+	}
+	shown := written(reply, postSummary)
+	if len(missing) > 0 {
+		shown = with(shown, "not_saved", must(json.Marshal(missing)))
+	}
+	return shown.Value()
 }
 
 type newPost struct {
@@ -102,8 +131,11 @@ func createPost(ctx context.Context, gateway Gateway, p newPost) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	created, err := fetch(ctx, gateway, call)
-	return pick(created, postSummary).Value(), err
+	reply, err := succeeded(gateway.Do(ctx, call))
+	if err != nil {
+		return nil, err
+	}
+	return savedPost(gateway.Site(), typ, call, reply), nil
 }
 
 // ChangedFields adds those that only an attachment has, which exists before it is changed.
@@ -151,7 +183,7 @@ func updatePost(ctx context.Context, gateway Gateway, p postChange) (any, error)
 	if err != nil {
 		return nil, p.explain(site, typ, err)
 	}
-	return pick(reply.Body, postSummary).Value(), nil
+	return savedPost(site, typ, call, reply), nil
 }
 
 func replaceOnce(content, passage, replacement string) (string, error) {
@@ -179,12 +211,12 @@ func deletePost(ctx context.Context, gateway Gateway, p postToDelete) (any, erro
 	if p.Force {
 		call.Params["force"] = rawjson.Quote("true")
 	}
-	body, err := fetch(ctx, gateway, call)
+	reply, err := succeeded(gateway.Do(ctx, call))
 	if err != nil {
 		return nil, p.explain(gateway.Site(), typ, err)
 	}
-	if previous := rawjson.At(body, "previous"); previous != nil {
-		return append(pick(previous, "id,type,title"), pick(body, "deleted")...).Value(), nil
+	if previous := rawjson.At(reply.Body, "previous"); previous != nil {
+		return append(pick(previous, "id,type,title"), written(reply, "deleted")...).Value(), nil
 	}
-	return pick(body, "id,type,title,status").Value(), nil
+	return written(reply, "id,type,title,status").Value(), nil
 }

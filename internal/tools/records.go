@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -45,6 +46,9 @@ type changePage struct {
 }
 
 func recentChanges(ctx context.Context, gateway Gateway, q changeQuery) (any, error) {
+	if q.Before != "" && !strings.HasPrefix(q.Before, "chg_") {
+		return nil, invalid(`"before" must be the id of a change, as next_before gives it. To look further back, raise "hours".`)
+	}
 	changes, err := gateway.Changes(ctx, time.Now().Add(-time.Duration(q.Hours)*time.Hour), q.Before, q.PerPage+1)
 	if len(changes) > q.PerPage {
 		return changePage{Items: changes[:q.PerPage], NextBefore: changes[q.PerPage-1].ID}, err

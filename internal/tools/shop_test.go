@@ -66,6 +66,10 @@ func TestALargeShopIsClearedAHundredAtATime(t *testing.T) {
 	if ids := column(held, "data.approval.preview.changes.0.to", "id"); len(ids) != 100 || ids[0] != "101" || ids[99] != "200" {
 		t.Errorf("the preview lists %v, want 101 to 200", ids)
 	}
+	stored, err := l.Desk().Approvals.Held(t.Context(), held.Text("data.approval.id"))
+	if err != nil || strings.Count(string(stored.Preview.Changes[0].To), `"id"`) != 100 {
+		t.Errorf("the operator's preview does not list 100 products: %+v, %v", stored, err)
+	}
 	l.has(t, keeper.Allowed(t, "approval-status", `{"id":"`+l.accept(t, held)+`"}`), "status", "accepted", "result.body_shortened", "true")
 	l.accept(t, keeper.Refused(t, enforce.ApprovalRequired, clearSales, `{"page":3}`))
 	last := keeper.Allowed(t, clearSales, `{"page":2}`)

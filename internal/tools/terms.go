@@ -75,11 +75,11 @@ func createTerm(ctx context.Context, gateway Gateway, t newTerm) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	created, err := fetch(ctx, gateway, post(taxonomy.Route, t.TermFields))
+	created, err := write(ctx, gateway, post(taxonomy.Route, t.TermFields), termSummary)
 	if refusal, ok := errors.AsType[*SiteError](err); ok {
 		nameExistingTerm(refusal.Reply)
 	}
-	return pick(created, termSummary).Value(), err
+	return created, err
 }
 
 // nameExistingTerm puts the id in the message, which may be all that a model is shown.
