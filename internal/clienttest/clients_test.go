@@ -115,14 +115,18 @@ func decode[T any](t *testing.T, text []byte) (value T) {
 	return value
 }
 
+func runScript(t *testing.T, agent *gatewaytest.Agent, script string, env ...string) []byte {
+	t.Helper()
+	if _, err := os.Stat("testdata/node_modules/.installed"); err != nil {
+		t.Fatal("the npm packages are missing: run scripts/setup test")
+	}
+	output, _ := run(t, append(env, "GATEWAY_URL="+agent.Gateway.URL, "GATEWAY_TOKEN="+agent.Token), "node", filepath.Join("testdata", script))
+	return output
+}
+
 func node(script string) func(*testing.T, *gatewaytest.Agent, string) tour {
 	return func(t *testing.T, agent *gatewaytest.Agent, file string) tour {
-		if _, err := os.Stat("testdata/node_modules/.installed"); err != nil {
-			t.Fatal("the npm packages are missing: run scripts/setup test")
-		}
-		env := []string{"GATEWAY_URL=" + agent.Gateway.URL, "GATEWAY_TOKEN=" + agent.Token, "UPLOAD=" + file}
-		output, _ := run(t, env, "node", filepath.Join("testdata", script))
-		return decode[tour](t, output)
+		return decode[tour](t, runScript(t, agent, script, "UPLOAD="+file))
 	}
 }
 

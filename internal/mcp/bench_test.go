@@ -1,0 +1,75 @@
+package mcp_test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"sync"
+	"testing"
+
+	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/wptest"
+)
+
+func BenchmarkListOf1000Abilities(b *testing.B) {
+	g := start(b, gatewaytest.Config{Agents: writer})
+	register(b, g, `for ($i = 0; $i < 1000; $i++) {
+		$add("x/n$i", ['input_schema' => ['type' => 'object', 'properties' => ['id' => ['type' => 'integer', 'description' => 'The id of a post.']]]]);
+	}`)
+	agent := g.Agent(b, "writer")
+	const list = `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`
+	if reply := post(b, agent, list); reply.Get("result.tools.1000") == nil {
+		b.Fatal(reply)
+	}
+	for b.Loop() {
+		post(b, agent, list)
+	}
+}
+
+// BenchmarkDoors reads one post through each door. The site's replies are replayed, which leaves PHP out of the difference.
+func BenchmarkDoors(b *testing.B) {
+	site := wptest.Open(b)
+	agent := gatewaytest.Start(b, site, gatewaytest.Config{Agents: writer, URL: replaying(b, site)}).Agent(b, "writer")
+	for name, request := range map[string][3]string{
+		"REST": {"GET", "/wp-json/wp/v2/posts/{own_draft_post}?context=edit", ""},
+		"MCP":  {"POST", "/mcp", toolCall("post-get", `{"id":{own_draft_post}}`)},
+	} {
+		method, target, body := request[0], site.Expand(request[1]), site.Expand(request[2])
+		if reply := agent.Allowed(b, method, target, body); !strings.Contains(string(reply.Body), `"status":"draft"`) {
+			b.Fatal(reply)
+		}
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				agent.Allowed(b, method, target, body)
+			}
+		})
+	}
+}
+
+func replaying(b *testing.B, site *wptest.Site) string {
+	origin, err := url.Parse(site.URL)
+	if err != nil {
+		b.Fatal(err)
+	}
+	wordpress := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(origin) }}
+	var replies sync.Map
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		key := r.RequestURI + r.Header.Get("Authorization")
+		kept, ok := replies.Load(key)
+		if !ok {
+			recorder := httptest.NewRecorder()
+			wordpress.ServeHTTP(recorder, r)
+			kept, _ = replies.LoadOrStore(key, recorder)
+		}
+		reply := kept.(*httptest.ResponseRecorder)
+		for name, values := range reply.Header() {
+			w.Header()[name] = values
+		}
+		w.WriteHeader(reply.Code)
+		_, _ = w.Write(reply.Body.Bytes())
+	}))
+	b.Cleanup(server.Close)
+	return server.URL
+}
