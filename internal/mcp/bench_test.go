@@ -28,15 +28,15 @@ func BenchmarkListOf1000Abilities(b *testing.B) {
 	}
 }
 
-// BenchmarkDoors reads one post through each door. The site's replies are replayed, which leaves PHP out of the difference.
+// BenchmarkDoors lists drafts through each door. The site's replies are replayed, which leaves PHP out of the difference.
 func BenchmarkDoors(b *testing.B) {
 	site := wptest.Open(b)
 	agent := gatewaytest.Start(b, site, gatewaytest.Config{Agents: writer, URL: replaying(b, site)}).Agent(b, "writer")
 	for name, request := range map[string][3]string{
-		"REST": {"GET", "/wp-json/wp/v2/posts/{own_draft_post}?context=edit", ""},
-		"MCP":  {"POST", "/mcp", toolCall("post-get", `{"id":{own_draft_post}}`)},
+		"REST": {"GET", "/wp-json/wp/v2/posts?status=draft", ""},
+		"MCP":  {"POST", "/mcp", toolCall("post-list", `{"status":"draft"}`)},
 	} {
-		method, target, body := request[0], site.Expand(request[1]), site.Expand(request[2])
+		method, target, body := request[0], request[1], request[2]
 		if reply := agent.Allowed(b, method, target, body); !strings.Contains(string(reply.Body), `"status":"draft"`) {
 			b.Fatal(reply)
 		}
@@ -56,7 +56,9 @@ func replaying(b *testing.B, site *wptest.Site) string {
 	wordpress := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(origin) }}
 	var replies sync.Map
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		key := r.RequestURI + r.Header.Get("Authorization")
+		query := r.URL.Query()
+		query.Del("_gateway") // differs each time, to get past caches
+		key := query.Encode() + r.Header.Get("Authorization")
 		kept, ok := replies.Load(key)
 		if !ok {
 			recorder := httptest.NewRecorder()
