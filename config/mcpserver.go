@@ -15,7 +15,10 @@ type MCPServer struct {
 	Resources map[string]string `key:"resources"`
 }
 
-var serverRoute = regexp.MustCompile(`^(/[\w~-][\w.~-]*){2,}$`)
+var (
+	serverRoute = regexp.MustCompile(`^(/[\w~-][\w.~-]*){2,}$`)
+	coreRoute   = regexp.MustCompile(`^/(wp|wp-abilities|batch)/v\d+(/|$)`)
+)
 
 func (s *Site) checkMCPServers(r *report, at *place) {
 	seen := map[string]bool{}
@@ -25,6 +28,8 @@ func (s *Site) checkMCPServers(r *report, at *place) {
 		switch route := strings.ToLower(server.Route); {
 		case !serverRoute.MatchString(route) || strings.HasPrefix(route, "/wp-json/"):
 			r.fail(here.at("route"), `not a server's route; write its namespace and route, such as /acme/v1/tools, without /wp-json or "*"`)
+		case coreRoute.MatchString(route):
+			r.fail(here.at("route"), "%s is WordPress's own; write the route of one of the MCP Adapter's servers", server.Route)
 		case seen[route]:
 			r.fail(here.at("route"), "%s is listed already; keep one of the two", server.Route)
 		default:

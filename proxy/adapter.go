@@ -11,6 +11,7 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/adapter"
+	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/site"
 	"wp-agent-gateway/wprest"
 )
@@ -23,6 +24,8 @@ type adapterDoor struct {
 	// session is the id that the caller sent, and key what ids are signed with.
 	session string
 	key     []byte
+	// origin is the header that a browser sends.
+	origin string
 	// explains is set for a request that is only judged, and so needs no session.
 	explains bool
 	// server is set once the request has been read, and found to be for that one.
@@ -30,7 +33,7 @@ type adapterDoor struct {
 }
 
 func (g *Gateway) openAdapterDoor(x *exchange, r *http.Request) {
-	x.adapter = &adapterDoor{session: r.Header.Get(adapter.SessionHeader), key: g.state.FingerprintKey}
+	x.adapter = &adapterDoor{session: r.Header.Get(adapter.SessionHeader), key: g.state.FingerprintKey, origin: r.Header.Get("Origin")}
 	x.read = sync.OnceValues(x.read)
 }
 
@@ -53,6 +56,9 @@ func (x *exchange) atAdapter() bool {
 // translate is part of step 2. It puts the ability's own call in the message's place.
 func (x *exchange) translate(ctx context.Context) error {
 	x.door, x.method, x.path = audit.MCP, x.call.Method, x.adapter.server.Route
+	if origin := x.adapter.origin; origin != "" && !x.isOwnOrigin(origin) {
+		return adapter.ForeignOrigin(origin)
+	}
 	message, err := adapter.Read(x.call)
 	if err == nil && !x.adapter.explains {
 		err = x.sessions().Check(message, x.adapter.session)
@@ -91,11 +97,8 @@ func (x *exchange) refuseRawMessages(calls []*wprest.Call) error {
 
 // answerMessage turns a reply or a refusal into what an MCP client expects. A bad token stays a 401.
 func (x *exchange) answerMessage(reply *site.Reply, refused *refusal) *site.Reply {
-	var cause error
-	if refused != nil {
-		if cause = refused.cause; refused.status == http.StatusUnauthorized {
-			return reply
-		}
+	if refused != nil && refused.status == http.StatusUnauthorized {
+		return reply
 	}
 	var message *adapter.Message
 	// A suspended or hasty agent's message has not been read yet, and its answer needs the id.
@@ -105,8 +108,14 @@ func (x *exchange) answerMessage(reply *site.Reply, refused *refusal) *site.Repl
 		}
 		message, _ = adapter.Read(call) // it has been refused if it is faulty
 	}
-	answer := adapter.Answer(message, reply, cause)
-	if refused == nil && x.carrier.Method == adapter.Initialize {
+	switch {
+	case refused != nil:
+		return message.Refuse(reply, refused.toolText(), refused.cause)
+	case rawjson.At(reply.Body, "code") != nil: // WordPress answered in the adapter's place
+		return message.Refuse(reply, siteFailure(reply.Status, reply.Body).Text, nil)
+	}
+	answer := message.Answer(reply)
+	if message.Method == adapter.Initialize {
 		answer.Header.Set(adapter.SessionHeader, x.sessions().New())
 	}
 	return answer

@@ -8,6 +8,8 @@ import (
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/adapter"
+	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/site"
 	"wp-agent-gateway/wprest"
 )
 
@@ -75,6 +77,16 @@ func (x *exchange) shapeCarried() {
 		x.reply = x.ties.Curate(x.carrier, x.reply, x.subject.Offers)
 	}
 	x.items[0].reply = x.reply
+	if !x.writes() || x.reply.Status < http.StatusInternalServerError {
+		return
+	}
+	// A JSON-RPC error has a message and data, as WordPress's own has.
+	if failure := (&site.Reply{Body: rawjson.At(x.reply.Body, "error"), JSON: true}); failure.Body != nil {
+		warnOfUnknown(failure)
+		x.reply.Body = wprest.Params{"error": failure.Body}.Object()
+	} else {
+		warnOfUnknown(x.reply)
+	}
 }
 
 // identity is the call as its fingerprint sees it. The same call with another carrier has another kind of reply.

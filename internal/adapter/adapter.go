@@ -70,6 +70,14 @@ func malformed(code int, format string, args ...any) *Error {
 	return &Error{Reason: enforce.InvalidInput, Message: fmt.Sprintf(format, args...), code: code}
 }
 
+// ForeignOrigin refuses a message from another site's page, as the transport prescribes.
+func ForeignOrigin(origin string) error {
+	return &Error{
+		Reason: enforce.NeverAllowed, code: codePermissionDenied, status: http.StatusForbidden,
+		Message: fmt.Sprintf("A page from %.120q may not call the gateway: Origin must be absent, or that of public_url.", origin),
+	}
+}
+
 // The adapter's own words come first, since clients look for them before they start a new session.
 func errForeignSession() *Error {
 	return &Error{

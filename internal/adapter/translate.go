@@ -86,9 +86,9 @@ func runMethod(ability jsontext.Value) string {
 		notes[note.Name] = note.Value
 	}
 	switch {
-	case !notes.Empty("readonly"):
+	case notes.Bool("readonly"):
 		return http.MethodGet
-	case !notes.Empty("destructive") && !notes.Empty("idempotent"):
+	case notes.Bool("destructive") && notes.Bool("idempotent"):
 		return http.MethodDelete
 	}
 	return http.MethodPost

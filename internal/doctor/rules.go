@@ -21,7 +21,8 @@ import (
 // checkRules compares the rules with what the site has.
 func (e *examination) checkRules(m *ceilingmap.Map, index jsontext.Value) {
 	handlers := handlersOf(m, index)
-	e.list(Finding{Level: Note, Check: "unmapped_routes", Items: unmappedRoutes(m, handlers),
+	e.checkMCPServers(m, index)
+	e.list(Finding{Level: Note, Check: "unmapped_routes", Items: unmappedRoutes(m, e.withoutMCPServers(handlers)),
 		Message: "no rule covers these routes, so agents with a ceiling are refused them",
 		Remedy:  fmt.Sprintf(`For each that an agent needs, add {match: "METHOD /route", requires: [CAPABILITY]} to sites.%s.routes.`, e.site.Name)})
 

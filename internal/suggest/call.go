@@ -9,6 +9,7 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/adapter"
 	"wp-agent-gateway/internal/mcp"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/principal"
@@ -17,6 +18,9 @@ import (
 
 // add counts one call, or says why it is left out.
 func (s *Suggestion) add(record *audit.Record) {
+	if adapter.ServerAt(s.config.Sites[s.agent.Site], record.Route) != nil {
+		return // a message that ran no ability, which no rule for the route would help
+	}
 	call := &wprest.Call{Method: record.Method, Route: record.Route, Params: wprest.Params{}}
 	if record.AbilityName == "" { // an ability's record holds its input instead
 		for _, member := range rawjson.Members(record.Parameters) {
