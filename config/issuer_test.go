@@ -1,0 +1,57 @@
+package config
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+const issuerEntry = `{issuer: "https://login.example.com", audience: gateway, agents: [{agent: a, claims: {sub: job}}]}`
+
+// withIssuer has the issuer on line 13.
+func withIssuer(old, replacement string) string {
+	return agent + "  person: {user: bot, auth_source: user}\nissuers:\n  corp: " + strings.Replace(issuerEntry, old, replacement, 1) + "\n"
+}
+
+func TestAnIssuerThatCouldAdmitTooMuchIsAnError(t *testing.T) {
+	for _, row := range [][3]string{
+		{"audience: gateway, ", "", "audience"},
+		{"audience: gateway", "audience: []", "is empty"},
+		{"audience: gateway", `audience: [""]`, "audience"},
+		{`"https://login.example.com"`, `"", jwks_url: "https://example.com/keys"`, "issuer"},
+		{"https:", "http:", "swap the keys"},
+		{".com", ".com/.well-known/openid-configuration", "names a document"},
+		{"audience", `jwks_url: "http://example.com/keys", audience`, "swap the keys"},
+		{"audience", `jwks_url: "https://a:b@example.com/keys", audience`, "holds credentials"},
+		{"audience", "ca_file: gateway.yaml, audience", "holds no certificate"},
+		{"audience", "bearer_token_file: absent, audience", "cannot read the file"},
+		{"audience", "key_refresh: 2h, audience", "longer than key_refresh"},
+		{"agent: a", "agent: b", "no such agent"},
+		{"agent: a", "agent: person", "never stands for a person"},
+		{"{sub: job}", "{}", "admit everyone"},
+		{"{sub: job}", "{sub: job, team: }", "team"},
+		{"{sub: job}", `{"/a~b": job}`, "not a JSON Pointer"},
+		{"]}", "]}\n  twin: " + issuerEntry, "the same issuer"},
+	} {
+		if _, err := Load(write(t, withIssuer(row[0], row[1]))); !strings.Contains(fmt.Sprint(err), row[2]) || !strings.Contains(err.Error(), "issuers.") {
+			t.Errorf("with %s: got %v, want %q", row[1], err, row[2])
+		}
+	}
+}
+
+func TestAnIssuersRulesAreReadAsWritten(t *testing.T) {
+	rule := mustLoad(t, withIssuer("{sub: job}", "{id: 007, ok: true}, only: ")).Issuers["corp"].Agents[0]
+	equal(t, "rule", rule, IssuerRule{Agent: "a", Claims: map[string]string{"id": "007", "ok": "true"}, Only: []string{}})
+	wantWarnings(t, mustLoad(t, withIssuer("job", `"repo:*"`)).Warnings, "13 no wildcard")
+}
+
+func TestTheIssuerSamplesLoadWithoutWarnings(t *testing.T) {
+	for _, block := range strings.Split(read(t, "../docs/issuers.md"), "```yaml\nissuers:")[1:] {
+		sample, _, _ := strings.Cut(block, "```")
+		c, err := LoadWithoutSitePasswords(write(t, base+"agents: {writer: {user: bot, grant: [edit_posts]}}\nissuers:"+sample))
+		if err != nil {
+			t.Fatal(err)
+		}
+		wantWarnings(t, c.Warnings)
+	}
+}
