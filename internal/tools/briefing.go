@@ -90,7 +90,7 @@ func (p part) gather(ctx context.Context, gateway Gateway) (value any, why strin
 		return nil, fmt.Sprintf("The site answered %d: %.200s", refusal.Reply.Status, rawjson.String(rawjson.At(refusal.Reply.Body, "message"))), nil
 	}
 	if err != nil && p.fromPlugin && ctx.Err() == nil {
-		return nil, shorten(err.Error(), maxText), nil
+		return nil, shorten(err.Error()), nil
 	}
 	return value, "", err
 }

@@ -21,7 +21,7 @@ func pick(row jsontext.Value, fields string) rawjson.Object {
 	for name := range strings.SplitSeq(fields, ",") {
 		value := members.Get(name)
 		if name != "meta" && rawjson.At(value, "rendered") != nil { // a custom field may have that name
-			value = rawjson.Quote(shorten(textOf(value), maxText))
+			value = rawjson.Quote(shorten(textOf(value)))
 		}
 		if !slices.Contains([]string{"", `""`, "null", "[]", "{}"}, string(value)) {
 			kept = append(kept, rawjson.Member{Name: name, Value: value})
@@ -55,8 +55,8 @@ func textOf(field jsontext.Value) string {
 	return strings.Join(strings.Fields(text.String()), " ")
 }
 
-func shorten(text string, most int) string {
-	if head, rest := cutAfter(text, most); rest != "" {
+func shorten(text string) string {
+	if head, rest := cutAfter(text, maxText); rest != "" {
 		return head + "…"
 	}
 	return text

@@ -94,7 +94,7 @@ func savedPost(site *ceilingmap.Map, typ ceilingmap.PostType, call *wprest.Call,
 	var missing []string
 	for _, field := range rawjson.Members(call.Params["meta"]) {
 		if rawjson.At(reply.Body, "meta", field.Name) == nil {
-			missing = append(missing, "meta: "+shorten(field.Name, maxText))
+			missing = append(missing, "meta: "+shorten(field.Name))
 		}
 	}
 	for _, taxonomy := range taxonomiesOf(site, typ) {

@@ -177,6 +177,6 @@ func (c *clearance) sort(products, outcomes []jsontext.Value) {
 			continue
 		}
 		why := cmp.Or(rawjson.String(rawjson.At(outcome, "error", "message")), "The site did not confirm it.")
-		c.Failed = append(c.Failed, with(shown, "error", rawjson.Quote(shorten(why, maxText))).Value())
+		c.Failed = append(c.Failed, with(shown, "error", rawjson.Quote(shorten(why))).Value())
 	}
 }
