@@ -2,6 +2,9 @@ package proxy_test
 
 import (
 	"context"
+	"net"
+	"net/http/httptest"
+	"strconv"
 	"sync"
 	"testing"
 
@@ -136,6 +139,26 @@ func TestAWriteOutlivesItsCallerAndItsRepeatGetsTheResultOnce(t *testing.T) {
 		t.Errorf("the abandoned write was recorded as %v", phases)
 	}
 	writer.Allowed(t, "POST", "/wp-json/wp/v2/posts", repeatedPost)
+	wantRepeatedPosts(t, site, "2")
+}
+
+// hastyCaller hangs up as soon as it has the whole reply, as curl does.
+type hastyCaller struct{ *httptest.ResponseRecorder }
+
+func (c hastyCaller) FlushError() error {
+	if strconv.Itoa(c.Body.Len()) == c.Header().Get("Content-Length") {
+		return net.ErrClosed
+	}
+	return nil
+}
+
+func TestACallerThatHangsUpWithTheWholeReplyHasGotIt(t *testing.T) {
+	site, g, writer := startRepeater(t, "")
+	for range 2 {
+		request := writer.Request(t, "POST", "/wp-json/wp/v2/posts", repeatedPost)
+		request.URL.Path, request.URL.Opaque = request.URL.Opaque, ""
+		g.ServeHTTP(hastyCaller{httptest.NewRecorder()}, request)
+	}
 	wantRepeatedPosts(t, site, "2")
 }
 

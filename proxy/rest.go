@@ -122,12 +122,15 @@ func (x *exchange) send(w http.ResponseWriter, reply *site.Reply, isRefusal bool
 	controller := http.NewResponseController(w)
 	_ = controller.SetWriteDeadline(time.Now().Add(x.setup.config.Limits.WriteTimeout))
 	w.WriteHeader(reply.Status)
-	if _, err := w.Write(body); x.turn == nil || err != nil && !errors.Is(err, http.ErrBodyNotAllowed) {
-		return err
+	// Only a flush tells whether the reply to a write got out. It comes before the last
+	// byte, since a caller that has them all may hang up and make the flush fail.
+	if last := len(body) - 1; x.turn != nil && last > 0 {
+		_, _ = w.Write(body[:last]) // the flush reports a failure too
+		if err := controller.Flush(); err != nil && !errors.Is(err, http.ErrNotSupported) {
+			return err
+		}
+		body = body[last:]
 	}
-	// Only a flush tells whether the reply to a write got out.
-	if err := controller.Flush(); !errors.Is(err, http.ErrNotSupported) {
-		return err
-	}
+	_, _ = w.Write(body)
 	return nil
 }
