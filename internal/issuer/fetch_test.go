@@ -87,7 +87,7 @@ func TestKeysComeOnlyFromWhereTheOperatorPointed(t *testing.T) {
 
 func TestKeysThatAreWeakOrForOtherUsesAreSkipped(t *testing.T) {
 	good := newSigner("good")
-	weak := signer{"weak", jwt.SigningMethodRS256, must(rsa.GenerateKey(rand.Reader, 1024))} //nolint:gosec // it must be refused
+	weak := signer{"weak", jwt.SigningMethodRS256, must(rsa.GenerateKey(rand.Reader, 1024))}
 	keys := must(signingKeys([]jsontext.Value{
 		weak.jwk(nil), good.jwk(fields{"use": "enc"}), good.jwk(fields{"key_ops": []string{"encrypt"}}), good.jwk(fields{"d": "AA"}),
 		jsontext.Value(`{"kty":"oct","k":"c2VjcmV0"}`), jsontext.Value(`{"kty":"new"}`), jsontext.Value(`7`),
