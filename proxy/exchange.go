@@ -46,6 +46,8 @@ type exchange struct {
 	counted bool
 	// holding names an object whose lock the door has taken already.
 	holding string
+	// withheld is set when the call's parameters hold stored text that its agent may not read.
+	withheld bool
 	// adapter is set for a request that may be a message to the site's MCP Adapter.
 	adapter *adapterDoor
 

@@ -135,6 +135,9 @@ func (x *exchange) prepareHold(ctx context.Context) (*approval.Held, error) {
 		w := x.writeOf(it)
 		before := cmp.Or(foreseen[w.Subject.Route], stored)
 		operator, agent := approval.Previews(w, before, sight)
+		if x.withheld {
+			agent = approval.Preview{Summary: agent.Summary, Title: agent.Title, Link: agent.Link}
+		}
 		foreseen[w.Subject.Route] = approval.After(w, before)
 		held.Stored, forOperator, forAgent = append(held.Stored, stored), append(forOperator, operator), append(forAgent, agent)
 	}

@@ -12,10 +12,13 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/mcp"
+	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/site"
 	"wp-agent-gateway/wprest"
 )
@@ -46,6 +49,8 @@ type mcpRequest struct {
 	envelope *exchange
 	// exchanges counts those that have been begun.
 	exchanges atomic.Int32
+	// idempotencyKey is that of the message being answered.
+	idempotencyKey string
 }
 
 // serveMCP is the MCP door.
@@ -55,22 +60,64 @@ func (g *Gateway) serveMCP(w http.ResponseWriter, r *http.Request) {
 	x.door = audit.MCP
 	q := &mcpRequest{Gateway: g, ctx: r.Context(), envelope: x}
 	message, err := q.read(r)
-	if x.reply = (&site.Reply{Status: http.StatusMethodNotAllowed, Header: http.Header{"Allow": {http.MethodPost}}}); message != nil {
-		answer := g.mcp.server.Serve(r, message, q)
-		x.reply = &site.Reply{Status: answer.Status, Body: answer.Body, JSON: len(answer.Body) > 0}
-		if x.method = cmp.Or(message.Method(), x.method); answer.Rejection != "" {
-			err = refuse(enforce.InvalidInput, "The message is not one that this server takes: %.200s.", answer.Rejection)
+	var reply *site.Reply
+	if message == nil {
+		reply = q.concludeUnseen(x, nil, &site.Reply{Status: http.StatusMethodNotAllowed, Header: http.Header{"Allow": {http.MethodPost}}}, err)
+	} else if batch := message.Batch(r.Header); batch != nil {
+		reply = q.answerBatch(r, batch)
+	} else {
+		reply = q.answer(r, message, x.idempotencyKey)
+	}
+	_ = x.send(w, reply, false) // a caller that has gone needs no answer
+}
+
+func (q *mcpRequest) answer(r *http.Request, message mcp.Message, idempotencyKey string) *site.Reply {
+	q.idempotencyKey = idempotencyKey
+	begun := q.exchanges.Load()
+	answer := q.mcp.server.Serve(r, message, q)
+	reply := &site.Reply{Status: answer.Status, Body: answer.Body, JSON: len(answer.Body) > 0}
+	if q.exchanges.Load() > begun {
+		return reply
+	}
+	var err error
+	if why := answer.Rejection(); why != "" {
+		err = refuse(enforce.InvalidInput, "The message is not one that this server takes: %.200s.", why)
+	}
+	return q.concludeUnseen(q.begin(cmp.Or(message.Method(), r.Method)), message, reply, err)
+}
+
+// answerBatch takes each message in turn, as if it had come alone. The SDK would run them
+// all at once, and drop some unanswered and unrecorded.
+func (q *mcpRequest) answerBatch(r *http.Request, batch []mcp.Message) *site.Reply {
+	var answers []jsontext.Value
+	for i, message := range batch {
+		if i > 0 && q.ctx.Err() != nil {
+			break
+		}
+		key := q.envelope.idempotencyKey
+		if key != "" {
+			key = fmt.Sprintf("%s\n%d", key, i) // no header can spell this
+		}
+		if reply := q.answer(r, message, key); reply.JSON && !message.IsNotification() {
+			answers = append(answers, reply.Body)
 		}
 	}
-	// What no message was recorded for, such as a notification, is recorded as the request that it was.
-	if q.exchanges.Load() == 0 {
-		refused := g.take(q.ctx, x, (*Gateway).authenticate, failWith(err))
-		if refused != nil && (message == nil || !errors.Is(refused, err)) {
-			x.reply = refused.reply(x)
-			x.reply.Body = refused.failure(x).Body(message)
-		}
+	if answers == nil {
+		return &site.Reply{Status: http.StatusAccepted}
 	}
-	_ = x.send(w, x.reply, false) // a caller that has gone needs no answer
+	return &site.Reply{Status: http.StatusOK, Body: rawjson.Array(answers), JSON: true}
+}
+
+// concludeUnseen admits and records what reached no method of mcp.Caller, such as a notification.
+// The reply stands unless it is refused for another cause than the one that the SDK has given.
+func (q *mcpRequest) concludeUnseen(x *exchange, message mcp.Message, reply *site.Reply, err error) *site.Reply {
+	x.reply = reply
+	refused := q.take(q.ctx, x, (*Gateway).authenticate, failWith(err))
+	if refused != nil && (message == nil || !errors.Is(refused, err)) {
+		reply = refused.reply(x)
+		reply.Body = refused.failure(x).Body(message)
+	}
+	return reply
 }
 
 func failWith(err error) step {
@@ -136,6 +183,15 @@ func (q *mcpRequest) conclude(x *exchange, steps ...step) error {
 // Note implements mcp.Caller.
 func (q *mcpRequest) Note(method string) error {
 	return q.conclude(q.begin(method), (*Gateway).authenticate)
+}
+
+// Crashed implements mcp.Caller.
+func (q *mcpRequest) Crashed(method string, cause error) error {
+	x := q.begin(method)
+	q.options.Logger.Error("a call failed", "request_id", x.id, "cause", cause)
+	refused := refuse(enforce.Unavailable, "The gateway could not handle the call. Its log has the cause.")
+	refused.unknown = method == "tools/call"
+	return q.conclude(x, (*Gateway).admit, failWith(refused))
 }
 
 // List implements mcp.Caller.

@@ -26,7 +26,7 @@ func (q *mcpRequest) Call(name string, arguments jsontext.Value) (jsontext.Value
 		err = refuse(enforce.InvalidInput, "%s", input.Problem)
 	}
 	if wordpress, ok := errors.AsType[*tools.SiteError](err); ok {
-		return nil, siteFailure(wordpress.Reply.Status, wordpress.Reply.Body)
+		return nil, siteFailureAfter(wordpress.Reply.Status, wordpress.Reply.Body, box.mayHaveWritten)
 	}
 	if failure, recorded := errors.AsType[*mcp.Failure](err); recorded {
 		return nil, failure
@@ -136,13 +136,24 @@ func (r *refusal) toolText() string {
 
 // siteFailure passes on an error of WordPress's own.
 func siteFailure(status int, body jsontext.Value) *mcp.Failure {
+	return siteFailureAfter(status, body, false)
+}
+
+// siteFailureAfter is siteFailure for a call that may have written before it failed.
+func siteFailureAfter(status int, body jsontext.Value, mayHaveWritten bool) *mcp.Failure {
 	text := fmt.Sprintf("WordPress answered with status %d (%s): %s", status, rawjson.String(rawjson.At(body, "code")), rawjson.String(rawjson.At(body, "message")))
 	for _, param := range rawjson.Members(rawjson.At(body, "data", "params")) {
 		text += " " + rawjson.String(param.Value)
 	}
-	if status < http.StatusInternalServerError && status != http.StatusTooManyRequests {
+	switch final := status < http.StatusInternalServerError && status != http.StatusTooManyRequests; {
+	case final && mayHaveWritten:
+		text += " Sending the same call again will not help. Part of it may have been saved: check the site before sending another."
+	case final:
 		text += " Sending the same call again will not help."
-	} else if !strings.Contains(text, adviceUnknown) {
+	case strings.Contains(text, adviceUnknown):
+	case mayHaveWritten:
+		text += " " + adviceUnknown
+	default:
 		text += " Trying again later may help."
 	}
 	return &mcp.Failure{Code: mcp.CodeRefused, Text: text, Detail: body}

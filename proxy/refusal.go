@@ -189,7 +189,9 @@ func (r *refusal) reply(x *exchange) *site.Reply {
 	data.Denial.Operation, data.Denial.Reason, data.Denial.Principal = "rest_request", r.reason, x.principal()
 	if r.item < len(x.items) {
 		it := x.items[r.item]
-		data.Parameters, data.ParametersRedacted = x.parameters(it)
+		if data.ParametersRedacted = x.withheld; !x.withheld {
+			data.Parameters, data.ParametersRedacted = x.parameters(it)
+		}
 		if data.AbilityName = it.abilityName(); data.AbilityName != "" {
 			data.Denial.Operation = "tool_execution"
 		}

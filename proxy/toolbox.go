@@ -22,6 +22,8 @@ type toolbox struct {
 	*mcpRequest
 	message *exchange
 	calls   int
+	// mayHaveWritten is set when the latest call got an error, and may have changed the site all the same.
+	mayHaveWritten bool
 }
 
 func (b *toolbox) Site() *ceilingmap.Map { return b.message.session.Map }
@@ -30,23 +32,32 @@ func (b *toolbox) Offers(ability *ceilingmap.Tool) bool { return b.message.subje
 
 func (b *toolbox) Do(ctx context.Context, call *wprest.Call) (*tools.Reply, error) {
 	x := b.message.sibling()
-	x.via, x.holding, x.counted = b.message.via, b.message.holding, true
+	x.via, x.holding, x.withheld, x.counted = b.message.via, b.message.holding, b.message.withheld, true
 	if b.calls++; b.calls > 1 {
 		x.id = b.begin(x.method).id
 	}
 	defer x.end()
 	x.read = func() (*wprest.Call, error) { return call.With(nil), nil }
-	if !call.Reads() {
-		x.idempotencyKey = b.envelope.idempotencyKey
+	// The key names an ability's one call, whatever its method, or a built-in tool's one write.
+	if x.via == nil || !call.Reads() {
+		x.idempotencyKey = b.idempotencyKey
 	}
 	refused := b.run(ctx, x)
 	if refused != nil {
+		if x.withheld && refused.lacking == "unfiltered_html" {
+			// The decision's own words may quote the markup.
+			refused.message = `The post as it would be saved has markup that needs the "unfiltered_html" capability.`
+		}
 		b.remember(x, refused.reply(x), refused, ctx.Err() == nil)
 		return nil, refused.failure(x)
 	}
 	b.remember(x, x.reply, nil, ctx.Err() == nil)
 	reply := &tools.Reply{Status: x.reply.Status, Header: x.reply.Header, Body: x.reply.Body, Replayed: x.repeats != ""}
-	if !x.reply.JSON {
+	b.mayHaveWritten = x.writes() && x.fateOf(x.items[0], nil) == mayHaveRun ||
+		reply.Replayed && !call.Reads() && reply.Status >= http.StatusInternalServerError
+	if len(reply.Body) == 0 {
+		reply.Body = jsontext.Value("null") // which WP_REST_Server::serve_request sends as nothing
+	} else if !x.reply.JSON {
 		reply.Body = rawjson.Quote(string(x.reply.Body))
 	}
 	return reply, nil
@@ -64,44 +75,6 @@ func (b *toolbox) foresee(ctx context.Context, call *wprest.Call) (verdict enfor
 		verdict = x.subject.Decide(call, x.session.Foresee(call)).Verdict
 	})
 	return verdict, err
-}
-
-func (b *toolbox) Amend(ctx context.Context, route string, change func(jsontext.Value) (*wprest.Call, error)) (*tools.Reply, error) {
-	x, write := b.message, &wprest.Call{Method: http.MethodPost, Route: route}
-	if err := b.lockObjects(ctx, x, []*wprest.Call{write}); err != nil {
-		return nil, err
-	}
-	defer x.unlock()
-	x.holding = ceilingmap.Object(write)
-	stored, err := b.readToAmend(ctx, route)
-	if err != nil || stored.Status != http.StatusOK {
-		return stored, err
-	}
-	if write, err = change(stored.Body); err != nil {
-		return nil, err
-	}
-	return b.Do(ctx, write)
-}
-
-// readToAmend spares a person from approving the read as well as the edit, where the agent can read the post anyway.
-func (b *toolbox) readToAmend(ctx context.Context, route string) (*tools.Reply, error) {
-	view := &wprest.Call{Method: http.MethodGet, Route: route}
-	edit := view.With(wprest.Params{"context": rawjson.Quote("edit")})
-	verdict, err := b.foresee(ctx, edit)
-	if err != nil {
-		return nil, err
-	}
-	if verdict == enforce.Hold {
-		if visible, err := b.Permits(ctx, view); err != nil {
-			return nil, err
-		} else if visible {
-			status, body, err := b.message.Look(ctx, edit)
-			if err != nil || !rawjson.True(rawjson.At(body, "content", "protected")) {
-				return &tools.Reply{Status: status, Body: body}, err
-			}
-		}
-	}
-	return b.Do(ctx, edit)
 }
 
 // Upload has the file read like any other, so that its name and size meet the same checks.

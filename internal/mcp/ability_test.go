@@ -46,6 +46,9 @@ func TestAnAbilitysInputIsAStrictSchemaAndReachesPHP(t *testing.T) {
 			`{"type":"object","required":["a"],"properties":{"a":{"type":"string"},"b":{"type":"array","items":{}}}}`, `{"a":"é & b"}`, `{"a":"\u00e9 & b"}`},
 		{"draft4", `['type' => 'object', 'properties' => ['n' => ['type' => 'number', 'minimum' => 0, 'exclusiveMinimum' => true], 's' => ['type' => 'string', 'pattern' => '(?i)\Aa']]]`,
 			`{"type":"object","properties":{"n":{"type":"number","exclusiveMinimum":0},"s":{"type":"string"}}}`, `{"s":"A"}`, `{"s":"A"}`},
+		{"sloppy", `['type' => 'object', 'properties' => ['n' => ['type' => 'number', 'multipleOf' => 0], 's' => ['type' => 'string', 'minLength' => -1, 'maxLength' => 9, 'pattern' => '^[\w-.]+$'],
+			'b' => ['type' => 'string', 'pattern' => '^{a}$'], 'c' => ['type' => 'string', 'pattern' => '^[\w{-]{2,}\d-\]$']]]`,
+			`{"type":"object","properties":{"n":{"type":"number"},"s":{"type":"string","maxLength":9},"b":{"type":"string"},"c":{"type":"string","pattern":"^[\\w{-]{2,}\\d-\\]$"}}}`, `{"b":"{a}"}`, `{"b":"{a}"}`},
 		{"scalar", `['type' => 'string']`,
 			`{"type":"object","required":["input"],"additionalProperties":false,"properties":{"input":{"type":"string"}}}`, `{"input":"x"}`, `"x"`},
 		{"list", `['type' => 'array', 'items' => ['type' => 'string']]`,
@@ -76,6 +79,8 @@ func TestAnAbilitysOutputFitsTheSchemaThatIsListed(t *testing.T) {
 			`['id' => '5', 'on' => '0', 'map' => [], 'ids' => '1,2']`, `{"id":5,"on":false,"map":{},"ids":[1,2]}`},
 		{"empty", `['type' => 'object']`, `[]`, `{}`},
 		{"list", `['type' => 'array']`, `['a']`, `{"result":["a"]}`},
+		{"nothing", `[]`, `null`, `{"result":null}`},
+		{"nullable", `['type' => ['object', 'null']]`, `null`, `{"result":null}`},
 		{"undeclared", `[]`, `42`, `{"result":42}`},
 	}
 	g := start(t, gatewaytest.Config{Agents: person})

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -28,6 +29,24 @@ func (m Message) TooMany() bool {
 	return count > MaxBatch
 }
 
+// Batch returns the messages of a batch. It is nil for one message, and for a batch that the SDK
+// will refuse whole: a malformed one, or one in a protocol version without batches.
+func (m Message) Batch(header http.Header) (batch []Message) {
+	if !slices.Contains([]string{"", "2024-11-05", "2025-03-26"}, header.Get("Mcp-Protocol-Version")) {
+		return nil
+	}
+	for element := range rawjson.Elements(jsontext.Value(m)) {
+		if element.Kind() != '{' {
+			return nil
+		}
+		batch = append(batch, Message(element))
+	}
+	return batch
+}
+
+// IsNotification reports whether the sender expects no answer.
+func (m Message) IsNotification() bool { return isNotification(m.Method()) && m.id().Kind() == 'n' }
+
 func (m Message) id() jsontext.Value {
 	if id := rawjson.At(jsontext.Value(m), "id"); id.Kind() == '"' || id.Kind() == '0' {
 		return id
@@ -41,10 +60,11 @@ func isNotification(method string) bool { return strings.HasPrefix(method, "noti
 type Answer struct {
 	Status int
 	Body   []byte
-	// Rejection is the SDK's reason, if it turned the message down unread.
-	Rejection string
-	header    http.Header
+	header http.Header
 }
+
+// Rejection is the message of a JSON-RPC error, or "".
+func (a *Answer) Rejection() string { return rawjson.String(rawjson.At(a.Body, "error", "message")) }
 
 func (a *Answer) Header() http.Header    { return a.header }
 func (a *Answer) WriteHeader(status int) { a.Status = status }
@@ -61,15 +81,12 @@ func (a *Answer) asJSONRPC(m Message) *Answer {
 		_, data, _ := strings.Cut(string(a.Body), "data: ")
 		a.Body = []byte(strings.TrimSpace(data))
 	case strings.HasPrefix(contentType, "text/plain"):
-		a.Rejection = strings.TrimSpace(string(a.Body))
-		code := int64(jsonrpc.CodeInvalidRequest)
+		text, code := strings.TrimSpace(string(a.Body)), int64(jsonrpc.CodeInvalidRequest)
 		// Clients try optional methods, and take anything but a 200 for a broken connection.
-		if strings.HasSuffix(a.Rejection, " unsupported") && m.id().Kind() != 'n' {
+		if strings.HasSuffix(text, " unsupported") && m.id().Kind() != 'n' {
 			a.Status, code = http.StatusOK, jsonrpc.CodeMethodNotFound
 		}
-		a.Body = errorBody(m, code, a.Rejection, nil)
-	case a.Status >= http.StatusBadRequest:
-		a.Rejection = rawjson.String(rawjson.At(a.Body, "error", "message"))
+		a.Body = errorBody(m, code, text, nil)
 	}
 	return a
 }

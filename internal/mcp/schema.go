@@ -1,8 +1,11 @@
 package mcp
 
 import (
+	"math"
 	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -19,11 +22,13 @@ var (
 	// copied holds the keywords that mean the same to WordPress and to clients, with the kinds of value that they take.
 	copied = map[string]string{
 		"title": `"`, "description": `"`, "format": `"`, "uniqueItems": "tf", "examples": "[",
-		"minimum": "0", "maximum": "0", "multipleOf": "0",
-		"minLength": "0", "maxLength": "0", "minItems": "0", "maxItems": "0", "minProperties": "0", "maxProperties": "0",
+		"minimum": "0", "maximum": "0",
 	}
+	counts = []string{"minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"}
 	// pcreOnly matches what Go's regexp takes and JavaScript's refuses or misreads.
-	pcreOnly = regexp.MustCompile(`\(\?[^:]|\[:|\\[^dDsSwWbBnrt^$.*+?()[\]{}|/\\]`)
+	pcreOnly = regexp.MustCompile(`\(\?[^:]|\[:|\\[^dDsSwWbBnrt^$.*+?()[\]{}|/\\]|\[\^?\]|\[[^\]]*\\[dDsSwW]-[^\]]`)
+	// bracketed matches each use of a bracket or brace that JavaScript takes in its Unicode mode.
+	bracketed = regexp.MustCompile(`\\.|\[(\\.|[^\]\\])*\]|\{\d+(,\d*)?\}`)
 )
 
 // strict rewrites a schema from WordPress's dialect, which is draft 4 with parts of draft 3 and
@@ -31,7 +36,10 @@ var (
 func strict(source jsontext.Value) schema {
 	from, s := rawjson.Members(source), schema{}
 	for _, member := range from {
-		if slices.Contains([]byte(copied[member.Name]), byte(member.Value.Kind())) {
+		number, err := strconv.ParseFloat(string(member.Value), 64)
+		if slices.Contains([]byte(copied[member.Name]), byte(member.Value.Kind())) ||
+			err == nil && member.Name == "multipleOf" && number > 0 ||
+			err == nil && slices.Contains(counts, member.Name) && number >= 0 && number == math.Trunc(number) {
 			s[member.Name] = member.Value
 		}
 	}
@@ -53,10 +61,8 @@ func strict(source jsontext.Value) schema {
 	if enum := from.Get("enum"); enum.Kind() == '[' && string(enum) != "[]" {
 		s["enum"] = enum
 	}
-	if pattern := rawjson.String(from.Get("pattern")); pattern != "" && !pcreOnly.MatchString(pattern) {
-		if _, err := regexp.Compile(pattern); err == nil {
-			s["pattern"] = pattern
-		}
+	if pattern := rawjson.String(from.Get("pattern")); pattern != "" && isPortable(pattern) {
+		s["pattern"] = pattern
 	}
 	for bound, exclusive := range map[string]string{"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"} {
 		if rawjson.True(from.Get(exclusive)) && s[bound] != nil {
@@ -68,6 +74,11 @@ func strict(source jsontext.Value) schema {
 		s["default"] = s.conform(fallback)
 	}
 	return s
+}
+
+func isPortable(pattern string) bool {
+	_, err := regexp.Compile(pattern)
+	return err == nil && !pcreOnly.MatchString(pattern) && !strings.ContainsAny(bracketed.ReplaceAllString(pattern, ""), "{}]")
 }
 
 func (s schema) takeType(declared jsontext.Value) {

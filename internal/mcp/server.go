@@ -8,8 +8,10 @@ package mcp
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"net/http"
+	"runtime/debug"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -23,14 +25,16 @@ const instructions = "These tools work on one WordPress site, through a gateway 
 	"A tool error says what was missing and whether trying again can help. " +
 	"Some calls wait for a person's approval: do not look for another way to do the same thing."
 
-// Caller is the agent behind one HTTP request. Its methods may be called concurrently.
-// They admit and record a message, and their errors are a [*Failure].
+// Caller is the agent behind one HTTP request. Its methods
+// admit and record a message, and their errors are a [*Failure].
 type Caller interface {
 	// Note is for a message that needs nothing of the site, such as initialize.
 	Note(method string) error
 	List() ([]*Tool, error)
 	// Call returns a JSON object.
 	Call(name string, arguments jsontext.Value) (jsontext.Value, error)
+	// Crashed is for a message whose handling has panicked.
+	Crashed(method string, cause error) error
 }
 
 // Server is safe for concurrent use.
@@ -51,7 +55,7 @@ func NewServer(version string) *Server {
 
 type callerKey struct{}
 
-// Serve answers the message that was read from r.
+// Serve answers a message that was read from r. Split a batch first, with [Message.Batch].
 func (s *Server) Serve(r *http.Request, message Message, caller Caller) *Answer {
 	r = r.Clone(context.WithValue(r.Context(), callerKey{}, caller))
 	r.Body = io.NopCloser(bytes.NewReader(message))
@@ -64,8 +68,14 @@ func (s *Server) Serve(r *http.Request, message Message, caller Caller) *Answer 
 
 // dispatch stands in for the SDK's own table of tools, since each token has its own.
 func dispatch(next sdk.MethodHandler) sdk.MethodHandler {
-	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+	return func(ctx context.Context, method string, request sdk.Request) (result sdk.Result, err error) {
 		caller := ctx.Value(callerKey{}).(Caller)
+		// This goroutine is the SDK's, so net/http would not keep a panic from ending the process.
+		defer func() {
+			if value := recover(); value != nil {
+				result, err = nil, protocolError(caller.Crashed(method, fmt.Errorf("panic: %v\n%s", value, debug.Stack())))
+			}
+		}()
 		switch request := request.(type) {
 		case *sdk.ListToolsRequest:
 			return list(caller)

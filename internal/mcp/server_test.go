@@ -163,6 +163,9 @@ func TestABadRequestGetsAnErrorThatNamesTheCause(t *testing.T) {
 		{"not JSON by its type", create, []string{"Content-Type", "text/plain"}, 415, "-32600", "application/json"},
 		{"unknown version", create, []string{"Mcp-Protocol-Version", "1999-01-01"}, 400, "-32600", "version"},
 		{"unknown method", `{"jsonrpc":"2.0","id":1,"method":"tools/run"}`, nil, 200, "-32601", "tools/run"},
+		{"params of the wrong type", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":5}}`, nil, 200, "-32602", "name"},
+		{"a batch in a batch", "[[" + create + "]]", nil, 400, "-32600", "malformed"},
+		{"a batch in a version without them", "[" + create + "]", []string{"Mcp-Protocol-Version", "2025-06-18"}, 400, "-32600", "batching"},
 		{"unknown tool", toolCall("post.create", `{}`), nil, 200, "-32602", "tools/list"},
 	} {
 		t.Run(row.name, func(t *testing.T) {

@@ -1,0 +1,72 @@
+package proxy
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/tools"
+	"wp-agent-gateway/wprest"
+)
+
+// Amend tries the change on what the agent may read before it tries it on the stored
+// markup, so that whether it fits is no way to guess at what the agent may not.
+func (b *toolbox) Amend(ctx context.Context, route string, change func(jsontext.Value) (*wprest.Call, error)) (*tools.Reply, error) {
+	x, write := b.message, &wprest.Call{Method: http.MethodPost, Route: route}
+	if err := b.lockObjects(ctx, x, []*wprest.Call{write}); err != nil {
+		return nil, err
+	}
+	defer x.unlock()
+	x.holding = ceilingmap.Object(write)
+	view := &wprest.Call{Method: http.MethodGet, Route: route}
+	edit := view.With(wprest.Params{"context": rawjson.Quote("edit")})
+	seen, isStored, err := b.readToAmend(ctx, view, edit)
+	if err != nil || seen.Status != http.StatusOK {
+		return seen, err
+	}
+	if write, err = change(seen.Body); err != nil {
+		return nil, err
+	}
+	if !isStored {
+		status, stored, err := x.Look(ctx, edit)
+		if err != nil {
+			return nil, err
+		} else if status != http.StatusOK {
+			return nil, refuse(enforce.CapabilityNotPermitted, "The site does not let this agent's WordPress user edit the post.")
+		}
+		if write, err = change(stored); err != nil {
+			return nil, err
+		}
+		x.withheld = true
+	}
+	return b.Do(ctx, write)
+}
+
+// readToAmend returns the post as the agent may read it, and whether that is the markup as it is stored now.
+// It spares a person from approving the read as well as the edit, where the agent can read the post anyway.
+func (b *toolbox) readToAmend(ctx context.Context, view, edit *wprest.Call) (seen *tools.Reply, isStored bool, err error) {
+	verdict, err := b.foresee(ctx, edit)
+	visible := false
+	if err == nil && verdict == enforce.Hold {
+		visible, err = b.Permits(ctx, view)
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	if visible {
+		if seen, err = b.Do(ctx, view); err != nil || seen.Status != http.StatusOK {
+			return seen, false, err
+		}
+		if content := rawjson.At(seen.Body, "content"); !rawjson.True(rawjson.At(content, "protected")) {
+			asRaw := rawjson.Object{{Name: "raw", Value: rawjson.Quote(rawjson.String(rawjson.At(content, "rendered")))}}
+			seen.Body = rawjson.Object{{Name: "content", Value: asRaw.Value()}}.Value()
+			return seen, false, nil
+		}
+	}
+	seen, err = b.Do(ctx, edit)
+	return seen, err == nil && !seen.Replayed, err
+}
