@@ -19,7 +19,8 @@ var abilityName = regexp.MustCompile(`^[a-z0-9-]+/[a-z0-9-]+$`)
 // A message that names no ability stands for a read of the list of abilities.
 func (t *Ties) Translate(m *Message) (*wprest.Call, *Carrier, error) {
 	c := &Carrier{Route: t.Server.Route, Method: m.Method, Name: m.name}
-	input, err := m.arguments, error(nil)
+	input := m.arguments
+	var err error
 	switch {
 	case runs[m.Method] == nil || c.calls(discoverTool):
 		return &wprest.Call{Method: http.MethodGet, Route: ceilingmap.AbilitiesRoute, Params: wprest.Params{}}, c, nil
