@@ -33,7 +33,7 @@ func TestAWriteNamesWhatWordPressDropped(t *testing.T) {
 	l.has(t, created, "status", "drafted", "not_saved", "[meta: unknown categories: 999]", "replayed", "")
 	l.has(t, person.Allowed(t, "post-get", `{"id":`+created.Text("id")+`}`), "meta.rendered", "yes", "categories", "[1]")
 	l.has(t, person.Allowed(t, "post-update", `{"id":{own_draft_post},"categories":[1],"meta":{"rendered":null}}`), "not_saved", "")
-	l.has(t, person.Allowed(t, "post-update", `{"id":{own_draft_post},"tags":[999]}`), "not_saved", "[tags: 999]")
+	l.has(t, person.Allowed(t, "post-update", `{"id":{own_draft_post},"tags":[999],"featured_media":999}`), "not_saved", "[tags: 999 featured_media: 999]")
 }
 
 // An approval is found again by the fingerprint of its call, so one id means one call.

@@ -88,7 +88,7 @@ func writeFields(site *ceilingmap.Map, typ ceilingmap.PostType, route string, fi
 	return call, cmp.Or(checkDeclared(site, call, "the type "+typ.Name), checkStatuses(site, status), checkTime("date", date))
 }
 
-// savedPost sums up the reply to a write, and names the terms and custom fields
+// savedPost sums up the reply to a write, and names the terms, image and custom fields
 // that it does not show: WordPress drops unknown ones without a word.
 func savedPost(site *ceilingmap.Map, typ ceilingmap.PostType, call *wprest.Call, reply *Reply) jsontext.Value {
 	var missing []string
@@ -104,6 +104,9 @@ func savedPost(site *ceilingmap.Map, typ ceilingmap.PostType, call *wprest.Call,
 				missing = append(missing, taxonomy.Param+": "+string(id))
 			}
 		}
+	}
+	if image := call.Params["featured_media"]; image != nil && !bytes.Equal(image, rawjson.At(reply.Body, "featured_media")) {
+		missing = append(missing, "featured_media: "+string(image))
 	}
 	shown := written(reply, postSummary)
 	if len(missing) > 0 {
@@ -189,8 +192,8 @@ func updatePost(ctx context.Context, gateway Gateway, p postChange) (any, error)
 func replaceOnce(content, passage, replacement string) (string, error) {
 	switch at := strings.Index(content, passage); {
 	case at < 0:
-		return "", invalid(`"old_text" does not occur in the post. Copy it exactly, markup included, from the raw content that post-get returns. ` +
-			"If this change was held and then approved, it has been made already.")
+		return "", invalid(`"old_text" does not occur in the post. Copy it exactly, markup included, from the content that post-get returns. ` +
+			"If this change was sent before, or held and then approved, it may have been made already.")
 	case at != strings.LastIndex(content, passage): // which also finds matches that overlap
 		return "", invalid(`"old_text" occurs more than once in the post. Add some of the text around it, so that it matches one place.`)
 	}
