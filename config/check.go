@@ -2,7 +2,6 @@ package config
 
 import (
 	"crypto/tls"
-	"encoding/base64"
 	"net"
 	"net/netip"
 	"net/url"
@@ -111,19 +110,6 @@ func (t TLS) checkFiles(r *report, at *place) {
 	_, err := tls.X509KeyPair(read("cert_file", t.CertFile), read("key_file", t.KeyFile))
 	if err != nil && !at.holdsFailure() {
 		r.fail(at.at("cert_file"), "%s; name a PEM certificate and its own unencrypted key", strings.TrimPrefix(err.Error(), "tls: "))
-	}
-}
-
-func (s State) check(r *report, at *place) {
-	if s.Secret.Reveal() == "" {
-		return
-	}
-	key := "secret"
-	if !at.at(key).written {
-		key += fileSuffix
-	}
-	if raw, err := base64.StdEncoding.DecodeString(s.Secret.Reveal()); err != nil || len(raw) != 32 {
-		r.fail(at.at(key), `not 32 bytes in base64; make one with "openssl rand -base64 32"`)
 	}
 }
 

@@ -62,6 +62,8 @@ type State struct {
 	Dir string `key:"dir,path" default:"./state"`
 	// Secret is 32 bytes in standard base64, or empty.
 	Secret Secret `key:"secret"`
+	// Postgres is the URL of the database that replicas share, or empty for SQLite in Dir.
+	Postgres Secret `key:"postgres"`
 }
 
 // Site is one WordPress site.
@@ -195,12 +197,20 @@ type Limits struct {
 	SiteTimeout time.Duration `key:"site_timeout" default:"60s"`
 	// SiteRefresh is how long what a site says of itself is trusted.
 	SiteRefresh time.Duration `key:"site_refresh" default:"30s"`
+	// DrainDelay is how long a gateway that has gone unready to stop still accepts calls.
+	DrainDelay time.Duration `key:"drain_delay"`
 }
 
 // Audit bounds the audit log's growth.
 type Audit struct {
 	UnauthenticatedPerSecond int `key:"unauthenticated_per_second" default:"20"`
 	ParameterBytes           int `key:"parameter_size,size" default:"4KiB"`
+	// A file is closed at RotateSize bytes, or RotateAge after its first record.
+	RotateSize int64         `key:"rotate_size,size" default:"64MiB"`
+	RotateAge  time.Duration `key:"rotate_age" default:"24h"`
+	// Keep is zero when records are kept for good.
+	Keep   time.Duration `key:"keep"`
+	Stdout bool          `key:"stdout"`
 }
 
 // Approvals bounds the calls that wait for a person.

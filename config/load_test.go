@@ -214,7 +214,7 @@ func TestLoadStateNeverFallsBackToTheWrongDirectory(t *testing.T) {
 		"stat: {dir: x}":                   `did you mean "state"?`,
 		"state: {dri: x}":                  `did you mean "dir"?`,
 		"state: {dir: x}\nstate: {dir: y}": "already set on line 1",
-		"state: {postgres: x}":             "not supported by this version",
+		"state: {postgres: x}":             "set state.secret too",
 		"state: {secret: short}":           "not 32 bytes",
 		"":                                 "holds no settings",
 	} {

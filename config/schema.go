@@ -60,9 +60,7 @@ func keysOf(fields []field) []string {
 
 // unsupportedKeys maps each of a section's reserved keys to its remedy.
 func unsupportedKeys(section reflect.Type) map[string]string {
-	const useSQLite = "remove it to keep the state in SQLite, under dir"
 	return map[reflect.Type]map[string]string{
-		reflect.TypeFor[TLS]():   {"acme": "use cert_file and key_file"},
-		reflect.TypeFor[State](): {"postgres": useSQLite, "postgres_file": useSQLite},
+		reflect.TypeFor[TLS](): {"acme": "use cert_file and key_file"},
 	}[section]
 }

@@ -70,7 +70,7 @@ func exampleInstallation() (configPath, token string, remove func()) {
 tls: {disabled: true}
 sites: {blog: {url: %q, users: {editor: {password: %q}}}}
 agents: {writer: {user: editor, grant: [edit_pages]}}`, site.URL, site.Users["editor"].Password), 0o600))
-	stored, err := state.Open(ctx, filepath.Join(dir, "state"), "")
+	stored, err := state.Open(ctx, config.State{Dir: filepath.Join(dir, "state")})
 	orPanic(err)
 	token, _, err = stored.Tokens.Issue(ctx, authn.Request{Agent: "writer", TTL: time.Hour})
 	orPanic(errors.Join(err, stored.Close()))

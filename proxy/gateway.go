@@ -9,9 +9,7 @@ package proxy
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -76,7 +74,7 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 		return nil, err
 	}
 	var err error
-	if g.state, err = state.Open(ctx, cfg.State.Dir, cfg.State.Secret.Reveal()); err != nil {
+	if g.state, err = state.Open(ctx, cfg.State); err != nil {
 		return nil, err
 	}
 	g.audit, err = audit.Open(g.state.AuditDir, g.state.AuditKey, audit.Options{
@@ -89,7 +87,7 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 	if err != nil {
 		return nil, errors.Join(err, g.state.Close())
 	}
-	g.objects.Dir = filepath.Join(g.state.Dir, "locks")
+	g.objects.Keeper = g.state.Locks.Keeper
 	g.repeats = repeat.New(g.state, time.Now)
 	current := func() *config.Config { return g.setup.Load().config }
 	outbox := events.NewOutbox(g.state, events.Options{
@@ -119,77 +117,6 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 // Desk is how the gateway's own commands and console act for a person. Its type
 // is internal, so it is no part of the stable API.
 func (g *Gateway) Desk() *operator.Desk { return g.desk }
-
-// Reload reads the configuration file again. From the next call on, the new
-// sites, agents and grants bind every token. A broken file changes nothing.
-func (g *Gateway) Reload() error {
-	old := g.setup.Load()
-	cfg, err := config.Load(old.config.Path)
-	if err == nil {
-		err = g.noteOutsideAgents(context.Background(), cfg)
-	}
-	if err == nil {
-		err = g.apply(cfg)
-	}
-	g.metrics.Reload(err == nil)
-	if err != nil {
-		return fmt.Errorf("the old configuration stays in force: %w", err)
-	}
-	g.verifier.Configure(cfg.Issuers)
-	g.verifier.Prefetch()
-	was := readAtStart(old.config)
-	for key, value := range readAtStart(cfg) {
-		if value != was[key] {
-			g.options.Logger.Warn("the change takes effect at the next start", "key", key)
-		}
-	}
-	old.close()
-	return nil
-}
-
-// readAtStart lists the settings that a reload cannot change.
-func readAtStart(cfg *config.Config) map[string]any {
-	return map[string]any{
-		"listen": cfg.Listen, "admin.listen": cfg.Admin.Listen, "tls": cfg.TLS,
-		"state.dir": cfg.State.Dir, "state.secret": cfg.State.Secret.Reveal(),
-		"limits.headers": cfg.Limits.Headers, "limits.header_timeout": cfg.Limits.HeaderTimeout,
-		"limits.read_timeout": cfg.Limits.ReadTimeout, "limits.idle_timeout": cfg.Limits.IdleTimeout,
-		"audit.unauthenticated_per_second": cfg.Audit.UnauthenticatedPerSecond,
-	}
-}
-
-func (g *Gateway) apply(cfg *config.Config) error {
-	next, err := newSetup(cfg, g.options)
-	if err != nil {
-		return err
-	}
-	if old := g.setup.Load(); old != nil {
-		for key, account := range next.accounts {
-			if same := old.accounts[key]; same != nil {
-				account.userID.Store(same.userID.Load())
-			}
-		}
-	}
-	observing := map[string]string{}
-	for name := range cfg.Sites {
-		g.metrics.DeclareSite(name, string(enforce.SiteUnavailable), string(enforce.SiteMisbehaved))
-	}
-	g.metrics.Declare("", "", string(audit.Deny), string(enforce.PrincipalUnavailable))
-	for name, agent := range cfg.Agents {
-		g.metrics.Declare(agent.Site, name, string(audit.Allow))
-		g.metrics.Declare(agent.Site, name, string(audit.Deny),
-			string(enforce.CapabilityNotPermitted), string(enforce.ToolNotPermitted), string(enforce.Unmapped), string(enforce.NeverAllowed),
-			string(enforce.BudgetExhausted), string(enforce.RateLimited), string(enforce.AgentSuspended))
-		g.metrics.Declare(agent.Site, name, string(audit.Hold), string(enforce.ApprovalRequired))
-		if agent.Mode == config.Observe {
-			observing[name] = agent.Site
-			g.options.Logger.Warn("the agent is in observe mode: its ceiling is NOT enforced", "agent", name)
-		}
-	}
-	g.metrics.Observing(observing)
-	g.setup.Store(next)
-	return nil
-}
 
 // sweep removes from the store what has outlived its use, and keeps the console's chart current.
 func (g *Gateway) sweep(ctx context.Context) {

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/store"
 	"wp-agent-gateway/internal/undo"
@@ -39,7 +40,7 @@ func BenchmarkChanges(b *testing.B) {
 
 // fillJournal writes in one transaction, where Journal.Put would wait for the disk each time.
 func fillJournal(b *testing.B, dir string, changes int) {
-	s, err := state.Open(b.Context(), dir, "")
+	s, err := state.Open(b.Context(), config.State{Dir: dir})
 	must(b, err)
 	defer s.Close()
 	db, err := sql.Open("sqlite", filepath.Join(dir, store.FileName))

@@ -39,7 +39,7 @@ func (a *app) openState(ctx context.Context) (*state.State, error) {
 	if err != nil {
 		return nil, err
 	}
-	return state.Open(ctx, settings.Dir, settings.Secret.Reveal())
+	return state.Open(ctx, settings)
 }
 
 // withStore acts on the store that exists, without the state's keys.
@@ -48,7 +48,7 @@ func (a *app) withStore(ctx context.Context, act func(*store.Store) error) error
 	if err != nil {
 		return err
 	}
-	db, err := store.Open(ctx, settings.Dir)
+	db, err := state.OpenStore(ctx, settings)
 	if err != nil {
 		return err
 	}

@@ -48,7 +48,7 @@ cannot be shown again. Its id and expiry go to standard error.`,
 			request.Only = capabilityList(*only)
 			warnOutsideCeiling(cmd, agent, request.Only)
 		}
-		s, err := state.Open(cmd.Context(), cfg.State.Dir, cfg.State.Secret.Reveal())
+		s, err := state.Open(cmd.Context(), cfg.State)
 		if err != nil {
 			return err
 		}

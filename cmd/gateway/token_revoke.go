@@ -15,6 +15,7 @@ import (
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/issuer"
+	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/store"
 )
 
@@ -45,7 +46,7 @@ shows. --agent also revokes the outside tokens that were issued until now.`,
 			return err
 		}
 		// The store alone: neither the audit log nor its key may stand in a revocation's way.
-		db, err := store.Open(cmd.Context(), settings.Dir)
+		db, err := state.OpenStore(cmd.Context(), settings)
 		if err != nil {
 			return err
 		}

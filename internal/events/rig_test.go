@@ -86,7 +86,7 @@ func (r *rig) open() *Outbox {
 }
 
 func (r *rig) openWith(options Options) *Outbox {
-	s, err := state.Open(r.t.Context(), r.dir, "")
+	s, err := state.Open(r.t.Context(), config.State{Dir: r.dir})
 	must(r.t, err)
 	o := NewOutbox(s, options)
 	r.t.Cleanup(func() { must(r.t, o.Close()); must(r.t, s.Close()) })

@@ -56,7 +56,7 @@ func Start(t testing.TB, site *wptest.Site, c Config) *Gateway {
 	g.write(t, c)
 	g.start(t)
 	var err error
-	if g.State, err = state.Open(t.Context(), filepath.Join(filepath.Dir(g.ConfigPath), "state"), ""); err != nil {
+	if g.State, err = state.Open(t.Context(), config.State{Dir: filepath.Join(filepath.Dir(g.ConfigPath), "state")}); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {

@@ -2,79 +2,99 @@ package keylock
 
 import (
 	"context"
-	"crypto/sha256"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync"
-	"syscall"
 	"time"
 )
 
-const retryPause = 5 * time.Millisecond
+const (
+	firstPause   = 2 * time.Millisecond
+	longestPause = 50 * time.Millisecond
+)
 
-// Shared is Locks for all the processes that name one directory. It uses the
-// kernel's file locks, which need no lease because they end with their process.
-type Shared struct {
-	// Dir is "" for a process that changes nothing, and so need keep no other out.
-	Dir   string
-	local Locks // queues this process's callers, so that only one of them polls
+// Keeper grants each name to one process at a time, and takes it back when that process ends.
+type Keeper interface {
+	// TryLock returns nil if another process has the name.
+	TryLock(ctx context.Context, name string) (Grant, error)
 }
 
-// Lock takes all the named locks, in an order that cannot deadlock, or none.
-func (s *Shared) Lock(ctx context.Context, names ...string) (unlock func(), err error) {
-	unlockLocal, err := s.local.Lock(ctx, names...)
-	if err != nil || s.Dir == "" {
-		return unlockLocal, err
+// Grant is one name that a Keeper has granted.
+type Grant interface {
+	// Check fails if another process may have the name by now.
+	Check() error
+	Release()
+}
+
+// Shared is Locks for all the processes that have one Keeper.
+type Shared struct {
+	// Keeper is nil for a process that changes nothing, and so need keep no other out.
+	Keeper Keeper
+	local  Locks // queues this process's callers, so that only one of them polls
+}
+
+// Held is locks that have been taken together.
+type Held struct {
+	// Unlock does nothing when it is called again.
+	Unlock func()
+	grants []Grant
+}
+
+// Check fails if a lock has been lost, as happens when a database restarts. Call it before a step that cannot be taken back.
+func (h *Held) Check() error {
+	for _, grant := range h.grants {
+		if err := grant.Check(); err != nil {
+			return fmt.Errorf("keep a lock: %w", err)
+		}
 	}
-	var files []*os.File
-	unlock = sync.OnceFunc(func() {
-		for _, file := range files {
-			_ = os.Remove(file.Name()) // while it is held, so that waiters notice
-			_ = file.Close()
+	return nil
+}
+
+// Lock is Hold for a caller that does not check.
+func (s *Shared) Lock(ctx context.Context, names ...string) (unlock func(), err error) {
+	held, err := s.Hold(ctx, names...)
+	if err != nil {
+		return nil, err
+	}
+	return held.Unlock, nil
+}
+
+// Hold takes all the named locks, in an order that cannot deadlock, or none. ctx bounds only the wait.
+func (s *Shared) Hold(ctx context.Context, names ...string) (*Held, error) {
+	unlockLocal, err := s.local.Lock(ctx, names...)
+	if err != nil {
+		return nil, err
+	}
+	held := new(Held)
+	held.Unlock = sync.OnceFunc(func() {
+		for _, grant := range held.grants {
+			grant.Release()
 		}
 		unlockLocal()
 	})
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		file, err := s.lockFile(ctx, filepath.Join(s.Dir, fmt.Sprintf("%x", sha256.Sum256([]byte(name)))))
-		if err != nil {
-			unlock()
-			return nil, fmt.Errorf("lock an object: %w", err)
-		}
-		files = append(files, file)
+	if s.Keeper == nil {
+		return held, nil
 	}
-	return unlock, nil
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		grant, err := s.await(ctx, name)
+		if err != nil {
+			held.Unlock()
+			return nil, fmt.Errorf("take a lock: %w", err)
+		}
+		held.grants = append(held.grants, grant)
+	}
+	return held, nil
 }
 
-func (s *Shared) lockFile(ctx context.Context, path string) (*os.File, error) {
-	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
-		return nil, err
-	}
-	for {
-		file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
-		if err != nil {
-			return nil, err
-		}
-		err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-		if err == nil && stillAt(file, path) {
-			return file, nil
-		}
-		if _ = file.Close(); err != nil && !errors.Is(err, syscall.EWOULDBLOCK) {
-			return nil, err
+func (s *Shared) await(ctx context.Context, name string) (Grant, error) {
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		if grant, err := s.Keeper.TryLock(ctx, name); grant != nil || err != nil {
+			return grant, err
 		}
 		select {
 		case <-ctx.Done():
 			return nil, ctx.Err()
-		case <-time.After(retryPause):
+		case <-time.After(pause):
 		}
 	}
-}
-
-// stillAt is false if the last holder removed the file between our opening and locking it.
-func stillAt(file *os.File, path string) bool {
-	opened, openedErr := file.Stat()
-	named, namedErr := os.Stat(path)
-	return openedErr == nil && namedErr == nil && os.SameFile(opened, named)
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/site"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/wprest"
@@ -24,7 +25,7 @@ func TestAResultIsKeptForItsStatedTime(t *testing.T) {
 		{"keyed, next day", "k", true, 25 * time.Hour, false},
 	} {
 		t.Run(row.name, func(t *testing.T) {
-			s, err := state.Open(t.Context(), t.TempDir(), "")
+			s, err := state.Open(t.Context(), config.State{Dir: t.TempDir()})
 			if err != nil {
 				t.Fatal(err)
 			}

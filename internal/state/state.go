@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 
 	"wp-agent-gateway/authn"
+	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/keylock"
 	"wp-agent-gateway/internal/store"
 )
 
@@ -24,6 +26,8 @@ type State struct {
 	Dir    string
 	Store  *store.Store
 	Tokens *authn.Authority
+	// Locks are shared by all of the installation's processes, on every replica.
+	Locks *keylock.Shared
 	// AuditDir exists, and holds the audit log's chains.
 	AuditDir string
 	// AuditKey keys the hash that chains audit records.
@@ -34,9 +38,13 @@ type State struct {
 	sealer
 }
 
-// Open opens dir, and creates it if need be. The secret is 32 bytes in base64,
-// or "" for one that is made once and kept in dir.
-func Open(ctx context.Context, dir, secret string) (*State, error) {
+// Open opens the state, and creates it if need be. Without a secret in the
+// settings, one is made once and kept in the directory.
+func Open(ctx context.Context, settings config.State) (*State, error) {
+	dir, secret := settings.Dir, settings.Secret.Reveal()
+	if settings.InPostgres() && secret == "" {
+		return nil, errors.New("state.postgres needs state.secret, which every replica must share")
+	}
 	if dir == "" {
 		return nil, errors.New("no state directory is named: set state.dir")
 	}
@@ -51,13 +59,22 @@ func Open(ctx context.Context, dir, secret string) (*State, error) {
 	if err := tighten(dir); err != nil {
 		return nil, fmt.Errorf("make the state private: %w: run the gateway as the user who owns %s", err, dir)
 	}
-	if s.Store, err = store.Open(ctx, dir); err != nil {
+	if s.Store, err = OpenStore(ctx, settings); err != nil {
 		return nil, err
 	}
+	s.Locks = s.Store.Locks()
 	if err := s.unlock(ctx, configured); err != nil {
 		return nil, errors.Join(err, s.Store.Close())
 	}
 	return s, nil
+}
+
+// OpenStore opens the store alone, which needs no secret.
+func OpenStore(ctx context.Context, settings config.State) (*store.Store, error) {
+	if settings.InPostgres() {
+		return store.OpenPostgres(ctx, settings.Postgres.Reveal())
+	}
+	return store.Open(ctx, settings.Dir)
 }
 
 // Close closes the state. Call it after Tokens.Watch and the last call have returned.

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/authn"
+	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/certs"
 	"wp-agent-gateway/internal/store"
 )
@@ -39,7 +40,7 @@ func TestMain(m *testing.M) {
 }
 
 func issueIn(dir, secret string) (string, error) {
-	s, err := Open(context.Background(), dir, secret)
+	s, err := Open(context.Background(), config.State{Dir: dir, Secret: config.NewSecret(secret)})
 	if err != nil {
 		return "", err
 	}
@@ -49,7 +50,7 @@ func issueIn(dir, secret string) (string, error) {
 
 func open(t *testing.T, dir, secret string) *State {
 	t.Helper()
-	s, err := Open(t.Context(), dir, secret)
+	s, err := Open(t.Context(), config.State{Dir: dir, Secret: config.NewSecret(secret)})
 	must(t, err)
 	t.Cleanup(func() { must(t, s.Close()) })
 	return s
@@ -110,7 +111,7 @@ func TestAWrongOrLostSecretIsRefusedAndTheRightOneStillWorks(t *testing.T) {
 			must(t, row.harm(dir))
 			harmed, _ := os.ReadFile(path)
 
-			_, err = Open(t.Context(), dir, row.configured)
+			_, err = Open(t.Context(), config.State{Dir: dir, Secret: config.NewSecret(row.configured)})
 			wantError(t, err, row.want)
 			if len(row.configured) > 1 && strings.Contains(err.Error(), row.configured) {
 				t.Errorf("the error quotes the secret: %v", err)
@@ -127,7 +128,7 @@ func TestAWrongOrLostSecretIsRefusedAndTheRightOneStillWorks(t *testing.T) {
 func TestAConfiguredSecretIsNotKeptAndCannotBeDropped(t *testing.T) {
 	dir := t.TempDir()
 	open(t, dir, secretOf(1))
-	_, err := Open(t.Context(), dir, "")
+	_, err := Open(t.Context(), config.State{Dir: dir})
 	wantError(t, err, "is missing and state.secret is not set")
 }
 
@@ -135,7 +136,7 @@ func TestNoSecretIsMadeForAnAuditLogThatHasLostItsOwn(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.Mkdir(filepath.Join(dir, auditDirName), 0o700))
 	must(t, os.WriteFile(filepath.Join(dir, auditDirName, "chain.jsonl"), []byte("{}\n"), 0o600))
-	_, err := Open(t.Context(), dir, "")
+	_, err := Open(t.Context(), config.State{Dir: dir})
 	wantError(t, err, "is missing")
 }
 
@@ -218,7 +219,7 @@ func TestAnUnusableDirectoryNamesTheSetting(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "file")
 	must(t, os.WriteFile(file, nil, 0o600))
 	for _, dir := range []string{"", file} {
-		_, err := Open(t.Context(), dir, "")
+		_, err := Open(t.Context(), config.State{Dir: dir})
 		wantError(t, err, "set state.dir")
 	}
 }

@@ -14,7 +14,7 @@ type subject string
 const tokensSubject subject = "tokens"
 
 func (s *Store) revision(ctx context.Context, of subject) (string, error) {
-	if err := s.file.checkInPlace(); err != nil {
+	if err := s.engine.checkInPlace(); err != nil {
 		return "", err
 	}
 	var revision string

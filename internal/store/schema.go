@@ -102,14 +102,14 @@ func migrations() []string {
 
 // migrate applies the missing steps, all or none.
 func (s *Store) migrate(ctx context.Context, steps []string) error {
-	if _, err := s.db.ExecContext(ctx, `CREATE TABLE IF NOT EXISTS schema_versions (version INTEGER PRIMARY KEY)`); err != nil {
-		return err
-	}
-	// The usual case takes no write lock.
-	if version, err := schemaVersion(ctx, s.db, len(steps)); err != nil || version == len(steps) {
-		return err
+	// The usual case takes no write lock. A new database fails here, and any other fault comes again below.
+	if version, err := schemaVersion(ctx, s.db, len(steps)); err == nil && version == len(steps) {
+		return nil
 	}
 	return s.write(ctx, func(tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, `CREATE TABLE IF NOT EXISTS schema_versions (version INTEGER PRIMARY KEY)`); err != nil {
+			return err
+		}
 		// Another process may have migrated while this one waited for the lock.
 		version, err := schemaVersion(ctx, tx, len(steps))
 		if err != nil {
@@ -117,7 +117,7 @@ func (s *Store) migrate(ctx context.Context, steps []string) error {
 		}
 		for _, step := range steps[version:] {
 			version++
-			if _, err := tx.ExecContext(ctx, step); err != nil {
+			if _, err := tx.ExecContext(ctx, s.engine.translate(step)); err != nil {
 				return fmt.Errorf("migrate to schema version %d: %w", version, err)
 			}
 			if _, err := tx.ExecContext(ctx, `INSERT INTO schema_versions (version) VALUES ($1)`, version); err != nil {

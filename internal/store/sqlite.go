@@ -14,6 +14,8 @@ import (
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"wp-agent-gateway/internal/keylock"
 )
 
 // FileName is the database's name in the state directory. SQLite keeps two
@@ -23,25 +25,33 @@ const FileName = "gateway.db"
 const (
 	busyTimeout     = 10 * time.Second
 	busyRetryPause  = 10 * time.Millisecond
-	openConnections = 8
 	idleConnections = 2
 )
 
-func openSQLite(ctx context.Context, dir string) (*sql.DB, databaseFile, error) {
+// Open opens the SQLite database in dir, which must exist, and creates it or brings its schema up to date.
+func Open(ctx context.Context, dir string) (*Store, error) {
+	s, err := openSQLite(ctx, dir)
+	if err != nil {
+		return nil, fmt.Errorf("open the database %s in %s: %w", FileName, dir, err)
+	}
+	return s, nil
+}
+
+func openSQLite(ctx context.Context, dir string) (*Store, error) {
 	file, err := ensureFile(dir)
 	if err != nil {
-		return nil, databaseFile{}, err
+		return nil, err
 	}
 	db, err := sql.Open("sqlite", dataSource(file.path))
 	if err != nil {
-		return nil, databaseFile{}, err
+		return nil, err
 	}
 	db.SetMaxOpenConns(openConnections)
 	db.SetMaxIdleConns(idleConnections)
 	if err := connect(ctx, db); err != nil {
-		return nil, databaseFile{}, errors.Join(err, db.Close())
+		return nil, errors.Join(err, db.Close())
 	}
-	return db, file, nil
+	return start(ctx, db, file)
 }
 
 func dataSource(path string) string {
@@ -85,6 +95,15 @@ func resultCode(err error) int {
 type databaseFile struct {
 	path string
 	info fs.FileInfo
+}
+
+func (databaseFile) hasOneWriter() bool                       { return true }
+func (databaseFile) awaitTurn(context.Context, *sql.Tx) error { return nil } // _txlock has waited
+func (databaseFile) translate(schema string) string           { return schema }
+func (databaseFile) close()                                   {}
+
+func (f databaseFile) keeper() keylock.Keeper {
+	return keylock.Dir(filepath.Join(filepath.Dir(f.path), "locks"))
 }
 
 // ensureFile creates the database for its owner alone; SQLite gives -wal and -shm the same mode.

@@ -1,9 +1,9 @@
 // Package store keeps the state that all of an installation's processes share.
 //
 // Any number of processes may use one database, and may create it at the same
-// moment. A write is on disk when its method returns. Only sqlite.go knows the
-// engine: the SQL elsewhere keeps to what PostgreSQL accepts too, with $n
-// parameters and times as Unix milliseconds. Secrets arrive here already sealed.
+// moment. A write is on disk when its method returns. The database is SQLite or
+// PostgreSQL, and one set of SQL serves both, with $n parameters and times as
+// Unix milliseconds. Secrets arrive here already sealed.
 package store
 
 import (
@@ -11,46 +11,78 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
+
+	"wp-agent-gateway/internal/keylock"
+)
+
+const (
+	openConnections = 8
+	// longestQueue is how long a write waits behind this process's other writes.
+	longestQueue = 15 * time.Second
 )
 
 // Store is an open database. It is safe for concurrent use.
 type Store struct {
-	db   *sql.DB
-	file databaseFile
-	// writing queues this process's writers, which SQLite would have sleep and retry.
-	writing sync.Mutex
+	db     *sql.DB
+	engine engine
+	locks  keylock.Shared
+	// writing queues this process's writers, so that they wait on one connection and leave the rest to readers.
+	writing chan struct{}
 }
 
-// Open opens the database in dir, which must exist, and creates it or brings its schema up to date.
-func Open(ctx context.Context, dir string) (*Store, error) {
-	db, file, err := openSQLite(ctx, dir)
-	if err != nil {
-		return nil, fmt.Errorf("open the database %s in %s: %w", FileName, dir, err)
-	}
-	s := &Store{db: db, file: file}
+// engine is all that differs between the databases.
+type engine interface {
+	// checkInPlace fails if other processes would not see what this one writes.
+	checkInPlace() error
+	// hasOneWriter is true if even single statements must take turns.
+	hasOneWriter() bool
+	// awaitTurn returns when no other process is in a write.
+	awaitTurn(ctx context.Context, tx *sql.Tx) error
+	translate(schema string) string
+	keeper() keylock.Keeper
+	close()
+}
+
+func start(ctx context.Context, db *sql.DB, e engine) (*Store, error) {
+	s := &Store{db: db, engine: e, locks: keylock.Shared{Keeper: e.keeper()}, writing: make(chan struct{}, 1)}
 	if err := s.migrate(ctx, migrations()); err != nil {
-		return nil, errors.Join(fmt.Errorf("open the database %s in %s: %w", FileName, dir, err), s.Close())
+		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
 
-// Close closes the database.
-func (s *Store) Close() error { return s.db.Close() }
+// Locks are shared by all the processes that use the database.
+func (s *Store) Locks() *keylock.Shared { return &s.locks }
 
-// write runs change in a transaction, and commits unless it fails.
+// Close closes the database.
+func (s *Store) Close() error {
+	s.engine.close()
+	return s.db.Close()
+}
+
+// write runs change in a transaction, and commits unless it fails. No other write of any
+// process runs meanwhile, though an exec may: check and change in one write, or in one statement.
 func (s *Store) write(ctx context.Context, change func(*sql.Tx) error) error {
-	if err := s.file.checkInPlace(); err != nil {
+	if err := s.engine.checkInPlace(); err != nil {
 		return err
 	}
-	s.writing.Lock()
-	defer s.writing.Unlock()
+	select {
+	case s.writing <- struct{}{}:
+		defer func() { <-s.writing }()
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(longestQueue):
+		return fmt.Errorf("the database was busy for %s", longestQueue)
+	}
 	tx, err := s.db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }() // does nothing after a commit
+	if err := s.engine.awaitTurn(ctx, tx); err != nil {
+		return err
+	}
 	if err := change(tx); err != nil {
 		return err
 	}
@@ -80,21 +112,22 @@ func eachRow(ctx context.Context, q querier, scan func(*sql.Rows) error, query s
 
 func fromMillis(ms int64) time.Time { return time.UnixMilli(ms).UTC() }
 
-// exec runs one statement as a write, and reports whether it touched a row.
+// exec runs one statement, and reports whether it touched a row.
 func (s *Store) exec(ctx context.Context, statement string, args ...any) (touched bool, err error) {
-	err = s.write(ctx, func(tx *sql.Tx) error {
-		result, err := tx.ExecContext(ctx, statement, args...)
-		if err != nil {
+	var result sql.Result
+	if s.engine.hasOneWriter() {
+		err = s.write(ctx, func(tx *sql.Tx) error {
+			result, err = tx.ExecContext(ctx, statement, args...)
 			return err
-		}
-		rows, err := result.RowsAffected()
-		touched = rows > 0
-		return err
-	})
+		})
+	} else {
+		result, err = s.db.ExecContext(ctx, statement, args...)
+	}
 	if err != nil {
 		return false, fmt.Errorf("write to the database: %w", err)
 	}
-	return touched, nil
+	rows, err := result.RowsAffected()
+	return rows > 0, err
 }
 
 func (s *Store) blob(ctx context.Context, query string, args ...any) (value []byte, err error) {

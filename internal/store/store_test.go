@@ -14,10 +14,7 @@ import (
 
 func open(t *testing.T, dir string) *Store {
 	t.Helper()
-	s, err := Open(t.Context(), dir)
-	must(t, err)
-	t.Cleanup(func() { must(t, s.Close()) })
-	return s
+	return inSQLite(t, dir).open(t)
 }
 
 func TestFilesArePrivateAndStayInADirectoryWithAnyName(t *testing.T) {
@@ -58,22 +55,23 @@ func TestOpeningWaitsForAnotherWriterOfANewDatabase(t *testing.T) {
 }
 
 func TestMigrationsRunOnceInOrderAndANewerSchemaIsRefused(t *testing.T) {
-	dir := t.TempDir()
-	s := open(t, dir)
-	next := append(migrations(), `CREATE TABLE later (n INTEGER)`, `INSERT INTO later VALUES (1)`)
+	onBoth(t, func(t *testing.T, db database) {
+		s := db.open(t)
+		next := append(migrations(), `CREATE TABLE later (n INTEGER)`, `INSERT INTO later VALUES (1)`)
 
-	wantError(t, s.migrate(t.Context(), append(next[:len(next):len(next)], `NONSENSE`)), "migrate to schema version")
-	open(t, dir) // nothing of the failed upgrade is left
+		wantError(t, s.migrate(t.Context(), append(next[:len(next):len(next)], `NONSENSE`)), "migrate to schema version")
+		db.open(t) // nothing of the failed upgrade is left
 
-	must(t, s.migrate(t.Context(), next))
-	must(t, s.migrate(t.Context(), next))
-	var rows int
-	must(t, s.db.QueryRowContext(t.Context(), `SELECT COUNT(*) FROM later`).Scan(&rows))
-	if rows != 1 {
-		t.Errorf("the last step ran %d times", rows)
-	}
-	_, err := Open(t.Context(), dir)
-	wantError(t, err, "run the newer release")
+		must(t, s.migrate(t.Context(), next))
+		must(t, s.migrate(t.Context(), next))
+		var rows int
+		must(t, s.db.QueryRowContext(t.Context(), `SELECT COUNT(*) FROM later`).Scan(&rows))
+		if rows != 1 {
+			t.Errorf("the last step ran %d times", rows)
+		}
+		_, err := db.tryOpen()
+		wantError(t, err, "run the newer release")
+	})
 }
 
 func TestAFileThatIsNotADatabaseIsRefusedAndKept(t *testing.T) {
@@ -95,45 +93,49 @@ func TestARemovedDatabaseTakesNoWrites(t *testing.T) {
 }
 
 func TestTheFirstInstallWins(t *testing.T) {
-	s := open(t, t.TempDir())
-	for _, name := range []string{"first", "second"} {
-		id, err := s.Install(t.Context(), name, SigningKey{ID: name, Sealed: []byte("007")})
-		must(t, err)
-		keys, err := s.SigningKeys(t.Context())
-		must(t, err)
-		if id != "first" || len(keys) != 1 || keys[0].ID != "first" || string(keys[0].Sealed) != "007" {
-			t.Errorf("after installing %s: id %q, keys %v", name, id, keys)
+	onBoth(t, func(t *testing.T, db database) {
+		s := db.open(t)
+		for _, name := range []string{"first", "second"} {
+			id, err := s.Install(t.Context(), name, SigningKey{ID: name, Sealed: []byte("007")})
+			must(t, err)
+			keys, err := s.SigningKeys(t.Context())
+			must(t, err)
+			if id != "first" || len(keys) != 1 || keys[0].ID != "first" || string(keys[0].Sealed) != "007" {
+				t.Errorf("after installing %s: id %q, keys %v", name, id, keys)
+			}
 		}
-	}
+	})
 }
 
 func TestEachChangeToTokensIsANewRevisionAndRevocationsOmitTheExpired(t *testing.T) {
-	s, ctx, now := open(t, t.TempDir()), t.Context(), time.Now()
-	seen := map[string]bool{}
-	revised := func(err error) {
-		t.Helper()
-		must(t, err)
-		revision, err := s.TokenRevision(ctx)
-		must(t, err)
-		if seen[revision] {
-			t.Error("the revision is not new")
+	onBoth(t, func(t *testing.T, db database) {
+		s, ctx, now := db.open(t), t.Context(), time.Now()
+		seen := map[string]bool{}
+		revised := func(err error) {
+			t.Helper()
+			must(t, err)
+			revision, err := s.TokenRevision(ctx)
+			must(t, err)
+			if seen[revision] {
+				t.Error("the revision is not new")
+			}
+			seen[revision] = true
 		}
-		seen[revision] = true
-	}
-	revised(nil)
-	for id, ttl := range map[string]time.Duration{"live": time.Hour, "by id": time.Hour, "by agent": time.Hour, "expired": 0} {
-		revised(s.AddToken(ctx, authn.Token{ID: id, Agent: id, IssuedAt: now, ExpiresAt: now.Add(ttl)}))
-	}
-	_, err := s.RevokeToken(ctx, "by id", now)
-	revised(err)
-	_, err = s.RevokeAgentTokens(ctx, "by agent", now)
-	revised(err)
+		revised(nil)
+		for id, ttl := range map[string]time.Duration{"live": time.Hour, "by id": time.Hour, "by agent": time.Hour, "expired": 0} {
+			revised(s.AddToken(ctx, authn.Token{ID: id, Agent: id, IssuedAt: now, ExpiresAt: now.Add(ttl)}))
+		}
+		_, err := s.RevokeToken(ctx, "by id", now)
+		revised(err)
+		_, err = s.RevokeAgentTokens(ctx, "by agent", now)
+		revised(err)
 
-	got, err := s.Revocations(ctx, now)
-	must(t, err)
-	if want := map[string]bool{"live": false, "by id": true, "by agent": true}; !maps.Equal(got, want) {
-		t.Errorf("Revocations = %v, want %v", got, want)
-	}
+		got, err := s.Revocations(ctx, now)
+		must(t, err)
+		if want := map[string]bool{"live": false, "by id": true, "by agent": true}; !maps.Equal(got, want) {
+			t.Errorf("Revocations = %v, want %v", got, want)
+		}
+	})
 }
 
 func must(t *testing.T, err error) {
