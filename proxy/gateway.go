@@ -104,11 +104,13 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 		return nil, errors.Join(err, outbox.Close(), g.audit.Close(), g.state.Close())
 	}
 	g.metrics.Watch(g.desk.Gauges)
+	g.metrics.WatchHealth(g.health)
 	ctx, g.stop = context.WithCancel(context.WithoutCancel(ctx))
 	g.background.Go(func() { g.state.Tokens.Watch(ctx) })
 	g.background.Go(func() { g.desk.Suspensions.Watch(ctx) })
 	if !options.Visiting {
 		g.background.Go(func() { g.sweep(ctx) })
+		g.background.Go(func() { g.probeSites(ctx) })
 		g.background.Go(func() { outbox.Deliver(ctx) })
 	}
 	return g, nil

@@ -26,6 +26,7 @@ func (g *Gateway) record(x *exchange, refused *refusal) *refusal {
 		}
 	}
 	if x.agent != nil {
+		g.countWrites(x, refused)
 		g.metrics.OwnTime(x.agent.Site, time.Since(x.start)-x.siteTime)
 		if x.forwarded {
 			g.metrics.SiteTime(x.agent.Site, x.siteTime)

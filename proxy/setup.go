@@ -33,6 +33,7 @@ type account struct {
 	warned sync.Once
 	// userID is 0 for a visitor, and until the site has said who the user is.
 	userID atomic.Int64
+	probe  probe
 }
 
 type agent struct {

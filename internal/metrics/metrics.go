@@ -19,6 +19,8 @@ type Metrics struct {
 	registry      *prometheus.Registry
 	decisions     *prometheus.CounterVec
 	observed      *prometheus.CounterVec
+	writes        *prometheus.CounterVec
+	publishes     *prometheus.CounterVec
 	ownTime       *prometheus.HistogramVec
 	siteTime      *prometheus.HistogramVec
 	siteErrors    *prometheus.CounterVec
@@ -52,6 +54,8 @@ func New(version string) *Metrics {
 			"site", "agent", "decision", "reason"),
 		observed: counter("gateway_observed_calls_total", "Calls that only observe mode let through.",
 			"site", "agent", "reason"),
+		writes:    counter("gateway_writes_total", "Writes that took effect, or may have.", "site", "agent"),
+		publishes: counter("gateway_publishes_total", "Those writes that needed a publish_* capability.", "site", "agent"),
 		ownTime: bySite("gateway_own_duration_seconds", "Time that a call spent in the gateway, without the site's.",
 			25e-6, 50e-6, 100e-6, 250e-6, 500e-6, .001, .0025, .005, .01, .025, .05, .1, .25, 1),
 		siteTime: bySite("gateway_site_duration_seconds", "Time spent waiting for the site.",
@@ -97,6 +101,20 @@ func (m *Metrics) DeclareSite(site string, errorReasons ...string) {
 	m.siteTime.WithLabelValues(site)
 	for _, reason := range errorReasons {
 		m.siteErrors.WithLabelValues(site, reason)
+	}
+}
+
+// DeclareWrites starts an agent's writes and publishing at zero.
+func (m *Metrics) DeclareWrites(site, agent string) {
+	m.writes.WithLabelValues(site, agent)
+	m.publishes.WithLabelValues(site, agent)
+}
+
+// Write counts a write that took effect, or may have.
+func (m *Metrics) Write(site, agent string, publishes bool) {
+	m.writes.WithLabelValues(site, agent).Inc()
+	if publishes {
+		m.publishes.WithLabelValues(site, agent).Inc()
 	}
 }
 

@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"context"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -85,9 +86,9 @@ func TestEachEventLandsInItsSeries(t *testing.T) {
 
 func TestObservingReplacesTheSet(t *testing.T) {
 	m := New("dev")
-	m.Observing(map[string]string{"writer": "blog"})
-	m.Observing(map[string]string{"clerk": "shop"})
-	expect(t, m, `gateway_agent_observing{agent="clerk",site="shop"} 1`)
+	m.Observing(map[[2]string]bool{{"blog", "writer"}: true})
+	m.Observing(map[[2]string]bool{{"shop", "clerk"}: true, {"shop", "reader"}: false})
+	expect(t, m, `gateway_agent_observing{agent="clerk",site="shop"} 1`, `gateway_agent_observing{agent="reader",site="shop"} 0`)
 	expectAbsent(t, m, "writer")
 }
 
@@ -112,6 +113,7 @@ func TestTheManualNamesEverySeriesAndNoOther(t *testing.T) {
 		defer close(descriptions)
 		m := New("dev")
 		m.Watch(nil)
+		m.WatchHealth(nil)
 		m.registry.Describe(descriptions)
 	}()
 	var described strings.Builder
@@ -137,8 +139,13 @@ func TestNamesFollowPrometheusConventions(t *testing.T) {
 	m.Decision("blog", "writer", "allow", "")
 	m.Observed("blog", "writer", "unmapped")
 	m.DeclareSite("blog", "site_unavailable")
-	m.Observing(map[string]string{"writer": "blog"})
+	m.Observing(map[[2]string]bool{{"blog", "writer"}: true})
 	m.CertificateExpiry(time.Now)
+	m.DeclareWrites("blog", "writer")
+	m.Watch(func(context.Context) ([]Agent, error) { return []Agent{{Site: "blog", Name: "writer"}}, nil })
+	m.WatchHealth(func() Health {
+		return Health{Down: map[string]bool{"blog": true}, Rejected: map[[2]string]bool{{"blog", "bot"}: true}}
+	})
 	if problems, err := testutil.GatherAndLint(m.registry); err != nil || len(problems) > 0 {
 		t.Errorf("lint: %v, %v", problems, err)
 	}

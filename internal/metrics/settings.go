@@ -16,8 +16,8 @@ func (m *Metrics) CertificateExpiry(expiry func() time.Time) {
 	m.settings.expiry = expiry
 }
 
-// Observing replaces the set of agents in observe mode. It maps each agent to its site.
-func (m *Metrics) Observing(agents map[string]string) {
+// Observing replaces the set of agents. It says, by site and agent, whether each is in observe mode.
+func (m *Metrics) Observing(agents map[[2]string]bool) {
 	m.settings.mu.Lock()
 	defer m.settings.mu.Unlock()
 	m.settings.observing = maps.Clone(agents)
@@ -30,7 +30,7 @@ type settings struct {
 
 	mu        sync.Mutex
 	expiry    func() time.Time
-	observing map[string]string
+	observing map[[2]string]bool
 }
 
 func newSettings() *settings {
@@ -38,7 +38,7 @@ func newSettings() *settings {
 		expiryDesc: prometheus.NewDesc("gateway_certificate_expiry_timestamp_seconds",
 			"When the public listener's certificate expires, in Unix time.", nil, nil),
 		observingDesc: prometheus.NewDesc("gateway_agent_observing",
-			"1 for each agent in observe mode.", []string{"site", "agent"}, nil),
+			"1 while the agent is in observe mode.", []string{"site", "agent"}, nil),
 	}
 }
 
@@ -52,8 +52,8 @@ func (s *settings) Collect(out chan<- prometheus.Metric) {
 	expiry, observing := s.expiry, s.observing
 	s.mu.Unlock()
 
-	for agent, site := range observing {
-		out <- prometheus.MustNewConstMetric(s.observingDesc, prometheus.GaugeValue, 1, site, agent)
+	for agent, observed := range observing {
+		out <- flag(s.observingDesc, observed, agent[:]...)
 	}
 	if expiry == nil {
 		return

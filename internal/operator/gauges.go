@@ -8,6 +8,13 @@ import (
 	"wp-agent-gateway/internal/metrics"
 )
 
+const (
+	// shortLived is the longest lifetime of a token whose expiry is routine, and worth no alert.
+	shortLived = 7 * 24 * time.Hour
+	// expiredLately keeps an alert from ending at the moment when the agent is cut off.
+	expiredLately = 24 * time.Hour
+)
+
 // Gauges reads each configured agent's standing from the store, for a scrape.
 func (d *Desk) Gauges(ctx context.Context) ([]metrics.Agent, error) {
 	suspended, err := d.State.Store.Suspensions(ctx)
@@ -15,6 +22,10 @@ func (d *Desk) Gauges(ctx context.Context) ([]metrics.Agent, error) {
 		return nil, err
 	}
 	pending, err := d.Approvals.Pending(ctx)
+	if err != nil {
+		return nil, err
+	}
+	expiries, err := d.State.Store.FirstExpiries(ctx, time.Now().Add(-expiredLately), shortLived)
 	if err != nil {
 		return nil, err
 	}
@@ -28,6 +39,7 @@ func (d *Desk) Gauges(ctx context.Context) ([]metrics.Agent, error) {
 	for name, settings := range d.Config().Agents {
 		agent := metrics.Agent{Site: settings.Site, Name: name, Pending: waiting[name], OldestPending: oldest[name], BudgetLeft: map[[2]string]int{}}
 		_, agent.Suspended = suspended[name]
+		agent.TokenExpiry = expiries[name]
 		standings, err := budget.Standings(ctx, d.State.Store, settings, time.Now())
 		if err != nil {
 			return nil, err

@@ -49,8 +49,8 @@ func TestObserveModeForwardsAndRecordsWhatItWouldRefuse(t *testing.T) {
 			t.Errorf("the metrics lack %s", want)
 		}
 	}
-	if strings.Contains(metrics, `gateway_agent_observing{agent="b"`) {
-		t.Error("the metrics say that an enforced agent is observed")
+	if !strings.Contains(metrics, `gateway_agent_observing{agent="b",site="blog"} 0`) {
+		t.Error("the metrics do not say that the other agent is enforced")
 	}
 }
 

@@ -1,0 +1,57 @@
+package metrics
+
+import "github.com/prometheus/client_golang/prometheus"
+
+// Health is what one process knows of itself and of its sites.
+type Health struct {
+	Ready, AuditFailing bool
+	// Down is keyed by site, and Rejected by site and user.
+	Down     map[string]bool
+	Rejected map[[2]string]bool
+}
+
+// WatchHealth has each scrape call read, which must not wait for the store or a site.
+func (m *Metrics) WatchHealth(read func() Health) {
+	describe := func(name, help string, labels ...string) *prometheus.Desc {
+		return prometheus.NewDesc(name, help, labels, nil)
+	}
+	m.registry.MustRegister(&health{
+		read:         read,
+		ready:        describe("gateway_ready", "1 while /readyz succeeds."),
+		auditFailing: describe("gateway_audit_failing", "1 while the audit log cannot be written."),
+		down:         describe("gateway_site_down", "1 if the site did not answer the latest probe as WordPress does.", "site"),
+		rejected:     describe("gateway_credential_rejected", "1 if the site took the user for a visitor when it last answered a probe.", "site", "user"),
+	})
+}
+
+type health struct {
+	read                                func() Health
+	ready, auditFailing, down, rejected *prometheus.Desc
+}
+
+func (h *health) Describe(out chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{h.ready, h.auditFailing, h.down, h.rejected} {
+		out <- desc
+	}
+}
+
+func (h *health) Collect(out chan<- prometheus.Metric) {
+	now := h.read()
+	out <- flag(h.ready, now.Ready)
+	out <- flag(h.auditFailing, now.AuditFailing)
+	for site, down := range now.Down {
+		out <- flag(h.down, down, site)
+	}
+	for account, rejected := range now.Rejected {
+		out <- flag(h.rejected, rejected, account[:]...)
+	}
+}
+
+// flag is a gauge that is 1 or 0.
+func flag(desc *prometheus.Desc, set bool, labels ...string) prometheus.Metric {
+	var value float64
+	if set {
+		value = 1
+	}
+	return prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+}

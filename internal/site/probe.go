@@ -1,0 +1,17 @@
+package site
+
+import "context"
+
+// Probe makes one small read, to learn whether the site answers as WordPress and takes the user's credential.
+func (c *Client) Probe(ctx context.Context) (rejected bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, describeTimeout)
+	defer cancel()
+	if c.user == nil {
+		_, err = c.askJSON(ctx, get("/wp/v2/statuses", "view"))
+		return false, err
+	}
+	if _, fault := c.checkCredential(ctx); fault != nil {
+		return fault.visitor != nil, fault
+	}
+	return false, nil
+}

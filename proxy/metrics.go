@@ -1,0 +1,57 @@
+package proxy
+
+import (
+	"slices"
+	"strings"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/config"
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/metrics"
+)
+
+// declareSeries starts each series that an alert uses at zero, so that its first event is an increase.
+func (g *Gateway) declareSeries(cfg *config.Config) {
+	for name := range cfg.Sites {
+		g.metrics.DeclareSite(name, string(enforce.SiteUnavailable), string(enforce.SiteMisbehaved))
+	}
+	g.metrics.Declare("", "", string(audit.Deny), string(enforce.PrincipalUnavailable))
+	observing := map[[2]string]bool{}
+	for name, agent := range cfg.Agents {
+		g.metrics.DeclareWrites(agent.Site, name)
+		g.metrics.Declare(agent.Site, name, string(audit.Allow))
+		g.metrics.Declare(agent.Site, name, string(audit.Hold), string(enforce.ApprovalRequired))
+		g.metrics.Declare(agent.Site, name, string(audit.Deny),
+			string(enforce.CapabilityNotPermitted), string(enforce.ToolNotPermitted), string(enforce.Unmapped), string(enforce.NeverAllowed),
+			string(enforce.PolicyDenied), string(enforce.ApprovalRejected), string(enforce.AmbiguousRequest),
+			string(enforce.BudgetExhausted), string(enforce.RateLimited), string(enforce.AgentSuspended))
+		observing[[2]string{agent.Site, name}] = agent.Mode == config.Observe
+	}
+	g.metrics.Observing(observing)
+}
+
+// countWrites counts what a budget would: each of an agent's writes that took effect, or may have.
+func (g *Gateway) countWrites(x *exchange, refused *refusal) {
+	if !x.forwarded || x.door == audit.Operator {
+		return
+	}
+	for _, it := range x.items {
+		if it.requirement.Write && x.fateOf(it, refused) != notRun {
+			g.metrics.Write(x.agent.Site, x.agent.Name, slices.ContainsFunc(it.decision.Capabilities, isPublishing))
+		}
+	}
+}
+
+func isPublishing(capability string) bool { return strings.HasPrefix(capability, "publish_") }
+
+func (g *Gateway) health() metrics.Health {
+	h := metrics.Health{Ready: g.unready() == nil, AuditFailing: g.audit.Err() != nil, Down: map[string]bool{}, Rejected: map[[2]string]bool{}}
+	for key, account := range g.setup.Load().accounts {
+		site, user := key[0], key[1]
+		down, rejected := account.probe.result()
+		if h.Down[site] = h.Down[site] || down; user != "" {
+			h.Rejected[key] = rejected
+		}
+	}
+	return h
+}
