@@ -9,7 +9,7 @@ export FUZZTIME VERSION
 override RUN := $(value RUN)
 export RUN
 
-.PHONY: build test twin lint demo fuzz
+.PHONY: build test test-slow twin lint demo fuzz
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$$VERSION" -o bin/gateway ./cmd/gateway
@@ -19,6 +19,12 @@ test:
 	@scripts/setup test
 	go run ./internal/wptest/withwp go test -race -gcflags='modernc.org/...=-race=false' -count=1 -timeout 15m -run "$$RUN" $(PKGS)
 
+# The packages that have tests behind the slow build tag, whose quick tests run along.
+test-slow:
+	@scripts/setup slow
+	packages=$$(scripts/slow-packages $(PKGS)) && \
+		go run ./internal/wptest/withwp go test -tags slow -count=1 -timeout 1h -run "$$RUN" $$packages
+
 # make test runs the twin suite at scale 1. At 14, every call of the table meets every ceiling on WordPress 7.
 SCALE ?= 2
 twin:
@@ -27,7 +33,7 @@ twin:
 
 lint:
 	scripts/golangci-lint run $(PKGS)
-	go vet $(PKGS)
+	go vet -tags slow $(PKGS)
 
 demo:
 	@scripts/setup demo
