@@ -72,6 +72,16 @@ type Site struct {
 	// URL may have a subdirectory, but no trailing slash, credentials, query or fragment.
 	URL            string `key:"url,required"`
 	AllowPlainHTTP bool   `key:"allow_plain_http"`
+	// Origin is the scheme, host and port to connect to in place of URL's, or empty.
+	Origin         string `key:"origin"`
+	CAFile         string `key:"ca_file,path"`
+	ClientCertFile string `key:"client_cert_file,path"`
+	ClientKeyFile  string `key:"client_key_file,path"`
+	// Headers are keyed by name.
+	Headers map[string]Header `key:"headers"`
+	// MaxRunning calls may be at the site at once, and MaxWaiting more wait for their turn.
+	MaxRunning int `key:"max_running" default:"32"`
+	MaxWaiting int `key:"max_waiting,zero" default:"128"`
 	// Users are keyed by WordPress login.
 	Users map[string]*User `key:"users"`
 	// Abilities are keyed by ability name, which may hold "*".

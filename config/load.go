@@ -36,6 +36,9 @@ func load(path string, needCredentials bool) (*Config, error) {
 	c.check(d.report)
 	if needCredentials {
 		c.TLS.checkFiles(d.report, c.root.at("tls"))
+		for name, site := range c.Sites {
+			site.checkFiles(d.report, c.root.at("sites").at(name))
+		}
 		for name, issuer := range c.Issuers {
 			issuer.checkFiles(d.report, c.root.at("issuers").at(name))
 		}

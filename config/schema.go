@@ -41,7 +41,7 @@ func fieldsOf(section reflect.Type) []field {
 			zero:     slices.Contains(words[1:], "zero"),
 			single:   slices.Contains(words[1:], "single"),
 			secret:   f.Type == reflect.TypeFor[Secret](),
-			password: section == reflect.TypeFor[User]() || section == reflect.TypeFor[Webhook](),
+			password: section == reflect.TypeFor[User]() || section == reflect.TypeFor[Header]() || section == reflect.TypeFor[Webhook](),
 		})
 	}
 	return fields

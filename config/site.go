@@ -1,6 +1,7 @@
 package config
 
 import (
+	"net/url"
 	"path"
 	"regexp"
 	"slices"
@@ -21,7 +22,7 @@ var (
 
 func (s *Site) check(r *report, at *place, known vocabulary) {
 	checkName(r, at, s.Name)
-	s.checkURL(r, at.at("url"))
+	s.checkConnection(r, at, s.checkURL(r, at.at("url")))
 	for login, user := range s.Users {
 		user.Login = login
 		here := at.at("users").at(login)
@@ -61,18 +62,16 @@ func (s *Site) readPack(r *report, at *place, path string) {
 	}
 }
 
-func (s *Site) checkURL(r *report, at *place) {
+func (s *Site) checkURL(r *report, at *place) *url.URL {
 	u := baseURL(r, at, s.URL)
 	if u == nil {
-		return
+		return nil
 	}
 	s.URL = u.String()
-	switch last := path.Base(u.Path); {
-	case slices.Contains(strings.Split(u.Path, "/"), "wp-json") || last == "wp-admin" || last == "wp-login.php":
+	if last := path.Base(u.Path); slices.Contains(strings.Split(u.Path, "/"), "wp-json") || last == "wp-admin" || last == "wp-login.php" {
 		r.fail(at, "names a part of the site; write the address of its home page, without /wp-json, /wp-admin or /wp-login.php")
-	case u.Scheme == "http" && !s.AllowPlainHTTP && !isLoopback(u.Hostname()):
-		r.fail(at, `plain HTTP would send the site's password unencrypted; use https://, or set "allow_plain_http: true" on a network that you trust`)
 	}
+	return u
 }
 
 func checkName(r *report, at *place, name string) {

@@ -1,4 +1,4 @@
-// Package certs supplies the public listener's TLS configuration.
+// Package certs supplies the public listener's TLS configuration, and reads the files of a client's.
 //
 // Every configuration needs TLS 1.2 or later and offers HTTP/2 and HTTP/1.1.
 // A certificate is renewed without a restart, and one that works is never
@@ -14,6 +14,11 @@ import (
 
 // recheckInterval keeps a flood of handshakes from becoming a flood of file reads.
 const recheckInterval = time.Second
+
+// ServerConfig is the public listener's configuration, wherever its certificate comes from.
+func ServerConfig(certificate func(*tls.ClientHelloInfo) (*tls.Certificate, error)) *tls.Config {
+	return &tls.Config{MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"}, GetCertificate: certificate}
+}
 
 // Expiry returns when the certificate that config now serves expires, or the zero time if it serves none.
 func Expiry(config *tls.Config) time.Time {
@@ -37,14 +42,10 @@ type holder struct {
 	checkedAt time.Time
 }
 
-func serverConfig(first *tls.Certificate, renew func(current *tls.Certificate) *tls.Certificate) *tls.Config {
+func hold(first *tls.Certificate, renew func(current *tls.Certificate) *tls.Certificate) *holder {
 	h := &holder{renew: renew, checkedAt: time.Now()}
 	h.current.Store(first)
-	return &tls.Config{
-		MinVersion:     tls.VersionTLS12,
-		NextProtos:     []string{"h2", "http/1.1"},
-		GetCertificate: h.certificate,
-	}
+	return h
 }
 
 func (h *holder) certificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {

@@ -16,15 +16,48 @@ import (
 // them again when they change. A broken replacement is logged, and the old
 // certificate stays in use.
 func FromFiles(certFile, keyFile string, log *slog.Logger) (*tls.Config, error) {
+	h, err := holdFiles(certFile, keyFile, log)
+	if err != nil {
+		return nil, err
+	}
+	return ServerConfig(h.certificate), nil
+}
+
+// ClientFromFiles is FromFiles for a client's certificate. It returns a tls.Config's GetClientCertificate.
+func ClientFromFiles(certFile, keyFile string, log *slog.Logger) (func(*tls.CertificateRequestInfo) (*tls.Certificate, error), error) {
+	h, err := holdFiles(certFile, keyFile, log)
+	if err != nil {
+		return nil, err
+	}
+	return func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return h.certificate(nil) }, nil
+}
+
+// Roots reads the CAs in a PEM file. For an empty path it returns nil, which stands for the system's.
+func Roots(path string) (*x509.CertPool, error) {
+	if path == "" {
+		return nil, nil
+	}
+	text, err := readPEM(path)
+	if err != nil {
+		return nil, fmt.Errorf("read the CA's certificate: %w", err)
+	}
+	roots := x509.NewCertPool()
+	if !roots.AppendCertsFromPEM(text) {
+		return nil, fmt.Errorf("%s must hold a CA's certificate, in PEM", path)
+	}
+	return roots, nil
+}
+
+func holdFiles(certFile, keyFile string, log *slog.Logger) (*holder, error) {
 	cert, err := readPair(certFile, keyFile)
 	if err != nil {
 		return nil, err
 	}
 	if err := checkDates(cert); err != nil {
-		log.Warn("clients will refuse the TLS certificate", "cert_file", certFile, "error", err)
+		log.Warn("peers will refuse the TLS certificate", "cert_file", certFile, "error", err)
 	}
 	f := &files{certFile: certFile, keyFile: keyFile, log: log}
-	return serverConfig(cert, f.renew), nil
+	return hold(cert, f.renew), nil
 }
 
 type files struct {

@@ -42,7 +42,7 @@ func SelfSigned(dir string, hosts []string) (*tls.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	return serverConfig(cert, func(current *tls.Certificate) *tls.Certificate {
+	return ServerConfig(hold(cert, func(current *tls.Certificate) *tls.Certificate {
 		if isFresh(current) {
 			return current
 		}
@@ -51,7 +51,7 @@ func SelfSigned(dir string, hosts []string) (*tls.Config, error) {
 			return current // there are weeks left to try again, and the expiry metric shows it
 		}
 		return next
-	}), nil
+	}).certificate), nil
 }
 
 func keptOrNew(dir string, names []string) (*tls.Certificate, error) {

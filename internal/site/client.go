@@ -9,11 +9,9 @@ package site
 import (
 	"context"
 	"encoding/base64"
-	"net"
 	"net/http"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -30,7 +28,8 @@ type Site struct {
 	config    *config.Site
 	limits    config.Limits
 	rules     *ceilingmap.Rules
-	transport *http.Transport
+	transport *transport
+	slots     *slots
 	// losesHeaders is set while PHP prints something before WordPress can send its headers.
 	losesHeaders atomic.Bool
 }
@@ -41,19 +40,13 @@ func New(site *config.Site, limits config.Limits) (*Site, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Go's HTTP/2 client sends a POST again after some stream resets, which a site may send after the work.
-	var http1 http.Protocols
-	http1.SetHTTP1(true)
-	return &Site{config: site, limits: limits, rules: rules, transport: &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
-		TLSHandshakeTimeout: 10 * time.Second,
-		Protocols:           &http1,
-		MaxIdleConnsPerHost: 64,
-		// Apache closes after 5 s, and a write that meets a closing connection cannot be repeated.
-		IdleConnTimeout:        4 * time.Second,
-		MaxResponseHeaderBytes: 256 << 10,
-	}}, nil
+	transport, err := newTransport(site)
+	if err != nil {
+		return nil, err
+	}
+	s := &Site{config: site, limits: limits, rules: rules, transport: transport, slots: new(slots)}
+	s.slots.resize(site.MaxRunning, site.MaxWaiting)
+	return s, nil
 }
 
 // Close drops the site's idle connections.
@@ -73,7 +66,7 @@ type Client struct {
 
 // Client returns a new client for the user, or for a visitor if that is nil.
 func (s *Site) Client(user *config.User) *Client {
-	c := &Client{Site: s, user: user}
+	c := &Client{Site: s, user: user, secrets: s.transport.secrets()}
 	if user != nil {
 		password := user.Password.Reveal()
 		basic := base64.StdEncoding.EncodeToString([]byte(user.Login + ":" + password))
@@ -81,7 +74,7 @@ func (s *Site) Client(user *config.User) *Client {
 		// JSON may escape a slash, so the part of the encoded pair before one must do.
 		encoded, _, _ := strings.Cut(basic[len(user.Login)*4/3:], "/")
 		for _, secret := range []string{password, strings.ReplaceAll(password, " ", ""), basic, encoded} {
-			if len(secret) >= 12 {
+			if len(secret) >= shortestSecret {
 				c.secrets = append(c.secrets, []byte(secret))
 			}
 		}

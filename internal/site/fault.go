@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"syscall"
+	"time"
 )
 
 // Fault is a failure that is the site's. Its text may be shown to an agent.
@@ -21,6 +22,8 @@ type Fault struct {
 	Remedy string
 	// MayHaveRun is set when the site may have carried the call out.
 	MayHaveRun bool
+	// RetryAfter is set when the call found no slot, and was not sent.
+	RetryAfter time.Duration
 	// visitor is the reply in which the site took the user for a visitor.
 	visitor *Reply
 }
@@ -57,7 +60,10 @@ func transportFault(err error) *Fault {
 		return unavailable(remedy, "its host name could not be resolved")
 	}
 	if invalid, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return unavailable("Give the site a certificate that this machine trusts: "+invalid.Err.Error()+".", "its TLS certificate could not be verified")
+		return unavailable("Give the site a certificate that this machine trusts, or name its CA in ca_file: "+invalid.Err.Error()+".", "its TLS certificate could not be verified")
+	}
+	if alert, ok := errors.AsType[*net.OpError](err); ok && alert.Op == "remote error" {
+		return unavailable("If the site asks for a client certificate, check client_cert_file. Its answer was: "+alert.Err.Error()+".", "it refused the TLS handshake")
 	}
 	switch {
 	case errors.Is(err, syscall.ECONNREFUSED):

@@ -38,7 +38,7 @@ func (c *Client) readReply(response *http.Response) (*Reply, *Fault) {
 	}
 	reply.Body = body.Bytes()
 	if c.echoesCredential(reply) {
-		return nil, misbehaved("Turn off whatever on the site prints request headers, and replace the application password.", "its reply held the gateway's own credential")
+		return nil, misbehaved("Turn off whatever on the site prints request headers, and replace the application password and any secret in the site's headers.", "its reply held the gateway's own credential")
 	}
 	// A PHP file saved with a byte order mark prints it before every reply.
 	text := jsontext.Value(bytes.Trim(reply.Body, "\ufeff \t\r\n"))
@@ -144,7 +144,7 @@ func redirected(reply *Reply) *Fault {
 	return misbehaved(remedy, "it answered with a redirect (status %d), which is never followed", reply.Status)
 }
 
-// HoldsCredential reports whether the text has the user's password in it, as it is or as it is sent.
+// HoldsCredential reports whether the text has the user's password or a secret header in it, as it is or as it is sent.
 func (c *Client) HoldsCredential(text []byte) bool {
 	return slices.ContainsFunc(c.secrets, func(secret []byte) bool { return bytes.Contains(text, secret) })
 }

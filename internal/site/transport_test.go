@@ -29,8 +29,7 @@ func TestOverTLS(t *testing.T) {
 		}
 		defer s.Close()
 		if trusted {
-			s.transport.TLSClientConfig = server.Client().Transport.(*http.Transport).TLSClientConfig.Clone()
-			s.transport.TLSClientConfig.NextProtos = nil
+			s.transport.connections.TLSClientConfig.RootCAs = server.Client().Transport.(*http.Transport).TLSClientConfig.RootCAs
 		}
 		return s.Client(nil).Forward(t.Context(), &wprest.Call{Method: http.MethodPost, Route: "/wp/v2/posts"}, true)
 	}
