@@ -2,13 +2,11 @@ package proxy
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
@@ -17,21 +15,23 @@ import (
 )
 
 // Serve opens the public and the admin listener, tells listening their
-// addresses, and serves until ctx ends. It then lets the calls under way finish.
+// addresses, and serves until ctx ends. It then goes unready, accepts calls for
+// limits.drain_delay more, and lets those under way finish.
 func (g *Gateway) Serve(ctx context.Context, listening func(public, admin net.Addr)) error {
 	current := g.setup.Load()
 	cfg := current.config
-	tlsConfig, err := g.tlsConfig(cfg)
-	if err != nil {
-		return err
-	}
-	g.metrics.CertificateExpiry(func() time.Time { return certs.Expiry(tlsConfig) })
 	var sockets net.ListenConfig
 	publicSocket, err := sockets.Listen(ctx, "tcp", cfg.Listen)
 	if err != nil {
 		return fmt.Errorf("listen: %w", err)
 	}
 	defer publicSocket.Close()
+	tlsConfig, stopTLS, err := g.startTLS(ctx, cfg, publicSocket.Addr())
+	if err != nil {
+		return err
+	}
+	defer stopTLS()
+	g.metrics.CertificateExpiry(func() time.Time { return certs.Expiry(tlsConfig) })
 	adminSocket, err := sockets.Listen(ctx, "tcp", cfg.Admin.Listen)
 	if err != nil {
 		return fmt.Errorf("admin.listen: %w", err)
@@ -61,7 +61,11 @@ func (g *Gateway) Serve(ctx context.Context, listening func(public, admin net.Ad
 	case err = <-stopped:
 	}
 	g.draining.Store(true)
-	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), cfg.Limits.SiteTimeout+5*time.Second)
+	limits := g.setup.Load().config.Limits
+	if err == nil {
+		time.Sleep(limits.DrainDelay)
+	}
+	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), limits.SiteTimeout+5*time.Second)
 	defer cancel()
 	if public.Shutdown(drain) != nil {
 		err = errors.Join(err, errors.New("some calls did not finish in time"), public.Close())
@@ -71,6 +75,9 @@ func (g *Gateway) Serve(ctx context.Context, listening func(public, admin net.Ad
 
 // ServeHTTP is the public listener.
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if g.draining.Load() {
+		w.Header().Set("Connection", "close") // The client's next call then finds another replica.
+	}
 	if strings.TrimSuffix(r.URL.Path, "/") == mcpPath {
 		g.serveMCP(w, r)
 	} else {
@@ -107,21 +114,4 @@ func (g *Gateway) server(limits config.Limits, handler http.Handler) *http.Serve
 		DisableGeneralOptionsHandler: true,
 		ErrorLog:                     slog.NewLogLogger(g.options.Logger.Handler(), slog.LevelDebug),
 	}
-}
-
-func (g *Gateway) tlsConfig(cfg *config.Config) (*tls.Config, error) {
-	switch {
-	case cfg.TLS.Disabled:
-		return nil, nil
-	case !cfg.TLS.SelfSigned:
-		return certs.FromFiles(cfg.TLS.CertFile, cfg.TLS.KeyFile, g.options.Logger)
-	}
-	var hosts []string
-	if public, err := url.Parse(cfg.PublicURL); err == nil && public.Hostname() != "" {
-		hosts = append(hosts, public.Hostname())
-	}
-	if host, _, err := net.SplitHostPort(cfg.Listen); err == nil && host != "" && !net.ParseIP(host).IsUnspecified() {
-		hosts = append(hosts, host)
-	}
-	return certs.SelfSigned(cfg.State.Dir, hosts)
 }

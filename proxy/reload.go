@@ -1,0 +1,70 @@
+package proxy
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+
+	"wp-agent-gateway/config"
+)
+
+// Reload reads the configuration file again. From the next call on, the new
+// sites, agents and grants bind every token. A broken file changes nothing.
+func (g *Gateway) Reload() error {
+	old := g.setup.Load()
+	cfg, err := config.Load(old.config.Path)
+	if err == nil {
+		err = g.noteOutsideAgents(context.Background(), cfg)
+	}
+	if err == nil {
+		err = g.apply(cfg)
+	}
+	g.metrics.Reload(err == nil)
+	if err != nil {
+		return fmt.Errorf("the old configuration stays in force: %w", err)
+	}
+	g.verifier.Configure(cfg.Issuers)
+	g.verifier.Prefetch()
+	was := readAtStart(old.config)
+	for key, value := range readAtStart(cfg) {
+		if !reflect.DeepEqual(value, was[key]) {
+			g.options.Logger.Warn("the change takes effect at the next start", "key", key)
+		}
+	}
+	old.close()
+	return nil
+}
+
+// readAtStart lists the settings that a reload cannot change.
+func readAtStart(cfg *config.Config) map[string]any {
+	return map[string]any{
+		"listen": cfg.Listen, "admin.listen": cfg.Admin.Listen, "tls": cfg.TLS,
+		"state.dir": cfg.State.Dir, "state.secret": cfg.State.Secret.Reveal(), "state.postgres": cfg.State.Postgres.Reveal(),
+		"limits.headers": cfg.Limits.Headers, "limits.header_timeout": cfg.Limits.HeaderTimeout,
+		"limits.read_timeout": cfg.Limits.ReadTimeout, "limits.idle_timeout": cfg.Limits.IdleTimeout,
+		"audit.unauthenticated_per_second": cfg.Audit.UnauthenticatedPerSecond,
+	}
+}
+
+func (g *Gateway) apply(cfg *config.Config) error {
+	next, err := newSetup(cfg, g.options)
+	if err != nil {
+		return err
+	}
+	if old := g.setup.Load(); old != nil {
+		for key, account := range next.accounts {
+			if same := old.accounts[key]; same != nil {
+				account.userID.Store(same.userID.Load())
+				account.Succeed(same.Site)
+			}
+		}
+	}
+	g.declareSeries(cfg)
+	for name, agent := range cfg.Agents {
+		if agent.Mode == config.Observe {
+			g.options.Logger.Warn("the agent is in observe mode: its ceiling is NOT enforced", "agent", name)
+		}
+	}
+	g.setup.Store(next)
+	return nil
+}
