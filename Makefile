@@ -1,18 +1,25 @@
 # PKGS narrows test, lint and fuzz to some packages; RUN narrows test to some test names.
 PKGS ?= ./...
 RUN ?= .
+DIST ?= dist
 FUZZTIME ?= 10s
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
 # Recipes read these from the environment, so that the shell never interprets them.
-export FUZZTIME VERSION
+export DIST FUZZTIME VERSION
 override RUN := $(value RUN)
 export RUN
 
-.PHONY: build test test-slow twin lint demo fuzz
+.PHONY: build dist generate test test-slow twin lint demo fuzz
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$$VERSION" -o bin/gateway ./cmd/gateway
+
+dist:
+	scripts/dist "$$DIST"
+
+generate:
+	scripts/prometheus-rule >deploy/k8s/monitoring/prometheus-rule.yaml
 
 # SQLite, which is C translated to Go, is left out of the race detector: there it only costs time.
 test:
