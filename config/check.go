@@ -1,7 +1,6 @@
 package config
 
 import (
-	"crypto/tls"
 	"net"
 	"net/netip"
 	"net/url"
@@ -29,7 +28,7 @@ func (c *Config) check(r *report) {
 	for i := range c.Webhooks {
 		c.Webhooks[i].check(r, c.root.at("webhooks").item(i))
 	}
-	c.TLS.check(r, c.root.at("tls"))
+	c.checkTLS(r)
 	c.State.check(r, c.root.at("state"))
 	if len(c.Sites) == 0 {
 		r.fail(c.root.at("sites"), "there is no site; add one, with its url")
@@ -76,41 +75,6 @@ func listenAddress(r *report, at *place, address string) (string, uint64) {
 		return "127.0.0.1", port
 	}
 	return strings.ToLower(host), port
-}
-
-func (t TLS) check(r *report, at *place) {
-	if at.holdsFailure() {
-		return
-	}
-	ways := 0
-	for _, chosen := range []bool{t.CertFile != "" || t.KeyFile != "", t.SelfSigned, t.Disabled} {
-		if chosen {
-			ways++
-		}
-	}
-	switch {
-	case ways != 1:
-		r.fail(at, `needs exactly one of: cert_file with key_file, "self_signed: true", or "disabled: true" behind a proxy that ends TLS`)
-	case (t.CertFile == "") != (t.KeyFile == ""):
-		r.fail(at, "cert_file and key_file go together; add the other")
-	}
-}
-
-func (t TLS) checkFiles(r *report, at *place) {
-	if t.CertFile == "" || at.holdsFailure() {
-		return
-	}
-	read := func(key, path string) []byte {
-		data, err := readFile(path)
-		if err != nil {
-			r.fail(at.at(key), "cannot read the file: %v; name a PEM file (a relative path starts at this file)", err)
-		}
-		return data
-	}
-	_, err := tls.X509KeyPair(read("cert_file", t.CertFile), read("key_file", t.KeyFile))
-	if err != nil && !at.holdsFailure() {
-		r.fail(at.at("cert_file"), "%s; name a PEM certificate and its own unencrypted key", strings.TrimPrefix(err.Error(), "tls: "))
-	}
 }
 
 // baseURL reads a URL that paths are appended to. It may hold a password, so

@@ -44,6 +44,7 @@ type Config struct {
 
 // TLS says how the public listener is secured, in exactly one way.
 type TLS struct {
+	ACME       *ACME  `key:"acme"`
 	CertFile   string `key:"cert_file,path"`
 	KeyFile    string `key:"key_file,path"`
 	SelfSigned bool   `key:"self_signed"`

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -18,6 +17,9 @@ type decoder struct {
 	dir           string // where relative paths start
 	needPasswords bool
 	spent         int
+	// paths are all that the file names. With onlyListing, none is opened.
+	paths       []string
+	onlyListing bool
 }
 
 func (d *decoder) value(node *yaml.Node, out reflect.Value, f field, at *place) {
@@ -78,12 +80,8 @@ func (d *decoder) section(node *yaml.Node, out reflect.Value, at *place) {
 }
 
 func (d *decoder) unknownKey(e entry, section reflect.Type, at *place) {
-	keys, unsupported := keysOf(fieldsOf(section)), unsupportedKeys(section)
-	if remedy, ok := unsupported[e.key]; ok {
-		d.fail(at.add(e.key, e.line), "not supported by this version; %s", remedy)
-		return
-	}
-	meant, near := nearest.Name(e.key, slices.AppendSeq(slices.Clone(keys), maps.Keys(unsupported)))
+	keys := keysOf(fieldsOf(section))
+	meant, near := nearest.Name(e.key, keys)
 	switch here := at.on(e.line); {
 	case near:
 		d.fail(here, "unknown key %q; did you mean %q?", e.key, meant)

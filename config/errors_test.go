@@ -63,7 +63,6 @@ func TestAFaultGivesOneErrorWithItsLineAndRemedy(t *testing.T) {
 		{"certificate alone", tls("cert_file: c"), 1, "go together"},
 		{"missing certificate", tls("cert_file: c, key_file: empty"), 1, "cert_file: cannot read"},
 		{"not a certificate", tls("cert_file: empty, key_file: empty"), 1, "PEM certificate"},
-		{"acme", tls("acme: {email: a@example.com}"), 1, "tls.acme: not supported by this version"},
 		{"postgres without a secret", base + "state: {postgres: 'postgres:///gateway'}", 8, "set state.secret too"},
 		{"no sites", "tls: {disabled: true}", 1, "sites: missing"},
 		{"empty sites", "tls: {disabled: true}\nsites:", 2, "there is no site"},

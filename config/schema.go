@@ -57,10 +57,3 @@ func keysOf(fields []field) []string {
 	}
 	return keys
 }
-
-// unsupportedKeys maps each of a section's reserved keys to its remedy.
-func unsupportedKeys(section reflect.Type) map[string]string {
-	return map[reflect.Type]map[string]string{
-		reflect.TypeFor[TLS](): {"acme": "use cert_file and key_file"},
-	}[section]
-}

@@ -33,5 +33,5 @@ func (g *Gateway) unready() error {
 		return errors.New("shutting down")
 	}
 	_, _, stale := g.desk.Suspensions.Of("")
-	return errors.Join(g.audit.Err(), g.state.Tokens.Err(), stale)
+	return errors.Join(g.certificateErr(), g.audit.Err(), g.state.Tokens.Err(), stale)
 }

@@ -1,0 +1,58 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"time"
+)
+
+const certificatesSchema = `
+	CREATE TABLE certificate_files (
+		path        TEXT PRIMARY KEY,
+		sealed      BYTEA NOT NULL,
+		modified_at BIGINT NOT NULL
+	);`
+
+// CertificateFile is something that the ACME client keeps: a certificate, a key, an account or a challenge.
+type CertificateFile struct {
+	Path       string
+	Sealed     []byte
+	ModifiedAt time.Time
+}
+
+// PutCertificateFile adds or replaces a file.
+func (s *Store) PutCertificateFile(ctx context.Context, file CertificateFile) error {
+	_, err := s.exec(ctx, `INSERT INTO certificate_files (path, sealed, modified_at) VALUES ($1, $2, $3)
+		ON CONFLICT (path) DO UPDATE SET sealed = excluded.sealed, modified_at = excluded.modified_at`,
+		file.Path, file.Sealed, file.ModifiedAt.UnixMilli())
+	return err
+}
+
+// atOrUnder is not LIKE, to which "_" and "%" in a path would be wildcards.
+const atOrUnder = `path = $1 OR substr(path, 1, length($1) + 1) = $1 || '/'`
+
+// CertificateFiles returns the file at path and those under it.
+func (s *Store) CertificateFiles(ctx context.Context, path string) ([]CertificateFile, error) {
+	var files []CertificateFile
+	err := eachRow(ctx, s.db, func(rows *sql.Rows) error {
+		var file CertificateFile
+		var modifiedAt int64
+		if err := rows.Scan(&file.Path, &file.Sealed, &modifiedAt); err != nil {
+			return err
+		}
+		file.ModifiedAt = fromMillis(modifiedAt)
+		files = append(files, file)
+		return nil
+	}, `SELECT path, sealed, modified_at FROM certificate_files WHERE `+atOrUnder, path)
+	if err != nil {
+		return nil, fmt.Errorf("read the certificates: %w", err)
+	}
+	return files, nil
+}
+
+// DeleteCertificateFiles deletes the file at path and those under it.
+func (s *Store) DeleteCertificateFiles(ctx context.Context, path string) error {
+	_, err := s.exec(ctx, `DELETE FROM certificate_files WHERE `+atOrUnder, path)
+	return err
+}
