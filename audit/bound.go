@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -26,7 +27,7 @@ const ellipsis = "…"
 // bounded returns r as it may be stored, without changing anything that r points to.
 func (r Record) bounded() Record {
 	r.SchemaVersion = formatVersion
-	r.Chain, r.Seq, r.KeyID, r.Prev, r.MAC = "", 0, "", "", ""
+	r.Chain, r.Seq, r.KeyID, r.Prev, r.PrevTime, r.MAC = "", 0, "", "", time.Time{}, ""
 	for _, name := range [...]*string{
 		&r.RequestID, (*string)(&r.Decision), &r.Reason, (*string)(&r.Phase), &r.Site, &r.TokenID,
 		(*string)(&r.Door), &r.Method, &r.AbilityName, &r.Tool, &r.RemoteAddr, &r.Operator, &r.Action, &r.ApprovalID,

@@ -20,6 +20,7 @@ const (
 	macTail  = len(macOpen) + 2*sha256.Size + len(macClose)
 
 	fileSuffix = ".jsonl"
+	chainTime  = "20060102T150405Z"
 	minKeySize = 16
 )
 
@@ -28,10 +29,11 @@ type head struct {
 	chain string
 	seq   uint64
 	mac   [sha256.Size]byte
+	time  time.Time // set only by a writer
 }
 
 func newChain(now time.Time) head {
-	return head{chain: now.UTC().Format("20060102T150405Z") + "-" + rand.Text()[:12]}
+	return head{chain: now.UTC().Format(chainTime) + "-" + rand.Text()[:12]}
 }
 
 // nextFileName names a file that begins with the record after h.
@@ -54,6 +56,20 @@ func parseFileName(name string) (chain string, firstSeq uint64, ok bool) {
 type sealer struct {
 	hmac  hash.Hash
 	keyID string
+	signer
+}
+
+// signer vouches for what is kept outside a chain: a head, or how far retention has come.
+type signer struct{ key []byte }
+
+func (s signer) sign(statement string) string {
+	mac := hmac.New(sha256.New, s.key)
+	mac.Write([]byte(statement))
+	return hex.EncodeToString(mac.Sum(nil))
+}
+
+func (s signer) signed(statement, signature string) bool {
+	return hmac.Equal([]byte(s.sign(statement)), []byte(signature))
 }
 
 func newSealer(key []byte) (*sealer, error) {
@@ -61,8 +77,12 @@ func newSealer(key []byte) (*sealer, error) {
 		return nil, fmt.Errorf("the audit key has %d bytes; use at least %d random bytes", len(key), minKeySize)
 	}
 	mac := hmac.New(sha256.New, key)
-	mac.Write([]byte("audit key id")) // Shorter than a MAC, so never the input of a record.
-	return &sealer{hmac: mac, keyID: hex.EncodeToString(mac.Sum(nil)[:4])}, nil
+	derive := func(label string) []byte { // A label is shorter than a MAC, so never the input of a record.
+		mac.Reset()
+		mac.Write([]byte(label))
+		return mac.Sum(nil)
+	}
+	return &sealer{hmac: mac, keyID: hex.EncodeToString(derive("audit key id")[:4]), signer: signer{derive("audit statements")}}, nil
 }
 
 // advance moves h past a record, given its line up to the MAC's tail.

@@ -54,6 +54,7 @@ func (b *batch) emptied() *batch {
 // run is the only goroutine that touches the disk.
 func (l *Log) run() {
 	defer close(l.stopped)
+	defer l.heads.close()
 	ticker := time.NewTicker(flushEvery)
 	defer ticker.Stop()
 	spare := new(batch)
@@ -67,6 +68,7 @@ func (l *Log) run() {
 		if err != nil {
 			err = unwritable(err)
 		}
+		l.heads.note(l.writer.head)
 		commits := f.commits
 		spare = l.settle(f, err)
 		if failure := cmp.Or(err, f.gap); failure != nil && !f.wasFailing && l.opts.OnFailure != nil {
@@ -81,6 +83,7 @@ func (l *Log) run() {
 				f = l.take(spare)
 				if l.writer.write(f.lines.Bytes()) == nil {
 					err = nil
+					l.heads.note(l.writer.head)
 				}
 			}
 			l.closeErr = errors.Join(err, l.writer.close())
@@ -129,7 +132,7 @@ func (l *Log) settle(f flight, err error) *batch {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.inFlight, l.failure = 0, err
+	l.inFlight, l.failure, l.openFile = 0, err, l.writer.openName()
 	if err == nil {
 		l.cause, l.dropped = nil, l.dropped-f.dropped
 		return f.emptied()

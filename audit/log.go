@@ -22,6 +22,8 @@ const (
 	outcomeReserve = 4 << 20
 
 	defaultUnauthenticatedPerSecond = 20
+	defaultRotateSize               = 64 << 20
+	defaultRotateAge                = 24 * time.Hour
 )
 
 var (
@@ -41,12 +43,26 @@ type Options struct {
 	// OnFailure is called once for each spell in which the log cannot be written.
 	// Writing waits for it, so it must return promptly and not call Commit or Close.
 	OnFailure func(error)
+
+	// The chain goes on in a new file once one has RotateSize bytes, or is
+	// RotateAge old. Zero means 64 MiB and 24 hours.
+	RotateSize int64
+	RotateAge  time.Duration
+
+	// Heads, if set, is given the chain's head once a second if it has moved, and at Close.
+	Heads HeadKeeper
+	// Directory is put in each head, to tell this log from others with the same Heads.
+	Directory string
+	// OnHeads is told how each attempt to keep a head went. A failed one is
+	// tried again, and stops no record.
+	OnHeads func(error)
 }
 
 // Log writes one process's records. It is safe for concurrent use.
 type Log struct {
 	opts    Options
 	writer  *writer
+	heads   *headQueue
 	wake    chan struct{}
 	stopped chan struct{}
 
@@ -58,6 +74,7 @@ type Log struct {
 	dropped  int   // records that found no room, and that no record mentions yet
 	failure  error // why the last attempt to write failed
 	cause    error // why the first of a spell of such attempts failed
+	openFile string
 	closed   bool
 	closeErr error
 }
@@ -82,8 +99,12 @@ func open(dir string, key []byte, opts Options, create func(string) (file, error
 	}
 	opts.UnauthenticatedPerSecond = cmp.Or(opts.UnauthenticatedPerSecond, defaultUnauthenticatedPerSecond)
 	l := &Log{
-		opts:    opts,
-		writer:  &writer{dir: dir, now: opts.Now, create: create, sealer: sealer, out: bufio.NewWriterSize(nil, 64<<10)},
+		opts: opts,
+		writer: &writer{
+			dir: dir, now: opts.Now, create: create, sealer: sealer, out: bufio.NewWriterSize(nil, 64<<10),
+			rotateSize: cmp.Or(opts.RotateSize, defaultRotateSize), rotateAge: cmp.Or(opts.RotateAge, defaultRotateAge),
+		},
+		heads:   startHeadQueue(opts, sealer.signer),
 		wake:    make(chan struct{}, 1),
 		stopped: make(chan struct{}),
 		pending: new(batch),

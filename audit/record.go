@@ -96,6 +96,8 @@ type Record struct {
 	KeyID string `json:"key_id,omitzero"`
 	// Prev is the MAC of the record before. Only the first record of a chain's later files has it.
 	Prev string `json:"prev,omitzero"`
+	// PrevTime is that record's time, which shows whether retention may have removed it.
+	PrevTime time.Time `json:"prev_time,omitzero"`
 	// MAC covers the line and the MAC of the record before.
 	MAC string `json:"mac,omitzero"`
 }

@@ -34,7 +34,7 @@ func TestVerifyNamesTheLineThatWasTamperedWith(t *testing.T) {
 		{"blank line", func(l []string) []string { return slices.Insert(l, 2, "\n") }, "3", "inserted"},
 		{"another chain's", func(l []string) []string { return append(l, readFile(t, filesIn(t, other)[0])) }, "5", "inserted"},
 		{"reordered", func(l []string) []string { l[1], l[2] = l[2], l[1]; return l }, "2", "reordered"},
-		{"head cut", func(l []string) []string { return l[2:] }, "1", "head was cut"},
+		{"start cut", func(l []string) []string { return l[2:] }, "1", "start was removed"},
 		{"CRLF", func(l []string) []string { l[0] = strings.Replace(l[0], "\n", "\r\n", 1); return l }, "1", "CRLF"},
 		{"endless line", func(l []string) []string { return append(l, strings.Repeat("x", maxLine+1)) }, "5", "longer than any record"},
 	} {
@@ -94,7 +94,7 @@ func TestVerifyFindsLossesAcrossTheFilesOfAChain(t *testing.T) {
 	writeFile(t, files[0], firstLine+"\n")
 	wantFault(t, dir, testKey, files[1]+":1", "removed")
 	must(t, os.Remove(files[0]))
-	wantFault(t, dir, testKey, files[1]+":1", "head was cut")
+	wantFault(t, dir, testKey, files[1]+":1", "start was removed")
 }
 
 func TestTornLastLineIsNotTampering(t *testing.T) {

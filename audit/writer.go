@@ -30,6 +30,7 @@ type segment struct {
 	path     string
 	identity fs.FileInfo
 	size     int64 // bytes known to be on disk
+	started  time.Time
 }
 
 // check fails unless the path still leads to this file, with that many bytes past size.
@@ -47,6 +48,9 @@ type writer struct {
 	now    func() time.Time
 	create func(path string) (file, error)
 	sealer *sealer
+
+	rotateSize int64
+	rotateAge  time.Duration
 
 	head     head     // the last record on disk
 	last     *segment // the file that holds head
@@ -75,11 +79,8 @@ func (w *writer) write(records []byte) error {
 }
 
 func (w *writer) extend(records []byte) error {
-	var err error
-	switch {
-	case w.file != nil:
-		err = w.current.check(0)
-	case len(records) > 0:
+	err := w.closeIfDue()
+	if err == nil && w.file == nil && len(records) > 0 {
 		err = w.startFile()
 	}
 	if err != nil || len(records) == 0 {
@@ -88,8 +89,12 @@ func (w *writer) extend(records []byte) error {
 
 	next, startsFile := w.head, w.current.size == 0
 	w.out.Reset(w)
-	for record := range bytes.Lines(records) {
+	var record []byte
+	for record = range bytes.Lines(records) {
 		w.line = appendPrintable(w.line[:0], bytes.TrimSuffix(record, []byte("}\n")))
+		if startsFile && next.seq > 0 {
+			w.line = fmt.Appendf(w.line, `,"prev_time":"%s"`, next.time.Format(time.RFC3339Nano))
+		}
 		w.line = w.sealer.appendLink(w.line, &next, startsFile)
 		w.sealer.advance(&next, w.line)
 		w.line = append(appendMAC(w.line, &next), '\n')
@@ -108,9 +113,33 @@ func (w *writer) extend(records []byte) error {
 	if err := w.current.check(w.unsynced); err != nil {
 		return err
 	}
+	next.time, _ = timeOf(record)
 	w.current.size += w.unsynced
 	w.head, w.last, w.unsynced = next, w.current, 0
 	return nil
+}
+
+// closeIfDue checks the open file, and closes it once it is full or old.
+func (w *writer) closeIfDue() error {
+	if w.file == nil {
+		return nil
+	}
+	if err := w.current.check(0); err != nil {
+		return err
+	}
+	if w.current.size >= w.rotateSize || w.now().Sub(w.current.started) >= w.rotateAge {
+		_ = w.file.Close() // All of it was fsynced.
+		w.file, w.current = nil, nil
+	}
+	return nil
+}
+
+// openName is the name of the open file, or "".
+func (w *writer) openName() string {
+	if w.current == nil {
+		return ""
+	}
+	return filepath.Base(w.current.path)
 }
 
 // Write counts what reaches the file, so that abandon knows whether to cut it.
@@ -146,7 +175,7 @@ func (w *writer) startFile() error {
 	if start.seq == 0 {
 		w.head, w.last = start, nil
 	}
-	w.file, w.current = f, &segment{path: path}
+	w.file, w.current = f, &segment{path: path, started: w.now()}
 	if w.current.identity, err = f.Stat(); err != nil {
 		return err
 	}

@@ -35,6 +35,7 @@ func (d *decoder) scalar(node *yaml.Node, out reflect.Value, f field) error {
 	switch {
 	case f.path:
 		text, err = d.resolve(text)
+		d.paths = append(d.paths, text)
 		out.SetString(text)
 	case out.Kind() == reflect.String:
 		out.SetString(text)
@@ -74,6 +75,9 @@ func (d *decoder) secretFile(node *yaml.Node, out reflect.Value, f field, at *pl
 		if !errors.Is(err, errUnset) || d.needs(f) {
 			d.fail(at, "%v", err)
 		}
+		return
+	}
+	if d.onlyListing {
 		return
 	}
 	data, err := readFile(path)

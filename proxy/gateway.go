@@ -17,6 +17,7 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/acme"
 	"wp-agent-gateway/internal/budget"
 	"wp-agent-gateway/internal/console"
 	"wp-agent-gateway/internal/events"
@@ -47,6 +48,7 @@ type Gateway struct {
 	options Options
 	state   *state.State
 	audit   *audit.Log
+	echo    *audit.Echo
 	metrics *metrics.Metrics
 	setup   atomic.Pointer[setup]
 	spooled sync.Map // by agent, an *atomic.Int64 of bytes
@@ -58,7 +60,10 @@ type Gateway struct {
 	mcp     mcpDoor
 	// verifier checks every token, the gateway's own included.
 	verifier *issuer.Verifier
+	// acme is set by Serve, where the certificate comes from a CA.
+	acme atomic.Pointer[acme.Manager]
 
+	reloading  sync.Mutex
 	draining   atomic.Bool
 	stop       context.CancelFunc
 	background sync.WaitGroup
@@ -77,14 +82,7 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 	if g.state, err = state.Open(ctx, cfg.State); err != nil {
 		return nil, err
 	}
-	g.audit, err = audit.Open(g.state.AuditDir, g.state.AuditKey, audit.Options{
-		UnauthenticatedPerSecond: cfg.Audit.UnauthenticatedPerSecond,
-		OnFailure: func(err error) {
-			g.metrics.AuditFailure()
-			options.Logger.Error("the audit log cannot be written; calls are refused until it can", "cause", err)
-		},
-	})
-	if err != nil {
+	if err := g.openAudit(cfg.Audit); err != nil {
 		return nil, errors.Join(err, g.state.Close())
 	}
 	g.objects.Keeper = g.state.Locks.Keeper
@@ -101,7 +99,7 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 		err = g.openIssuers(ctx, cfg)
 	}
 	if err != nil {
-		return nil, errors.Join(err, outbox.Close(), g.audit.Close(), g.state.Close())
+		return nil, errors.Join(err, outbox.Close(), g.closeAudit(), g.state.Close())
 	}
 	g.metrics.Watch(g.desk.Gauges)
 	g.metrics.WatchHealth(g.health)
@@ -110,8 +108,10 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 	g.background.Go(func() { g.desk.Suspensions.Watch(ctx) })
 	if !options.Visiting {
 		g.background.Go(func() { g.sweep(ctx) })
+		g.background.Go(func() { g.expireAudit(ctx) })
 		g.background.Go(func() { g.probeSites(ctx) })
 		g.background.Go(func() { outbox.Deliver(ctx) })
+		g.background.Go(func() { g.shareActivity(ctx) })
 	}
 	return g, nil
 }
@@ -142,5 +142,7 @@ func (g *Gateway) Close() error {
 	g.background.Wait()
 	g.verifier.Close()
 	g.setup.Load().close()
-	return errors.Join(g.desk.Events.Close(), g.audit.Close(), g.state.Close())
+	err := errors.Join(g.desk.Events.Close(), g.closeAudit())
+	g.shareLastActivity()
+	return errors.Join(err, g.state.Close())
 }

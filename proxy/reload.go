@@ -11,8 +11,10 @@ import (
 // Reload reads the configuration file again. From the next call on, the new
 // sites, agents and grants bind every token. A broken file changes nothing.
 func (g *Gateway) Reload() error {
+	g.reloading.Lock()
+	defer g.reloading.Unlock()
 	old := g.setup.Load()
-	cfg, err := config.Load(old.config.Path)
+	cfg, err := loadWhole(old.config.Path)
 	if err == nil {
 		err = g.noteOutsideAgents(context.Background(), cfg)
 	}
@@ -35,6 +37,18 @@ func (g *Gateway) Reload() error {
 	return nil
 }
 
+// loadWhole loads again if the files changed meanwhile, which could pair one version's grants with another's rule packs.
+func loadWhole(path string) (*config.Config, error) {
+	sources := config.Sources{Path: path}
+	for range 5 {
+		before := sources.Digest()
+		if cfg, err := config.Load(path); sources.Digest() == before {
+			return cfg, err
+		}
+	}
+	return nil, fmt.Errorf("%s, or a file that it names, keeps changing", path)
+}
+
 // readAtStart lists the settings that a reload cannot change.
 func readAtStart(cfg *config.Config) map[string]any {
 	return map[string]any{
@@ -42,7 +56,8 @@ func readAtStart(cfg *config.Config) map[string]any {
 		"state.dir": cfg.State.Dir, "state.secret": cfg.State.Secret.Reveal(), "state.postgres": cfg.State.Postgres.Reveal(),
 		"limits.headers": cfg.Limits.Headers, "limits.header_timeout": cfg.Limits.HeaderTimeout,
 		"limits.read_timeout": cfg.Limits.ReadTimeout, "limits.idle_timeout": cfg.Limits.IdleTimeout,
-		"audit.unauthenticated_per_second": cfg.Audit.UnauthenticatedPerSecond,
+		"audit.unauthenticated_per_second": cfg.Audit.UnauthenticatedPerSecond, "audit.stdout": cfg.Audit.Stdout,
+		"audit.rotate_size": cfg.Audit.RotateSize, "audit.rotate_age": cfg.Audit.RotateAge,
 	}
 }
 

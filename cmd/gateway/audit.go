@@ -27,7 +27,7 @@ func auditCommand(a *app) *cobra.Command {
 		Short: "Read and verify the audit log",
 		Example: `  gateway audit list --since 1h
   gateway audit verify`,
-	}, auditListCommand(a), auditVerifyCommand(a))
+	}, auditListCommand(a), auditVerifyCommand(a), auditForgetCommand(a))
 }
 
 func auditListCommand(a *app) *cobra.Command {
@@ -148,31 +148,4 @@ func describeCall(r *audit.Record) string {
 		words = append(words, r.TokenID, "by "+r.Operator)
 	}
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
-}
-
-func auditVerifyCommand(a *app) *cobra.Command {
-	return &cobra.Command{
-		Use:   "verify",
-		Short: "Check that no record was changed, added or removed",
-		Long: `Check every chain of the audit log against its key, and name the first fault of
-each broken one. The loss of a chain's last records, or of a whole chain, does
-not show.`,
-		Example: "  gateway audit verify",
-		Args:    takes(),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			s, err := a.openState(cmd.Context())
-			if err != nil {
-				return err
-			}
-			summary, err := audit.Verify(s.AuditDir, s.AuditKey)
-			if err := errors.Join(err, s.Close()); err != nil {
-				return err
-			}
-			for _, file := range summary.Torn {
-				notef(cmd, "warning: %s is empty or ends in an unfinished line, as a crash or a writer at work leaves it", file)
-			}
-			printf(cmd, "Intact: %s in %s.", count(summary.Records, "record"), count(summary.Chains, "chain"))
-			return nil
-		},
-	}
 }

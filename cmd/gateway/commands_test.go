@@ -105,12 +105,16 @@ func TestEachSpellingOfATargetNamesItsRoute(t *testing.T) {
 }
 
 func TestAFileIsReloadedOnceItHasStoppedChanging(t *testing.T) {
-	w := &configWatch{path: filepath.Join(t.TempDir(), "gateway.yaml"), applied: "old", seen: "old"}
+	path := filepath.Join(t.TempDir(), "gateway.yaml")
+	if err := os.WriteFile(path, []byte("old"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	w := watchConfig(path)
 	for i, poll := range []struct {
 		content string
 		reload  bool
 	}{{"old", false}, {"n", false}, {"new", false}, {"new", true}, {"new", false}, {"", false}, {"new", false}, {"new", false}} {
-		if err := os.WriteFile(w.path, []byte(poll.content), 0o600); err != nil {
+		if err := os.WriteFile(path, []byte(poll.content), 0o600); err != nil {
 			t.Fatal(err)
 		}
 		if got := w.settledOnChange(); got != poll.reload {

@@ -23,7 +23,7 @@ func (a *app) atDesk(ctx context.Context, act func(*operator.Desk) error) error 
 	if err != nil {
 		return err
 	}
-	log, err := audit.Open(s.AuditDir, s.AuditKey, audit.Options{})
+	log, err := s.OpenAudit(audit.Options{})
 	if err != nil {
 		return errors.Join(err, s.Close())
 	}

@@ -23,9 +23,9 @@ func serveCommand(a *app) *cobra.Command {
 		Short: "Run the gateway",
 		Long: `Run the gateway, and log to standard error.
 
-SIGHUP, or a change to the configuration file, reloads it. SIGTERM or SIGINT
-lets the calls under way finish and flushes the audit log; a second one ends
-the process at once.`,
+SIGHUP, or a change to the configuration file or to a file that it names,
+reloads it. SIGTERM or SIGINT makes it unready, lets the calls under way finish
+and flushes the audit log; a second one ends the process at once.`,
 		Example: `  gateway serve
   gateway serve --config /etc/gateway/gateway.yaml`,
 		Args: takes(),

@@ -1,13 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/user"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -27,10 +26,27 @@ func (a *app) existingState() (config.State, error) {
 	if err != nil {
 		return settings, err
 	}
-	if _, err := os.Stat(filepath.Join(settings.Dir, store.FileName)); errors.Is(err, fs.ErrNotExist) {
-		return settings, fmt.Errorf("there is no state in %s: %w", settings.Dir, errNoState)
+	var found bool
+	where := settings.Dir
+	if settings.InPostgres() {
+		where = "the database that state.postgres names"
+		found, err = installedInPostgres(context.Background(), settings)
+	} else {
+		found = state.HasSQLite(settings.Dir)
 	}
-	return settings, nil
+	if found || err != nil {
+		return settings, err
+	}
+	return settings, cmp.Or(state.CheckNotLeftBehind(settings), fmt.Errorf("there is no state in %s: %w", where, errNoState))
+}
+
+func installedInPostgres(ctx context.Context, settings config.State) (bool, error) {
+	db, err := state.OpenStore(ctx, settings)
+	if err != nil {
+		return false, err
+	}
+	id, err := db.InstallationID(ctx)
+	return id != "", errors.Join(err, db.Close())
 }
 
 // openState opens the state that exists, and never makes one.
@@ -70,7 +86,7 @@ func recordAction(s *state.State, records ...audit.Record) error {
 	if len(records) == 0 {
 		return nil
 	}
-	log, err := audit.Open(s.AuditDir, s.AuditKey, audit.Options{})
+	log, err := s.OpenAudit(audit.Options{})
 	if err != nil {
 		return err
 	}

@@ -6,25 +6,26 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
+
+	"wp-agent-gateway/config"
 )
 
 // pollInterval lets a change be seen twice, and applied, well within a second.
 const pollInterval = 200 * time.Millisecond
 
-// configWatch tells when to reload. It compares the file's content, since a swapped
-// symbolic link or a restored copy can leave the size and the time as they were.
+// configWatch tells when to reload.
 type configWatch struct {
-	path    string
+	sources config.Sources
 	hangups chan os.Signal
-	// applied is the content at the last reload, and seen that at the last poll.
+	// applied is the digest at the last reload, and seen that at the last poll.
 	applied, seen string
 }
 
-// watchConfig starts from the file as it is now. Call it before loading, so that no change is missed.
+// watchConfig starts from the files as they are now. Call it before loading, so that no change is missed.
 func watchConfig(path string) *configWatch {
-	w := &configWatch{path: path, hangups: make(chan os.Signal, 1)}
+	w := &configWatch{sources: config.Sources{Path: path}, hangups: make(chan os.Signal, 1)}
 	signal.Notify(w.hangups, syscall.SIGHUP)
-	w.applied = w.read()
+	w.applied = w.sources.Digest()
 	w.seen = w.applied
 	return w
 }
@@ -37,7 +38,7 @@ func (w *configWatch) wait(ctx context.Context) bool {
 		case <-ctx.Done():
 			return false
 		case <-w.hangups:
-			w.applied = w.read()
+			w.applied = w.sources.Digest()
 			return true
 		case <-polls:
 			if w.settledOnChange() {
@@ -50,18 +51,9 @@ func (w *configWatch) wait(ctx context.Context) bool {
 // settledOnChange wants new content twice running: half a file can be valid, and lack a deny.
 func (w *configWatch) settledOnChange() bool {
 	before := w.seen
-	if w.seen = w.read(); w.seen != before || w.seen == w.applied {
+	if w.seen = w.sources.Digest(); w.seen != before || w.seen == w.applied {
 		return false
 	}
 	w.applied = w.seen
 	return true
-}
-
-// read gives "" for a file that cannot be read, and leaves naming the cause to the reload.
-func (w *configWatch) read() string {
-	if info, err := os.Stat(w.path); err != nil || !info.Mode().IsRegular() {
-		return "" // reading a pipe would use it up
-	}
-	content, _ := os.ReadFile(w.path)
-	return string(content)
 }

@@ -27,6 +27,7 @@ type Metrics struct {
 	deliveries    *prometheus.CounterVec
 	keyFetches    *prometheus.CounterVec
 	auditFailures prometheus.Counter
+	auditTasks    *prometheus.GaugeVec
 	reloadsOK     prometheus.Counter
 	reloadsFailed prometheus.Counter
 	lastReloadOK  prometheus.Gauge
@@ -61,6 +62,7 @@ func New(version string) *Metrics {
 		siteTime: bySite("gateway_site_duration_seconds", "Time spent waiting for the site.",
 			.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60),
 		siteErrors:    counter("gateway_site_errors_total", "Requests that failed through the site's fault.", "site", "reason"),
+		auditTasks:    newAuditTasks(gauge("gateway_audit_task_failing", "1 while a task beside the audit log fails.", "task")),
 		auditFailures: counter("gateway_audit_failures_total", "Failures to write the audit log.").WithLabelValues(),
 		deliveries:    counter("gateway_webhook_deliveries_total", "Attempts to deliver an event.", "result"),
 		keyFetches:    counter("gateway_issuer_key_fetches_total", "Attempts to fetch an outside issuer's keys.", "issuer", "result"),
@@ -108,6 +110,13 @@ func (m *Metrics) DeclareSite(site string, errorReasons ...string) {
 func (m *Metrics) DeclareWrites(site, agent string) {
 	m.writes.WithLabelValues(site, agent)
 	m.publishes.WithLabelValues(site, agent)
+}
+
+// DeclareObserved starts an observed agent's calls at zero.
+func (m *Metrics) DeclareObserved(site, agent string, reasons ...string) {
+	for _, reason := range reasons {
+		m.observed.WithLabelValues(site, agent, reason)
+	}
 }
 
 // Write counts a write that took effect, or may have.

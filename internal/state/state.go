@@ -28,6 +28,8 @@ type State struct {
 	Tokens *authn.Authority
 	// Locks are shared by all of the installation's processes, on every replica.
 	Locks *keylock.Shared
+	// Replicated means that the store is in PostgreSQL, and other machines may have audit logs of their own.
+	Replicated bool
 	// AuditDir exists, and holds the audit log's chains.
 	AuditDir string
 	// AuditKey keys the hash that chains audit records.
@@ -35,6 +37,8 @@ type State struct {
 	// FingerprintKey keys the hashes by which the store knows a call again.
 	FingerprintKey []byte
 
+	// shared is set when other replicas, with audit directories of their own, may use the store.
+	shared bool
 	sealer
 }
 
@@ -52,7 +56,7 @@ func Open(ctx context.Context, settings config.State) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &State{Dir: dir, AuditDir: filepath.Join(dir, auditDirName)}
+	s := &State{Dir: dir, Replicated: settings.InPostgres(), AuditDir: filepath.Join(dir, auditDirName), shared: settings.InPostgres()}
 	if err := os.MkdirAll(s.AuditDir, 0o700); err != nil {
 		return nil, fmt.Errorf("create the state directory: %w: set state.dir to a directory that this user can write", err)
 	}
@@ -63,7 +67,7 @@ func Open(ctx context.Context, settings config.State) (*State, error) {
 		return nil, err
 	}
 	s.Locks = s.Store.Locks()
-	if err := s.unlock(ctx, configured); err != nil {
+	if err := s.unlock(ctx, settings, configured); err != nil {
 		return nil, errors.Join(err, s.Store.Close())
 	}
 	return s, nil
@@ -73,6 +77,9 @@ func Open(ctx context.Context, settings config.State) (*State, error) {
 func OpenStore(ctx context.Context, settings config.State) (*store.Store, error) {
 	if settings.InPostgres() {
 		return store.OpenPostgres(ctx, settings.Postgres.Reveal())
+	}
+	if err := CheckNotLeftBehind(settings); err != nil {
+		return nil, err
 	}
 	return store.Open(ctx, settings.Dir)
 }
@@ -84,7 +91,7 @@ func (s *State) Close() error {
 }
 
 // unlock finds the secret and sets up all that depends on it.
-func (s *State) unlock(ctx context.Context, root *secret) error {
+func (s *State) unlock(ctx context.Context, settings config.State, root *secret) error {
 	id, err := s.Store.InstallationID(ctx)
 	if err != nil {
 		return err
@@ -104,17 +111,27 @@ func (s *State) unlock(ctx context.Context, root *secret) error {
 		return err
 	}
 	if id == "" {
+		if err := CheckNotLeftBehind(settings); err != nil {
+			return err
+		}
 		if id, err = s.install(ctx); err != nil {
 			return err
 		}
 	}
-	keys, err := s.signingKeys(ctx)
+	s.Tokens, err = authn.New(ctx, authn.Options{Issuer: id, Keys: s.signingKeys, Store: s.Store})
 	if errors.Is(err, errUnseal) {
-		return fmt.Errorf("%s is not the secret that the state in %s was made with: restore the original, "+
-			"or move the directory away to start afresh, which ends every token", root.source, s.Dir)
-	} else if err != nil {
-		return err
+		return s.wrongSecret(root)
 	}
-	s.Tokens, err = authn.New(ctx, authn.Options{Issuer: id, Keys: keys, Store: s.Store})
 	return err
+}
+
+func (s *State) wrongSecret(root *secret) error {
+	if s.Replicated {
+		return errors.New("state.secret is not the secret that the state in PostgreSQL was made with: give every replica the original")
+	}
+	if kept := filepath.Join(s.Dir, secretFileName); root.source != kept && exists(kept) {
+		return fmt.Errorf("%s is not the secret that the state in %s was made with: set it to the text of %s", root.source, s.Dir, kept)
+	}
+	return fmt.Errorf("%s is not the secret that the state in %s was made with: restore the original, "+
+		"or move the directory away to start afresh, which ends every token", root.source, s.Dir)
 }

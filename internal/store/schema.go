@@ -97,6 +97,10 @@ func migrations() []string {
 		outboxSchema,
 		consoleSchema,
 		outsideSchema,
+		certificatesSchema,
+		rotationSchema,
+		activitySchema,
+		chainsSchema,
 	}
 }
 

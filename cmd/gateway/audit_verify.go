@@ -1,0 +1,95 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/state"
+)
+
+func auditVerifyCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "verify",
+		Short: "Check that no record was changed, added or removed",
+		Long: `Check every chain of the audit log against its key and its stored head, and name
+the first fault of each broken one. With replicas, run it on each.`,
+		Example: "  gateway audit verify",
+		Args:    takes(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			s, err := a.openState(cmd.Context())
+			if err != nil {
+				return err
+			}
+			summary, others, err := s.VerifyAudit(cmd.Context())
+			if err := errors.Join(err, s.Close()); err != nil {
+				return err
+			}
+			noteUnchecked(cmd, summary, others)
+			printf(cmd, "Intact: %s in %s.", count(summary.Records, "record"), count(summary.Chains, "chain"))
+			if !summary.Expired.IsZero() {
+				printf(cmd, "Retention has removed records up to %s.", timestamp(summary.Expired))
+			}
+			return nil
+		},
+	}
+}
+
+func noteUnchecked(cmd *cobra.Command, summary audit.Summary, others []audit.Head) {
+	for _, file := range summary.Torn {
+		notef(cmd, "warning: %s is empty or ends in an unfinished line, as a crash or a writer at work leaves it", file)
+	}
+	if n := len(summary.Headless); n > 0 {
+		notef(cmd, "warning: the store has no head for %s, so a cut tail would not show there; the newest is %s", count(n, "chain"), summary.Headless[n-1])
+	}
+	chains := map[string]int{}
+	for _, h := range others {
+		chains[h.Directory]++
+	}
+	for _, directory := range slices.Sorted(maps.Keys(chains)) {
+		notef(cmd, "not checked: %s of the replica %q; run this command there", count(chains[directory], "chain"), directory)
+	}
+}
+
+func auditForgetCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "forget CHAIN",
+		Short: "Accept that a chain, or its tail, is gone",
+		Long: `Remove a chain's stored head, so that "gateway audit verify" stops reporting a
+loss that you have looked into, or a chain that you have archived. The audit log
+records that you did.`,
+		Example: "  gateway audit forget 20261225T090000Z-PSWZGUSNSHBN",
+		Args:    takes("CHAIN"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			s, err := a.openState(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return errors.Join(forgetChain(cmd, s, args[0]), s.Close())
+		},
+	}
+}
+
+func forgetChain(cmd *cobra.Command, s *state.State, chain string) error {
+	heads, err := s.Store.Heads(cmd.Context())
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(heads, func(h audit.Head) bool { return h.Chain == chain })
+	if i < 0 {
+		return errors.New("the store has no head for that chain; a chain's name is that of its files, up to the first dot")
+	}
+	what := fmt.Sprintf("chain %s, whose head was record %d, of %s", chain, heads[i].Seq, timestamp(heads[i].Time))
+	if err := recordAction(s, audit.Record{Action: "audit.forget", Detail: what}); err != nil {
+		return err
+	}
+	if err := s.Store.ForgetHead(cmd.Context(), chain); err != nil {
+		return err
+	}
+	printf(cmd, "Forgot %s.", what)
+	return nil
+}

@@ -1,0 +1,23 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// Snapshot writes a SQLite database, as it is at one instant, to a new file. Writers do not wait for it.
+func (s *Store) Snapshot(ctx context.Context, path string) error {
+	// SQLite would create the file readable by all, and does not sync it.
+	file, err := os.OpenFile(filepath.Clean(path), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = s.db.ExecContext(ctx, `VACUUM INTO $1`, path)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return fmt.Errorf("copy the database: %w", err)
+	}
+	return nil
+}
