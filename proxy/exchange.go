@@ -46,6 +46,8 @@ type exchange struct {
 	counted bool
 	// holding names an object whose lock the door has taken already.
 	holding string
+	// lockChecks fail once a lock that the call relies on has been lost.
+	lockChecks []func() error
 	// withheld is set when the call's parameters hold stored text that its agent may not read.
 	withheld bool
 	// adapter is set for a request that may be a message to the site's MCP Adapter.
@@ -65,6 +67,7 @@ type exchange struct {
 	items   []*item
 	session *ceilingmap.Session
 	unlock  func()
+	visit   site.Visit
 	// carrier is set for a call that travels through the MCP Adapter, and ties once it is resolved.
 	carrier *adapter.Carrier
 	ties    *adapter.Ties

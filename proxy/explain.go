@@ -44,6 +44,8 @@ func Explain(ctx context.Context, cfg *config.Config, agent string, r *http.Requ
 	x := newExchange(current, audit.Operator)
 	defer x.end()
 	defer func() { x.unlock() }()
+	defer x.visit.Leave()
+	ctx = x.visit.In(ctx)
 	if x.agent, x.token = current.agents[agent], new(authn.Token); x.agent == nil {
 		return nil, fmt.Errorf("no agent is named %q", agent)
 	}

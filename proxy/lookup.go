@@ -16,6 +16,10 @@ import (
 // object, so that one call to the site serves the rules, the preview and undo.
 func (x *exchange) Look(ctx context.Context, call *wprest.Call) (int, jsontext.Value, error) {
 	defer x.waitForSite()()
+	if x.items == nil { // a built-in tool asks between its calls
+		ctx = x.visit.In(ctx)
+		defer x.visit.Leave()
+	}
 	subject := x.subjectAt(call.Route)
 	if view, _ := call.Params.Text("context"); subject == nil || view != "edit" || x.forwarded {
 		return x.agent.account.Look(ctx, call)

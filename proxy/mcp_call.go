@@ -128,7 +128,7 @@ func (r *refusal) toolText() string {
 		return fmt.Sprintf("%s It is held as approval %s until %s, and runs by itself if a person accepts it. Nothing has been changed yet. "+
 			"There is no need to retry: for the outcome, ask %s, or the tool approval-status if you have it. The same call again is not held twice.",
 			r.message, r.approval.ID, r.approval.ExpiresAt.UTC().Format(time.RFC3339), r.approval.URL)
-	case r.status == http.StatusTooManyRequests:
+	case r.asksToWait():
 		return fmt.Sprintf("%s Nothing was changed. Do not try again for %s.", r.message, max(r.retryAfter+time.Second-1, time.Second).Truncate(time.Second))
 	}
 	return r.text()

@@ -172,7 +172,8 @@ func (g operatorDoor) Operate(ctx context.Context, order undo.Order) (*site.Repl
 	var refused *refusal
 	if order.Trial {
 		defer func() { x.unlock() }()
-		refused = g.try(ctx, x, (*Gateway).authenticate, (*Gateway).read, (*Gateway).resolve, (*Gateway).decide)
+		defer x.visit.Leave()
+		refused = g.try(x.visit.In(ctx), x, (*Gateway).authenticate, (*Gateway).read, (*Gateway).resolve, (*Gateway).decide)
 	} else {
 		refused = g.run(ctx, x)
 	}

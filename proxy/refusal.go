@@ -142,17 +142,24 @@ func (g *Gateway) refusalFor(x *exchange, err error) *refusal {
 	if fault.Misbehaved {
 		r = refuse(enforce.SiteMisbehaved, "The site did not answer as WordPress should: %v.", fault)
 	}
-	r.unknown = x.forwarded && x.writes() && fault.MayHaveRun
+	r.unknown, r.retryAfter = x.forwarded && x.writes() && fault.MayHaveRun, fault.RetryAfter
 	if r.fault = fault; fault.TimedOut {
 		r.status = http.StatusGatewayTimeout
 	}
 	return r
 }
 
+// asksToWait is true for a refusal that comes with Retry-After.
+func (r *refusal) asksToWait() bool {
+	return r.status == http.StatusTooManyRequests || r.retryAfter > 0
+}
+
 // text is what a model is told: the cause, and whether to try again.
 func (r *refusal) text() string {
 	if r.unknown {
 		return r.message + " " + adviceUnknown
+	} else if r.asksToWait() {
+		return r.message + " " + adviceWait
 	}
 	return r.message + " " + kinds[r.reason].advice
 }
@@ -179,7 +186,7 @@ type refusalData struct {
 // reply writes the refusal in WordPress's error shape, so that its clients show it.
 func (r *refusal) reply(x *exchange) *site.Reply {
 	reply := &site.Reply{Status: r.status, Header: http.Header{}, Body: r.siteError, JSON: true}
-	if r.status == http.StatusTooManyRequests {
+	if r.asksToWait() {
 		reply.Header.Set("Retry-After", fmt.Sprint(int64(max(r.retryAfter+time.Second-1, time.Second)/time.Second)))
 	}
 	if r.siteError != nil {

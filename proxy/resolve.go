@@ -8,17 +8,21 @@ import (
 	"wp-agent-gateway/wprest"
 )
 
-// resolve is step 3. A body can take minutes to arrive and a lock as long to come
-// free, so it ends by admitting the caller again, and starts over after a reload.
+// resolve is step 3. A body can take minutes to arrive and a lock or a slot as long to
+// come free, so it ends by admitting the caller again, and starts over after a reload.
 func (g *Gateway) resolve(ctx context.Context, x *exchange) error {
 	for {
 		if err := g.resolveOnce(ctx, x); err != nil {
+			return err
+		}
+		if err := x.queue(ctx); err != nil {
 			return err
 		}
 		judgedUnder := x.setup
 		if err := g.admit(ctx, x); err != nil || x.setup == judgedUnder {
 			return err
 		}
+		x.visit.Leave()
 		x.unlock()
 		x.stored = nil
 		for _, it := range x.items {
@@ -68,12 +72,22 @@ func (g *Gateway) lockObjects(ctx context.Context, x *exchange, calls []*wprest.
 	defer x.waitForSite()()
 	ctx, cancel := context.WithTimeout(ctx, x.setup.config.Limits.SiteTimeout)
 	defer cancel()
-	unlock, err := g.objects.Lock(ctx, names...)
+	held, err := g.objects.Hold(ctx, names...)
 	if err != nil && ctx.Err() != nil {
 		return refuse(enforce.SiteUnavailable, "The site is still busy with another write to the same object.")
 	} else if err != nil {
 		return err
 	}
-	x.unlock = unlock
+	x.unlock, x.lockChecks = held.Unlock, append(x.lockChecks, held.Check)
+	return nil
+}
+
+// checkLocks keeps a write from starting after a fault of the database has let another replica in.
+func (x *exchange) checkLocks() error {
+	for _, check := range x.lockChecks {
+		if err := check(); err != nil {
+			return err
+		}
+	}
 	return nil
 }

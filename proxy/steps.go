@@ -17,7 +17,7 @@ func (g *Gateway) run(ctx context.Context, x *exchange) *refusal {
 		(*Gateway).authenticate,  // 1. a token becomes a principal, unless it is suspended or too fast
 		(*Gateway).read,          // 2. the request becomes a call
 		(*Gateway).recall,        //    a repeat gets the first result, and ends here
-		(*Gateway).resolve,       // 3. what it needs; its object is looked up and locked
+		(*Gateway).resolve,       // 3. what it needs; it locks its object, gets a slot at the site and looks up
 		(*Gateway).recallAgain,   //    so does one whose approval was accepted meanwhile
 		(*Gateway).decide,        // 4. curation, then the ceiling and the user's own rights
 		(*Gateway).validate,      // 5. a tool's input
@@ -33,6 +33,8 @@ func (g *Gateway) run(ctx context.Context, x *exchange) *refusal {
 // take tries the steps, and settles and records the outcome either way.
 func (g *Gateway) take(ctx context.Context, x *exchange, steps ...step) *refusal {
 	defer func() { x.unlock() }()
+	defer x.visit.Leave()
+	ctx = x.visit.In(ctx)
 	refused := g.try(ctx, x, steps...)
 	g.settle(context.WithoutCancel(ctx), x, refused)
 	refused = g.record(x, refused)
@@ -104,6 +106,9 @@ func (g *Gateway) recordRunning(ctx context.Context, x *exchange) error {
 		return nil
 	}
 	if err := g.keepBefore(ctx, x); err != nil {
+		return err
+	}
+	if err := x.checkLocks(); err != nil {
 		return err
 	}
 	if err := x.expectCrash(ctx); err != nil {

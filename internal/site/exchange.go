@@ -67,9 +67,14 @@ func (c *Client) exchangeOnce(ctx context.Context, call *wprest.Call, how manner
 // isCore is true for the routes that answer only through WP_REST_Server. A plugin's may print and exit.
 func isCore(call *wprest.Call) bool { return strings.HasPrefix(call.Route, "/wp/v2/") }
 
-// send signs a request as the user, and sends it.
+// send waits for a slot, and sends the request.
 func (c *Client) send(request *http.Request, writes bool) (*Reply, *Fault) {
-	ctx, cancel := context.WithTimeout(request.Context(), c.limits.SiteTimeout)
+	return c.inSlot(request.Context(), func(ctx context.Context) (*Reply, *Fault) { return c.sendNow(ctx, request, writes) })
+}
+
+// sendNow signs a request as the user, and sends it.
+func (c *Client) sendNow(ctx context.Context, request *http.Request, writes bool) (*Reply, *Fault) {
+	ctx, cancel := context.WithTimeout(ctx, c.limits.SiteTimeout)
 	defer cancel()
 	var connected atomic.Bool
 	if writes {
