@@ -124,6 +124,9 @@ func TestCallsGet503WhileTheLogCannotBeWritten(t *testing.T) {
 	if ready := g.AdminGet(t, "/readyz"); ready.Status != 503 {
 		t.Errorf("/readyz: %v", ready)
 	}
+	if metric(t, g, "gateway_audit_failing") != "1" || metric(t, g, "gateway_ready") != "0" {
+		t.Error("the metrics do not show the failure")
+	}
 	if err := os.Remove(dir); err != nil {
 		t.Fatal(err)
 	}

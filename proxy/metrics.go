@@ -26,6 +26,9 @@ func (g *Gateway) declareSeries(cfg *config.Config) {
 			string(enforce.PolicyDenied), string(enforce.ApprovalRejected), string(enforce.AmbiguousRequest),
 			string(enforce.BudgetExhausted), string(enforce.RateLimited), string(enforce.AgentSuspended))
 		observing[[2]string{agent.Site, name}] = agent.Mode == config.Observe
+		if agent.Mode == config.Observe {
+			g.metrics.DeclareObserved(agent.Site, name, string(enforce.CapabilityNotPermitted), string(enforce.ToolNotPermitted), string(enforce.Unmapped))
+		}
 	}
 	g.metrics.Observing(observing)
 }
