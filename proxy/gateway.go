@@ -129,7 +129,7 @@ func (g *Gateway) sweep(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case now := <-ticker.C:
-			if err := errors.Join(g.state.Store.Sweep(ctx, now), console.Tally(ctx, g.state, now)); err != nil && ctx.Err() == nil {
+			if err := errors.Join(g.state.Store.Sweep(ctx, now), console.Tally(ctx, g.state, now), g.countCommandsWrites(ctx)); err != nil && ctx.Err() == nil {
 				g.options.Logger.Warn("housekeeping failed", "cause", err)
 			}
 		}

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -8,6 +9,7 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/metrics"
+	"wp-agent-gateway/internal/store"
 )
 
 // declareSeries starts each series that an alert uses at zero, so that its first event is an increase.
@@ -39,10 +41,25 @@ func (g *Gateway) countWrites(x *exchange, refused *refusal) {
 		return
 	}
 	for _, it := range x.items {
-		if it.requirement.Write && x.fateOf(it, refused) != notRun {
-			g.metrics.Write(x.agent.Site, x.agent.Name, slices.ContainsFunc(it.decision.Capabilities, isPublishing))
+		if !it.requirement.Write || x.fateOf(it, refused) == notRun {
+			continue
+		}
+		w := store.UncountedWrite{Site: x.agent.Site, Agent: x.agent.Name, Publishes: slices.ContainsFunc(it.decision.Capabilities, isPublishing)}
+		if !g.options.Visiting {
+			g.metrics.Write(w.Site, w.Agent, w.Publishes)
+		} else if err := g.state.Store.AddUncountedWrite(context.Background(), w); err != nil {
+			g.options.Logger.Warn("a write will be missing from the metrics", "request_id", x.id, "cause", err)
 		}
 	}
+}
+
+// countCommandsWrites takes over the writes that gateway approvals accept has made.
+func (g *Gateway) countCommandsWrites(ctx context.Context) error {
+	writes, err := g.state.Store.TakeUncountedWrites(ctx)
+	for _, w := range writes {
+		g.metrics.Write(w.Site, w.Agent, w.Publishes)
+	}
+	return err
 }
 
 func isPublishing(capability string) bool { return strings.HasPrefix(capability, "publish_") }

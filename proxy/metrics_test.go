@@ -13,6 +13,7 @@ import (
 	"wp-agent-gateway/internal/approval"
 	"wp-agent-gateway/internal/gatewaytest"
 	"wp-agent-gateway/internal/wptest"
+	"wp-agent-gateway/proxy"
 )
 
 // metric returns the value of a series, or "" if there is none.
@@ -67,6 +68,17 @@ func TestWritesAndPublishingAreCountedThroughEveryDoor(t *testing.T) {
 	wantCounts("a hold", "asker", "0 0")
 	acceptAs(t, g, id, approval.Accepted)
 	wantCounts("an approval", "asker", "1 1")
+
+	id = heldID(t, g.Agent(t, "asker"), publishDraft)
+	if _, err := secondGateway(t, g).Desk().Accept(t.Context(), "operator", id); err != nil {
+		t.Fatal(err)
+	}
+	for range 2 {
+		if err := proxy.CountCommandsWrites(g.Gateway, t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		wantCounts("an approval by a command", "asker", "2 2")
+	}
 }
 
 func TestProbesTellARejectedCredentialFromASiteThatIsDownWhileNoAgentCalls(t *testing.T) {

@@ -101,6 +101,7 @@ func migrations() []string {
 		rotationSchema,
 		activitySchema,
 		chainsSchema,
+		uncountedSchema,
 	}
 }
 

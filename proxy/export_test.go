@@ -1,0 +1,4 @@
+package proxy
+
+// CountCommandsWrites spares a test the minute until the next sweep.
+var CountCommandsWrites = (*Gateway).countCommandsWrites
