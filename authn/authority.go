@@ -8,9 +8,7 @@ package authn
 
 import (
 	"context"
-	"crypto/ed25519"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -27,11 +25,16 @@ var (
 // ErrUnknownToken means that no token has the given id.
 var ErrUnknownToken = errors.New("no token has that id")
 
+// ErrKeyRetired means that a token was signed with a key that no longer signs.
+var ErrKeyRetired = errors.New("the signing key has just been replaced")
+
 // Token is the record of an issued token. It does not hold the signed token, which is never kept.
 type Token struct {
 	ID    string
 	Agent string
 	Label string
+	// KeyID names the key that signed it. No other key can speak for it.
+	KeyID string
 	// Only narrows the agent's ceiling. Nil does not narrow it; any other value does, even an empty one.
 	Only      []string
 	IssuedAt  time.Time
@@ -44,6 +47,7 @@ type Token struct {
 
 // Store keeps the records of tokens for every process of an installation.
 type Store interface {
+	// AddToken returns ErrKeyRetired if another key than the token's signs by now.
 	AddToken(ctx context.Context, token Token) error
 	// Token returns ErrUnknownToken when there is no such token.
 	Token(ctx context.Context, id string) (Token, error)
@@ -54,26 +58,19 @@ type Store interface {
 	// RevokeAgentTokens returns the tokens that were not revoked before, oldest first. It also
 	// revokes the agent's outside tokens that were issued until then.
 	RevokeAgentTokens(ctx context.Context, agent string, at time.Time) ([]Token, error)
-	// TokenRevision returns a value that is new after each issue and each revocation.
+	// TokenRevision returns a value that is new after each issue, each revocation and each change of keys.
 	TokenRevision(ctx context.Context) (string, error)
 	// Revocations says, for the id of every token that expires after now, whether it is revoked.
 	Revocations(ctx context.Context, now time.Time) (map[string]bool, error)
 	OutsideRevocations(ctx context.Context) (OutsideRevocations, error)
 }
 
-// Key is a signing key. Its ID is the kid in the header of the tokens that it signs.
-type Key struct {
-	ID      string
-	Private ed25519.PrivateKey
-}
-
 // Options is what an Authority is made from.
 type Options struct {
 	// Issuer identifies the installation.
 	Issuer string
-	// Keys all verify; the last one signs.
-	Keys  []Key
-	Store Store
+	Keys   KeySource
+	Store  Store
 	// Now defaults to time.Now.
 	Now func() time.Time
 }
@@ -81,7 +78,7 @@ type Options struct {
 // Authority issues and checks one installation's tokens. It is safe for concurrent use.
 type Authority struct {
 	issuer      string
-	keys        []Key
+	keys        KeySource
 	store       Store
 	now         func() time.Time
 	parser      *jwt.Parser
@@ -97,7 +94,7 @@ func New(ctx context.Context, opts Options) (*Authority, error) {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	revocations := newRevocations(opts.Store, opts.Now)
+	revocations := newRevocations(opts.Store, opts.Keys, opts.Now)
 	if err := revocations.refresh(ctx); err != nil {
 		return nil, err
 	}
@@ -107,7 +104,7 @@ func New(ctx context.Context, opts Options) (*Authority, error) {
 	}
 	return &Authority{
 		issuer:      opts.Issuer,
-		keys:        slices.Clone(opts.Keys),
+		keys:        opts.Keys,
 		store:       opts.Store,
 		now:         opts.Now,
 		parser:      newParser(opts.Issuer, opts.Now),
@@ -118,13 +115,8 @@ func New(ctx context.Context, opts Options) (*Authority, error) {
 
 func (o Options) validate() error {
 	// An empty issuer would turn golang-jwt's check of it off.
-	if o.Issuer == "" || len(o.Keys) == 0 || o.Store == nil {
+	if o.Issuer == "" || o.Keys == nil || o.Store == nil {
 		return errors.New("a token authority needs an issuer, a signing key and a store")
-	}
-	for _, key := range o.Keys {
-		if key.ID == "" || len(key.Private) != ed25519.PrivateKeySize {
-			return errors.New("each signing key needs an id and an Ed25519 private key")
-		}
 	}
 	return nil
 }

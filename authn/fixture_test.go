@@ -31,6 +31,8 @@ func newKey(tb testing.TB, id string) authn.Key {
 	return authn.Key{ID: id, Private: private}
 }
 
+func (in *installation) readKeys(context.Context) ([]authn.Key, error) { return in.keys, nil }
+
 func (in *installation) now() time.Time {
 	return time.Date(2030, 1, 2, 3, 4, 5, 600e6, time.UTC).Add(time.Duration(in.elapsed.Load()))
 }
@@ -49,7 +51,7 @@ func (in *installation) open(tb testing.TB) process {
 	must(tb, err)
 	tb.Cleanup(func() { must(tb, db.Close()) })
 	spy := &spyStore{Store: db}
-	authority, err := authn.New(tb.Context(), authn.Options{Issuer: in.issuer, Keys: in.keys, Store: spy, Now: in.now})
+	authority, err := authn.New(tb.Context(), authn.Options{Issuer: in.issuer, Keys: in.readKeys, Store: spy, Now: in.now})
 	must(tb, err)
 	tb.Cleanup(authority.Close)
 	return process{authority, spy}

@@ -35,16 +35,28 @@ func (a *Authority) Issue(ctx context.Context, req Request) (signed string, toke
 	if err := req.validate(); err != nil {
 		return "", Token{}, err
 	}
-	now := a.timestamp()
+	if signed, token, err = a.issue(ctx, req); errors.Is(err, ErrKeyRetired) {
+		return a.issue(ctx, req)
+	}
+	return signed, token, err
+}
+
+func (a *Authority) issue(ctx context.Context, req Request) (signed string, token Token, err error) {
+	keys, err := a.keys.read(ctx)
+	if err != nil {
+		return "", Token{}, err
+	}
+	key, now := keys[len(keys)-1], a.timestamp()
 	token = Token{
 		ID:        idPrefix + strings.ToLower(rand.Text()[:idRandomLength]),
 		Agent:     req.Agent,
 		Label:     req.Label,
+		KeyID:     key.ID,
 		Only:      slices.Clone(req.Only),
 		IssuedAt:  now,
 		ExpiresAt: now.Add(req.TTL).Truncate(time.Millisecond),
 	}
-	signed, err = a.sign(token)
+	signed, err = a.sign(token, key)
 	if err != nil {
 		return "", Token{}, fmt.Errorf("sign the token: %w", err)
 	}

@@ -19,7 +19,7 @@ func TestATokenIsVerifiedAndListedAsItWasIssued(t *testing.T) {
 		signed, token, err := p.Issue(t.Context(), authn.Request{Agent: "writer", TTL: time.Hour, Only: only, Label: "Zoë's job"})
 		must(t, err)
 		want := authn.Token{
-			ID: token.ID, Agent: "writer", Label: "Zoë's job", Only: only,
+			ID: token.ID, Agent: "writer", KeyID: "k1", Label: "Zoë's job", Only: only,
 			IssuedAt: in.now(), ExpiresAt: in.now().Add(time.Hour),
 		}
 		verified, err := in.open(t).Verify(t.Context(), signed)
@@ -72,11 +72,12 @@ func TestAnAuthorityNeedsAnIssuerKeysAndAStore(t *testing.T) {
 	in := newInstallation(t)
 	db := in.open(t).store
 	for _, opts := range []authn.Options{
-		{Keys: in.keys, Store: db},
+		{Keys: in.readKeys, Store: db},
 		{Issuer: "here", Store: db},
-		{Issuer: "here", Keys: in.keys},
-		{Issuer: "here", Keys: []authn.Key{{ID: "empty"}}, Store: db},
-		{Issuer: "here", Keys: []authn.Key{newKey(t, "")}, Store: db},
+		{Issuer: "here", Keys: in.readKeys},
+		{Issuer: "here", Keys: (&installation{keys: []authn.Key{{ID: "empty"}}}).readKeys, Store: db},
+		{Issuer: "here", Keys: (&installation{keys: []authn.Key{newKey(t, "")}}).readKeys, Store: db},
+		{Issuer: "here", Keys: new(installation).readKeys, Store: db},
 	} {
 		_, err := authn.New(t.Context(), opts)
 		wantError(t, err, "needs")

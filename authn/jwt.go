@@ -1,6 +1,7 @@
 package authn
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -18,6 +19,8 @@ type claims struct {
 	jwt.RegisteredClaims
 
 	Only []string `json:"only,omitzero"`
+
+	keyID string // from the header
 }
 
 // Validate requires the claims for which golang-jwt has no option. The parser calls it.
@@ -30,7 +33,7 @@ func (c *claims) Validate() error {
 
 // agreeWith keeps an edited record from giving a token more than was signed.
 func (c *claims) agreeWith(record Token) bool {
-	return c.Subject == record.Agent &&
+	return c.Subject == record.Agent && c.keyID == record.KeyID &&
 		(c.Only == nil) == (record.Only == nil) && slices.Equal(c.Only, record.Only) &&
 		!record.ExpiresAt.After(c.ExpiresAt.Time)
 }
@@ -46,8 +49,7 @@ func newParser(issuer string, now func() time.Time) *jwt.Parser {
 	)
 }
 
-func (a *Authority) sign(token Token) (string, error) {
-	key := a.keys[len(a.keys)-1]
+func (a *Authority) sign(token Token, key Key) (string, error) {
 	unsigned := jwt.NewWithClaims(jwt.SigningMethodEdDSA, &claims{
 		RegisteredClaims: jwt.RegisteredClaims{
 			Issuer:   a.issuer,
@@ -65,29 +67,36 @@ func (a *Authority) sign(token Token) (string, error) {
 }
 
 // parse drops the library's errors, which can quote parts of the token.
-func (a *Authority) parse(signed string) (*claims, error) {
+func (a *Authority) parse(ctx context.Context, signed string) (*claims, error) {
 	// Even strict base64 skips line breaks, which would give one token many spellings.
 	if strings.ContainsAny(signed, "\r\n") {
 		return nil, ErrInvalid
 	}
 	var parsed claims
-	_, err := a.parser.ParseWithClaims(signed, &parsed, a.publicKey)
+	_, err := a.parser.ParseWithClaims(signed, &parsed, func(token *jwt.Token) (any, error) {
+		parsed.keyID, _ = token.Header["kid"].(string)
+		return a.publicKey(ctx, &parsed)
+	})
 	switch {
 	case err == nil:
 		return &parsed, nil
 	case errors.Is(err, jwt.ErrTokenExpired):
 		return nil, ErrExpired
+	case errors.Is(err, ErrUnavailable):
+		return nil, ErrUnavailable
 	default:
 		return nil, ErrInvalid
 	}
 }
 
-func (a *Authority) publicKey(token *jwt.Token) (any, error) {
-	id, _ := token.Header["kid"].(string)
-	for _, key := range a.keys {
-		if key.ID == id {
-			return key.Private.Public(), nil
-		}
+func (a *Authority) publicKey(ctx context.Context, unverified *claims) (any, error) {
+	// Another installation's token is not worth a look for new keys.
+	if unverified.Issuer != a.issuer {
+		return nil, ErrInvalid
 	}
-	return nil, ErrInvalid
+	key, err := a.revocations.findKey(ctx, unverified.keyID)
+	if err != nil {
+		return nil, err
+	}
+	return key.Private.Public(), nil
 }

@@ -45,12 +45,15 @@ func (a *Authority) Err() error {
 		ErrUnavailable, now.Sub(view.readAt).Round(time.Second), cmp.Or(view.failure, errNoRefresh))
 }
 
-// revocations mirrors the standing of every unexpired token, so that a check needs no query.
+// revocations mirrors the keys and the standing of every unexpired token, so that a check needs no query.
 type revocations struct {
-	store   Store
-	now     func() time.Time
-	writing sync.Mutex // keeps a slow refresh from undoing forget
-	current atomic.Pointer[view]
+	store      Store
+	keys       KeySource
+	now        func() time.Time
+	writing    sync.Mutex // keeps a slow refresh from undoing forget
+	catchingUp sync.Mutex
+	begun      atomic.Uint64 // refreshes
+	current    atomic.Pointer[view]
 }
 
 // view is never changed once it is published.
@@ -58,14 +61,16 @@ type view struct {
 	revision string
 	revoked  map[string]bool // by id; the store is asked about an id that is absent
 	outside  OutsideRevocations
+	keys     []Key
 	readAt   time.Time
-	failure  error // of the latest refresh
+	serial   uint64 // of the latest refresh
+	failure  error  // of the latest refresh
 }
 
 func (v *view) isStale(now time.Time) bool { return now.Sub(v.readAt).Abs() > maxStaleness }
 
-func newRevocations(store Store, now func() time.Time) *revocations {
-	r := &revocations{store: store, now: now}
+func newRevocations(store Store, keys KeySource, now func() time.Time) *revocations {
+	r := &revocations{store: store, keys: keys, now: now}
 	r.current.Store(&view{})
 	return r
 }
@@ -93,12 +98,13 @@ func (r *revocations) check(ctx context.Context, id string) error {
 func (r *revocations) refresh(ctx context.Context) error {
 	r.writing.Lock()
 	defer r.writing.Unlock()
-	last := *r.current.Load()
+	last, serial := *r.current.Load(), r.begun.Add(1)
 	next, err := r.read(ctx, last)
 	if err != nil {
 		next = last
 		next.failure = err
 	}
+	next.serial = serial
 	r.current.Store(&next)
 	return err
 }
@@ -107,7 +113,7 @@ func (r *revocations) refresh(ctx context.Context) error {
 func (r *revocations) read(ctx context.Context, last view) (view, error) {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	next := view{revoked: last.revoked, outside: last.outside, readAt: r.now()}
+	next := view{revoked: last.revoked, outside: last.outside, keys: last.keys, readAt: r.now()}
 	var err error
 	if next.revision, err = r.store.TokenRevision(ctx); err != nil {
 		return view{}, err
@@ -115,6 +121,9 @@ func (r *revocations) read(ctx context.Context, last view) (view, error) {
 	if last.revoked == nil || next.revision != last.revision {
 		if next.revoked, err = r.store.Revocations(ctx, next.readAt); err == nil {
 			next.outside, err = r.store.OutsideRevocations(ctx)
+		}
+		if err == nil {
+			next.keys, err = r.keys.read(ctx)
 		}
 	}
 	return next, err

@@ -8,7 +8,8 @@ import (
 
 // Verify returns the record of a good token, or one of ErrInvalid, ErrExpired,
 // ErrRevoked and ErrUnavailable. It asks the store nothing about a token that
-// it has lately accepted, or about one with a bad signature.
+// it has lately accepted, or about one with a bad signature. A token that
+// names an unknown key waits for the next look at the keys.
 func (a *Authority) Verify(ctx context.Context, signed string) (*Token, error) {
 	if len(signed) > maxTokenBytes {
 		return nil, ErrInvalid
@@ -33,9 +34,12 @@ func (a *Authority) Verify(ctx context.Context, signed string) (*Token, error) {
 
 // authenticate checks the signature and the claims, and finds the token's record.
 func (a *Authority) authenticate(ctx context.Context, signed string) (Token, error) {
-	parsed, err := a.parse(signed)
+	parsed, err := a.parse(ctx, signed)
 	if err != nil {
 		return Token{}, err
+	}
+	if a.revocations.current.Load().revoked[parsed.ID] {
+		return Token{}, ErrRevoked
 	}
 	record, err := findRecord(ctx, a.store, parsed.ID)
 	if err != nil {

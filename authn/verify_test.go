@@ -3,9 +3,11 @@ package authn_test
 import (
 	"crypto/ed25519"
 	"encoding/base64"
+	"errors"
 	"math/big"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -79,16 +81,39 @@ func TestATokenThatARestoredDatabaseLacksIsInvalid(t *testing.T) {
 	in.open(t).expect(t, signed, authn.ErrInvalid)
 }
 
-func TestOlderKeysStillVerifyAndTheNewestSigns(t *testing.T) {
+func TestANewKeySignsAndVerifiesAtOnceAndAnOldOneSpeaksOnlyForItsOwnTokens(t *testing.T) {
 	in := newInstallation(t)
-	before := in.open(t)
-	old, _ := before.issue(t, "writer")
+	one, other := in.open(t), in.open(t)
+	old, _ := one.issue(t, "writer")
 	in.keys = append(in.keys, newKey(t, "k2"))
-	after := in.open(t)
-	fresh, _ := after.issue(t, "writer")
-	after.expect(t, old, nil)
-	after.expect(t, fresh, nil)
-	before.expect(t, fresh, authn.ErrInvalid)
+	fresh, token := one.issue(t, "writer")
+	if token.KeyID != "k2" {
+		t.Errorf("signed with %s", token.KeyID)
+	}
+	other.expect(t, fresh, nil)
+	other.expect(t, old, nil)
+	other.expect(t, forge(t, in, fresh, func(f *forgery) { f.header["kid"] = "k1" }), authn.ErrInvalid)
+}
+
+func TestTokensThatNameAnUnknownKeyShareTheirLooksAtTheStore(t *testing.T) {
+	in := newInstallation(t)
+	p := in.open(t)
+	signed, _ := p.issue(t, "writer")
+	unknown := forge(t, in, signed, func(f *forgery) { f.header["kid"] = "k9" })
+	before := p.store.reads.Load()
+	var callers sync.WaitGroup
+	for range 500 {
+		callers.Go(func() {
+			if _, err := p.Verify(t.Context(), unknown); !errors.Is(err, authn.ErrInvalid) {
+				t.Error(err)
+			}
+		})
+	}
+	if callers.Wait(); p.store.reads.Load()-before > 100 {
+		t.Errorf("500 tokens cost %d reads", p.store.reads.Load()-before)
+	}
+	p.store.broken.Store(true)
+	p.expect(t, unknown, authn.ErrUnavailable)
 }
 
 func TestACachedTokenExpiresOnTime(t *testing.T) {

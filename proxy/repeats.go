@@ -29,7 +29,7 @@ func (g *Gateway) recall(ctx context.Context, x *exchange) error {
 	case err != nil:
 		return err
 	}
-	x.turn = turn
+	x.turn, x.lockChecks = turn, append(x.lockChecks, turn.Check)
 	x.atEnd(turn.Leave)
 	if turn.Earlier != nil {
 		return x.answerWith(turn.Earlier.RequestID, &turn.Earlier.Reply, turn.Earlier.For)

@@ -33,6 +33,7 @@ func (b *toolbox) Offers(ability *ceilingmap.Tool) bool { return b.message.subje
 func (b *toolbox) Do(ctx context.Context, call *wprest.Call) (*tools.Reply, error) {
 	x := b.message.sibling()
 	x.via, x.holding, x.withheld, x.counted = b.message.via, b.message.holding, b.message.withheld, true
+	x.lockChecks = append(x.lockChecks, b.message.lockChecks...)
 	if b.calls++; b.calls > 1 {
 		x.id = b.begin(x.method).id
 	}

@@ -32,6 +32,7 @@ func rootCommand() *cobra.Command {
 		checkCommand(a),
 		doctorCommand(a),
 		tokenCommand(a),
+		keyCommand(a),
 		agentCommand(a),
 		approvalsCommand(a),
 		changesCommand(a),
@@ -40,6 +41,9 @@ func rootCommand() *cobra.Command {
 		explainCommand(a),
 		suggestCommand(a),
 		auditCommand(a),
+		backupCommand(a),
+		restoreCommand(a),
+		stateCommand(a),
 		versionCommand(),
 		completionCommand(),
 	)

@@ -31,6 +31,7 @@ type tokenRow struct {
 	// Only is absent when the token is not narrowed.
 	Only  []string `json:"only,omitzero"`
 	Label string   `json:"label,omitzero"`
+	KeyID string   `json:"key_id"`
 }
 
 func tokenListCommand(a *app) *cobra.Command {
@@ -53,7 +54,7 @@ func tokenListCommand(a *app) *cobra.Command {
 		}
 		var rows []tokenRow
 		for _, t := range tokens {
-			rows = append(rows, tokenRow{t.ID, t.Agent, tokenStatus(t, time.Now()), t.IssuedAt, t.ExpiresAt, t.RevokedAt, t.Only, t.Label})
+			rows = append(rows, tokenRow{t.ID, t.Agent, tokenStatus(t, time.Now()), t.IssuedAt, t.ExpiresAt, t.RevokedAt, t.Only, t.Label, t.KeyID})
 		}
 		return printListing(cmd.OutOrStdout(), *asJSON, rows, tokenRow.cells, "ID", "AGENT", "STATUS", "ISSUED", "EXPIRES", "ONLY", "LABEL")
 	}

@@ -18,6 +18,7 @@ type activityPage struct {
 	Older      string
 	Reached    time.Time
 	Unreadable int
+	Replicated bool
 }
 
 func (c *console) showActivity(v *visit) error {
@@ -32,11 +33,11 @@ func (c *console) showActivity(v *visit) error {
 	// What is buffered is shown too. While the log cannot be written, what it has is still worth reading.
 	_ = c.Desk.Audit.Commit()
 	counted := c.catchUp(v.Context())
-	found, err := audit.Recent(v.Context(), c.Desk.State.AuditDir, audit.Filter{Agent: f.Agent, Decision: audit.Decision(f.Decision), Since: f.Since}, before, pageSize)
+	found, err := c.recent(v.Context(), audit.Filter{Agent: f.Agent, Decision: audit.Decision(f.Decision), Since: f.Since}, before)
 	if err != nil {
 		return err
 	}
-	p := activityPage{filter: f, Records: withoutFinishedStarts(found.Records), Reached: found.Older, Unreadable: found.Unreadable}
+	p := activityPage{filter: f, Records: withoutFinishedStarts(found.Records), Reached: found.Older, Unreadable: found.Unreadable, Replicated: c.Desk.State.Replicated}
 	if !found.Older.IsZero() {
 		p.Older = found.Older.Format(time.RFC3339Nano)
 	}

@@ -20,6 +20,7 @@ const (
 
 // Tally adds the audit records that are new to the chart's counts, which are kept in the
 // store. Each record is counted once, however many processes do so at the same moment.
+// A replica also shares the records that the other replicas' consoles show.
 func Tally(ctx context.Context, s *state.State, now time.Time) error {
 	for {
 		from, err := s.Store.TalliedFiles(ctx)
@@ -27,14 +28,21 @@ func Tally(ctx context.Context, s *state.State, now time.Time) error {
 			return err
 		}
 		to, calls, records, more := maps.Clone(from), map[store.Tally]int{}, 0, false
+		var shared []audit.Record
 		audit.ReadOn(ctx, s.AuditDir, to, func(r audit.Record) bool {
 			countCall(calls, r, now)
+			if s.Replicated && isShared(r) {
+				shared = append(shared, r)
+			}
 			records++
-			more = records >= tallyRecords || len(calls) >= tallyRows
+			more = records >= tallyRecords || len(calls)+len(shared) >= tallyRows
 			return !more
 		})
 		if maps.Equal(from, to) {
 			return nil
+		}
+		if err := share(ctx, s, shared); err != nil {
+			return err
 		}
 		if err := s.Store.AddTallies(ctx, calls, from, to, now); !errors.Is(err, store.ErrTallied) && (err != nil || !more) {
 			return err

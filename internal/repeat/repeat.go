@@ -3,7 +3,7 @@
 // A write that is named by an Idempotency-Key has one result, which every
 // repeat gets. Without a key, only a result that never reached its caller is
 // handed to an identical write, and only once. A repeat that arrives while the
-// first is running waits for it. Results are encrypted at rest.
+// first is running waits for it, in whichever process or replica. Results are encrypted at rest.
 package repeat
 
 import (
@@ -15,7 +15,6 @@ import (
 	"fmt"
 	"time"
 
-	"wp-agent-gateway/internal/keylock"
 	"wp-agent-gateway/internal/site"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/store"
@@ -62,7 +61,6 @@ type Reader struct {
 type Repeats struct {
 	state *state.State
 	now   func() time.Time
-	turns keylock.Locks
 }
 
 func New(s *state.State, now func() time.Time) *Repeats { return &Repeats{state: s, now: now} }
@@ -73,6 +71,8 @@ type Turn struct {
 	Earlier *Result
 	// Leave lets the next repeat in.
 	Leave func()
+	// Check fails if the turn has been lost to a fault of the database.
+	Check func() error
 
 	*Repeats
 	row    store.Result
@@ -86,10 +86,11 @@ func (r *Repeats) Await(ctx context.Context, agent, key, fingerprint string) (*T
 	if t.keyed {
 		t.row.ID = fmt.Sprintf("%s key %x", agent, sha256.Sum256([]byte(key)))
 	}
-	var err error
-	if t.Leave, err = r.turns.Lock(ctx, t.row.ID); err != nil {
+	held, err := r.state.Locks.Hold(ctx, "repeat "+t.row.ID)
+	if err != nil {
 		return nil, err
 	}
+	t.Leave, t.Check = held.Unlock, held.Check
 	if err := t.load(ctx); err != nil {
 		t.Leave()
 		return nil, err

@@ -31,7 +31,7 @@ func (s *State) VerifyAudit(ctx context.Context) (summary audit.Summary, others 
 	if err != nil {
 		return summary, nil, err
 	}
-	if s.shared {
+	if s.Replicated {
 		id, err := s.auditID()
 		if err != nil {
 			return summary, nil, err
@@ -47,7 +47,7 @@ func (s *State) VerifyAudit(ctx context.Context) (summary audit.Summary, others 
 // auditID tells this audit directory from other replicas'. If two processes make it at
 // once, the loser's chains still count as this directory's, since they are in it.
 func (s *State) auditID() (string, error) {
-	if !s.shared {
+	if !s.Replicated {
 		return "", nil
 	}
 	path := filepath.Join(s.Dir, auditIDFileName)

@@ -15,16 +15,42 @@ const keyIDLength = 10
 
 // install gives a new store its identity and first signing key, and returns the identity in force.
 func (s *State) install(ctx context.Context) (string, error) {
+	key, err := s.newKey()
+	if err != nil {
+		return "", err
+	}
+	return s.Store.Install(ctx, rand.Text(), key)
+}
+
+// RotateKey has a new key sign tokens from now on, and returns its id.
+func (s *State) RotateKey(ctx context.Context) (string, error) {
+	key, err := s.newKey()
+	if err != nil {
+		return "", err
+	}
+	return key.ID, s.Store.RotateSigningKey(ctx, key)
+}
+
+// DropKey deletes a key and revokes its tokens. If it was the key that signs, successor is the id of a new one.
+func (s *State) DropKey(ctx context.Context, id string) (revoked []authn.Token, successor string, err error) {
+	spare, err := s.newKey()
+	if err != nil {
+		return nil, "", err
+	}
+	revoked, replaced, err := s.Store.DropSigningKey(ctx, id, spare)
+	if replaced {
+		successor = spare.ID
+	}
+	return revoked, successor, err
+}
+
+func (s *State) newKey() (store.SigningKey, error) {
 	_, private, err := ed25519.GenerateKey(nil)
 	if err != nil {
-		return "", fmt.Errorf("make a signing key: %w", err)
+		return store.SigningKey{}, fmt.Errorf("make a signing key: %w", err)
 	}
-	keyID := rand.Text()[:keyIDLength]
-	return s.Store.Install(ctx, rand.Text(), store.SigningKey{
-		ID:        keyID,
-		Sealed:    s.Seal(signingKeyPurpose(keyID), private),
-		CreatedAt: time.Now(),
-	})
+	id := rand.Text()[:keyIDLength]
+	return store.SigningKey{ID: id, Sealed: s.Seal(signingKeyPurpose(id), private), CreatedAt: time.Now()}, nil
 }
 
 func (s *State) signingKeys(ctx context.Context) ([]authn.Key, error) {

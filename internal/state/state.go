@@ -37,8 +37,6 @@ type State struct {
 	// FingerprintKey keys the hashes by which the store knows a call again.
 	FingerprintKey []byte
 
-	// shared is set when other replicas, with audit directories of their own, may use the store.
-	shared bool
 	sealer
 }
 
@@ -56,7 +54,7 @@ func Open(ctx context.Context, settings config.State) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &State{Dir: dir, Replicated: settings.InPostgres(), AuditDir: filepath.Join(dir, auditDirName), shared: settings.InPostgres()}
+	s := &State{Dir: dir, Replicated: settings.InPostgres(), AuditDir: filepath.Join(dir, auditDirName)}
 	if err := os.MkdirAll(s.AuditDir, 0o700); err != nil {
 		return nil, fmt.Errorf("create the state directory: %w: set state.dir to a directory that this user can write", err)
 	}

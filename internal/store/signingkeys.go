@@ -3,38 +3,94 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"time"
+
+	"wp-agent-gateway/authn"
 )
+
+const rotationSchema = `
+	ALTER TABLE signing_keys ADD COLUMN retired_at BIGINT NOT NULL DEFAULT 0; -- 0 for the one that signs
+	ALTER TABLE tokens ADD COLUMN key_id TEXT NOT NULL DEFAULT '';
+	UPDATE tokens SET key_id = COALESCE((SELECT MAX(id) FROM signing_keys), '');`
+
+// ErrUnknownKey means that no signing key has the given id.
+var ErrUnknownKey = errors.New("no signing key has that id")
 
 // SigningKey is a key that signs tokens, sealed under the state secret.
 type SigningKey struct {
 	ID        string
 	Sealed    []byte
 	CreatedAt time.Time
+	// RetiredAt is zero for the one key that signs.
+	RetiredAt time.Time
 }
 
-// SigningKeys returns every key, oldest first.
+// SigningKeys returns the retired keys, oldest first, and then the one that signs.
 func (s *Store) SigningKeys(ctx context.Context) ([]SigningKey, error) {
 	var keys []SigningKey
 	err := eachRow(ctx, s.db, func(rows *sql.Rows) error {
 		var key SigningKey
-		var createdAt int64
-		if err := rows.Scan(&key.ID, &key.Sealed, &createdAt); err != nil {
-			return err
-		}
-		key.CreatedAt = fromMillis(createdAt)
+		var createdAt, retiredAt int64
+		err := rows.Scan(&key.ID, &key.Sealed, &createdAt, &retiredAt)
+		key.CreatedAt, key.RetiredAt = fromMillis(createdAt), orZero(retiredAt)
 		keys = append(keys, key)
-		return nil
-	}, `SELECT id, sealed, created_at FROM signing_keys ORDER BY created_at, id`)
+		return err
+	}, `SELECT id, sealed, created_at, retired_at FROM signing_keys ORDER BY retired_at = 0, created_at, id`)
 	if err != nil {
 		return nil, fmt.Errorf("read the signing keys: %w", err)
 	}
 	return keys, nil
 }
 
+// RotateSigningKey retires the key that signs, and puts next in its place.
+func (s *Store) RotateSigningKey(ctx context.Context, next SigningKey) error {
+	if err := s.revise(ctx, tokensSubject, func(tx *sql.Tx) error { return addSigningKey(ctx, tx, next) }); err != nil {
+		return fmt.Errorf("rotate the signing key: %w", err)
+	}
+	return nil
+}
+
+// DropSigningKey deletes a key, and revokes and returns the tokens of it that still worked.
+// If it is the key that signs, spare takes its place, and replaced is true.
+func (s *Store) DropSigningKey(ctx context.Context, id string, spare SigningKey) (revoked []authn.Token, replaced bool, err error) {
+	err = s.revise(ctx, tokensSubject, func(tx *sql.Tx) error {
+		err := tx.QueryRowContext(ctx, `DELETE FROM signing_keys WHERE id = $1 RETURNING retired_at = 0`, id).Scan(&replaced)
+		if errors.Is(err, sql.ErrNoRows) {
+			return ErrUnknownKey
+		} else if err != nil {
+			return err
+		}
+		revoked, err = queryTokens(ctx, tx, `UPDATE tokens SET revoked_at = $1 WHERE key_id = $2 AND revoked_at IS NULL AND expires_at > $1 RETURNING `+tokenColumns,
+			spare.CreatedAt.UnixMilli(), id)
+		if err != nil || !replaced {
+			return err
+		}
+		return addSigningKey(ctx, tx, spare)
+	})
+	if err != nil {
+		return nil, false, fmt.Errorf("drop the signing key: %w", err)
+	}
+	return revoked, replaced, nil
+}
+
+// addSigningKey makes key the one that signs.
 func addSigningKey(ctx context.Context, tx *sql.Tx, key SigningKey) error {
+	if _, err := tx.ExecContext(ctx, `UPDATE signing_keys SET retired_at = $1 WHERE retired_at = 0`, key.CreatedAt.UnixMilli()); err != nil {
+		return err
+	}
 	_, err := tx.ExecContext(ctx, `INSERT INTO signing_keys (id, sealed, created_at) VALUES ($1, $2, $3)`,
 		key.ID, key.Sealed, key.CreatedAt.UnixMilli())
+	return err
+}
+
+// checkSigns keeps a token from being recorded under a key that is on its way out.
+func checkSigns(ctx context.Context, tx *sql.Tx, keyID string) error {
+	var replaced bool
+	err := tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM signing_keys WHERE retired_at = 0 AND id <> $1)`, keyID).Scan(&replaced)
+	if replaced {
+		return authn.ErrKeyRetired
+	}
 	return err
 }

@@ -15,7 +15,7 @@ import (
 
 var _ authn.Store = (*Store)(nil)
 
-const tokenColumns = `id, agent, label, narrowed_to, issued_at, expires_at, revoked_at` //nolint:gosec // column names, not a credential
+const tokenColumns = `id, agent, label, narrowed_to, issued_at, expires_at, revoked_at, key_id` //nolint:gosec // column names, not a credential
 
 // AddToken records a newly issued token.
 func (s *Store) AddToken(ctx context.Context, token authn.Token) error {
@@ -25,8 +25,11 @@ func (s *Store) AddToken(ctx context.Context, token authn.Token) error {
 	}
 	narrowedTo := sql.NullString{String: string(only), Valid: token.Only != nil}
 	err = s.revise(ctx, tokensSubject, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `INSERT INTO tokens (`+tokenColumns+`) VALUES ($1, $2, $3, $4, $5, $6, NULL)`,
-			token.ID, token.Agent, token.Label, narrowedTo, token.IssuedAt.UnixMilli(), token.ExpiresAt.UnixMilli())
+		if err := checkSigns(ctx, tx, token.KeyID); err != nil {
+			return err
+		}
+		_, err := tx.ExecContext(ctx, `INSERT INTO tokens (`+tokenColumns+`) VALUES ($1, $2, $3, $4, $5, $6, NULL, $7)`,
+			token.ID, token.Agent, token.Label, narrowedTo, token.IssuedAt.UnixMilli(), token.ExpiresAt.UnixMilli(), token.KeyID)
 		return err
 	})
 	if err != nil {
@@ -86,7 +89,7 @@ func (s *Store) revoke(ctx context.Context, at time.Time, match, update string, 
 	return tokens, nil
 }
 
-// TokenRevision returns a value that is new after each issue and each revocation.
+// TokenRevision returns a value that is new after each issue, each revocation and each change of keys.
 func (s *Store) TokenRevision(ctx context.Context) (string, error) {
 	return s.revision(ctx, tokensSubject)
 }
@@ -133,7 +136,7 @@ func scanToken(rows *sql.Rows) (authn.Token, error) {
 		issuedAt, expiresAt int64
 		revokedAt           sql.NullInt64
 	)
-	if err := rows.Scan(&token.ID, &token.Agent, &token.Label, &narrowedTo, &issuedAt, &expiresAt, &revokedAt); err != nil {
+	if err := rows.Scan(&token.ID, &token.Agent, &token.Label, &narrowedTo, &issuedAt, &expiresAt, &revokedAt, &token.KeyID); err != nil {
 		return authn.Token{}, err
 	}
 	token.IssuedAt, token.ExpiresAt = fromMillis(issuedAt), fromMillis(expiresAt)

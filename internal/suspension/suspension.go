@@ -14,6 +14,7 @@ import (
 
 const (
 	pollInterval = 200 * time.Millisecond
+	storeTimeout = 2 * time.Second
 	maxStaleness = 5 * time.Second
 )
 
@@ -37,6 +38,8 @@ type view struct {
 func (m *Mirror) Refresh(ctx context.Context) error {
 	m.refreshing.Lock()
 	defer m.refreshing.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
 	readAt := time.Now()
 	byAgent, err := m.Store.Suspensions(ctx)
 	if err == nil {

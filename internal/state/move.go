@@ -1,0 +1,56 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/store"
+)
+
+// MoveToPostgres moves the SQLite database in settings.Dir to settings.Postgres, and returns the number of rows.
+func MoveToPostgres(ctx context.Context, settings config.State) (rows int, err error) {
+	if !settings.InPostgres() {
+		return 0, fmt.Errorf("set state.postgres to the URL of an empty database, and state.secret to the text of %s unless it is set already",
+			filepath.Join(settings.Dir, secretFileName))
+	}
+	if !HasSQLite(settings.Dir) {
+		return 0, fmt.Errorf("there is no %s in %s: it has been moved already, or state.dir is wrong", store.FileName, settings.Dir)
+	}
+	// Opening it shows that the replicas will have the secret that its contents are sealed with.
+	source, err := Open(ctx, config.State{Dir: settings.Dir, Secret: settings.Secret})
+	if err != nil {
+		return 0, err
+	}
+	target, err := OpenStore(ctx, settings)
+	if err != nil {
+		return 0, errors.Join(err, source.Close())
+	}
+	rows, err = source.Store.MoveTo(ctx, target)
+	return rows, errors.Join(err, target.Close(), source.Close())
+}
+
+// HasSQLite reports whether dir may hold a SQLite database.
+func HasSQLite(dir string) bool { return exists(filepath.Join(dir, store.FileName)) }
+
+// CheckNotLeftBehind fails if a new database would take the place of one that is, or was, in the
+// directory. That would end every token and forget every suspension without a word.
+func CheckNotLeftBehind(settings config.State) error {
+	path := filepath.Join(settings.Dir, store.FileName)
+	switch {
+	case settings.InPostgres() && exists(path):
+		return fmt.Errorf(`the state is still in %s: run "gateway state move", or remove that file to start afresh, which ends every token`, path)
+	case !settings.InPostgres() && !exists(path) && exists(path+store.MovedSuffix):
+		return fmt.Errorf("the state in %s has been moved to PostgreSQL: set state.postgres", settings.Dir)
+	}
+	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
