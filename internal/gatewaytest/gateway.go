@@ -55,8 +55,11 @@ func Start(t testing.TB, site *wptest.Site, c Config) *Gateway {
 	g := &Gateway{Site: site, ConfigPath: filepath.Join(t.TempDir(), "gateway.yaml"), policy: c.Policy}
 	g.write(t, c)
 	g.start(t)
-	var err error
-	if g.State, err = state.Open(t.Context(), config.State{Dir: filepath.Join(filepath.Dir(g.ConfigPath), "state")}); err != nil {
+	settings, err := config.LoadState(g.ConfigPath)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if g.State, err = state.Open(t.Context(), settings); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
