@@ -141,6 +141,8 @@ func (r *resolution) needTool(tool *Tool) {
 		why := "can write, and nothing says which capability it needs"
 		if tool.withheldBy != "" {
 			why = fmt.Sprintf("is left unmapped by the rule pack %q", tool.withheldBy)
+		} else if !tool.Write {
+			why = "is hidden from REST, and nothing says which capability it needs"
 		}
 		r.Unmapped = fmt.Sprintf("The ability %q %s. An operator can add under the site's abilities: %[1]s: {requires: [CAPABILITY]}", tool.Name, why)
 		return

@@ -10,6 +10,9 @@ func (m *Map) Ability(name string) *Tool { return m.tools[name] }
 func (m *Map) WithHidden(name string) *Map {
 	tool := m.Tool(rawjson.Object{{Name: "name", Value: rawjson.Quote(name)}}.Value())
 	tool.Dangerous = tool.Dangerous || tool.Write
+	if tool.Rule == ReadDefault { // its meta.required_capability may ask for more
+		tool.Requires, tool.Rule = nil, ""
+	}
 	narrowed := *m
 	narrowed.tools = map[string]*Tool{name: tool}
 	return &narrowed

@@ -22,7 +22,7 @@ func (r *resolution) applyRouteRules(isCore bool) {
 				r.use(rule.name) // WordPress runs no handler
 			case rule.When == "":
 				r.applyRouteRule(rule, isCore)
-			case slices.ContainsFunc(r.paramsAt(rule.When), isSet):
+			case slices.ContainsFunc(r.paramsAt(rule.When), r.mayBeTrue):
 				conditional = append(conditional, rule)
 			}
 		}
@@ -69,6 +69,12 @@ func (r *resolution) judgePaths(paths []string, check func(string) string) {
 }
 
 func isSet(value jsontext.Value) bool { return wprest.Params{"": value}.Bool("") }
+
+// mayBeTrue counts the text "false" in an ability's input. PHP takes it for true
+// wherever nothing coerces it to the schema, as through the MCP Adapter.
+func (r *resolution) mayBeTrue(value jsontext.Value) bool {
+	return isSet(value) || r.Tool != nil && strings.EqualFold(rawjson.String(value), "false")
+}
 
 func (r *resolution) paramsAt(path string) []jsontext.Value {
 	steps := strings.Split(path, ".")

@@ -24,15 +24,23 @@ func (x *exchange) retie(rules *ceilingmap.Map) (*ceilingmap.Map, error) {
 	return x.ties.RulesFor(x.carrier.Ability), x.ties.Check(x.carrier)
 }
 
-// resolveCarrier ends step 3. A rule for the server's route can only add capabilities.
+// resolveCarrier ends step 3. A rule for the server's route can only add.
 func (x *exchange) resolveCarrier(ctx context.Context) error {
 	route, err := x.session.Resolve(ctx, &wprest.Call{Method: http.MethodPost, Route: x.carrier.Route})
 	if err != nil {
 		return err
 	}
 	r := x.items[0].requirement
-	if r.Needs = append(r.Needs, route[0].Needs...); r.Tool != nil && r.Tool.Unknown {
+	if r.Needs = append(r.Needs, route[0].Needs...); r.Tool == nil {
+		return nil
+	}
+	if r.Tool.Unknown {
 		r.Unmapped += fmt.Sprintf(" If REST hides it, an operator can add under the site's abilities: %s: {requires: [CAPABILITY]}", x.carrier.Ability)
+	}
+	if !r.Describes {
+		// REST would not run an ability that it does not show. The adapter does, whatever it is, for an observed agent.
+		r.Dangerous = r.Dangerous || route[0].Dangerous || r.Tool.Unknown
+		r.Permanent = r.Permanent || route[0].Permanent
 	}
 	return nil
 }

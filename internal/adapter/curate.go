@@ -32,7 +32,8 @@ func (t *Ties) curateList(k *kind, result jsontext.Value, offered func(ability s
 		if k == tools && isOwnTool(rawjson.String(rawjson.At(entry, k.key))) {
 			kept = append(kept, entry)
 		} else if ability, err := t.tieEntry(k, entry); err == nil && offered(ability) {
-			kept = append(kept, entry)
+			// McpResource::to_array adds a resource's content, which only a judged read may show.
+			kept = append(kept, rawjson.Members(entry).Without("text", "blob").Value())
 		}
 	}
 	curated := wprest.Params{k.plural: rawjson.Array(kept)}

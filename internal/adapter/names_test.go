@@ -35,7 +35,7 @@ func TestBothCopiesOfADiscoveryAreCurated(t *testing.T) {
 	g := start(t, siteRules)
 	for agent, want := range map[string]string{
 		"reader":  "lab/count-posts lab/echo",
-		"drafter": "lab/count-posts lab/dies lab/draft-post lab/echo lab/fails lab/forbidden",
+		"drafter": "lab/announce lab/count-posts lab/dies lab/draft-post lab/echo lab/fails lab/forbidden",
 	} {
 		reply := open(t, g, agent, defaultURL).expect(t, passes, toolCall("mcp-adapter-discover-abilities", `{}`))
 		text := gatewaytest.Reply{Body: []byte(reply.Text("result.content.0.text"))}

@@ -26,6 +26,8 @@ add_action('wp_abilities_api_init', function (): void {
 
 	$add('lab/echo', $reads, fn(string $input): string => $input, ['input_schema' => ['type' => 'string']]);
 	$add('lab/hidden', $hidden + $reads);
+	$add('lab/announce', $edits, fn(array $input): array => ['loud' => !empty($input['loud'])],
+		['input_schema' => ['type' => 'object', 'properties' => ['loud' => ['type' => 'boolean']]]]);
 	$add('lab/fails', $edits, fn(): WP_Error => new WP_Error('lab_failed', 'It failed after its work.', ['status' => 409]));
 	$add('lab/dies', $edits, fn(): never => wp_die('It died after its work.'));
 	$add('lab/forbidden', $edits, null, ['permission_callback' => '__return_false']);

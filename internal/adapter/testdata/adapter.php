@@ -77,7 +77,7 @@ final class Lab_Mcp_Server {
 			'ping' => $none,
 			'tools/list', 'tools/list/all' => ['tools' => [...$own, ...$this->entries('tools', 'name', ['inputSchema' => ['type' => 'object']])]],
 			'prompts/list' => ['prompts' => $this->entries('prompts', 'name', [])],
-			'resources/list' => ['resources' => $this->entries('resources', 'uri', ['name' => 'A resource']), 'nextCursor' => ''],
+			'resources/list' => ['resources' => $this->entries('resources', 'uri', ['name' => 'A resource', 'text' => 'Its content', 'blob' => 'Its content']), 'nextCursor' => ''],
 			'tools/call' => $this->call_tool(trim($params['name']), $params['arguments'] ?? []),
 			'prompts/get' => self::run($this->find('prompts', $params['name'], -32004), $params['arguments'] ?? [], $params['name']),
 			'resources/read' => ['contents' => self::run($this->find('resources', $params['uri'], -32002), null, $params['uri'])],
