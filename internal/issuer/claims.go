@@ -21,8 +21,8 @@ const (
 	errScopes   Refusal = "the token's scopes are neither text nor a list of texts"
 	errNoRule   Refusal = "no rule of its issuer maps the token to an agent"
 
-	// lastYear is the last that JSON's times can be written with.
-	lastYear = 9999
+	// lastSecond ends the year 9999, the last that JSON's times can be written with.
+	lastSecond = 253402300799
 )
 
 // claims is a token's payload.
@@ -47,6 +47,18 @@ func (c *claims) issuer() string {
 	return iss
 }
 
+// timesAreSound looks at the numbers as they were written, since a huge one wraps around to the past as a time.
+func (c *claims) timesAreSound() bool {
+	for _, name := range []string{"exp", "iat", "nbf"} {
+		value, present := c.MapClaims[name]
+		number, _ := value.(json.Number)
+		if seconds, err := number.Float64(); present && (err != nil || seconds < 0 || seconds > lastSecond) {
+			return false
+		}
+	}
+	return true
+}
+
 // validFrom is the later of iat and nbf, which token has found to be sound.
 func (c *claims) validFrom() (from time.Time) {
 	for _, get := range []func() (*jwt.NumericDate, error){c.GetIssuedAt, c.GetNotBefore} {
@@ -64,8 +76,8 @@ func (c *claims) token(issuer *config.Issuer, id string) (*authn.Token, error) {
 		return nil, errAudience
 	}
 	expires, _ := c.GetExpirationTime()
-	issued, issuedErr := c.GetIssuedAt()
-	if _, err := c.GetNotBefore(); err != nil || issuedErr != nil || expires == nil || expires.UTC().Year() > lastYear {
+	issued, _ := c.GetIssuedAt()
+	if expires == nil || !c.timesAreSound() {
 		return nil, errTimes
 	}
 	if _, bound := c.MapClaims["cnf"]; bound {

@@ -83,6 +83,10 @@ func parse(signed string) (*unverified, error) {
 	if len(signed) > maxTokenBytes {
 		return nil, errTooLong
 	}
+	// Even strict base64 skips line breaks, which would give one token endless spellings to verify, cache and log.
+	if strings.ContainsAny(signed, "\r\n") {
+		return nil, errUnknownIssuer
+	}
 	parser := jwt.NewParser(jwt.WithStrictDecoding())
 	token, parts, err := parser.ParseUnverified(signed, jwt.MapClaims{})
 	if err != nil {
@@ -103,7 +107,10 @@ func (t *unverified) checkHeader() error {
 		return errAlgorithm
 	}
 	// An issuer signs logout tokens and security events with the same keys.
-	kind, _ := t.Header["typ"].(string)
+	kind, isText := t.Header["typ"].(string)
+	if !isText && t.Header["typ"] != nil {
+		return errKind
+	}
 	kind = strings.TrimPrefix(strings.ToLower(kind), "application/")
 	if _, critical := t.Header["crit"]; critical || !slices.Contains([]string{"", "jwt", "at+jwt"}, kind) {
 		return errKind
