@@ -14,8 +14,13 @@ func (g *Gateway) Admin() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", g.metrics.Handler())
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if err := g.unready(); err != nil {
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
+		unready := g.unready
+		// A load balancer that waits for the certificate would never deliver the CA's challenge.
+		if r.URL.Query().Get("exclude") == "certificate" {
+			unready = g.unreadyButForCertificate
+		}
+		if err := unready(); err != nil {
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 			return
 		}
@@ -29,9 +34,16 @@ func (g *Gateway) Admin() http.Handler {
 
 // unready speaks of the gateway itself. A site that is down is no reason to take it out of service.
 func (g *Gateway) unready() error {
+	if err := g.unreadyButForCertificate(); err != nil {
+		return err
+	}
+	return g.certificateErr()
+}
+
+func (g *Gateway) unreadyButForCertificate() error {
 	if g.draining.Load() {
 		return errors.New("shutting down")
 	}
 	_, _, stale := g.desk.Suspensions.Of("")
-	return errors.Join(g.certificateErr(), g.audit.Err(), g.state.Tokens.Err(), stale)
+	return errors.Join(g.audit.Err(), g.state.Tokens.Err(), stale)
 }

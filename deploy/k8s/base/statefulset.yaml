@@ -38,7 +38,8 @@ spec:
             httpGet: {path: /healthz, port: admin}
             timeoutSeconds: 5
           readinessProbe:
-            httpGet: {path: /readyz, port: admin}
+            # The CA's challenge comes through the Service, so a pod must be in it before it has a certificate.
+            httpGet: {path: "/readyz?exclude=certificate", port: admin}
             periodSeconds: 2
             timeoutSeconds: 2
             failureThreshold: 2
