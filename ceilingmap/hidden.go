@@ -13,7 +13,12 @@ func (m *Map) WithHidden(name string) *Map {
 	if tool.Rule == ReadDefault { // its meta.required_capability may ask for more
 		tool.Requires, tool.Rule = nil, ""
 	}
+	return m.With(tool)
+}
+
+// With returns the rules for running one ability that the site's description lacks.
+func (m *Map) With(tool *Tool) *Map {
 	narrowed := *m
-	narrowed.tools = map[string]*Tool{name: tool}
+	narrowed.tools = map[string]*Tool{tool.Name: tool}
 	return &narrowed
 }

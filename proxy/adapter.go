@@ -74,8 +74,9 @@ func (x *exchange) translate(ctx context.Context) error {
 			return err
 		}
 		var call *wprest.Call
-		if call, x.carrier, err = ties.Translate(message); err == nil {
-			x.call = call
+		var carrier *adapter.Carrier
+		if call, carrier, err = x.translateWith(ctx, ties, message); err == nil {
+			x.call, x.carrier = call, carrier
 			return nil
 		}
 		if fault, ok := errors.AsType[*adapter.Error](err); !ok || fault.Reason != enforce.Unmapped {
@@ -83,6 +84,20 @@ func (x *exchange) translate(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// translateWith asks about an ability that the description lacks, since its annotations choose the call's method.
+func (x *exchange) translateWith(ctx context.Context, ties adapter.Ties, message *adapter.Message) (*wprest.Call, *adapter.Carrier, error) {
+	call, c, err := ties.Translate(message)
+	if err != nil || c.Ability == "" || ties.RulesFor(c.Ability).Ability(c.Ability) != nil {
+		return call, c, err
+	}
+	status, described, err := x.agent.account.Look(ctx, &wprest.Call{Method: http.MethodGet, Route: ceilingmap.AbilitiesRoute + "/" + c.Ability})
+	if err != nil || status != http.StatusOK {
+		return call, c, err
+	}
+	ties.Rules = ties.Rules.With(ties.Rules.Tool(described))
+	return ties.Translate(message)
 }
 
 // refuseRawMessages keeps a server's route from being judged as a route, which says nothing of what would run.

@@ -64,3 +64,14 @@ func TestAListOfResourcesHoldsNoneOfTheirContent(t *testing.T) {
 		t.Errorf("got %v", reply)
 	}
 }
+
+func TestANewAbilityMeetsTheRulesForItsOwnMethod(t *testing.T) {
+	g := start(t, `routes: [{match: "GET /wp-abilities/v1/abilities/lab/new/run", requires: [manage_options]}]`)
+	s := open(t, g, "reader", defaultURL)
+	g.Site.Plugin(t, "new", `add_action('wp_abilities_api_init', fn() => wp_register_ability('lab/new', [
+		'label' => 'New', 'description' => 'New.', 'category' => 'tools', 'permission_callback' => '__return_true', 'execute_callback' => '__return_true',
+		'meta' => ['show_in_rest' => true, 'mcp' => ['public' => true], 'annotations' => ['readonly' => true]],
+	]));`)
+	s.Refused(t, enforce.CapabilityNotPermitted, "GET", runURL("lab/new"), "")
+	s.expect(t, enforce.CapabilityNotPermitted, execute("lab/new", `{}`))
+}
