@@ -42,6 +42,11 @@ input, and kept in the state directory in a file that only you can read.`,
 	cmd.Flags().StringVar(&s.URL, "url", "", "the `URL` of the site's home page")
 	cmd.Flags().StringVar(&s.Login, "user", "", "the `LOGIN` of the WordPress user that agents act as")
 	cmd.Flags().BoolVar(&s.AllowPlainHTTP, "allow-plain-http", false, "accept an http:// site that is not on this machine")
+	cmd.Flags().StringVar(&s.Origin, "origin", "", "the `URL` to connect to in place of the site's public address")
+	cmd.Flags().StringVar(&s.CAFile, "ca-file", "", "a PEM `FILE` with the CA of the site's certificate")
+	cmd.Flags().StringVar(&s.ClientCertFile, "client-cert-file", "", "a PEM `FILE` with a certificate to show the site")
+	cmd.Flags().StringVar(&s.ClientKeyFile, "client-key-file", "", "a PEM `FILE` with that certificate's key")
+	headers := cmd.Flags().StringArray("header-file", nil, "a header to send the site, as `NAME=FILE`; the file holds its value")
 	cmd.Flags().StringVar(&s.Listen, "listen", "127.0.0.1:8443", "the `ADDRESS` that agents call")
 	cmd.Flags().StringVar(&s.AdminListen, "admin-listen", "127.0.0.1:9090", "the `ADDRESS` for metrics and health checks")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -52,6 +57,9 @@ input, and kept in the state directory in a file that only you can read.`,
 			return usagef("--user: a login has no colon; give the login alone, and the password in %s or at the prompt", passwordVariable)
 		}
 		s.URL = homeURL(s.URL)
+		if err := s.takeFiles(*headers); err != nil {
+			return err
+		}
 		return initialize(cmd, a.configPath, s)
 	}
 	return cmd

@@ -32,6 +32,35 @@ type starter struct {
 	CanDraft            bool
 	// PasswordFile starts at the configuration, and is empty when the environment has the password.
 	PasswordFile string
+
+	Origin                                string
+	CAFile, ClientCertFile, ClientKeyFile string
+	// HeaderFiles are keyed by the header's name.
+	HeaderFiles map[string]string
+}
+
+// takeFiles makes the flags' paths absolute, since the configuration may lie elsewhere.
+func (s *starter) takeFiles(headers []string) (err error) {
+	s.HeaderFiles = map[string]string{}
+	for _, header := range headers {
+		// Neither part is quoted: a secret may have been given in place of a file.
+		name, path, _ := strings.Cut(header, "=")
+		if _, repeated := s.HeaderFiles[name]; repeated || path == "" || strings.Contains(name, ":") {
+			return usagef("--header-file: write NAME=FILE, once for each header, and put the value in the file")
+		}
+		if s.HeaderFiles[name], err = filepath.Abs(path); err != nil {
+			return err
+		}
+	}
+	for _, path := range []*string{&s.CAFile, &s.ClientCertFile, &s.ClientKeyFile} {
+		if *path == "" {
+			continue
+		}
+		if *path, err = filepath.Abs(*path); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *starter) render() ([]byte, error) {
@@ -50,7 +79,9 @@ func (s *starter) render() ([]byte, error) {
 
 // validate loads the configuration from a scratch file, and words its faults as those of init's flags.
 func (s *starter) validate() (*config.Config, error) {
-	content, err := s.render()
+	draft := *s
+	draft.PasswordFile = "password"
+	content, err := draft.render()
 	if err != nil {
 		return nil, err
 	}
@@ -60,17 +91,23 @@ func (s *starter) validate() (*config.Config, error) {
 	}
 	defer os.RemoveAll(dir)
 	scratch := filepath.Join(dir, "gateway.yaml")
-	if err := writeNew(scratch, content); err != nil {
+	// The real password is asked for only once the rest is sound.
+	if err := errors.Join(writeNew(scratch, content), writeNew(filepath.Join(dir, draft.PasswordFile), []byte("none"))); err != nil {
 		return nil, err
 	}
-	cfg, err := config.LoadWithoutSitePasswords(scratch)
+	cfg, err := config.Load(scratch)
 	if err == nil {
 		return cfg, nil
 	}
 	first, _, _ := strings.Cut(err.Error(), "\n")
 	first = regexp.MustCompile("^"+regexp.QuoteMeta(scratch)+`:\d+: `).ReplaceAllString(first, "")
+	first = regexp.MustCompile(` \(a relative path starts at .*\)$`).ReplaceAllString(first, "")
+	const inSite = "sites." + starterSite
 	return nil, usagef("%s", strings.NewReplacer(
-		"sites."+starterSite+".url:", "--url:", "sites."+starterSite+".users", "--user", "agents.reader.user:", "--user:",
+		inSite+".origin:", "--origin:", inSite+".ca_file:", "--ca-file:", inSite+".headers.", "--header-file ", ".value_file:", ":",
+		inSite+".client_cert_file:", "--client-cert-file:", inSite+".client_key_file:", "--client-key-file:",
+		inSite+": client_cert_file and client_key_file", "--client-cert-file and --client-key-file",
+		inSite+".url:", "--url:", inSite+".users", "--user", "agents.reader.user:", "--user:",
 		"admin.listen:", "--admin-listen:", "listen:", "--listen:", `set "allow_plain_http: true"`, "pass --allow-plain-http",
 	).Replace(first))
 }

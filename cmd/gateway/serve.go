@@ -38,6 +38,7 @@ and flushes the audit log; a second one ends the process at once.`,
 func serve(ctx context.Context, path string, log *slog.Logger) error {
 	// A log's reader that goes away must not take buffered audit records with it.
 	signal.Ignore(syscall.SIGPIPE)
+	slog.SetDefault(log) // for code that is handed no logger
 	ctx, stop := untilSignalled(ctx, log)
 	defer stop()
 	changes := watchConfig(path)
