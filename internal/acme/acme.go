@@ -157,18 +157,18 @@ func (m *Manager) load(ctx context.Context) error {
 }
 
 // order gets a certificate in place of the one that could not be loaded, and loads it.
-func (m *Manager) order(ctx context.Context, loadErr error) (err error) {
-	switch {
-	case errors.Is(loadErr, errUnreadable):
+func (m *Manager) order(ctx context.Context, loadErr error) error {
+	if errors.Is(loadErr, errUnreadable) {
 		return loadErr
-	case errors.Is(loadErr, fs.ErrNotExist):
-		err = m.magic.ObtainCertSync(ctx, m.name)
-	default:
-		// The key and the certificate are stored one after the other, so a crash can leave two that do not match.
-		m.log.Warn("the stored TLS certificate is unusable; ordering another", "cause", loadErr)
-		err = m.magic.RenewCertSync(ctx, m.name, true)
 	}
-	if err != nil {
+	// The key and the certificate are stored one after the other, so a crash can leave two that do not match.
+	if !errors.Is(loadErr, fs.ErrNotExist) {
+		m.log.Warn("the stored TLS certificate is unusable; ordering another", "cause", loadErr)
+		if err := m.magic.Storage.Delete(ctx, certmagic.StorageKeys.CertsSitePrefix(m.issuer.IssuerKey(), m.name)); err != nil {
+			return err
+		}
+	}
+	if err := m.magic.ObtainCertSync(ctx, m.name); err != nil {
 		return err
 	}
 	return m.load(ctx)
