@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"wp-agent-gateway/authn"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/approval"
 	"wp-agent-gateway/internal/gatewaytest"
@@ -116,9 +115,14 @@ func TestTokenExpiryIsThatOfTheFirstLongLivedTokenInForce(t *testing.T) {
 	g := startWith(t, gatewaytest.Config{Agents: drafterAgent})
 	const day = 24 * time.Hour
 	now := time.Now()
+	token, err := g.State.Store.Token(t.Context(), g.Agent(t, "drafter").TokenID)
+	if err != nil {
+		t.Fatal(err)
+	}
 	add := func(id string, lifetime, left time.Duration) {
 		t.Helper()
-		if err := g.State.Store.AddToken(t.Context(), authn.Token{ID: id, Agent: "drafter", IssuedAt: now.Add(left - lifetime), ExpiresAt: now.Add(left)}); err != nil {
+		token.ID, token.IssuedAt, token.ExpiresAt = id, now.Add(left-lifetime), now.Add(left)
+		if err := g.State.Store.AddToken(t.Context(), token); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -51,14 +51,14 @@ tests:
               summary: writer published on 7 of the last 14 days on blog.
               runbook: docs/runbooks.md#gatewaypublishingdrip
 
-  - name: each post comes just after midnight
+  - name: each post comes between the scrapes on either side of midnight
     interval: 1m
     input_series:
       - series: gateway_publishes_total{job="wp-agent-gateway", instance="a", site="blog", agent="writer"}
-        values: 0x0 1x1439 2x1439 3x1439 4x1439 5x1439 6x1439 7x1439 8x1439
+        values: _ 0x1438 _ 1x1438 _ 2x1438 _ 3x1438 _ 4x1438 _ 5x1438 _ 6x1438 _ 7x1438 _ 8x1438
     alert_rule_test:
       - alertname: GatewayPublishingDrip
-        eval_time: 7d
+        eval_time: 8d
         exp_alerts:
           - exp_labels: {severity: warning, site: blog, agent: writer}
             exp_annotations:

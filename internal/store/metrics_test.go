@@ -1,0 +1,37 @@
+package store
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"wp-agent-gateway/authn"
+)
+
+func TestUncountedWritesAreTakenOnce(t *testing.T) {
+	onBoth(t, func(t *testing.T, db database) {
+		command, replica := db.open(t), db.open(t)
+		want := []UncountedWrite{{"blog", "writer", true}, {"shop", "clerk", false}}
+		for _, w := range want {
+			must(t, command.AddUncountedWrite(t.Context(), w))
+		}
+		for _, want := range [][]UncountedWrite{want, nil} {
+			if got, err := replica.TakeUncountedWrites(t.Context()); err != nil || !slices.Equal(got, want) {
+				t.Errorf("got %v, %v, want %v", got, err, want)
+			}
+		}
+	})
+}
+
+func TestFirstExpiriesLeavesOutShortLivedTokens(t *testing.T) {
+	onBoth(t, func(t *testing.T, db database) {
+		s, now := db.open(t), time.UnixMilli(1_800_000_000_000)
+		const day = 24 * time.Hour
+		for id, days := range map[string]time.Duration{"short": 1, "first": 60, "second": 90} {
+			must(t, s.AddToken(t.Context(), authn.Token{ID: id, Agent: "writer", IssuedAt: now, ExpiresAt: now.Add(days * day)}))
+		}
+		if got, err := s.FirstExpiries(t.Context(), now, 30*day); err != nil || len(got) != 1 || !got["writer"].Equal(now.Add(60*day)) {
+			t.Errorf("got %v, %v", got, err)
+		}
+	})
+}
