@@ -112,6 +112,7 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 		g.background.Go(func() { g.probeSites(ctx) })
 		g.background.Go(func() { outbox.Deliver(ctx) })
 		g.background.Go(func() { g.shareActivity(ctx) })
+		g.background.Go(func() { g.logOutages(ctx) })
 	}
 	return g, nil
 }

@@ -7,7 +7,28 @@ import (
 	"wp-agent-gateway/internal/console"
 )
 
-const lastShareTimeout = 3 * time.Second
+const (
+	lastShareTimeout = 3 * time.Second
+	outageCheck      = 100 * time.Millisecond
+)
+
+// logOutages says when the gateway starts and stops refusing calls for want of its database.
+func (g *Gateway) logOutages(ctx context.Context) {
+	for lost := false; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(outageCheck):
+		}
+		err := g.state.Tokens.Err()
+		if err != nil && !lost {
+			g.options.Logger.Error("the database cannot be read; calls are refused until it can", "cause", err)
+		} else if err == nil && lost {
+			g.options.Logger.Info("the database answers again")
+		}
+		lost = err != nil
+	}
+}
 
 // shareActivity keeps the other replicas' consoles up to date with this one's audit log.
 func (g *Gateway) shareActivity(ctx context.Context) {

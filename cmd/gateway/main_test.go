@@ -6,6 +6,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"wp-agent-gateway/internal/pgtest"
 	"wp-agent-gateway/internal/wptest"
 )
 
@@ -19,6 +20,18 @@ func TestMain(m *testing.M) {
 
 func TestOfflineTranscripts(t *testing.T) {
 	testscript.Run(t, transcripts("testdata/offline", func(*testscript.Env) {}))
+}
+
+// These transcripts get an empty database at $POSTGRES, another at $OTHER_POSTGRES, and a seeded site at $SITE.
+func TestPostgresTranscripts(t *testing.T) {
+	testscript.Run(t, transcripts("testdata/postgres", func(env *testscript.Env) {
+		t := env.T().(testing.TB)
+		site := wptest.Open(t)
+		env.Setenv("SITE", site.URL)
+		env.Setenv("ADMINISTRATOR", site.Users["administrator"].Password)
+		env.Setenv("POSTGRES", pgtest.URL(t))
+		env.Setenv("OTHER_POSTGRES", pgtest.URL(t))
+	}))
 }
 
 // These transcripts get a seeded site at $SITE, and the passwords $ADMINISTRATOR and $SUBSCRIBER.

@@ -38,7 +38,12 @@ type rig struct {
 
 func start(t testing.TB, top string) *rig {
 	t.Helper()
-	r := &rig{Gateway: gatewaytest.Start(t, wptest.Open(t), gatewaytest.Config{Agents: agents, Top: top}), t: t}
+	return startBefore(t, wptest.Open(t), top)
+}
+
+func startBefore(t testing.TB, site *wptest.Site, top string) *rig {
+	t.Helper()
+	r := &rig{Gateway: gatewaytest.Start(t, site, gatewaytest.Config{Agents: agents, Top: top}), t: t}
 	r.handler = console.New(console.Options{Desk: r.Desk(), Log: slog.New(slog.DiscardHandler), Now: r.now, Go: r.work.Go, Stopping: r.stopping.Load})
 	t.Cleanup(r.work.Wait)
 	return r

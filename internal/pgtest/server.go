@@ -64,7 +64,7 @@ func start() (*server, error) {
 		return nil, err
 	}
 	for deadline := time.Now().Add(startTimeout); ; time.Sleep(20 * time.Millisecond) {
-		if err = s.exec("CREATE EXTENSION pg_stat_statements"); err == nil {
+		if err = s.exec("SELECT"); err == nil {
 			return s, nil
 		} else if time.Now().After(deadline) {
 			output, _ := os.ReadFile(log.Name())

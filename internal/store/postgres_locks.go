@@ -21,6 +21,8 @@ const (
 	endWhenSilent = `SET idle_session_timeout = '15s'`
 )
 
+var errSessionLost = errors.New("the connection to the database was lost")
+
 // advisoryLocks keeps all of a process's locks on one connection outside the pool.
 // It never waits on the server, so any number of holders and waiters need only that one.
 type advisoryLocks struct {
@@ -33,6 +35,14 @@ type advisoryLocks struct {
 }
 
 func (l *advisoryLocks) TryLock(ctx context.Context, name string) (keylock.Grant, error) {
+	grant, err := l.try(ctx, name)
+	if errors.Is(err, errSessionLost) && ctx.Err() == nil { // perhaps to an outage that is over
+		return l.try(ctx, name)
+	}
+	return grant, err
+}
+
+func (l *advisoryLocks) try(ctx context.Context, name string) (keylock.Grant, error) {
 	session, err, _ := l.connecting.Do("", func() (any, error) { return l.liveSession(context.WithoutCancel(ctx)) })
 	if err != nil {
 		return nil, err
@@ -92,11 +102,11 @@ func (s *lockSession) ask(query string, args ...any) (yes bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.life.Err() != nil {
-		return false, errors.New("the connection to the database was lost")
+		return false, errSessionLost
 	}
 	if err := s.conn.QueryRow(s.life, query, args...).Scan(&yes); err != nil {
 		s.end()
-		return false, fmt.Errorf("the connection to the database was lost: %w", err)
+		return false, fmt.Errorf("%w: %w", errSessionLost, err)
 	}
 	return yes, nil
 }

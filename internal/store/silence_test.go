@@ -1,0 +1,37 @@
+//go:build slow
+
+package store
+
+import (
+	"context"
+	"database/sql"
+	"testing"
+	"time"
+
+	"wp-agent-gateway/internal/pgtest"
+)
+
+func TestAReplicaThatFallsSilentLosesItsLocksAndItsTurnAndALiveOneDoesNot(t *testing.T) {
+	url := pgtest.URL(t)
+	link := pgtest.NewLink(t, url)
+	silent, live, other := inPostgres(t, link.URL).open(t), inPostgres(t, url).open(t), inPostgres(t, url).open(t)
+	kept, lost := got(live.Locks().Hold(t.Context(), "kept")), got(silent.Locks().Hold(t.Context(), "lost"))
+	hung, failed := make(chan struct{}), make(chan error)
+	go func() {
+		failed <- silent.write(context.Background(), func(*sql.Tx) error {
+			link.Hang()
+			close(hung)
+			return nil
+		})
+	}()
+	<-hung
+	must(t, other.RevokeOutsideToken(t.Context(), "ext", time.Now()))
+	if <-failed == nil {
+		t.Error("a commit that never arrived succeeded")
+	}
+
+	lock(t, other, "lost")()
+	wantError(t, lost.Check(), "was lost")
+	must(t, kept.Check())
+	wantLocked(t, other, "kept")
+}
