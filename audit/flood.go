@@ -1,9 +1,13 @@
 package audit
 
-// flood keeps strangers from filling the disk, a second at a time.
+// floodSeconds is how many seconds' worth of strangers' records an hour may have.
+const floodSeconds = 60
+
+// flood keeps strangers from filling the disk, a second and an hour at a time.
 type flood struct {
 	second   int64
 	recorded int // refusals of this second that have their own record
+	thisHour int // and those of this hour
 
 	// The refusals that are only counted, and their reason and status where all agree.
 	count  int
@@ -25,12 +29,14 @@ func (f *flood) add(r Record) {
 }
 
 // AppendUnauthenticated is Append for the refusal of a caller without a valid token.
-// Past Options.UnauthenticatedPerSecond these become one record a second, with a Count.
+// Past Options.UnauthenticatedPerSecond, or sixty times that in an hour, these become
+// one record a second, with a Count.
 // A record that is not a refusal, or that has a principal, is never only counted.
 func (l *Log) AppendUnauthenticated(r Record) error {
 	if r.Decision != Deny || r.Principal != nil && r.Principal.AgentID != "" {
 		return l.Append(r)
 	}
+	r.Route = boundedText(r.Route, maxName)
 	r = r.bounded()
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -38,11 +44,12 @@ func (l *Log) AppendUnauthenticated(r Record) error {
 		return errClosed
 	}
 	l.summarizeFlood()
-	if l.flood.recorded >= l.opts.UnauthenticatedPerSecond || !l.hasRoom(false) {
+	if rate := l.opts.UnauthenticatedPerSecond; l.flood.recorded >= rate || l.flood.thisHour/floodSeconds >= rate || !l.hasRoom(false) {
 		l.flood.add(r)
 		return l.errLocked()
 	}
 	l.flood.recorded++
+	l.flood.thisHour++
 	if err := l.enqueue(r); err != nil {
 		return err
 	}
@@ -55,6 +62,9 @@ func (l *Log) summarizeFlood() {
 	f, second := &l.flood, l.opts.Now().Unix()
 	if second == f.second && !l.closed {
 		return
+	}
+	if second/3600 != f.second/3600 {
+		f.thisHour = 0
 	}
 	f.second, f.recorded = second, 0
 	if f.count == 0 || !l.hasRoom(false) && !l.closed {

@@ -14,6 +14,7 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/events"
 	"wp-agent-gateway/internal/operator"
+	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/proxy"
 )
 
@@ -23,12 +24,16 @@ func (a *app) atDesk(ctx context.Context, act func(*operator.Desk) error) error 
 	if err != nil {
 		return err
 	}
+	return errors.Join(withDesk(s, act), s.Close())
+}
+
+func withDesk(s *state.State, act func(*operator.Desk) error) error {
 	log, err := s.OpenAudit(audit.Options{})
 	if err != nil {
-		return errors.Join(err, s.Close())
+		return err
 	}
 	outbox := events.NewOutbox(s, events.Options{})
-	return errors.Join(act(operator.NewDesk(s, log, outbox, nil, nil)), outbox.Close(), log.Close(), s.Close())
+	return errors.Join(act(operator.NewDesk(s, log, outbox, nil, nil)), outbox.Close(), log.Close())
 }
 
 // atGateway acts through a gateway of the command's own. The first SIGINT or SIGTERM

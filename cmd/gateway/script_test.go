@@ -131,7 +131,7 @@ func startServer(ts *testscript.TestScript, _ []string) {
 }
 
 func signalServer(ts *testscript.TestScript, args []string) {
-	signals := map[string]syscall.Signal{"HUP": syscall.SIGHUP, "INT": syscall.SIGINT, "TERM": syscall.SIGTERM}
+	signals := map[string]syscall.Signal{"HUP": syscall.SIGHUP, "INT": syscall.SIGINT, "TERM": syscall.SIGTERM, "KILL": syscall.SIGKILL}
 	ts.Check(ts.Value(serverKey{}).(*scriptServer).Process.Signal(signals[args[0]]))
 }
 

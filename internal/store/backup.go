@@ -21,3 +21,12 @@ func (s *Store) Snapshot(ctx context.Context, path string) error {
 	}
 	return nil
 }
+
+// CheckIntegrity reads all of a SQLite database, and fails if it is damaged.
+func (s *Store) CheckIntegrity(ctx context.Context) error {
+	verdict, err := s.blob(ctx, `PRAGMA integrity_check(1)`)
+	if err == nil && string(verdict) != "ok" {
+		return fmt.Errorf("the database is damaged: %s", verdict)
+	}
+	return err
+}
