@@ -5,6 +5,7 @@ import (
 	"iter"
 	"net/http"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 	"sync"
@@ -72,6 +73,9 @@ func ParseIndex(reply jsontext.Value) (*Index, error) {
 
 // literalPrefix returns the whole segments that every match of the pattern starts with.
 func literalPrefix(pattern string) string {
+	if hasAlternatives(pattern) {
+		return ""
+	}
 	pattern = strings.ToLower(pattern)
 	special := strings.IndexAny(pattern, `\.+*?()|[]{}^$`)
 	if special < 0 {
@@ -82,6 +86,15 @@ func literalPrefix(pattern string) string {
 		special = max(special-1, 0)
 	}
 	return pattern[:max(strings.LastIndexByte(pattern[:special], '/'), 0)]
+}
+
+// hasAlternatives finds a | outside any group, after which the pattern starts afresh.
+func hasAlternatives(pattern string) bool {
+	if !strings.Contains(pattern, "|") {
+		return false
+	}
+	tree, err := syntax.Parse(`^`+pattern+`$`, syntax.Perl)
+	return err == nil && tree.Op == syntax.OpAlternate
 }
 
 // Template rewrites a route's regular expression with {name} for each named group.
