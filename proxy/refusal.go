@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"syscall"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -136,6 +137,9 @@ func (g *Gateway) refusalFor(x *exchange, err error) *refusal {
 		return refuse(enforce.Unavailable, "The call was cancelled.")
 	} else if !ok {
 		g.options.Logger.Error("a call failed", "request_id", x.id, "cause", err)
+		if errors.Is(err, syscall.ENOSPC) {
+			return refuse(enforce.Unavailable, "The gateway's disk is full.")
+		}
 		return refuse(enforce.Unavailable, "The gateway could not handle the call. Its log has the cause.")
 	}
 	r := refuse(enforce.SiteUnavailable, "The site is unavailable: %v.", fault)

@@ -112,6 +112,8 @@ func (g *Gateway) server(limits config.Limits, handler http.Handler) *http.Serve
 		WriteTimeout:                 limits.ReadTimeout + 4*limits.SiteTimeout + limits.WriteTimeout,
 		IdleTimeout:                  limits.IdleTimeout,
 		DisableGeneralOptionsHandler: true,
-		ErrorLog:                     slog.NewLogLogger(g.options.Logger.Handler(), slog.LevelDebug),
+		// A stream's deadline cannot end a write to a client that has stopped reading its socket.
+		HTTP2:    &http.HTTP2Config{WriteByteTimeout: limits.IdleTimeout},
+		ErrorLog: slog.NewLogLogger(g.options.Logger.Handler(), slog.LevelDebug),
 	}
 }
