@@ -13,12 +13,15 @@ import (
 const (
 	audience      = "wp-agent-gateway"
 	maxTokenBytes = 4096
+	// formatVersion must rise with any new claim that narrows a token, which an older release would ignore.
+	formatVersion = 1
 )
 
 type claims struct {
 	jwt.RegisteredClaims
 
-	Only []string `json:"only,omitzero"`
+	Version int      `json:"ver"`
+	Only    []string `json:"only,omitzero"`
 
 	keyID string // from the header
 }
@@ -27,6 +30,9 @@ type claims struct {
 func (c *claims) Validate() error {
 	if c.ID == "" || c.Subject == "" || c.IssuedAt == nil {
 		return jwt.ErrTokenRequiredClaimMissing
+	}
+	if c.Version > formatVersion {
+		return jwt.ErrTokenInvalidClaims
 	}
 	return nil
 }
@@ -60,7 +66,8 @@ func (a *Authority) sign(token Token, key Key) (string, error) {
 			// The claim has whole seconds, so it is rounded up. The record has the exact time.
 			ExpiresAt: jwt.NewNumericDate(token.ExpiresAt.Add(time.Second - 1)),
 		},
-		Only: token.Only,
+		Version: formatVersion,
+		Only:    token.Only,
 	})
 	unsigned.Header["kid"] = key.ID
 	return unsigned.SignedString(key.Private)

@@ -53,6 +53,7 @@ func TestForgedTokensAreInvalid(t *testing.T) {
 		"an unknown kid":            func(f *forgery) { f.header["kid"] = "k2" },
 		"a kid that is a number":    func(f *forgery) { f.header["kid"] = 1 },
 		"another issuer":            func(f *forgery) { f.claims["iss"] = "elsewhere" },
+		"a newer format":            func(f *forgery) { f.claims["ver"] = 2 },
 		"another audience":          func(f *forgery) { f.claims["aud"] = "other" },
 		"an id the store lacks":     func(f *forgery) { f.claims["jti"] = "tok_unknown" },
 		"not the record's agent":    func(f *forgery) { f.claims["sub"] = "admin" },
