@@ -1,0 +1,122 @@
+package sampletest
+
+import (
+	"flag"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/authn"
+	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/state"
+	"wp-agent-gateway/internal/wptest"
+)
+
+var keepAs = flag.String("keep", "", "keep the sample that this version writes, as testdata/`NAME`")
+
+func TestMain(m *testing.M) { os.Exit(wptest.Main(m)) }
+
+const (
+	posts = "/wp-json/wp/v2/posts"
+	// A sample is written in the year 2000, by synctest's clock, and nothing in it expires before 2199.
+	forever = 73000 * 24 * time.Hour
+)
+
+// handles are what a sample's agents and operator had in hand.
+type handles struct {
+	Token    string `json:"token"`
+	Narrowed string `json:"narrowed_token"`
+	Revoked  string `json:"revoked_token"`
+	Looper   string `json:"suspended_agents_token"`
+	Pending  string `json:"pending_approval"`
+	Upload   string `json:"pending_upload"`
+	Rejected string `json:"rejected_approval"`
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func start(t *testing.T, site *wptest.Site, dir string) *gatewaytest.Gateway {
+	t.Helper()
+	return gatewaytest.Start(t, site, gatewaytest.Config{
+		Agents: `looper: {}
+writer: {user: administrator, grant: [edit_posts], grant_with_approval: [publish_posts, upload_files], budgets: [{limit: 4, per: 73000d}]}`,
+		Top: fmt.Sprintf("state: {dir: %q}\napprovals: {expire: 73000d}\nundo: {keep: 73000d}\naudit: {rotate_size: 1B}", filepath.Join(dir, "state")),
+	})
+}
+
+func TestThisVersionWritesASampleThatItOpens(t *testing.T) {
+	site, dir := wptest.Open(t), t.TempDir()
+	synctest.Test(t, func(t *testing.T) {
+		writeExpiredChain(t, filepath.Join(dir, "state"))
+		text, err := json.Marshal(work(t, start(t, site, dir)), jsontext.Multiline(true))
+		must(t, err)
+		must(t, os.WriteFile(filepath.Join(dir, "handles.json"), append(text, '\n'), 0o600))
+	})
+	site.Reset(t)
+	if check(t, site, dir); *keepAs != "" && !t.Failed() {
+		must(t, os.Mkdir(filepath.Join("testdata", *keepAs), 0o750)) // fails rather than replace one
+		must(t, os.CopyFS(filepath.Join("testdata", *keepAs), os.DirFS(dir)))
+	}
+}
+
+// writeExpiredChain leaves a chain whose first file retention has removed.
+func writeExpiredChain(t *testing.T, dir string) {
+	t.Helper()
+	s, err := state.Open(t.Context(), config.State{Dir: dir})
+	must(t, err)
+	log, err := s.OpenAudit(audit.Options{RotateAge: time.Second})
+	must(t, err)
+	must(t, log.Commit(audit.Record{Decision: audit.Deny}))
+	time.Sleep(time.Minute)
+	_, err = log.Expire(time.Second)
+	must(t, err)
+	must(t, log.Close())
+	must(t, s.Close())
+}
+
+func work(t *testing.T, g *gatewaytest.Gateway) (h handles) {
+	t.Helper()
+	ctx := t.Context()
+	issue := func(agent string, only ...string) (signed, id string) {
+		signed, token, err := g.State.Tokens.Issue(ctx, authn.Request{Agent: agent, TTL: forever, Only: only})
+		must(t, err)
+		return signed, token.ID
+	}
+	var id string
+	h.Token, _ = issue("writer")
+	h.Narrowed, _ = issue("writer", "upload_files")
+	h.Revoked, id = issue("writer")
+	_, err := g.State.Store.RevokeToken(ctx, id, time.Now())
+	must(t, err)
+	_, err = g.State.RotateKey(ctx)
+	must(t, err)
+	h.Looper, _ = issue("looper")
+	_, err = g.Desk().Suspend(ctx, "operator", "looper", "posting in a loop")
+	must(t, err)
+
+	writer := &gatewaytest.Agent{Gateway: g, Token: h.Token}
+	hold := func(target, body string, header ...string) string {
+		return writer.Do(t, http.MethodPost, target, body, header...).Text("data.approval.id")
+	}
+	writer.Allowed(t, http.MethodPost, posts, `{"title":"Drafted"}`)
+	h.Pending = hold(posts, `{"title":"Held","status":"publish"}`)
+	h.Upload = hold("/wp-json/wp/v2/media", "A held file.\n", "Content-Type", "text/plain", "Content-Disposition", "attachment; filename=held.txt")
+	h.Rejected = hold(posts, `{"title":"Refused","status":"publish"}`)
+	_, err = g.Desk().Reject(ctx, "operator", h.Rejected, "Not today.")
+	must(t, err)
+	return h
+}
