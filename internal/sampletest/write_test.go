@@ -82,6 +82,7 @@ func writeExpiredChain(t *testing.T, dir string) {
 	must(t, err)
 	must(t, log.Commit(audit.Record{Decision: audit.Deny}))
 	time.Sleep(time.Minute)
+	must(t, log.Commit(audit.Record{Decision: audit.Deny}))
 	_, err = log.Expire(time.Second)
 	must(t, err)
 	must(t, log.Close())
