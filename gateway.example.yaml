@@ -6,6 +6,7 @@ public_url: https://agents.example.com
 
 tls:                            # exactly one of:
   self_signed: true
+  # acme: {email: ops@example.com, accept_terms: true}
   # cert_file: tls/cert.pem     # with key_file: tls/key.pem
   # disabled: true              # behind a proxy that ends TLS
 
