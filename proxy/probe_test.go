@@ -8,9 +8,9 @@ import (
 func TestProbesKeepTheirDistanceAndRecover(t *testing.T) {
 	var p probe
 	start := time.Now()
-	due := func(minute time.Duration, want bool) {
+	due := func(minute int, want bool) {
 		t.Helper()
-		if p.begin(start.Add(minute*time.Minute), time.Minute) != want {
+		if p.begin(start.Add(time.Duration(minute)*time.Minute), time.Minute) != want {
 			t.Fatalf("at minute %d, want due to be %t", minute, want)
 		}
 	}

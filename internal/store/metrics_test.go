@@ -27,8 +27,8 @@ func TestFirstExpiriesLeavesOutShortLivedTokens(t *testing.T) {
 	onBoth(t, func(t *testing.T, db database) {
 		s, now := db.open(t), time.UnixMilli(1_800_000_000_000)
 		const day = 24 * time.Hour
-		for id, days := range map[string]time.Duration{"short": 1, "first": 60, "second": 90} {
-			must(t, s.AddToken(t.Context(), authn.Token{ID: id, Agent: "writer", IssuedAt: now, ExpiresAt: now.Add(days * day)}))
+		for id, ttl := range map[string]time.Duration{"short": day, "first": 60 * day, "second": 90 * day} {
+			must(t, s.AddToken(t.Context(), authn.Token{ID: id, Agent: "writer", IssuedAt: now, ExpiresAt: now.Add(ttl)}))
 		}
 		if got, err := s.FirstExpiries(t.Context(), now, 30*day); err != nil || len(got) != 1 || !got["writer"].Equal(now.Add(60*day)) {
 			t.Errorf("got %v, %v", got, err)
