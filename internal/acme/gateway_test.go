@@ -25,6 +25,7 @@ func TestACertificateByTheTLSALPNChallenge(t *testing.T) {
 	path := configure(t, ca, "", "")
 	g := startGateway(t, path)
 	wantText(t, g.readiness(t), "503 there is no TLS certificate for "+name)
+	wantText(t, get(t, "http://"+g.admin+"/readyz?exclude=certificate"), "200 ready")
 	ca.tlsPort.leadTo(g.public)
 	cert := g.awaitCertificate(t, ca)
 	if fmt.Sprint(cert.DNSNames, cert.IPAddresses) != "["+name+"] []" || !ca.tlsPort.used.Load() || ca.httpPort.used.Load() {
