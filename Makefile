@@ -10,7 +10,7 @@ export DIST FUZZTIME VERSION
 override RUN := $(value RUN)
 export RUN
 
-.PHONY: build dist generate test test-slow twin lint demo fuzz
+.PHONY: build dist generate test test-slow twin lint demo fuzz vuln
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$$VERSION" -o bin/gateway ./cmd/gateway
@@ -50,3 +50,7 @@ demo:
 
 fuzz:
 	scripts/fuzz $(PKGS)
+
+# Needs to reach Go's vulnerability database.
+vuln:
+	go run golang.org/x/vuln/cmd/govulncheck@v1.11.0 $(PKGS)
