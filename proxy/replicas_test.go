@@ -145,8 +145,9 @@ func TestAnApprovalRunsOnceAndIsAnnouncedOnceAcrossReplicas(t *testing.T) {
 	wantFields(t, at(other, asker).Allowed(t, "GET", statusURL+id, ""), map[string]string{"status": "accepted"})
 	wantRepeatedPosts(t, one.Site, "1")
 	gatewaytest.Eventually(t, "the events", func() bool { return len(events) >= 2 })
-	if time.Sleep(time.Second); len(events) != 2 || <-events == <-events {
-		t.Error("an event was sent twice")
+	time.Sleep(time.Second)
+	if first, second := <-events, <-events; first == second || len(events) > 0 {
+		t.Errorf("the events are %s, %s and %d more", first, second, len(events))
 	}
 }
 
@@ -183,7 +184,9 @@ func TestAnEditCannotSlipInWhileAnotherReplicaPublishes(t *testing.T) {
 		_, err := other.Desk().Accept(t.Context(), "operator", id)
 		accepted <- err
 	}()
-	gatewaytest.Eventually(t, "the publication", func() bool { return len(one.Site.Rows(t, "SELECT 1 FROM wp_options WHERE option_name = 'dawdling'")) > 0 })
+	gatewaytest.Eventually(t, "the publication", func() bool {
+		return len(one.Site.Rows(t, "SELECT 1 FROM wp_options WHERE option_name = 'dawdling'")) > 0
+	})
 	reply := drafter.Do(t, "POST", postsURL+"/{own_draft_post}", `{"content":"unreviewed"}`)
 	if err := <-accepted; err != nil || reply.Reason() != lacks {
 		t.Errorf("%v, %v", reply, err)

@@ -93,7 +93,7 @@ func initialize(dir, password string) error {
 }
 
 func command(dir, program string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(context.Background(), program, args...)
+	cmd := exec.CommandContext(context.Background(), program, args...) //nolint:gosec // PostgreSQL's own programs
 	cmd.Dir = dir
 	// In a process group of its own it misses the terminal's Ctrl-C, and so lives to clean up.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

@@ -33,7 +33,7 @@ func (s *Store) AddOutsideAgents(ctx context.Context, agents []string) error {
 
 // RevokeOutsideToken revokes an outside token, seen or not, keeping the time of an earlier revocation.
 func (s *Store) RevokeOutsideToken(ctx context.Context, id string, at time.Time) error {
-	err := s.revise(ctx, tokensSubject, func(tx *sql.Tx) error {
+	err := s.revise(ctx, func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `INSERT INTO outside_revocations (id, revoked_at) VALUES ($1, $2) ON CONFLICT DO NOTHING`, id, at.UnixMilli())
 		return err
 	})

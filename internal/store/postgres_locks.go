@@ -127,7 +127,7 @@ func (s *lockSession) keepAlive() {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	_ = s.conn.Close(context.Background())
+	_ = s.conn.Close(context.WithoutCancel(s.life))
 }
 
 type advisoryLock struct {

@@ -46,7 +46,7 @@ func (s *Store) SigningKeys(ctx context.Context) ([]SigningKey, error) {
 
 // RotateSigningKey retires the key that signs, and puts next in its place.
 func (s *Store) RotateSigningKey(ctx context.Context, next SigningKey) error {
-	if err := s.revise(ctx, tokensSubject, func(tx *sql.Tx) error { return addSigningKey(ctx, tx, next) }); err != nil {
+	if err := s.revise(ctx, func(tx *sql.Tx) error { return addSigningKey(ctx, tx, next) }); err != nil {
 		return fmt.Errorf("rotate the signing key: %w", err)
 	}
 	return nil
@@ -55,7 +55,7 @@ func (s *Store) RotateSigningKey(ctx context.Context, next SigningKey) error {
 // DropSigningKey deletes a key, and revokes and returns the tokens of it that still worked.
 // If it is the key that signs, spare takes its place, and replaced is true.
 func (s *Store) DropSigningKey(ctx context.Context, id string, spare SigningKey) (revoked []authn.Token, replaced bool, err error) {
-	err = s.revise(ctx, tokensSubject, func(tx *sql.Tx) error {
+	err = s.revise(ctx, func(tx *sql.Tx) error {
 		err := tx.QueryRowContext(ctx, `DELETE FROM signing_keys WHERE id = $1 RETURNING retired_at = 0`, id).Scan(&replaced)
 		if errors.Is(err, sql.ErrNoRows) {
 			return ErrUnknownKey

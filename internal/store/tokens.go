@@ -24,7 +24,7 @@ func (s *Store) AddToken(ctx context.Context, token authn.Token) error {
 		return fmt.Errorf("record the token: %w", err)
 	}
 	narrowedTo := sql.NullString{String: string(only), Valid: token.Only != nil}
-	err = s.revise(ctx, tokensSubject, func(tx *sql.Tx) error {
+	err = s.revise(ctx, func(tx *sql.Tx) error {
 		if err := checkSigns(ctx, tx, token.KeyID); err != nil {
 			return err
 		}
@@ -74,7 +74,7 @@ func (s *Store) RevokeAgentTokens(ctx context.Context, agent string, at time.Tim
 // revoke runs the updates as one, and returns the tokens that the first has changed.
 func (s *Store) revoke(ctx context.Context, at time.Time, match, update string, others ...string) ([]authn.Token, error) {
 	var tokens []authn.Token
-	err := s.revise(ctx, tokensSubject, func(tx *sql.Tx) (err error) {
+	err := s.revise(ctx, func(tx *sql.Tx) (err error) {
 		for _, other := range others {
 			if _, err := tx.ExecContext(ctx, other, at.UnixMilli(), match); err != nil {
 				return err
@@ -87,11 +87,6 @@ func (s *Store) revoke(ctx context.Context, at time.Time, match, update string, 
 		return nil, fmt.Errorf("record the revocation: %w", err)
 	}
 	return tokens, nil
-}
-
-// TokenRevision returns a value that is new after each issue, each revocation and each change of keys.
-func (s *Store) TokenRevision(ctx context.Context) (string, error) {
-	return s.revision(ctx, tokensSubject)
 }
 
 // Revocations says, for the id of every token that expires after now, whether it is revoked.
