@@ -84,8 +84,8 @@ services:
 
   welcome:
     <<: *gateway
-    # The build's last stage but one has the binary and a shell.
-    build: {context: ../.., target: filled}
+    # The image's first stage has the binary and a shell.
+    build: {context: ../.., target: build}
     command: [bash, /welcome.sh, "http://gateway:9090", /run/demo]
     environment:
       PATH: /image/usr/local/bin:/usr/bin:/bin
