@@ -67,7 +67,7 @@ func (c client) open(ctx context.Context, token, method, target string, body io.
 
 // do is safe in any goroutine. A call that got no whole reply has status 0, and the error for its body.
 func (c client) do(ctx context.Context, token, method, target, body string, header ...string) gatewaytest.Reply {
-	return read(c.open(ctx, token, method, target, strings.NewReader(body), header...)) //nolint:bodyclose // read closes it
+	return read(c.open(ctx, token, method, target, strings.NewReader(body), header...))
 }
 
 func read(response *http.Response, err error) gatewaytest.Reply {

@@ -69,13 +69,13 @@ func TestSlowClientsAreCutOffAndHoldNobodyUp(t *testing.T) {
 		for _, target := range []string{posts, "/mcp"} {
 			c, body := g.client(t, protocol), stalledBody(t)
 			refusals.Go(func() {
-				reply := read(c.open(t.Context(), g.writer, "POST", target, body)) //nolint:bodyclose // read closes it
+				reply := read(c.open(t.Context(), g.writer, "POST", target, body))
 				if reply.Status != http.StatusRequestTimeout || !strings.Contains(string(reply.Body), string(enforce.TooSlow)) {
 					t.Errorf("%s, %s: %v", protocol, target, reply)
 				}
 			})
 			stranger, itsBody := g.client(t, protocol), stalledBody(t)
-			go func() { read(stranger.open(t.Context(), "forged", "POST", target, itsBody)) }() //nolint:bodyclose // read closes it
+			go func() { read(stranger.open(t.Context(), "forged", "POST", target, itsBody)) }()
 		}
 		wantStatus(t, g.client(t, protocol).do(t.Context(), g.writer, "GET", posts, ""), http.StatusOK)
 	}
