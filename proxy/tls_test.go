@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -38,12 +39,14 @@ func TestCertificateFilesAreServedOverHTTP2AndFollowASwappedLink(t *testing.T) {
 		return &tls.Config{RootCAs: roots}
 	}
 	first := mount()
+	site := httptest.NewServer(http.NotFoundHandler())
+	defer site.Close()
 	path := filepath.Join(dir, "gateway.yaml")
 	check(os.WriteFile(path, []byte(`
 listen: 127.0.0.1:0
 admin: {listen: "127.0.0.1:0"}
 tls: {cert_file: mounted/cert.pem, key_file: mounted/key.pem}
-sites: {never_called: {url: "https://blog.test"}}`), 0o600))
+sites: {blog: {url: "`+site.URL+`"}}`), 0o600))
 	cfg, err := config.Load(path)
 	check(err)
 	gateway, err := proxy.New(t.Context(), cfg, proxy.Options{Logger: slog.New(slog.DiscardHandler)})

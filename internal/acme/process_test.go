@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -65,8 +66,10 @@ func serve(path string) error {
 	return errors.Join(err, gateway.Close())
 }
 
-// configure writes a configuration with further keys of acme and of state. With no agent, its site is never called.
+// configure writes a configuration with further keys of acme and of state.
 func configure(t *testing.T, ca *pebble, acmeKeys, stateKeys string) (path string) {
+	site := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(site.Close)
 	path = filepath.Join(t.TempDir(), "gateway.yaml")
 	must(t, os.WriteFile(path, fmt.Appendf(nil, `
 listen: 127.0.0.1:0
@@ -76,8 +79,8 @@ tls:
   acme: {email: ops@gateway.test, accept_terms: true, ca: %q, ca_root_file: %q, %s}
 state: {%s}
 sites:
-  blog: {url: "https://blog.test"}
-`, name, ca.directory, ca.rootFile, acmeKeys, stateKeys), 0o600))
+  blog: {url: %q}
+`, name, ca.directory, ca.rootFile, acmeKeys, stateKeys, site.URL), 0o600))
 	return path
 }
 
@@ -106,6 +109,7 @@ func startGateway(t *testing.T, path string) *gateway {
 		for line := range strings.Lines(g.log(t)) {
 			if !strings.HasPrefix(line, "time=") {
 				t.Errorf("printed past the logger: %s", line)
+				break
 			}
 		}
 	})
