@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -68,7 +69,13 @@ func (g *gateway) watchForLeaks(t *testing.T) (expectNone func()) {
 		rest = g.holdings(t)
 		return rest.sockets == 2
 	})
-	rest.goroutines = min(rest.goroutines, g.holdings(t).goroutines, g.holdings(t).goroutines) // some only pass by
+	// Gathering the metrics takes a varying number of goroutines itself, so the median counts.
+	counts := make([]int, 9)
+	for i := range counts {
+		counts[i] = g.holdings(t).goroutines
+	}
+	slices.Sort(counts)
+	rest.goroutines = counts[len(counts)/2]
 	return func() {
 		t.Helper()
 		for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(100 * time.Millisecond) {
