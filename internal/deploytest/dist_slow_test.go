@@ -41,9 +41,12 @@ func TestReleaseArchives(t *testing.T) {
 	if got := dist.run(binary, "version"); got != "gateway "+testVersion+"\n" {
 		t.Errorf("version printed %q", got)
 	}
+	if !strings.Contains(readText(t, native, "deploy/k8s/replicas/kustomization.yaml"), `newTag: "`+testVersion+`"`) {
+		t.Error("the manifests do not name this version's image")
+	}
 	t.Run("the manual's links lead somewhere", func(t *testing.T) { wantWholeManual(t, native) })
 	t.Run("the binary does the main job", func(t *testing.T) { wantMainJobFromScratch(t, binary) })
-	t.Run("so does an image of it", func(t *testing.T) { wantWorkingImage(t, native) })
+	t.Run("so does an image of it, on PostgreSQL", func(t *testing.T) { wantWorkingImage(t, native, "replicas") })
 }
 
 func wantWholeManual(t *testing.T, root string) {

@@ -13,14 +13,15 @@ import (
 	"strings"
 	"testing"
 
+	"wp-agent-gateway/internal/pgtest"
 	"wp-agent-gateway/internal/wptest"
 )
 
-func TestAnImageOfTheSourceDoesTheMainJob(t *testing.T) { wantWorkingImage(t, checkout) }
+func TestAnImageOfTheSourceDoesTheMainJob(t *testing.T) { wantWorkingImage(t, checkout, "single") }
 
-// wantWorkingImage builds the Dockerfile in dir, and runs it with the files and volume that a pod gets.
+// wantWorkingImage builds the Dockerfile in dir, and runs it with the files and volume of an overlay's pod.
 // It reaches WordPress over TLS, which works only if the builder's CA roots got into the image.
-func wantWorkingImage(t *testing.T, dir string) {
+func wantWorkingImage(t *testing.T, dir, overlay string) {
 	if os.Geteuid() != 0 {
 		t.Fatal("this test changes owners and roots, so it needs root")
 	}
@@ -48,8 +49,11 @@ func wantWorkingImage(t *testing.T, dir string) {
 		t.Errorf("the state directory and /tmp have the owners and modes %q", got)
 	}
 
-	settings, volume := copyOf(t, "deploy/k8s/single"), t.TempDir()
+	settings, volume := copyOf(t, "deploy/k8s/"+overlay), t.TempDir()
 	writeSecrets(t, site.Users["administrator"].Password, func(name string) string { return filepath.Join(settings, name+".secret") })
+	if overlay == "replicas" {
+		must(t, os.WriteFile(filepath.Join(settings, "postgres.secret"), []byte(pgtest.URL(t)), 0o600))
+	}
 	editFile(t, filepath.Join(settings, "gateway.yaml"), "listen: :8443", "listen: 127.0.0.1:0", "listen: :9090", "listen: 127.0.0.1:0",
 		"  acme:\n    email: ops@example.com\n    accept_terms: false", "  self_signed: true",
 		"url: https://example.com", "url: "+secured.URL, "agent-bot", "administrator")
