@@ -22,11 +22,10 @@ generate:
 	scripts/prometheus-rule >deploy/k8s/monitoring/prometheus-rule.yaml
 
 # SQLite, which is C translated to Go, is left out of the race detector: there it only costs time.
-# Its driver stays in, or the linker may take its copy of sync.Map, whose every use then looks like a race.
 # Its driver stays in, or the linker may take its uninstrumented sync.Map for all, and false races appear.
 test:
 	@scripts/setup test
-	go run ./internal/wptest/withwp go test -race -gcflags='modernc.org/...=-race=false' -gcflags='modernc.org/sqlite=' -gcflags='modernc.org/sqlite=' -count=1 -timeout 15m -run "$$RUN" $(PKGS)
+	go run ./internal/wptest/withwp go test -race -gcflags='modernc.org/...=-race=false' -gcflags='modernc.org/sqlite=' -count=1 -timeout 15m -run "$$RUN" $(PKGS)
 
 # The packages that have tests behind the slow build tag, whose quick tests run along.
 test-slow:
