@@ -67,9 +67,9 @@ func TestAbsentKeysTakeTheirDefaults(t *testing.T) {
 		HeaderTimeout: 10 * time.Second, ReadTimeout: 2 * time.Minute, WriteTimeout: time.Minute,
 		IdleTimeout: 2 * time.Minute, SiteTimeout: time.Minute, SiteRefresh: 30 * time.Second,
 	})
-	equal(t, "audit", c.Audit, Audit{UnauthenticatedPerSecond: 20, ParameterBytes: 4096})
+	equal(t, "audit", c.Audit, Audit{UnauthenticatedPerSecond: 20, ParameterBytes: 4096, RotateSize: 64 << 20, RotateAge: 24 * time.Hour})
 	equal(t, "site", c.Sites["blog"], &Site{
-		Name: "blog", URL: "https://example.com",
+		Name: "blog", URL: "https://example.com", MaxRunning: 32, MaxWaiting: 128,
 		Users:           map[string]*User{"bot": {Login: "bot", Password: NewSecret("hunter2")}},
 		WriteCategories: []string{"write", "publishing", "mutating", "destructive"},
 	})
