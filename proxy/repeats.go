@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/repeat"
@@ -24,6 +25,10 @@ func (g *Gateway) recall(ctx context.Context, x *exchange) error {
 	switch {
 	case errors.Is(err, repeat.ErrKeyReused):
 		return refuse(enforce.InvalidInput, "This Idempotency-Key was used for a different call. Give each write a key of its own.")
+	case errors.Is(err, repeat.ErrTooMany):
+		refused := refuse(enforce.SiteUnavailable, "This agent already has %d writes under way.", repeat.MostTurns)
+		refused.retryAfter = time.Second
+		return refused
 	case err != nil && ctx.Err() != nil:
 		return refuse(enforce.SiteUnavailable, "The site is still busy with an identical write.")
 	case err != nil:
@@ -79,7 +84,7 @@ func (x *exchange) expectCrash(ctx context.Context) error {
 	if x.turn == nil || !x.turn.Keyed() {
 		return nil
 	}
-	return x.turn.Keep(ctx, repeat.Result{RequestID: x.id, Reply: *errInterrupted().reply(x), For: x.reader()})
+	return x.turn.Claim(ctx, repeat.Result{RequestID: x.id, Reply: *errInterrupted().reply(x), For: x.reader()})
 }
 
 // remember keeps what the caller was sent, where a repeat may come for it.

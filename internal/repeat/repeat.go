@@ -13,6 +13,8 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"wp-agent-gateway/internal/site"
@@ -25,10 +27,15 @@ const (
 	// KeyedFor is how long a key keeps its result.
 	KeyedFor       = 24 * time.Hour
 	undeliveredFor = 5 * time.Minute
+	// MostTurns bounds the writes that one agent has under way in a process, since each holds a lock that all agents need room for.
+	MostTurns = 512
 )
 
 // ErrKeyReused means that the key already names another call.
 var ErrKeyReused = errors.New("the Idempotency-Key was used for a different call")
+
+// ErrTooMany means that the agent has MostTurns writes under way.
+var ErrTooMany = errors.New("the agent has too many writes under way")
 
 // Fingerprint is equal for identical calls made with equally narrowed tokens.
 // It is keyed, so that a copy of the database cannot confirm a guess at a secret in a call.
@@ -61,6 +68,7 @@ type Reader struct {
 type Repeats struct {
 	state *state.State
 	now   func() time.Time
+	turns sync.Map // by agent, an *atomic.Int64
 }
 
 func New(s *state.State, now func() time.Time) *Repeats { return &Repeats{state: s, now: now} }
@@ -75,9 +83,8 @@ type Turn struct {
 	Check func() error
 
 	*Repeats
-	row    store.Result
-	keyed  bool
-	stored bool
+	row   store.Result
+	keyed bool
 }
 
 // Await waits until no identical write of the agent's is under way. key may be "".
@@ -86,11 +93,21 @@ func (r *Repeats) Await(ctx context.Context, agent, key, fingerprint string) (*T
 	if t.keyed {
 		t.row.ID = fmt.Sprintf("%s key %x", agent, sha256.Sum256([]byte(key)))
 	}
+	counter, _ := r.turns.LoadOrStore(agent, new(atomic.Int64))
+	turns := counter.(*atomic.Int64)
+	if turns.Add(1) > MostTurns {
+		turns.Add(-1)
+		return nil, ErrTooMany
+	}
 	held, err := r.state.Locks.Hold(ctx, "repeat "+t.row.ID)
 	if err != nil {
+		turns.Add(-1)
 		return nil, err
 	}
-	t.Leave, t.Check = held.Unlock, held.Check
+	t.Check, t.Leave = held.Check, sync.OnceFunc(func() {
+		held.Unlock()
+		turns.Add(-1)
+	})
 	if err := t.load(ctx); err != nil {
 		t.Leave()
 		return nil, err
@@ -106,23 +123,31 @@ func (t *Turn) load(ctx context.Context) error {
 	if row.Fingerprint != t.row.Fingerprint {
 		return ErrKeyReused
 	}
-	t.Earlier, t.stored = new(Result), true
+	t.Earlier, t.row = new(Result), *row
 	return t.state.UnsealJSON("result "+row.ID, row.Sealed, t.Earlier)
 }
 
 // Keyed reports whether the caller named the write.
 func (t *Turn) Keyed() bool { return t.keyed }
 
-// Keep stores the result for the repeats to come.
-func (t *Turn) Keep(ctx context.Context, result Result) (err error) {
+// Claim stores a result for the time until Finish. It fails if a repeat got in first, as one can when a lock is lost.
+func (t *Turn) Claim(ctx context.Context, result Result) error {
+	if err := t.seal(result); err != nil {
+		return err
+	}
+	claimed, err := t.state.Store.ClaimResult(ctx, t.row, t.now())
+	if err == nil && !claimed {
+		return errors.New("a lock was lost, and another replica has taken over the write")
+	}
+	return err
+}
+
+func (t *Turn) seal(result Result) (err error) {
 	if t.row.ExpiresAt = t.now().Add(undeliveredFor); t.keyed {
 		t.row.ExpiresAt = t.now().Add(KeyedFor)
 	}
-	if t.row.Sealed, err = t.state.SealJSON("result "+t.row.ID, result); err != nil {
-		return err
-	}
-	t.stored = true
-	return t.state.Store.PutResult(ctx, t.row)
+	t.row.Sealed, err = t.state.SealJSON("result "+t.row.ID, result)
+	return err
 }
 
 // Finish settles what a repeat will get. result is nil if the write surely did not run.
@@ -131,9 +156,12 @@ func (t *Turn) Finish(ctx context.Context, result *Result, delivered bool) error
 	case t.Earlier != nil && (t.keyed || !delivered):
 		return nil
 	case result != nil && (t.keyed || !delivered):
-		return t.Keep(ctx, *result)
-	case t.stored:
-		return t.state.Store.DeleteResult(ctx, t.row.ID)
+		if err := t.seal(*result); err != nil {
+			return err
+		}
+		return t.state.Store.PutResult(ctx, t.row)
+	case t.row.Sealed != nil:
+		return t.state.Store.DeleteResult(ctx, t.row)
 	}
 	return nil
 }

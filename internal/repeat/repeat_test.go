@@ -2,6 +2,8 @@ package repeat
 
 import (
 	"bytes"
+	"errors"
+	"strconv"
 	"testing"
 	"time"
 
@@ -66,5 +68,60 @@ func TestAFingerprintTellsCallsTokensAndInstallationsApart(t *testing.T) {
 	}
 	if len(distinct) != 4 {
 		t.Errorf("%d distinct fingerprints, want 4", len(distinct))
+	}
+}
+
+func openRepeats(t *testing.T) *Repeats {
+	s, err := state.Open(t.Context(), config.State{Dir: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { s.Close() })
+	return New(s, time.Now)
+}
+
+func takeTurn(t *testing.T, repeats *Repeats, agent, key string) *Turn {
+	t.Helper()
+	turn, err := repeats.Await(t.Context(), agent, key, "call")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(turn.Leave)
+	return turn
+}
+
+func TestAWriteThatLostItsTurnNeitherRunsNorTakesTheOthersResult(t *testing.T) {
+	repeats := openRepeats(t)
+	overtaken := takeTurn(t, repeats, "agent", "k")
+	overtaken.Leave() // as when the database restarts
+	other := takeTurn(t, repeats, "agent", "k")
+	if err := other.Claim(t.Context(), Result{RequestID: "other"}); err != nil {
+		t.Fatal(err)
+	}
+	other.Leave()
+	if overtaken.Claim(t.Context(), Result{RequestID: "overtaken"}) == nil {
+		t.Error("both may run")
+	}
+	if err := overtaken.Finish(t.Context(), nil, true); err != nil {
+		t.Fatal(err)
+	}
+	if got := takeTurn(t, repeats, "agent", "k").Earlier; got == nil || got.RequestID != "other" {
+		t.Errorf("a repeat got %v", got)
+	}
+}
+
+func TestAnAgentHasOnlySoManyWritesUnderWay(t *testing.T) {
+	repeats := openRepeats(t)
+	repeats.state.Locks.Keeper = nil // spares a descriptor for each
+	var last *Turn
+	for i := range MostTurns {
+		last = takeTurn(t, repeats, "flood", strconv.Itoa(i))
+	}
+	takeTurn(t, repeats, "other", "k")
+	last.Leave()
+	last.Leave()
+	takeTurn(t, repeats, "flood", "in its place")
+	if _, err := repeats.Await(t.Context(), "flood", "one more", "call"); !errors.Is(err, ErrTooMany) {
+		t.Errorf("got %v", err)
 	}
 }

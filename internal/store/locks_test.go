@@ -72,3 +72,17 @@ func TestALockEndsWithItsConnectionAndItsHolderCanTell(t *testing.T) {
 	held.Unlock()
 	wantLocked(t, holder, "a")
 }
+
+func TestALockTooManyIsRefusedAndTheOthersAreKept(t *testing.T) {
+	db := inPostgres(t, pgtest.URL(t))
+	s := db.open(t)
+	s.engine.(*postgres).locks.most = 2
+	defer lock(t, db.open(t), "taken")()
+	wantLocked(t, s, "taken") // asking in vain uses up no room
+	held := got(s.Locks().Hold(t.Context(), "a"))
+	_, err := s.Locks().Lock(t.Context(), "b", "c")
+	wantError(t, err, "already holds 2 locks")
+	must(t, held.Check())
+	held.Unlock()
+	lock(t, s, "b", "c")()
+}

@@ -46,7 +46,7 @@ func (s *Store) RevokeOutsideToken(ctx context.Context, id string, at time.Time)
 // OutsideRevocations returns what has been revoked of outside tokens, with an entry for every agent of AddOutsideAgents.
 func (s *Store) OutsideRevocations(ctx context.Context) (authn.OutsideRevocations, error) {
 	revoked := authn.OutsideRevocations{IDs: map[string]bool{}, Agents: map[string]time.Time{}}
-	err := eachRow(ctx, s.db, func(rows *sql.Rows) error {
+	err := eachRow(ctx, s.polls, func(rows *sql.Rows) error {
 		var name string
 		var until sql.NullInt64
 		err := rows.Scan(&name, &until)

@@ -13,13 +13,16 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"wp-agent-gateway/internal/keylock"
 )
 
 const (
-	connectTimeout = 5 * time.Second
+	// pollConnections is one for revocations and one for suspensions.
+	pollConnections = 2
+	connectTimeout  = 5 * time.Second
 	// longestSilence is how long a connection waits for the server before it counts as lost.
 	longestSilence = 10 * time.Second
 )
@@ -41,18 +44,26 @@ func OpenPostgres(ctx context.Context, url string) (*Store, error) {
 	settings.ConnectTimeout = cmp.Or(settings.ConnectTimeout, connectTimeout)
 	settings.RuntimeParams["application_name"] = cmp.Or(settings.RuntimeParams["application_name"], "wp-agent-gateway")
 	settings.DialFunc = dialImpatiently
-	db := sql.OpenDB(textConnector{stdlib.GetConnector(*settings, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+	// A standby would answer every poll, however far behind it was.
+	settings.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
+	connector := textConnector{stdlib.GetConnector(*settings, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 		_, err := conn.Exec(ctx, sessionSettings)
 		return err
-	}))})
-	db.SetMaxOpenConns(openConnections)
-	db.SetMaxIdleConns(openConnections)
-	db.SetConnMaxIdleTime(time.Minute)
-	s, err := start(ctx, db, &postgres{locks: advisoryLocks{settings: settings}})
+	}))}
+	engine := &postgres{locks: advisoryLocks{settings: settings, most: mostLocks}}
+	s, err := start(ctx, pool(connector, openConnections), pool(connector, pollConnections), engine)
 	if err != nil {
 		return nil, fmt.Errorf("open the PostgreSQL database %q on %s: %w", settings.Database, settings.Host, err)
 	}
 	return s, nil
+}
+
+func pool(connector driver.Connector, connections int) *sql.DB {
+	db := sql.OpenDB(connector)
+	db.SetMaxOpenConns(connections)
+	db.SetMaxIdleConns(connections)
+	db.SetConnMaxIdleTime(time.Minute)
+	return db
 }
 
 type postgres struct{ locks advisoryLocks }

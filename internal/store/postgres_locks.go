@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -17,6 +18,8 @@ import (
 
 const (
 	heartbeat = time.Second
+	// mostLocks spares the server's table of locks, which all its databases share. By default it has room for 6,400.
+	mostLocks = 2048
 	// endWhenSilent has the server free the locks of a replica that has vanished without closing its connection.
 	endWhenSilent = `SET idle_session_timeout = '15s'`
 )
@@ -27,6 +30,7 @@ var errSessionLost = errors.New("the connection to the database was lost")
 // It never waits on the server, so any number of holders and waiters need only that one.
 type advisoryLocks struct {
 	settings   *pgx.ConnConfig
+	most       int
 	connecting singleflight.Group
 
 	mu      sync.Mutex
@@ -49,10 +53,14 @@ func (l *advisoryLocks) try(ctx context.Context, name string) (keylock.Grant, er
 	}
 	hash := sha256.Sum256([]byte(name))
 	lock := advisoryLock{session.(*lockSession), int64(binary.BigEndian.Uint64(hash[:]) >> 1)}
-	if granted, err := lock.session.ask(`SELECT pg_try_advisory_lock($1)`, lock.key); !granted {
-		return nil, err
+	var granted bool
+	if lock.session.held.Add(1) > int64(l.most) {
+		err = fmt.Errorf("this process already holds %d locks in the database", l.most)
+	} else if granted, err = lock.session.ask(`SELECT pg_try_advisory_lock($1)`, lock.key); granted {
+		return lock, nil
 	}
-	return lock, nil
+	lock.session.held.Add(-1)
+	return nil, err
 }
 
 func (l *advisoryLocks) liveSession(ctx context.Context) (*lockSession, error) {
@@ -92,6 +100,7 @@ type lockSession struct {
 	life  context.Context
 	end   context.CancelFunc
 	ended chan struct{}
+	held  atomic.Int64 // locks granted or being asked for
 
 	mu   sync.Mutex
 	conn *pgx.Conn
@@ -139,4 +148,5 @@ func (l advisoryLock) Check() error { return l.session.check() }
 
 func (l advisoryLock) Release() {
 	_, _ = l.session.ask(`SELECT pg_advisory_unlock($1)`, l.key) // a failure frees it too
+	l.session.held.Add(-1)
 }

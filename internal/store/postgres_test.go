@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"fmt"
 	"net/url"
 	"strings"
@@ -46,4 +47,25 @@ func TestNoErrorQuotesThePassword(t *testing.T) {
 	refused(strings.Replace(wrong.String(), "sslmode=disable", "sslmode=verify-full", 1), "TLS")
 	link.Cut()
 	refused(wrong.String(), "open the PostgreSQL database")
+}
+
+func TestRevocationsAndSuspensionsAreReadWhileCallsHoldEveryConnection(t *testing.T) {
+	s := inPostgres(t, pgtest.URL(t)).open(t)
+	for range openConnections {
+		defer got(s.db.Conn(t.Context())).Close()
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	got(s.TokenRevision(ctx))
+	got(s.Revocations(ctx, time.Now()))
+	got(s.OutsideRevocations(ctx))
+	got(s.SigningKeys(ctx))
+	got(s.Suspensions(ctx))
+}
+
+func TestAReadOnlyServerIsRefused(t *testing.T) {
+	address := pgtest.URL(t)
+	inPostgres(t, address).open(t)
+	_, err := OpenPostgres(t.Context(), address+"&default_transaction_read_only=on")
+	wantError(t, err, "read only")
 }

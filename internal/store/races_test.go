@@ -148,3 +148,19 @@ func count(t *testing.T, db *sql.DB, from string) (n int) {
 	must(t, db.QueryRowContext(t.Context(), "SELECT COUNT(*) FROM "+from).Scan(&n))
 	return n
 }
+
+func TestAResultIsClaimedOnceAmongProcessesUntilItExpires(t *testing.T) {
+	onBoth(t, func(t *testing.T, db database) {
+		s, now := db.open(t), time.Now()
+		must(t, s.PutResult(t.Context(), Result{ID: "key", Sealed: []byte("expired"), ExpiresAt: now}))
+		equal(t, "claims", race(t, db, func(s *Store, i int) (bool, error) {
+			result := Result{ID: "key", Sealed: fmt.Append(nil, i), ExpiresAt: now.Add(time.Hour)}
+			claimed, err := s.ClaimResult(t.Context(), result, now)
+			if claimed || err != nil {
+				return claimed, err
+			}
+			return false, s.DeleteResult(t.Context(), result)
+		}), 1)
+		equal(t, "results", count(t, s.db, "results"), 1)
+	})
+}

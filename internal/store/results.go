@@ -31,16 +31,23 @@ func (s *Store) Result(ctx context.Context, id string, now time.Time) (*Result, 
 	return result, nil
 }
 
+const putResult = `INSERT INTO results (id, fingerprint, sealed, expires_at) VALUES ($1, $2, $3, $4)
+	ON CONFLICT (id) DO UPDATE SET fingerprint = $2, sealed = $3, expires_at = $4`
+
 // PutResult adds or replaces a result.
 func (s *Store) PutResult(ctx context.Context, result Result) error {
-	_, err := s.exec(ctx, `INSERT INTO results (id, fingerprint, sealed, expires_at) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (id) DO UPDATE SET fingerprint = $2, sealed = $3, expires_at = $4`,
-		result.ID, result.Fingerprint, result.Sealed, result.ExpiresAt.UnixMilli())
+	_, err := s.exec(ctx, putResult, result.ID, result.Fingerprint, result.Sealed, result.ExpiresAt.UnixMilli())
 	return err
 }
 
-// DeleteResult forgets a result.
-func (s *Store) DeleteResult(ctx context.Context, id string) error {
-	_, err := s.exec(ctx, `DELETE FROM results WHERE id = $1`, id)
+// ClaimResult adds a result, and reports false if an unexpired one has its id.
+func (s *Store) ClaimResult(ctx context.Context, result Result, now time.Time) (bool, error) {
+	return s.exec(ctx, putResult+` WHERE results.expires_at <= $5`,
+		result.ID, result.Fingerprint, result.Sealed, result.ExpiresAt.UnixMilli(), now.UnixMilli())
+}
+
+// DeleteResult forgets a result, unless another has taken its place.
+func (s *Store) DeleteResult(ctx context.Context, result Result) error {
+	_, err := s.exec(ctx, `DELETE FROM results WHERE id = $1 AND sealed = $2`, result.ID, result.Sealed)
 	return err
 }

@@ -14,7 +14,7 @@ func (s *Store) TokenRevision(ctx context.Context) (string, error) {
 		return "", err
 	}
 	var revision string
-	if err := s.db.QueryRowContext(ctx, `SELECT revision FROM revisions WHERE subject = 'tokens'`).Scan(&revision); err != nil {
+	if err := s.polls.QueryRowContext(ctx, `SELECT revision FROM revisions WHERE subject = 'tokens'`).Scan(&revision); err != nil {
 		return "", fmt.Errorf("read the revision of tokens: %w", err)
 	}
 	return revision, nil

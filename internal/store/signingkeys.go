@@ -30,7 +30,7 @@ type SigningKey struct {
 // SigningKeys returns the retired keys, oldest first, and then the one that signs.
 func (s *Store) SigningKeys(ctx context.Context) ([]SigningKey, error) {
 	var keys []SigningKey
-	err := eachRow(ctx, s.db, func(rows *sql.Rows) error {
+	err := eachRow(ctx, s.polls, func(rows *sql.Rows) error {
 		var key SigningKey
 		var createdAt, retiredAt int64
 		err := rows.Scan(&key.ID, &key.Sealed, &createdAt, &retiredAt)

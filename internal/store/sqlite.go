@@ -51,7 +51,7 @@ func openSQLite(ctx context.Context, dir string) (*Store, error) {
 	if err := connect(ctx, db); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	return start(ctx, db, file)
+	return start(ctx, db, db, file)
 }
 
 func dataSource(path string) string {

@@ -24,7 +24,9 @@ const (
 
 // Store is an open database. It is safe for concurrent use.
 type Store struct {
-	db     *sql.DB
+	db *sql.DB
+	// polls is for what a gateway mirrors in memory. Where it is a pool of its own, no call can hold up a revocation.
+	polls  *sql.DB
 	engine engine
 	locks  keylock.Shared
 	// writing queues this process's writers, so that they wait on one connection and leave the rest to readers.
@@ -44,8 +46,8 @@ type engine interface {
 	close()
 }
 
-func start(ctx context.Context, db *sql.DB, e engine) (*Store, error) {
-	s := &Store{db: db, engine: e, locks: keylock.Shared{Keeper: e.keeper()}, writing: make(chan struct{}, 1)}
+func start(ctx context.Context, db, polls *sql.DB, e engine) (*Store, error) {
+	s := &Store{db: db, polls: polls, engine: e, locks: keylock.Shared{Keeper: e.keeper()}, writing: make(chan struct{}, 1)}
 	if err := s.migrate(ctx, migrations()); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -58,7 +60,7 @@ func (s *Store) Locks() *keylock.Shared { return &s.locks }
 // Close closes the database.
 func (s *Store) Close() error {
 	s.engine.close()
-	return s.db.Close()
+	return errors.Join(s.db.Close(), s.polls.Close())
 }
 
 // write runs change in a transaction, and commits unless it fails. No other write of any

@@ -27,7 +27,7 @@ func (s *Store) Resume(ctx context.Context, agent string) (bool, error) {
 // Suspensions returns every suspension, by agent.
 func (s *Store) Suspensions(ctx context.Context) (map[string]Suspension, error) {
 	all := map[string]Suspension{}
-	err := eachRow(ctx, s.db, func(rows *sql.Rows) error {
+	err := eachRow(ctx, s.polls, func(rows *sql.Rows) error {
 		var suspension Suspension
 		var at int64
 		err := rows.Scan(&suspension.Agent, &suspension.By, &suspension.Reason, &at)

@@ -92,7 +92,7 @@ func (s *Store) revoke(ctx context.Context, at time.Time, match, update string, 
 // Revocations says, for the id of every token that expires after now, whether it is revoked.
 func (s *Store) Revocations(ctx context.Context, now time.Time) (map[string]bool, error) {
 	revocations := map[string]bool{}
-	err := eachRow(ctx, s.db, func(rows *sql.Rows) error {
+	err := eachRow(ctx, s.polls, func(rows *sql.Rows) error {
 		var id string
 		var revoked bool
 		if err := rows.Scan(&id, &revoked); err != nil {
