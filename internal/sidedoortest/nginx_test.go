@@ -12,6 +12,7 @@ import (
 )
 
 // startNginx puts a server with the lines in front of a site, to which it passes each URL as it was sent.
+// Like some real servers, it leaves its error pages to the site.
 func startNginx(t *testing.T, lines, siteURL string) (url string) {
 	program, err := exec.LookPath("nginx")
 	if err != nil {
@@ -31,7 +32,9 @@ http {
   server {
     listen %s;
     %s
-    location / { proxy_pass %s; }
+    error_page 403 = @site;
+    location / { proxy_pass %[3]s; }
+    location @site { proxy_pass %[3]s; }
   }
 }`, address, lines, siteURL), 0o600))
 
