@@ -47,11 +47,19 @@ func (s *Site) Exec(t testing.TB, query string, args ...any) {
 // Reset. The opening "<?php" is optional.
 func (s *Site) Plugin(t testing.TB, name, php string) {
 	t.Helper()
+	remove, err := s.AddPlugin(name, php)
+	check(t, err)
+	t.Cleanup(func() { check(t, remove()) })
+}
+
+// AddPlugin is Plugin outside a test.
+func (s *Site) AddPlugin(name, php string) (remove func() error, err error) {
 	// Renaming it into place keeps a request in flight from loading half a file.
 	path := s.path("wp-content", "mu-plugins", name+".php")
-	check(t, os.WriteFile(path+".new", phpFile(php), 0o600))
-	check(t, os.Rename(path+".new", path))
-	t.Cleanup(func() { check(t, os.RemoveAll(path)) })
+	if err := os.WriteFile(path+".new", phpFile(php), 0o600); err != nil {
+		return nil, err
+	}
+	return func() error { return os.RemoveAll(path) }, os.Rename(path+".new", path)
 }
 
 // PHP runs code with WordPress loaded and no user signed in, and returns its standard output.
