@@ -29,17 +29,16 @@ func (g *Gateway) admit(ctx context.Context, x *exchange) error {
 	if x.credential == nil && x.agent != nil {
 		return nil // an undo or an explanation, which names its agent
 	}
-	token, err := x.credential(ctx)
+	token, current, err := g.checkToken(ctx, x)
 	if err != nil {
 		// The MCP door asks twice, and a bad token is not worth a second fetch of keys.
 		x.credential = func(context.Context) (*authn.Token, error) { return nil, err }
 		return tokenRefusal(err)
 	}
-	current := g.setup.Load()
 	if current.agents[token.Agent] == nil {
 		return refuse(enforce.PrincipalUnavailable, "The token's agent is no longer configured.")
 	}
-	// The configuration forbids this too, but a reload may have come since the token met its rule.
+	// The configuration file cannot say this, but a program that embeds the gateway could.
 	if token.Claims != "" && current.agents[token.Agent].humanBacked {
 		return refuse(enforce.PrincipalUnavailable, "An outside issuer's token cannot act as a human-backed agent.")
 	}

@@ -60,6 +60,8 @@ type Gateway struct {
 	mcp     mcpDoor
 	// verifier checks every token, the gateway's own included.
 	verifier *issuer.Verifier
+	// switching makes one step of a reload's changes to verifier and setup.
+	switching sync.RWMutex
 	// acme is set by Serve, where the certificate comes from a CA.
 	acme atomic.Pointer[acme.Manager]
 
@@ -75,10 +77,12 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 		options.Logger = slog.Default()
 	}
 	g := &Gateway{options: options, metrics: metrics.New(options.Version)}
-	if err := g.apply(cfg); err != nil {
+	first, err := newSetup(cfg, options)
+	if err != nil {
 		return nil, err
 	}
-	var err error
+	g.announce(cfg)
+	g.setup.Store(first)
 	if g.state, err = state.Open(ctx, cfg.State); err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ const metadataPath = "/.well-known/oauth-protected-resource"
 
 // openIssuers fetches no keys: a command that only accepts or undoes never needs them.
 func (g *Gateway) openIssuers(ctx context.Context, cfg *config.Config) (err error) {
-	if err := g.noteOutsideAgents(ctx, cfg); err != nil {
+	if err := g.noteOutsideAgents(ctx, cfg, nil); err != nil {
 		return err
 	}
 	if g.verifier, err = issuer.New(issuer.Options{Own: g.state.Tokens, Log: g.options.Logger, OnFetch: g.metrics.KeyFetch}); err != nil {
@@ -30,8 +30,11 @@ func (g *Gateway) openIssuers(ctx context.Context, cfg *config.Config) (err erro
 }
 
 // noteOutsideAgents comes before an issuer is trusted, so that its tokens can be revoked by agent from the first.
-func (g *Gateway) noteOutsideAgents(ctx context.Context, cfg *config.Config) error {
-	return g.state.Store.AddOutsideAgents(ctx, issuer.Agents(cfg.Issuers))
+// It leaves out the agents of the issuers in force, so that a reload that adds none works while the store does not.
+func (g *Gateway) noteOutsideAgents(ctx context.Context, cfg *config.Config, inForce map[string]*config.Issuer) error {
+	noted := issuer.Agents(inForce)
+	added := slices.DeleteFunc(issuer.Agents(cfg.Issuers), func(agent string) bool { return slices.Contains(noted, agent) })
+	return g.state.Store.AddOutsideAgents(ctx, added)
 }
 
 // heldOutsideToken judges the claims that a call was held under by today's rules and revocations.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 
+	"wp-agent-gateway/authn"
 	"wp-agent-gateway/config"
 )
 
@@ -16,16 +17,12 @@ func (g *Gateway) Reload() error {
 	old := g.setup.Load()
 	cfg, err := loadWhole(old.config.Path)
 	if err == nil {
-		err = g.noteOutsideAgents(context.Background(), cfg)
-	}
-	if err == nil {
-		err = g.apply(cfg)
+		err = g.apply(cfg, old)
 	}
 	g.metrics.Reload(err == nil)
 	if err != nil {
 		return fmt.Errorf("the old configuration stays in force: %w", err)
 	}
-	g.verifier.Configure(cfg.Issuers)
 	g.verifier.Prefetch()
 	was := readAtStart(old.config)
 	for key, value := range readAtStart(cfg) {
@@ -61,25 +58,53 @@ func readAtStart(cfg *config.Config) map[string]any {
 	}
 }
 
-func (g *Gateway) apply(cfg *config.Config) error {
+// apply puts cfg in old's place. All that can fail comes before the first change.
+func (g *Gateway) apply(cfg *config.Config, old *setup) error {
 	next, err := newSetup(cfg, g.options)
 	if err != nil {
 		return err
 	}
-	if old := g.setup.Load(); old != nil {
-		for key, account := range next.accounts {
-			if same := old.accounts[key]; same != nil {
-				account.userID.Store(same.userID.Load())
-				account.Succeed(same.Site)
-			}
+	if err := g.noteOutsideAgents(context.Background(), cfg, old.config.Issuers); err != nil {
+		return err
+	}
+	for key, account := range next.accounts {
+		if same := old.accounts[key]; same != nil {
+			account.userID.Store(same.userID.Load())
+			account.Succeed(same.Site)
 		}
 	}
+	g.announce(cfg)
+	g.switching.Lock()
+	defer g.switching.Unlock()
+	g.verifier.Configure(cfg.Issuers)
+	g.setup.Store(next)
+	return nil
+}
+
+// announce tells the metrics and the log of a configuration that is about to be in force.
+func (g *Gateway) announce(cfg *config.Config) {
 	g.declareSeries(cfg)
 	for name, agent := range cfg.Agents {
 		if agent.Mode == config.Observe {
 			g.options.Logger.Warn("the agent is in observe mode: its ceiling is NOT enforced", "agent", name)
 		}
 	}
-	g.setup.Store(next)
-	return nil
+}
+
+// checkToken returns the caller's token and the setup, both of one configuration.
+// It holds no lock while the token waits for its issuer's keys, and so may have to ask again.
+func (g *Gateway) checkToken(ctx context.Context, x *exchange) (*authn.Token, *setup, error) {
+	for {
+		current := g.settledSetup()
+		if token, err := x.credential(ctx); g.settledSetup() == current {
+			return token, current, err
+		}
+	}
+}
+
+// settledSetup waits out the moment in which the verifier has one configuration and the setup another.
+func (g *Gateway) settledSetup() *setup {
+	g.switching.RLock()
+	defer g.switching.RUnlock()
+	return g.setup.Load()
 }
