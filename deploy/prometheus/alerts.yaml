@@ -173,6 +173,15 @@ groups:
           summary: "{{ $labels.instance }} failed to write its audit log, and refuses calls while it cannot."
           runbook: docs/runbooks.md#gatewayauditfailing
 
+      - alert: GatewayAuditTaskFailing
+        expr: max by (instance, task) (gateway_audit_task_failing{job="wp-agent-gateway"}) == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} writes its audit log, but the log's {{ $labels.task }} task is failing."
+          runbook: docs/runbooks.md#gatewayaudittaskfailing
+
       - alert: GatewayReloadFailed
         expr: min by (instance) (gateway_config_last_reload_successful{job="wp-agent-gateway"}) == 0
         for: 2m

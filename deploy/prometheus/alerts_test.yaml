@@ -343,6 +343,24 @@ tests:
               summary: a failed to write its audit log, and refuses calls while it cannot.
               runbook: docs/runbooks.md#gatewayauditfailing
 
+  - name: heads cannot be stored for a while, and standard output stalls briefly
+    interval: 1m
+    input_series:
+      - series: gateway_audit_task_failing{job="wp-agent-gateway", instance="a", task="heads"}
+        values: 0 1x7 0
+      - series: gateway_audit_task_failing{job="wp-agent-gateway", instance="a", task="stdout"}
+        values: 0x4 1 1 1 0 0
+    alert_rule_test:
+      - {alertname: GatewayAuditTaskFailing, eval_time: 5m, exp_alerts: []}
+      - alertname: GatewayAuditTaskFailing
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, task: heads}
+            exp_annotations:
+              summary: a writes its audit log, but the log's heads task is failing.
+              runbook: docs/runbooks.md#gatewayaudittaskfailing
+      - {alertname: GatewayAuditTaskFailing, eval_time: 9m, exp_alerts: []}
+
   - name: one replica keeps a broken file, and another's is mended at once
     interval: 1m
     input_series:
