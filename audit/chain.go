@@ -41,7 +41,7 @@ func (h *head) nextFileName() string {
 	return fmt.Sprintf("%s.%012d%s", h.chain, h.seq+1, fileSuffix)
 }
 
-var fileNamePattern = regexp.MustCompile(`^([0-9A-Z-]+)\.([0-9]{12,19})\.jsonl$`)
+var fileNamePattern = regexp.MustCompile(`^([0-9A-Z-]+)\.([0-9]{12}|[1-9][0-9]{12,18})\.jsonl$`)
 
 func parseFileName(name string) (chain string, firstSeq uint64, ok bool) {
 	m := fileNamePattern.FindStringSubmatch(name)

@@ -67,6 +67,7 @@ func TestVerifyNamesARenamedOrCopiedFile(t *testing.T) {
 	for name, rename := range map[string]func(string) string{
 		"any name":      func(string) string { return "backup.jsonl" },
 		"another chain": func(old string) string { return "X" + old },
+		"more padding":  func(old string) string { return strings.Replace(old, ".0", ".00", 1) },
 		"another place": func(old string) string { return strings.Replace(old, "01.jsonl", "03.jsonl", 1) },
 	} {
 		t.Run(name, func(t *testing.T) {

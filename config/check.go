@@ -30,6 +30,10 @@ func (c *Config) check(r *report) {
 	}
 	c.checkTLS(r)
 	c.State.check(r, c.root.at("state"))
+	// A reload applies keep within a minute, and 12m, meant as months, would remove nearly all of the log.
+	if keep := c.Audit.Keep; keep > 0 && keep < c.Audit.RotateAge {
+		r.fail(c.root.at("audit").at("keep"), "is shorter than audit.rotate_age; write days, such as 365d (m is minutes), or lower rotate_age too")
+	}
 	if len(c.Sites) == 0 {
 		r.fail(c.root.at("sites"), "there is no site; add one, with its url")
 	}

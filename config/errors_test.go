@@ -25,6 +25,7 @@ func TestAFaultGivesOneErrorWithItsLineAndRemedy(t *testing.T) {
 		{"not a mapping", "hello", 1, "expected keys and values"},
 		{"unknown key", agent + "    grants: [read]", 11, `agents.a: unknown key "grants"; did you mean "grant"?`},
 		{"misspelt required key", edited("url:", "ulr:"), 4, `did you mean "url"?`},
+		{"minutes for months", base + "audit: {keep: 12m}", 8, "audit.keep: is shorter than audit.rotate_age"},
 		{"misplaced key", base + "grant: [read]", 8, "check its indentation"},
 		{"repeated key", agent + "    user: bot", 11, `"user" is already set on line 10`},
 		{"repeated agent", agent + "  a: {}", 11, `"a" is already set on line 9`},

@@ -44,13 +44,10 @@ func (s *State) VerifyAudit(ctx context.Context) (summary audit.Summary, others 
 	return summary, others, err
 }
 
-// auditID tells this audit directory from other replicas'. If two processes make it at
-// once, the loser's chains still count as this directory's, since they are in it.
+// auditID tells this audit directory from other replicas', which a SQLite state gets when it is moved.
+// If two processes make it at once, the loser's chains still count as this directory's, since they are in it.
 func (s *State) auditID() (string, error) {
-	if !s.Replicated {
-		return "", nil
-	}
-	path := filepath.Join(s.Dir, auditIDFileName)
+	path := filepath.Join(filepath.Dir(s.AuditDir), auditIDFileName)
 	kept, err := os.ReadFile(path)
 	if id := strings.TrimSpace(string(kept)); id != "" || err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return id, err

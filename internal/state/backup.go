@@ -1,6 +1,7 @@
 package state
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -44,7 +45,7 @@ func Backup(ctx context.Context, settings config.State, to string) (err error) {
 	return errors.Join(publish(draft, to), syncDir(filepath.Dir(filepath.Clean(to))))
 }
 
-// Restore puts a backup into a state directory that has no database, and replaces no file there.
+// Restore puts a backup into a state directory that has no database, and takes nothing away from it.
 // The database takes its place only once prepare has succeeded with it.
 func Restore(ctx context.Context, settings config.State, from string, prepare func(*State) error) error {
 	if !HasSQLite(from) {
@@ -110,7 +111,7 @@ func publish(database, dir string) error {
 // copyFiles copies the gateway's own files but for the database. Retention's marks
 // come after the log, so that they account for any file that it removed meanwhile.
 func copyFiles(settings config.State, from, to string) error {
-	patterns := []string{auditDirName + "/*.jsonl", auditDirName + "/expired.*", certs.DirName + "/*.pem"}
+	patterns := []string{auditDirName + "/*.jsonl", auditDirName + "/expired.*", auditIDFileName, certs.DirName + "/*.pem"}
 	if settings.Secret.Reveal() == "" {
 		patterns = append(patterns, secretFileName)
 	}
@@ -137,11 +138,8 @@ func copyFiles(settings config.State, from, to string) error {
 	return nil
 }
 
-// copyMissing copies a file, whole or not at all, if from has it and to has not.
+// copyMissing copies a file, whole or not at all, if from has it and to has not, or has only its start.
 func copyMissing(from, to, name string) error {
-	if exists(filepath.Join(to, name)) {
-		return nil
-	}
 	source, err := os.Open(filepath.Join(from, name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -149,6 +147,11 @@ func copyMissing(from, to, name string) error {
 		return err
 	}
 	defer source.Close()
+	if target := filepath.Join(to, name); exists(target) {
+		if longer, err := continues(source, target); !longer {
+			return err
+		}
+	}
 	draft, err := os.CreateTemp(to, ".copy-*")
 	if err != nil {
 		return err
@@ -158,4 +161,23 @@ func copyMissing(from, to, name string) error {
 		return errors.Join(err, os.Remove(draft.Name()))
 	}
 	return os.Rename(draft.Name(), filepath.Join(to, name))
+}
+
+// continues reports whether source is the audit file at path with more records, as when that came from an earlier backup.
+func continues(source *os.File, path string) (bool, error) {
+	if filepath.Ext(path) != ".jsonl" {
+		return false, nil
+	}
+	whole, sourceErr := source.Stat()
+	part, err := os.Stat(path)
+	if err := errors.Join(sourceErr, err); err != nil || part.Size() >= whole.Size() {
+		return false, err
+	}
+	kept, err := os.ReadFile(filepath.Clean(path))
+	if err != nil {
+		return false, err
+	}
+	start := make([]byte, len(kept))
+	_, err = source.ReadAt(start, 0)
+	return err == nil && bytes.Equal(start, kept), err
 }

@@ -12,7 +12,7 @@ import (
 const chainsSchema = `
 	CREATE TABLE audit_heads (
 		chain       TEXT PRIMARY KEY,
-		directory   TEXT NOT NULL, -- '' with SQLite, which has only one
+		directory   TEXT NOT NULL, -- the text of its file audit-id
 		seq         BIGINT NOT NULL,
 		mac         TEXT NOT NULL,
 		recorded_at BIGINT NOT NULL,
