@@ -1,12 +1,7 @@
 package mcp_test
 
 import (
-	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"strings"
-	"sync"
 	"testing"
 
 	"wp-agent-gateway/internal/gatewaytest"
@@ -31,7 +26,7 @@ func BenchmarkListOf1000Abilities(b *testing.B) {
 // BenchmarkDoors lists drafts through each door. The site's replies are replayed, which leaves PHP out of the difference.
 func BenchmarkDoors(b *testing.B) {
 	site := wptest.Open(b)
-	agent := gatewaytest.Start(b, site, gatewaytest.Config{Agents: writer, URL: replaying(b, site)}).Agent(b, "writer")
+	agent := gatewaytest.Start(b, site, gatewaytest.Config{Agents: writer, URL: gatewaytest.Replaying(b, site)}).Agent(b, "writer")
 	for name, request := range map[string][3]string{
 		"REST": {"GET", "/wp-json/wp/v2/posts?status=draft", ""},
 		"MCP":  {"POST", "/mcp", toolCall("post-list", `{"status":"draft"}`)},
@@ -46,32 +41,4 @@ func BenchmarkDoors(b *testing.B) {
 			}
 		})
 	}
-}
-
-func replaying(b *testing.B, site *wptest.Site) string {
-	origin, err := url.Parse(site.URL)
-	if err != nil {
-		b.Fatal(err)
-	}
-	wordpress := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(origin) }}
-	var replies sync.Map
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		query := r.URL.Query()
-		query.Del("_gateway") // differs each time, to get past caches
-		key := query.Encode() + r.Header.Get("Authorization")
-		kept, ok := replies.Load(key)
-		if !ok {
-			recorder := httptest.NewRecorder()
-			wordpress.ServeHTTP(recorder, r)
-			kept, _ = replies.LoadOrStore(key, recorder)
-		}
-		reply := kept.(*httptest.ResponseRecorder)
-		for name, values := range reply.Header() {
-			w.Header()[name] = values
-		}
-		w.WriteHeader(reply.Code)
-		_, _ = w.Write(reply.Body.Bytes())
-	}))
-	b.Cleanup(server.Close)
-	return server.URL
 }
