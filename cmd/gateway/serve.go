@@ -14,6 +14,7 @@ import (
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/certs"
+	"wp-agent-gateway/internal/collector"
 	"wp-agent-gateway/proxy"
 )
 
@@ -41,6 +42,7 @@ func serve(ctx context.Context, path string, log *slog.Logger) error {
 	slog.SetDefault(log) // for code that is handed no logger
 	ctx, stop := untilSignalled(ctx, log)
 	defer stop()
+	collector.Tune()
 	changes := watchConfig(path)
 	cfg, err := config.Load(path)
 	if err != nil {
