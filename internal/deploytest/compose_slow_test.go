@@ -54,7 +54,7 @@ func TestTheComposeFileIsValidAndListensOnLoopbackOnly(t *testing.T) {
 func TestTheComposeDemoSetsItselfUp(t *testing.T) {
 	site := wptest.Open(t)
 	core := string(site.PHP(t, "echo ABSPATH;", nil))
-	shared, err := site.Share()
+	shared, err := wptest.Share(site)
 	must(t, err)
 	for _, table := range site.Rows(t, "SHOW TABLES") {
 		site.Exec(t, "DROP TABLE "+table[0])

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -37,7 +38,7 @@ func Main(m *testing.M) int {
 }
 
 // Open returns the run's WordPress 7 site in its seeded state. The site is this test's alone until
-// its cleanup; other tests, in any package, wait.
+// its cleanup; other tests that use it wait.
 func Open(t testing.TB) *Site {
 	t.Helper()
 	return OpenVersion(t, Latest)
@@ -73,7 +74,7 @@ func (p *sitePool) get(v Version) (site *Site, err error) {
 		return site, nil
 	}
 	if shared := os.Getenv(siteVariable); shared != "" && v == Latest {
-		if site, err = attach(shared); err != nil {
+		if site, err = attach(claim(filepath.SplitList(shared))); err != nil {
 			return nil, err
 		}
 	} else {

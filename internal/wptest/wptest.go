@@ -11,14 +11,11 @@ package wptest
 import (
 	"database/sql"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json"
 )
 
 // Version names a line of WordPress releases.
@@ -31,7 +28,7 @@ const (
 	V61    Version = "6.1"
 )
 
-// siteVariable holds a site's directory, for its PHP and for test processes that share it.
+// siteVariable holds a site's directory for its PHP, and a list of them for test processes to choose from.
 const siteVariable = "WPTEST_SITE"
 
 // User is a WordPress user with an application password.
@@ -54,36 +51,6 @@ type Site struct {
 	seeded  map[string]tableState
 	db      *sql.DB
 	servers []*server // none when another process started the site
-}
-
-// description is what another process needs to use a site.
-type description struct {
-	Site   *Site
-	Core   string
-	Seeded map[string]tableState
-}
-
-// Share returns the environment entry that makes Open use this site in a child process.
-func (s *Site) Share() (string, error) {
-	text, err := json.Marshal(description{s, s.core, s.seeded})
-	if err != nil {
-		return "", err
-	}
-	return siteVariable + "=" + s.dir, os.WriteFile(s.path("site.json"), text, 0o600)
-}
-
-func attach(dir string) (*Site, error) {
-	text, err := os.ReadFile(filepath.Join(dir, "site.json"))
-	if err != nil {
-		return nil, fmt.Errorf("%s names no running site; unset it: %w", siteVariable, err)
-	}
-	var shared description
-	if err := json.Unmarshal(text, &shared); err != nil {
-		return nil, err
-	}
-	s := shared.Site
-	s.dir, s.core, s.seeded = dir, shared.Core, shared.Seeded
-	return s, s.connect()
 }
 
 // Stop ends the servers of a site that Start returned, and removes its files.

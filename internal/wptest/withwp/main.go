@@ -1,12 +1,13 @@
-// Command withwp starts WordPress, runs a command whose test processes all share that one site, and
-// stops it again:
+// Command withwp starts WordPress, runs a command whose test processes share it, and stops it again.
+// With a site for each package that runs at one time, none waits for another:
 //
-//	withwp go test ./...
+//	withwp -sites 3 go test -p 3 ./...
 package main
 
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -18,25 +19,28 @@ import (
 )
 
 func main() {
-	if len(os.Args) < 2 {
-		fmt.Fprintln(os.Stderr, "usage: withwp COMMAND [ARGUMENT...]")
+	count := flag.Int("sites", 1, "how many sites to start")
+	if flag.Parse(); flag.NArg() == 0 || *count < 1 {
+		fmt.Fprintln(os.Stderr, "usage: withwp [-sites N] COMMAND [ARGUMENT...]")
 		os.Exit(2)
 	}
-	if err := run(os.Args[1], os.Args[2:]); err != nil {
+	if err := run(*count, flag.Arg(0), flag.Args()[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "withwp:", err)
 		os.Exit(1)
 	}
 }
 
-func run(program string, args []string) (err error) {
+func run(count int, program string, args []string) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	site, err := wptest.Start(ctx, wptest.Latest)
-	if err != nil {
-		return err
+	sites := make([]*wptest.Site, count)
+	for i := range sites {
+		if sites[i], err = wptest.Start(ctx, wptest.Latest); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, sites[i].Stop()) }()
 	}
-	defer func() { err = errors.Join(err, site.Stop()) }()
-	shared, err := site.Share()
+	shared, err := wptest.Share(sites...)
 	if err != nil {
 		return err
 	}
