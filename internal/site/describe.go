@@ -39,14 +39,15 @@ func (c *Client) describe(ctx context.Context) (*ceilingmap.Map, error) {
 	fetch := func(into *jsontext.Value, route, view string) {
 		group.Go(func() error {
 			reply, err := c.askJSON(ctx, get(route, view))
+			needed := route == "/" || route == "/wp/v2/types" && view == "view"
 			switch {
 			case err != nil:
 				return err
 			case reply.Status == http.StatusOK:
 				*into = reply.Body
-			case c.user == nil && (reply.Status == http.StatusUnauthorized || route == "/" && reply.Status == http.StatusForbidden):
+			case c.user == nil && (reply.Status == http.StatusUnauthorized || needed && reply.Status == http.StatusForbidden):
 				return misbehaved("Give the agent a user.", "it shows its REST API only to users, and this agent has none")
-			case route == "/" || route == "/wp/v2/types" && view == "view":
+			case needed:
 				return misbehaved("Check the application password, and let the gateway's user read "+route+" in the plugin that restricts the REST API.",
 					"it refuses to show %s (status %d)", route, reply.Status)
 			}
