@@ -10,22 +10,32 @@ export DIST FUZZTIME VERSION
 override RUN := $(value RUN)
 export RUN
 
-.PHONY: build dist generate test test-slow twin lint demo fuzz vuln
+.PHONY: build dist generate test test-slow twin bench lint demo fuzz vuln
+
+# All that needs no race detector is compiled as it is shipped, and so only once.
+STATIC = CGO_ENABLED=0 GOFLAGS="$$GOFLAGS -trimpath"
 
 build:
-	CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$$VERSION" -o bin/gateway ./cmd/gateway
+	$(STATIC) go build -ldflags "-s -w -X main.version=$$VERSION" -o bin/gateway ./cmd/gateway
 
 dist:
 	scripts/dist "$$DIST"
 
 generate:
 	scripts/prometheus-rule >deploy/k8s/monitoring/prometheus-rule.yaml
+	go test ./config -run JSONSchemaIsCurrent -update
+
+# JOBS packages run at once, each on a WordPress of its own. The longest start first.
+JOBS ?= 3
+LONGEST = ./internal/twin ./proxy ./cmd/gateway
 
 # SQLite, which is C translated to Go, is left out of the race detector: there it only costs time.
 # Its driver stays in, or the linker may take its uninstrumented sync.Map for all, and false races appear.
 test:
 	@scripts/setup test
-	go run ./internal/wptest/withwp go test -race -gcflags='modernc.org/...=-race=false' -gcflags='modernc.org/sqlite=' -count=1 -timeout 15m -run "$$RUN" $(PKGS)
+	$(STATIC) go build -o bin/withwp ./internal/wptest/withwp
+	GORACE=atexit_sleep_ms=0 bin/withwp -sites $(JOBS) go test -p $(JOBS) -count=1 -timeout 15m -run "$$RUN" \
+		-race -gcflags='modernc.org/...=-race=false' -gcflags='modernc.org/sqlite=' $(if $(filter ./...,$(PKGS)),$(LONGEST)) $(PKGS)
 
 # The packages that have tests behind the slow build tag, whose quick tests run along.
 test-slow:
@@ -39,9 +49,16 @@ twin:
 	@scripts/setup test
 	go test -count=1 -timeout 2h -v -run NeverLooser ./internal/twin -twin.scale=$(SCALE)
 
+# ARGS holds the bench's flags, such as -measures soak.
+bench:
+	@scripts/setup bench
+	@$(MAKE) --no-print-directory build
+	CGO_ENABLED=0 go build -o bin/bench ./internal/bench
+	exec bin/bench $(ARGS)
+
 lint:
-	scripts/golangci-lint run $(PKGS)
-	go vet -tags slow $(PKGS)
+	$(STATIC) scripts/golangci-lint run $(PKGS)
+	$(STATIC) go vet -tags slow $(PKGS)
 
 demo:
 	@scripts/setup demo

@@ -11,20 +11,13 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-)
 
-func buildGateway(t *testing.T) string {
-	t.Helper()
-	binary := filepath.Join(t.TempDir(), "gateway")
-	if output, err := exec.Command("go", "build", "-o", binary, "wp-agent-gateway/cmd/gateway").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	return binary
-}
+	"wp-agent-gateway/internal/gatewaytest"
+)
 
 func TestTheStoryRunsToItsEndAndLeavesNothingBehind(t *testing.T) {
 	t.Parallel()
-	binary := buildGateway(t)
+	binary := gatewaytest.Build(t)
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
 	screen, out := io.Pipe()

@@ -12,13 +12,14 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"wp-agent-gateway/internal/gatewaytest"
 	"wp-agent-gateway/internal/wptest"
 )
 
 func TestAPersonStaysInControl(t *testing.T) {
 	t.Parallel()
 	var transcript strings.Builder
-	s, err := newStage(buildGateway(t), &transcript)
+	s, err := newStage(gatewaytest.Build(t), &transcript)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"wp-agent-gateway/internal/gatewaytest"
 	"wp-agent-gateway/internal/wptest"
 )
 
@@ -59,7 +60,7 @@ func TestTheComposeDemoSetsItselfUp(t *testing.T) {
 	for _, table := range site.Rows(t, "SHOW TABLES") {
 		site.Exec(t, "DROP TABLE "+table[0])
 	}
-	gateway, passwords, state := buildGateway(t), t.TempDir(), t.TempDir()
+	gateway, passwords, state := gatewaytest.Build(t), t.TempDir(), t.TempDir()
 	sh := shellIn(t, copyOf(t, "deploy/compose"), shared, "WPTEST_URL="+site.URL,
 		"GATEWAY_CONFIG=gateway/gateway.yaml", "PATH="+filepath.Dir(gateway)+":"+os.Getenv("PATH"))
 

@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
+
+	"wp-agent-gateway/internal/gatewaytest"
 )
 
 // prometheusOperator is the module whose definitions of ServiceMonitor and PrometheusRule are used.
@@ -142,7 +144,7 @@ func (c cluster) wantConfigurationInPod(t *testing.T, sh shell, pod string) {
 	for name, content := range files {
 		must(t, os.WriteFile(filepath.Join(mounted.dir, name), content, 0o440))
 	}
-	mounted.run(buildGateway(t), "check")
+	mounted.run(gatewaytest.Build(t), "check")
 }
 
 func (c cluster) addOperatorKinds(t *testing.T) {

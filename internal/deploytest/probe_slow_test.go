@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"wp-agent-gateway/internal/gatewaytest"
 	"wp-agent-gateway/internal/wptest"
 )
 
@@ -22,7 +23,7 @@ func TestAPodIsReadyForTheChallengeBeforeItHasACertificate(t *testing.T) {
 	editFile(t, filepath.Join(sh.dir, "gateway.yaml"), "listen: :8443", "listen: 127.0.0.1:0", "listen: :9090", "listen: 127.0.0.1:0",
 		"accept_terms: false", "accept_terms: true\n    ca: "+untrustedCA.URL,
 		"url: https://example.com", "url: "+site.URL, "/var/lib/wp-agent-gateway", t.TempDir())
-	admin := sh.start(`msg=listening public=\S+ admin=(\S+)`, buildGateway(t), "serve")[0]
+	admin := sh.start(`msg=listening public=\S+ admin=(\S+)`, gatewaytest.Build(t), "serve")[0]
 
 	if got := sh.run("curl", "-sS", admin+"/readyz"); !strings.Contains(got, "no TLS certificate") {
 		t.Errorf("/readyz says %q", got)

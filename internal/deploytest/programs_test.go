@@ -54,14 +54,6 @@ func (s shell) wantFailure(cause string, args ...string) {
 	}
 }
 
-// buildGateway builds as make does, and so shares its cache.
-func buildGateway(t *testing.T) string {
-	t.Helper()
-	binary := filepath.Join(t.TempDir(), "gateway")
-	shellIn(t, checkout, "CGO_ENABLED=0").run("go", "build", "-trimpath", "-ldflags", "-s -w", "-o", binary, "./cmd/gateway")
-	return binary
-}
-
 func copyOf(t *testing.T, dir string) string {
 	t.Helper()
 	copied := t.TempDir()

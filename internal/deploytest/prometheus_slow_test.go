@@ -17,6 +17,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"wp-agent-gateway/internal/gatewaytest"
 	"wp-agent-gateway/internal/wptest"
 )
 
@@ -85,10 +86,7 @@ func startMonitored(t *testing.T, site *wptest.Site) (public, token, prometheus 
 		}
 		return filepath.Join(dir, name)
 	}
-	binary := filepath.Join(dir, "gateway")
-	if output, err := exec.CommandContext(t.Context(), "go", "build", "-o", binary, "wp-agent-gateway/cmd/gateway").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	binary := gatewaytest.Build(t)
 	settings := write("gateway.yaml", `
 listen: 127.0.0.1:0
 admin: {listen: "127.0.0.1:0"}

@@ -9,10 +9,11 @@ import (
 	"time"
 
 	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/gatewaytest"
 )
 
 func TestEachShippedConfigurationPassesCheck(t *testing.T) {
-	gateway := buildGateway(t)
+	gateway := gatewaytest.Build(t)
 	for _, c := range []struct {
 		dir, secretName string
 		// stopper is the file that says how long a gateway gets to stop.

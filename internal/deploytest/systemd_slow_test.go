@@ -5,12 +5,14 @@ package deploytest
 import (
 	"path/filepath"
 	"testing"
+
+	"wp-agent-gateway/internal/gatewaytest"
 )
 
 func TestTheSystemdUnitIsValidAndHardened(t *testing.T) {
 	sh := shellIn(t, copyOf(t, "deploy/systemd"))
 	unit := filepath.Join(sh.dir, "wp-agent-gateway.service")
-	editFile(t, unit, "/usr/local/bin/gatewayctl", filepath.Join(sh.dir, "gatewayctl"), "/usr/local/bin/gateway", buildGateway(t))
+	editFile(t, unit, "/usr/local/bin/gatewayctl", filepath.Join(sh.dir, "gatewayctl"), "/usr/local/bin/gateway", gatewaytest.Build(t))
 	// Without this option an unknown key is only a warning.
 	verify := []string{"systemd-analyze", "verify", "--recursive-errors=no", unit}
 	// Exposure runs from 0 to 100.

@@ -36,9 +36,7 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
-var build = sync.OnceValues(func() ([]byte, error) {
-	return exec.Command("go", "build", "-ldflags=-s -w", "-o", binary, "wp-agent-gateway/cmd/gateway").CombinedOutput()
-})
+var build = sync.OnceValue(func() error { return gatewaytest.BuildAt(binary) })
 
 // gateway is the built program with two sites, which are one WordPress behind
 // two proxies. Tests make that of "blog" sick, and that of "shop" stays well.
@@ -69,8 +67,8 @@ agents:
 // install writes the configuration, with further keys at its top, and issues the agents' tokens.
 func install(t *testing.T, top string) *gateway {
 	t.Helper()
-	if output, err := build(); err != nil {
-		t.Fatalf("%v: %s", err, output)
+	if err := build(); err != nil {
+		t.Fatal(err)
 	}
 	g := &gateway{wp: untidy.Open(t), dir: t.TempDir()}
 	g.wp.Through(t, closing)
