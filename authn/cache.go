@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	cacheBytes    = 2 << 20
-	cacheCounters = 32 << 10 // ristretto asks for about ten for each entry that fits
+	cacheBytes    = 16 << 20  // room for more than 10,000 tokens, taken only as they are used
+	cacheCounters = 128 << 10 // ristretto asks for about ten for each entry that fits
 )
 
 // verifiedCache remembers which signed tokens are authentic.

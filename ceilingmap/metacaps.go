@@ -131,6 +131,8 @@ func (s *Session) seePost(p *post) caps {
 	return s.seePost(parent).or(s.readPostCap(p))
 }
 
+var statusAdjectives = map[string]string{"publish": "published ", "future": "scheduled ", "trash": "trashed ", "inherit": ""}
+
 // describe names a post by what decides its capabilities: "another user's published page".
 func (s *Session) describe(p *post) string {
 	if p == nil {
@@ -144,8 +146,7 @@ func (s *Session) describe(p *post) string {
 	} else if p.author == 0 {
 		whose = "anyone's "
 	}
-	state := map[string]string{"publish": "published ", "future": "scheduled ", "trash": "trashed ", "inherit": ""}
-	adjective, ok := state[p.status]
+	adjective, ok := statusAdjectives[p.status]
 	if !ok {
 		adjective = p.status + " "
 	}

@@ -82,19 +82,23 @@ var (
 	unknown = caps(nil)
 )
 
-func all(capabilities ...string) caps { return anyone.and(caps{capabilities}) }
+func all(capabilities ...string) caps { return caps{union(nil, capabilities)} }
+
+func union(left, right []string) []string {
+	both := append(make([]string, 0, len(left)+len(right)), left...)
+	for _, capability := range right {
+		if !slices.Contains(both, capability) {
+			both = append(both, capability)
+		}
+	}
+	return slices.Clip(both)
+}
 
 func (c caps) and(other caps) caps {
 	var product caps
 	for _, left := range c {
 		for _, right := range other {
-			both := slices.Clone(left)
-			for _, capability := range right {
-				if !slices.Contains(both, capability) {
-					both = append(both, capability)
-				}
-			}
-			product = product.or(caps{both})
+			product = product.or(caps{union(left, right)})
 		}
 	}
 	return product

@@ -1,10 +1,6 @@
 package ceilingmap
 
-import (
-	"github.com/go-json-experiment/json/jsontext"
-
-	"wp-agent-gateway/internal/rawjson"
-)
+import "wp-agent-gateway/internal/rawjson"
 
 // Rows judges the objects in a reply. Call Learn first, and the rest within [Session.Settle].
 type Rows struct {
@@ -25,15 +21,10 @@ func (r *Rows) ofWrite() *Rows {
 	return r
 }
 
-// Learn takes the facts of every row in a reply, so that none needs a look-up.
-func (r *Rows) Learn(reply jsontext.Value) {
-	switch {
-	case r.learn == nil:
-	case reply.Kind() == '{':
-		r.learn(rawjson.Members(reply))
-		r.learn(rawjson.Members(rawjson.At(reply, "previous"))) // of a deletion
-	default:
-		eachRow(reply, r.learn)
+// Learn takes the facts of a row. Give it every row of a reply, so that none needs a look-up.
+func (r *Rows) Learn(row []rawjson.Member) {
+	if r.learn != nil {
+		r.learn(row)
 	}
 }
 

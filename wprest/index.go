@@ -4,11 +4,9 @@ import (
 	"errors"
 	"iter"
 	"net/http"
-	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -28,7 +26,7 @@ type Route struct {
 	Template  string
 	Namespace string
 	endpoints []endpoint
-	regexp    func() *regexp.Regexp // nil result: PCRE that Go cannot follow
+	capture   capturer
 }
 
 type endpoint struct{ methods, args []string }
@@ -47,10 +45,7 @@ func ParseIndex(reply jsontext.Value) (*Index, error) {
 	for _, member := range rawjson.Members(rawjson.At(reply, "routes")) {
 		pattern, fields := member.Name, rawjson.Members(member.Value)
 		route := &Route{Template: Template(pattern), Namespace: rawjson.String(fields.Get("namespace"))}
-		route.regexp = sync.OnceValue(func() *regexp.Regexp {
-			compiled, _ := regexp.Compile(`(?i)^` + pattern + `$`)
-			return compiled
-		})
+		route.capture = capturerOf(pattern, route.Template)
 		for handler := range rawjson.Elements(fields.Get("endpoints")) {
 			e := endpoint{methods: rawjson.Strings(rawjson.At(handler, "methods"))}
 			for _, arg := range rawjson.Members(rawjson.At(handler, "args")) {
@@ -149,7 +144,7 @@ func (x *Index) Find(method, route string) *Match {
 	if method == http.MethodHead {
 		method = http.MethodGet
 	}
-	var candidates []int
+	candidates := make([]int, 0, 32)
 	for prefix := range Prefixes(route) {
 		candidates = append(candidates, x.byPrefix[prefix]...)
 	}
@@ -184,23 +179,14 @@ func (r *Route) match(method, route string) *Match {
 	at := slices.IndexFunc(r.endpoints, func(e endpoint) bool {
 		return method == http.MethodOptions || slices.Contains(e.methods, method)
 	})
-	if at < 0 || r.regexp() == nil {
+	if at < 0 {
 		return nil
 	}
-	groups := r.regexp().FindStringSubmatch(route)
-	if groups == nil {
+	captures, ok := r.capture(route)
+	if !ok {
 		return nil
 	}
-	match := &Match{Route: r, Methods: r.endpoints[at].methods}
-	for i, name := range r.regexp().SubexpNames() {
-		if name != "" && groups[i] != "" {
-			if match.Captures == nil {
-				match.Captures = map[string]string{}
-			}
-			match.Captures[name] = groups[i]
-		}
-	}
-	return match
+	return &Match{Route: r, Captures: captures, Methods: r.endpoints[at].methods}
 }
 
 // Bind finds the call's handler and settles the call against it. A parameter
@@ -212,7 +198,7 @@ func (x *Index) Bind(call *Call) (*Match, error) {
 		return nil, nil
 	}
 	// Namespaces are compared by case, so the site's spelling may lead to another handler.
-	if route := match.spelling(); route != call.Route && strings.EqualFold(route, call.Route) {
+	if route := match.respelling(call.Route); route != call.Route && strings.EqualFold(route, call.Route) {
 		if respelled := x.Find(call.Method, route); respelled != nil {
 			call.Route, match = route, respelled
 		}
@@ -228,8 +214,12 @@ func (x *Index) Bind(call *Call) (*Match, error) {
 	return match, nil
 }
 
-func (m *Match) spelling() string {
-	route := m.Template
+// respelling returns the site's spelling of the route, if that may differ in case.
+func (m *Match) respelling(route string) string {
+	if strings.ToLower(route) == route && strings.ToLower(m.Template) == m.Template {
+		return route
+	}
+	route = m.Template
 	for name, inPath := range m.Captures {
 		route = strings.Replace(route, "{"+name+"}", inPath, 1)
 	}

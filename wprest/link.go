@@ -1,6 +1,7 @@
 package wprest
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 )
@@ -21,7 +22,7 @@ func (r Root) Cut(link string) (route, query string, ok bool) {
 		return "", "", false
 	}
 	if !plain {
-		return "/" + strings.TrimPrefix(route, "/"), query, true
+		return cmp.Or(route, "/"), query, true
 	}
 	params, err := readPairs(query, linkLimits)
 	route, ok = params.Text("rest_route")

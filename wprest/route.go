@@ -33,6 +33,7 @@ func errOutside() error {
 // none after it, and no escape that hides a plain character.
 func cleanRoute(route string) (string, error) {
 	var clean strings.Builder
+	clean.Grow(len(route) + 1)
 	clean.WriteByte('/')
 	route = strings.Trim(route, "/")
 	for i := 0; i < len(route); i++ {

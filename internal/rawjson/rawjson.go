@@ -1,13 +1,12 @@
 // Package rawjson walks JSON one level at a time and leaves the rest as bytes,
 // so that a reply can be judged and trimmed without being decoded.
 //
-// Its input must be valid JSON, which callers check once where it enters.
+// Its input must be valid JSON, which callers check once where it enters, as with [Valid].
 // A value of another kind than a function expects counts as empty, which
 // suits PHP: it writes [] for an empty object.
 package rawjson
 
 import (
-	"bytes"
 	"iter"
 	"slices"
 	"strconv"
@@ -29,15 +28,25 @@ func Members(v jsontext.Value) Object {
 	if v.Kind() != '{' {
 		return nil
 	}
-	object := make(Object, 0, 8)
-	for at := skipFiller(v, bytes.IndexByte(v, '{')+1); v[at] != '}'; {
-		nameEnd := skipValue(v, at)
-		start := skipFiller(v, nameEnd)
-		end := skipValue(v, start)
-		object = append(object, Member{String(v[at:nameEnd]), v[start:end:end]})
-		at = skipFiller(v, end)
-	}
+	object, _ := objectAt(v, 0)
 	return object
+}
+
+// objectAt also returns the offset just past the object. All the names share one allocation.
+func objectAt(v []byte, at int) (Object, int) {
+	spans, names := make([]span, 0, 32), make([]byte, 0, 320)
+	for at = inside(v, at); v[at] != '}'; {
+		member := memberAt(v, at)
+		quoted := v[member.name:member.nameEnd]
+		member.name, names = len(names), appendText(names, quoted)
+		member.nameEnd = len(names)
+		spans, at = append(spans, member), skipFiller(v, member.end)
+	}
+	object, text := make(Object, len(spans)), string(names)
+	for i, member := range spans {
+		object[i] = Member{text[member.name:member.nameEnd], v[member.value:member.end:member.end]}
+	}
+	return object, at + 1
 }
 
 // Elements yields the elements of an array.
@@ -46,7 +55,7 @@ func Elements(v jsontext.Value) iter.Seq[jsontext.Value] {
 		if v.Kind() != '[' {
 			return
 		}
-		for at := skipFiller(v, bytes.IndexByte(v, '[')+1); v[at] != ']'; {
+		for at := inside(v, 0); v[at] != ']'; {
 			end := skipValue(v, at)
 			if !yield(v[at:end:end]) {
 				return
@@ -56,12 +65,53 @@ func Elements(v jsontext.Value) iter.Seq[jsontext.Value] {
 	}
 }
 
+// Row is a value, with its members if it is an object.
+type Row struct {
+	Value   jsontext.Value
+	Members Object
+}
+
+// Rows is Elements and the Members of each, in one pass over the bytes.
+func Rows(v jsontext.Value) []Row {
+	if v.Kind() != '[' {
+		return nil
+	}
+	var rows []Row
+	for at := inside(v, 0); v[at] != ']'; {
+		var members Object
+		var end int
+		if v[at] == '{' {
+			members, end = objectAt(v, at)
+		} else {
+			end = skipValue(v, at)
+		}
+		rows, at = append(rows, Row{v[at:end:end], members}), skipFiller(v, end)
+	}
+	return rows
+}
+
 // At follows member names down from v. It returns nil where one is missing.
 func At(v jsontext.Value, names ...string) jsontext.Value {
 	for _, name := range names {
-		v = Members(v).Get(name)
+		_, v, _ = Cut(v, name)
 	}
 	return v
+}
+
+// Cut returns the value of a member, or nil, and the bytes of the object around it.
+func Cut(v jsontext.Value, name string) (before []byte, value jsontext.Value, after []byte) {
+	if v.Kind() != '{' {
+		return v, nil, nil
+	}
+	buffer := make([]byte, 0, 32)
+	for at := inside(v, 0); v[at] != '}'; {
+		member := memberAt(v, at)
+		if string(appendText(buffer, v[member.name:member.nameEnd])) == name {
+			return v[:member.value:member.value], v[member.value:member.end:member.end], v[member.end:]
+		}
+		at = skipFiller(v, member.end)
+	}
+	return v, nil, nil
 }
 
 // Get returns the value of a member, or nil.
@@ -94,13 +144,17 @@ func (o Object) Value() jsontext.Value {
 	for _, member := range o {
 		size += len(member.Name) + len(member.Value) + 4
 	}
-	out := append(make([]byte, 0, size), '{')
+	return o.AppendTo(make([]byte, 0, size))
+}
+
+// AppendTo appends what Value returns.
+func (o Object) AppendTo(out []byte) []byte {
+	out = append(out, '{')
 	for i, member := range o {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		out, _ = jsontext.AppendQuote(out, member.Name)
-		out = append(append(out, ':'), member.Value...)
+		out = append(append(AppendQuote(out, member.Name), ':'), member.Value...)
 	}
 	return append(out, '}')
 }
@@ -119,24 +173,6 @@ func Array(values []jsontext.Value) jsontext.Value {
 		out = append(out, value...)
 	}
 	return append(out, ']')
-}
-
-// Quote returns text as a JSON string. Invalid UTF-8 becomes U+FFFD.
-func Quote(text string) jsontext.Value {
-	out, _ := jsontext.AppendQuote(nil, text)
-	return out
-}
-
-// String returns the text of a string, and "" for anything else.
-func String(v jsontext.Value) string {
-	if len(v) < 2 || v[0] != '"' {
-		return ""
-	}
-	if bytes.IndexByte(v, '\\') < 0 {
-		return string(v[1 : len(v)-1])
-	}
-	text, _ := jsontext.AppendUnquote(nil, v)
-	return string(text)
 }
 
 // Strings returns the texts of an array's elements.
@@ -159,50 +195,3 @@ func Int(v jsontext.Value) int64 {
 
 // True reports whether v is the literal true.
 func True(v jsontext.Value) bool { return string(v) == "true" }
-
-func isFiller(c byte) bool { return c <= ' ' || c == ',' || c == ':' }
-
-func skipFiller(v []byte, at int) int {
-	for isFiller(v[at]) {
-		at++
-	}
-	return at
-}
-
-// skipValue returns the offset just past the value that starts at v[at].
-func skipValue(v []byte, at int) int {
-	switch v[at] {
-	case '"':
-		return skipString(v, at)
-	case '{', '[':
-		for depth := 0; ; at++ {
-			switch v[at] {
-			case '"':
-				at = skipString(v, at) - 1
-			case '{', '[':
-				depth++
-			case '}', ']':
-				if depth--; depth == 0 {
-					return at + 1
-				}
-			}
-		}
-	}
-	for !isFiller(v[at]) && v[at] != '}' && v[at] != ']' {
-		at++
-	}
-	return at
-}
-
-func skipString(v []byte, at int) int {
-	for {
-		at += 1 + bytes.IndexByte(v[at+1:], '"')
-		escapes := 0
-		for v[at-1-escapes] == '\\' {
-			escapes++
-		}
-		if escapes%2 == 0 {
-			return at + 1
-		}
-	}
-}

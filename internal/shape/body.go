@@ -16,38 +16,73 @@ import (
 type pass struct {
 	*Shaper
 	embeds map[string]jsontext.Value // by link
+	// relations is reused by each _links object for its shaped relations.
+	relations []byte
 }
 
 // maxLinkDepth reaches the links of the index's routes, and of a batch of a plugin's own.
 const maxLinkDepth = 3
 
-func (s *pass) body(p *Plan, body jsontext.Value) (jsontext.Value, *ceilingmap.Need) {
-	rows := p.requirement.Rows
+// document is a body, taken apart once for all the passes over it. A pass changes only copies of its members.
+type document struct {
+	value   jsontext.Value
+	members rawjson.Object // of an object
+	rows    []rawjson.Row  // of an array
+}
+
+func parse(body jsontext.Value) document {
+	return document{body, rawjson.Members(body), rawjson.Rows(body)}
+}
+
+func (d document) teach(rules *ceilingmap.Rows) {
+	if rules == nil {
+		return
+	}
+	if d.members != nil {
+		rules.Learn(d.members)
+		rules.Learn(rawjson.Members(d.members.Get("previous"))) // of a deletion
+	}
+	for _, row := range d.rows {
+		rules.Learn(row.Members)
+	}
+}
+
+func (s *pass) body(p *Plan, body document) (jsontext.Value, *ceilingmap.Need) {
+	rows, fields := p.requirement.Rows, slices.Clone(body.members)
 	switch {
 	case rows != nil && rows.Keyed:
-		kept := slices.DeleteFunc(rawjson.Members(body), func(m rawjson.Member) bool { return !s.sees(rows.Need(0, m.Name)) })
-		return s.object(p, kept, 0), nil
-	case body.Kind() == '[':
-		var kept []jsontext.Value
-		for row := range rawjson.Elements(body) {
-			fields := rawjson.Members(row)
-			if rows != nil && s.Subject.Bounded() && !s.sees(rows.Need(rawjson.Int(fields.Get("id")), "")) {
-				continue
-			}
-			if row.Kind() == '{' {
-				row = s.row(p, fields)
-			}
-			kept = append(kept, row)
-		}
-		return rawjson.Array(kept), nil
-	case body.Kind() != '{':
-		return body, nil
+		kept := slices.DeleteFunc(fields, func(m rawjson.Member) bool { return !s.sees(rows.Need(0, m.Name)) })
+		return s.object(p, kept, 0).Value(), nil
+	case body.value.Kind() == '[':
+		return s.list(p, body), nil
+	case body.value.Kind() != '{':
+		return body.value, nil
 	case rows == nil || p.requirement.Write:
-		return s.row(p, rawjson.Members(body)), nil
+		return s.row(p, fields).Value(), nil
 	}
-	fields := rawjson.Members(body)
 	need := rows.Need(rawjson.Int(fields.Get("id")), "")
-	return s.row(p, fields), &need
+	return s.row(p, fields).Value(), &need
+}
+
+func (s *pass) list(p *Plan, body document) jsontext.Value {
+	rows := p.requirement.Rows
+	out := append(make([]byte, 0, len(body.value)+len(body.value)/16), '[') // the gateway's address may be the longer
+	var fields rawjson.Object
+	for _, row := range body.rows {
+		if rows != nil && s.Subject.Bounded() && !s.sees(rows.Need(rawjson.Int(row.Members.Get("id")), "")) {
+			continue
+		}
+		if len(out) > 1 {
+			out = append(out, ',')
+		}
+		if row.Members == nil {
+			out = append(out, row.Value...)
+		} else {
+			fields = append(fields[:0], row.Members...)
+			out = s.row(p, fields).AppendTo(out)
+		}
+	}
+	return append(out, ']')
 }
 
 func (s *pass) sees(need ceilingmap.Need) bool {
@@ -55,7 +90,7 @@ func (s *pass) sees(need ceilingmap.Need) bool {
 }
 
 // row shapes one object of the kind that the call is about.
-func (s *pass) row(p *Plan, fields rawjson.Object) jsontext.Value {
+func (s *pass) row(p *Plan, fields rawjson.Object) rawjson.Object {
 	if s.Subject.Bounded() {
 		if rows := p.requirement.Rows; rows != nil {
 			rows.Trim(fields, s.Subject.Can)
@@ -64,7 +99,7 @@ func (s *pass) row(p *Plan, fields rawjson.Object) jsontext.Value {
 			fields = without(fields, strings.Split(path, "."))
 		}
 		if previous := fields.Get("previous"); previous.Kind() == '{' && p.requirement.Rows != nil {
-			fields.Replace("previous", s.row(p, rawjson.Members(previous))) // what a deletion removed
+			fields.Replace("previous", s.row(p, rawjson.Members(previous)).Value()) // what a deletion removed
 		}
 		if s.withholdRendering(p, fields); p.call.Method == http.MethodDelete {
 			s.blankDeleted(fields)
@@ -82,7 +117,7 @@ func without(fields rawjson.Object, path []string) rawjson.Object {
 }
 
 // object shapes the links of an object, and of those within it.
-func (s *pass) object(p *Plan, fields rawjson.Object, depth int) jsontext.Value {
+func (s *pass) object(p *Plan, fields rawjson.Object, depth int) rawjson.Object {
 	links := fields.Get("_links")
 	if embedded := fields.Get("_embedded"); embedded != nil {
 		if fields.Replace("_embedded", s.embedded(links, embedded)); string(fields.Get("_embedded")) == "{}" {
@@ -100,7 +135,7 @@ func (s *pass) object(p *Plan, fields rawjson.Object, depth int) jsontext.Value 
 			fields[i].Value = s.nested(p, field.Value, depth+1)
 		}
 	}
-	return fields.Value()
+	return fields
 }
 
 func (s *pass) nested(p *Plan, value jsontext.Value, depth int) jsontext.Value {
@@ -109,7 +144,7 @@ func (s *pass) nested(p *Plan, value jsontext.Value, depth int) jsontext.Value {
 		return value
 	}
 	if kind == '{' {
-		return s.object(p, rawjson.Members(value), depth)
+		return s.object(p, rawjson.Members(value), depth).Value()
 	}
 	var elements []jsontext.Value
 	for element := range rawjson.Elements(value) {
@@ -126,7 +161,7 @@ func (s *pass) schema(schema jsontext.Value) jsontext.Value {
 		return schema
 	}
 	for i, link := range links {
-		links[i] = s.link(link)
+		links[i] = s.appendLink(nil, link)
 	}
 	fields.Replace("links", rawjson.Array(links))
 	return fields.Value()

@@ -69,7 +69,7 @@ func (s *pass) judgeEmbed(link string, entry jsontext.Value) jsontext.Value {
 		blankProtected(fields)
 		entry = fields.Value()
 	}
-	shaped, need := s.body(&Plan{call: call, requirement: requirement}, entry)
+	shaped, need := s.body(&Plan{call: call, requirement: requirement}, parse(entry))
 	if need != nil && !s.sees(*need) {
 		return forbidden
 	}

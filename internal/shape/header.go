@@ -1,8 +1,8 @@
 package shape
 
 import (
+	"iter"
 	"net/http"
-	"regexp"
 	"strings"
 
 	"wp-agent-gateway/internal/rawjson"
@@ -15,8 +15,6 @@ var passedOn = []string{
 	"Content-Disposition", "Retry-After", "X-Wp-Total", "X-Wp-Totalpages", "X-Wp-Upload-Attachment-Id",
 	"X-Wp-Deprecatedfunction", "X-Wp-Deprecatedparam", "X-Wp-Doingitwrong",
 }
-
-var linkValue = regexp.MustCompile(`<([^>]*)>([^<]*)`)
 
 func (s *pass) header(p *Plan, reply *site.Reply) http.Header {
 	header := make(http.Header, 8)
@@ -41,10 +39,10 @@ func (s *pass) header(p *Plan, reply *site.Reply) http.Header {
 		}
 	}
 	var links []string
-	for _, link := range linkValue.FindAllStringSubmatch(strings.Join(reply.Header["Link"], ", "), -1) {
-		target, attributes := s.repoint(link[1]), strings.TrimRight(link[2], ", ")
+	for link, attributes := range linksIn(strings.Join(reply.Header["Link"], ", ")) {
+		target := s.repoint(link)
 		if strings.Contains(attributes, `rel="next"`) || strings.Contains(attributes, `rel="prev"`) {
-			target = s.pageLink(p, link[1])
+			target = s.pageLink(p, link)
 		}
 		links = append(links, "<"+target+">"+attributes)
 	}
@@ -52,6 +50,20 @@ func (s *pass) header(p *Plan, reply *site.Reply) http.Header {
 		header.Set("Link", strings.Join(links, ", "))
 	}
 	return header
+}
+
+// linksIn yields the target and the attributes of each link in a Link header.
+func linksIn(header string) iter.Seq2[string, string] {
+	return func(yield func(target, attributes string) bool) {
+		for _, rest, more := strings.Cut(header, "<"); more; {
+			target, tail, closed := strings.Cut(rest, ">")
+			var attributes string
+			attributes, rest, more = strings.Cut(tail, "<")
+			if !closed || !yield(target, strings.TrimRight(attributes, ", ")) {
+				return
+			}
+		}
+	}
 }
 
 func (s *Shaper) repoint(link string) string {

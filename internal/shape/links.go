@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -21,19 +22,26 @@ func (s *pass) links(p *Plan, links jsontext.Value) jsontext.Value {
 	}
 	relations := slices.DeleteFunc(rawjson.Members(links), func(m rawjson.Member) bool { return !s.showsLink(p, m) })
 	// WordPress defines the wp: prefix only while a link uses it.
-	if !slices.ContainsFunc(relations, func(m rawjson.Member) bool { return slices.Contains([]byte(m.Name), ':') }) {
+	if !slices.ContainsFunc(relations, func(m rawjson.Member) bool { return strings.Contains(m.Name, ":") }) {
 		relations = relations.Without("curies")
 	}
+	out := slices.Grow(s.relations[:0], len(links))
 	for i, relation := range relations {
 		if relation.Value.Kind() != '[' {
 			continue
 		}
-		var shaped []jsontext.Value
+		start := len(out)
+		out = append(out, '[')
 		for link := range rawjson.Elements(relation.Value) {
-			shaped = append(shaped, s.link(link))
+			if len(out) > start+1 {
+				out = append(out, ',')
+			}
+			out = s.appendLink(out, link)
 		}
-		relations[i].Value = rawjson.Array(shaped)
+		out = append(out, ']')
+		relations[i].Value = out[start:]
 	}
+	s.relations = out
 	return relations.Value()
 }
 
@@ -54,22 +62,33 @@ func (s *pass) showsLink(p *Plan, relation rawjson.Member) bool {
 	return true
 }
 
-func (s *pass) link(link jsontext.Value) jsontext.Value {
-	fields := rawjson.Members(link)
-	route, query, ok := s.Session.Root.Cut(rawjson.String(fields.Get("href")))
+func (s *pass) appendLink(out []byte, link jsontext.Value) []byte {
+	before, href, after := rawjson.Cut(link, "href")
+	route, query, ok := s.Session.Root.Cut(rawjson.String(href))
 	if !ok {
-		return link
+		return append(out, link...)
 	}
-	fields.Replace("href", rawjson.Quote(s.address(route, query)))
-	if hints := rawjson.Members(fields.Get("targetHints")); hints != nil && s.Subject.Bounded() {
-		var allowed []jsontext.Value
-		for _, method := range s.allowed(rawjson.Strings(hints.Get("allow")), &wprest.Call{Method: http.MethodGet, Route: route}) {
-			allowed = append(allowed, rawjson.Quote(method))
+	// Most links have nothing but their address.
+	if len(link) > len(`{"href":}`)+len(href) && s.Subject.Bounded() {
+		if hinted := s.narrowHints(link, route); hinted != nil {
+			before, _, after = rawjson.Cut(hinted, "href")
 		}
-		hints.Replace("allow", rawjson.Array(allowed))
-		fields.Replace("targetHints", hints.Value())
 	}
-	return fields.Value()
+	return append(rawjson.AppendQuote(append(out, before...), s.address(route, query)), after...)
+}
+
+// narrowHints returns the link with the subject's methods in its targetHints, or nil if it names none.
+func (s *pass) narrowHints(link jsontext.Value, route string) jsontext.Value {
+	beforeHints, hints, afterHints := rawjson.Cut(link, "targetHints")
+	before, methods, after := rawjson.Cut(hints, "allow")
+	if methods == nil {
+		return nil
+	}
+	var allowed []jsontext.Value
+	for _, method := range s.allowed(rawjson.Strings(methods), &wprest.Call{Method: http.MethodGet, Route: route}) {
+		allowed = append(allowed, rawjson.Quote(method))
+	}
+	return slices.Concat(beforeHints, before, rawjson.Array(allowed), after, afterHints)
 }
 
 func (s *Shaper) address(route, query string) string {

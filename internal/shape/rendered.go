@@ -19,7 +19,8 @@ var (
 	latestPostsText = regexp.MustCompile(`wp-block-latest-posts__post-(?:full-content|excerpt)`)
 	// galleryOf finds the post whose attachments gallery_shortcode lists.
 	galleryOf = regexp.MustCompile(`gallery galleryid-(\d+)`)
-	markers   = [][]byte{[]byte("wp-block-post post-"), []byte("wp-block-latest-posts__"), []byte("gallery galleryid-")}
+	// markers are a part of each of those. They start at a rare letter, which makes the search quick.
+	markers = [][]byte{[]byte("k-post post-"), []byte("k-latest-posts__"), []byte("y galleryid-")}
 )
 
 var withheld = rawjson.Quote("<!-- Withheld by the gateway: this rendering may show posts that the agent cannot read. -->")
@@ -28,7 +29,7 @@ var withheld = rawjson.Quote("<!-- Withheld by the gateway: this rendering may s
 // the site's user, shows more of other posts than the ceiling may see.
 func (s *pass) withholdRendering(p *Plan, fields rawjson.Object) {
 	for i, field := range fields {
-		if !slices.ContainsFunc(markers, func(marker []byte) bool { return bytes.Contains(field.Value, marker) }) {
+		if field.Name != "rendered" && field.Value.Kind() != '{' || !slices.ContainsFunc(markers, func(marker []byte) bool { return bytes.Contains(field.Value, marker) }) {
 			continue
 		}
 		if field.Name == "rendered" && s.showsHiddenPost(p, field.Value) {

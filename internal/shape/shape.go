@@ -84,17 +84,19 @@ func (s *Shaper) Reply(ctx context.Context, p *Plan, reply *site.Reply) (*site.R
 	if r.Catalog && succeeded {
 		reply = s.curate(p, reply)
 	}
-	if r.Rows != nil && reply.JSON && succeeded {
-		r.Rows.Learn(reply.Body)
+	// An ability's output is its own, whatever it looks like.
+	shapesBody := reply.JSON && succeeded && (r.Tool == nil || r.Describes)
+	var body document
+	if shapesBody {
+		body = parse(reply.Body)
+		body.teach(r.Rows)
 	}
 	shaped := *reply
 	var need *ceilingmap.Need
 	err := s.Session.Settle(ctx, func() {
 		pass := pass{Shaper: s}
-		shaped.Header = pass.header(p, reply)
-		// An ability's output is its own, whatever it looks like.
-		if reply.JSON && succeeded && (r.Tool == nil || r.Describes) {
-			shaped.Body, need = pass.body(p, reply.Body)
+		if shaped.Header = pass.header(p, reply); shapesBody {
+			shaped.Body, need = pass.body(p, body)
 		}
 	})
 	// A write has happened, and its reply shows less for the facts that are missing.

@@ -7,9 +7,11 @@
 package site
 
 import (
+	"bytes"
 	"context"
 	"encoding/base64"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -79,7 +81,19 @@ func (s *Site) Client(user *config.User) *Client {
 			}
 		}
 	}
+	c.secrets = withoutImplied(c.secrets)
 	return c
+}
+
+// withoutImplied spares each reply the search for a secret that holds another.
+func withoutImplied(secrets [][]byte) (needed [][]byte) {
+	slices.SortFunc(secrets, func(a, b []byte) int { return len(a) - len(b) })
+	for _, secret := range secrets {
+		if !slices.ContainsFunc(needed, func(shorter []byte) bool { return bytes.Contains(secret, shorter) }) {
+			needed = append(needed, secret)
+		}
+	}
+	return needed
 }
 
 // Reply is the site's answer. Body is valid JSON when JSON is set.

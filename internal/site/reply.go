@@ -9,8 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
+	"sync"
 
 	"wp-agent-gateway/internal/rawjson"
 )
@@ -26,24 +25,22 @@ func (c *Client) readReply(response *http.Response) (*Reply, *Fault) {
 	if encoding := reply.Header.Get("Content-Encoding"); encoding != "" && !strings.EqualFold(encoding, "identity") {
 		return nil, misbehaved("Have the web server obey Accept-Encoding.", "its reply is compressed with %.20q, and only gzip was asked for", encoding)
 	}
-	var body bytes.Buffer
-	body.Grow(int(min(max(response.ContentLength, 2048), 1<<20)) + bytes.MinRead)
-	if _, err := body.ReadFrom(io.LimitReader(response.Body, c.limits.Reply+1)); err != nil {
+	var err error
+	if reply.Body, err = readAll(io.LimitReader(response.Body, c.limits.Reply+1)); err != nil {
 		fault := transportFault(err)
 		fault.MayHaveRun = true
 		return nil, fault
 	}
-	if int64(body.Len()) > c.limits.Reply {
+	if int64(len(reply.Body)) > c.limits.Reply {
 		return nil, misbehaved("Ask for less, or raise limits.reply.", "its reply is larger than %d bytes (limits.reply)", c.limits.Reply)
 	}
-	reply.Body = body.Bytes()
 	if c.echoesCredential(reply) {
 		return nil, misbehaved("Turn off whatever on the site prints request headers, and replace the application password and any secret in the site's headers.", "its reply held the gateway's own credential")
 	}
 	// A PHP file saved with a byte order mark prints it before every reply.
-	text := jsontext.Value(bytes.Trim(reply.Body, "\ufeff \t\r\n"))
+	text := bytes.Trim(reply.Body, "\ufeff \t\r\n")
 	mediaType, _, _ := strings.Cut(strings.ToLower(reply.Header.Get("Content-Type")), ";")
-	if !isDownload(mediaType) && text.IsValid(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) {
+	if !isDownload(mediaType) && rawjson.Valid(text) {
 		reply.bom = bytes.HasPrefix(reply.Body, []byte("\ufeff"))
 		reply.Body, reply.JSON = text, true
 		if reply.bare = reply.Status == http.StatusOK && mediaType == "text/html"; reply.bare {
@@ -54,6 +51,22 @@ func (c *Client) readReply(response *http.Response) (*Reply, *Fault) {
 		return nil, fault
 	}
 	return reply, nil
+}
+
+const maxPooledBytes = 1 << 20
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// readAll allocates a body once, at its size, which PHP does not announce.
+func readAll(body io.Reader) ([]byte, error) {
+	buffer, _ := buffers.Get().(*bytes.Buffer)
+	buffer.Reset()
+	_, err := buffer.ReadFrom(body)
+	if buffer.Cap() > maxPooledBytes {
+		return buffer.Bytes(), err
+	}
+	defer buffers.Put(buffer)
+	return bytes.Clone(buffer.Bytes()), err
 }
 
 // isDownload is false for the types that WordPress, PHP's own output and error pages have.

@@ -35,7 +35,7 @@ func newTransport(site *config.Site) (*transport, error) {
 		TLSClientConfig:     tlsConfig,
 		TLSHandshakeTimeout: 10 * time.Second,
 		Protocols:           &http1,
-		MaxIdleConnsPerHost: 64,
+		MaxIdleConnsPerHost: max(site.MaxRunning, 64),
 		// Apache closes after 5 s, and a write that meets a closing connection cannot be repeated.
 		IdleConnTimeout:        4 * time.Second,
 		MaxResponseHeaderBytes: 256 << 10,

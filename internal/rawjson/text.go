@@ -1,0 +1,68 @@
+package rawjson
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Quote returns text as a JSON string. Invalid UTF-8 becomes U+FFFD.
+func Quote(text string) jsontext.Value { return AppendQuote(make([]byte, 0, len(text)+2), text) }
+
+// AppendQuote appends the pieces, joined, as Quote writes them.
+func AppendQuote(out []byte, pieces ...string) []byte {
+	start := len(out)
+	out = append(out, '"')
+	for _, piece := range pieces {
+		out = append(out, piece...)
+	}
+	for _, c := range out[start+1:] {
+		if !standsForItself[c] {
+			out, _ = jsontext.AppendQuote(out[:start], strings.Join(pieces, ""))
+			return out
+		}
+	}
+	return append(out, '"')
+}
+
+var standsForItself = func() (table [256]bool) {
+	for c := ' '; c <= '~'; c++ {
+		table[c] = c != '"' && c != '\\'
+	}
+	return table
+}()
+
+// String returns the text of a string, and "" for anything else.
+func String(v jsontext.Value) string {
+	if len(v) < 2 || v[0] != '"' {
+		return ""
+	}
+	if bytes.IndexByte(v, '\\') < 0 {
+		return string(v[1 : len(v)-1])
+	}
+	return string(appendText(make([]byte, 0, 128), v))
+}
+
+// appendText appends the text of a string. It knows the escape that fills PHP's
+// links, \/, and leaves a string with any other to the library.
+func appendText(out, quoted []byte) []byte {
+	start := len(out)
+	out = append(out, quoted[1:len(quoted)-1]...)
+	text, escaped := out[start:], false
+	kept := bytes.IndexByte(text, '\\')
+	if kept < 0 {
+		return out
+	}
+	for _, c := range text[kept:] {
+		if escaped && c != '/' {
+			unquoted, _ := jsontext.AppendUnquote(nil, quoted)
+			return append(out[:start], unquoted...)
+		}
+		if escaped = c == '\\'; !escaped {
+			text[kept] = c
+			kept++
+		}
+	}
+	return out[:start+kept]
+}
