@@ -5,13 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
-	"strings"
-	"sync"
 
 	"go.yaml.in/yaml/v4"
 
-	"wp-agent-gateway/wprest"
+	"wp-agent-gateway/internal/routing"
 )
 
 // Pack is a set of rules for the routes, abilities and meta keys of a plugin or a site.
@@ -25,7 +22,7 @@ type Pack struct {
 
 // RouteRule says what the calls that it matches need. Every rule that matches applies.
 type RouteRule struct {
-	// Match is a [wprest.Pattern].
+	// Match is a method and a route, such as "GET /acme/v1/stats/{id}".
 	Match    string   `yaml:"match"`
 	Requires []string `yaml:"requires"`
 	// Write defaults to true for every method but GET.
@@ -67,7 +64,7 @@ func ParsePack(source []byte) (Pack, error) {
 		return Pack{}, errors.New(`the pack has no "name"`)
 	}
 	for _, rule := range pack.Routes {
-		if _, err := wprest.ParsePattern(rule.Match); err != nil {
+		if _, err := routing.ParsePattern(rule.Match); err != nil {
 			return Pack{}, err
 		}
 		if rule.Requires == nil && rule.When == "" {
@@ -90,7 +87,8 @@ func ParsePack(source []byte) (Pack, error) {
 //go:embed packs/*.yaml
 var packFiles embed.FS
 
-var builtInPacks = sync.OnceValue(func() []Pack {
+// BuiltInPacks returns the packs that every gateway has: one for each file in packs/.
+func BuiltInPacks() []Pack {
 	names, _ := fs.Glob(packFiles, "packs/*.yaml")
 	packs := make([]Pack, len(names))
 	for i, name := range names {
@@ -101,59 +99,4 @@ var builtInPacks = sync.OnceValue(func() []Pack {
 		}
 	}
 	return packs
-})
-
-// Settings is what an operator says of a site.
-type Settings struct {
-	// Own holds the rules in the configuration, and Packs those in files.
-	Own   Pack
-	Packs []Pack
-	// WriteCategories are the ability categories that count as writing.
-	WriteCategories []string
-	// PrivacyPage is the id of the privacy policy page, which REST does not
-	// show. Nil stands for the page that WordPress makes, and 0 for none.
-	PrivacyPage *int64
-}
-
-// Rules is an operator's settings joined with the built-in packs.
-type Rules struct {
-	settings Settings
-	routes   map[string][]routeRule // by their patterns' prefix
-}
-
-type routeRule struct {
-	RouteRule
-	pattern wprest.Pattern
-	name    string
-	// own marks a rule in the configuration, whose {name} takes any segment.
-	own bool
-}
-
-// NewRules checks the settings and prepares them for matching.
-func NewRules(settings Settings) (*Rules, error) {
-	rules := &Rules{settings: settings, routes: map[string][]routeRule{}}
-	for i, pack := range append([]Pack{settings.Own}, rules.packs()...) {
-		for _, rule := range pack.Routes {
-			pattern, err := wprest.ParsePattern(rule.Match)
-			if err != nil {
-				return nil, err
-			}
-			prefix := pattern.Prefix()
-			rules.routes[prefix] = append(rules.routes[prefix], routeRule{rule, pattern, pack.Name + ": " + pattern.String(), i == 0})
-		}
-	}
-	return rules, nil
-}
-
-func (r *Rules) packs() []Pack {
-	return append(append([]Pack{}, r.settings.Packs...), builtInPacks()...)
-}
-
-// MatchName reports whether a name fits a pattern, in which * stays within one segment.
-func MatchName(pattern, name string) bool {
-	if !strings.Contains(pattern, "*") {
-		return pattern == name
-	}
-	ok, _ := path.Match(pattern, name)
-	return ok
 }

@@ -123,7 +123,7 @@ type AbilityRule struct {
 
 // RouteRule is what the operator says that a route needs.
 type RouteRule struct {
-	// Match is accepted by wprest.ParsePattern.
+	// Match is a method and a route, such as "GET /acme/v1/stats/{id}".
 	Match string `key:"match,required"`
 	// Requires is empty for a public route.
 	Requires []string `key:"requires,required"`

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"wp-agent-gateway/ceilingmap"
-	"wp-agent-gateway/wprest"
+	"wp-agent-gateway/internal/routing"
 )
 
 var (
@@ -81,7 +81,7 @@ func checkName(r *report, at *place, name string) {
 }
 
 func checkPattern(r *report, at *place, text string) {
-	if _, err := wprest.ParsePattern(text); err != nil {
+	if _, err := routing.ParsePattern(text); err != nil {
 		r.fail(at, "%v", err)
 	}
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/nearest"
+	"wp-agent-gateway/internal/routing"
 	"wp-agent-gateway/internal/tools"
 )
 
@@ -24,7 +24,7 @@ func checkTool(r *report, at *place, name string) {
 		r.warn(at, `"*" matches no ability; write "*/*" for all abilities, and "*.*" for all built-in tools`)
 	case strings.Contains(name, "/") || !isToolName(name):
 		checkAbility(r, at, name)
-	case slices.ContainsFunc(builtIn, func(tool string) bool { return ceilingmap.MatchName(name, tool) }):
+	case slices.ContainsFunc(builtIn, func(tool string) bool { return routing.MatchName(name, tool) }):
 	case isClose:
 		r.warn(at, "%q matches no tool; did you mean %q?", name, meant)
 	default:

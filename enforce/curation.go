@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/internal/routing"
 )
 
 // Curation chooses the tools that an agent is offered. It is not the boundary:
@@ -43,5 +44,5 @@ func (c Curation) optsIn(tool *ceilingmap.Tool) bool {
 }
 
 func names(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return ceilingmap.MatchName(pattern, name) })
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return routing.MatchName(pattern, name) })
 }

@@ -2,6 +2,7 @@ package enforce_test
 
 import (
 	"errors"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -197,7 +198,13 @@ type meddler struct{ refuses, hides bool }
 
 func (m meddler) Permit(_ principal.Principal, p enforce.Proposal) error {
 	p.Call.Route, p.Call.Params["a"][0] = "/other", '2'
-	clear(p.Capabilities)
+	if p.Decision.Verdict != enforce.Hold || p.Requirement.Tool.Name != p.Tool {
+		return errors.New("the proposal is not the held call")
+	}
+	clear(p.Decision.Capabilities)
+	clear(p.Requirement.Needs[0].AnyOf[0])
+	clear(p.Requirement.Needs)
+	clear(p.Requirement.Tool.Requires)
 	if m.refuses {
 		return errors.New("not today")
 	}
@@ -214,10 +221,11 @@ func TestAPolicyHasTheLastWordButChangesNothing(t *testing.T) {
 		for _, observe := range []bool{false, true} {
 			s, call, edit := agent(grants{GrantWithApproval: list("edit")}), deletion(), &tool{Name: "a/b", Rule: "rule", Requires: list("edit")}
 			s.Policy, s.Observe = policy, observe
-			if got := describe(s.Decide(call, edit.Requirement())); got != want || s.Offers(edit) == policy.hides {
+			r := edit.Requirement()
+			if got := describe(s.Decide(call, r)); got != want || s.Offers(edit) == policy.hides {
 				t.Errorf("%+v: got %q, want %q; offered %t", policy, got, want, s.Offers(edit))
 			}
-			if call.Route != deletion().Route || string(call.Params["a"]) != "1" || edit.Requires[0] != "edit" {
+			if call.Route != deletion().Route || string(call.Params["a"]) != "1" || edit.Requires[0] != "edit" || !reflect.DeepEqual(r, edit.Requirement()) {
 				t.Errorf("the policy changed %+v or %+v", call, edit)
 			}
 		}

@@ -19,14 +19,14 @@ type Policy interface {
 	Offer(p principal.Principal, tool ceilingmap.Tool) bool
 }
 
-// Proposal is a call that the ceiling allows.
+// Proposal is a call that the gateway would allow, or hold for a person.
 type Proposal struct {
 	Call *wprest.Call
 	// Tool names the ability that the call runs, or else the built-in tool that makes it, if any.
-	Tool         string
-	Capabilities []string
-	Write        bool
-	Dangerous    bool
+	Tool        string
+	Requirement ceilingmap.Requirement
+	// Decision is the one that stands if the policy permits the call.
+	Decision Decision
 }
 
 const notOfferedByPolicy = "The gateway's policy does not offer this tool."
@@ -35,10 +35,11 @@ func (s *Subject) askPolicy(call *wprest.Call, r *ceilingmap.Requirement, d Deci
 	if s.Policy == nil {
 		return nil
 	}
-	proposal := Proposal{Call: call.Clone(), Capabilities: slices.Clone(d.Capabilities), Write: r.Write, Dangerous: r.Dangerous}
 	if r.Tool != nil && !s.policyOffers(r.Tool) || r.Via != nil && !s.policyOffers(r.Via) {
 		return errors.New(notOfferedByPolicy) //nolint:staticcheck // Agents read it as a sentence.
 	}
+	d.Capabilities = slices.Clone(d.Capabilities)
+	proposal := Proposal{Call: call.Clone(), Requirement: cloneRequirement(*r), Decision: d}
 	if r.Tool != nil && !r.Describes {
 		proposal.Tool = r.Tool.Name
 	} else if r.Via != nil {
@@ -48,11 +49,28 @@ func (s *Subject) askPolicy(call *wprest.Call, r *ceilingmap.Requirement, d Deci
 }
 
 func (s *Subject) policyOffers(tool *ceilingmap.Tool) bool {
-	if s.Policy == nil {
-		return true
+	return s.Policy == nil || s.Policy.Offer(s.Principal, *cloneTool(tool))
+}
+
+// cloneRequirement leaves a policy no way to change the rules, which calls share.
+func cloneRequirement(r ceilingmap.Requirement) ceilingmap.Requirement {
+	r.Rules, r.Methods, r.Missing = slices.Clone(r.Rules), slices.Clone(r.Methods), r.Missing.Clone()
+	r.Tool, r.Via, r.Needs = cloneTool(r.Tool), cloneTool(r.Via), slices.Clone(r.Needs)
+	for i, need := range r.Needs {
+		r.Needs[i].AnyOf = slices.Clone(need.AnyOf)
+		for j, capabilities := range need.AnyOf {
+			r.Needs[i].AnyOf[j] = slices.Clone(capabilities)
+		}
+	}
+	return r
+}
+
+func cloneTool(tool *ceilingmap.Tool) *ceilingmap.Tool {
+	if tool == nil {
+		return nil
 	}
 	clone := *tool
 	clone.Requires, clone.SensitiveParameters = slices.Clone(tool.Requires), slices.Clone(tool.SensitiveParameters)
 	clone.InputSchema, clone.Described = tool.InputSchema.Clone(), tool.Described.Clone()
-	return s.Policy.Offer(s.Principal, clone)
+	return &clone
 }

@@ -56,10 +56,11 @@ func (s *Subject) Decide(call *wprest.Call, r *ceilingmap.Requirement) Decision 
 	if d.Verdict == Deny {
 		return d
 	}
+	d = s.holdIfNeeded(call, r, d)
 	if err := s.askPolicy(call, r, d); err != nil {
 		return Decision{Reason: PolicyDenied, Message: err.Error(), Capabilities: d.Capabilities}
 	}
-	return s.holdIfNeeded(call, r, d)
+	return d
 }
 
 // weigh applies curation, then the ceiling and the user's own rights.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/internal/routing"
 	"wp-agent-gateway/wprest"
 )
 
@@ -15,7 +16,7 @@ type Waivers struct{ entries []waiver }
 
 type waiver struct {
 	tool      string
-	route     wprest.Pattern
+	route     routing.Pattern
 	permanent bool
 }
 
@@ -28,7 +29,7 @@ func ParseWaivers(entries []string) (Waivers, error) {
 		entry, parsed.permanent = strings.CutSuffix(strings.TrimSpace(entry), "?force")
 		if len(strings.Fields(entry)) == 1 {
 			parsed.tool = strings.TrimSpace(entry)
-		} else if pattern, err := wprest.ParsePattern(entry); err != nil {
+		} else if pattern, err := routing.ParsePattern(entry); err != nil {
 			return Waivers{}, err
 		} else {
 			parsed.route = pattern
@@ -45,7 +46,7 @@ func (w Waivers) cover(call *wprest.Call, r *ceilingmap.Requirement) bool {
 			return false
 		case entry.tool != "":
 			tool := cmp.Or(r.Tool, r.Via)
-			return tool != nil && ceilingmap.MatchName(entry.tool, tool.Name)
+			return tool != nil && routing.MatchName(entry.tool, tool.Name)
 		case r.Template != "" && !entry.route.Fits(r.Template):
 			return false // /orders/{id} does not waive /orders/batch
 		}

@@ -24,7 +24,7 @@ import (
 type housePolicy struct{}
 
 func (housePolicy) Permit(p principal.Principal, proposal enforce.Proposal) error {
-	if p.Autonomous() && proposal.Write && strings.HasPrefix(proposal.Call.Route, "/wp/v2/pages") {
+	if p.Autonomous() && proposal.Requirement.Write && strings.HasPrefix(proposal.Call.Route, "/wp/v2/pages") {
 		return errors.New("only people change pages here")
 	}
 	return nil

@@ -14,6 +14,7 @@ import (
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/adapter"
 	"wp-agent-gateway/internal/repeat"
+	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/shape"
 	"wp-agent-gateway/internal/site"
 	"wp-agent-gateway/internal/snapshot"
@@ -65,7 +66,7 @@ type exchange struct {
 	// call is what was sent, and items the calls that it stands for: itself, or a batch's.
 	call    *wprest.Call
 	items   []*item
-	session *ceilingmap.Session
+	session *resolver.Session
 	unlock  func()
 	visit   site.Visit
 	// carrier is set for a call that travels through the MCP Adapter, and ties once it is resolved.
@@ -93,7 +94,7 @@ type exchange struct {
 // item is one call, and what became of it.
 type item struct {
 	call        *wprest.Call
-	requirement *ceilingmap.Requirement
+	requirement *resolver.Resolved
 	decision    enforce.Decision
 	plan        *shape.Plan
 	// reply is the item's own part of a batch's, or the whole reply.

@@ -59,7 +59,7 @@ func Explain(ctx context.Context, cfg *config.Config, agent string, r *http.Requ
 	explanation.Subject = x.subject
 	for _, it := range x.items {
 		if it.requirement != nil {
-			explanation.Calls = append(explanation.Calls, ExplainedCall{it.call, it.requirement, it.decision})
+			explanation.Calls = append(explanation.Calls, ExplainedCall{it.call, &it.requirement.Requirement, it.decision})
 		}
 		if it.decision.Verdict == enforce.Hold && explanation.Verdict == enforce.Allow {
 			explanation.Verdict, explanation.Reason, explanation.Message = enforce.Hold, it.decision.Reason, it.decision.Message

@@ -1,4 +1,8 @@
 package proxy
 
+import "wp-agent-gateway/internal/operator"
+
 // CountCommandsWrites spares a test the minute until the next sweep.
 var CountCommandsWrites = (*Gateway).countCommandsWrites
+
+func (g *Gateway) Desk() *operator.Desk { return g.desk }

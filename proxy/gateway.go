@@ -105,6 +105,7 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 	if err != nil {
 		return nil, errors.Join(err, outbox.Close(), g.closeAudit(), g.state.Close())
 	}
+	g.desk.HandOver(ctx)
 	g.metrics.Watch(g.desk.Gauges)
 	g.metrics.WatchHealth(g.health)
 	ctx, g.stop = context.WithCancel(context.WithoutCancel(ctx))
@@ -120,10 +121,6 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 	}
 	return g, nil
 }
-
-// Desk is how the gateway's own commands and console act for a person. Its type
-// is internal, so it is no part of the stable API.
-func (g *Gateway) Desk() *operator.Desk { return g.desk }
 
 // sweep removes from the store what has outlived its use, and keeps the console's chart current.
 func (g *Gateway) sweep(ctx context.Context) {

@@ -150,7 +150,7 @@ func (x *exchange) prepareHold(ctx context.Context) (*approval.Held, error) {
 // sightOf asks how much of the object the agent could read for itself.
 func (x *exchange) sightOf(ctx context.Context, subject *snapshot.Subject) (sight approval.Sight, err error) {
 	mayRead := func(call *wprest.Call) bool {
-		return x.subject.Decide(call, x.session.Foresee(call)).Verdict == enforce.Allow
+		return x.subject.Decide(call, &x.session.Foresee(call).Requirement).Verdict == enforce.Allow
 	}
 	err = x.session.Settle(ctx, func() {
 		switch {

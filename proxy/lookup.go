@@ -59,7 +59,7 @@ func (x *exchange) subjectOf(it *item) *snapshot.Subject {
 }
 
 func (x *exchange) writeOf(it *item) snapshot.Write {
-	w := snapshot.Write{Call: it.call, Requirement: it.requirement}
+	w := snapshot.Write{Call: it.call, Requirement: &it.requirement.Requirement}
 	if subject := x.subjectOf(it); subject != nil {
 		w.Subject = *subject
 	} else {

@@ -15,10 +15,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/audit"
-	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/mcp"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/site"
 	"wp-agent-gateway/wprest"
 )
@@ -32,7 +32,7 @@ type mcpDoor struct {
 	catalogs sync.Map // by site and login, the *mcp.Catalog of the latest description
 }
 
-func (d *mcpDoor) catalog(a *agent, rules *ceilingmap.Map) *mcp.Catalog {
+func (d *mcpDoor) catalog(a *agent, rules *resolver.Map) *mcp.Catalog {
 	key := [2]string{a.Site, a.User}
 	if kept, ok := d.catalogs.Load(key); ok && kept.(*mcp.Catalog).Site == rules {
 		return kept.(*mcp.Catalog)

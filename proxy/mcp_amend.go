@@ -6,9 +6,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/tools"
 	"wp-agent-gateway/wprest"
 )
@@ -21,7 +21,7 @@ func (b *toolbox) Amend(ctx context.Context, route string, change func(jsontext.
 		return nil, err
 	}
 	defer x.unlock()
-	x.holding = ceilingmap.Object(write)
+	x.holding = resolver.Object(write)
 	view := &wprest.Call{Method: http.MethodGet, Route: route}
 	edit := view.With(wprest.Params{"context": rawjson.Quote("edit")})
 	seen, isStored, err := b.readToAmend(ctx, view, edit)

@@ -13,7 +13,7 @@ func (x *exchange) queue(ctx context.Context) error {
 	subject := *x.subject
 	subject.Policy = nil // it can only narrow, and is asked once
 	for _, it := range x.items {
-		if subject.Decide(it.call, it.requirement).Verdict == enforce.Deny {
+		if subject.Decide(it.call, &it.requirement.Requirement).Verdict == enforce.Deny {
 			return nil
 		}
 	}

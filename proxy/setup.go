@@ -7,9 +7,9 @@ import (
 	"sync/atomic"
 
 	"wp-agent-gateway/authn"
-	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/site"
 	"wp-agent-gateway/principal"
 	"wp-agent-gateway/wprest"
@@ -29,7 +29,7 @@ type setup struct {
 type account struct {
 	*site.Client
 	// warn logs, once, the grants that the user turns out to lack.
-	warn   func(*ceilingmap.Map)
+	warn   func(*resolver.Map)
 	warned sync.Once
 	// userID is 0 for a visitor, and until the site has said who the user is.
 	userID atomic.Int64
@@ -57,9 +57,9 @@ func newSetup(cfg *config.Config, options Options) (*setup, error) {
 			return nil, fmt.Errorf("site %s: %w", name, err)
 		}
 		s.sites = append(s.sites, wordpress)
-		accounts[[2]string{name, ""}] = &account{Client: wordpress.Client(nil), warn: func(*ceilingmap.Map) {}}
+		accounts[[2]string{name, ""}] = &account{Client: wordpress.Client(nil), warn: func(*resolver.Map) {}}
 		for login, user := range settings.Users {
-			accounts[[2]string{name, login}] = &account{Client: wordpress.Client(user), warn: func(m *ceilingmap.Map) {
+			accounts[[2]string{name, login}] = &account{Client: wordpress.Client(user), warn: func(m *resolver.Map) {
 				for _, problem := range cfg.UserWarnings(name, login, m.UserCapabilities, m.Capabilities()) {
 					options.Logger.Warn(problem.String())
 				}
@@ -94,7 +94,7 @@ func (s *setup) close() {
 }
 
 // rules returns the site's rules, described afresh if they lack the route of one of the calls.
-func (a *account) rules(ctx context.Context, calls ...*wprest.Call) (*ceilingmap.Map, error) {
+func (a *account) rules(ctx context.Context, calls ...*wprest.Call) (*resolver.Map, error) {
 	m, err := a.Map(ctx)
 	for _, call := range calls {
 		if err == nil && !m.Knows(call.Route) {
@@ -124,7 +124,7 @@ func (a *agent) principalFor(userID int64, token *authn.Token) principal.Princip
 	return p
 }
 
-func (a *agent) subject(m *ceilingmap.Map, token *authn.Token) *enforce.Subject {
+func (a *agent) subject(m *resolver.Map, token *authn.Token) *enforce.Subject {
 	subject := a.template
 	subject.Principal, subject.UserCapabilities = a.principalFor(m.UserID, token), m.UserCapabilities
 	return &subject

@@ -63,7 +63,7 @@ func (g *Gateway) try(ctx context.Context, x *exchange, steps ...step) *refusal 
 func (*Gateway) decide(_ context.Context, x *exchange) error {
 	var refused error
 	for i, it := range x.items {
-		it.decision = x.subject.Decide(it.call, it.requirement)
+		it.decision = x.subject.Decide(it.call, &it.requirement.Requirement)
 		if it.decision.Verdict == enforce.Deny && refused == nil {
 			refused = denial(x, i)
 		}

@@ -12,6 +12,7 @@ import (
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/tools"
 	"wp-agent-gateway/internal/undo"
 	"wp-agent-gateway/wprest"
@@ -26,7 +27,7 @@ type toolbox struct {
 	mayHaveWritten bool
 }
 
-func (b *toolbox) Site() *ceilingmap.Map { return b.message.session.Map }
+func (b *toolbox) Site() *resolver.Map { return b.message.session.Map }
 
 func (b *toolbox) Offers(ability *ceilingmap.Tool) bool { return b.message.subject.Offers(ability) }
 
@@ -73,7 +74,7 @@ func (b *toolbox) foresee(ctx context.Context, call *wprest.Call) (verdict enfor
 	x := b.message
 	err = x.session.Settle(ctx, func() {
 		call := call.With(nil)
-		verdict = x.subject.Decide(call, x.session.Foresee(call)).Verdict
+		verdict = x.subject.Decide(call, &x.session.Foresee(call).Requirement).Verdict
 	})
 	return verdict, err
 }

@@ -53,7 +53,7 @@ func readItem(request rawjson.Object, limits Limits) (*Call, error) {
 	}
 	path, query, _ := strings.Cut(target, "?")
 	var err error
-	if item.Route, err = cleanRoute(path); err != nil {
+	if item.Route, err = CleanRoute(path); err != nil {
 		return nil, err
 	}
 	if item.IsBatch() {

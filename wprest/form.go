@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/internal/digits"
 	"wp-agent-gateway/internal/rawjson"
 )
 
@@ -137,7 +138,7 @@ func (n *node) child(key string) (child *node, existed bool) {
 	if child, existed = n.children[key]; existed {
 		return child, true
 	}
-	if digits := strings.TrimPrefix(key, "-"); isDigits(digits) && digits == unpadded(digits) {
+	if number := strings.TrimPrefix(key, "-"); digits.Only(number) && number == digits.Unpadded(number) {
 		index, err := strconv.ParseUint(key, 10, 30)
 		n.next, n.unsure = max(n.next, int64(index)+1), n.unsure || err != nil
 	}

@@ -36,7 +36,7 @@ func (r Root) Cut(link string) (route, query string, ok bool) {
 // Call returns the GET that a link into the API stands for.
 func (r Root) Call(link string) (*Call, bool) {
 	route, query, ok := r.Cut(link)
-	route, routeErr := cleanRoute(route)
+	route, routeErr := CleanRoute(route)
 	params, queryErr := readPairs(query, linkLimits)
 	if !ok || routeErr != nil || queryErr != nil {
 		return nil, false

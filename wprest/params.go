@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/internal/digits"
 	"wp-agent-gateway/internal/rawjson"
 )
 
@@ -35,7 +36,7 @@ func (p Params) Empty(name string) bool {
 func (p Params) Int(name string) (n int64, ok bool) {
 	text, _ := p.Text(name)
 	n, err := strconv.ParseInt(text, 10, 64)
-	return n, err == nil && isDigits(text)
+	return n, err == nil && digits.Only(text)
 }
 
 // Bool reads a parameter as rest_sanitize_boolean does: whatever is not plainly

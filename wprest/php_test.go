@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"pgregory.net/rapid"
 
+	"wp-agent-gateway/internal/routing"
 	"wp-agent-gateway/internal/wptest"
 	"wp-agent-gateway/wprest"
 )
@@ -166,7 +167,7 @@ func TestFindChoosesTheHandlerThatWordPressRuns(t *testing.T) {
 			register_rest_route($space, $route, ['callback' => fn(): string => "/$space$route", 'permission_callback' => '__return_true']);
 		}
 	});`)
-	index, err := wprest.ParseIndex(site.Direct(t, "", "GET", "/wp-json/", "").Body)
+	index, err := routing.ParseIndex(site.Direct(t, "", "GET", "/wp-json/", "").Body)
 	must(t, err)
 	for _, route := range []string{"/shop/v1/items/4", "/SHOP/v1/items/4", "/shop/V1/items/x", "/shop/v1/other", "/Shop/first"} {
 		call := &wprest.Call{Method: "GET", Route: route}
@@ -176,7 +177,7 @@ func TestFindChoosesTheHandlerThatWordPressRuns(t *testing.T) {
 		must(t, err)
 		var ran string
 		must(t, json.Unmarshal(send(t, written), &ran))
-		if match == nil || match.Template != wprest.Template(ran) {
+		if match == nil || match.Template != routing.Template(ran) {
 			t.Errorf("%s: bound to %+v, and WordPress ran %s", route, match, ran)
 		}
 	}

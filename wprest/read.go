@@ -94,7 +94,7 @@ func (c *Call) takeReserved() error {
 		if !strings.HasPrefix(text, "/") {
 			return refuse(ErrNotREST, "rest_route must be a route that starts with a slash.")
 		}
-		route, err := cleanRoute(text)
+		route, err := CleanRoute(text)
 		if err != nil {
 			return err
 		}

@@ -22,16 +22,16 @@ func routeInPath(path string) (string, error) {
 	if prefix != apiPrefix {
 		return "", errOutside()
 	}
-	return cleanRoute(route)
+	return CleanRoute(route)
 }
 
 func errOutside() error {
 	return refuse(ErrNotREST, "Only the REST API can be reached here, under /%s/.", apiPrefix)
 }
 
-// cleanRoute gives a route its one spelling: ASCII, with one slash before it,
+// CleanRoute gives a route its one spelling: ASCII, with one slash before it,
 // none after it, and no escape that hides a plain character.
-func cleanRoute(route string) (string, error) {
+func CleanRoute(route string) (string, error) {
 	var clean strings.Builder
 	clean.Grow(len(route) + 1)
 	clean.WriteByte('/')

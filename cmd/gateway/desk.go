@@ -47,7 +47,8 @@ func (a *app) atGateway(cmd *cobra.Command, act func(context.Context, *operator.
 		return err
 	}
 	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelError}))
-	gateway, err := proxy.New(cmd.Context(), cfg, proxy.Options{Logger: log, Visiting: true})
+	var desk *operator.Desk
+	gateway, err := proxy.New(operator.AskForDesk(cmd.Context(), &desk), cfg, proxy.Options{Logger: log, Visiting: true})
 	if err != nil {
 		return err
 	}
@@ -59,5 +60,5 @@ func (a *app) atGateway(cmd *cobra.Command, act func(context.Context, *operator.
 		stop()
 		notef(cmd, "Stopping after the call under way; a second signal ends the process at once.")
 	})()
-	return errors.Join(act(ctx, gateway.Desk()), gateway.Close())
+	return errors.Join(act(ctx, desk), gateway.Close())
 }

@@ -6,19 +6,19 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/wprest"
+	"wp-agent-gateway/internal/resolver"
+	"wp-agent-gateway/internal/routing"
 )
 
 // handler is one method of one route. Rules judge calls, not patterns, so it has an example.
 type handler struct{ method, template, example string }
 
-func handlersOf(m *ceilingmap.Map, index jsontext.Value) []handler {
+func handlersOf(m *resolver.Map, index jsontext.Value) []handler {
 	var handlers []handler
 	for _, route := range rawjson.Members(rawjson.At(index, "routes")) {
 		for _, method := range rawjson.Strings(rawjson.At(route.Value, "methods")) {
-			h := handler{method: method, template: wprest.Template(route.Name)}
+			h := handler{method: method, template: routing.Template(route.Name)}
 			// An earlier route may take the first example for itself.
 			for _, filler := range "1a_" {
 				h.example = exampleOf(route.Name, filler)
@@ -36,7 +36,7 @@ func handlersOf(m *ceilingmap.Map, index jsontext.Value) []handler {
 func exampleOf(pattern string, filler rune) string {
 	parsed, err := syntax.Parse(pattern, syntax.Perl)
 	if err != nil {
-		return wprest.Template(pattern)
+		return routing.Template(pattern)
 	}
 	return example(parsed, filler)
 }

@@ -14,12 +14,14 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/mcp"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/resolver"
+	"wp-agent-gateway/internal/routing"
 	"wp-agent-gateway/internal/tools"
 	"wp-agent-gateway/wprest"
 )
 
 // checkRules compares the rules with what the site has.
-func (e *examination) checkRules(m *ceilingmap.Map, index jsontext.Value) {
+func (e *examination) checkRules(m *resolver.Map, index jsontext.Value) {
 	handlers := handlersOf(m, index)
 	e.checkMCPServers(m, index)
 	e.list(Finding{Level: Note, Check: "unmapped_routes", Items: unmappedRoutes(m, e.withoutMCPServers(handlers)),
@@ -30,7 +32,7 @@ func (e *examination) checkRules(m *ceilingmap.Map, index jsontext.Value) {
 	e.list(Finding{Level: Note, Check: "unmapped_abilities", Items: toolsByRule(m, ""),
 		Message: "these abilities can write and nothing says what they need, so agents with a ceiling are refused them",
 		Remedy:  "For each that an agent needs, " + remedy})
-	e.list(Finding{Level: Warning, Check: "read_default", Items: toolsByRule(m, ceilingmap.ReadDefault),
+	e.list(Finding{Level: Warning, Check: "read_default", Items: toolsByRule(m, resolver.ReadDefault),
 		Message: "these abilities run on the read default: they call themselves read-only, so any agent with a user may run them with that user's full rights",
 		Remedy:  "Check what each reveals, and " + remedy})
 
@@ -47,7 +49,7 @@ func (e *examination) checkRules(m *ceilingmap.Map, index jsontext.Value) {
 		Remedy:  "Check their spelling, and that their plugin is active."})
 }
 
-func unmappedRoutes(m *ceilingmap.Map, handlers []handler) []string {
+func unmappedRoutes(m *resolver.Map, handlers []handler) []string {
 	// Whether a route has a rule needs no look-up, so the session is never settled.
 	session := m.Begin(nil, func(string) bool { return true }, time.Time{})
 	var unmapped []string
@@ -60,7 +62,7 @@ func unmappedRoutes(m *ceilingmap.Map, handlers []handler) []string {
 	return unmapped
 }
 
-func toolsByRule(m *ceilingmap.Map, rule string) []string {
+func toolsByRule(m *resolver.Map, rule string) []string {
 	var names []string
 	for _, tool := range m.Tools() {
 		if tool.Rule == rule {
@@ -70,7 +72,7 @@ func toolsByRule(m *ceilingmap.Map, rule string) []string {
 	return names
 }
 
-func collisions(m *ceilingmap.Map) []string {
+func collisions(m *resolver.Map) []string {
 	var found []string
 	for name, claims := range mcp.NewCatalog(m).Collisions {
 		found = append(found, name+": "+strings.Join(claims, ", "))
@@ -82,10 +84,10 @@ func collisions(m *ceilingmap.Map) []string {
 var wildcard = regexp.MustCompile(`\{[^}]*\}|\*`)
 
 // idleRouteRules tries each rule on an example of every route, and examples of the rule on the index.
-func (e *examination) idleRouteRules(m *ceilingmap.Map, handlers []handler) []string {
+func (e *examination) idleRouteRules(m *resolver.Map, handlers []handler) []string {
 	var idle []string
 	for _, rule := range e.site.Routes {
-		pattern, err := wprest.ParsePattern(rule.Match)
+		pattern, err := routing.ParsePattern(rule.Match)
 		matches := err == nil && slices.ContainsFunc(handlers, func(h handler) bool {
 			return pattern.Matches(h.method, h.example) || slices.ContainsFunc([]string{"1", "a"}, func(filler string) bool {
 				route := wildcard.ReplaceAllString(strings.Fields(rule.Match)[1], filler)
@@ -99,7 +101,7 @@ func (e *examination) idleRouteRules(m *ceilingmap.Map, handlers []handler) []st
 	return idle
 }
 
-func (e *examination) idleToolNames(m *ceilingmap.Map) []string {
+func (e *examination) idleToolNames(m *resolver.Map) []string {
 	var idle []string
 	known := slices.Clone(m.Tools())
 	for _, tool := range tools.All() {
@@ -107,7 +109,7 @@ func (e *examination) idleToolNames(m *ceilingmap.Map) []string {
 	}
 	check := func(key string, patterns []string) {
 		for _, pattern := range patterns {
-			if !slices.ContainsFunc(known, func(tool *ceilingmap.Tool) bool { return ceilingmap.MatchName(pattern, tool.Name) }) {
+			if !slices.ContainsFunc(known, func(tool *ceilingmap.Tool) bool { return routing.MatchName(pattern, tool.Name) }) {
 				idle = append(idle, key+": "+pattern)
 			}
 		}
@@ -129,7 +131,7 @@ func (e *examination) idleMetaRules(index jsontext.Value) []string {
 	for _, route := range rawjson.Members(rawjson.At(index, "routes")) {
 		for endpoint := range rawjson.Elements(rawjson.At(route.Value, "endpoints")) {
 			for _, key := range rawjson.Members(rawjson.At(endpoint, "args", "meta", "properties")) {
-				idle = slices.DeleteFunc(idle, func(pattern string) bool { return ceilingmap.MatchName(pattern, key.Name) })
+				idle = slices.DeleteFunc(idle, func(pattern string) bool { return routing.MatchName(pattern, key.Name) })
 			}
 		}
 	}

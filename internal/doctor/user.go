@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/resolver"
 )
 
 // role is a core role, and the capabilities that it adds to those before it.
@@ -29,7 +29,7 @@ func coreRoles() []role {
 	}
 }
 
-func (e *examination) checkUser(m *ceilingmap.Map, login string) {
+func (e *examination) checkUser(m *resolver.Map, login string) {
 	for _, problem := range e.config.UserWarnings(e.site.Name, login, m.UserCapabilities, m.Capabilities()) {
 		if !slices.Contains(e.config.Warnings, problem) {
 			e.add(Finding{Level: Warning, Check: "grant", User: login, Message: problem.String()})
@@ -55,7 +55,7 @@ func (e *examination) checkUser(m *ceilingmap.Map, login string) {
 }
 
 // usable lists the user's capabilities that lie within the agent's ceiling.
-func usable(agent *config.Agent, m *ceilingmap.Map) []string {
+func usable(agent *config.Agent, m *resolver.Map) []string {
 	ceiling := agent.Principal(m.UserID).Ceiling
 	var can []string
 	for capability, held := range m.UserCapabilities {

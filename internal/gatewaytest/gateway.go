@@ -17,6 +17,7 @@ import (
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/wptest"
 	"wp-agent-gateway/proxy"
@@ -44,6 +45,7 @@ type Gateway struct {
 	// State is a handle of the test's own, as a command would have.
 	State *state.State
 
+	desk   *operator.Desk
 	policy enforce.Policy
 	server *httptest.Server
 	log    syncBuffer
@@ -97,7 +99,7 @@ func (g *Gateway) start(t testing.TB) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	g.Gateway, err = proxy.New(t.Context(), cfg, proxy.Options{Policy: g.policy, Logger: slog.New(slog.NewTextHandler(&g.log, nil))})
+	g.Gateway, err = proxy.New(operator.AskForDesk(t.Context(), &g.desk), cfg, proxy.Options{Policy: g.policy, Logger: slog.New(slog.NewTextHandler(&g.log, nil))})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -112,6 +114,9 @@ func (g *Gateway) stop(t testing.TB) {
 		t.Logf("closing the gateway: %v", err)
 	}
 }
+
+// Desk is the running gateway's own.
+func (g *Gateway) Desk() *operator.Desk { return g.desk }
 
 // Restart stops the gateway and starts another on the same state, at a new URL.
 func (g *Gateway) Restart(t testing.TB) {

@@ -12,6 +12,7 @@ import (
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
 )
 
@@ -65,7 +66,7 @@ func (a *Ability) listed() *sdk.Tool {
 
 // Call returns the REST call that runs the ability with a tool's arguments.
 func (a *Ability) Call(arguments jsontext.Value) (*wprest.Call, error) {
-	call := &wprest.Call{Method: a.method(), Route: ceilingmap.AbilitiesRoute + "/" + a.tool.Name + "/run", Params: wprest.Params{}}
+	call := &wprest.Call{Method: a.method(), Route: resolver.AbilitiesRoute + "/" + a.tool.Name + "/run", Params: wprest.Params{}}
 	given := map[string]jsontext.Value{}
 	for _, argument := range rawjson.Members(arguments) {
 		given[argument.Name] = argument.Value

@@ -9,6 +9,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/tools"
 )
 
@@ -26,14 +27,14 @@ type Tool struct {
 
 // Catalog is all the tools of a site, as one of its users sees it, before curation. It is immutable.
 type Catalog struct {
-	Site  *ceilingmap.Map
+	Site  *resolver.Map
 	Tools []*Tool
 	// Collisions holds each MCP name that several tools would have, with their own names. None of them is a tool.
 	Collisions map[string][]string
 	byName     map[string]*Tool
 }
 
-func NewCatalog(site *ceilingmap.Map) *Catalog {
+func NewCatalog(site *resolver.Map) *Catalog {
 	c := &Catalog{Site: site, byName: map[string]*Tool{}, Collisions: map[string][]string{}}
 	claims := map[string][]string{}
 	add := func(own string, tool *Tool) {

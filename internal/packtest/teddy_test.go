@@ -14,6 +14,7 @@ import (
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/gatewaytest"
 	"wp-agent-gateway/internal/mcptest"
+	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/wptest"
 )
 
@@ -39,15 +40,15 @@ func teddyAbility(tool, underscore string) string {
 // readOnlyAbility is what the rules make of an ability that claims to only read.
 func readOnlyAbility(t *testing.T, name string, packs ...ceilingmap.Pack) *ceilingmap.Tool {
 	t.Helper()
-	rules, err := ceilingmap.NewRules(ceilingmap.Settings{Packs: packs})
+	rules, err := resolver.NewRules(resolver.Settings{Packs: packs})
 	if err != nil {
 		t.Fatal(err)
 	}
-	site, err := ceilingmap.New(ceilingmap.Description{Index: jsontext.Value(`{"namespaces":[],"routes":{"/":{}}}`)}, rules)
+	site, err := resolver.New(resolver.Description{Index: jsontext.Value(`{"namespaces":[],"routes":{"/":{}}}`)}, rules)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return site.Tool(fmt.Appendf(nil, `{"name":%q,"meta":{"annotations":{"readonly":true}}}`, name))
+	return site.ReadAbility(fmt.Appendf(nil, `{"name":%q,"meta":{"annotations":{"readonly":true}}}`, name))
 }
 
 // WordPress 7 registers no name with an underscore, so this needs no site.
@@ -104,7 +105,7 @@ trusted: {user: administrator, grant: [%[1]s], tools: {allow_write_tools: true}}
 	gateway := gatewaytest.Start(t, site, gatewaytest.Config{Agents: agents})
 	reader, curated, trusted := gateway.Agent(t, "reader"), gateway.Agent(t, "curated"), gateway.Agent(t, "trusted")
 	run := func(tool string) string {
-		return "/wp-json" + ceilingmap.AbilitiesRoute + "/" + teddyAbility(tool, "-") + "/run"
+		return "/wp-json" + resolver.AbilitiesRoute + "/" + teddyAbility(tool, "-") + "/run"
 	}
 
 	for _, tool := range teddyMapped {
@@ -120,7 +121,7 @@ trusted: {user: administrator, grant: [%[1]s], tools: {allow_write_tools: true}}
 			t.Errorf("%s: %v", tool, reply)
 		}
 	}
-	offered := string(trusted.Allowed(t, "GET", "/wp-json"+ceilingmap.AbilitiesRoute+"?per_page=100&_fields=name", "").Body)
+	offered := string(trusted.Allowed(t, "GET", "/wp-json"+resolver.AbilitiesRoute+"?per_page=100&_fields=name", "").Body)
 	for _, tool := range teddyUnmapped {
 		reply := trusted.Refused(t, enforce.Unmapped, "GET", run(tool), "")
 		if !strings.Contains(reply.Text("message"), teddyAbility(tool, "-")+": {requires: [CAPABILITY]}") {

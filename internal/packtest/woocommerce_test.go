@@ -14,8 +14,8 @@ import (
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/routing"
 	"wp-agent-gateway/internal/wptest"
-	"wp-agent-gateway/wprest"
 )
 
 func TestMain(m *testing.M) { os.Exit(wptest.Main(m)) }
@@ -102,7 +102,7 @@ func TestEachCallNeedsJustItsCapabilitiesAndTheTwinAgrees(t *testing.T) {
 }
 
 func TestTheCallsReachEveryHandlerOfTheFixture(t *testing.T) {
-	index, err := wprest.ParseIndex(openShop(t).Site.Direct(t, "", "GET", api, "").Body)
+	index, err := routing.ParseIndex(openShop(t).Site.Direct(t, "", "GET", api, "").Body)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/resolver"
 )
 
 // pass is one run over a reply, with the facts that the session has so far.
@@ -34,7 +35,7 @@ func parse(body jsontext.Value) document {
 	return document{body, rawjson.Members(body), rawjson.Rows(body)}
 }
 
-func (d document) teach(rules *ceilingmap.Rows) {
+func (d document) teach(rules *resolver.Rows) {
 	if rules == nil {
 		return
 	}

@@ -34,7 +34,7 @@ func Paging(params wprest.Params) (page, perPage int, ok bool) {
 func (s *Shaper) curate(p *Plan, whole *site.Reply) *site.Reply {
 	var offered []jsontext.Value
 	for ability := range rawjson.Elements(whole.Body) {
-		if s.Subject.Offers(s.Session.Tool(ability)) {
+		if s.Subject.Offers(s.Session.ReadAbility(ability)) {
 			offered = append(offered, ability)
 		}
 	}

@@ -62,7 +62,7 @@ func (s *pass) judgeEmbed(link string, entry jsontext.Value) jsontext.Value {
 	call = call.With(wprest.Params{"_fields": nil})
 	requirement := s.Session.Foresee(call)
 	// A call that had to be narrowed was embedded as it stood.
-	if s.Subject.Decide(call, requirement).Verdict != enforce.Allow || len(requirement.Set) > 0 && s.Subject.Bounded() {
+	if s.Subject.Decide(call, &requirement.Requirement).Verdict != enforce.Allow || len(requirement.Set) > 0 && s.Subject.Bounded() {
 		return forbidden
 	}
 	if entry.Kind() == '{' && s.Subject.Bounded() {

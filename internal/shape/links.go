@@ -9,9 +9,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
 )
 
@@ -103,9 +103,9 @@ func (s *pass) allowed(methods []string, made *wprest.Call) []string {
 	verdicts := map[string]bool{}
 	return slices.DeleteFunc(methods, func(method string) bool {
 		if _, known := verdicts[method]; !known {
-			call := ceilingmap.Beside(made, method)
+			call := resolver.Beside(made, method)
 			requirement := s.Session.Foresee(call)
-			permitted := s.Subject.Decide(call, requirement).Verdict != enforce.Deny
+			permitted := s.Subject.Decide(call, &requirement.Requirement).Verdict != enforce.Deny
 			for _, same := range requirement.Methods {
 				verdicts[same] = permitted
 			}

@@ -15,13 +15,14 @@ import (
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/site"
 	"wp-agent-gateway/wprest"
 )
 
 // Shaper shapes the replies of one request.
 type Shaper struct {
-	Session *ceilingmap.Session
+	Session *resolver.Session
 	Subject *enforce.Subject
 	// Base is the gateway's own address, without a trailing slash.
 	Base string
@@ -30,7 +31,7 @@ type Shaper struct {
 // Plan is one call on its way to the site and back.
 type Plan struct {
 	call        *wprest.Call
-	requirement *ceilingmap.Requirement
+	requirement *resolver.Resolved
 	// changes turns the agent's parameters into those that are sent.
 	changes wprest.Params
 	// added are fields that the agent did not ask for.
@@ -41,7 +42,7 @@ type Plan struct {
 }
 
 // Plan prepares a call so that its reply can be judged.
-func (s *Shaper) Plan(call *wprest.Call, r *ceilingmap.Requirement) *Plan {
+func (s *Shaper) Plan(call *wprest.Call, r *resolver.Resolved) *Plan {
 	p := &Plan{call: call, requirement: r, changes: wprest.Params{}}
 	view, _ := call.Params.Text("context")
 	p.liftsPasswords = call.Params.Has("context") && view != "view" && view != "embed" || !call.Params.Empty("password")

@@ -17,8 +17,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
 )
 
@@ -29,7 +29,7 @@ const UserAgent = "wp-agent-gateway"
 type Site struct {
 	config    *config.Site
 	limits    config.Limits
-	rules     *ceilingmap.Rules
+	rules     *resolver.Rules
 	transport *transport
 	slots     *slots
 	// losesHeaders is set while PHP prints something before WordPress can send its headers.
@@ -38,7 +38,7 @@ type Site struct {
 
 // New prepares a site, without calling it.
 func New(site *config.Site, limits config.Limits) (*Site, error) {
-	rules, err := ceilingmap.NewRules(settings(site))
+	rules, err := resolver.NewRules(settings(site))
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +140,7 @@ func (c *Client) forward(ctx context.Context, call *wprest.Call, how manner) (*R
 	return reply, nil
 }
 
-// Look implements [ceilingmap.Lookup].
+// Look implements [resolver.Lookup].
 func (c *Client) Look(ctx context.Context, call *wprest.Call) (int, jsontext.Value, error) {
 	reply, err := c.askJSON(ctx, call)
 	if err != nil {

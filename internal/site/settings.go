@@ -3,10 +3,11 @@ package site
 import (
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/resolver"
 )
 
 // settings hands a site's configuration to ceilingmap, which knows nothing of files.
-func settings(site *config.Site) ceilingmap.Settings {
+func settings(site *config.Site) resolver.Settings {
 	own := ceilingmap.Pack{
 		Name:      "configuration",
 		Abilities: map[string]ceilingmap.AbilityRule{},
@@ -21,5 +22,5 @@ func settings(site *config.Site) ceilingmap.Settings {
 	for key, rule := range site.Meta {
 		own.Meta[key] = ceilingmap.MetaRule{Requires: rule.Requires}
 	}
-	return ceilingmap.Settings{Own: own, Packs: site.Packs, WriteCategories: site.WriteCategories, PrivacyPage: site.PrivacyPage}
+	return resolver.Settings{Own: own, Packs: site.Packs, WriteCategories: site.WriteCategories, PrivacyPage: site.PrivacyPage}
 }

@@ -12,6 +12,7 @@ import (
 	"wp-agent-gateway/internal/adapter"
 	"wp-agent-gateway/internal/mcp"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/routing"
 	"wp-agent-gateway/principal"
 	"wp-agent-gateway/wprest"
 )
@@ -80,7 +81,7 @@ func (s *Suggestion) add(record *audit.Record) {
 // foresee judges a call by today's rules. The session is never settled, so an
 // object's needs stay unknown: the record has those as they were at the time.
 func (s *Suggestion) foresee(call *wprest.Call, record *audit.Record) *ceilingmap.Requirement {
-	return s.rules.Begin(nil, func(string) bool { return false }, record.Time).Foresee(call.Clone())
+	return &s.rules.Begin(nil, func(string) bool { return false }, record.Time).Foresee(call.Clone()).Requirement
 }
 
 func (s *Suggestion) principal() principal.Principal {
@@ -114,14 +115,14 @@ func (s *Suggestion) stub(into tally, kind, name string, plain *regexp.Regexp) {
 }
 
 // patternFor spells the call's route as the site registered it, so that one rule covers every id.
-func patternFor(call *wprest.Call, match *wprest.Match, r *ceilingmap.Requirement) string {
+func patternFor(call *wprest.Call, match *routing.Match, r *ceilingmap.Requirement) string {
 	method := r.Methods[0]
 	if !slices.Contains(match.Route.Methods(), method) { // OPTIONS passes on the rule of any method
 		method = slices.Concat(match.Route.Methods(), r.Methods)[0]
 	}
 	withTail := strings.TrimSuffix(match.Template, "}") + "...}"
 	for _, route := range []string{match.Template, withTail} {
-		if pattern, err := wprest.ParsePattern(method + " " + route); err == nil && pattern.Matches(method, call.Route) {
+		if pattern, err := routing.ParsePattern(method + " " + route); err == nil && pattern.Matches(method, call.Route) {
 			return pattern.String()
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
 )
 
@@ -29,7 +30,7 @@ type Tool struct {
 	Idempotent bool
 	// Needs lists the sets of capabilities, any of which makes the tool of some use.
 	// An empty set suits everyone. With no set, the site lacks what the tool works on.
-	Needs func(*ceilingmap.Map) [][]string
+	Needs func(*resolver.Map) [][]string
 	// Run checks the arguments, which are a JSON object, and returns a value that encodes as one.
 	Run func(ctx context.Context, gateway Gateway, arguments jsontext.Value) (any, error)
 }
@@ -37,7 +38,7 @@ type Tool struct {
 // Gateway acts for the agent that called a tool. Its errors are refusals, which a tool returns as they are.
 type Gateway interface {
 	// Site is what the site has said of itself.
-	Site() *ceilingmap.Map
+	Site() *resolver.Map
 	// Do takes a call through the gateway. The reply may be an error of WordPress's.
 	Do(ctx context.Context, call *wprest.Call) (*Reply, error)
 	// Permits reports whether Do would run the call at once. It forwards and records nothing.

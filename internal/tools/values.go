@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/nearest"
+	"wp-agent-gateway/internal/resolver"
 )
 
 // unlistedStatuses are taken by some route, but /statuses shows them to nobody, or only to an editor.
@@ -15,7 +15,7 @@ var unlistedStatuses = []string{"draft", "pending", "future", "private", "trash"
 
 // checkStatuses refuses a misspelt status, which would be judged as publishing. One that
 // resembles none is left to the site, since a plugin can register a status without showing it.
-func checkStatuses(site *ceilingmap.Map, joined string) error {
+func checkStatuses(site *resolver.Map, joined string) error {
 	known := slices.Concat(site.Statuses(), []string{"publish"}, unlistedStatuses)
 	for status := range strings.FieldsSeq(strings.ReplaceAll(joined, ",", " ")) {
 		if near, ok := nearest.Name(status, known); ok && !slices.Contains(known, status) {

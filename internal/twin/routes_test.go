@@ -8,14 +8,15 @@ import (
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/routing"
 	"wp-agent-gateway/internal/site"
 	"wp-agent-gateway/internal/wptest"
 	"wp-agent-gateway/wprest"
 )
 
-func (s *seeded) index(t *testing.T) *wprest.Index {
+func (s *seeded) index(t *testing.T) *routing.Index {
 	t.Helper()
-	index, err := wprest.ParseIndex(s.Direct(t, "administrator", "GET", "/wp-json/", "").Body)
+	index, err := routing.ParseIndex(s.Direct(t, "administrator", "GET", "/wp-json/", "").Body)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -23,7 +24,7 @@ func (s *seeded) index(t *testing.T) *wprest.Index {
 }
 
 // handler names what the site dispatches a call to, or "" if this version has no such route.
-func (s *seeded) handler(index *wprest.Index, c call) string {
+func (s *seeded) handler(index *routing.Index, c call) string {
 	if match := index.Find(c.method, s.fill(c.route())); match != nil {
 		return c.method + " " + match.Template
 	}
@@ -32,7 +33,7 @@ func (s *seeded) handler(index *wprest.Index, c call) string {
 
 // complete fits the table to a version. It drops the calls that have no route, and repeats
 // a route's first call with each kindred method that the table does not use on it.
-func (s *seeded) complete(index *wprest.Index) []call {
+func (s *seeded) complete(index *routing.Index) []call {
 	calls := slices.DeleteFunc(s.table(), func(c call) bool { return s.handler(index, c) == "" })
 	covered := map[string]bool{"": true}
 	for _, c := range calls {
@@ -111,7 +112,7 @@ func (s *seeded) ruleFinder(t *testing.T) func(call) bool {
 }
 
 // isShadowed finds the history routes of templates on 6.1, whose calls the template's own route takes first.
-func isShadowed(index *wprest.Index, method string, route *wprest.Route) bool {
+func isShadowed(index *routing.Index, method string, route *routing.Route) bool {
 	match := index.Find(method, placeholder.ReplaceAllString(route.Template, "123"))
 	return strings.HasPrefix(route.Template, "/wp/v2/template") && match != nil && match.Template != route.Template
 }

@@ -12,8 +12,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/site"
 	"wp-agent-gateway/internal/snapshot"
 	"wp-agent-gateway/wprest"
@@ -94,7 +94,7 @@ func (objects spared) assess(c *Change, s *Snapshots, now *snapshot.Snapshot, at
 		return Skipped, objects[object]
 	case state == Ready:
 		return Ready, strings.TrimSpace(strings.TrimSpace(note+" "+c.Caveat) + " " + s.exposure(now, at))
-	case state == Skipped && s.After != nil && s.Subject.Kind != ceilingmap.SiteSettings:
+	case state == Skipped && s.After != nil && s.Subject.Kind != resolver.SiteSettings:
 		objects[object] = changedSince
 	}
 	return state, note
@@ -175,7 +175,7 @@ func (j job) foresee(ctx context.Context, f forecast, s *Snapshots) (_ State, _ 
 	if f.settings[c.Site] == nil {
 		f.settings[c.Site] = wprest.Params{}
 	}
-	if maps.Copy(f.settings[c.Site], s.Places); s.Subject.Kind == ceilingmap.SiteSettings {
+	if maps.Copy(f.settings[c.Site], s.Places); s.Subject.Kind == resolver.SiteSettings {
 		maps.Copy(f.settings[c.Site], s.oldFields())
 	}
 	for route, comment := range s.keptComments() {

@@ -1,0 +1,55 @@
+package ceilingmap
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Tool is an ability or a built-in tool, with what running it needs.
+type Tool struct {
+	Name     string
+	Category string
+	// Requires holds its capabilities, and Rule where they come from. With no
+	// Rule the tool is unmapped.
+	Requires  []string
+	Rule      string
+	Write     bool
+	Dangerous bool
+	// Mandatory is the ability's own meta.mandatory.
+	Mandatory   bool
+	InputSchema jsontext.Value
+	// SensitiveParameters holds dotted paths into the input.
+	SensitiveParameters []string
+	// Unknown marks a name that the site shows no ability for.
+	Unknown bool
+	// Described is the ability as the site describes it.
+	Described jsontext.Value
+	// WithheldBy names a pack that takes no word but the operator's for what the ability needs.
+	WithheldBy string
+}
+
+// Requirement returns what running the tool needs.
+func (t *Tool) Requirement() *Requirement {
+	r := &Requirement{Rules: []string{"tool: " + t.Name}, Write: t.Write, Dangerous: t.Dangerous, Tool: t}
+	if t.Rule == "" {
+		r.Unmapped = fmt.Sprintf("The ability %q %s. An operator can add under the site's abilities: %[1]s: {requires: [CAPABILITY]}", t.Name, t.whyUnmapped())
+		return r
+	}
+	r.Rules = append(r.Rules, t.Rule)
+	if len(t.Requires) > 0 {
+		r.Needs = []Need{{Action: fmt.Sprintf("The ability %q", t.Name), AnyOf: [][]string{slices.Clone(t.Requires)}, Rule: t.Rule}}
+	}
+	return r
+}
+
+func (t *Tool) whyUnmapped() string {
+	switch {
+	case t.WithheldBy != "":
+		return fmt.Sprintf("is left unmapped by the rule pack %q", t.WithheldBy)
+	case !t.Write:
+		return "is hidden from REST, and nothing says which capability it needs"
+	}
+	return "can write, and nothing says which capability it needs"
+}

@@ -1,0 +1,37 @@
+// Package resolver works out the requirement of a call from core's rules, the
+// rule packs and the operator's rules.
+//
+// Like WordPress's map_meta_cap, the answer depends on the route, the parameters
+// and the stored object. The package does no I/O: it is handed a [Lookup] for the
+// facts that a rule asks for. A fact that is unknown, and a parameter that is
+// not plainly harmless, always count against the caller. It decides nothing.
+package resolver
+
+import (
+	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/wprest"
+)
+
+// Resolved is what a call needs, and how to keep its reply within the ceiling.
+type Resolved struct {
+	ceilingmap.Requirement
+	// Catalog marks the list of abilities, which is curated.
+	Catalog bool
+
+	// Set holds parameters to send in place of the caller's, so that the site
+	// does for its user what it would do for the ceiling. Nil values remove.
+	Set wprest.Params
+	// Rows judges the objects in the reply, where the site's user may see more
+	// of them than the ceiling.
+	Rows *Rows
+	// Hide lists dotted paths that the site would leave out of the ceiling's reply.
+	Hide []string
+
+	postType *postType
+}
+
+// Include adds the requirement of a batch itself to that of one of its items.
+func (r *Resolved) Include(batch *Resolved) {
+	r.Needs = append(r.Needs, batch.Needs...)
+	r.Dangerous = r.Dangerous || batch.Dangerous
+}

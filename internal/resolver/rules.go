@@ -1,0 +1,56 @@
+package resolver
+
+import (
+	"sync"
+
+	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/internal/routing"
+)
+
+var builtInPacks = sync.OnceValue(ceilingmap.BuiltInPacks)
+
+// Settings is what an operator says of a site.
+type Settings struct {
+	// Own holds the rules in the configuration, and Packs those in files.
+	Own   ceilingmap.Pack
+	Packs []ceilingmap.Pack
+	// WriteCategories are the ability categories that count as writing.
+	WriteCategories []string
+	// PrivacyPage is the id of the privacy policy page, which REST does not
+	// show. Nil stands for the page that WordPress makes, and 0 for none.
+	PrivacyPage *int64
+}
+
+// Rules is an operator's settings joined with the built-in packs.
+type Rules struct {
+	settings Settings
+	routes   map[string][]routeRule // by their patterns' prefix
+}
+
+type routeRule struct {
+	ceilingmap.RouteRule
+	pattern routing.Pattern
+	name    string
+	// own marks a rule in the configuration, whose {name} takes any segment.
+	own bool
+}
+
+// NewRules checks the settings and prepares them for matching.
+func NewRules(settings Settings) (*Rules, error) {
+	rules := &Rules{settings: settings, routes: map[string][]routeRule{}}
+	for i, pack := range append([]ceilingmap.Pack{settings.Own}, rules.packs()...) {
+		for _, rule := range pack.Routes {
+			pattern, err := routing.ParsePattern(rule.Match)
+			if err != nil {
+				return nil, err
+			}
+			prefix := pattern.Prefix()
+			rules.routes[prefix] = append(rules.routes[prefix], routeRule{rule, pattern, pack.Name + ": " + pattern.String(), i == 0})
+		}
+	}
+	return rules, nil
+}
+
+func (r *Rules) packs() []ceilingmap.Pack {
+	return append(append([]ceilingmap.Pack{}, r.settings.Packs...), builtInPacks()...)
+}
