@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/principal"
@@ -128,7 +129,7 @@ func (s *Subject) lackMessage(action, capability string) string {
 	if s.Principal.Ceiling.Allows(capability) {
 		who = "this agent's WordPress user does not have"
 	}
-	message := fmt.Sprintf("%s needs the %q capability, which %s.", action, capability, who)
+	message := action + " needs the " + strconv.Quote(capability) + " capability, which " + who + "."
 	if capability == "unfiltered_html" {
 		message += " Leave that out and send the call again."
 	}

@@ -1,7 +1,7 @@
 // Package rawjson walks JSON one level at a time and leaves the rest as bytes,
 // so that a reply can be judged and trimmed without being decoded.
 //
-// Its input must be valid JSON, which callers check once where it enters, as with [Valid].
+// Its input must be valid JSON, which callers check once where it enters.
 // A value of another kind than a function expects counts as empty, which
 // suits PHP: it writes [] for an empty object.
 package rawjson
@@ -186,6 +186,9 @@ func Strings(v jsontext.Value) []string {
 
 // Int returns an integer, and 0 for anything else.
 func Int(v jsontext.Value) int64 {
+	if v.Kind() != '0' {
+		return 0
+	}
 	n, err := strconv.ParseInt(string(v), 10, 64)
 	if err != nil {
 		return 0

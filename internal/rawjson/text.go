@@ -2,7 +2,6 @@ package rawjson
 
 import (
 	"bytes"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -10,20 +9,15 @@ import (
 // Quote returns text as a JSON string. Invalid UTF-8 becomes U+FFFD.
 func Quote(text string) jsontext.Value { return AppendQuote(make([]byte, 0, len(text)+2), text) }
 
-// AppendQuote appends the pieces, joined, as Quote writes them.
-func AppendQuote(out []byte, pieces ...string) []byte {
-	start := len(out)
-	out = append(out, '"')
-	for _, piece := range pieces {
-		out = append(out, piece...)
-	}
-	for _, c := range out[start+1:] {
-		if !standsForItself[c] {
-			out, _ = jsontext.AppendQuote(out[:start], strings.Join(pieces, ""))
+// AppendQuote appends what Quote returns.
+func AppendQuote(out []byte, text string) []byte {
+	for i := range len(text) {
+		if !standsForItself[text[i]] {
+			out, _ = jsontext.AppendQuote(out, text)
 			return out
 		}
 	}
-	return append(out, '"')
+	return append(append(append(out, '"'), text...), '"')
 }
 
 var standsForItself = func() (table [256]bool) {

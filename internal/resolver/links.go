@@ -101,7 +101,9 @@ func Beside(call *wprest.Call, method string) *wprest.Call {
 		if !call.Params.Empty("author") {
 			beside.Params["author"] = rawjson.Quote("anyone") // a list of authors is never the user's id
 		}
-		return beside.With(wprest.Params{"sticky": call.Params["sticky"]})
+		if call.Params.Has("sticky") {
+			beside.Params["sticky"] = call.Params["sticky"]
+		}
 	}
 	return beside
 }

@@ -18,7 +18,7 @@ func (m *Map) addPostRules(t *postType) {
 				r.need("Reading menus", r.anyEditor.or(all("edit_theme_options")))
 			}
 			rule(r, t)
-			if r.Write && r.Rows == nil {
+			if r.Write && r.Rows == nil && r.actual {
 				r.Rows = r.postRows(t).ofWrite()
 			}
 		})

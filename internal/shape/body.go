@@ -16,7 +16,8 @@ import (
 // pass is one run over a reply, with the facts that the session has so far.
 type pass struct {
 	*Shaper
-	embeds map[string]jsontext.Value // by link
+	embeds   map[string]jsontext.Value // by link
+	verdicts map[any]map[string]bool   // by a route's likeness and method
 	// relations is reused by each _links object for its shaped relations.
 	relations []byte
 }

@@ -100,7 +100,7 @@ func (s *Shaper) address(route, query string) string {
 
 // allowed keeps the methods that the subject could use on a call's route, or ask approval for.
 func (s *pass) allowed(methods []string, made *wprest.Call) []string {
-	verdicts := map[string]bool{}
+	verdicts := s.verdictsFor(made)
 	return slices.DeleteFunc(methods, func(method string) bool {
 		if _, known := verdicts[method]; !known {
 			call := resolver.Beside(made, method)
@@ -113,4 +113,20 @@ func (s *pass) allowed(methods []string, made *wprest.Call) []string {
 		}
 		return !verdicts[method]
 	})
+}
+
+// verdictsFor returns, by method, what is known already from calls like this one.
+func (s *pass) verdictsFor(made *wprest.Call) map[string]bool {
+	// A policy may tell any two calls apart.
+	if made.Method != http.MethodGet || len(made.Params) > 0 || s.Subject.Policy != nil {
+		return map[string]bool{}
+	}
+	if s.verdicts == nil {
+		s.verdicts = map[any]map[string]bool{}
+	}
+	likeness := s.Session.Likeness(made.Route)
+	if s.verdicts[likeness] == nil {
+		s.verdicts[likeness] = map[string]bool{}
+	}
+	return s.verdicts[likeness]
 }

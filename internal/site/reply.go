@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"wp-agent-gateway/internal/rawjson"
 )
 
@@ -38,9 +40,9 @@ func (c *Client) readReply(response *http.Response) (*Reply, *Fault) {
 		return nil, misbehaved("Turn off whatever on the site prints request headers, and replace the application password and any secret in the site's headers.", "its reply held the gateway's own credential")
 	}
 	// A PHP file saved with a byte order mark prints it before every reply.
-	text := bytes.Trim(reply.Body, "\ufeff \t\r\n")
+	text := jsontext.Value(bytes.Trim(reply.Body, "\ufeff \t\r\n"))
 	mediaType, _, _ := strings.Cut(strings.ToLower(reply.Header.Get("Content-Type")), ";")
-	if !isDownload(mediaType) && rawjson.Valid(text) {
+	if !isDownload(mediaType) && text.IsValid(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) {
 		reply.bom = bytes.HasPrefix(reply.Body, []byte("\ufeff"))
 		reply.Body, reply.JSON = text, true
 		if reply.bare = reply.Status == http.StatusOK && mediaType == "text/html"; reply.bare {
