@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=gateway.schema.json
 # Copy this file to gateway.yaml and run "gateway check".
 # docs/configuration.md describes every key.
 

@@ -1,56 +1,60 @@
 package config
 
 import (
-	"os"
 	"reflect"
 	"regexp"
 	"strings"
 	"testing"
+
+	"wp-agent-gateway/internal/docstest"
 )
 
-func read(t *testing.T, path string) string {
+// keyRows returns the default and the meaning of each key in the reference, by its full name.
+func keyRows(t *testing.T) map[string][]string {
 	t.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
-}
-
-func TestTheSamplesLoadWithoutWarnings(t *testing.T) {
-	t.Setenv("WP_APP_PASSWORD", "abcd efgh")
-	_, sample, _ := strings.Cut(read(t, "../docs/configuration.md"), "```yaml\n")
-	sample, _, _ = strings.Cut(sample, "```")
-	for _, text := range []string{read(t, "../gateway.example.yaml"), sample} {
-		c := mustLoad(t, text)
-		wantWarnings(t, c.Warnings)
-		equal(t, "first grant", c.Agents["writer"].Grant[0], "edit_posts")
-	}
-}
-
-func TestTheManualNamesEveryKeyAndItsDefault(t *testing.T) {
-	manual := read(t, "../docs/configuration.md")
-	var walk func(section reflect.Type, prefix string)
-	walk = func(section reflect.Type, prefix string) {
-		for _, f := range fieldsOf(section) {
-			inner := section.Field(f.index).Type
-			for inner.Kind() == reflect.Pointer || inner.Kind() == reflect.Map || inner.Kind() == reflect.Slice {
-				inner = inner.Elem()
-			}
-			switch {
-			case inner == reflect.TypeFor[Site]() || inner == reflect.TypeFor[Agent]():
-				walk(inner, "") // these have tables of their own
-			case inner.Kind() == reflect.Struct && !f.secret:
-				walk(inner, prefix+f.key+`(\[\]|\.[A-Z]+)?\.`)
-			default:
-				fallback := regexp.QuoteMeta(strings.ReplaceAll(f.fallback, ",", ", "))
-				for _, key := range keysOf([]field{f}) {
-					if row := "(?m)^\\| [^|]*`" + prefix + key + "`[^|]*\\|[^|]*" + fallback; !regexp.MustCompile(row).MatchString(manual) {
-						t.Errorf("no row for %s%s with the default %q", prefix, key, f.fallback)
-					}
-				}
-			}
+	page := docstest.Read(t, "docs/configuration.md")
+	placeholder := regexp.MustCompile(`\b(LOGIN|KEY)\b`)
+	rows := map[string][]string{}
+	for heading, prefix := range map[string]string{
+		"Listeners and state": "", "Sites": "sites.NAME.", "Agents": "agents.NAME.", "Issuers": "issuers.NAME.",
+		"Limits": "", "The audit log": "", "Approvals, undo and webhooks": "",
+	} {
+		for key, row := range page.Section(t, heading).Rows() {
+			rows[prefix+placeholder.ReplaceAllString(key, "NAME")] = row
 		}
 	}
-	walk(reflect.TypeFor[Config](), "")
+	return rows
+}
+
+func TestTheManualNamesEveryKeyAndItsDefaultAndNoOther(t *testing.T) {
+	rows := keyRows(t)
+	var walk func(typ reflect.Type, f field, name, inner string)
+	walk = func(typ reflect.Type, f field, name, inner string) {
+		switch kind := typ.Kind(); {
+		case kind == reflect.Pointer:
+			walk(typ.Elem(), f, name, inner)
+		case kind == reflect.Map:
+			walk(typ.Elem(), f, name, name+".NAME.")
+		case kind == reflect.Slice:
+			walk(typ.Elem(), f, name, name+"[].")
+		case kind == reflect.Struct && !f.secret:
+			for _, f := range fieldsOf(typ) {
+				for _, key := range keysOf([]field{f}) {
+					walk(typ.Field(f.index).Type, f, inner+key, inner+key+".")
+				}
+			}
+		case rows[name] == nil:
+			t.Errorf("no row for %s", name)
+		default:
+			stated := strings.ReplaceAll(strings.Trim(rows[name][0], "`[]"), ", ", ",")
+			if f.fallback != "" && stated != f.fallback || f.required && stated != "required" {
+				t.Errorf("the row for %s gives the default %q, but its tags say %+v", name, stated, f)
+			}
+			delete(rows, name)
+		}
+	}
+	walk(reflect.TypeFor[Config](), field{}, "", "")
+	for name := range rows {
+		t.Errorf("there is a row for %s, which is no key", name)
+	}
 }

@@ -44,14 +44,3 @@ func TestAnIssuersRulesAreReadAsWritten(t *testing.T) {
 	equal(t, "rule", rule, IssuerRule{Agent: "a", Claims: map[string]string{"id": "007", "ok": "true"}, Only: []string{}})
 	wantWarnings(t, mustLoad(t, withIssuer("job", `"repo:*"`)).Warnings, "13 no wildcard")
 }
-
-func TestTheIssuerSamplesLoadWithoutWarnings(t *testing.T) {
-	for _, block := range strings.Split(read(t, "../docs/issuers.md"), "```yaml\nissuers:")[1:] {
-		sample, _, _ := strings.Cut(block, "```")
-		c, err := LoadWithoutSitePasswords(write(t, base+"agents: {writer: {user: bot, grant: [edit_posts]}}\nissuers:"+sample))
-		if err != nil {
-			t.Fatal(err)
-		}
-		wantWarnings(t, c.Warnings)
-	}
-}

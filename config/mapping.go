@@ -46,7 +46,7 @@ func (d *decoder) entries(node *yaml.Node, at *place, depth int) []entry {
 		case key.Kind != yaml.ScalarNode || key.Value == "":
 			d.fail(here, "a key is not a name; write a plain name before the colon")
 		case strings.Contains(key.Value, ":") && key.Style == 0:
-			d.fail(here, "a key holds a colon; put a space between the colon and the value")
+			d.fail(here, "a key holds a colon; put a space between the colon and the value, or quotes around the key")
 		case strings.Contains(key.Value, "${"):
 			d.fail(here, "${NAME} works only in values; write the key out")
 		case repeated:

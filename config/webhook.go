@@ -26,6 +26,8 @@ const (
 	SlackFormat    WebhookFormat = "slack"
 )
 
+var webhookEvents = []string{"held", "accepted", "rejected", "executed", "denied", "budget_exhausted", "suspended"}
+
 // SigningKey returns the key in Secret, or nil when it holds none.
 func (w *Webhook) SigningKey() []byte {
 	encoded, prefixed := strings.CutPrefix(w.Secret.Reveal(), "whsec_")
@@ -43,8 +45,7 @@ func (w *Webhook) check(r *report, at *place) {
 	}
 	checkChoice(r, at.at("format"), w.Format, []WebhookFormat{StandardFormat, SlackFormat})
 	for i, kind := range w.Events {
-		checkChoice(r, at.at("events").item(i), kind,
-			[]string{"held", "accepted", "rejected", "executed", "denied", "budget_exhausted", "suspended"})
+		checkChoice(r, at.at("events").item(i), kind, webhookEvents)
 	}
 	if len(w.Events) == 0 && !at.at("events").failed {
 		r.warn(at.at("events"), "is empty, so this webhook is sent nothing; list some events, or remove the key")
