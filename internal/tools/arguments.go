@@ -2,9 +2,7 @@ package tools
 
 import (
 	"bytes"
-	"context"
 	"fmt"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,85 +14,6 @@ import (
 	"wp-agent-gateway/internal/nearest"
 	"wp-agent-gateway/internal/rawjson"
 )
-
-// define completes a tool from a function of typed arguments. The schema comes from the tags of A's fields:
-// json (optional if omitzero), jsonschema (the description), enum, min, max and default.
-func define[A any](tool Tool, run func(context.Context, Gateway, A) (any, error)) *Tool {
-	schema := schemaFor[A]()
-	tool.InputSchema = must(json.Marshal(schema))
-	tool.Idempotent = tool.Idempotent || !tool.Write
-	tool.Run = func(ctx context.Context, gateway Gateway, raw jsontext.Value) (any, error) {
-		var arguments A
-		if err := decode(schema, raw, &arguments); err != nil {
-			return nil, err
-		}
-		answer, err := run(ctx, gateway, arguments)
-		if err != nil {
-			return nil, err
-		}
-		encoded, err := json.Marshal(answer, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-		return jsontext.Value(encoded), err
-	}
-	return &tool
-}
-
-// must is for what fails only if this package's own types are wrong.
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func schemaFor[A any]() *jsonschema.Schema {
-	schema := must(jsonschema.For[A](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
-		reflect.TypeFor[jsontext.Value](): {Type: "object"},
-	}}))
-	if schema.Properties == nil {
-		schema.Properties = map[string]*jsonschema.Schema{}
-	}
-	for _, field := range reflect.VisibleFields(reflect.TypeFor[A]()) {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
-			withoutNull(schema.Properties[name])
-			constrain(schema.Properties[name], field.Tag)
-		}
-	}
-	return schema
-}
-
-// withoutNull leaves one type where Go's pointers and slices give two, which strict clients refuse.
-func withoutNull(s *jsonschema.Schema) {
-	if s == nil {
-		return
-	}
-	if len(s.Types) > 0 {
-		s.Type, s.Types = s.Types[len(s.Types)-1], nil
-	}
-	withoutNull(s.Items)
-	withoutNull(s.AdditionalProperties)
-}
-
-func constrain(s *jsonschema.Schema, tag reflect.StructTag) {
-	if fallback := tag.Get("default"); fallback != "" && s.Type == "string" {
-		s.Default = []byte(rawjson.Quote(fallback))
-	} else if fallback != "" {
-		s.Default = []byte(fallback)
-	}
-	if s.Items != nil {
-		s = s.Items
-	}
-	for value := range strings.FieldsSeq(tag.Get("enum")) {
-		s.Enum = append(s.Enum, value)
-	}
-	if least := tag.Get("min"); least != "" && s.Type == "string" {
-		s.MinLength = new(must(strconv.Atoi(least)))
-	} else if least != "" {
-		s.Minimum = new(must(strconv.ParseFloat(least, 64)))
-	}
-	if most := tag.Get("max"); most != "" {
-		s.Maximum = new(must(strconv.ParseFloat(most, 64)))
-	}
-}
 
 // decode checks the arguments and fills in defaults. A null is an argument left out.
 func decode(schema *jsonschema.Schema, raw jsontext.Value, into any) error {

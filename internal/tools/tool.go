@@ -3,6 +3,9 @@
 // A tool only translates: its arguments into REST calls, and their replies into a
 // short answer. It reaches the site through [Gateway] alone, so each of its calls
 // is judged, budgeted and recorded as if the agent had sent it over REST.
+//
+// To add a tool, define it in the list at the top of its subject's file, and give it a
+// row in docs/tools.md. Its schema comes from the type of its arguments.
 package tools
 
 import (

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -98,91 +96,6 @@ func (objects spared) assess(c *Change, s *Snapshots, now *snapshot.Snapshot, at
 		objects[object] = changedSince
 	}
 	return state, note
-}
-
-// forecast is the site as a plan's steps so far will leave it, by site and route.
-type forecast struct {
-	spared
-	objects       map[string]*snapshot.Snapshot
-	commentStatus map[string]jsontext.Value
-	chains        map[string]chain
-	// settings holds, by site, those that the steps put back.
-	settings map[string]wprest.Params
-}
-
-// Plan looks at the objects, changes nothing, and returns the steps newest first.
-// progress, which may be nil, is told of each.
-func (u *Undoer) Plan(ctx context.Context, operator string, changes []*Change, progress func(Step)) ([]Step, error) {
-	changes = slices.SortedFunc(slices.Values(changes), func(a, b *Change) int { return strings.Compare(b.ID, a.ID) })
-	changes = slices.CompactFunc(changes, func(a, b *Change) bool { return a.ID == b.ID })
-	f := forecast{spared{}, map[string]*snapshot.Snapshot{}, map[string]jsontext.Value{}, map[string]chain{}, map[string]wprest.Params{}}
-	steps := make([]Step, len(changes))
-	for i, c := range changes {
-		steps[i].Change = c
-		if err := (job{u, operator, c}).plan(ctx, f, &steps[i]); err != nil {
-			return nil, fmt.Errorf("change %s: %w", c.ID, err)
-		}
-		if progress != nil {
-			progress(steps[i])
-		}
-	}
-	return steps, nil
-}
-
-func (j job) plan(ctx context.Context, f forecast, step *Step) error {
-	c := j.change
-	if !c.UndoneAt.IsZero() {
-		step.State, step.Note = Undone, undoneBefore
-		return nil
-	} else if c.CannotUndo != "" {
-		step.State, step.Note = Impossible, c.CannotUndo
-		return nil
-	}
-	s, err := j.Journal.snapshots(ctx, c.ID)
-	if err != nil {
-		return err
-	}
-	step.State, step.Note, err = j.foresee(ctx, f, s)
-	f.follow(c.Site+s.Subject.Route, step, s)
-	return err
-}
-
-func (j job) foresee(ctx context.Context, f forecast, s *Snapshots) (_ State, _ string, err error) {
-	c := j.change
-	object := c.Site + s.Subject.Route
-	now, seen := f.objects[object]
-	if !seen {
-		if now, err = j.look(ctx, s); isRefusal(err) {
-			return Skipped, "It cannot be read: " + err.Error(), nil
-		} else if err != nil {
-			return Failed, "", err
-		} else if inTrash(now) {
-			f.chains[object] = nil
-		}
-	}
-	if err := errors.Join(j.findLost(ctx, s, now), j.findPlace(ctx, s, f.settings[c.Site])); err != nil {
-		return Failed, "", err
-	}
-	if status := f.commentStatus[object]; status != nil && now.Text("status") == postTrashed {
-		now.Fields["status"] = status
-	}
-	state, note := f.assess(c, s, now, j.Journal.Now())
-	if f.objects[object] = now; state == Skipped || state == Impossible {
-		return state, note, nil
-	} else if state == Ready {
-		f.objects[object] = s.reverted(now)
-	}
-	if f.settings[c.Site] == nil {
-		f.settings[c.Site] = wprest.Params{}
-	}
-	if maps.Copy(f.settings[c.Site], s.Places); s.Subject.Kind == resolver.SiteSettings {
-		maps.Copy(f.settings[c.Site], s.oldFields())
-	}
-	for route, comment := range s.keptComments() {
-		f.commentStatus[c.Site+route] = comment["status"]
-	}
-	// Even where the object needs no call, Apply has the rest to finish.
-	return Ready, note, nil
 }
 
 // look reads the change's object. It returns nil only if WordPress says that there is none.
