@@ -1,7 +1,8 @@
-// Package text makes text from an agent or a site safe to show on a terminal.
+// Package text prepares text for a reader.
 //
-// What it returns is one line of valid UTF-8 that cannot move the cursor,
-// change colours, reorder its neighbours or hide characters from the reader.
+// What [Printable] makes of an agent's or a site's text is one line of valid UTF-8 that
+// cannot move the cursor, change colours, reorder its neighbours or hide characters.
+// The other functions make nothing safe.
 package text
 
 import (

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/net/html"
 
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/text"
 )
 
 // maxText bounds, in characters, a text that is shown among others in a list.
@@ -45,30 +46,19 @@ func textOf(field jsontext.Value) string {
 	if raw := rawjson.At(field, "raw"); raw != nil {
 		return rawjson.String(raw)
 	}
-	var text strings.Builder
+	var words strings.Builder
 	tokens := html.NewTokenizer(strings.NewReader(rawjson.String(rawjson.At(field, "rendered"))))
 	for kind := tokens.Next(); kind != html.ErrorToken; kind = tokens.Next() {
 		if kind == html.TextToken {
-			text.Write(tokens.Text())
+			words.Write(tokens.Text())
 		}
 	}
-	return strings.Join(strings.Fields(text.String()), " ")
+	return strings.Join(strings.Fields(words.String()), " ")
 }
 
-func shorten(text string) string {
-	if head, rest := cutAfter(text, maxText); rest != "" {
+func shorten(s string) string {
+	if head, rest := text.CutAfter(s, maxText); rest != "" {
 		return head + "…"
 	}
-	return text
-}
-
-// cutAfter splits a text after that many characters.
-func cutAfter(text string, characters int) (head, rest string) {
-	for at := range text {
-		if characters == 0 {
-			return text[:at], text[at:]
-		}
-		characters--
-	}
-	return text, ""
+	return s
 }

@@ -11,6 +11,7 @@ import (
 
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/resolver"
+	"wp-agent-gateway/internal/text"
 	"wp-agent-gateway/wprest"
 )
 
@@ -133,12 +134,12 @@ func withContent(shown rawjson.Object, content jsontext.Value, offset int) rawjs
 	if rawjson.True(rawjson.At(content, "protected")) {
 		shown = with(shown, "password_protected", jsontext.Value("true"))
 	}
-	_, text := cutAfter(rawjson.String(rawjson.At(content, format)), offset)
-	text, rest := cutAfter(text, maxContent)
+	_, unread := text.CutAfter(rawjson.String(rawjson.At(content, format)), offset)
+	part, rest := text.CutAfter(unread, maxContent)
 	if rest != "" {
 		shown = with(shown, "next_offset", jsontext.Value(strconv.Itoa(offset+maxContent)))
 	}
-	return with(with(shown, "content_format", rawjson.Quote(format)), "content", rawjson.Quote(text))
+	return with(with(shown, "content_format", rawjson.Quote(format)), "content", rawjson.Quote(part))
 }
 
 func taxonomiesOf(site *resolver.Map, typ resolver.PostType) []resolver.Taxonomy {
