@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/abilities"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
@@ -32,9 +33,8 @@ func (t *Ties) Translate(m *Message) (*wprest.Call, *Carrier, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	call := &wprest.Call{Method: http.MethodGet, Route: resolver.AbilitiesRoute + "/" + c.Ability, Params: wprest.Params{}}
 	if c.calls(describeTool) {
-		return call, c, nil
+		return &wprest.Call{Method: http.MethodGet, Route: resolver.AbilitiesRoute + "/" + c.Ability, Params: wprest.Params{}}, c, nil
 	}
 	var described, schema jsontext.Value
 	if tool := t.Rules.Ability(c.Ability); tool != nil {
@@ -48,8 +48,7 @@ func (t *Ties) Translate(m *Message) (*wprest.Call, *Carrier, error) {
 	} else if input == nil && !isEmpty(schema) && c.Method != readResource {
 		input = jsontext.Value("{}")
 	}
-	call.Method, call.Route = runMethod(described), call.Route+"/run"
-	return call.With(wprest.Params{"input": input}), c, nil
+	return abilities.Run(c.Ability, described).With(wprest.Params{"input": input}), c, nil
 }
 
 // innerCall reads the arguments of the adapter's own tools that name an ability.
@@ -77,20 +76,4 @@ func innerCall(m *Message) (ability string, input jsontext.Value, err error) {
 func isWrapped(schema jsontext.Value) bool {
 	declared := rawjson.At(schema, "type")
 	return declared != nil && declared.Kind() != 'n' && rawjson.String(declared) != "object"
-}
-
-// runMethod follows WP_REST_Abilities_V1_Run_Controller::validate_request_method,
-// so that rules and waivers which name the method hold here too.
-func runMethod(ability jsontext.Value) string {
-	notes := wprest.Params{}
-	for _, note := range rawjson.Members(rawjson.At(ability, "meta", "annotations")) {
-		notes[note.Name] = note.Value
-	}
-	switch {
-	case notes.Bool("readonly"):
-		return http.MethodGet
-	case notes.Bool("destructive") && notes.Bool("idempotent"):
-		return http.MethodDelete
-	}
-	return http.MethodPost
 }

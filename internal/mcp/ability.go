@@ -3,7 +3,6 @@ package mcp
 import (
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -11,8 +10,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/internal/abilities"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
 )
 
@@ -24,8 +23,7 @@ const (
 
 // Ability translates between an MCP tool and one of the site's abilities.
 type Ability struct {
-	tool *ceilingmap.Tool
-	// notes are its annotations. PHP decides what is true of them.
+	tool  *ceilingmap.Tool
 	notes wprest.Params
 	// input and output are its schemas as MCP shows them. output is nil if it has none.
 	input, output           schema
@@ -33,10 +31,7 @@ type Ability struct {
 }
 
 func newAbility(tool *ceilingmap.Tool) *Ability {
-	a := &Ability{tool: tool, notes: wprest.Params{}}
-	for _, note := range rawjson.Members(rawjson.At(tool.Described, "meta", "annotations")) {
-		a.notes[note.Name] = note.Value
-	}
+	a := &Ability{tool: tool, notes: abilities.Annotations(tool.Described)}
 	a.input, a.wrapsInput = asObject(strict(tool.InputSchema), inputName)
 	if output := outline(strict(rawjson.At(tool.Described, "output_schema"))); output["type"] != nil {
 		a.wrapsOutput = output["type"] != "object"
@@ -66,7 +61,7 @@ func (a *Ability) listed() *sdk.Tool {
 
 // Call returns the REST call that runs the ability with a tool's arguments.
 func (a *Ability) Call(arguments jsontext.Value) (*wprest.Call, error) {
-	call := &wprest.Call{Method: a.method(), Route: resolver.AbilitiesRoute + "/" + a.tool.Name + "/run", Params: wprest.Params{}}
+	call := abilities.Run(a.tool.Name, a.tool.Described)
 	given := map[string]jsontext.Value{}
 	for _, argument := range rawjson.Members(arguments) {
 		given[argument.Name] = argument.Value
@@ -84,17 +79,6 @@ func (a *Ability) Call(arguments jsontext.Value) (*wprest.Call, error) {
 		call.Params["input"] = arguments
 	}
 	return call, nil
-}
-
-// method follows WP_REST_Abilities_V1_Run_Controller::validate_request_method.
-func (a *Ability) method() string {
-	switch {
-	case a.notes.Bool("readonly"):
-		return http.MethodGet
-	case a.notes.Bool("destructive") && a.notes.Bool("idempotent"):
-		return http.MethodDelete
-	}
-	return http.MethodPost
 }
 
 // Output turns what the ability returned into an object that fits the tool's outputSchema.
