@@ -1,4 +1,7 @@
 // Package gatewaytest runs a gateway in a test's own process, in front of a wptest site.
+//
+// Each has a configuration file and a state of its own, which end with the test. Calls
+// reach it over HTTP, spelled as the test wrote them, and take the same steps as any other.
 package gatewaytest
 
 import (

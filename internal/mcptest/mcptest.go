@@ -1,4 +1,6 @@
 // Package mcptest calls a test's gateway with the official Go MCP client.
+//
+// A fault of the protocol fails the test, and a tool's error is a result to assert on.
 package mcptest
 
 import (

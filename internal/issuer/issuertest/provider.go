@@ -1,4 +1,5 @@
 // Package issuertest runs a real OpenID Connect provider, npm's oidc-provider, on loopback.
+// Each test that starts one has it to itself, and it ends with the test.
 package issuertest
 
 import (
