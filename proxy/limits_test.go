@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -52,7 +53,8 @@ func TestASitePastALimitIsNamedAsTheCause(t *testing.T) {
 }
 
 // serveOnLoopback runs a second gateway on the first one's configuration, with listeners of its own.
-func serveOnLoopback(t *testing.T, g *gatewaytest.Gateway) (address string) {
+// It stops when the test ends, or before that at shutDown.
+func serveOnLoopback(t *testing.T, g *gatewaytest.Gateway) (address string, shutDown func()) {
 	t.Helper()
 	cfg, err := config.Load(g.ConfigPath)
 	if err != nil {
@@ -72,14 +74,15 @@ func serveOnLoopback(t *testing.T, g *gatewaytest.Gateway) (address string) {
 		stopped <- nil
 	case address = <-listening:
 	}
-	t.Cleanup(func() {
+	shutDown = sync.OnceFunc(func() {
 		stop()
 		if err := <-stopped; err != nil {
 			t.Error(err)
 		}
 		_ = served.Close()
 	})
-	return address
+	t.Cleanup(shutDown)
+	return address, shutDown
 }
 
 func TestAClientThatStallsIsCutOff(t *testing.T) {
@@ -93,7 +96,8 @@ func TestAClientThatStallsIsCutOff(t *testing.T) {
 		// The other time-outs outlast the test's own deadline, so only this one can end the connection.
 		limits := strings.Replace("limits: {header_timeout: 1h, idle_timeout: 1h, read_timeout: 1h}", row.limit+": 1h", row.limit+": 1s", 1)
 		g.Reconfigure(t, gatewaytest.Config{Agents: personAgent, Top: limits})
-		connection := dialAndSend(t, serveOnLoopback(t, g), row.sent)
+		address, _ := serveOnLoopback(t, g)
+		connection := dialAndSend(t, address, row.sent)
 		defer func() {
 			if got, err := io.ReadAll(connection); err != nil || !strings.Contains(string(got), row.want) {
 				t.Errorf("%s: got %q, %v", row.limit, got, err)
@@ -110,15 +114,13 @@ func TestAClientThatDoesNotReadIsCutOff(t *testing.T) {
 			exit(str_repeat('x', 12 << 20));
 		},
 	]));`)
-	var connection net.Conn
-	// Serve returns without an error only once the stalled call has ended.
-	t.Run("serving", func(serving *testing.T) {
-		connection = dialAndSend(t, serveOnLoopback(serving, g), "GET /wp-json/large/v1/file HTTP/1.1\r\nHost: gateway\r\nAuthorization: Bearer "+g.Agent(t, "person").Token+"\r\n\r\n")
-		status := make([]byte, len("HTTP/1.1 200"))
-		if _, err := io.ReadFull(connection, status); err != nil || string(status) != "HTTP/1.1 200" {
-			serving.Errorf("got %q, %v", status, err)
-		}
-	})
+	address, shutDown := serveOnLoopback(t, g)
+	connection := dialAndSend(t, address, "GET /wp-json/large/v1/file HTTP/1.1\r\nHost: gateway\r\nAuthorization: Bearer "+g.Agent(t, "person").Token+"\r\n\r\n")
+	status := make([]byte, len("HTTP/1.1 200"))
+	if _, err := io.ReadFull(connection, status); err != nil || string(status) != "HTTP/1.1 200" {
+		t.Errorf("got %q, %v", status, err)
+	}
+	shutDown() // Serve returns without an error only once the stalled call has ended
 	if got, _ := io.Copy(io.Discard, connection); got >= 12<<20 {
 		t.Errorf("all %d bytes arrived", got)
 	}
