@@ -1,0 +1,114 @@
+// Command bench measures the built gateway, on loopback, and prints each figure beside its target.
+// docs/performance.md has the method.
+//
+// A figure counts only if every reply behind it was the right one and the audit log kept up:
+// anything else ends the run with an error. A missed target is printed, and is no error.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"maps"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const defaultMeasures = "read,refusal,list,latency,wordpress,calls,memory,scale,verify"
+
+var measures = map[string]func(*bench, context.Context) error{
+	"read":      (*bench).measureRead,
+	"refusal":   (*bench).measureRefusal,
+	"list":      (*bench).measureList,
+	"latency":   (*bench).measureLatency,
+	"wordpress": (*bench).measureWordPress,
+	"calls":     (*bench).measureCalls,
+	"memory":    (*bench).measureMemory,
+	"scale":     (*bench).measureScale,
+	"verify":    (*bench).measureVerify,
+	"soak":      (*bench).measureSoak,
+}
+
+type options struct {
+	measures []string
+	rounds   int
+	turn     time.Duration
+	soak     time.Duration
+	rivals   bool
+	binary   string
+	profile  string
+}
+
+func main() {
+	log.SetFlags(log.Ltime)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	var err error
+	if len(os.Args) > 1 && roles[os.Args[1]] != nil {
+		err = roles[os.Args[1]](ctx, os.Args[2:])
+	} else {
+		err = run(ctx)
+	}
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func parseFlags() (options, error) {
+	var o options
+	names := flag.String("measures", defaultMeasures, "what to measure; there is also soak")
+	seconds := flag.Int("seconds", 3, "the length of a turn")
+	flag.IntVar(&o.rounds, "rounds", 5, "the turns that each contender gets")
+	flag.DurationVar(&o.soak, "soak", 10*time.Minute, "the length of the soak")
+	flag.BoolVar(&o.rivals, "rivals", true, "give the read to nginx, Caddy and oauth2-proxy too")
+	flag.StringVar(&o.binary, "gateway", "bin/gateway", "the built gateway")
+	flag.StringVar(&o.profile, "profile", "", "in place of measuring, write the CPU profile of one turn of read, refusal or list to `FILE`, and allocations to FILE.allocs")
+	flag.Parse()
+	o.measures, o.turn = strings.Split(*names, ","), time.Duration(*seconds)*time.Second
+	for _, name := range o.measures {
+		if measures[name] == nil {
+			return o, fmt.Errorf("no measure is called %q; choose from %s", name, strings.Join(slices.Sorted(maps.Keys(measures)), ", "))
+		}
+	}
+	switch {
+	case flag.NArg() > 0:
+		return o, fmt.Errorf("%q is not a flag", flag.Arg(0))
+	case o.rounds < 1 || *seconds < 1 || o.soak < soakParts*time.Second:
+		return o, fmt.Errorf("-rounds and -seconds must be at least 1, and -soak at least %ds", soakParts)
+	case o.profile != "" && !slices.Contains([]string{"read", "refusal", "list"}, *names):
+		return o, errors.New("-profile needs -measures to be one of read, refusal and list")
+	}
+	return o, nil
+}
+
+func run(ctx context.Context) (err error) {
+	o, err := parseFlags()
+	if err != nil {
+		return err
+	}
+	b := &bench{options: o}
+	defer func() { err = errors.Join(err, b.close()) }()
+	if err := b.start(ctx); err != nil {
+		return err
+	}
+	if o.profile != "" {
+		return b.takeProfile(ctx)
+	}
+	defer b.report.print(os.Stdout)
+	for _, name := range o.measures {
+		log.Println("measuring", name)
+		running := len(b.processes)
+		if err := measures[name](b, ctx); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		b.stopFrom(running)
+	}
+	return nil
+}

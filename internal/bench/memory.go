@@ -1,0 +1,139 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+)
+
+// settle is how long a gateway takes to see that it is idle.
+const settle = 5 * time.Second
+
+func (b *bench) measureMemory(ctx context.Context) error {
+	g, err := b.startGateway(ctx, settings{Site: b.upstream.url()})
+	if err != nil {
+		return err
+	}
+	row := func(what, field string, target float64) error {
+		size, err := megabytes(g.cmd.Process.Pid, field)
+		if err == nil {
+			b.report.add(what, fmt.Sprintf("%.0f MB", size), fmt.Sprintf("under %v MB", target), size < target)
+		}
+		return err
+	}
+	if _, err := b.sample(ctx, entry{g, b.loads["read"]}); err != nil {
+		return err
+	}
+	time.Sleep(settle)
+	if err := row("Memory, idle", resident, 40); err != nil {
+		return err
+	}
+	for _, name := range []string{"read", "list"} {
+		if _, _, err := b.drive(ctx, entry{g, b.loads[name]}, b.turn); err != nil {
+			return err
+		}
+		if err := row("Memory, peak under the "+name, peakResident, 100); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+const soakParts = 10
+
+// measureSoak compares the last tenth with the second: in the first, the heap is still finding its size.
+func (b *bench) measureSoak(ctx context.Context) error {
+	g, err := b.startGateway(ctx, settings{Site: b.upstream.url()})
+	if err != nil {
+		return err
+	}
+	var medians []float64
+	for range soakParts {
+		sizes, err := watch(g.cmd.Process.Pid, resident, 100*time.Millisecond, func() error {
+			_, _, err := b.drive(ctx, entry{g, b.loads["read"]}, b.soak/soakParts)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		medians = append(medians, median(sizes))
+	}
+	b.report.add(fmt.Sprintf("Memory over %v of reads, by tenths", b.soak),
+		fmt.Sprintf("%s MB, in %d calls", strings.Trim(fmt.Sprintf("%.0f", medians), "[]"), g.log.records),
+		"flat, to 10%", medians[soakParts-1] <= 1.1*medians[1])
+	return nil
+}
+
+// watch samples a process's megabytes while the work runs.
+func watch(pid int, field string, every time.Duration, work func() error) (sizes []float64, err error) {
+	done := make(chan error)
+	go func() { done <- work() }()
+	for {
+		if size, err := megabytes(pid, field); err == nil { // the process may have just ended
+			sizes = append(sizes, size)
+		}
+		select {
+		case err := <-done:
+			if err == nil && sizes == nil {
+				err = fmt.Errorf("process %d showed no %s", pid, field)
+			}
+			return sizes, err
+		case <-time.After(every):
+		}
+	}
+}
+
+// measureVerify checks the log that a load has left, and again when it is some four times as long.
+func (b *bench) measureVerify(ctx context.Context) error {
+	g, err := b.startGateway(ctx, settings{Site: b.upstream.url()})
+	if err != nil {
+		return err
+	}
+	var runs []verification
+	for _, length := range []time.Duration{b.turn, 3 * b.turn} {
+		if _, _, err := b.drive(ctx, entry{g, b.loads["read"]}, length); err != nil {
+			return err
+		}
+		run, err := b.verify(ctx, g)
+		if err != nil {
+			return err
+		}
+		runs = append(runs, run)
+	}
+	short, long := runs[0], runs[1]
+	b.report.add("`audit verify`", fmt.Sprintf("%.0f records/s", long.perSecond), "200,000", long.perSecond >= 200_000)
+	b.report.add("`audit verify`, peak memory", fmt.Sprintf("%.0f MB for %d records, %.0f MB for %d", short.peak, short.records, long.peak, long.records),
+		"constant, to 10%", long.peak <= 1.1*short.peak)
+	return nil
+}
+
+type verification struct {
+	records         int
+	perSecond, peak float64
+}
+
+func (b *bench) verify(ctx context.Context, g *contender) (v verification, err error) {
+	var output bytes.Buffer
+	cmd := exec.CommandContext(ctx, b.binary, "audit", "verify", "--config", g.config) //nolint:gosec // the gateway under test
+	cmd.Stdout, cmd.Stderr = &output, &output
+	began := time.Now()
+	if err := cmd.Start(); err != nil {
+		return v, err
+	}
+	// Not the peak that Wait reports, which starts from this process's own.
+	sizes, err := watch(cmd.Process.Pid, peakResident, 10*time.Millisecond, cmd.Wait)
+	took := time.Since(began)
+	if err != nil {
+		return v, fmt.Errorf("audit verify: %w\n%s", err, &output)
+	}
+	_, count, _ := strings.Cut(strings.ReplaceAll(output.String(), ",", ""), "Intact:")
+	if _, err := fmt.Sscan(count, &v.records); err != nil || v.records < g.log.records {
+		return v, fmt.Errorf("the log has %d records, and audit verify said: %s", g.log.records, &output)
+	}
+	v.perSecond, v.peak = float64(v.records)/took.Seconds(), slices.Max(sizes)
+	return v, nil
+}

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+	"crypto/tls"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"sync"
+
+	"wp-agent-gateway/internal/certs"
+	"wp-agent-gateway/internal/collector"
+)
+
+// roles are the servers that this program runs as, in processes of their own.
+var roles = map[string]func(ctx context.Context, args []string) error{
+	"replay":   replay,
+	"bare":     serveBare,
+	"profiled": serveProfiled,
+}
+
+// serveBare is the yardstick: a reverse proxy that checks nothing, with the gateway's TLS and collector settings.
+func serveBare(ctx context.Context, args []string) error {
+	collector.Tune()
+	address, upstream, certFile, keyFile := args[0], args[1], args[2], args[3]
+	cert, err := tls.LoadX509KeyPair(certFile, keyFile)
+	if err != nil {
+		return err
+	}
+	origin := &url.URL{Scheme: "http", Host: upstream}
+	server := &http.Server{ //nolint:gosec // timeouts are among the things that it does not pay for
+		Addr:      address,
+		TLSConfig: certs.ServerConfig(func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return &cert, nil }),
+		Handler: &httputil.ReverseProxy{
+			Rewrite:    func(r *httputil.ProxyRequest) { r.SetURL(origin) },
+			Transport:  &http.Transport{MaxIdleConnsPerHost: 2 * connections, DisableCompression: true},
+			BufferPool: &buffers{sync.Pool{New: func() any { return new(buffer) }}},
+		},
+	}
+	context.AfterFunc(ctx, func() { server.Close() })
+	return server.ListenAndServeTLS("", "")
+}
+
+type (
+	buffer  [32 << 10]byte
+	buffers struct{ pool sync.Pool }
+)
+
+func (b *buffers) Get() []byte  { return b.pool.Get().(*buffer)[:] }
+func (b *buffers) Put(p []byte) { b.pool.Put((*buffer)(p)) }
