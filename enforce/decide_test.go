@@ -198,11 +198,10 @@ type meddler struct{ refuses, hides bool }
 
 func (m meddler) Permit(_ principal.Principal, p enforce.Proposal) error {
 	p.Call.Route, p.Call.Params["a"][0] = "/other", '2'
-	if p.Decision.Verdict != enforce.Hold || p.Requirement.Tool.Name != p.Tool {
-		return errors.New("the proposal is not the held call")
-	}
 	clear(p.Decision.Capabilities)
-	clear(p.Requirement.Needs[0].AnyOf[0])
+	for _, need := range p.Requirement.Needs {
+		clear(need.AnyOf[0])
+	}
 	clear(p.Requirement.Needs)
 	clear(p.Requirement.Tool.Requires)
 	if m.refuses {
@@ -229,5 +228,26 @@ func TestAPolicyHasTheLastWordButChangesNothing(t *testing.T) {
 				t.Errorf("the policy changed %+v or %+v", call, edit)
 			}
 		}
+	}
+}
+
+// witness keeps the last proposal.
+type witness struct {
+	meddler
+	seen enforce.Proposal
+}
+
+func (w *witness) Permit(_ principal.Principal, p enforce.Proposal) error {
+	w.seen = p
+	return nil
+}
+
+func TestAPolicySeesTheCallItsRequirementAndTheDecisionThatWouldStand(t *testing.T) {
+	s, policy, edit := agent(grants{GrantWithApproval: list("edit")}), new(witness), &tool{Name: "a/b", Rule: "rule", Requires: list("edit")}
+	s.Policy = policy
+	d := s.Decide(deletion(), edit.Requirement())
+	want := enforce.Proposal{Call: deletion(), Tool: "a/b", Requirement: *edit.Requirement(), Decision: d}
+	if d.Verdict != enforce.Hold || !reflect.DeepEqual(policy.seen, want) {
+		t.Errorf("the policy saw %+v, want %+v", policy.seen, want)
 	}
 }
