@@ -8,19 +8,20 @@ import (
 )
 
 // Curation chooses the tools that an agent is offered. It is not the boundary:
-// an offered tool still meets the ceiling. Names may hold *.
+// an offered tool still meets the ceiling. Names may hold *. A config.Tools converts to it.
 type Curation struct {
-	// Only, unless nil, leaves out every other tool.
-	Only []string
-	// Allow and AllowCategories opt write-capable tools in, and AllowWriteTools all of them.
+	// Allow and AllowCategories opt write-capable tools in.
 	Allow           []string
 	AllowCategories []string
-	AllowWriteTools bool
+	// Only, unless nil, leaves out every other tool.
+	Only []string
+	// Deny always wins.
+	Deny []string
 	// Mandatory tools survive Only and the write gate.
 	Mandatory           []string
 	MandatoryCategories []string
-	// Deny always wins.
-	Deny []string
+	// AllowWriteTools opts every write-capable tool in.
+	AllowWriteTools bool
 }
 
 // removes says why a tool is not offered, or "".

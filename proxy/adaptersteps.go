@@ -97,8 +97,8 @@ func (x *exchange) shapeCarried() {
 	}
 }
 
-// identity is the call as its fingerprint sees it. The same call with another carrier has another kind of reply.
-func (x *exchange) identity() *wprest.Call {
+// callToFingerprint is the call as its fingerprint sees it. The same call with another carrier has another kind of reply.
+func (x *exchange) callToFingerprint() *wprest.Call {
 	if x.carrier == nil {
 		return x.call
 	}

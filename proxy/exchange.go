@@ -104,7 +104,7 @@ type item struct {
 	// turnedAway is set when the MCP Adapter answered without running the ability.
 	turnedAway bool
 
-	subject *snapshot.Subject
+	object *snapshot.Subject
 	// spendID is set while the item holds units of a budget, and change while it has one in the journal.
 	spendID   string
 	change    *undo.Change

@@ -43,9 +43,6 @@ func Explain(ctx context.Context, cfg *config.Config, agent string, r *http.Requ
 	defer current.close()
 	x := newExchange(current, audit.Operator)
 	defer x.end()
-	defer func() { x.unlock() }()
-	defer x.visit.Leave()
-	ctx = x.visit.In(ctx)
 	if x.agent, x.token = current.agents[agent], new(authn.Token); x.agent == nil {
 		return nil, fmt.Errorf("no agent is named %q", agent)
 	}
@@ -53,7 +50,7 @@ func Explain(ctx context.Context, cfg *config.Config, agent string, r *http.Requ
 	x.read = func() (*wprest.Call, error) { return wprest.Read(r, current.limits) }
 
 	explanation := &Explanation{Verdict: enforce.Allow}
-	if refused := g.try(ctx, x, (*Gateway).read, (*Gateway).resolve, (*Gateway).foreseeReply, (*Gateway).decide, (*Gateway).validate); refused != nil {
+	if refused := g.rehearse(ctx, x, (*Gateway).read, (*Gateway).resolve, (*Gateway).foreseeReply, (*Gateway).decide, (*Gateway).validate); refused != nil {
 		explanation.Verdict, explanation.Reason, explanation.Message = enforce.Deny, refused.reason, refused.message
 	}
 	explanation.Subject = x.subject

@@ -19,7 +19,6 @@ import (
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/acme"
 	"wp-agent-gateway/internal/budget"
-	"wp-agent-gateway/internal/console"
 	"wp-agent-gateway/internal/events"
 	"wp-agent-gateway/internal/issuer"
 	"wp-agent-gateway/internal/keylock"
@@ -120,22 +119,6 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 		g.background.Go(func() { g.logOutages(ctx) })
 	}
 	return g, nil
-}
-
-// sweep removes from the store what has outlived its use, and keeps the console's chart current.
-func (g *Gateway) sweep(ctx context.Context) {
-	ticker := time.NewTicker(time.Minute)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case now := <-ticker.C:
-			if err := errors.Join(g.state.Store.Sweep(ctx, now), console.Tally(ctx, g.state, now), g.countCommandsWrites(ctx)); err != nil && ctx.Err() == nil {
-				g.options.Logger.Warn("housekeeping failed", "cause", err)
-			}
-		}
-	}
 }
 
 // Close flushes the audit log and closes the state. Call it after the last request has returned.

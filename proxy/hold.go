@@ -127,7 +127,7 @@ func (x *exchange) prepareHold(ctx context.Context) (*approval.Held, error) {
 		stored, err := x.storedOf(ctx, it)
 		sight := approval.SeesNothing
 		if err == nil && stored != nil {
-			sight, err = x.sightOf(ctx, it.subject)
+			sight, err = x.sightOf(ctx, it.object)
 		}
 		if err != nil {
 			return nil, err
@@ -148,15 +148,15 @@ func (x *exchange) prepareHold(ctx context.Context) (*approval.Held, error) {
 }
 
 // sightOf asks how much of the object the agent could read for itself.
-func (x *exchange) sightOf(ctx context.Context, subject *snapshot.Subject) (sight approval.Sight, err error) {
+func (x *exchange) sightOf(ctx context.Context, object *snapshot.Subject) (sight approval.Sight, err error) {
 	mayRead := func(call *wprest.Call) bool {
 		return x.subject.Decide(call, &x.session.Foresee(call).Requirement).Verdict == enforce.Allow
 	}
 	err = x.session.Settle(ctx, func() {
 		switch {
-		case mayRead(subject.Lookup()):
+		case mayRead(object.Lookup()):
 			sight = approval.SeesFields
-		case mayRead(&wprest.Call{Method: http.MethodGet, Route: subject.Route}):
+		case mayRead(&wprest.Call{Method: http.MethodGet, Route: object.Route}):
 			sight = approval.SeesTitle
 		default:
 			sight = approval.SeesNothing

@@ -136,15 +136,15 @@ func (x *exchange) noteAfter(c *undo.Change, s *undo.Snapshots, after *snapshot.
 
 // snapshotAfter reads the write's own reply where that shows the whole object, and otherwise asks.
 func (x *exchange) snapshotAfter(ctx context.Context, it *item, fate fate) *snapshot.Snapshot {
-	subject, body := it.snapshots.Subject, it.raw
+	object, body := it.snapshots.Subject, it.raw
 	content := rawjson.At(body, "content")
 	whole := fate == ran && !it.call.Params.Has("_fields") && !strings.HasSuffix(it.call.Route, "/autosaves") &&
 		(content == nil || rawjson.At(content, "raw") != nil)
 	if !whole {
-		status, found, err := x.Look(ctx, subject.Lookup())
+		status, found, err := x.Look(ctx, object.Lookup())
 		if body = found; err != nil || status != http.StatusOK {
 			return nil
 		}
 	}
-	return subject.Read(body, time.Now())
+	return object.Read(body, time.Now())
 }

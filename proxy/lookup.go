@@ -20,14 +20,14 @@ func (x *exchange) Look(ctx context.Context, call *wprest.Call) (int, jsontext.V
 		ctx = x.visit.In(ctx)
 		defer x.visit.Leave()
 	}
-	subject := x.subjectAt(call.Route)
-	if view, _ := call.Params.Text("context"); subject == nil || view != "edit" || x.forwarded {
+	object := x.objectAt(call.Route)
+	if view, _ := call.Params.Text("context"); object == nil || view != "edit" || x.forwarded {
 		return x.agent.account.Look(ctx, call)
 	}
-	if asked, ok := call.Params.Text("_fields"); ok && subject.Fields() == "" {
+	if asked, ok := call.Params.Text("_fields"); ok && object.Fields() == "" {
 		return x.agent.account.Look(ctx, call)
-	} else if ok && asked != subject.Fields() {
-		call = call.With(wprest.Params{"_fields": rawjson.Quote(asked + "," + subject.Fields())})
+	} else if ok && asked != object.Fields() {
+		call = call.With(wprest.Params{"_fields": rawjson.Quote(asked + "," + object.Fields())})
 	}
 	status, body, err := x.agent.account.Look(ctx, call)
 	if err == nil {
@@ -35,33 +35,33 @@ func (x *exchange) Look(ctx context.Context, call *wprest.Call) (int, jsontext.V
 			x.stored = map[string]*snapshot.Snapshot{}
 		}
 		if x.stored[call.Route] = nil; status == http.StatusOK {
-			x.stored[call.Route] = subject.Read(body, time.Now())
+			x.stored[call.Route] = object.Read(body, time.Now())
 		}
 	}
 	return status, body, err
 }
 
-func (x *exchange) subjectAt(route string) *snapshot.Subject {
+func (x *exchange) objectAt(route string) *snapshot.Subject {
 	for _, it := range x.items {
-		if subject := x.subjectOf(it); subject != nil && !subject.Creates && subject.Route == route {
-			return subject
+		if object := x.objectOf(it); object != nil && !object.Creates && object.Route == route {
+			return object
 		}
 	}
 	return nil
 }
 
-// subjectOf is nil for a call whose method only asks.
-func (x *exchange) subjectOf(it *item) *snapshot.Subject {
-	if it.subject == nil && !it.call.Reads() {
-		it.subject = new(snapshot.Of(x.session.Map, it.call))
+// objectOf is nil for a call whose method only asks.
+func (x *exchange) objectOf(it *item) *snapshot.Subject {
+	if it.object == nil && !it.call.Reads() {
+		it.object = new(snapshot.Of(x.session.Map, it.call))
 	}
-	return it.subject
+	return it.object
 }
 
 func (x *exchange) writeOf(it *item) snapshot.Write {
 	w := snapshot.Write{Call: it.call, Requirement: &it.requirement.Requirement}
-	if subject := x.subjectOf(it); subject != nil {
-		w.Subject = *subject
+	if object := x.objectOf(it); object != nil {
+		w.Subject = *object
 	} else {
 		w.Subject.Route = it.call.Route
 	}
@@ -70,23 +70,23 @@ func (x *exchange) writeOf(it *item) snapshot.Write {
 
 // storedOf returns an item's object as it was found, or nil if it has none that can be read.
 func (x *exchange) storedOf(ctx context.Context, it *item) (*snapshot.Snapshot, error) {
-	subject := x.subjectOf(it)
-	if subject == nil || subject.Creates || it.requirement.Tool != nil {
+	object := x.objectOf(it)
+	if object == nil || object.Creates || it.requirement.Tool != nil {
 		return nil, nil
 	}
-	if stored, seen := x.stored[subject.Route]; seen {
+	if stored, seen := x.stored[object.Route]; seen {
 		return stored, nil
 	}
 	// Plugins change things on GET too, so an unfamiliar route is read only where a rule says that is safe.
-	harmless := subject.Kind != ""
+	harmless := object.Kind != ""
 	if !harmless {
 		if err := x.session.Settle(ctx, func() {
-			reading := x.session.Foresee(subject.Lookup())
+			reading := x.session.Foresee(object.Lookup())
 			harmless = reading.Mapped() && !reading.Write
 		}); err != nil || !harmless {
 			return nil, err
 		}
 	}
-	_, _, err := x.Look(ctx, subject.Lookup())
-	return x.stored[subject.Route], err
+	_, _, err := x.Look(ctx, object.Lookup())
+	return x.stored[object.Route], err
 }

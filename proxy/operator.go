@@ -171,9 +171,7 @@ func (g operatorDoor) Operate(ctx context.Context, order undo.Order) (*site.Repl
 
 	var refused *refusal
 	if order.Trial {
-		defer func() { x.unlock() }()
-		defer x.visit.Leave()
-		refused = g.try(x.visit.In(ctx), x, (*Gateway).authenticate, (*Gateway).read, (*Gateway).resolve, (*Gateway).decide)
+		refused = g.rehearse(ctx, x, (*Gateway).authenticate, (*Gateway).read, (*Gateway).resolve, (*Gateway).decide)
 	} else {
 		refused = g.run(ctx, x)
 	}

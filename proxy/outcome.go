@@ -23,7 +23,7 @@ const approvalsPath = "/_gateway/v1/approvals/"
 // decided lately. It returns the approval if that is still pending.
 func (g *Gateway) recallApproval(ctx context.Context, x *exchange) (*approval.Approval, error) {
 	if x.fingerprint == "" {
-		x.fingerprint = g.repeats.Fingerprint(x.identity(), x.token.Only)
+		x.fingerprint = g.repeats.Fingerprint(x.callToFingerprint(), x.token.Only)
 	}
 	a, err := g.desk.Approvals.Latest(ctx, x.agent.Name, x.fingerprint)
 	for err == nil && a != nil && a.Running {

@@ -20,24 +20,17 @@ type probe struct {
 // probeSites asks each site as each of its users, every limits.site_refresh, so
 // that a fault shows in the metrics while no agent is calling.
 func (g *Gateway) probeSites(ctx context.Context) {
-	ticker := time.NewTicker(time.Second)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case now := <-ticker.C:
-			current := g.setup.Load()
-			for key, account := range current.accounts {
-				site, user := key[0], key[1]
-				// A site with users may well turn visitors away.
-				needed := user != "" || len(current.config.Sites[site].Users) == 0
-				if needed && account.probe.begin(now, current.config.Limits.SiteRefresh) {
-					g.background.Go(func() { g.probeAs(ctx, account, site, user) })
-				}
+	every(ctx, time.Second, func(now time.Time) {
+		current := g.setup.Load()
+		for key, account := range current.accounts {
+			site, user := key[0], key[1]
+			// A site with users may well turn visitors away.
+			needed := user != "" || len(current.config.Sites[site].Users) == 0
+			if needed && account.probe.begin(now, current.config.Limits.SiteRefresh) {
+				g.background.Go(func() { g.probeAs(ctx, account, site, user) })
 			}
 		}
-	}
+	})
 }
 
 func (g *Gateway) probeAs(ctx context.Context, account *account, site, user string) {

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"context"
 	"net/http"
 	"time"
 
@@ -11,6 +12,30 @@ import (
 	"wp-agent-gateway/internal/approval"
 	"wp-agent-gateway/wprest"
 )
+
+// recordRunning is step 8.
+func (g *Gateway) recordRunning(ctx context.Context, x *exchange) error {
+	if !x.writes() {
+		return nil
+	}
+	if err := g.keepBefore(ctx, x); err != nil {
+		return err
+	}
+	if err := x.checkLocks(); err != nil {
+		return err
+	}
+	if err := x.expectCrash(ctx); err != nil {
+		return err
+	}
+	records := x.records()
+	for i := range records {
+		records[i].Phase = audit.Running
+	}
+	if g.audit.Commit(records...) != nil {
+		return errAudit()
+	}
+	return nil
+}
 
 // record ends step 10. It returns the refusal to send, which is a new one if a
 // call that changed nothing cannot be recorded.

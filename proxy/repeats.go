@@ -17,7 +17,7 @@ func (g *Gateway) recall(ctx context.Context, x *exchange) error {
 	if x.operator != "" || x.call.Reads() && x.idempotencyKey == "" {
 		return nil
 	}
-	x.fingerprint = g.repeats.Fingerprint(x.identity(), x.token.Only)
+	x.fingerprint = g.repeats.Fingerprint(x.callToFingerprint(), x.token.Only)
 	defer x.waitForSite()()
 	ctx, cancel := context.WithTimeout(ctx, 2*x.setup.config.Limits.SiteTimeout)
 	defer cancel()

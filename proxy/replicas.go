@@ -14,12 +14,8 @@ const (
 
 // logOutages says when the gateway starts and stops refusing calls for want of its database.
 func (g *Gateway) logOutages(ctx context.Context) {
-	for lost := false; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(outageCheck):
-		}
+	var lost bool
+	every(ctx, outageCheck, func(time.Time) {
 		err := g.state.Tokens.Err()
 		if err != nil && !lost {
 			g.options.Logger.Error("the database cannot be read; calls are refused until it can", "cause", err)
@@ -27,7 +23,7 @@ func (g *Gateway) logOutages(ctx context.Context) {
 			g.options.Logger.Info("the database answers again")
 		}
 		lost = err != nil
-	}
+	})
 }
 
 // shareActivity keeps the other replicas' consoles up to date with this one's audit log.

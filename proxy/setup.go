@@ -71,12 +71,8 @@ func newSetup(cfg *config.Config, options Options) (*setup, error) {
 		if err != nil {
 			return nil, fmt.Errorf("agent %s: %w", name, err)
 		}
-		tools := settings.Tools
 		s.agents[name] = &agent{Agent: settings, account: accounts[[2]string{settings.Site, settings.User}], template: enforce.Subject{
-			Curation: enforce.Curation{
-				Only: tools.Only, Allow: tools.Allow, AllowCategories: tools.AllowCategories, AllowWriteTools: tools.AllowWriteTools,
-				Mandatory: tools.Mandatory, MandatoryCategories: tools.MandatoryCategories, Deny: tools.Deny,
-			},
+			Curation:   enforce.Curation(settings.Tools),
 			Unattended: waivers, Observe: settings.Mode == config.Observe, Policy: options.Policy,
 		}}
 		s.agents[name].humanBacked = !settings.OfflinePrincipal().Autonomous()

@@ -4,9 +4,7 @@ import (
 	"context"
 	"net/http"
 
-	"wp-agent-gateway/audit"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/shape"
 )
 
 type step func(*Gateway, context.Context, *exchange) error
@@ -42,6 +40,13 @@ func (g *Gateway) take(ctx context.Context, x *exchange, steps ...step) *refusal
 	return refused
 }
 
+// rehearse tries steps that change nothing, and records nothing.
+func (g *Gateway) rehearse(ctx context.Context, x *exchange, steps ...step) *refusal {
+	defer func() { x.unlock() }()
+	defer x.visit.Leave()
+	return g.try(x.visit.In(ctx), x, steps...)
+}
+
 // try runs steps until one fails, or finds that the call has been answered before.
 func (g *Gateway) try(ctx context.Context, x *exchange, steps ...step) *refusal {
 	for _, step := range steps {
@@ -60,6 +65,7 @@ func (g *Gateway) try(ctx context.Context, x *exchange, steps ...step) *refusal 
 	return nil
 }
 
+// decide is step 4.
 func (*Gateway) decide(_ context.Context, x *exchange) error {
 	var refused error
 	for i, it := range x.items {
@@ -69,57 +75,4 @@ func (*Gateway) decide(_ context.Context, x *exchange) error {
 		}
 	}
 	return refused
-}
-
-func (g *Gateway) validate(_ context.Context, x *exchange) error {
-	for _, it := range x.items {
-		r := it.requirement
-		if r.Catalog {
-			if _, _, ok := shape.Paging(it.call.Params); !ok {
-				return refuse(enforce.InvalidInput, "page must be a number from 1, and per_page one from 1 to 100.")
-			}
-		}
-		if r.Tool == nil || r.Describes {
-			continue
-		}
-		if it.call.Method == http.MethodHead {
-			return refuse(enforce.InvalidInput, "An ability does not run by HEAD.")
-		}
-		var unspellable error
-		if x.carrier == nil && (it.call.Reads() || it.call.Method == http.MethodDelete) {
-			unspellable = it.call.InputInQuery(r.Tool.InputSchema)
-		}
-		if fault := g.schemas.Check(r.Tool.InputSchema, it.call.Params["input"]); fault != nil {
-			refused := refuse(enforce.InvalidInput, "The ability's input is invalid at %s: %s", fault.Path, fault.Problem)
-			refused.field = fault.Path
-			return refused
-		}
-		if unspellable != nil {
-			return unspellable
-		}
-	}
-	return nil
-}
-
-func (g *Gateway) recordRunning(ctx context.Context, x *exchange) error {
-	if !x.writes() {
-		return nil
-	}
-	if err := g.keepBefore(ctx, x); err != nil {
-		return err
-	}
-	if err := x.checkLocks(); err != nil {
-		return err
-	}
-	if err := x.expectCrash(ctx); err != nil {
-		return err
-	}
-	records := x.records()
-	for i := range records {
-		records[i].Phase = audit.Running
-	}
-	if g.audit.Commit(records...) != nil {
-		return errAudit()
-	}
-	return nil
 }

@@ -91,13 +91,8 @@ func (s *Suggestion) principal() principal.Principal {
 // hides reports whether the agent's curation would remove the tool, were allow its tools.allow.
 func (s *Suggestion) hides(tool *ceilingmap.Tool, allow []string) bool {
 	tools := s.agent.Tools
-	subject := enforce.Subject{
-		Principal: s.principal(),
-		Curation: enforce.Curation{
-			Only: tools.Only, Allow: allow, AllowCategories: tools.AllowCategories, AllowWriteTools: tools.AllowWriteTools,
-			Mandatory: tools.Mandatory, MandatoryCategories: tools.MandatoryCategories, Deny: tools.Deny,
-		},
-	}
+	tools.Allow = allow
+	subject := enforce.Subject{Principal: s.principal(), Curation: enforce.Curation(tools)}
 	return subject.Decide(nil, tool.Requirement()).Reason == enforce.ToolNotPermitted
 }
 
