@@ -68,8 +68,7 @@ type Log struct {
 
 	mu       sync.Mutex // never held during I/O
 	pending  *batch
-	inFlight int    // bytes that the writer has taken and may give back
-	encoding Record // here so that encoding a record does not allocate it
+	inFlight int // bytes that the writer has taken and may give back
 	flood    flood
 	dropped  int   // records that found no room, and that no record mentions yet
 	failure  error // why the last attempt to write failed
@@ -217,15 +216,13 @@ func (l *Log) hasRoom(useReserve bool) bool {
 
 // enqueue stamps r under the lock, so that a chain's order is its order in time.
 func (l *Log) enqueue(r Record) error {
-	l.encoding = r
-	l.encoding.Time = l.opts.Now().UTC()
+	r.Time = l.opts.Now().UTC()
 	lines := &l.pending.lines
-	start := lines.Len()
-	if err := json.MarshalWrite(lines, &l.encoding, lenient); err != nil {
-		lines.Truncate(start)
+	line, err := r.encode(lines.AvailableBuffer())
+	if err != nil {
 		return fmt.Errorf("encoding an audit record: %w", err)
 	}
-	lines.WriteByte('\n')
+	lines.Write(append(line, '\n'))
 	if lines.Len() >= flushAt && l.failure == nil {
 		l.wakeWriter()
 	}
