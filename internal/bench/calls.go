@@ -44,23 +44,26 @@ type cost struct {
 
 // costs makes each kind of call through a warm gateway, on so many new rows.
 func (c *counter) costs(ctx context.Context, client client, gateway endpoint, rows int) ([]cost, error) {
-	discussed, draft, err := c.seed(ctx, client, rows)
+	posts, err := c.seed(ctx, client, rows)
 	if err != nil {
 		return nil, err
 	}
-	if _, _, err := client.send(ctx, gateway, get(postsTarget)); err != nil {
+	if _, _, err := client.send(ctx, gateway, get(postsTarget+"?per_page=1")); err != nil {
 		return nil, err
 	}
 	newest := fmt.Sprint("orderby=id&per_page=", rows)
+	const retitle = `{"title":"Edited"}`
 	costs := []cost{
-		{what: "a read", call: get(draft), limit: 1},
-		{what: "a list", call: get(postsTarget + "?status=draft&" + newest), rows: rows, limit: 1},
-		{what: "a list of drafts with `_embed`", call: get(postsTarget + "?status=draft&context=edit&_embed&" + newest), rows: rows},
+		{what: "a read", call: get(posts.plain), limit: 1},
+		{what: "a list", call: get(postsTarget + "?status=pending&" + newest), rows: rows, limit: 1},
+		{what: "a create", call: create(postsTarget, fmt.Sprintf(`{"title":"After %d rows"}`, rows)), limit: 1},
+		{what: "an edit", call: edit(posts.plain, retitle), limit: 2},
+		{what: "a read of a published post with a featured image", call: get(posts.discussed)},
+		{what: "a list of drafts with featured images and `_embed`", call: get(postsTarget + "?status=draft&context=edit&_embed&" + newest), rows: rows},
+		{what: "an edit of a draft with a featured image", call: edit(posts.illustrated, retitle)},
 		{what: "a list of drafts' media", call: get("/wp-json/wp/v2/media?" + newest), rows: rows},
 		{what: "an upload", call: upload("", fmt.Sprint("agent-", rows))},
-		{what: "a create", call: create(postsTarget, fmt.Sprintf(`{"title":"After %d rows"}`, rows)), limit: 1},
-		{what: "an edit", call: call{method: http.MethodPost, target: draft, body: `{"title":"Edited"}`, status: http.StatusOK}, limit: 2},
-		{what: "trashing a post with comments", call: call{method: http.MethodDelete, target: discussed, status: http.StatusOK}},
+		{what: "trashing a post with comments", call: call{method: http.MethodDelete, target: posts.discussed, status: http.StatusOK}},
 	}
 	for i, cost := range costs {
 		c.calls.Store(0)
@@ -82,22 +85,30 @@ func upload(query, name string) call {
 	return call
 }
 
-// seed adds a post with so many comments, and as many drafts, each featuring an image that is attached to the one before.
-func (c *counter) seed(ctx context.Context, client client, rows int) (discussed, lastDraft string, err error) {
+// seeded has the targets of one post of each kind.
+type seeded struct{ discussed, illustrated, plain string }
+
+// seed adds a published post and, for each row, a comment on it, a plain pending post and a draft
+// whose featured image is attached to the draft before.
+func (c *counter) seed(ctx context.Context, client client, rows int) (posts seeded, err error) {
 	add := func(call call) (id int64) {
 		if err == nil {
 			id, err = client.add(ctx, directly(c.site), call)
 		}
 		return id
 	}
-	post := add(create(postsTarget, `{"title":"Discussed","status":"publish"}`))
-	draft := post
+	attachTo := func(post int64) int64 { return add(upload(fmt.Sprint("?post=", post), fmt.Sprint("image-", post))) }
+	published := add(create(postsTarget, `{"title":"Discussed","status":"publish"}`))
+	posts.discussed = postTarget(published)
+	add(edit(posts.discussed, fmt.Sprintf(`{"featured_media":%d}`, attachTo(published))))
+	draft := add(create(postsTarget, `{"title":"First"}`))
 	for i := range rows {
-		add(create("/wp-json/wp/v2/comments", fmt.Sprintf(`{"post":%d,"content":"Comment %d"}`, post, i)))
-		image := add(upload(fmt.Sprint("?post=", draft), fmt.Sprint("image-", draft)))
-		draft = add(create(postsTarget, fmt.Sprintf(`{"title":"Row %d","featured_media":%d}`, i, image)))
+		add(create("/wp-json/wp/v2/comments", fmt.Sprintf(`{"post":%d,"content":"Comment %d"}`, published, i)))
+		posts.plain = postTarget(add(create(postsTarget, `{"title":"Plain","status":"pending"}`)))
+		draft = add(create(postsTarget, fmt.Sprintf(`{"title":"Illustrated","featured_media":%d}`, attachTo(draft))))
 	}
-	return fmt.Sprint(postsTarget, "/", post), fmt.Sprint(postsTarget, "/", draft), err
+	posts.illustrated = postTarget(draft)
+	return posts, err
 }
 
 // holds reports whether a cost is within its limit, and no more than it was with fewer rows.
@@ -112,7 +123,7 @@ func (b *bench) measureCalls(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	const fewRows, manyRows = 3, 30
+	const fewRows, manyRows = 2, 20
 	few, err := counter.costs(ctx, b.client, g.endpoint(), fewRows)
 	if err != nil {
 		return err

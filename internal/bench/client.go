@@ -38,6 +38,10 @@ func create(target, body string) call {
 	return call{method: http.MethodPost, target: target, body: body, status: http.StatusCreated}
 }
 
+func edit(target, body string) call {
+	return call{method: http.MethodPost, target: target, body: body, status: http.StatusOK}
+}
+
 // client keeps its connections open, and speaks HTTP/1.1 as wrk does.
 type client struct{ transport http.RoundTripper }
 

@@ -27,6 +27,8 @@ type load struct {
 	judge func(body []byte, shaped bool) ([]byte, error)
 }
 
+func postTarget(id int64) string { return fmt.Sprint(postsTarget, "/", id) }
+
 func postBody(title, status string, author int64) string {
 	return fmt.Sprintf(`{"title":%q,"status":%q,"author":%d,"content":%q}`, title, status, author, postContent)
 }
@@ -55,7 +57,7 @@ func seedLoads(ctx context.Context, c client, site *wptest.Site) (map[string]loa
 		}
 	}
 	return map[string]load{
-		"read":    {get(fmt.Sprint(postsTarget, "/", id)), judgeRead(site.URL + postsTarget)},
+		"read":    {get(postTarget(id)), judgeRead(site.URL + postsTarget)},
 		"list":    {get(fmt.Sprint(postsTarget, "?status=publish,draft&search=harbour&per_page=", listed)), judgeList},
 		"refusal": {call{method: http.MethodGet, target: "/wp-json/wp/v2/settings", status: http.StatusForbidden}, judgeRefusal},
 	}, nil

@@ -91,6 +91,9 @@ func (b *bench) drive(ctx context.Context, e entry, length time.Duration) (perSe
 	if err := errors.Join(err, noCounts, noCPU); err != nil {
 		return 0, 0, err
 	}
+	if replies == 0 {
+		return 0, 0, fmt.Errorf("no reply came in %v; the machine is too busy", length)
+	}
 	// A gateway also refreshes what it knows of the site, now and then.
 	sent, allowed := after.sent-before.sent, e.load.status == http.StatusOK
 	if allowed && sent < replies || !allowed && sent > replies/100 || after.recorded != before.recorded {
@@ -112,7 +115,7 @@ func wrk(ctx context.Context, dir string, e entry, want []byte, length time.Dura
 	}
 	_, summary, _ := strings.Cut(string(output), "checked:")
 	var right, broken int
-	if _, err := fmt.Sscan(summary, &replies, &right, &broken, &took); err != nil || replies == 0 || right != replies || broken > 0 {
+	if _, err := fmt.Sscan(summary, &replies, &right, &broken, &took); err != nil || right != replies || broken > 0 {
 		return 0, 0, fmt.Errorf("%d of %d replies were right, and %d calls got none:\n%s", right, replies, broken, output)
 	}
 	return replies, took * time.Microsecond, nil
