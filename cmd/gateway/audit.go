@@ -141,7 +141,7 @@ func printRecord(w io.Writer, r *audit.Record) error {
 
 func describeCall(r *audit.Record) string {
 	if r.Count > 0 {
-		return count(r.Count, "more call") + " without a valid token"
+		return text.Count(r.Count, "more call") + " without a valid token"
 	}
 	words := []string{r.Action, r.Method, cmp.Or(r.AbilityName, r.Route)}
 	if r.Operator != "" {

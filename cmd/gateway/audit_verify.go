@@ -10,6 +10,7 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/internal/state"
+	"wp-agent-gateway/internal/text"
 )
 
 func auditVerifyCommand(a *app) *cobra.Command {
@@ -30,7 +31,7 @@ the first fault of each broken one. With replicas, run it on each.`,
 				return err
 			}
 			noteUnchecked(cmd, summary, others)
-			printf(cmd, "Intact: %s in %s.", count(summary.Records, "record"), count(summary.Chains, "chain"))
+			printf(cmd, "Intact: %s in %s.", text.Count(summary.Records, "record"), text.Count(summary.Chains, "chain"))
 			if !summary.Expired.IsZero() {
 				printf(cmd, "Retention has removed records up to %s.", timestamp(summary.Expired))
 			}
@@ -44,14 +45,14 @@ func noteUnchecked(cmd *cobra.Command, summary audit.Summary, others []audit.Hea
 		notef(cmd, "warning: %s is empty or ends in an unfinished line, as a crash or a writer at work leaves it", file)
 	}
 	if n := len(summary.Headless); n > 0 {
-		notef(cmd, "warning: the store has no head for %s, so a cut tail would not show there; the newest is %s", count(n, "chain"), summary.Headless[n-1])
+		notef(cmd, "warning: the store has no head for %s, so a cut tail would not show there; the newest is %s", text.Count(n, "chain"), summary.Headless[n-1])
 	}
 	chains := map[string]int{}
 	for _, h := range others {
 		chains[h.Directory]++
 	}
 	for _, directory := range slices.Sorted(maps.Keys(chains)) {
-		notef(cmd, "not checked: %s of the replica %q; run this command there", count(chains[directory], "chain"), directory)
+		notef(cmd, "not checked: %s of the replica %q; run this command there", text.Count(chains[directory], "chain"), directory)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/text"
 )
 
 func checkCommand(a *app) *cobra.Command {
@@ -23,7 +24,7 @@ func checkCommand(a *app) *cobra.Command {
 				notef(cmd, "warning: %s", warning)
 			}
 			printf(cmd, "%s is valid: %s, %s, %s", cfg.Path,
-				count(len(cfg.Sites), "site"), count(len(cfg.Agents), "agent"), count(len(cfg.Warnings), "warning"))
+				text.Count(len(cfg.Sites), "site"), text.Count(len(cfg.Agents), "agent"), text.Count(len(cfg.Warnings), "warning"))
 			return nil
 		},
 	}

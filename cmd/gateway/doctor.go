@@ -9,6 +9,7 @@ import (
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/doctor"
+	"wp-agent-gateway/internal/text"
 )
 
 func doctorCommand(a *app) *cobra.Command {
@@ -36,7 +37,7 @@ func doctorCommand(a *app) *cobra.Command {
 			}
 		}
 		if !*asJSON {
-			printf(cmd, "%s, %s, %s", count(levels[doctor.Fault], "fault"), count(levels[doctor.Warning], "warning"), count(levels[doctor.Note], "note"))
+			printf(cmd, "%s, %s, %s", text.Count(levels[doctor.Fault], "fault"), text.Count(levels[doctor.Warning], "warning"), text.Count(levels[doctor.Note], "note"))
 		}
 		if levels[doctor.Fault] > 0 {
 			return errReported

@@ -85,14 +85,6 @@ func yesNo(b bool) string {
 	return "no"
 }
 
-// count gives "1 token" and "2 tokens".
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
 // shellWord quotes s for a command that the operator is to paste.

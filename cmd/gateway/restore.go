@@ -16,6 +16,7 @@ import (
 	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/internal/text"
 )
 
 func restoreCommand(a *app) *cobra.Command {
@@ -76,7 +77,7 @@ type restoration struct {
 }
 
 func (r *restoration) String() string {
-	return fmt.Sprintf("Revoked %s, suspended %s and voided %s.", count(r.revoked, "token"), count(len(r.agents), "agent"), count(r.voided, "approval"))
+	return fmt.Sprintf("Revoked %s, suspended %s and voided %s.", text.Count(r.revoked, "token"), text.Count(len(r.agents), "agent"), text.Count(r.voided, "approval"))
 }
 
 func (r *restoration) makeSafe(ctx context.Context, desk *operator.Desk) error {

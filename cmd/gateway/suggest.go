@@ -9,6 +9,7 @@ import (
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/suggest"
+	"wp-agent-gateway/internal/text"
 )
 
 func suggestCommand(a *app) *cobra.Command {
@@ -55,7 +56,7 @@ func suggestCommand(a *app) *cobra.Command {
 			printf(cmd, "%s", strings.TrimSuffix(line, "\n"))
 		}
 		if suggestion.Unreadable > 0 {
-			return fmt.Errorf(`%s of the audit log could not be read, so calls may be missing; run "gateway audit verify"`, count(suggestion.Unreadable, "part"))
+			return fmt.Errorf(`%s of the audit log could not be read, so calls may be missing; run "gateway audit verify"`, text.Count(suggestion.Unreadable, "part"))
 		}
 		return nil
 	}

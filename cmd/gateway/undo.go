@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"wp-agent-gateway/internal/operator"
+	"wp-agent-gateway/internal/text"
 	"wp-agent-gateway/internal/undo"
 )
 
@@ -90,7 +91,7 @@ func undoChanges(ctx context.Context, cmd *cobra.Command, desk *operator.Desk, c
 		return nil
 	}
 	if !yes {
-		if err := confirm(ctx, cmd, fmt.Sprintf("Undo %s?", count(len(ready), "change"))); err != nil {
+		if err := confirm(ctx, cmd, fmt.Sprintf("Undo %s?", text.Count(len(ready), "change"))); err != nil {
 			return errors.Join(err, errNothingUndone)
 		}
 	}

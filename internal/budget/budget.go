@@ -47,19 +47,6 @@ func (e *Exhausted) Error() string {
 	return budget + " is used up"
 }
 
-// Span writes a duration as the configuration does.
-func Span(d time.Duration) string {
-	for _, unit := range []struct {
-		size time.Duration
-		name string
-	}{{24 * time.Hour, "d"}, {time.Hour, "h"}, {time.Minute, "m"}, {time.Second, "s"}} {
-		if d%unit.size == 0 && d != 24*time.Hour || d == 24*time.Hour && unit.size == time.Hour {
-			return fmt.Sprintf("%d%s", d/unit.size, unit.name)
-		}
-	}
-	return d.String()
-}
-
 // Reserve takes a unit of every budget that applies to each write, or takes none.
 func Reserve(ctx context.Context, s *store.Store, agent *config.Agent, writes []Write, now time.Time) error {
 	var spends []store.Spend

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"html/template"
 	"io"
 	"net/http"
@@ -82,7 +81,7 @@ func (c *console) functions() template.FuncMap {
 		"stamp":    func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 		"clock":    func(t time.Time) string { return t.UTC().Format("Jan 2, 15:04:05") },
 		"span":     budget.Span,
-		"count":    count,
+		"count":    text.Count,
 		"isWeb":    isWeb,
 		"compare":  compare,
 	}
@@ -97,24 +96,16 @@ func relative(t, now time.Time) string {
 	case d < time.Minute:
 		return "just now"
 	case d < time.Hour:
-		amount = count(int(d/time.Minute), "minute")
+		amount = text.Count(int(d/time.Minute), "minute")
 	case d < 2*day:
-		amount = count(int(d.Round(time.Hour)/time.Hour), "hour")
+		amount = text.Count(int(d.Round(time.Hour)/time.Hour), "hour")
 	default:
-		amount = count(int(d.Round(day)/day), "day")
+		amount = text.Count(int(d.Round(day)/day), "day")
 	}
 	if t.After(now) {
 		return "in " + amount
 	}
 	return amount + " ago"
-}
-
-// count gives "1 change" and "2 changes".
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }
 
 func isWeb(link string) bool {

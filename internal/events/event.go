@@ -10,6 +10,8 @@ package events
 import (
 	"strings"
 	"time"
+
+	"wp-agent-gateway/internal/text"
 )
 
 // Kind names what happened.
@@ -53,13 +55,10 @@ type record struct {
 // longestText keeps a sentence within a Slack block's 3,000 characters, however it is escaped.
 const longestText = 500
 
-// shorten cuts text to longestText characters, and lets go of the rest.
-func shorten(text string) string {
-	characters := 0
-	for i := range text {
-		if characters++; characters > longestText {
-			return strings.TrimSpace(text[:i]) + "…"
-		}
+// shorten cuts s to longestText characters, and lets go of the rest.
+func shorten(s string) string {
+	if head, rest := text.CutAfter(s, longestText); rest != "" {
+		return strings.TrimSpace(head) + "…"
 	}
-	return text
+	return s
 }

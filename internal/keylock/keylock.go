@@ -1,4 +1,8 @@
 // Package keylock has one lock for each name, and keeps only those in use.
+//
+// Names are taken in sorted order, all or none, so callers that take theirs together
+// cannot deadlock. [Locks] serves one process. [Shared] serves all that have one
+// [Keeper], and a lock of theirs ends with the process that holds it.
 package keylock
 
 import (
