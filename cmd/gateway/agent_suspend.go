@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/store"
 )
@@ -100,14 +99,4 @@ still out of one is suspended again by its next write.`,
 			})
 		},
 	}
-}
-
-// lookForAgent finds a mistyped name, provided that the configuration loads.
-func (a *app) lookForAgent(name string) (loaded bool, unknown error) {
-	cfg, err := config.LoadWithoutSitePasswords(a.configPath)
-	if err != nil {
-		return false, nil
-	}
-	_, err = findAgent(cfg, name)
-	return true, err
 }

@@ -10,6 +10,7 @@ import (
 
 	"wp-agent-gateway/internal/approval"
 	"wp-agent-gateway/internal/operator"
+	"wp-agent-gateway/internal/state"
 )
 
 func approvalsCommand(a *app) *cobra.Command {
@@ -56,11 +57,7 @@ func approvalsListCommand(a *app) *cobra.Command {
 }
 
 func (a *app) readApprovals(ctx context.Context, read func(*approval.Queue) error) error {
-	s, err := a.openState(ctx)
-	if err != nil {
-		return err
-	}
-	return errors.Join(read(&approval.Queue{State: s, Now: time.Now}), s.Close())
+	return a.withState(ctx, func(s *state.State) error { return read(&approval.Queue{State: s, Now: time.Now}) })
 }
 
 func approvalCells(a *approval.Approval) []string {

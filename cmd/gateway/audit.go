@@ -12,12 +12,10 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"wp-agent-gateway/audit"
-	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/text"
 )
 
@@ -44,52 +42,35 @@ func auditListCommand(a *app) *cobra.Command {
 	follow := cmd.Flags().BoolP("follow", "f", false, "go on printing new records, until Ctrl-C")
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		filter, err := auditFilter(*agent, *since, *decision, time.Now())
+		filter, err := auditFilter(*agent, *since, *decision)
 		if err != nil {
 			return err
 		}
-		s, err := a.openState(cmd.Context())
+		dir, err := a.auditDir(cmd.Context())
 		if err != nil && *follow {
 			return err
 		} else if err != nil {
 			return nothingToList(cmd, err)
 		}
-		if err := s.Close(); err != nil {
-			return err
-		}
 		a.noteUnknownAgent(cmd, *agent)
 		if !*follow {
-			return printRecords(cmd, audit.List(cmd.Context(), s.AuditDir, filter), *asJSON)
+			return printRecords(cmd, audit.List(cmd.Context(), dir, filter), *asJSON)
 		}
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
-		return printRecords(cmd, audit.Follow(ctx, s.AuditDir, filter), *asJSON)
+		return printRecords(cmd, audit.Follow(ctx, dir, filter), *asJSON)
 	}
 	return cmd
 }
 
-func auditFilter(agent, since, decision string, now time.Time) (audit.Filter, error) {
+func auditFilter(agent, since, decision string) (audit.Filter, error) {
 	filter := audit.Filter{Agent: agent, Decision: audit.Decision(decision)}
 	if decisions := []string{string(audit.Allow), string(audit.Deny), string(audit.Hold)}; decision != "" && !slices.Contains(decisions, decision) {
 		return filter, usagef("--decision: unknown decision %q; %s", decision, choose(decision, decisions))
 	}
-	if since != "" {
-		window, err := config.ParseDuration(since)
-		if err != nil {
-			return filter, usagef("--since: %v", err)
-		}
-		filter.Since = now.Add(-window)
-	}
-	return filter, nil
-}
-
-// noteUnknownAgent keeps a typo from reading as a clean record. It is no error: the log outlives an agent.
-func (a *app) noteUnknownAgent(cmd *cobra.Command, name string) {
-	if cfg, err := config.LoadWithoutSitePasswords(a.configPath); err == nil && name != "" {
-		if _, err := findAgent(cfg, name); err != nil {
-			notef(cmd, "warning: %v", err)
-		}
-	}
+	var err error
+	filter.Since, err = startOfWindow(since)
+	return filter, err
 }
 
 // printRecords goes on past an unreadable line, and fails at the end.

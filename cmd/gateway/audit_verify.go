@@ -22,12 +22,12 @@ the first fault of each broken one. With replicas, run it on each.`,
 		Example: "  gateway audit verify",
 		Args:    takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			s, err := a.openState(cmd.Context())
-			if err != nil {
+			var summary audit.Summary
+			var others []audit.Head
+			if err := a.withState(cmd.Context(), func(s *state.State) (err error) {
+				summary, others, err = s.VerifyAudit(cmd.Context())
 				return err
-			}
-			summary, others, err := s.VerifyAudit(cmd.Context())
-			if err := errors.Join(err, s.Close()); err != nil {
+			}); err != nil {
 				return err
 			}
 			noteUnchecked(cmd, summary, others)
@@ -66,11 +66,7 @@ records that you did.`,
 		Example: "  gateway audit forget 20261225T090000Z-PSWZGUSNSHBN",
 		Args:    takes("CHAIN"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			s, err := a.openState(cmd.Context())
-			if err != nil {
-				return err
-			}
-			return errors.Join(forgetChain(cmd, s, args[0]), s.Close())
+			return a.withState(cmd.Context(), func(s *state.State) error { return forgetChain(cmd, s, args[0]) })
 		},
 	}
 }

@@ -36,11 +36,8 @@ With state.postgres, use pg_dump instead.`,
 			} else {
 				notef(cmd, "It does not hold state.secret, and cannot be restored without it.")
 			}
-			s, err := state.Open(cmd.Context(), settings)
-			if err == nil {
-				err = errors.Join(recordAction(s, audit.Record{Action: "state.backup", Detail: args[0]}), s.Close())
-			}
-			if err != nil {
+			record := audit.Record{Action: "state.backup", Detail: args[0]}
+			if err := openAndRecord(cmd.Context(), settings, record); err != nil {
 				return fmt.Errorf("the backup is complete, but its audit record could not be written: %w", err)
 			}
 			return nil

@@ -2,13 +2,12 @@ package main
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"wp-agent-gateway/audit"
-	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/undo"
 )
 
@@ -25,19 +24,20 @@ func changesCommand(a *app) *cobra.Command {
 	limit := cmd.Flags().Int("limit", 500, "list at most `N` changes, or all for 0")
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		filter, err := changeFilter(*agent, *since, time.Now())
+		start, err := startOfWindow(*since)
 		if err != nil {
 			return err
 		} else if *limit < 0 {
 			return usagef("--limit: give a number of changes, or 0 for all")
 		}
-		s, err := a.openState(cmd.Context())
-		if err != nil {
-			return nothingToList(cmd, err)
-		}
-		changes, more, err := newestChanges(cmd.Context(), &undo.Journal{State: s, Now: time.Now}, filter, *limit)
-		if err := errors.Join(err, s.Close()); err != nil {
+		var changes []*undo.Change
+		var more bool
+		if err := a.withState(cmd.Context(), func(s *state.State) (err error) {
+			journal := &undo.Journal{State: s, Now: time.Now}
+			changes, more, err = newestChanges(cmd.Context(), journal, undo.Filter{Agent: *agent, Since: start}, *limit)
 			return err
+		}); err != nil {
+			return nothingToList(cmd, err)
 		}
 		a.noteUnknownAgent(cmd, *agent)
 		rows := make([]changeRow, len(changes))
@@ -51,18 +51,6 @@ func changesCommand(a *app) *cobra.Command {
 		return err
 	}
 	return cmd
-}
-
-func changeFilter(agent, since string, now time.Time) (undo.Filter, error) {
-	filter := undo.Filter{Agent: agent}
-	if since != "" {
-		window, err := config.ParseDuration(since)
-		if err != nil {
-			return filter, usagef("--since: %v", err)
-		}
-		filter.Since = now.Add(-window)
-	}
-	return filter, nil
 }
 
 // newestChanges returns at most limit changes, or all for 0, and whether more match.

@@ -11,6 +11,7 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/console"
+	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/text"
 )
 
@@ -38,30 +39,35 @@ ten minutes. Whoever uses it can accept calls, resume agents and undo changes.`,
 		if *name != "" && (utf8.RuneCountInString(who) > maxOperatorName || text.Printable(who) != who) {
 			return usagef("--name: write at most %d visible characters", maxOperatorName)
 		}
-		s, err := a.openState(cmd.Context())
-		if err != nil {
-			return err
-		}
-		defer s.Close()
-		if *signOut {
-			if err := s.Store.DeleteConsoleKeys(cmd.Context()); err != nil {
-				return err
+		return a.withState(cmd.Context(), func(s *state.State) error {
+			if *signOut {
+				return signOutAll(cmd, s)
 			}
-			printf(cmd, "Ended every console session and unused link.")
-			return recordAction(s, audit.Record{Action: "console.signout", Detail: "Every session and link."})
-		}
-		if err := recordAction(s, audit.Record{Action: "console.link", Detail: "For " + who + "."}); err != nil {
-			return err
-		}
-		link, err := console.NewLink(cmd.Context(), s.Store, a.consoleURL(cmd), who, time.Now())
-		if err != nil {
-			return err
-		}
-		printf(cmd, "%s", link)
-		notef(cmd, `This link signs in %s, once, within %.0f minutes. It needs "gateway serve" to be running.`, who, console.LinkLife.Minutes())
-		return nil
+			return a.printLink(cmd, s, who)
+		})
 	}
 	return cmd
+}
+
+func signOutAll(cmd *cobra.Command, s *state.State) error {
+	if err := s.Store.DeleteConsoleKeys(cmd.Context()); err != nil {
+		return err
+	}
+	printf(cmd, "Ended every console session and unused link.")
+	return recordAction(s, audit.Record{Action: "console.signout", Detail: "Every session and link."})
+}
+
+func (a *app) printLink(cmd *cobra.Command, s *state.State, who string) error {
+	if err := recordAction(s, audit.Record{Action: "console.link", Detail: "For " + who + "."}); err != nil {
+		return err
+	}
+	link, err := console.NewLink(cmd.Context(), s.Store, a.consoleURL(cmd), who, time.Now())
+	if err != nil {
+		return err
+	}
+	printf(cmd, "%s", link)
+	notef(cmd, `This link signs in %s, once, within %.0f minutes. It needs "gateway serve" to be running.`, who, console.LinkLife.Minutes())
+	return nil
 }
 
 // consoleURL does without a configuration that is broken, since the gateway may still run on an earlier one.

@@ -20,11 +20,7 @@ import (
 
 // atDesk acts with the state alone, which is enough for all that does not call a site.
 func (a *app) atDesk(ctx context.Context, act func(*operator.Desk) error) error {
-	s, err := a.openState(ctx)
-	if err != nil {
-		return err
-	}
-	return errors.Join(withDesk(s, act), s.Close())
+	return a.withState(ctx, func(s *state.State) error { return withDesk(s, act) })
 }
 
 func withDesk(s *state.State, act func(*operator.Desk) error) error {

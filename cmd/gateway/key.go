@@ -138,15 +138,14 @@ func rotationRecord(id string) audit.Record {
 
 // changeKeys records a change after it is made: the audit log must not stand in its way.
 func (a *app) changeKeys(cmd *cobra.Command, change func(*state.State) ([]audit.Record, error)) error {
-	s, err := a.openState(cmd.Context())
-	if err != nil {
-		return err
-	}
-	records, err := change(s)
-	if err == nil {
-		if err = recordAction(s, records...); err != nil {
-			err = fmt.Errorf("the change is in force, but its audit record could not be written: %w", err)
+	return a.withState(cmd.Context(), func(s *state.State) error {
+		records, err := change(s)
+		if err != nil {
+			return err
 		}
-	}
-	return errors.Join(err, s.Close())
+		if err := recordAction(s, records...); err != nil {
+			return fmt.Errorf("the change is in force, but its audit record could not be written: %w", err)
+		}
+		return nil
+	})
 }

@@ -33,6 +33,26 @@ func findAgent(cfg *config.Config, name string) (*config.Agent, error) {
 	return nil, fmt.Errorf("%s has no agent named %q; %s", cfg.Path, name, choose(name, agentNames(cfg)))
 }
 
+// lookForAgent finds a mistyped name, provided that the configuration loads.
+func (a *app) lookForAgent(name string) (loaded bool, unknown error) {
+	cfg, err := config.LoadWithoutSitePasswords(a.configPath)
+	if err != nil {
+		return false, nil
+	}
+	_, err = findAgent(cfg, name)
+	return true, err
+}
+
+// noteUnknownAgent keeps a typo from reading as a clean record. It is no error: the log outlives an agent.
+func (a *app) noteUnknownAgent(cmd *cobra.Command, name string) {
+	if name == "" {
+		return
+	}
+	if _, unknown := a.lookForAgent(name); unknown != nil {
+		notef(cmd, "warning: %v", unknown)
+	}
+}
+
 // completeAgent lets a shell complete a first argument that names an agent.
 func (a *app) completeAgent(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 	cfg, err := config.LoadWithoutSitePasswords(a.configPath)

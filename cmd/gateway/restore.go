@@ -15,7 +15,6 @@ import (
 	"wp-agent-gateway/internal/issuer"
 	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/state"
-	"wp-agent-gateway/internal/store"
 	"wp-agent-gateway/internal/text"
 )
 
@@ -112,7 +111,7 @@ func (r *restoration) revokeAll(ctx context.Context, desk *operator.Desk) error 
 	if err := desk.State.Store.AddOutsideAgents(ctx, r.outsideAgents); err != nil {
 		return err
 	}
-	holders, err := tokenHolders(ctx, desk.State.Store)
+	holders, _, err := tokenHolders(ctx, desk.State.Store)
 	if err != nil {
 		return err
 	}
@@ -128,16 +127,4 @@ func (r *restoration) revokeAll(ctx context.Context, desk *operator.Desk) error 
 	}
 	r.revoked = len(records)
 	return recordAction(desk.State, records...)
-}
-
-// tokenHolders includes agents that have left the configuration, and may come back to it.
-func tokenHolders(ctx context.Context, db *store.Store) ([]string, error) {
-	outside, outsideErr := db.OutsideRevocations(ctx)
-	tokens, err := db.Tokens(ctx)
-	holders := slices.Collect(maps.Keys(outside.Agents))
-	for _, token := range tokens {
-		holders = append(holders, token.Agent)
-	}
-	slices.Sort(holders)
-	return slices.Compact(holders), errors.Join(outsideErr, err)
 }

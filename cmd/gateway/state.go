@@ -5,12 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/user"
 
 	"github.com/spf13/cobra"
 
-	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/store"
@@ -49,13 +46,26 @@ func installedInPostgres(ctx context.Context, settings config.State) (bool, erro
 	return id != "", errors.Join(err, db.Close())
 }
 
-// openState opens the state that exists, and never makes one.
-func (a *app) openState(ctx context.Context) (*state.State, error) {
+// withState acts on the state that exists, and never makes one.
+func (a *app) withState(ctx context.Context, act func(*state.State) error) error {
 	settings, err := a.existingState()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return state.Open(ctx, settings)
+	s, err := state.Open(ctx, settings)
+	if err != nil {
+		return err
+	}
+	return errors.Join(act(s), s.Close())
+}
+
+// auditDir says where the log is. Reading it keeps nothing else open.
+func (a *app) auditDir(ctx context.Context) (dir string, err error) {
+	err = a.withState(ctx, func(s *state.State) error {
+		dir = s.AuditDir
+		return nil
+	})
+	return dir, err
 }
 
 // withStore acts on the store that exists, without the state's keys.
@@ -78,40 +88,4 @@ func nothingToList(cmd *cobra.Command, err error) error {
 		return nil
 	}
 	return err
-}
-
-// recordAction writes what the operator did to the audit log, and returns once it is on disk.
-// A record needs only its Action and what that was done to.
-func recordAction(s *state.State, records ...audit.Record) error {
-	if len(records) == 0 {
-		return nil
-	}
-	log, err := s.OpenAudit(audit.Options{})
-	if err != nil {
-		return err
-	}
-	who := operatorName()
-	for i := range records {
-		records[i].Door, records[i].Operator = audit.Operator, who
-		if records[i].Decision == "" {
-			records[i].Decision = audit.Allow
-		}
-	}
-	if err := log.Commit(records...); err != nil {
-		_ = log.Close() // it would only repeat the cause
-		return err
-	}
-	return log.Close()
-}
-
-// operatorName is the account that runs the command. What sudo says is added, and never believed in its place.
-func operatorName() string {
-	name := fmt.Sprintf("uid %d", os.Getuid())
-	if account, err := user.LookupId(fmt.Sprint(os.Getuid())); err == nil {
-		name = account.Username
-	}
-	if person := os.Getenv("SUDO_USER"); person != "" {
-		name += " (sudo by " + person + ")"
-	}
-	return name
 }

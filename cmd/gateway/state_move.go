@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -36,11 +35,8 @@ file "secret" in state.dir, unless it is set already: every replica needs it.`,
 			}
 			printf(cmd, "Moved %d rows to PostgreSQL. The old database is kept as %s, and is no longer used.", rows, store.FileName+store.MovedSuffix)
 			notef(cmd, "Give every replica the same state.postgres and state.secret. The audit log stays in %s.", settings.Dir)
-			s, err := state.Open(cmd.Context(), settings)
-			if err == nil {
-				err = errors.Join(recordAction(s, audit.Record{Action: "state.move", Detail: fmt.Sprintf("Rows moved to PostgreSQL: %d.", rows)}), s.Close())
-			}
-			if err != nil {
+			record := audit.Record{Action: "state.move", Detail: fmt.Sprintf("Rows moved to PostgreSQL: %d.", rows)}
+			if err := openAndRecord(cmd.Context(), settings, record); err != nil {
 				return fmt.Errorf("the state has been moved, but the audit record could not be written: %w", err)
 			}
 			return nil

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -25,7 +24,7 @@ func suggestCommand(a *app) *cobra.Command {
 	}
 	since := cmd.Flags().String("since", "", "only calls of the last `DURATION`, such as 1h or 7d")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		filter, err := auditFilter(args[0], *since, "", time.Now())
+		start, err := startOfWindow(*since)
 		if err != nil {
 			return err
 		}
@@ -37,14 +36,11 @@ func suggestCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		s, err := a.openState(cmd.Context())
+		dir, err := a.auditDir(cmd.Context())
 		if err != nil {
 			return err
 		}
-		if err := s.Close(); err != nil {
-			return err
-		}
-		suggestion, err := suggest.For(cmd.Context(), cfg, agent, s.AuditDir, filter.Since)
+		suggestion, err := suggest.For(cmd.Context(), cfg, agent, dir, start)
 		if err != nil {
 			return err
 		}

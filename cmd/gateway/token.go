@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"strings"
 	"time"
 
@@ -9,6 +8,7 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/authn"
+	"wp-agent-gateway/internal/state"
 )
 
 func tokenCommand(a *app) *cobra.Command {
@@ -44,13 +44,12 @@ func tokenListCommand(a *app) *cobra.Command {
 	}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		s, err := a.openState(cmd.Context())
-		if err != nil {
-			return nothingToList(cmd, err)
-		}
-		tokens, err := s.Tokens.List(cmd.Context())
-		if err := errors.Join(err, s.Close()); err != nil {
+		var tokens []authn.Token
+		if err := a.withState(cmd.Context(), func(s *state.State) (err error) {
+			tokens, err = s.Tokens.List(cmd.Context())
 			return err
+		}); err != nil {
+			return nothingToList(cmd, err)
 		}
 		var rows []tokenRow
 		for _, t := range tokens {

@@ -97,29 +97,38 @@ func (a *app) revokeAgent(ctx context.Context, db *store.Store, agent string) ([
 			return nil, err
 		}
 	}
-	outside, outsideErr := db.OutsideRevocations(ctx)
-	tokens, err := db.Tokens(ctx)
-	if err := errors.Join(outsideErr, err); err != nil {
+	holders, outside, err := tokenHolders(ctx, db)
+	if err != nil {
 		return nil, err
 	}
-	holders := slices.Collect(maps.Keys(outside.Agents))
-	for _, token := range tokens {
-		holders = append(holders, token.Agent)
+	if !slices.Contains(holders, agent) {
+		return nil, fmt.Errorf("%q is not among the agents with tokens; %s", agent, choose(agent, holders))
 	}
-	if slices.Sort(holders); !slices.Contains(holders, agent) {
-		return nil, fmt.Errorf("%q is not among the agents with tokens; %s", agent, choose(agent, slices.Compact(holders)))
-	}
-	tokens, err = db.RevokeAgentTokens(ctx, agent, time.Now())
+	tokens, err := db.RevokeAgentTokens(ctx, agent, time.Now())
 	var revoked []revocation
 	for _, token := range tokens {
 		revoked = append(revoked, revocationOf(token))
 	}
-	if _, has := outside.Agents[agent]; has {
+	if slices.Contains(outside, agent) {
 		record := tokenRecord(revokeAction, authn.Token{Agent: agent})
 		record.Detail = "Every outside token issued until now."
 		revoked = append(revoked, revocation{"the outside tokens of " + agent + " that were issued until now. Its issuer can make new ones: to stop those, suspend the agent", record})
 	}
 	return revoked, err
+}
+
+// tokenHolders lists the agents that may have a token, and those of them that may have an outside one.
+// It includes agents that have left the configuration, and may come back to it.
+func tokenHolders(ctx context.Context, db *store.Store) (all, outside []string, err error) {
+	revocations, outsideErr := db.OutsideRevocations(ctx)
+	tokens, err := db.Tokens(ctx)
+	outside = slices.Collect(maps.Keys(revocations.Agents))
+	all = slices.Clone(outside)
+	for _, token := range tokens {
+		all = append(all, token.Agent)
+	}
+	slices.Sort(all)
+	return slices.Compact(all), outside, errors.Join(outsideErr, err)
 }
 
 func (a *app) reportRevoked(cmd *cobra.Command, revoked []revocation) error {
@@ -131,10 +140,7 @@ func (a *app) reportRevoked(cmd *cobra.Command, revoked []revocation) error {
 	for _, r := range revoked {
 		records = append(records, r.record)
 	}
-	s, err := a.openState(cmd.Context())
-	if err == nil {
-		err = errors.Join(recordAction(s, records...), s.Close())
-	}
+	err := a.withState(cmd.Context(), func(s *state.State) error { return recordAction(s, records...) })
 	for _, r := range revoked {
 		printf(cmd, "Revoked %s.", r.what)
 	}

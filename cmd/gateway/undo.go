@@ -36,12 +36,12 @@ goes on from there. The exit status is 1 if a step failed or was not reached.`,
 		return nil
 	}
 	cmd.RunE = func(cmd *cobra.Command, ids []string) error {
-		filter, err := changeFilter(*agent, *since, time.Now())
+		start, err := startOfWindow(*since)
 		if err != nil {
 			return err
 		}
 		return a.atGateway(cmd, func(ctx context.Context, desk *operator.Desk) error {
-			changes, err := changesToUndo(ctx, desk, ids, filter)
+			changes, err := changesToUndo(ctx, desk, ids, undo.Filter{Agent: *agent, Since: start})
 			if err != nil {
 				return err
 			} else if len(changes) == 0 {
