@@ -1,0 +1,71 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+)
+
+// Tally names a count of an agent's calls with one decision, in the Width of time from Start.
+type Tally struct {
+	Width           time.Duration
+	Start, Expires  time.Time
+	Agent, Decision string
+}
+
+// TalliedFiles returns how many bytes of each audit file the tallies cover.
+func (s *Store) TalliedFiles(ctx context.Context) (map[string]int64, error) {
+	files := map[string]int64{}
+	return files, eachRow(ctx, s.db, func(rows *sql.Rows) error {
+		var name string
+		var bytes int64
+		err := rows.Scan(&name, &bytes)
+		files[name] = bytes
+		return err
+	}, `SELECT name, bytes FROM tallied_files`)
+}
+
+// ErrTallied means that another process counted the same records first.
+var ErrTallied = errors.New("the records have been counted already")
+
+// AddTallies adds the calls that lie between two places in each audit file, all or none.
+func (s *Store) AddTallies(ctx context.Context, calls map[Tally]int, from, to map[string]int64, now time.Time) error {
+	return s.write(ctx, func(tx *sql.Tx) error {
+		for name, bytes := range to {
+			if bytes == from[name] {
+				continue
+			}
+			err := tx.QueryRowContext(ctx, `INSERT INTO tallied_files (name, bytes) VALUES ($1, $2)
+				ON CONFLICT (name) DO UPDATE SET bytes = $2 WHERE tallied_files.bytes = $3 RETURNING bytes`, name, bytes, from[name]).Scan(&bytes)
+			if errors.Is(err, sql.ErrNoRows) {
+				return ErrTallied
+			} else if err != nil {
+				return err
+			}
+		}
+		for t, count := range calls {
+			if _, err := tx.ExecContext(ctx, `INSERT INTO tallies (width, starts_at, agent, decision, calls, expires_at) VALUES ($1, $2, $3, $4, $5, $6)
+				ON CONFLICT (width, starts_at, agent, decision) DO UPDATE SET calls = tallies.calls + $5`,
+				t.Width.Milliseconds(), t.Start.UnixMilli(), t.Agent, t.Decision, count, t.Expires.UnixMilli()); err != nil {
+				return err
+			}
+		}
+		_, err := tx.ExecContext(ctx, `DELETE FROM tallies WHERE expires_at <= $1`, now.UnixMilli())
+		return err
+	})
+}
+
+// Tallies calls add for each count of that width from since on. agent may be "" for all.
+func (s *Store) Tallies(ctx context.Context, width time.Duration, since time.Time, agent string, add func(start time.Time, decision string, calls int)) error {
+	return eachRow(ctx, s.db, func(rows *sql.Rows) error {
+		var start int64
+		var decision string
+		var calls int
+		err := rows.Scan(&start, &decision, &calls)
+		if err == nil {
+			add(fromMillis(start), decision, calls)
+		}
+		return err
+	}, `SELECT starts_at, decision, calls FROM tallies WHERE width = $1 AND starts_at >= $2 AND ($3 = '' OR agent = $3)`, width.Milliseconds(), since.UnixMilli(), agent)
+}
