@@ -13,6 +13,7 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/undo"
 )
 
@@ -20,7 +21,7 @@ import (
 func BenchmarkChanges(b *testing.B) {
 	dir := b.TempDir()
 	path := filepath.Join(dir, "gateway.yaml")
-	must(b, os.WriteFile(path, []byte("state: {dir: .}\n"), 0o600))
+	testkit.Must(b, os.WriteFile(path, []byte("state: {dir: .}\n"), 0o600))
 	fillJournal(b, dir, 100_000)
 	for _, flags := range []string{"--limit=500", "--json", "--agent=rare", "--agent=busy --since=1h"} {
 		b.Run(flags, func(b *testing.B) {
@@ -30,7 +31,7 @@ func BenchmarkChanges(b *testing.B) {
 				root.SetOut(&out)
 				root.SetErr(io.Discard)
 				root.SetArgs(append([]string{"changes", "--config", path}, strings.Fields(flags)...))
-				if must(b, root.Execute()); !strings.Contains(out.String(), "chg_") {
+				if testkit.Must(b, root.Execute()); !strings.Contains(out.String(), "chg_") {
 					b.Fatal("no change was listed")
 				}
 			}
@@ -41,13 +42,13 @@ func BenchmarkChanges(b *testing.B) {
 // fillJournal writes in one transaction, where Journal.Put would wait for the disk each time.
 func fillJournal(b *testing.B, dir string, changes int) {
 	s, err := state.Open(b.Context(), config.State{Dir: dir})
-	must(b, err)
+	testkit.Must(b, err)
 	defer s.Close()
 	db, err := sql.Open("sqlite", filepath.Join(dir, store.FileName))
-	must(b, err)
+	testkit.Must(b, err)
 	defer db.Close()
 	tx, err := db.BeginTx(b.Context(), nil)
-	must(b, err)
+	testkit.Must(b, err)
 	now, snapshots := time.Now(), make([]byte, 2000)
 	for i := range changes {
 		at := now.Add(time.Duration(i-changes) * time.Second)
@@ -56,17 +57,10 @@ func fillJournal(b *testing.B, dir string, changes int) {
 			c.Agent = "rare"
 		}
 		heading, err := s.SealJSON("change "+c.ID, c)
-		must(b, err)
+		testkit.Must(b, err)
 		_, err = tx.ExecContext(b.Context(), `INSERT INTO changes (id, agent, expires_at, undone_at, undone_by, heading, snapshots)
 			VALUES ($1, $2, $3, 0, '', $4, $5)`, c.ID, c.Agent, now.Add(time.Hour).UnixMilli(), heading, snapshots)
-		must(b, err)
+		testkit.Must(b, err)
 	}
-	must(b, tx.Commit())
-}
-
-func must(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
+	testkit.Must(b, tx.Commit())
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/internal/pgtest"
+	"wp-agent-gateway/internal/testkit"
 )
 
 const (
@@ -39,7 +40,7 @@ func TestACertificateByTheTLSALPNChallenge(t *testing.T) {
 		client := &http.Transport{ForceAttemptHTTP2: true, TLSClientConfig: &tls.Config{ServerName: name, RootCAs: ca.roots, MaxVersion: tls.VersionTLS12}}
 		defer client.CloseIdleConnections()
 		response, err := (&http.Client{Transport: client}).Get("https://" + g.public + "/")
-		must(t, err)
+		testkit.Must(t, err)
 		defer response.Body.Close()
 		wantText(t, response.Proto+" "+response.Status, "HTTP/2.0 200")
 		_, err = tls.Dial("tcp", g.public, &tls.Config{ServerName: name, RootCAs: ca.roots, MinVersion: tls.VersionTLS10, MaxVersion: tls.VersionTLS11})

@@ -16,6 +16,7 @@ import (
 	"wp-agent-gateway/internal/acme"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/internal/testkit"
 )
 
 // These tests run a manager in this process, to make it check often. They share
@@ -23,7 +24,7 @@ import (
 
 func openState(t *testing.T) *state.State {
 	s, err := state.Open(t.Context(), config.State{Dir: t.TempDir()})
-	must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { s.Close() })
 	return s
 }
@@ -41,7 +42,7 @@ func startManager(t *testing.T, ca *pebble, s *state.State) manager {
 		Settings: config.ACME{Name: name, Email: "ops@gateway.test", AcceptTerms: true, CA: ca.directory, CARootFile: ca.rootFile},
 		State:    s, Log: slog.New(slog.DiscardHandler), Challenges: socket.Addr().(*net.TCPAddr), CheckEvery: 100 * time.Millisecond,
 	})
-	must(t, err)
+	testkit.Must(t, err)
 	server := &http.Server{ErrorLog: slog.NewLogLogger(slog.DiscardHandler, 0)}
 	go func() { _ = server.Serve(tls.NewListener(socket, m.TLSConfig())) }() // ends with the socket
 	stop := sync.OnceFunc(m.Stop)
@@ -65,7 +66,7 @@ func TestOrderingGoesOnUntilTheCAIsBack(t *testing.T) {
 	await(t, "the cause", func() bool { return strings.Contains(m.Err().Error(), ca.directory) })
 	ca.down.Store(false)
 	m.awaitCertificate(t, ca, nil)
-	must(t, m.Err())
+	testkit.Must(t, m.Err())
 }
 
 func TestARunningManagerRenews(t *testing.T) {
@@ -90,7 +91,7 @@ func TestKeysAreSealedAndADamagedOneIsReplaced(t *testing.T) {
 	var keys []store.CertificateFile
 	for _, dir := range []string{"certificates", "acme"} {
 		files, err := s.Store.CertificateFiles(t.Context(), dir)
-		must(t, err)
+		testkit.Must(t, err)
 		for _, file := range files {
 			if bytes.Contains(file.Sealed, []byte("-----BEGIN")) {
 				t.Errorf("%s is stored in the clear", file.Path)
@@ -104,13 +105,13 @@ func TestKeysAreSealedAndADamagedOneIsReplaced(t *testing.T) {
 		t.Fatalf("%d keys are stored, want the certificate's and the account's", len(keys))
 	}
 	keys[0].Sealed = keys[1].Sealed
-	must(t, s.Store.PutCertificateFile(t.Context(), keys[0]))
+	testkit.Must(t, s.Store.PutCertificateFile(t.Context(), keys[0]))
 	startManager(t, ca, s).awaitCertificate(t, ca, first)
 }
 
 func TestAStoreThatFailsOrdersNothing(t *testing.T) {
 	ca, s := startPebble(t, months), openState(t)
-	must(t, s.Store.Close())
+	testkit.Must(t, s.Store.Close())
 	m := startManager(t, ca, s)
 	await(t, "the cause", func() bool { return strings.Contains(m.Err().Error(), "yet: the store cannot be read") })
 	ca.wantOrders(t, 0)

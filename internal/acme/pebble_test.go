@@ -20,6 +20,8 @@ import (
 	"github.com/letsencrypt/pebble/v2/va"
 	"github.com/letsencrypt/pebble/v2/wfe"
 	"github.com/miekg/dns"
+
+	"wp-agent-gateway/internal/testkit"
 )
 
 const name = "agents.gateway.test"
@@ -62,7 +64,7 @@ func startPebble(t *testing.T, lifetime time.Duration) *pebble {
 	t.Cleanup(server.Close)
 	p.directory = server.URL + wfe.DirectoryPath
 	p.roots.AddCert(authority.GetRootCert(0).Cert)
-	must(t, os.WriteFile(p.rootFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
+	testkit.Must(t, os.WriteFile(p.rootFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
 	return p
 }
 
@@ -134,7 +136,7 @@ func (p *port) pass(t *testing.T, near net.Conn) {
 
 func listen(t *testing.T) net.Listener {
 	socket, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { socket.Close() })
 	return socket
 }

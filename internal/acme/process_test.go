@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/proxy"
 )
 
@@ -71,7 +72,7 @@ func configure(t *testing.T, ca *pebble, acmeKeys, stateKeys string) (path strin
 	site := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(site.Close)
 	path = filepath.Join(t.TempDir(), "gateway.yaml")
-	must(t, os.WriteFile(path, fmt.Appendf(nil, `
+	testkit.Must(t, os.WriteFile(path, fmt.Appendf(nil, `
 listen: 127.0.0.1:0
 admin: {listen: "127.0.0.1:0"}
 public_url: https://%s
@@ -93,14 +94,14 @@ type gateway struct {
 func startGateway(t *testing.T, path string) *gateway {
 	t.Helper()
 	log, err := os.CreateTemp(t.TempDir(), "log")
-	must(t, err)
+	testkit.Must(t, err)
 	defer log.Close()
 	cmd := exec.Command(os.Args[0])
 	cmd.Env = append(os.Environ(), serveVariable+"="+path, "GORACE=atexit_sleep_ms=0")
 	cmd.Stdout, cmd.Stderr = log, log
 	input, err := cmd.StdinPipe()
-	must(t, err)
-	must(t, cmd.Start())
+	testkit.Must(t, err)
+	testkit.Must(t, cmd.Start())
 	g := &gateway{logFile: log.Name()}
 	g.stop = sync.OnceFunc(func() {
 		if err := errors.Join(input.Close(), cmd.Wait()); err != nil || t.Failed() {
@@ -121,7 +122,7 @@ func startGateway(t *testing.T, path string) *gateway {
 
 func (g *gateway) log(t *testing.T) string {
 	text, err := os.ReadFile(g.logFile)
-	must(t, err)
+	testkit.Must(t, err)
 	return string(text)
 }
 
@@ -142,7 +143,7 @@ func (g *gateway) awaitCertificate(t *testing.T, ca *pebble) *x509.Certificate {
 	t.Helper()
 	await(t, "readiness", func() bool { return g.readiness(t) == "200 ready\n" })
 	cert, err := served(g.public, name, ca)
-	must(t, err)
+	testkit.Must(t, err)
 	return cert
 }
 
@@ -159,10 +160,10 @@ func served(address, serverName string, ca *pebble) (*x509.Certificate, error) {
 func get(t *testing.T, url string) string {
 	t.Helper()
 	response, err := http.Get(url)
-	must(t, err)
+	testkit.Must(t, err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	must(t, err)
+	testkit.Must(t, err)
 	return fmt.Sprintf("%d %s", response.StatusCode, body)
 }
 
@@ -172,13 +173,6 @@ func await(t *testing.T, what string, done func() bool) {
 		if time.Now().After(deadline) {
 			t.Fatalf("waited in vain for %s", what)
 		}
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
 

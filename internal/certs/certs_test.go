@@ -13,6 +13,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"wp-agent-gateway/internal/testkit"
 )
 
 // handshake connects a client that trusts only pinned, and returns the protocol agreed.
@@ -34,15 +36,15 @@ func handshake(server *tls.Config, pinned []byte, client *tls.Config) (string, e
 func expectServed(t *testing.T, server *tls.Config, pinned []byte, host string) {
 	t.Helper()
 	_, err := handshake(server, pinned, &tls.Config{ServerName: host})
-	must(t, err)
+	testkit.Must(t, err)
 }
 
 func selfSigned(t *testing.T, dir string, hosts ...string) (*tls.Config, []byte) {
 	t.Helper()
 	config, err := SelfSigned(dir, hosts)
-	must(t, err)
+	testkit.Must(t, err)
 	pinned, err := os.ReadFile(SelfSignedPath(dir))
-	must(t, err)
+	testkit.Must(t, err)
 	return config, pinned
 }
 
@@ -50,14 +52,14 @@ type pair struct{ cert, key []byte }
 
 func newPair(t *testing.T) pair {
 	cert, key, err := generate([]string{"localhost"})
-	must(t, err)
+	testkit.Must(t, err)
 	return pair{cert, key}
 }
 
 func (p pair) save(t *testing.T, dir string) (certFile, keyFile string) {
 	certFile, keyFile = filepath.Join(dir, "site.crt"), filepath.Join(dir, "site.key")
-	must(t, os.WriteFile(certFile, p.cert, 0o600))
-	must(t, os.WriteFile(keyFile, p.key, 0o600))
+	testkit.Must(t, os.WriteFile(certFile, p.cert, 0o600))
+	testkit.Must(t, os.WriteFile(keyFile, p.key, 0o600))
 	return certFile, keyFile
 }
 
@@ -70,7 +72,7 @@ func TestClientsGetHTTP2OrHTTP1OverTLS12OrLater(t *testing.T) {
 		}
 	}
 	_, err := handshake(server, pinned, &tls.Config{ServerName: "localhost", MinVersion: tls.VersionTLS10, MaxVersion: tls.VersionTLS11})
-	wantError(t, err, "protocol version")
+	testkit.WantError(t, err, "protocol version")
 }
 
 func TestASelfSignedCertificateCoversItsHostsAndNothingElse(t *testing.T) {
@@ -80,7 +82,7 @@ func TestASelfSignedCertificateCoversItsHostsAndNothingElse(t *testing.T) {
 			expectServed(t, server, pinned, host)
 		}
 		_, err := handshake(server, pinned, &tls.Config{ServerName: "example.com"})
-		wantError(t, err, "not example.com")
+		testkit.WantError(t, err, "not example.com")
 		if cert, _ := server.GetCertificate(nil); cert.Leaf.IsCA {
 			t.Error("the certificate can sign others")
 		}
@@ -108,7 +110,7 @@ func TestASelfSignedCertificateIsRemadeOnlyForCause(t *testing.T) {
 				_, before := selfSigned(t, dir, same...)
 				time.Sleep(row.wait)
 				if row.damaged {
-					must(t, os.WriteFile(keyPath(dir), nil, 0o600))
+					testkit.Must(t, os.WriteFile(keyPath(dir), nil, 0o600))
 				}
 				server, after := selfSigned(t, dir, row.hosts...)
 				if kept := bytes.Equal(before, after); kept != row.kept {
@@ -141,7 +143,7 @@ func TestChangedFilesAreServedUnlessTheyAreBroken(t *testing.T) {
 		var log strings.Builder
 		certFile, keyFile := old.save(t, dir)
 		server, err := FromFiles(certFile, keyFile, slog.New(slog.NewTextHandler(&log, nil)))
-		must(t, err)
+		testkit.Must(t, err)
 
 		for name, broken := range map[string]pair{
 			"empty":             {},
@@ -172,7 +174,7 @@ func TestFilesSavedOnWindowsWork(t *testing.T) {
 	p := newPair(t)
 	certFile, keyFile := pair{windows(p.cert), windows(p.key)}.save(t, t.TempDir())
 	server, err := FromFiles(certFile, keyFile, slog.New(slog.DiscardHandler))
-	must(t, err)
+	testkit.Must(t, err)
 	expectServed(t, server, p.cert, "localhost")
 }
 
@@ -186,20 +188,6 @@ func TestUnusableFilesAreNamedAtTheStart(t *testing.T) {
 		{certFile, otherKey, "does not match"},
 	} {
 		_, err := FromFiles(row.cert, row.key, slog.New(slog.DiscardHandler))
-		wantError(t, err, row.want)
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantError(t *testing.T, err error, text string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), text) {
-		t.Fatalf("error = %v, want one with %q", err, text)
+		testkit.WantError(t, err, row.want)
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/internal/console"
+	"wp-agent-gateway/internal/testkit"
 )
 
 const (
@@ -25,23 +26,23 @@ func (r *rig) addRecords() {
 	begin := time.Now().Add(-23 * time.Hour)
 	options := audit.Options{Now: func() time.Time { return begin.Add(time.Duration(written.Load()) * (23 * time.Hour / benchRecords)) }}
 	log, err := audit.Open(r.State.AuditDir, r.State.AuditKey, options)
-	must(r.t, err)
+	testkit.Must(r.t, err)
 	for i := range benchRecords {
 		written.Add(1)
-		must(r.t, log.Append(audit.Record{
+		testkit.Must(r.t, log.Append(audit.Record{
 			RequestID: fmt.Sprintf("%026d", i), Decision: []audit.Decision{audit.Allow, audit.Allow, audit.Deny}[i%3], Phase: audit.Success,
 			Site: "blog", Principal: &audit.Principal{AgentID: fmt.Sprint("agent-", i%10), AuthSource: "agent_token", ActingUserID: 7},
 			Door: audit.REST, Method: "GET", Route: "/wp/v2/posts/4", Parameters: jsontext.Value(`{"context":"edit"}`), Status: 200, DurationMS: 12.5,
 		}))
 		if i%1000 == 0 {
 			command, err := audit.Open(r.State.AuditDir, r.State.AuditKey, options)
-			must(r.t, err)
-			must(r.t, command.Append(audit.Record{Decision: audit.Allow, Door: audit.Operator, Operator: "root", Action: "token.issue"}))
-			must(r.t, command.Close())
-			must(r.t, log.Commit())
+			testkit.Must(r.t, err)
+			testkit.Must(r.t, command.Append(audit.Record{Decision: audit.Allow, Door: audit.Operator, Operator: "root", Action: "token.issue"}))
+			testkit.Must(r.t, command.Close())
+			testkit.Must(r.t, log.Commit())
 		}
 	}
-	must(r.t, log.Close())
+	testkit.Must(r.t, log.Close())
 }
 
 func BenchmarkAtScale(b *testing.B) {
@@ -68,7 +69,7 @@ func BenchmarkAtScale(b *testing.B) {
 	began := time.Now()
 	b.Run("activity while counting", view("/activity"))
 	r.work.Wait()
-	must(b, console.Tally(b.Context(), r.State, time.Now()))
+	testkit.Must(b, console.Tally(b.Context(), r.State, time.Now()))
 	v.get("/activity").is(200, "<b>333333</b> deny")
 	b.Logf("counting the whole log took %v", time.Since(began))
 
@@ -95,7 +96,7 @@ func BenchmarkListMemory(b *testing.B) {
 	for b.Loop() {
 		read, before := 0, live()
 		for _, err := range audit.List(b.Context(), r.State.AuditDir, audit.Filter{}) {
-			must(b, err)
+			testkit.Must(b, err)
 			if read++; read == benchRecords/100 || read == benchRecords {
 				b.ReportMetric(live()-before, fmt.Sprintf("MiB-at-%d", read))
 			}

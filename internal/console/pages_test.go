@@ -11,6 +11,7 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/internal/console"
+	"wp-agent-gateway/internal/testkit"
 )
 
 const posts = "/wp-json/wp/v2/posts"
@@ -24,12 +25,12 @@ func TestAcceptingRunsOnceEvenIfTheBrowserLeaves(t *testing.T) {
 	var leave context.CancelFunc
 	leaving.ctx, leave = context.WithCancel(t.Context())
 	r.handler = console.New(console.Options{Desk: r.Desk(), Now: r.now, Go: func(work func()) { leave(); r.work.Go(work) }})
-	equal(t, "the way on", leaving.post(approval+"/accept").location(), approval)
+	testkit.Equal(t, "the way on", leaving.post(approval+"/accept").location(), approval)
 
 	v.post(approval+"/accept").is(409, "no longer pending", "and it ran").lacks(`id="accept"`)
 	v.get("/").is(200, "Nothing is waiting", "decided by <bdi>on-call")
-	equal(t, "published", r.posts("post_title = 'Held' AND post_status = 'publish'"), "1")
-	equal(t, "the record", r.actions(), "on-call console.signin, on-call approval.accept")
+	testkit.Equal(t, "published", r.posts("post_title = 'Held' AND post_status = 'publish'"), "1")
+	testkit.Equal(t, "the record", r.actions(), "on-call console.signin, on-call approval.accept")
 }
 
 func TestRejectingTellsTheAgentWhy(t *testing.T) {
@@ -43,7 +44,7 @@ func TestRejectingTellsTheAgentWhy(t *testing.T) {
 	if reply := r.Agent(t, "asker").Allowed(t, "GET", "/_gateway/v1"+approval, ""); !strings.Contains(string(reply.Body), "Not today") {
 		t.Errorf("the agent is told: %v", reply)
 	}
-	equal(t, "the database", r.Site.Fingerprint(t), before)
+	testkit.Equal(t, "the database", r.Site.Fingerprint(t), before)
 }
 
 func TestABatchShowsEachOfItsCalls(t *testing.T) {
@@ -76,7 +77,7 @@ func TestOnlyAWebAddressIsALink(t *testing.T) {
 	for link, clickable := range map[string]bool{"https://example.com/a": true, "javascript:alert(1)": false, "mailto:a@example.com": false, "/signout": false} {
 		r.Site.Plugin(t, "link", fmt.Sprintf(`add_filter('post_link', fn () => '%s');`, link))
 		p := v.get(r.hold("POST", posts+"/{own_draft_post}", fmt.Sprintf(`{"status": "publish", "excerpt": "%d"}`, len(link)))).is(200, link)
-		equal(t, link, strings.Contains(p.html, `rel="noreferrer"`), clickable)
+		testkit.Equal(t, link, strings.Contains(p.html, `rel="noreferrer"`), clickable)
 	}
 }
 
@@ -84,7 +85,7 @@ func TestTheAgentsPageSuspendsAndResumes(t *testing.T) {
 	r := start(t, "")
 	writer, revoked, v := r.Agent(t, "writer"), r.Agent(t, "writer"), r.signIn()
 	_, err := r.State.Store.RevokeToken(t.Context(), revoked.TokenID, time.Now())
-	must(t, err)
+	testkit.Must(t, err)
 	writer.Allowed(t, "POST", posts, `{"title": "One"}`)
 	v.get("/agents").is(200, "8 of 9 left", writer.TokenID, `"chip">edit_posts`, `"chip hold">publish_posts`, `"chip deny">upload_files`).lacks(revoked.TokenID, writer.Token)
 
@@ -95,24 +96,24 @@ func TestTheAgentsPageSuspendsAndResumes(t *testing.T) {
 	writer.Refused(t, "agent_suspended", "POST", posts, `{"title": "Two"}`)
 	v.post("/agents/writer/resume").is(303)
 	writer.Allowed(t, "POST", posts, `{"title": "Two"}`)
-	equal(t, "the record", r.actions(), "on-call console.signin, on-call agent.suspend, on-call agent.resume")
+	testkit.Equal(t, "the record", r.actions(), "on-call console.signin, on-call agent.suspend, on-call agent.resume")
 }
 
 func TestActivityIsFilteredPagedAndCountedOnce(t *testing.T) {
 	r := start(t, "")
 	old, err := audit.Open(r.State.AuditDir, r.State.AuditKey, audit.Options{Now: func() time.Time { return time.Now().Add(-3 * time.Hour) }})
-	must(t, err)
+	testkit.Must(t, err)
 	for i := range 120 {
-		must(t, old.Append(audit.Record{Decision: audit.Deny, Method: "GET", Route: fmt.Sprint("/old/", i), Principal: &audit.Principal{AgentID: "gone"}}))
+		testkit.Must(t, old.Append(audit.Record{Decision: audit.Deny, Method: "GET", Route: fmt.Sprint("/old/", i), Principal: &audit.Principal{AgentID: "gone"}}))
 	}
-	must(t, old.Append(audit.Record{Decision: audit.Deny, Count: 500}))
-	must(t, old.Close())
+	testkit.Must(t, old.Append(audit.Record{Decision: audit.Deny, Count: 500}))
+	testkit.Must(t, old.Close())
 	r.Agent(t, "writer").Allowed(t, "POST", posts, `{"title": "One"}`)
 	r.hold("POST", posts, `{"status": "publish"}`)
 	v := r.signIn()
 	var counters sync.WaitGroup
 	for range 4 {
-		counters.Go(func() { equal(t, "counting", console.Tally(t.Context(), r.State, time.Now()), nil) })
+		counters.Go(func() { testkit.Equal(t, "counting", console.Tally(t.Context(), r.State, time.Now()), nil) })
 	}
 	counters.Wait()
 
@@ -123,7 +124,7 @@ func TestActivityIsFilteredPagedAndCountedOnce(t *testing.T) {
 		"agent=writer":             "1 allow, 0 hold, 0 deny",
 		"agent=gone&decision=deny": "120 deny",
 	} {
-		equal(t, query, strings.ReplaceAll(strings.Join(v.get("/activity?"+query).is(200, "<rect").find(`<b>(\d+</b> \w+)</li>`), ", "), "</b>", ""), want)
+		testkit.Equal(t, query, strings.ReplaceAll(strings.Join(v.get("/activity?"+query).is(200, "<rect").find(`<b>(\d+</b> \w+)</li>`), ", "), "</b>", ""), want)
 	}
 	v.get("/activity?agent=writer").is(200, "success").lacks("started", "/old/", "approval_required")
 	v.get("/activity?since=1h&decision=deny").is(200, "No record matches.")
@@ -133,7 +134,7 @@ func TestActivityIsFilteredPagedAndCountedOnce(t *testing.T) {
 		p := v.get(html.UnescapeString(next[0])).is(200)
 		routes, next = append(routes, p.find(`GET /old/(\d+)`)...), p.find(`rel="next" href="([^"]+)"`)
 	}
-	equal(t, "the records over all pages", fmt.Sprint(len(routes), routes[0:1], routes[len(routes)-1:]), "120 [119] [0]")
+	testkit.Equal(t, "the records over all pages", fmt.Sprint(len(routes), routes[0:1], routes[len(routes)-1:]), "120 [119] [0]")
 
 	r.Agent(t, "writer").Allowed(t, "GET", posts, "")
 	v.get("/activity")

@@ -12,6 +12,7 @@ import (
 	"wp-agent-gateway/internal/console"
 	"wp-agent-gateway/internal/gatewaytest"
 	"wp-agent-gateway/internal/pgtest"
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/wptest"
 )
 
@@ -36,12 +37,12 @@ func TestOneSessionSeesAndDecidesAllReplicasWork(t *testing.T) {
 	gatewaytest.Eventually(t, "the other replica's activity", func() bool { return strings.Contains(there.get("/activity").html, "<b>1</b> hold") })
 	for _, v := range []*visitor{here, &there} {
 		activity := v.get("/activity").is(http.StatusOK, held, "<b>1</b> allow", "console.signin")
-		equal(t, "rows of the write", len(activity.find(`(POST /wp/v2/posts/\d+)`)), 1)
+		testkit.Equal(t, "rows of the write", len(activity.find(`(POST /wp/v2/posts/\d+)`)), 1)
 	}
 	there.get("/activity?agent=asker").is(http.StatusOK, held).lacks("console.signin", "<b>writer</b>")
 
 	there.post(held + "/accept").is(http.StatusSeeOther)
-	equal(t, "published", one.posts("post_title = 'held on one' AND post_status = 'publish'"), "1")
+	testkit.Equal(t, "published", one.posts("post_title = 'held on one' AND post_status = 'publish'"), "1")
 	there.post("/signout").is(http.StatusSeeOther)
 	here.get("/").is(http.StatusUnauthorized)
 }
@@ -56,14 +57,14 @@ func TestPagesOfActivityHaveEachReplicasWritesOnceAndInOrder(t *testing.T) {
 			r, write = []*rig{one, other}[stretch], stretch == 1
 		}
 		route := fmt.Sprint("/call/", i)
-		must(t, r.Desk().Audit.Append(audit.Record{RequestID: route, Decision: audit.Allow, Phase: audit.Success, Route: route, Write: write}))
+		testkit.Must(t, r.Desk().Audit.Append(audit.Record{RequestID: route, Decision: audit.Allow, Phase: audit.Success, Route: route, Write: write}))
 		if write || r == one {
 			want = append(want, route)
 		}
 	}
 	for _, r := range []*rig{one, other} {
-		must(t, r.Desk().Audit.Commit())
-		must(t, console.Tally(t.Context(), r.State, r.now()))
+		testkit.Must(t, r.Desk().Audit.Commit())
+		testkit.Must(t, console.Tally(t.Context(), r.State, r.now()))
 	}
 	var listed []string
 	for v, next := one.signIn(), []string{"/activity"}; next != nil; {
@@ -71,5 +72,5 @@ func TestPagesOfActivityHaveEachReplicasWritesOnceAndInOrder(t *testing.T) {
 		listed, next = append(listed, p.find(`(/call/\d+)`)...), p.find(`rel="next" href="([^"]+)"`)
 	}
 	slices.Reverse(listed)
-	equal(t, "the records", fmt.Sprint(listed), fmt.Sprint(want))
+	testkit.Equal(t, "the records", fmt.Sprint(listed), fmt.Sprint(want))
 }

@@ -18,6 +18,7 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/internal/console"
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/wptest"
 )
 
@@ -51,13 +52,6 @@ func startBefore(t testing.TB, site *wptest.Site, top string) *rig {
 
 func (r *rig) now() time.Time { return time.Now().Add(time.Duration(r.ahead.Load())) }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // visitor is a browser. Header is sent with each request.
 type visitor struct {
 	*rig
@@ -70,7 +64,7 @@ func (r *rig) stranger() *visitor { return &visitor{rig: r, ctx: r.t.Context(), 
 
 func (r *rig) newCode() string {
 	link, err := console.NewLink(r.t.Context(), r.State.Store, "", "on-call", r.now())
-	must(r.t, err)
+	testkit.Must(r.t, err)
 	return strings.TrimPrefix(link, "/signin?code=")
 }
 
@@ -156,7 +150,7 @@ func (r *rig) hold(method, target, body string) string {
 func (r *rig) actions() string {
 	var all []string
 	for entry, err := range audit.List(r.t.Context(), r.State.AuditDir, audit.Filter{}) {
-		if must(r.t, err); entry.Action != "" {
+		if testkit.Must(r.t, err); entry.Action != "" {
 			all = append(all, entry.Operator+" "+entry.Action)
 		}
 	}
@@ -165,11 +159,4 @@ func (r *rig) actions() string {
 
 func (r *rig) posts(where string) string {
 	return r.Site.Rows(r.t, "SELECT COUNT(*) FROM wp_posts WHERE post_type = 'post' AND "+where)[0][0]
-}
-
-func equal[T comparable](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
 }

@@ -10,13 +10,15 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"wp-agent-gateway/internal/testkit"
 )
 
 func TestALinkSurvivesPreviewsAndSignsInOnce(t *testing.T) {
 	r := start(t, "")
 	code := r.newCode()
 	for range 2 {
-		equal(t, "a preview's cookie", r.stranger().get("/signin?code="+code).is(200, "on-call").header.Get("Set-Cookie"), "")
+		testkit.Equal(t, "a preview's cookie", r.stranger().get("/signin?code="+code).is(200, "on-call").header.Get("Set-Cookie"), "")
 	}
 	var winners atomic.Int32
 	var all sync.WaitGroup
@@ -28,9 +30,9 @@ func TestALinkSurvivesPreviewsAndSignsInOnce(t *testing.T) {
 		})
 	}
 	all.Wait()
-	equal(t, "sessions", winners.Load(), 1)
+	testkit.Equal(t, "sessions", winners.Load(), 1)
 	r.stranger().get("/signin?code="+code).is(401, "has been used", "gateway console")
-	equal(t, "the record", r.actions(), "on-call console.signin")
+	testkit.Equal(t, "the record", r.actions(), "on-call console.signin")
 }
 
 func TestLinksAndSessionsEnd(t *testing.T) {
@@ -45,7 +47,7 @@ func TestLinksAndSessionsEnd(t *testing.T) {
 	stays.get("/").is(401)
 
 	code, stays = r.newCode(), r.signIn()
-	must(t, r.State.Store.DeleteConsoleKeys(t.Context()))
+	testkit.Must(t, r.State.Store.DeleteConsoleKeys(t.Context()))
 	stays.get("/").is(401)
 	r.stranger().post("/signin", "code", code).is(401)
 }
@@ -57,15 +59,15 @@ func TestTheStateHoldsNoLinkOrSession(t *testing.T) {
 	var state []byte
 	for _, pattern := range []string{"gateway.db*", "audit/*"} {
 		paths, err := filepath.Glob(filepath.Join(filepath.Dir(r.State.AuditDir), pattern))
-		must(t, err)
+		testkit.Must(t, err)
 		for _, path := range paths {
 			content, err := os.ReadFile(path)
-			must(t, err)
+			testkit.Must(t, err)
 			state = append(state, content...)
 		}
 	}
 	for text, want := range map[string]bool{"sessionon-call": true, code: false, session: false} {
-		equal(t, "the state holds "+text, bytes.Contains(state, []byte(text)), want)
+		testkit.Equal(t, "the state holds "+text, bytes.Contains(state, []byte(text)), want)
 	}
 }
 
@@ -101,8 +103,8 @@ func TestOnlyASessionWithItsOwnTokenAndOriginActs(t *testing.T) {
 	r.stranger().post("/signin", "code", token).is(401)
 	operator.get(approval + "/accept").is(404)
 	operator.get(approval).is(200, `id="accept"`)
-	equal(t, "the database", r.Site.Fingerprint(t), before)
-	equal(t, "the record", r.actions(), "on-call console.signin, on-call console.signin")
+	testkit.Equal(t, "the database", r.Site.Fingerprint(t), before)
+	testkit.Equal(t, "the record", r.actions(), "on-call console.signin, on-call console.signin")
 }
 
 func TestTheCookieAndTheLinksFollowTheConsolesAddress(t *testing.T) {
@@ -115,7 +117,7 @@ func TestTheCookieAndTheLinksFollowTheConsolesAddress(t *testing.T) {
 			reply := r.stranger().post("/signin", "code", r.newCode())
 			name, rest, _ := strings.Cut(reply.header.Get("Set-Cookie"), "=")
 			_, attributes, _ := strings.Cut(rest, "; ")
-			equal(t, "the cookie and the way on", [3]string{name, attributes, reply.location()}, want)
+			testkit.Equal(t, "the cookie and the way on", [3]string{name, attributes, reply.location()}, want)
 			r.signIn().get("/").is(200, `href="`+want[2]+`agents"`, `href="`+want[2]+`static/console.css"`)
 		})
 	}
@@ -131,8 +133,8 @@ func TestEveryAnswerHasThePolicyAndNoScript(t *testing.T) {
 		"/activity?since=ever": 400, "/activity?decision=maybe": 400, "/activity?before=noon": 400, "/changes?agent=%zz": 400,
 	} {
 		p := v.get(path).is(status).lacks("<script", "<style", " style=", "://")
-		equal(t, path, p.header.Get("Content-Security-Policy"), "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'")
-		equal(t, path, p.header.Get("Cache-Control")+" "+p.header.Get("Referrer-Policy"), "no-store same-origin")
+		testkit.Equal(t, path, p.header.Get("Content-Security-Policy"), "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'")
+		testkit.Equal(t, path, p.header.Get("Cache-Control")+" "+p.header.Get("Referrer-Policy"), "no-store same-origin")
 	}
 	v.post("/signout", "padding", strings.Repeat("x", 64<<10)).is(400, "larger than 64 KiB")
 }

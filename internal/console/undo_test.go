@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/undo"
 )
 
@@ -33,7 +34,7 @@ func (v *visitor) settled(answer page) page {
 func (r *rig) stall() (release func()) {
 	gate := filepath.Join(r.t.TempDir(), "open")
 	r.Site.Plugin(r.t, "stall", fmt.Sprintf(`for ($i = 0; $_SERVER['REQUEST_METHOD'] !== 'GET' && !file_exists('%s') && $i < 1500; $i++) usleep(20000);`, gate))
-	return func() { must(r.t, os.WriteFile(gate, nil, 0o600)) }
+	return func() { testkit.Must(r.t, os.WriteFile(gate, nil, 0o600)) }
 }
 
 func TestAnUndoCarriesOutJustThePlanThatWasShown(t *testing.T) {
@@ -43,22 +44,22 @@ func TestAnUndoCarriesOutJustThePlanThatWasShown(t *testing.T) {
 	before := r.Site.Fingerprint(t)
 	plan := v.post("/undo", "agent", "writer", "since", "1h")
 	v.settled(plan).is(200, "3 of 4 changes can be undone", "skipped")
-	equal(t, "the database after planning", r.Site.Fingerprint(t), before)
+	testkit.Equal(t, "the database after planning", r.Site.Fingerprint(t), before)
 
 	r.Site.Direct(t, "editor", "POST", posts+"/"+ids[1], `{"title": "Fixed after the plan"}`)
 	r.Agent(t, "writer").Allowed(t, "POST", posts, `{"title": "Junk after the plan"}`)
 	for range 2 {
 		v.settled(v.post(plan.location())).is(200, "2 of 4 changes undone")
 	}
-	equal(t, "in the trash", r.trashed(), "2")
-	equal(t, "spared", r.posts("post_title LIKE '% the plan' AND post_status = 'draft'"), "3")
-	equal(t, "the record", r.actions(), "on-call console.signin, on-call undo")
+	testkit.Equal(t, "in the trash", r.trashed(), "2")
+	testkit.Equal(t, "spared", r.posts("post_title LIKE '% the plan' AND post_status = 'draft'"), "3")
+	testkit.Equal(t, "the record", r.actions(), "on-call console.signin, on-call undo")
 
 	newest := v.get("/changes").is(200, "undone by <bdi>on-call").find(`name="change" value="(\w+)"`)[0]
 	plan = v.post("/undo", "change", newest)
 	v.settled(plan).is(200, "Junk after the plan", "Undo 1 change<")
 	v.settled(v.post(plan.location())).is(200, "1 of 1 change undone")
-	equal(t, "in the trash", r.trashed(), "3")
+	testkit.Equal(t, "in the trash", r.trashed(), "3")
 }
 
 func TestALongUndoShowsItsProgressAndOutlivesTheBrowser(t *testing.T) {
@@ -73,10 +74,10 @@ func TestALongUndoShowsItsProgressAndOutlivesTheBrowser(t *testing.T) {
 	leaving.ctx, leave = context.WithCancel(t.Context())
 	answer := leaving.post(plan.location())
 	leave()
-	equal(t, "the page reloads", v.get(answer.location()).is(200, "0 of 2 changes").header.Get("Refresh"), "1")
+	testkit.Equal(t, "the page reloads", v.get(answer.location()).is(200, "0 of 2 changes").header.Get("Refresh"), "1")
 	release()
 	v.settled(answer).is(200, "2 of 2 changes undone")
-	equal(t, "in the trash", r.trashed(), "2")
+	testkit.Equal(t, "in the trash", r.trashed(), "2")
 }
 
 func TestAnUndoThatWasCutShortSaysSo(t *testing.T) {
@@ -100,7 +101,7 @@ func TestAnUndoThatWasCutShortSaysSo(t *testing.T) {
 	plan = v.post("/undo", "agent", "writer")
 	v.settled(plan).is(200, `id="confirm"`)
 	v.settled(v.post(plan.location())).is(200, "has finished")
-	equal(t, "in the trash", r.trashed(), "2")
+	testkit.Equal(t, "in the trash", r.trashed(), "2")
 }
 
 func TestChangesArePagedAndAnUndoIsBounded(t *testing.T) {
@@ -120,6 +121,6 @@ func (r *rig) addChanges(count int) {
 	for i := range count {
 		at := time.Now().Add(time.Duration(i-count) * time.Second)
 		change := &undo.Change{ID: undo.NewID(at), Time: at, Agent: "writer", Site: "blog", Summary: fmt.Sprintf(`Publish a new post "Post %d".`, i), Link: "https://example.com/a-post"}
-		must(r.t, r.Desk().Journal.Put(r.t.Context(), change, new(undo.Snapshots), 30*24*time.Hour))
+		testkit.Must(r.t, r.Desk().Journal.Put(r.t.Context(), change, new(undo.Snapshots), 30*24*time.Hour))
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/wptest"
 )
 
@@ -30,7 +31,7 @@ func TestTheComposeFileIsValidAndListensOnLoopbackOnly(t *testing.T) {
 		} `json:"services"`
 	}
 	sh := shellIn(t, filepath.Join(checkout, "deploy/compose"))
-	must(t, json.Unmarshal([]byte(sh.run(installedTool(t, "docker-compose"), "config", "--format", "json")), &project))
+	testkit.Must(t, json.Unmarshal([]byte(sh.run(installedTool(t, "docker-compose"), "config", "--format", "json")), &project))
 	var hosts []string
 	for _, service := range project.Services {
 		for _, port := range service.Ports {
@@ -56,7 +57,7 @@ func TestTheComposeDemoSetsItselfUp(t *testing.T) {
 	site := wptest.Open(t)
 	core := string(site.PHP(t, "echo ABSPATH;", nil))
 	shared, err := wptest.Share(site)
-	must(t, err)
+	testkit.Must(t, err)
 	for _, table := range site.Rows(t, "SHOW TABLES") {
 		site.Exec(t, "DROP TABLE "+table[0])
 	}

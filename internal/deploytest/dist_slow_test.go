@@ -10,6 +10,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"wp-agent-gateway/internal/testkit"
 )
 
 const testVersion = "v0.0.1-test"
@@ -26,7 +28,7 @@ func TestReleaseArchives(t *testing.T) {
 	for _, platform := range []string{"linux_amd64", "linux_arm64", "darwin_amd64", "darwin_arm64"} {
 		dist.run("tar", "-xzf", unpacked(platform)+".tar.gz")
 		info, err := buildinfo.ReadFile(filepath.Join(unpacked(platform), "gateway"))
-		must(t, err)
+		testkit.Must(t, err)
 		built := map[string]string{}
 		for _, setting := range info.Settings {
 			built[setting.Key] = setting.Value
@@ -67,11 +69,11 @@ func TestAVersionThatCannotNameAFileIsRefused(t *testing.T) {
 
 func TestGoInstallInACloneDoesTheMainJob(t *testing.T) {
 	origin, err := filepath.Abs(checkout)
-	must(t, err)
+	testkit.Must(t, err)
 	clone, bin := t.TempDir(), t.TempDir()
 	sh := shellIn(t, clone, "GOBIN="+bin)
 	sh.run("git", "clone", "--quiet", "file://"+origin, ".")
 	sh.run("go", "install", "./cmd/gateway")
-	must(t, os.RemoveAll(clone))
+	testkit.Must(t, os.RemoveAll(clone))
 	wantMainJobFromScratch(t, filepath.Join(bin, "gateway"))
 }

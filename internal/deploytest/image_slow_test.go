@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"wp-agent-gateway/internal/pgtest"
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/wptest"
 )
 
@@ -27,7 +28,7 @@ func wantWorkingImage(t *testing.T, dir, overlay string) {
 	}
 	site := wptest.Open(t)
 	origin, err := url.Parse(site.URL)
-	must(t, err)
+	testkit.Must(t, err)
 	secured := httptest.NewTLSServer(httputil.NewSingleHostReverseProxy(origin))
 	defer secured.Close()
 
@@ -52,7 +53,7 @@ func wantWorkingImage(t *testing.T, dir, overlay string) {
 	settings, volume := copyOf(t, "deploy/k8s/"+overlay), t.TempDir()
 	writeSecrets(t, site.Users["administrator"].Password, func(name string) string { return filepath.Join(settings, name+".secret") })
 	if overlay == "replicas" {
-		must(t, os.WriteFile(filepath.Join(settings, "postgres.secret"), []byte(pgtest.URL(t)), 0o600))
+		testkit.Must(t, os.WriteFile(filepath.Join(settings, "postgres.secret"), []byte(pgtest.URL(t)), 0o600))
 	}
 	editFile(t, filepath.Join(settings, "gateway.yaml"), "listen: :8443", "listen: 127.0.0.1:0", "listen: :9090", "listen: 127.0.0.1:0",
 		"  acme:\n    email: ops@example.com\n    accept_terms: false", "  self_signed: true",
@@ -73,7 +74,7 @@ func wantWorkingImage(t *testing.T, dir, overlay string) {
 // reachableDir is a temporary directory that a container's user can enter.
 func reachableDir(t *testing.T) string {
 	dir := t.TempDir()
-	must(t, os.Chmod(filepath.Dir(dir), 0o755))
+	testkit.Must(t, os.Chmod(filepath.Dir(dir), 0o755))
 	return dir
 }
 
@@ -82,7 +83,7 @@ func buildImage(t *testing.T, sh shell, buildah func(...string) []string, roots 
 	files := shellIn(t, t.TempDir())
 	files.run("mkdir", "-p", "etc/ssl/certs", "tmp")
 	files.run("ln", "-s", "usr/bin", "usr/lib", "usr/lib64", ".")
-	must(t, os.WriteFile(filepath.Join(files.dir, "etc/ssl/certs/ca-certificates.crt"), roots, 0o600))
+	testkit.Must(t, os.WriteFile(filepath.Join(files.dir, "etc/ssl/certs/ca-certificates.crt"), roots, 0o600))
 	builder := strings.TrimSpace(sh.run(buildah("from", "scratch")...))
 	sh.run(buildah("copy", builder, files.dir, "/")...)
 	sh.run(buildah("config", "--env", "PATH=/goroot/bin:/usr/bin", "--env", "GOPROXY=off", "--env", "GOMODCACHE=/modules", "--env", "GOCACHE=/cache", builder)...)

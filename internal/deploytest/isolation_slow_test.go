@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
+
+	"wp-agent-gateway/internal/testkit"
 )
 
 // These types read NetworkPolicies as Kubernetes specifies them. No network plugin takes part.
@@ -77,7 +79,7 @@ func passes(policies []networkPolicy, direction string, own, other labelledPod, 
 
 func wantIsolation(t *testing.T, listed string) {
 	var policies struct{ Items []networkPolicy }
-	must(t, json.Unmarshal([]byte(listed), &policies, json.MatchCaseInsensitiveNames(true)))
+	testkit.Must(t, json.Unmarshal([]byte(listed), &policies, json.MatchCaseInsensitiveNames(true)))
 	gateway := labelledPod{"wp-agent-gateway", map[string]string{"app.kubernetes.io/name": "wp-agent-gateway"}}
 	dns := labelledPod{"kube-system", map[string]string{"k8s-app": "kube-dns"}}
 	in := func(namespace string) labelledPod { return labelledPod{namespace: namespace} }

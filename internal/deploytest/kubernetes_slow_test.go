@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/testkit"
 )
 
 // prometheusOperator is the module whose definitions of ServiceMonitor and PrometheusRule are used.
@@ -25,11 +26,11 @@ type cluster struct{ config string }
 func startCluster(t *testing.T) cluster {
 	sh := shellIn(t, t.TempDir())
 	c := cluster{filepath.Join(sh.dir, "kubeconfig")}
-	etcd, peers, address, token := "http://"+freeAddress(t), "http://"+freeAddress(t), freeAddress(t), rand.Text()
+	etcd, peers, address, token := "http://"+testkit.FreeAddress(t), "http://"+testkit.FreeAddress(t), testkit.FreeAddress(t), rand.Text()
 	_, port, _ := net.SplitHostPort(address)
 	sh.run("openssl", "genrsa", "-out", "accounts.key", "2048")
-	must(t, os.WriteFile(filepath.Join(sh.dir, "tokens"), []byte(token+",admin,admin,system:masters\n"), 0o600))
-	must(t, os.WriteFile(c.config, fmt.Appendf(nil, `
+	testkit.Must(t, os.WriteFile(filepath.Join(sh.dir, "tokens"), []byte(token+",admin,admin,system:masters\n"), 0o600))
+	testkit.Must(t, os.WriteFile(c.config, fmt.Appendf(nil, `
 current-context: test
 contexts: [{name: test, context: {cluster: test, user: test, namespace: wp-agent-gateway}}]
 clusters: [{name: test, cluster: {server: "https://%s", certificate-authority: certs/apiserver.crt}}]
@@ -55,7 +56,7 @@ func (c cluster) kubectl(t *testing.T, args ...string) []string {
 
 func (c cluster) await(t *testing.T, want string, args ...string) {
 	t.Helper()
-	awaitMonitoring(t, fmt.Sprint(args, " to give ", want), func() (bool, any) {
+	await(t, fmt.Sprint(args, " to give ", want), func() (bool, any) {
 		got, _ := shellIn(t, "").command(c.kubectl(t, args...)...).CombinedOutput()
 		return string(got) == want, string(got)
 	})
@@ -117,7 +118,7 @@ func TestTheManifestsOnARealAPIServer(t *testing.T) {
 
 func (c cluster) decode(t *testing.T, object, path string, into any) {
 	t.Helper()
-	must(t, json.Unmarshal([]byte(shellIn(t, "").run(c.kubectl(t, "get", object, "-o=jsonpath={"+path+"}")...)), into))
+	testkit.Must(t, json.Unmarshal([]byte(shellIn(t, "").run(c.kubectl(t, "get", object, "-o=jsonpath={"+path+"}")...)), into))
 }
 
 func (c cluster) selector(t *testing.T, object, path string) string {
@@ -142,7 +143,7 @@ func (c cluster) wantConfigurationInPod(t *testing.T, sh shell, pod string) {
 	files["gateway.yaml"] = []byte(strings.Replace(settings["gateway.yaml"], "accept_terms: false", "accept_terms: true", 1))
 	mounted := shellIn(t, t.TempDir())
 	for name, content := range files {
-		must(t, os.WriteFile(filepath.Join(mounted.dir, name), content, 0o440))
+		testkit.Must(t, os.WriteFile(filepath.Join(mounted.dir, name), content, 0o440))
 	}
 	mounted.run(gatewaytest.Build(t), "check")
 }
@@ -150,7 +151,7 @@ func (c cluster) wantConfigurationInPod(t *testing.T, sh shell, pod string) {
 func (c cluster) addOperatorKinds(t *testing.T) {
 	sh := shellIn(t, t.TempDir())
 	var module struct{ Dir string }
-	must(t, json.Unmarshal([]byte(sh.run("go", "mod", "download", "-json", prometheusOperator)), &module))
+	testkit.Must(t, json.Unmarshal([]byte(sh.run("go", "mod", "download", "-json", prometheusOperator)), &module))
 	for _, kind := range []string{"servicemonitors", "prometheusrules"} {
 		definition := filepath.Join(module.Dir, "example/prometheus-operator-crd/monitoring.coreos.com_"+kind+".yaml")
 		sh.run(c.kubectl(t, "create", "--warnings-as-errors=false", "-f", definition)...)

@@ -1,4 +1,5 @@
 // Package deploytest checks the files under deploy/ with the programs that read them.
+// What needs a large download, root or minutes is behind the build tag slow.
 package deploytest
 
 import (

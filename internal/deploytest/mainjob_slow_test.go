@@ -3,15 +3,13 @@
 package deploytest
 
 import (
-	"net"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/wptest"
 )
 
@@ -19,37 +17,8 @@ import (
 func installedTool(t *testing.T, name string) string {
 	t.Helper()
 	cache, err := os.UserCacheDir()
-	must(t, err)
+	testkit.Must(t, err)
 	return filepath.Join(cache, "wp-agent-gateway", "kubernetes", "bin", name)
-}
-
-func freeAddress(t *testing.T) string {
-	t.Helper()
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	must(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
-}
-
-// start runs a server until the test ends, and returns the groups of pattern once its log has them.
-func (s shell) start(pattern string, args ...string) []string {
-	s.t.Helper()
-	log, err := os.Create(filepath.Join(s.t.TempDir(), "log"))
-	must(s.t, err)
-	defer log.Close()
-	server := s.command(args...)
-	server.Stdout, server.Stderr = log, log
-	server.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	server.Cancel = func() error { return syscall.Kill(-server.Process.Pid, syscall.SIGKILL) }
-	must(s.t, server.Start())
-	s.t.Cleanup(func() { _ = server.Wait() })
-	var match []string
-	awaitMonitoring(s.t, args[0]+" to start", func() (bool, any) {
-		text := readText(s.t, log.Name())
-		match = regexp.MustCompile(pattern).FindStringSubmatch(text)
-		return match != nil, text
-	})
-	return match[1:]
 }
 
 // wantMainJob serves the configured "drafter", who must be able to draft, unable to publish, and on record.
@@ -72,7 +41,7 @@ func wantMainJob(t *testing.T, site *wptest.Site, sh shell, state string, gatewa
 	if reply := post("title=Junk&status=publish"); !strings.Contains(reply, "capability_not_permitted") || site.Fingerprint(t) != before {
 		t.Errorf("publishing was not refused: %s", reply)
 	}
-	awaitMonitoring(t, "the refusal's record", func() (bool, any) {
+	await(t, "the refusal's record", func() (bool, any) {
 		records := sh.run(with("audit", "list", "--decision", "deny", "--json")...)
 		return strings.Contains(records, "publish_posts"), records
 	})

@@ -7,16 +7,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"wp-agent-gateway/internal/testkit"
 )
 
 const checkout = "../.."
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // shell runs programs in a directory, with additions to the environment.
 type shell struct {
@@ -57,14 +52,14 @@ func (s shell) wantFailure(cause string, args ...string) {
 func copyOf(t *testing.T, dir string) string {
 	t.Helper()
 	copied := t.TempDir()
-	must(t, os.CopyFS(copied, os.DirFS(filepath.Join(checkout, dir))))
+	testkit.Must(t, os.CopyFS(copied, os.DirFS(filepath.Join(checkout, dir))))
 	return copied
 }
 
 func readText(t *testing.T, path ...string) string {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join(path...))
-	must(t, err)
+	testkit.Must(t, err)
 	return string(text)
 }
 
@@ -78,7 +73,7 @@ func editFile(t *testing.T, path string, pairs ...string) {
 		}
 		text = strings.ReplaceAll(text, pairs[i], pairs[i+1])
 	}
-	must(t, os.WriteFile(path, []byte(text), 0o600))
+	testkit.Must(t, os.WriteFile(path, []byte(text), 0o600))
 }
 
 // writeSecrets writes the files that docs/install.md asks for, under the names that name gives them.
@@ -89,6 +84,6 @@ func writeSecrets(t *testing.T, password string, name func(string) string) {
 		"state":     strings.Repeat("A", 43) + "=",
 		"postgres":  "postgres://gateway:password@db.example.com/gateway?sslmode=verify-full",
 	} {
-		must(t, os.WriteFile(name(secret), []byte(value+"\n"), 0o600))
+		testkit.Must(t, os.WriteFile(name(secret), []byte(value+"\n"), 0o600))
 	}
 }

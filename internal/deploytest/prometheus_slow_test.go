@@ -7,53 +7,16 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/go-json-experiment/json"
 
 	"wp-agent-gateway/internal/gatewaytest"
 	"wp-agent-gateway/internal/wptest"
 )
-
-// startLogged runs a server until the test ends, and returns the groups of pattern once its log has them.
-func startLogged(t *testing.T, pattern, program string, args ...string) []string {
-	t.Helper()
-	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer log.Close()
-	server := exec.CommandContext(t.Context(), program, args...)
-	server.Stderr = log
-	if err := server.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = server.Wait() })
-	var match []string
-	awaitMonitoring(t, program+" to start", func() (bool, any) {
-		text, _ := os.ReadFile(log.Name())
-		match = regexp.MustCompile(pattern).FindStringSubmatch(string(text))
-		return match != nil, string(text)
-	})
-	return match[1:]
-}
-
-func awaitMonitoring(t *testing.T, what string, holds func() (bool, any)) {
-	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(250 * time.Millisecond) {
-		if done, seen := holds(); done {
-			return
-		} else if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s, and last saw %v", what, seen)
-		}
-	}
-}
 
 // askPrometheus returns the labels of each series that a query finds.
 func askPrometheus(t *testing.T, address, query string) (series []map[string]string) {
@@ -86,7 +49,7 @@ func startMonitored(t *testing.T, site *wptest.Site) (public, token, prometheus 
 		}
 		return filepath.Join(dir, name)
 	}
-	binary := gatewaytest.Build(t)
+	sh, binary := shellIn(t, dir), gatewaytest.Build(t)
 	settings := write("gateway.yaml", `
 listen: 127.0.0.1:0
 admin: {listen: "127.0.0.1:0"}
@@ -105,11 +68,8 @@ agents:
     tools: {allow: [lab/publish-post]}
     budgets: [{capability: publish_posts, limit: 25, per: 24h, suspend: true}]
 `, site.URL, site.Users["administrator"].Password)
-	issued, err := exec.CommandContext(t.Context(), binary, "token", "issue", "runaway", "--config", settings).Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	addresses := startLogged(t, `public=(\S+) admin=http://(\S+) `, binary, "serve", "--config", settings)
+	issued := sh.run(binary, "token", "issue", "runaway", "--config", settings)
+	addresses := sh.start(`public=(\S+) admin=http://(\S+) `, binary, "serve", "--config", settings)
 	alerts, err := filepath.Abs(alertsFile)
 	if err != nil {
 		t.Fatal(err)
@@ -119,13 +79,13 @@ global: {scrape_interval: 1s, evaluation_interval: 1s}
 rule_files: [%q]
 scrape_configs: [{job_name: wp-agent-gateway, static_configs: [{targets: [%q]}]}]
 `, alerts, addresses[1])
-	prometheus = startLogged(t, `(?s)msg="Listening on".*?address=(\S+)\s`, "prometheus",
+	prometheus = sh.start(`(?s)msg="Listening on".*?address=(\S+)\s`, "prometheus",
 		"--config.file", scraping, "--storage.tsdb.path", t.TempDir(), "--web.listen-address", "127.0.0.1:0")[0]
-	awaitMonitoring(t, "the first scrape", func() (bool, any) {
+	await(t, "the first scrape", func() (bool, any) {
 		page := fetchPage(t, "http://"+prometheus+"/api/v1/query?query=gateway_ready")
 		return strings.Contains(page, `"__name__":"gateway_ready"`), page
 	})
-	return addresses[0], strings.TrimSpace(string(issued)), prometheus
+	return addresses[0], strings.TrimSpace(issued), prometheus
 }
 
 func TestARunawayAgentFiresAlertsInARealPrometheus(t *testing.T) {
@@ -133,7 +93,7 @@ func TestARunawayAgentFiresAlertsInARealPrometheus(t *testing.T) {
 	public, token, prometheus := startMonitored(t, site)
 	wantFiring := func(want ...string) {
 		t.Helper()
-		awaitMonitoring(t, fmt.Sprint("just ", want), func() (bool, any) {
+		await(t, fmt.Sprint("just ", want), func() (bool, any) {
 			var firing []string
 			for _, alert := range askPrometheus(t, prometheus, `ALERTS{alertstate="firing"}`) {
 				firing = append(firing, alert["alertname"]+" "+alert["agent"]+alert["user"])

@@ -10,6 +10,7 @@ import (
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/testkit"
 )
 
 func TestEachShippedConfigurationPassesCheck(t *testing.T) {
@@ -42,7 +43,7 @@ func TestEachShippedConfigurationPassesCheck(t *testing.T) {
 			}
 
 			cfg, err := config.Load(file)
-			must(t, err)
+			testkit.Must(t, err)
 			needed := cfg.Limits.DrainDelay + cfg.Limits.SiteTimeout + 5*time.Second
 			if given := gracePeriod(t, c.stopper); given <= needed {
 				t.Errorf("%s kills the gateway after %v, but it may drain for %v", c.stopper, given, needed)
@@ -59,7 +60,7 @@ func gracePeriod(t *testing.T, file string) time.Duration {
 		t.Fatalf("%s sets no grace period", file)
 	}
 	period, err := time.ParseDuration(match[1] + "s")
-	must(t, err)
+	testkit.Must(t, err)
 	return period
 }
 
@@ -72,7 +73,7 @@ func TestThePrometheusRuleIsCurrent(t *testing.T) {
 func TestTheImageIsBuiltFromEveryPackageOfTheBinary(t *testing.T) {
 	sent := readText(t, checkout, ".dockerignore")
 	entries, err := os.ReadDir(checkout)
-	must(t, err)
+	testkit.Must(t, err)
 	for _, entry := range entries {
 		sources, _ := filepath.Glob(filepath.Join(checkout, entry.Name(), "*.go"))
 		if len(sources) > 0 && !strings.Contains(sent, "\n!"+entry.Name()+"\n") {

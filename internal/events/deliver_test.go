@@ -14,6 +14,7 @@ import (
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/internal/testkit"
 )
 
 func TestTheSignatureMatchesThePublishedVector(t *testing.T) {
@@ -183,9 +184,9 @@ func TestACrashedDeliverersEventsAreSentWhenItsLeaseEnds(t *testing.T) {
 	r := newRig(t, webhook)
 	o := r.open()
 	o.Emit(Event{Kind: Held})
-	must(t, o.flush())
+	testkit.Must(t, o.flush())
 	_, err := o.state.Store.ClaimMessages(t.Context(), store.Lease{Webhook: addressOf(webhook), Holder: "crashed", Until: r.now().Add(leaseLength)}, r.now(), 1)
-	must(t, err)
+	testkit.Must(t, err)
 	r.step(o)
 	equal(t, "requests during the lease", len(rc.got()), 0)
 	r.advance(leaseLength)
@@ -228,7 +229,7 @@ func TestWaitingEventsFollowTheirWebhookThroughAReload(t *testing.T) {
 	r := newRig(t, removed.wanting(Held), kept.wanting(Held))
 	o := r.open()
 	o.Emit(Event{Kind: Held})
-	must(t, o.flush())
+	testkit.Must(t, o.flush())
 	rotated := kept.wanting(Held)
 	rotated.Secret = config.NewSecret("whsec_" + strings.Repeat("A", 32))
 	r.configure(rotated)

@@ -11,20 +11,21 @@ import (
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/internal/testkit"
 )
 
 func TestEveryKindCanBeConfiguredAndReachesOnlyThoseWhoWantIt(t *testing.T) {
 	all, some := newReceiver(t), newReceiver(t)
 	kinds := []Kind{Held, Accepted, Rejected, Executed, Denied, BudgetExhausted, Suspended}
 	path := filepath.Join(t.TempDir(), "gateway.yaml")
-	must(t, os.WriteFile(path, fmt.Appendf(nil, `
+	testkit.Must(t, os.WriteFile(path, fmt.Appendf(nil, `
 tls: {disabled: true}
 sites: {blog: {url: https://example.com}}
 webhooks:
   - {url: %q, secret: %s, events: %s}
   - {url: %q, secret: %[2]s}`, all.URL, secret, strings.ReplaceAll(fmt.Sprint(kinds), " ", ", "), some.URL), 0o600))
 	c, err := config.Load(path)
-	must(t, err)
+	testkit.Must(t, err)
 	r := newRig(t, c.Webhooks...)
 	o := r.open()
 	for _, kind := range kinds {
@@ -40,10 +41,10 @@ func TestAnEventSurvivesARestartSealed(t *testing.T) {
 	r := newRig(t, rc.wanting(Held))
 	o := r.open()
 	o.Emit(Event{Kind: Held, Summary: "an embargoed title"})
-	must(t, o.Close())
+	testkit.Must(t, o.Close())
 	for _, name := range []string{store.FileName, store.FileName + "-wal"} {
 		data, err := os.ReadFile(filepath.Join(r.dir, name))
-		must(t, err)
+		testkit.Must(t, err)
 		if strings.Contains(string(data), "embargoed") || strings.Contains(string(data), "hunter2") {
 			t.Errorf("%s holds the event or the URL in the clear", name)
 		}
@@ -60,7 +61,7 @@ func TestADelivererAddressesTheEventsOfACommandThatKnowsNoWebhooks(t *testing.T)
 	command := r.openWith(Options{Now: r.now})
 	command.Emit(Event{Kind: Suspended, Summary: "suspended"})
 	command.Emit(Event{Kind: Rejected, Summary: "unwanted"})
-	must(t, command.Close())
+	testkit.Must(t, command.Close())
 	r.step(r.open())
 	r.step(r.open())
 	equal(t, "summaries", [][]string{first.summaries(t), second.summaries(t), other.summaries(t)}, [][]string{{"suspended"}, {"suspended"}, nil})
@@ -94,7 +95,7 @@ func TestAStuckStoreBlocksNoEmitAndWritesCannotCrowdOutAHeldCall(t *testing.T) {
 	equal(t, "the last in memory", o.queue.records[len(o.queue.records)-1].Kind, Held)
 	o.queue.forget(len(o.queue.records))
 	o.storing.Unlock()
-	must(t, o.flush())
+	testkit.Must(t, o.flush())
 	r.wantLogged(`count=1000 cause="they came faster than the store took them"`)
 }
 
@@ -103,12 +104,12 @@ func TestEventsWaitInMemoryWhileTheStoreFails(t *testing.T) {
 	r := newRig(t, rc.wanting(Held))
 	o := r.open()
 	database := filepath.Join(r.dir, store.FileName)
-	must(t, os.Rename(database, database+".away"))
+	testkit.Must(t, os.Rename(database, database+".away"))
 	o.Emit(Event{Kind: Held, Summary: "kept"})
 	if err := o.Close(); !strings.Contains(fmt.Sprint(err), "store 1 events for webhooks") {
 		t.Errorf("got %v", err)
 	}
-	must(t, os.Rename(database+".away", database))
+	testkit.Must(t, os.Rename(database+".away", database))
 	r.step(o)
 	equal(t, "summaries", rc.summaries(t), []string{"kept"})
 }
@@ -119,7 +120,7 @@ func TestADamagedEventIsDroppedAndHoldsUpNoOther(t *testing.T) {
 	r := newRig(t, webhook)
 	o := r.open()
 	_, err := o.state.Store.AddMessages(t.Context(), []store.Message{{Webhook: addressOf(webhook), ID: "msg_0", CreatedAt: r.now(), Sealed: []byte("junk")}}, o.bound)
-	must(t, err)
+	testkit.Must(t, err)
 	o.Emit(Event{Kind: Held, Summary: "sound"})
 	r.step(o)
 	equal(t, "summaries", rc.summaries(t), []string{"sound"})
@@ -179,7 +180,7 @@ func TestNoDenialIsLostFromTheCounts(t *testing.T) {
 		})
 	}
 	callers.Wait()
-	must(t, o.Close())
+	testkit.Must(t, o.Close())
 	r.step(r.open())
 	counted := 0
 	for _, p := range rc.payloads(t) {

@@ -18,6 +18,7 @@ import (
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/state"
+	"wp-agent-gateway/internal/testkit"
 )
 
 // secret is that of the test vector in Standard Webhooks' reference libraries.
@@ -87,19 +88,19 @@ func (r *rig) open() *Outbox {
 
 func (r *rig) openWith(options Options) *Outbox {
 	s, err := state.Open(r.t.Context(), config.State{Dir: r.dir})
-	must(r.t, err)
+	testkit.Must(r.t, err)
 	o := NewOutbox(s, options)
-	r.t.Cleanup(func() { must(r.t, o.Close()); must(r.t, s.Close()) })
+	r.t.Cleanup(func() { testkit.Must(r.t, o.Close()); testkit.Must(r.t, s.Close()) })
 	return o
 }
 
 // step does at once all that the outbox would do in the next moments.
 func (r *rig) step(o *Outbox) {
 	r.t.Helper()
-	must(r.t, o.flush())
-	must(r.t, o.tidy(r.t.Context()))
+	testkit.Must(r.t, o.flush())
+	testkit.Must(r.t, o.tidy(r.t.Context()))
 	for _, webhook := range r.configured() {
-		must(r.t, o.drain(r.t.Context(), addressOf(webhook)))
+		testkit.Must(r.t, o.drain(r.t.Context(), addressOf(webhook)))
 	}
 }
 
@@ -174,7 +175,7 @@ func (rc *receiver) await(t *testing.T, requests int) {
 func (rc *receiver) payloads(t *testing.T) (payloads []payload) {
 	for _, r := range rc.got() {
 		var p payload
-		must(t, json.Unmarshal(r.body, &p))
+		testkit.Must(t, json.Unmarshal(r.body, &p))
 		payloads = append(payloads, p)
 	}
 	return payloads
@@ -193,13 +194,6 @@ func (rc *receiver) wanting(kinds ...Kind) config.Webhook {
 		webhook.Events = append(webhook.Events, string(kind))
 	}
 	return webhook
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func equal[T any](t *testing.T, what string, got, want T) {

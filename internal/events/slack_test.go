@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/testkit"
 )
 
 func TestSlackGetsTheSentenceAsPlainTextAndALinkToTheConsole(t *testing.T) {
@@ -38,12 +39,12 @@ func TestAnAgentsTextStaysTextInSlack(t *testing.T) {
 		strings.Repeat("\u202e", 500): strings.Repeat(`\u202e`, 83) + `\u…`,
 	} {
 		body, err := slackBody(record{Event: Event{Kind: Held, Summary: summary}}, "")
-		must(t, err)
+		testkit.Must(t, err)
 		var message struct {
 			Text   string
 			Blocks []struct{ Text struct{ Text string } }
 		}
-		must(t, json.Unmarshal(body, &message, json.MatchCaseInsensitiveNames(true)))
+		testkit.Must(t, json.Unmarshal(body, &message, json.MatchCaseInsensitiveNames(true)))
 		equal(t, "notification", message.Text, want)
 		equal(t, "block", message.Blocks[0].Text.Text, want)
 	}

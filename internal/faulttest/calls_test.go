@@ -14,6 +14,7 @@ import (
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/certs"
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/testkit"
 )
 
 const (
@@ -34,7 +35,7 @@ type client struct {
 func (g *gateway) client(t *testing.T, protocol string) client {
 	t.Helper()
 	certificate, err := os.ReadFile(g.inside(certs.SelfSignedPath(g.path("state"))))
-	check(t, err)
+	testkit.Must(t, err)
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(certificate)
 	var only http.Protocols

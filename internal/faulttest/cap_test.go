@@ -14,6 +14,7 @@ import (
 	"wp-agent-gateway/internal/gatewaytest"
 	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/site/untidy"
+	"wp-agent-gateway/internal/testkit"
 )
 
 // capped is a gateway in this process, whose site runs one call and lets one wait.
@@ -133,7 +134,7 @@ func TestASuspensionStopsAWriteThatWaits(t *testing.T) {
 	finish := c.occupy(t.Context(), t)
 	_, waiting := c.enqueue(t.Context(), t)
 	_, err := c.Desk().Suspend(t.Context(), operator.Gateway, "writer", "It floods the site.")
-	check(t, err)
+	testkit.Must(t, err)
 	finish()
 	wantRefusal(t, <-waiting, enforce.AgentSuspended, "suspended")
 	c.wantCreated(t, 0)

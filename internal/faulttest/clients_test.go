@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/testkit"
 )
 
 // large is more than the kernel buffers between two sockets.
@@ -80,7 +81,7 @@ func TestSlowClientsAreCutOffAndHoldNobodyUp(t *testing.T) {
 		wantStatus(t, g.client(t, protocol).do(t.Context(), g.writer, "GET", posts, ""), http.StatusOK)
 	}
 	silent, err := net.Dial("tcp", strings.TrimPrefix(g.url, "https://"))
-	check(t, err)
+	testkit.Must(t, err)
 	defer silent.Close()
 
 	refusals.Wait()
@@ -97,10 +98,10 @@ func (g *gateway) stallInHeaders(t *testing.T, protocol string) {
 		http2: "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + emptySettings + longHeadersFrame + "\x82",
 	}
 	connection, err := tls.Dial("tcp", strings.TrimPrefix(g.url, "https://"), g.client(t, protocol).TLSClientConfig)
-	check(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { connection.Close() })
 	_, err = io.WriteString(connection, beginning[protocol])
-	check(t, err)
+	testkit.Must(t, err)
 }
 
 // stallInReplies asks for large replies. One client stops reading its socket, and in HTTP/2 another only stops granting room.
@@ -121,7 +122,7 @@ func (g *gateway) stallInReplies(t *testing.T, protocol string) {
 		}
 		for _, c := range clients {
 			response, err := c.open(t.Context(), g.person, call[0], call[1], strings.NewReader(call[2]))
-			check(t, err)
+			testkit.Must(t, err)
 			t.Cleanup(func() { response.Body.Close() })
 			if response.StatusCode != http.StatusOK || response.ContentLength < large {
 				t.Fatalf("%s, %s: status %d with %d bytes", protocol, call[1], response.StatusCode, response.ContentLength)

@@ -13,6 +13,7 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/testkit"
 )
 
 const diskSize = 4 << 20
@@ -34,7 +35,7 @@ func (g *gateway) fill(t *testing.T, dir string) (free func()) {
 	if err := os.WriteFile(ballast, make([]byte, diskSize+1), 0o600); !errors.Is(err, syscall.ENOSPC) {
 		t.Fatalf("filling %s: %v", dir, err)
 	}
-	return func() { check(t, os.Remove(ballast)) }
+	return func() { testkit.Must(t, os.Remove(ballast)) }
 }
 
 func TestOnAFullDiskNoWriteRunsUnrecordedAndAllRecoversAlone(t *testing.T) {
@@ -108,10 +109,10 @@ func TestOnAFullDiskNoWriteRunsUnrecordedAndAllRecoversAlone(t *testing.T) {
 
 	// The disks end with the process, so what they hold is copied out, while it is idle.
 	copied, succeeded := &gateway{dir: t.TempDir()}, 0
-	check(t, os.Link(g.path("gateway.yaml"), copied.path("gateway.yaml")))
+	testkit.Must(t, os.Link(g.path("gateway.yaml"), copied.path("gateway.yaml")))
 	gatewaytest.Eventually(t, "every outcome to be on disk", func() bool {
-		check(t, os.RemoveAll(copied.path("state")))
-		check(t, exec.CommandContext(t.Context(), "cp", "-a", g.inside(g.path("state")), copied.dir).Run())
+		testkit.Must(t, os.RemoveAll(copied.path("state")))
+		testkit.Must(t, exec.CommandContext(t.Context(), "cp", "-a", g.inside(g.path("state")), copied.dir).Run())
 		succeeded = 0
 		for _, record := range copied.records(t) {
 			if record.Phase == audit.Success && record.Write {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/testkit"
 )
 
 func TestAFloodOfBadTokensFillsNoLogAndStopsNoAgent(t *testing.T) {
@@ -39,7 +40,7 @@ func TestAFloodOfBadTokensFillsNoLogAndStopsNoAgent(t *testing.T) {
 	// net/http would log each of these as a failed handshake.
 	for range 50 {
 		connection, err := net.Dial("tcp", strings.TrimPrefix(g.url, "https://"))
-		check(t, err)
+		testkit.Must(t, err)
 		_, _ = connection.Write([]byte("not TLS at all"))
 		connection.Close()
 	}

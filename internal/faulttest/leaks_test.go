@@ -15,6 +15,7 @@ import (
 
 	"wp-agent-gateway/internal/gatewaytest"
 	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/internal/testkit"
 )
 
 // closing is a healthy site that keeps no connection open, so that nobody waits for idle ones to expire.
@@ -36,7 +37,7 @@ type holdings struct {
 func (g *gateway) holdings(t *testing.T) (h holdings) {
 	t.Helper()
 	descriptors, err := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", g.process.Process.Pid))
-	check(t, err)
+	testkit.Must(t, err)
 	for _, descriptor := range descriptors {
 		switch target, _ := os.Readlink(descriptor); {
 		case strings.HasPrefix(target, "socket:"):
@@ -52,7 +53,7 @@ func (g *gateway) holdings(t *testing.T) (h holdings) {
 		t.Fatal("the metrics lack go_goroutines")
 	}
 	h.goroutines, err = strconv.Atoi(string(line[1]))
-	check(t, err)
+	testkit.Must(t, err)
 	return h
 }
 
@@ -98,7 +99,7 @@ func TestManyReloadsLeakNothing(t *testing.T) {
 	g.wp.Through(t, func(w http.ResponseWriter, r *http.Request, origin http.Handler) { origin.ServeHTTP(w, r) })
 	c := g.client(t, http2)
 	for i := 1; i <= reloads; i++ {
-		check(t, g.process.Process.Signal(syscall.SIGHUP))
+		testkit.Must(t, g.process.Process.Signal(syscall.SIGHUP))
 		gatewaytest.Eventually(t, "the reload", func() bool { return strings.Count(g.log(t), "msg=reloaded") >= i })
 		if i%5 == 0 {
 			wantStatus(t, c.do(t.Context(), g.writer, "GET", posts, ""), http.StatusOK)

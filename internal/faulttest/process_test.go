@@ -19,6 +19,7 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/internal/gatewaytest"
 	"wp-agent-gateway/internal/site/untidy"
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/wptest"
 )
 
@@ -73,23 +74,16 @@ func install(t *testing.T, top string) *gateway {
 	g := &gateway{wp: untidy.Open(t), dir: t.TempDir()}
 	g.wp.Through(t, closing)
 	origin, err := url.Parse(g.wp.URL)
-	check(t, err)
+	testkit.Must(t, err)
 	shop := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(origin) }})
 	shop.Config.SetKeepAlivesEnabled(false)
 	t.Cleanup(shop.Close)
 	text := fmt.Sprintf(configuration, g.wp.Front, shop.URL, g.wp.Users["administrator"].Password, top)
-	check(t, os.WriteFile(g.path("gateway.yaml"), []byte(text), 0o600))
+	testkit.Must(t, os.WriteFile(g.path("gateway.yaml"), []byte(text), 0o600))
 	for name, token := range map[string]*string{"writer": &g.writer, "person": &g.person, "neighbour": &g.neighbour} {
 		*token = g.run(t, "token", "issue", name)
 	}
 	return g
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func (g *gateway) path(names ...string) string { return filepath.Join(g.dir, filepath.Join(names...)) }
@@ -113,12 +107,12 @@ var listening = regexp.MustCompile(`msg=listening public=(\S+) admin=(\S+) `)
 func (g *gateway) start(t *testing.T, through ...string) {
 	t.Helper()
 	log, err := os.Create(g.path("log"))
-	check(t, err)
+	testkit.Must(t, err)
 	defer log.Close()
 	args := slices.Concat(through, []string{binary, "serve"})
 	process := exec.Command(args[0], args[1:]...)
 	process.Dir, process.Stderr, process.SysProcAttr = g.dir, log, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	check(t, process.Start())
+	testkit.Must(t, process.Start())
 	g.process = process
 	t.Cleanup(func() {
 		_ = process.Process.Kill()
@@ -135,21 +129,21 @@ func (g *gateway) start(t *testing.T, through ...string) {
 // stop requires a clean exit, after which the audit log is complete.
 func (g *gateway) stop(t *testing.T) {
 	t.Helper()
-	check(t, g.process.Process.Signal(syscall.SIGTERM))
-	check(t, g.process.Wait())
+	testkit.Must(t, g.process.Process.Signal(syscall.SIGTERM))
+	testkit.Must(t, g.process.Wait())
 }
 
 func (g *gateway) log(t *testing.T) string {
 	t.Helper()
 	text, err := os.ReadFile(g.path("log"))
-	check(t, err)
+	testkit.Must(t, err)
 	return string(text)
 }
 
 func (g *gateway) records(t *testing.T) (records []audit.Record) {
 	t.Helper()
 	for entry, err := range audit.List(t.Context(), g.path("state", "audit"), audit.Filter{}) {
-		check(t, err)
+		testkit.Must(t, err)
 		records = append(records, entry.Record)
 	}
 	return records

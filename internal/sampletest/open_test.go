@@ -12,6 +12,7 @@ import (
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/approval"
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/undo"
 	"wp-agent-gateway/internal/wptest"
 )
@@ -30,11 +31,11 @@ func TestEverySampleStillWorks(t *testing.T) {
 func check(t *testing.T, site *wptest.Site, sample string) {
 	t.Helper()
 	dir := t.TempDir()
-	must(t, os.CopyFS(dir, os.DirFS(sample)))
+	testkit.Must(t, os.CopyFS(dir, os.DirFS(sample)))
 	text, err := os.ReadFile(filepath.Join(dir, "handles.json"))
-	must(t, err)
+	testkit.Must(t, err)
 	var h handles
-	must(t, json.Unmarshal(text, &h))
+	testkit.Must(t, json.Unmarshal(text, &h))
 	g := start(t, site, dir)
 	holder := func(token string) *gatewaytest.Agent { return &gatewaytest.Agent{Gateway: g, Token: token} }
 
@@ -53,7 +54,7 @@ func check(t *testing.T, site *wptest.Site, sample string) {
 	}
 	for id, want := range map[string]string{h.Pending: `"Held"`, h.Upload: `"filesize":13`} {
 		a, err := g.Desk().Accept(t.Context(), "operator", id)
-		must(t, err)
+		testkit.Must(t, err)
 		if reply := writer.Allowed(t, http.MethodGet, "/_gateway/v1/approvals/"+id, ""); a.Status != approval.Accepted || !strings.Contains(string(reply.Body), want) {
 			t.Errorf("the pending approval is %s: %s", a.Status, reply.Body)
 		}
@@ -68,7 +69,7 @@ func checkChange(t *testing.T, g *gatewaytest.Gateway) {
 	t.Helper()
 	var changes []*undo.Change
 	for change, err := range g.Desk().Journal.List(t.Context(), undo.Filter{}) {
-		must(t, err)
+		testkit.Must(t, err)
 		changes = append(changes, change)
 	}
 	plan, err := g.Desk().PlanUndo(t.Context(), "operator", changes, nil)

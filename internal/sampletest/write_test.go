@@ -18,6 +18,7 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/gatewaytest"
 	"wp-agent-gateway/internal/state"
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/wptest"
 )
 
@@ -42,13 +43,6 @@ type handles struct {
 	Rejected string `json:"rejected_approval"`
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func start(t *testing.T, site *wptest.Site, dir string) *gatewaytest.Gateway {
 	t.Helper()
 	return gatewaytest.Start(t, site, gatewaytest.Config{
@@ -63,13 +57,13 @@ func TestThisVersionWritesASampleThatItOpens(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		writeExpiredChain(t, filepath.Join(dir, "state"))
 		text, err := json.Marshal(work(t, start(t, site, dir)), jsontext.Multiline(true))
-		must(t, err)
-		must(t, os.WriteFile(filepath.Join(dir, "handles.json"), append(text, '\n'), 0o600))
+		testkit.Must(t, err)
+		testkit.Must(t, os.WriteFile(filepath.Join(dir, "handles.json"), append(text, '\n'), 0o600))
 	})
 	site.Reset(t)
 	if check(t, site, dir); *keepAs != "" && !t.Failed() {
-		must(t, os.Mkdir(filepath.Join("testdata", *keepAs), 0o750)) // fails rather than replace one
-		must(t, os.CopyFS(filepath.Join("testdata", *keepAs), os.DirFS(dir)))
+		testkit.Must(t, os.Mkdir(filepath.Join("testdata", *keepAs), 0o750)) // fails rather than replace one
+		testkit.Must(t, os.CopyFS(filepath.Join("testdata", *keepAs), os.DirFS(dir)))
 	}
 }
 
@@ -77,16 +71,16 @@ func TestThisVersionWritesASampleThatItOpens(t *testing.T) {
 func writeExpiredChain(t *testing.T, dir string) {
 	t.Helper()
 	s, err := state.Open(t.Context(), config.State{Dir: dir})
-	must(t, err)
+	testkit.Must(t, err)
 	log, err := s.OpenAudit(audit.Options{RotateAge: time.Second})
-	must(t, err)
-	must(t, log.Commit(audit.Record{Decision: audit.Deny}))
+	testkit.Must(t, err)
+	testkit.Must(t, log.Commit(audit.Record{Decision: audit.Deny}))
 	time.Sleep(time.Minute)
-	must(t, log.Commit(audit.Record{Decision: audit.Deny}))
+	testkit.Must(t, log.Commit(audit.Record{Decision: audit.Deny}))
 	_, err = log.Expire(time.Second)
-	must(t, err)
-	must(t, log.Close())
-	must(t, s.Close())
+	testkit.Must(t, err)
+	testkit.Must(t, log.Close())
+	testkit.Must(t, s.Close())
 }
 
 func work(t *testing.T, g *gatewaytest.Gateway) (h handles) {
@@ -94,7 +88,7 @@ func work(t *testing.T, g *gatewaytest.Gateway) (h handles) {
 	ctx := t.Context()
 	issue := func(agent string, only ...string) (signed, id string) {
 		signed, token, err := g.State.Tokens.Issue(ctx, authn.Request{Agent: agent, TTL: forever, Only: only})
-		must(t, err)
+		testkit.Must(t, err)
 		return signed, token.ID
 	}
 	var id string
@@ -102,12 +96,12 @@ func work(t *testing.T, g *gatewaytest.Gateway) (h handles) {
 	h.Narrowed, _ = issue("writer", "upload_files")
 	h.Revoked, id = issue("writer")
 	_, err := g.State.Store.RevokeToken(ctx, id, time.Now())
-	must(t, err)
+	testkit.Must(t, err)
 	_, err = g.State.RotateKey(ctx)
-	must(t, err)
+	testkit.Must(t, err)
 	h.Looper, _ = issue("looper")
 	_, err = g.Desk().Suspend(ctx, "operator", "looper", "posting in a loop")
-	must(t, err)
+	testkit.Must(t, err)
 
 	writer := &gatewaytest.Agent{Gateway: g, Token: h.Token}
 	hold := func(target, body string, header ...string) string {
@@ -118,6 +112,6 @@ func work(t *testing.T, g *gatewaytest.Gateway) (h handles) {
 	h.Upload = hold("/wp-json/wp/v2/media", "A held file.\n", "Content-Type", "text/plain", "Content-Disposition", "attachment; filename=held.txt")
 	h.Rejected = hold(posts, `{"title":"Refused","status":"publish"}`)
 	_, err = g.Desk().Reject(ctx, "operator", h.Rejected, "Not today.")
-	must(t, err)
+	testkit.Must(t, err)
 	return h
 }

@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"wp-agent-gateway/internal/testkit"
 )
 
 // startNginx puts a server with the lines in front of a site, to which it passes each URL as it was sent.
@@ -18,10 +20,8 @@ func startNginx(t *testing.T, lines, siteURL string) (url string) {
 	if err != nil {
 		program = "/usr/sbin/nginx" // Debian leaves it out of an ordinary user's PATH
 	}
-	reserved, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	address, dir := reserved.Addr().String(), t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, "nginx.conf"), fmt.Appendf(nil, `
+	address, dir := testkit.FreeAddress(t), t.TempDir()
+	testkit.Must(t, os.WriteFile(filepath.Join(dir, "nginx.conf"), fmt.Appendf(nil, `
 daemon off;
 master_process off;
 pid nginx.pid;
@@ -40,12 +40,11 @@ http {
 
 	cmd := exec.CommandContext(t.Context(), program, "-e", "stderr", "-p", dir, "-c", "nginx.conf")
 	cmd.Stderr, cmd.SysProcAttr = t.Output(), &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	must(t, reserved.Close())
-	must(t, cmd.Start())
+	testkit.Must(t, cmd.Start())
 	t.Cleanup(func() { _ = cmd.Wait() }) // it is killed when the test ends
 	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
 		if conn, err := net.Dial("tcp", address); err == nil {
-			must(t, conn.Close())
+			testkit.Must(t, conn.Close())
 			return "http://" + address
 		}
 	}

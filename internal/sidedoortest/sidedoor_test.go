@@ -13,6 +13,7 @@ import (
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/wptest"
 )
 
@@ -69,7 +70,7 @@ func TestTheWordPressRule(t *testing.T) {
 // rule returns the page's block in that language.
 func rule(t *testing.T, language string) string {
 	page, err := os.ReadFile("../../docs/side-door.md")
-	must(t, err)
+	testkit.Must(t, err)
 	_, block, _ := strings.Cut(string(page), "```"+language+"\n")
 	block, _, _ = strings.Cut(block, "```")
 	if !strings.Contains(block, "THE_KEY") {
@@ -169,25 +170,18 @@ func (r request) send(t *testing.T, address string) reply {
 		method = http.MethodPost
 	}
 	out, err := http.NewRequestWithContext(t.Context(), method, address+r.target, strings.NewReader(r.body))
-	must(t, err)
+	testkit.Must(t, err)
 	for pair := range slices.Chunk(r.header, 2) {
 		out.Header[pair[0]] = []string{pair[1]}
 	}
 	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(out)
-	must(t, err)
+	testkit.Must(t, err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	must(t, err)
+	testkit.Must(t, err)
 	var cookies []string
 	for _, cookie := range response.Cookies() {
 		cookies = append(cookies, cookie.Name+"="+cookie.Value)
 	}
 	return reply{response.StatusCode, string(body), strings.Join(cookies, "; ")}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -20,6 +20,7 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/certs"
 	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/internal/testkit"
 )
 
 const childDirVariable = "STATE_TEST_ISSUE_IN"
@@ -51,8 +52,8 @@ func issueIn(dir, secret string) (string, error) {
 func open(t *testing.T, dir, secret string) *State {
 	t.Helper()
 	s, err := Open(t.Context(), config.State{Dir: dir, Secret: config.NewSecret(secret)})
-	must(t, err)
-	t.Cleanup(func() { must(t, s.Close()) })
+	testkit.Must(t, err)
+	t.Cleanup(func() { testkit.Must(t, s.Close()) })
 	return s
 }
 
@@ -61,16 +62,16 @@ func secretOf(b byte) string { return base64.StdEncoding.EncodeToString(bytes.Re
 func TestProcessesThatOpenANewDirectoryTogetherAgree(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "new", "state")
 	gate, release, err := os.Pipe()
-	must(t, err)
+	testkit.Must(t, err)
 	defer gate.Close()
 	children, outputs := make([]*exec.Cmd, 8), make([]strings.Builder, 8)
 	for i := range children {
 		children[i] = exec.CommandContext(t.Context(), os.Args[0])
 		children[i].Env = append(os.Environ(), childDirVariable+"="+dir)
 		children[i].Stdin, children[i].Stdout = gate, &outputs[i]
-		must(t, children[i].Start())
+		testkit.Must(t, children[i].Start())
 	}
-	must(t, release.Close())
+	testkit.Must(t, release.Close())
 	for i, child := range children {
 		if err := child.Wait(); err != nil {
 			t.Errorf("%v: %s", err, &outputs[i])
@@ -79,7 +80,7 @@ func TestProcessesThatOpenANewDirectoryTogetherAgree(t *testing.T) {
 	s := open(t, dir, "")
 	for i := range outputs {
 		_, err := s.Tokens.Verify(t.Context(), outputs[i].String())
-		must(t, err)
+		testkit.Must(t, err)
 	}
 }
 
@@ -105,14 +106,14 @@ func TestAWrongOrLostSecretIsRefusedAndTheRightOneStillWorks(t *testing.T) {
 			dir := t.TempDir()
 			path := filepath.Join(dir, secretFileName)
 			signed, err := issueIn(dir, "")
-			must(t, err)
+			testkit.Must(t, err)
 			original, err := os.ReadFile(path)
-			must(t, err)
-			must(t, row.harm(dir))
+			testkit.Must(t, err)
+			testkit.Must(t, row.harm(dir))
 			harmed, _ := os.ReadFile(path)
 
 			_, err = Open(t.Context(), config.State{Dir: dir, Secret: config.NewSecret(row.configured)})
-			wantError(t, err, row.want)
+			testkit.WantError(t, err, row.want)
 			if len(row.configured) > 1 && strings.Contains(err.Error(), row.configured) {
 				t.Errorf("the error quotes the secret: %v", err)
 			}
@@ -120,7 +121,7 @@ func TestAWrongOrLostSecretIsRefusedAndTheRightOneStillWorks(t *testing.T) {
 				t.Error("the secret was replaced")
 			}
 			_, err = open(t, dir, string(original)).Tokens.Verify(t.Context(), signed)
-			must(t, err)
+			testkit.Must(t, err)
 		})
 	}
 }
@@ -129,20 +130,20 @@ func TestAConfiguredSecretIsNotKeptAndCannotBeDropped(t *testing.T) {
 	dir := t.TempDir()
 	open(t, dir, secretOf(1))
 	_, err := Open(t.Context(), config.State{Dir: dir})
-	wantError(t, err, "is missing and state.secret is not set")
+	testkit.WantError(t, err, "is missing and state.secret is not set")
 }
 
 func TestNoSecretIsMadeForAnAuditLogThatHasLostItsOwn(t *testing.T) {
 	dir := t.TempDir()
-	must(t, os.Mkdir(filepath.Join(dir, auditDirName), 0o700))
-	must(t, os.WriteFile(filepath.Join(dir, auditDirName, "chain.jsonl"), []byte("{}\n"), 0o600))
+	testkit.Must(t, os.Mkdir(filepath.Join(dir, auditDirName), 0o700))
+	testkit.Must(t, os.WriteFile(filepath.Join(dir, auditDirName, "chain.jsonl"), []byte("{}\n"), 0o600))
 	_, err := Open(t.Context(), config.State{Dir: dir})
-	wantError(t, err, "is missing")
+	testkit.WantError(t, err, "is missing")
 }
 
 func TestInstallationsThatShareASecretDoNotShareTokens(t *testing.T) {
 	signed, err := issueIn(t.TempDir(), secretOf(1))
-	must(t, err)
+	testkit.Must(t, err)
 	if _, err := open(t, t.TempDir(), secretOf(1)).Tokens.Verify(t.Context(), signed); !errors.Is(err, authn.ErrInvalid) {
 		t.Errorf("Verify = %v", err)
 	}
@@ -167,7 +168,7 @@ func TestASealedValueOpensOnlyWholeForItsPurposeAndSecret(t *testing.T) {
 	}
 	refused := func(_ []byte, err error) {
 		t.Helper()
-		wantError(t, err, "cannot unseal")
+		testkit.WantError(t, err, "cannot unseal")
 	}
 	refused(s.Unseal("call 2", sealed))
 	refused(open(t, t.TempDir(), secretOf(2)).Unseal("call 1", sealed))
@@ -183,17 +184,17 @@ func TestStateIsPrivateWhenMadeAndAfterALooseRestore(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "state")
 	s := open(t, dir, "")
 	_, err := certs.SelfSigned(dir, nil)
-	must(t, err)
-	must(t, os.WriteFile(filepath.Join(s.AuditDir, "chain.jsonl"), nil, 0o600))
+	testkit.Must(t, err)
+	testkit.Must(t, os.WriteFile(filepath.Join(s.AuditDir, "chain.jsonl"), nil, 0o600))
 	var paths []string
-	must(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+	testkit.Must(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 		paths = append(paths, path)
 		return err
 	}))
 	expectPrivate := func(path string, want bool) {
 		t.Helper()
 		info, err := os.Stat(path)
-		must(t, err)
+		testkit.Must(t, err)
 		if private := info.Mode()&groupAndOthers == 0; private != want {
 			t.Errorf("%s has mode %v", path, info.Mode())
 		}
@@ -204,10 +205,10 @@ func TestStateIsPrivateWhenMadeAndAfterALooseRestore(t *testing.T) {
 	expectPrivate(filepath.Join(dir, store.FileName+"-wal"), true)
 
 	notes := filepath.Join(dir, "notes.txt")
-	must(t, os.WriteFile(notes, nil, 0o600))
+	testkit.Must(t, os.WriteFile(notes, nil, 0o600))
 	paths = append(paths, notes)
 	for _, path := range paths {
-		must(t, os.Chmod(path, 0o755))
+		testkit.Must(t, os.Chmod(path, 0o755))
 	}
 	open(t, dir, "")
 	for _, path := range paths {
@@ -217,23 +218,9 @@ func TestStateIsPrivateWhenMadeAndAfterALooseRestore(t *testing.T) {
 
 func TestAnUnusableDirectoryNamesTheSetting(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "file")
-	must(t, os.WriteFile(file, nil, 0o600))
+	testkit.Must(t, os.WriteFile(file, nil, 0o600))
 	for _, dir := range []string{"", file} {
 		_, err := Open(t.Context(), config.State{Dir: dir})
-		wantError(t, err, "set state.dir")
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantError(t *testing.T, err error, text string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), text) {
-		t.Fatalf("error = %v, want one with %q", err, text)
+		testkit.WantError(t, err, "set state.dir")
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"wp-agent-gateway/internal/pgtest"
+	"wp-agent-gateway/internal/testkit"
 )
 
 // database is one empty database. Each Store that is opened on it stands for a process or a replica.
@@ -14,8 +15,8 @@ type database struct {
 func (d database) open(t *testing.T) *Store {
 	t.Helper()
 	s, err := d.tryOpen()
-	must(t, err)
-	t.Cleanup(func() { must(t, s.Close()) })
+	testkit.Must(t, err)
+	t.Cleanup(func() { testkit.Must(t, s.Close()) })
 	return s
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/internal/pgtest"
+	"wp-agent-gateway/internal/testkit"
 )
 
 func wantLocked(t *testing.T, s *Store, names ...string) {
@@ -30,7 +31,7 @@ func lock(t *testing.T, s *Store, names ...string) (unlock func()) {
 func TestProcessesHoldALockOneAtATime(t *testing.T) {
 	onBoth(t, func(t *testing.T, db database) {
 		var inside atomic.Int64
-		equal(t, "holders that were alone", race(t, db, func(s *Store, i int) (bool, error) {
+		testkit.Equal(t, "holders that were alone", race(t, db, func(s *Store, i int) (bool, error) {
 			defer lock(t, s, [][]string{{"a", "b"}, {"b", "a"}}[i%2]...)()
 			defer inside.Add(-1)
 			alone := inside.Add(1) == 1
@@ -50,7 +51,7 @@ func TestLocksOutnumberConnectionsAndGivingUpFreesOnlyOnesOwn(t *testing.T) {
 		wantLocked(t, one, "free", "other")
 		wantLocked(t, other, "one0")
 		lock(t, other, "free")()
-		equal(t, "a write meanwhile", got(one.Suspend(t.Context(), Suspension{Agent: "a"})), true)
+		testkit.Equal(t, "a write meanwhile", got(one.Suspend(t.Context(), Suspension{Agent: "a"})), true)
 	})
 }
 
@@ -59,16 +60,16 @@ func TestALockEndsWithItsConnectionAndItsHolderCanTell(t *testing.T) {
 	link := pgtest.NewLink(t, url)
 	holder, other := inPostgres(t, link.URL).open(t), inPostgres(t, url).open(t)
 	held := got(holder.Locks().Hold(t.Context(), "a"))
-	must(t, held.Check())
+	testkit.Must(t, held.Check())
 	link.Cut()
 	defer lock(t, other, "a")()
-	wantError(t, held.Check(), "was lost")
+	testkit.WantError(t, held.Check(), "was lost")
 	_, err := holder.Locks().Lock(t.Context(), "b")
-	wantError(t, err, "take a lock")
+	testkit.WantError(t, err, "take a lock")
 
 	link.Mend()
 	lock(t, holder, "b")()
-	wantError(t, held.Check(), "was lost") // a new connection does not bring it back
+	testkit.WantError(t, held.Check(), "was lost") // a new connection does not bring it back
 	held.Unlock()
 	wantLocked(t, holder, "a")
 }
@@ -81,8 +82,8 @@ func TestALockTooManyIsRefusedAndTheOthersAreKept(t *testing.T) {
 	wantLocked(t, s, "taken") // asking in vain uses up no room
 	held := got(s.Locks().Hold(t.Context(), "a"))
 	_, err := s.Locks().Lock(t.Context(), "b", "c")
-	wantError(t, err, "already holds 2 locks")
-	must(t, held.Check())
+	testkit.WantError(t, err, "already holds 2 locks")
+	testkit.Must(t, held.Check())
 	held.Unlock()
 	lock(t, s, "b", "c")()
 }

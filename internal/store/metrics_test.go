@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/authn"
+	"wp-agent-gateway/internal/testkit"
 )
 
 func TestUncountedWritesAreTakenOnce(t *testing.T) {
@@ -13,7 +14,7 @@ func TestUncountedWritesAreTakenOnce(t *testing.T) {
 		command, replica := db.open(t), db.open(t)
 		want := []UncountedWrite{{"blog", "writer", true}, {"shop", "clerk", false}}
 		for _, w := range want {
-			must(t, command.AddUncountedWrite(t.Context(), w))
+			testkit.Must(t, command.AddUncountedWrite(t.Context(), w))
 		}
 		for _, want := range [][]UncountedWrite{want, nil} {
 			if got, err := replica.TakeUncountedWrites(t.Context()); err != nil || !slices.Equal(got, want) {
@@ -28,7 +29,7 @@ func TestFirstExpiriesLeavesOutShortLivedTokens(t *testing.T) {
 		s, now := db.open(t), time.UnixMilli(1_800_000_000_000)
 		const day = 24 * time.Hour
 		for id, ttl := range map[string]time.Duration{"short": day, "first": 60 * day, "second": 90 * day} {
-			must(t, s.AddToken(t.Context(), authn.Token{ID: id, Agent: "writer", IssuedAt: now, ExpiresAt: now.Add(ttl)}))
+			testkit.Must(t, s.AddToken(t.Context(), authn.Token{ID: id, Agent: "writer", IssuedAt: now, ExpiresAt: now.Add(ttl)}))
 		}
 		if got, err := s.FirstExpiries(t.Context(), now, 30*day); err != nil || len(got) != 1 || !got["writer"].Equal(now.Add(60*day)) {
 			t.Errorf("got %v, %v", got, err)

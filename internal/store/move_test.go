@@ -10,12 +10,13 @@ import (
 	"time"
 
 	"wp-agent-gateway/internal/pgtest"
+	"wp-agent-gateway/internal/testkit"
 )
 
 // dump prints a table's rows, with each value's type.
 func dump(t *testing.T, s *Store, table string) (lines []string) {
 	t.Helper()
-	must(t, eachRow(t.Context(), s.db, func(rows *sql.Rows) error {
+	testkit.Must(t, eachRow(t.Context(), s.db, func(rows *sql.Rows) error {
 		values := make([]any, len(got(rows.Columns())))
 		for i := range values {
 			values[i] = new(any)
@@ -37,7 +38,7 @@ func TestAMoveCopiesEveryTableExactlyOrNothing(t *testing.T) {
 	populate(t, source, time.Now())
 	// A table that a later release adds needs no word in the move.
 	next := append(migrations(), `CREATE TABLE later (n INTEGER NOT NULL, note TEXT)`)
-	must(t, source.migrate(ctx, next))
+	testkit.Must(t, source.migrate(ctx, next))
 	got(source.exec(ctx, `WITH RECURSIVE up(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM up WHERE n < 1200) INSERT INTO later SELECT n << 32, NULL FROM up`))
 	want, rows := map[string][]string{}, 0
 	for _, table := range got(tablesOf(ctx, source.db)) {
@@ -46,12 +47,12 @@ func TestAMoveCopiesEveryTableExactlyOrNothing(t *testing.T) {
 	}
 
 	_, err := source.MoveTo(ctx, target)
-	wantError(t, err, `"later" does not exist`)
-	equal(t, "tokens after a failure at the last table", count(t, target.db, "tokens"), 0)
+	testkit.WantError(t, err, `"later" does not exist`)
+	testkit.Equal(t, "tokens after a failure at the last table", count(t, target.db, "tokens"), 0)
 
-	must(t, target.migrate(ctx, next))
-	equal(t, "rows", got(source.MoveTo(ctx, target)), rows)
-	must(t, source.Close())
+	testkit.Must(t, target.migrate(ctx, next))
+	testkit.Equal(t, "rows", got(source.MoveTo(ctx, target)), rows)
+	testkit.Must(t, source.Close())
 	for table, lines := range want {
 		if moved := dump(t, target, table); !slices.Equal(moved, lines) {
 			t.Errorf("%s has %.300v, want %.300v", table, moved, lines)
@@ -60,10 +61,10 @@ func TestAMoveCopiesEveryTableExactlyOrNothing(t *testing.T) {
 
 	// The old file is whole by itself, and cannot be moved over what is there.
 	again := t.TempDir()
-	must(t, os.Rename(filepath.Join(dir, FileName+MovedSuffix), filepath.Join(again, FileName)))
+	testkit.Must(t, os.Rename(filepath.Join(dir, FileName+MovedSuffix), filepath.Join(again, FileName)))
 	old := got(sql.Open("sqlite", filepath.Join(again, FileName)))
-	equal(t, "rows in the old file", count(t, old, "later"), 1200)
-	must(t, old.Close())
+	testkit.Equal(t, "rows in the old file", count(t, old, "later"), 1200)
+	testkit.Must(t, old.Close())
 	_, err = open(t, t.TempDir()).MoveTo(ctx, target)
-	wantError(t, err, "is not empty")
+	testkit.WantError(t, err, "is not empty")
 }

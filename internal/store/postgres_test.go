@@ -11,24 +11,25 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"wp-agent-gateway/internal/pgtest"
+	"wp-agent-gateway/internal/testkit"
 )
 
 func TestAServersDefaultsCannotLoosenABudgetOrACommit(t *testing.T) {
 	db := inPostgres(t, pgtest.URL(t)+"&default_transaction_isolation=repeatable%20read&synchronous_commit=off")
-	equal(t, "spends", race(t, db, spendUpTo(t, 5)), 5)
-	equal(t, "synchronous_commit", string(got(db.open(t).blob(t.Context(), "SHOW synchronous_commit"))), "on")
+	testkit.Equal(t, "spends", race(t, db, spendUpTo(t, 5)), 5)
+	testkit.Equal(t, "synchronous_commit", string(got(db.open(t).blob(t.Context(), "SHOW synchronous_commit"))), "on")
 }
 
 func TestOwningTheDatabaseIsPrivilegeEnough(t *testing.T) {
 	address := got(url.Parse(pgtest.URL(t)))
 	admin, name := got(pgx.Connect(t.Context(), address.String())), address.Path[1:]
 	got(admin.Exec(t.Context(), fmt.Sprintf(`CREATE ROLE %s LOGIN PASSWORD 'p@ss/word'; ALTER DATABASE %[1]s OWNER TO %[1]s`, name)))
-	must(t, admin.Close(t.Context()))
+	testkit.Must(t, admin.Close(t.Context()))
 	address.User = url.UserPassword(name, "p@ss/word")
 	s := inPostgres(t, address.String()).open(t)
 	defer lock(t, s, "a")()
 	populate(t, s, time.Now())
-	equal(t, "tokens", count(t, s.db, "tokens"), 1)
+	testkit.Equal(t, "tokens", count(t, s.db, "tokens"), 1)
 }
 
 func TestNoErrorQuotesThePassword(t *testing.T) {
@@ -38,7 +39,7 @@ func TestNoErrorQuotesThePassword(t *testing.T) {
 	refused := func(address, want string) {
 		t.Helper()
 		_, err := OpenPostgres(t.Context(), address)
-		if wantError(t, err, want); strings.Contains(err.Error(), "hunter2") {
+		if testkit.WantError(t, err, want); strings.Contains(err.Error(), "hunter2") {
 			t.Error(err)
 		}
 	}
@@ -67,5 +68,5 @@ func TestAReadOnlyServerIsRefused(t *testing.T) {
 	address := pgtest.URL(t)
 	inPostgres(t, address).open(t)
 	_, err := OpenPostgres(t.Context(), address+"&default_transaction_read_only=on")
-	wantError(t, err, "read only")
+	testkit.WantError(t, err, "read only")
 }

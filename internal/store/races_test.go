@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"wp-agent-gateway/internal/testkit"
 )
 
 const racers = 12
@@ -41,13 +43,6 @@ func roomFor(limit, count int) error {
 	return nil
 }
 
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
-
 func TestProcessesThatStartTogetherMakeOneInstallation(t *testing.T) {
 	onBoth(t, func(t *testing.T, db database) {
 		var all sync.WaitGroup
@@ -66,10 +61,10 @@ func TestProcessesThatStartTogetherMakeOneInstallation(t *testing.T) {
 		}
 		all.Wait()
 		keys, err := db.open(t).SigningKeys(t.Context())
-		must(t, err)
-		equal(t, "keys", len(keys), 1)
+		testkit.Must(t, err)
+		testkit.Equal(t, "keys", len(keys), 1)
 		for _, id := range ids {
-			equal(t, "the installation", id, keys[0].ID)
+			testkit.Equal(t, "the installation", id, keys[0].ID)
 		}
 	})
 }
@@ -86,7 +81,7 @@ func spendUpTo(t *testing.T, limit int) func(*Store, int) (bool, error) {
 
 func TestABudgetIsExactAmongProcesses(t *testing.T) {
 	onBoth(t, func(t *testing.T, db database) {
-		equal(t, "spends", race(t, db, spendUpTo(t, 5)), 5)
+		testkit.Equal(t, "spends", race(t, db, spendUpTo(t, 5)), 5)
 	})
 }
 
@@ -102,11 +97,11 @@ func TestApprovalsAreCappedHeldOnceAndDecidedOnceAmongProcesses(t *testing.T) {
 				func(count int, _ int64) error { return roomFor(4, count) })
 			return got == id, err
 		}
-		equal(t, "approvals of one call", race(t, db, func(s *Store, i int) (bool, error) { return add(s, fmt.Sprint("same", i), "f") }), 1)
-		equal(t, "further approvals", race(t, db, func(s *Store, i int) (bool, error) { return add(s, fmt.Sprint(i), fmt.Sprint(i)) }), 3)
+		testkit.Equal(t, "approvals of one call", race(t, db, func(s *Store, i int) (bool, error) { return add(s, fmt.Sprint("same", i), "f") }), 1)
+		testkit.Equal(t, "further approvals", race(t, db, func(s *Store, i int) (bool, error) { return add(s, fmt.Sprint(i), fmt.Sprint(i)) }), 3)
 		first, err := db.open(t).LatestApproval(ctx, "a", "f")
-		must(t, err)
-		equal(t, "decisions", race(t, db, func(s *Store, _ int) (bool, error) {
+		testkit.Must(t, err)
+		testkit.Equal(t, "decisions", race(t, db, func(s *Store, _ int) (bool, error) {
 			return s.DecideApproval(ctx, first.ID, "accepted", "someone", now, now.Add(time.Minute), nil)
 		}), 1)
 	})
@@ -115,11 +110,11 @@ func TestApprovalsAreCappedHeldOnceAndDecidedOnceAmongProcesses(t *testing.T) {
 func TestTheOutboxIsBoundedAndClaimedOnceAmongProcesses(t *testing.T) {
 	onBoth(t, func(t *testing.T, db database) {
 		ctx, now := t.Context(), time.Now()
-		equal(t, "messages that made another drop", race(t, db, func(s *Store, i int) (bool, error) {
+		testkit.Equal(t, "messages that made another drop", race(t, db, func(s *Store, i int) (bool, error) {
 			dropped, err := s.AddMessages(ctx, []Message{{Webhook: "w", ID: fmt.Sprint(i), CreatedAt: now, DueAt: now, Sealed: []byte("m")}}, OutboxBound{Most: 5})
 			return dropped["w"] == 1, err
 		}), racers-5)
-		equal(t, "claims", race(t, db, func(s *Store, i int) (bool, error) {
+		testkit.Equal(t, "claims", race(t, db, func(s *Store, i int) (bool, error) {
 			due, err := s.ClaimMessages(ctx, Lease{Webhook: "w", Holder: fmt.Sprint(i), Until: now.Add(time.Minute)}, now, 100)
 			return len(due) == 5, err
 		}), 1)
@@ -129,7 +124,7 @@ func TestTheOutboxIsBoundedAndClaimedOnceAmongProcesses(t *testing.T) {
 func TestRecordsAreTalliedOnceAndOneKeySignsAmongProcesses(t *testing.T) {
 	onBoth(t, func(t *testing.T, db database) {
 		ctx, now := t.Context(), time.Now()
-		equal(t, "tallies", race(t, db, func(s *Store, _ int) (bool, error) {
+		testkit.Equal(t, "tallies", race(t, db, func(s *Store, _ int) (bool, error) {
 			err := s.AddTallies(ctx, map[Tally]int{{Width: time.Hour, Start: now, Expires: now.Add(time.Hour)}: 1}, nil, map[string]int64{"file": 5 << 30}, now)
 			if errors.Is(err, ErrTallied) {
 				return false, nil
@@ -139,21 +134,21 @@ func TestRecordsAreTalliedOnceAndOneKeySignsAmongProcesses(t *testing.T) {
 		race(t, db, func(s *Store, i int) (bool, error) {
 			return true, s.RotateSigningKey(ctx, SigningKey{ID: fmt.Sprint(i), Sealed: []byte("k"), CreatedAt: now})
 		})
-		equal(t, "keys that sign", count(t, db.open(t).db, "signing_keys WHERE retired_at = 0"), 1)
+		testkit.Equal(t, "keys that sign", count(t, db.open(t).db, "signing_keys WHERE retired_at = 0"), 1)
 	})
 }
 
 func count(t *testing.T, db *sql.DB, from string) (n int) {
 	t.Helper()
-	must(t, db.QueryRowContext(t.Context(), "SELECT COUNT(*) FROM "+from).Scan(&n))
+	testkit.Must(t, db.QueryRowContext(t.Context(), "SELECT COUNT(*) FROM "+from).Scan(&n))
 	return n
 }
 
 func TestAResultIsClaimedOnceAmongProcessesUntilItExpires(t *testing.T) {
 	onBoth(t, func(t *testing.T, db database) {
 		s, now := db.open(t), time.Now()
-		must(t, s.PutResult(t.Context(), Result{ID: "key", Sealed: []byte("expired"), ExpiresAt: now}))
-		equal(t, "claims", race(t, db, func(s *Store, i int) (bool, error) {
+		testkit.Must(t, s.PutResult(t.Context(), Result{ID: "key", Sealed: []byte("expired"), ExpiresAt: now}))
+		testkit.Equal(t, "claims", race(t, db, func(s *Store, i int) (bool, error) {
 			result := Result{ID: "key", Sealed: fmt.Append(nil, i), ExpiresAt: now.Add(time.Hour)}
 			claimed, err := s.ClaimResult(t.Context(), result, now)
 			if claimed || err != nil {
@@ -161,6 +156,6 @@ func TestAResultIsClaimedOnceAmongProcessesUntilItExpires(t *testing.T) {
 			}
 			return false, s.DeleteResult(t.Context(), result)
 		}), 1)
-		equal(t, "results", count(t, s.db, "results"), 1)
+		testkit.Equal(t, "results", count(t, s.db, "results"), 1)
 	})
 }

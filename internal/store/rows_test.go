@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/authn"
+	"wp-agent-gateway/internal/testkit"
 )
 
 // got stops a test at an error, by way of a panic, so that a query's result can be used in place.
@@ -22,14 +23,14 @@ func TestIdsSortByTheirBytes(t *testing.T) {
 	onBoth(t, func(t *testing.T, db database) {
 		s, ctx, now := db.open(t), t.Context(), time.Now()
 		for _, id := range []string{"a", "B", "_", "0", "b", "Z"} {
-			must(t, s.PutChange(ctx, Change{ID: id, Agent: "a", ExpiresAt: now.Add(time.Hour), Heading: []byte("h")}, []byte("s")))
+			testkit.Must(t, s.PutChange(ctx, Change{ID: id, Agent: "a", ExpiresAt: now.Add(time.Hour), Heading: []byte("h")}, []byte("s")))
 		}
 		for _, agent := range []string{"", "a"} {
 			var order string
 			for _, change := range got(s.Changes(ctx, agent, "", "~", now, 10)) {
 				order += change.ID
 			}
-			equal(t, "newest first", order, "ba_ZB0")
+			testkit.Equal(t, "newest first", order, "ba_ZB0")
 		}
 	})
 }
@@ -38,14 +39,14 @@ func TestAnyTextCanBeWrittenAndLookedFor(t *testing.T) {
 	onBoth(t, func(t *testing.T, db database) {
 		s, ctx, now := db.open(t), t.Context(), time.Now()
 		for _, text := range []string{"nul\x00end", "bad\xff\xc0end", "half\xed\xa0\x80end", `'; -- \ $1 🙂 end`} {
-			equal(t, "suspended", got(s.Suspend(ctx, Suspension{Agent: "a", By: text, Reason: text, At: now})), true)
+			testkit.Equal(t, "suspended", got(s.Suspend(ctx, Suspension{Agent: "a", By: text, Reason: text, At: now})), true)
 			if reason := got(s.Suspensions(ctx))["a"].Reason; !strings.HasPrefix(reason, text[:3]) || !strings.HasSuffix(reason, "end") {
 				t.Errorf("%q came back as %q", text, reason)
 			}
-			equal(t, "resumed", got(s.Resume(ctx, "a")), true)
-			equal(t, "an approval with that id", got(s.Approval(ctx, text)), nil)
-			must(t, s.PutResult(ctx, Result{ID: text, Sealed: []byte(text), ExpiresAt: now.Add(time.Hour)}))
-			equal(t, "the bytes", string(got(s.Result(ctx, text, now)).Sealed), text)
+			testkit.Equal(t, "resumed", got(s.Resume(ctx, "a")), true)
+			testkit.Equal(t, "an approval with that id", got(s.Approval(ctx, text)), nil)
+			testkit.Must(t, s.PutResult(ctx, Result{ID: text, Sealed: []byte(text), ExpiresAt: now.Add(time.Hour)}))
+			testkit.Equal(t, "the bytes", string(got(s.Result(ctx, text, now)).Sealed), text)
 			got(s.AddMessages(ctx, []Message{{Webhook: text, ID: text, Sealed: []byte(text)}}, OutboxBound{Most: 1}))
 		}
 	})
@@ -54,24 +55,24 @@ func TestAnyTextCanBeWrittenAndLookedFor(t *testing.T) {
 func TestAnApprovalGoesThroughItsLife(t *testing.T) {
 	onBoth(t, func(t *testing.T, db database) {
 		s, ctx, now := db.open(t), t.Context(), time.Now()
-		must(t, s.AddHeldChunk(ctx, "x", 0, 1, now, []byte("piece")))
+		testkit.Must(t, s.AddHeldChunk(ctx, "x", 0, 1, now, []byte("piece")))
 		got(s.AddApproval(ctx, pendingApproval("x", "f", now), []byte("call"), 5<<30, now.Add(48*time.Hour), func(int, int64) error { return nil }))
 		pending, size, err := s.PendingLoad(ctx, "a", now)
-		must(t, err)
-		equal(t, "the load", fmt.Sprint(pending, size), "1 5368709120")
-		equal(t, "the upload", string(got(s.HeldChunk(ctx, "x", 0, 1))), "piece")
-		equal(t, "an outcome", got(s.ApprovalOutcome(ctx, "x")) != nil, false)
+		testkit.Must(t, err)
+		testkit.Equal(t, "the load", fmt.Sprint(pending, size), "1 5368709120")
+		testkit.Equal(t, "the upload", string(got(s.HeldChunk(ctx, "x", 0, 1))), "piece")
+		testkit.Equal(t, "an outcome", got(s.ApprovalOutcome(ctx, "x")) != nil, false)
 
 		got(s.DecideApproval(ctx, "x", "unknown", "someone", now, now.Add(time.Second), nil))
-		must(t, s.RenewApproval(ctx, "x", now.Add(time.Minute)))
-		equal(t, "running until", got(s.Approval(ctx, "x")).RunningUntil.UnixMilli(), now.Add(time.Minute).UnixMilli())
-		must(t, s.ReopenApproval(ctx, "x"))
-		equal(t, "pending", len(got(s.PendingApprovals(ctx, now))), 1)
+		testkit.Must(t, s.RenewApproval(ctx, "x", now.Add(time.Minute)))
+		testkit.Equal(t, "running until", got(s.Approval(ctx, "x")).RunningUntil.UnixMilli(), now.Add(time.Minute).UnixMilli())
+		testkit.Must(t, s.ReopenApproval(ctx, "x"))
+		testkit.Equal(t, "pending", len(got(s.PendingApprovals(ctx, now))), 1)
 
-		must(t, s.FinishApproval(ctx, "x", "accepted", []byte("done")))
-		must(t, s.ReplaceHeldCall(ctx, "x", []byte("less")))
-		must(t, s.DeleteHeldChunks(ctx, "x"))
-		equal(t, "what is left", fmt.Sprintf("%s %s %s %d", got(s.RecentApprovals(ctx, 5))[0].Status, got(s.HeldCall(ctx, "x")),
+		testkit.Must(t, s.FinishApproval(ctx, "x", "accepted", []byte("done")))
+		testkit.Must(t, s.ReplaceHeldCall(ctx, "x", []byte("less")))
+		testkit.Must(t, s.DeleteHeldChunks(ctx, "x"))
+		testkit.Equal(t, "what is left", fmt.Sprintf("%s %s %s %d", got(s.RecentApprovals(ctx, 5))[0].Status, got(s.HeldCall(ctx, "x")),
 			got(s.ApprovalOutcome(ctx, "x")), count(t, s.db, "held_chunks")), "accepted less done 0")
 	})
 }
@@ -82,14 +83,14 @@ func TestAMessageIsAddressedRetriedAndExpired(t *testing.T) {
 		for i, kind := range []string{"dear", "cheap", "dear"} {
 			got(s.AddMessages(ctx, []Message{{ID: fmt.Sprint(i), Kind: kind, CreatedAt: now, DueAt: now, Sealed: []byte("m")}}, OutboxBound{Most: 9}))
 		}
-		equal(t, "dropped", got(s.AddressMessages(ctx, func(string) []string { return []string{"w"} }, bound))["w"], 1)
+		testkit.Equal(t, "dropped", got(s.AddressMessages(ctx, func(string) []string { return []string{"w"} }, bound))["w"], 1)
 		lease := Lease{Webhook: "w", Holder: "h", Until: now.Add(time.Minute)}
 		due := got(s.ClaimMessages(ctx, lease, now, 9))
-		equal(t, "due", due[0].ID+due[1].ID, "02")
+		testkit.Equal(t, "due", due[0].ID+due[1].ID, "02")
 		due[1].Failures++
-		must(t, s.SettleMessages(ctx, lease, Settlement{Done: []string{"0"}, Failed: due[1:], FreeAt: now}))
-		equal(t, "failures", got(s.ClaimMessages(ctx, lease, now, 9))[0].Failures, 1)
-		equal(t, "expired", got(s.ExpireMessages(ctx, now.Add(time.Second)))["w"], 1)
+		testkit.Must(t, s.SettleMessages(ctx, lease, Settlement{Done: []string{"0"}, Failed: due[1:], FreeAt: now}))
+		testkit.Equal(t, "failures", got(s.ClaimMessages(ctx, lease, now, 9))[0].Failures, 1)
+		testkit.Equal(t, "expired", got(s.ExpireMessages(ctx, now.Add(time.Second)))["w"], 1)
 	})
 }
 
@@ -97,23 +98,23 @@ func TestChangesUndosAndOutsideTokensKeepTheirFirstWord(t *testing.T) {
 	onBoth(t, func(t *testing.T, db database) {
 		s, ctx, now := db.open(t), t.Context(), time.Now()
 		later := now.Add(time.Hour)
-		must(t, s.PutChange(ctx, Change{ID: "c", ExpiresAt: later, Heading: []byte("h")}, []byte("before")))
-		must(t, s.ReplaceChangeSnapshots(ctx, "c", []byte("after")))
-		must(t, errors.Join(s.MarkUndone(ctx, "c", "first", now), s.MarkUndone(ctx, "c", "second", now)))
-		equal(t, "the change", got(s.Changes(ctx, "", "", "~", now, 1))[0].UndoneBy+" "+string(got(s.ChangeSnapshots(ctx, "c"))), "first after")
+		testkit.Must(t, s.PutChange(ctx, Change{ID: "c", ExpiresAt: later, Heading: []byte("h")}, []byte("before")))
+		testkit.Must(t, s.ReplaceChangeSnapshots(ctx, "c", []byte("after")))
+		testkit.Must(t, errors.Join(s.MarkUndone(ctx, "c", "first", now), s.MarkUndone(ctx, "c", "second", now)))
+		testkit.Equal(t, "the change", got(s.Changes(ctx, "", "", "~", now, 1))[0].UndoneBy+" "+string(got(s.ChangeSnapshots(ctx, "c"))), "first after")
 
 		undo := ConsoleUndo{ID: "u", Stage: "planned", AliveAt: now, ExpiresAt: later, Sealed: []byte("plan")}
-		must(t, s.AddConsoleUndo(ctx, undo))
+		testkit.Must(t, s.AddConsoleUndo(ctx, undo))
 		undo.Stage = "running"
-		equal(t, "moves", fmt.Sprint(got(s.MoveConsoleUndo(ctx, "planned", undo)), got(s.MoveConsoleUndo(ctx, "planned", undo))), "true false")
-		must(t, s.RenewConsoleUndo(ctx, "u", 3, now))
-		equal(t, "done", got(s.ConsoleUndo(ctx, "u", now)).Done, 3)
+		testkit.Equal(t, "moves", fmt.Sprint(got(s.MoveConsoleUndo(ctx, "planned", undo)), got(s.MoveConsoleUndo(ctx, "planned", undo))), "true false")
+		testkit.Must(t, s.RenewConsoleUndo(ctx, "u", 3, now))
+		testkit.Equal(t, "done", got(s.ConsoleUndo(ctx, "u", now)).Done, 3)
 
-		must(t, errors.Join(s.AddOutsideAgents(ctx, []string{"a", "a"}), s.RevokeOutsideToken(ctx, "ext", now)))
+		testkit.Must(t, errors.Join(s.AddOutsideAgents(ctx, []string{"a", "a"}), s.RevokeOutsideToken(ctx, "ext", now)))
 		got(s.RevokeAgentTokens(ctx, "a", later))
 		got(s.RevokeAgentTokens(ctx, "a", now))
 		outside := got(s.OutsideRevocations(ctx))
-		equal(t, "revoked", outside.IDs["ext"] && outside.Agents["a"].UnixMilli() == later.UnixMilli(), true)
+		testkit.Equal(t, "revoked", outside.IDs["ext"] && outside.Agents["a"].UnixMilli() == later.UnixMilli(), true)
 	})
 }
 
@@ -124,10 +125,10 @@ func TestActivityPagesEndBetweenInstants(t *testing.T) {
 		for i := range 400 {
 			copies = append(copies, Activity{ID: fmt.Sprint(i), Agent: fmt.Sprint(i % 2), Decision: "allow", At: now.Add(time.Duration(i / 4)), Sealed: []byte("r")})
 		}
-		must(t, errors.Join(s.AddActivity(ctx, copies), s.AddActivity(ctx, copies)))
-		equal(t, "a page of 5", len(got(s.RecentActivity(ctx, "", "", now, now.Add(time.Hour), 5))), 8)
-		equal(t, "an agent's in a span", len(got(s.RecentActivity(ctx, "1", "allow", now.Add(1), now.Add(4), 50))), 6)
-		equal(t, "held calls", len(got(s.RecentActivity(ctx, "", "hold", now, now.Add(time.Hour), 50))), 0)
+		testkit.Must(t, errors.Join(s.AddActivity(ctx, copies), s.AddActivity(ctx, copies)))
+		testkit.Equal(t, "a page of 5", len(got(s.RecentActivity(ctx, "", "", now, now.Add(time.Hour), 5))), 8)
+		testkit.Equal(t, "an agent's in a span", len(got(s.RecentActivity(ctx, "1", "allow", now.Add(1), now.Add(4), 50))), 6)
+		testkit.Equal(t, "held calls", len(got(s.RecentActivity(ctx, "", "hold", now, now.Add(time.Hour), 50))), 0)
 	})
 }
 
@@ -135,14 +136,14 @@ func TestActivityPagesEndBetweenInstants(t *testing.T) {
 func populate(t *testing.T, s *Store, now time.Time) {
 	ctx, expiry, blob := t.Context(), now.Add(time.Hour), []byte("007\x00\xff")
 	got(s.Install(ctx, "id", SigningKey{ID: "old", Sealed: blob, CreatedAt: now}))
-	must(t, s.AddToken(ctx, authn.Token{ID: "t", Agent: "007", Label: "Zoë", KeyID: "old", IssuedAt: now, ExpiresAt: expiry}))
-	must(t, s.RotateSigningKey(ctx, SigningKey{ID: "new", Sealed: blob, CreatedAt: now}))
-	must(t, s.PutResult(ctx, Result{ID: "r", Sealed: blob, ExpiresAt: expiry}))
-	must(t, s.Spend(ctx, "a", now, []Spend{{ID: "s", ExpiresAt: expiry}}, func(Spent) error { return nil }))
-	must(t, s.PutChange(ctx, Change{ID: "c", ExpiresAt: expiry, Heading: blob}, []byte{}))
+	testkit.Must(t, s.AddToken(ctx, authn.Token{ID: "t", Agent: "007", Label: "Zoë", KeyID: "old", IssuedAt: now, ExpiresAt: expiry}))
+	testkit.Must(t, s.RotateSigningKey(ctx, SigningKey{ID: "new", Sealed: blob, CreatedAt: now}))
+	testkit.Must(t, s.PutResult(ctx, Result{ID: "r", Sealed: blob, ExpiresAt: expiry}))
+	testkit.Must(t, s.Spend(ctx, "a", now, []Spend{{ID: "s", ExpiresAt: expiry}}, func(Spent) error { return nil }))
+	testkit.Must(t, s.PutChange(ctx, Change{ID: "c", ExpiresAt: expiry, Heading: blob}, []byte{}))
 	got(s.AddApproval(ctx, pendingApproval("x", "f", now), blob, 1, expiry, func(int, int64) error { return nil }))
-	must(t, s.AddHeldChunk(ctx, "x", 0, 0, now, make([]byte, 2*batchBytes)))
-	must(t, s.AddActivity(ctx, []Activity{{ID: "a", At: now, ExpiresAt: expiry, Sealed: blob}}))
+	testkit.Must(t, s.AddHeldChunk(ctx, "x", 0, 0, now, make([]byte, 2*batchBytes)))
+	testkit.Must(t, s.AddActivity(ctx, []Activity{{ID: "a", At: now, ExpiresAt: expiry, Sealed: blob}}))
 }
 
 func TestTheSweepTakesWhatHasExpiredAndKeysWhoseTokensHave(t *testing.T) {
@@ -153,11 +154,11 @@ func TestTheSweepTakesWhatHasExpiredAndKeysWhoseTokensHave(t *testing.T) {
 			t.Errorf("a token of a retired key: %v", err)
 		}
 		for gone, at := range []time.Time{now.Add(time.Hour - time.Second), now.Add(time.Hour)} {
-			must(t, s.Sweep(t.Context(), at))
+			testkit.Must(t, s.Sweep(t.Context(), at))
 			for _, table := range []string{"results", "spends", "changes", "approvals", "held_chunks", "activity", "signing_keys WHERE id = 'old'"} {
-				equal(t, table, count(t, s.db, table), 1-gone)
+				testkit.Equal(t, table, count(t, s.db, table), 1-gone)
 			}
 		}
-		equal(t, "the key that signs", got(s.SigningKeys(t.Context()))[0].ID, "new")
+		testkit.Equal(t, "the key that signs", got(s.SigningKeys(t.Context()))[0].ID, "new")
 	})
 }

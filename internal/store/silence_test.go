@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/internal/pgtest"
+	"wp-agent-gateway/internal/testkit"
 )
 
 func TestAReplicaThatFallsSilentLosesItsLocksAndItsTurnAndALiveOneDoesNot(t *testing.T) {
@@ -25,13 +26,13 @@ func TestAReplicaThatFallsSilentLosesItsLocksAndItsTurnAndALiveOneDoesNot(t *tes
 		})
 	}()
 	<-hung
-	must(t, other.RevokeOutsideToken(t.Context(), "ext", time.Now()))
+	testkit.Must(t, other.RevokeOutsideToken(t.Context(), "ext", time.Now()))
 	if <-failed == nil {
 		t.Error("a commit that never arrived succeeded")
 	}
 
 	lock(t, other, "lost")()
-	wantError(t, lost.Check(), "was lost")
-	must(t, kept.Check())
+	testkit.WantError(t, lost.Check(), "was lost")
+	testkit.Must(t, kept.Check())
 	wantLocked(t, other, "kept")
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/authn"
+	"wp-agent-gateway/internal/testkit"
 )
 
 func open(t *testing.T, dir string) *Store {
@@ -19,11 +20,11 @@ func open(t *testing.T, dir string) *Store {
 
 func TestFilesArePrivateAndStayInADirectoryWithAnyName(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "my state?mode=ro#100%2f é")
-	must(t, os.Mkdir(dir, 0o755))
+	testkit.Must(t, os.Mkdir(dir, 0o755))
 	open(t, dir)
 	for _, suffix := range []string{"", "-wal", "-shm"} {
 		info, err := os.Stat(filepath.Join(dir, FileName+suffix))
-		must(t, err)
+		testkit.Must(t, err)
 		if info.Mode() != 0o600 {
 			t.Errorf("%s has mode %v", info.Name(), info.Mode())
 		}
@@ -34,7 +35,7 @@ func TestCommitsAreDurableAndTheCacheIsSmall(t *testing.T) {
 	s := open(t, t.TempDir())
 	for pragma, want := range map[string]string{"journal_mode": "wal", "synchronous": "2", "cache_size": "-256"} {
 		var got string
-		must(t, s.db.QueryRowContext(t.Context(), "PRAGMA "+pragma).Scan(&got))
+		testkit.Must(t, s.db.QueryRowContext(t.Context(), "PRAGMA "+pragma).Scan(&got))
 		if got != want {
 			t.Errorf("%s = %s, want %s", pragma, got, want)
 		}
@@ -44,10 +45,10 @@ func TestCommitsAreDurableAndTheCacheIsSmall(t *testing.T) {
 func TestOpeningWaitsForAnotherWriterOfANewDatabase(t *testing.T) {
 	dir := t.TempDir()
 	other, err := sql.Open("sqlite", filepath.Join(dir, FileName)+"?_txlock=immediate")
-	must(t, err)
+	testkit.Must(t, err)
 	defer other.Close()
 	tx, err := other.BeginTx(t.Context(), nil)
-	must(t, err)
+	testkit.Must(t, err)
 	time.AfterFunc(100*time.Millisecond, func() { _ = tx.Rollback() })
 	if id, err := open(t, dir).InstallationID(t.Context()); id != "" || err != nil {
 		t.Errorf("InstallationID = %q, %v; want a new, empty store", id, err)
@@ -59,27 +60,27 @@ func TestMigrationsRunOnceInOrderAndANewerSchemaIsRefused(t *testing.T) {
 		s := db.open(t)
 		next := append(migrations(), `CREATE TABLE later (n INTEGER)`, `INSERT INTO later VALUES (1)`)
 
-		wantError(t, s.migrate(t.Context(), append(next[:len(next):len(next)], `NONSENSE`)), "migrate to schema version")
+		testkit.WantError(t, s.migrate(t.Context(), append(next[:len(next):len(next)], `NONSENSE`)), "migrate to schema version")
 		db.open(t) // nothing of the failed upgrade is left
 
-		must(t, s.migrate(t.Context(), next))
-		must(t, s.migrate(t.Context(), next))
+		testkit.Must(t, s.migrate(t.Context(), next))
+		testkit.Must(t, s.migrate(t.Context(), next))
 		var rows int
-		must(t, s.db.QueryRowContext(t.Context(), `SELECT COUNT(*) FROM later`).Scan(&rows))
+		testkit.Must(t, s.db.QueryRowContext(t.Context(), `SELECT COUNT(*) FROM later`).Scan(&rows))
 		if rows != 1 {
 			t.Errorf("the last step ran %d times", rows)
 		}
 		_, err := db.tryOpen()
-		wantError(t, err, "run the newer release")
+		testkit.WantError(t, err, "run the newer release")
 	})
 }
 
 func TestAFileThatIsNotADatabaseIsRefusedAndKept(t *testing.T) {
 	dir := t.TempDir()
 	path, junk := filepath.Join(dir, FileName), strings.Repeat("not a database ", 100)
-	must(t, os.WriteFile(path, []byte(junk), 0o600))
+	testkit.Must(t, os.WriteFile(path, []byte(junk), 0o600))
 	_, err := Open(t.Context(), dir)
-	wantError(t, err, "restore the file from a backup")
+	testkit.WantError(t, err, "restore the file from a backup")
 	if kept, _ := os.ReadFile(path); string(kept) != junk {
 		t.Error("the file was changed")
 	}
@@ -88,8 +89,8 @@ func TestAFileThatIsNotADatabaseIsRefusedAndKept(t *testing.T) {
 func TestARemovedDatabaseTakesNoWrites(t *testing.T) {
 	dir := t.TempDir()
 	s := open(t, dir)
-	must(t, os.Remove(filepath.Join(dir, FileName)))
-	wantError(t, s.AddToken(t.Context(), authn.Token{ID: "lost"}), "removed or replaced")
+	testkit.Must(t, os.Remove(filepath.Join(dir, FileName)))
+	testkit.WantError(t, s.AddToken(t.Context(), authn.Token{ID: "lost"}), "removed or replaced")
 }
 
 func TestTheFirstInstallWins(t *testing.T) {
@@ -97,9 +98,9 @@ func TestTheFirstInstallWins(t *testing.T) {
 		s := db.open(t)
 		for _, name := range []string{"first", "second"} {
 			id, err := s.Install(t.Context(), name, SigningKey{ID: name, Sealed: []byte("007")})
-			must(t, err)
+			testkit.Must(t, err)
 			keys, err := s.SigningKeys(t.Context())
-			must(t, err)
+			testkit.Must(t, err)
 			if id != "first" || len(keys) != 1 || keys[0].ID != "first" || string(keys[0].Sealed) != "007" {
 				t.Errorf("after installing %s: id %q, keys %v", name, id, keys)
 			}
@@ -113,9 +114,9 @@ func TestEachChangeToTokensIsANewRevisionAndRevocationsOmitTheExpired(t *testing
 		seen := map[string]bool{}
 		revised := func(err error) {
 			t.Helper()
-			must(t, err)
+			testkit.Must(t, err)
 			revision, err := s.TokenRevision(ctx)
-			must(t, err)
+			testkit.Must(t, err)
 			if seen[revision] {
 				t.Error("the revision is not new")
 			}
@@ -131,23 +132,9 @@ func TestEachChangeToTokensIsANewRevisionAndRevocationsOmitTheExpired(t *testing
 		revised(err)
 
 		got, err := s.Revocations(ctx, now)
-		must(t, err)
+		testkit.Must(t, err)
 		if want := map[string]bool{"live": false, "by id": true, "by agent": true}; !maps.Equal(got, want) {
 			t.Errorf("Revocations = %v, want %v", got, want)
 		}
 	})
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantError(t *testing.T, err error, text string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), text) {
-		t.Fatalf("error = %v, want one with %q", err, text)
-	}
 }

@@ -18,6 +18,8 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
+
+	"wp-agent-gateway/internal/testkit"
 )
 
 // Audience is the aud of a token whose Grant names no other.
@@ -45,10 +47,10 @@ func Start(t testing.TB) *Provider {
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	stdin, err := cmd.StdinPipe()
-	check(t, err)
+	testkit.Must(t, err)
 	stdout, err := cmd.StdoutPipe()
-	check(t, err)
-	check(t, cmd.Start())
+	testkit.Must(t, err)
+	testkit.Must(t, cmd.Start())
 	stop := sync.OnceFunc(func() {
 		_ = stdin.Close()
 		_ = cmd.Wait() // the test's end may have killed it
@@ -69,7 +71,7 @@ func (p *Provider) Token(t testing.TB, g Grant) string {
 	var reply struct {
 		Token string `json:"access_token"`
 	}
-	check(t, json.Unmarshal(p.post(t, "/token", form, g), &reply))
+	testkit.Must(t, json.Unmarshal(p.post(t, "/token", form, g), &reply))
 	return reply.Token
 }
 
@@ -88,24 +90,17 @@ func (p *Provider) Retire(t testing.TB) {
 func (p *Provider) post(t testing.TB, path string, form url.Values, g Grant) []byte {
 	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, p.URL+path, strings.NewReader(form.Encode()))
-	check(t, err)
+	testkit.Must(t, err)
 	request.Close = true
 	request.SetBasicAuth(cmp.Or(g.Client, "pipeline"), "secret")
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	request.Header.Set("X-Lifetime", strconv.Itoa(cmp.Or(g.Seconds, 600)))
 	reply, err := http.DefaultClient.Do(request)
-	check(t, err)
+	testkit.Must(t, err)
 	defer reply.Body.Close()
 	body, err := io.ReadAll(reply.Body)
 	if err != nil || reply.StatusCode != http.StatusOK {
 		t.Fatalf("%s: status %d, %s, %v", path, reply.StatusCode, body, err)
 	}
 	return body
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

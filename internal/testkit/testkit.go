@@ -1,0 +1,43 @@
+// Package testkit has the few assertions and chores that many packages' tests need.
+//
+// It imports nothing of the gateway's, so any package's own tests can use it. Only tests do.
+package testkit
+
+import (
+	"net"
+	"strings"
+	"testing"
+)
+
+// Must ends the test at an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// WantError ends the test unless there is an error with the text in it.
+func WantError(t testing.TB, err error, text string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), text) {
+		t.Fatalf("error = %v, want one with %q", err, text)
+	}
+}
+
+// Equal fails the test at a difference, and lets it go on.
+func Equal[T comparable](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+// FreeAddress returns a loopback address that was free just now, for a server that cannot pick its own.
+func FreeAddress(t testing.TB) string {
+	t.Helper()
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	Must(t, err)
+	defer listener.Close()
+	return listener.Addr().String()
+}
