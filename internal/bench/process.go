@@ -117,11 +117,11 @@ func cpuTime(pid string) (time.Duration, error) {
 		return 0, err
 	}
 	afterName := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-	var user, system time.Duration
+	var user, system int64 // in hundredths of a second
 	if _, err := fmt.Sscan(afterName[11]+" "+afterName[12], &user, &system); err != nil {
 		return 0, err
 	}
-	total := (user + system) * 10 * time.Millisecond
+	total := time.Duration(user+system) * 10 * time.Millisecond
 	workers, err := os.ReadFile("/proc/" + pid + "/task/" + pid + "/children")
 	if err != nil {
 		return 0, err

@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 	"errors"
-	"log"
+	"fmt"
 	"os"
 	"runtime/pprof"
 
@@ -18,14 +18,13 @@ func (b *bench) takeProfile(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	results, err := b.race(ctx, 1, entry{g, b.loads[b.measures[0]]})
-	if err != nil {
+	if _, err := b.race(ctx, 1, entry{g, b.loads[b.measures[0]]}); err != nil {
 		return err
 	}
 	if g.stop(); !g.cmd.ProcessState.Success() {
 		return errors.New("the profiled gateway failed")
 	}
-	log.Printf("%v; read it with: go tool pprof -top %s %s", results[0], os.Args[0], b.profile)
+	fmt.Println("go tool pprof -top", os.Args[0], b.profile)
 	return nil
 }
 

@@ -123,7 +123,7 @@ func withoutNonce(target string) string {
 
 func (r *replayer) record(ctx context.Context, q question) ([]byte, error) {
 	r.recorded.Add(1)
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, r.site.url+q.target, nil) //nolint:gosec // the bench's own WordPress
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, r.site.url+q.target, nil)
 	if err != nil {
 		return nil, err
 	}

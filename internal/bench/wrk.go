@@ -114,9 +114,9 @@ func wrk(ctx context.Context, dir string, e entry, want []byte, length time.Dura
 		return 0, 0, fmt.Errorf("wrk: %w\n%s", err, output)
 	}
 	_, summary, _ := strings.Cut(string(output), "checked:")
-	var right, broken int
-	if _, err := fmt.Sscan(summary, &replies, &right, &broken, &took); err != nil || right != replies || broken > 0 {
+	var right, broken, micros int
+	if _, err := fmt.Sscan(summary, &replies, &right, &broken, &micros); err != nil || right != replies || broken > 0 {
 		return 0, 0, fmt.Errorf("%d of %d replies were right, and %d calls got none:\n%s", right, replies, broken, output)
 	}
-	return replies, took * time.Microsecond, nil
+	return replies, time.Duration(micros) * time.Microsecond, nil
 }
