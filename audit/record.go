@@ -1,13 +1,14 @@
 package audit
 
 import (
+	"fmt"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-)
 
-// formatVersion is the schema_version of the records that this package writes.
-const formatVersion = 1
+	"wp-agent-gateway/internal/logfile"
+)
 
 // Decision is what the gateway decided about a call.
 type Decision string
@@ -69,7 +70,7 @@ type Record struct {
 	// Tool names the built-in tool that made the call.
 	Tool                 string   `json:"tool,omitzero"`
 	RequiredCapabilities []string `json:"required_capabilities,omitempty"`
-	// Parameters is a result of [Redact].
+	// Parameters is redacted and bounded.
 	Parameters jsontext.Value `json:"parameters,omitzero"`
 	Status     int            `json:"status,omitzero"`
 	DurationMS float64        `json:"duration_ms"`
@@ -100,4 +101,29 @@ type Record struct {
 	PrevTime time.Time `json:"prev_time,omitzero"`
 	// MAC covers the line and the MAC of the record before.
 	MAC string `json:"mac,omitzero"`
+}
+
+// Summary is what a verification of the log found intact.
+type Summary struct {
+	Chains, Files, Records int
+	// Torn names the files that are empty or end in an unfinished line, as a crash,
+	// a full disk or a writer at work leaves them. That is not tampering.
+	Torn []string
+	// Headless names the chains that no head was given for, whose end is therefore unchecked.
+	Headless []string
+	// Expired is the time of the newest record that retention has removed, or zero.
+	Expired time.Time
+}
+
+// Parse reads one line of the log, without verifying it.
+func Parse(line []byte) (Record, error) {
+	var r Record
+	err := json.Unmarshal(line, &r)
+	switch {
+	case r.SchemaVersion > logfile.SchemaVersion:
+		return Record{}, fmt.Errorf("the record has schema_version %d; read it with a newer gateway", r.SchemaVersion)
+	case err != nil || r.SchemaVersion < 1:
+		return Record{}, logfile.ErrNotARecord
+	}
+	return r, nil
 }

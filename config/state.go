@@ -4,12 +4,16 @@ import (
 	"cmp"
 	"encoding/base64"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 )
 
 // InPostgres reports whether the state is kept in PostgreSQL.
 func (s State) InPostgres() bool { return s.Postgres.Reveal() != "" }
+
+// AuditDir is the directory of the audit log, which package audit reads.
+func (s State) AuditDir() string { return filepath.Join(s.Dir, "audit") }
 
 func (s State) check(r *report, at *place) {
 	if s.Secret.Reveal() != "" {

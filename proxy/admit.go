@@ -9,6 +9,7 @@ import (
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/budget"
 	"wp-agent-gateway/internal/issuer"
+	"wp-agent-gateway/internal/tokens"
 )
 
 // authenticate is step 1.
@@ -55,11 +56,11 @@ func tokenRefusal(err error) error {
 	switch _, outside := errors.AsType[issuer.Refusal](err); {
 	case outside:
 		return refuse(enforce.PrincipalUnavailable, "The call was refused because %v.", err)
-	case errors.Is(err, authn.ErrInvalid), errors.Is(err, authn.ErrExpired), errors.Is(err, authn.ErrRevoked):
+	case errors.Is(err, tokens.ErrInvalid), errors.Is(err, tokens.ErrExpired), errors.Is(err, tokens.ErrRevoked):
 		return refuse(enforce.PrincipalUnavailable, "The call was refused because %v. Ask the operator for a new one.", err)
 	case errors.Is(err, issuer.ErrNoKeys):
 		return refuse(enforce.Unavailable, "The call was refused because %v.", err)
-	case errors.Is(err, authn.ErrUnavailable):
+	case errors.Is(err, tokens.ErrUnavailable):
 		return errStore()
 	}
 	return err

@@ -9,11 +9,12 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/auditlog"
 	"wp-agent-gateway/internal/metrics"
 )
 
 func (g *Gateway) openAudit(settings config.Audit) (err error) {
-	g.audit, err = g.state.OpenAudit(audit.Options{
+	g.audit, err = g.state.OpenAudit(auditlog.Options{
 		UnauthenticatedPerSecond: settings.UnauthenticatedPerSecond,
 		RotateSize:               settings.RotateSize,
 		RotateAge:                settings.RotateAge,
@@ -26,12 +27,20 @@ func (g *Gateway) openAudit(settings config.Audit) (err error) {
 	if err != nil || !settings.Stdout || g.options.Visiting {
 		return err
 	}
-	g.echo, err = audit.StartEcho(g.state.AuditDir, os.Stdout,
+	g.echo, err = auditlog.StartEcho(g.state.AuditDir, os.Stdout,
 		g.auditTask(metrics.AuditStdout, "audit records are not reaching standard output; they wait in the log's files"))
 	if err != nil {
 		return errors.Join(err, g.audit.Close())
 	}
 	return nil
+}
+
+// VerifyAudit checks the audit log in this gateway's state directory, as "gateway audit verify"
+// does. The error has a line "file:line: cause" for the first fault of each broken chain.
+// Other replicas' logs are theirs to check.
+func (g *Gateway) VerifyAudit(ctx context.Context) (audit.Summary, error) {
+	summary, _, err := g.state.VerifyAudit(ctx)
+	return summary, err
 }
 
 func (g *Gateway) closeAudit() error {
@@ -61,7 +70,7 @@ func (g *Gateway) auditTask(task, failure string) func(error) {
 func (g *Gateway) expireAudit(ctx context.Context) {
 	report := g.auditTask(metrics.AuditRetention, "old audit records cannot be removed")
 	for {
-		var expired audit.Expiry
+		var expired auditlog.Expiry
 		var err error
 		if keep := g.setup.Load().config.Audit.Keep; keep > 0 {
 			expired, err = g.audit.Expire(keep)

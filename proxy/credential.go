@@ -12,6 +12,7 @@ import (
 	"wp-agent-gateway/internal/approval"
 	"wp-agent-gateway/internal/issuer"
 	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/internal/tokens"
 )
 
 // verify checks the token that came with a request.
@@ -40,14 +41,14 @@ func (g *Gateway) heldToken(ctx context.Context, a *approval.Approval) (*authn.T
 	}
 	token, err := g.state.Store.Token(ctx, a.TokenID)
 	switch {
-	case errors.Is(err, authn.ErrUnknownToken):
-		return nil, authn.ErrInvalid
+	case errors.Is(err, tokens.ErrUnknownToken):
+		return nil, tokens.ErrInvalid
 	case err != nil:
-		return nil, authn.ErrUnavailable
+		return nil, tokens.ErrUnavailable
 	case !token.RevokedAt.IsZero():
-		return nil, authn.ErrRevoked
+		return nil, tokens.ErrRevoked
 	case !time.Now().Before(token.ExpiresAt):
-		return nil, authn.ErrExpired
+		return nil, tokens.ErrExpired
 	}
 	return &token, nil
 }

@@ -14,10 +14,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/acme"
+	"wp-agent-gateway/internal/auditlog"
 	"wp-agent-gateway/internal/budget"
 	"wp-agent-gateway/internal/events"
 	"wp-agent-gateway/internal/issuer"
@@ -46,8 +46,8 @@ type Options struct {
 type Gateway struct {
 	options Options
 	state   *state.State
-	audit   *audit.Log
-	echo    *audit.Echo
+	audit   *auditlog.Log
+	echo    *auditlog.Echo
 	metrics *metrics.Metrics
 	setup   atomic.Pointer[setup]
 	spooled sync.Map // by agent, an *atomic.Int64 of bytes

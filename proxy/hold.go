@@ -8,11 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"wp-agent-gateway/authn"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/approval"
 	"wp-agent-gateway/internal/events"
 	"wp-agent-gateway/internal/snapshot"
+	"wp-agent-gateway/internal/tokens"
 	"wp-agent-gateway/wprest"
 )
 
@@ -74,7 +74,7 @@ func (g *Gateway) pendingUnless(ctx context.Context, x *exchange, whyVoid func(*
 
 // whyStale says why a pending approval could no longer be accepted, or "".
 func (g *Gateway) whyStale(ctx context.Context, x *exchange, pending *approval.Approval, now *approval.Held) (string, error) {
-	if _, err := g.heldToken(ctx, pending); errors.Is(err, authn.ErrUnavailable) {
+	if _, err := g.heldToken(ctx, pending); errors.Is(err, tokens.ErrUnavailable) {
 		return "", errStore()
 	} else if err != nil {
 		return "Its token is no longer valid.", nil

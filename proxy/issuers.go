@@ -13,6 +13,7 @@ import (
 	"wp-agent-gateway/internal/approval"
 	"wp-agent-gateway/internal/issuer"
 	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/internal/tokens"
 )
 
 const metadataPath = "/.well-known/oauth-protected-resource"
@@ -43,7 +44,7 @@ func (g *Gateway) heldOutsideToken(ctx context.Context, a *approval.Approval) (*
 	held, heldErr := g.desk.Approvals.Held(ctx, a.ID)
 	revoked, err := g.state.Store.OutsideRevocations(ctx)
 	if errors.Join(heldErr, err) != nil {
-		return nil, authn.ErrUnavailable
+		return nil, tokens.ErrUnavailable
 	}
 	token, err := g.verifier.Reconsider(a.TokenID, held.Claims)
 	switch {

@@ -10,6 +10,7 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/approval"
+	"wp-agent-gateway/internal/auditlog"
 	"wp-agent-gateway/wprest"
 )
 
@@ -184,11 +185,11 @@ func (x *exchange) parameters(it *item) (redacted jsontext.Value, changed bool) 
 	r := it.requirement
 	switch {
 	case r != nil && r.Tool == nil:
-		return audit.Redact(params, nil, limit)
+		return auditlog.Redact(params, nil, limit)
 	case r == nil || r.Tool.Unknown || x.ties != nil && x.ties.Hides(r.Tool.Name):
 		// Without its schema, any part of an ability's input may be a secret.
-		return audit.Redact(params, []audit.Path{{"input"}}, limit)
+		return auditlog.Redact(params, []auditlog.Path{{"input"}}, limit)
 	}
 	input, sensitive := approval.ToolInput(params, r.Tool.InputSchema, r.Tool.SensitiveParameters)
-	return audit.Redact(input, sensitive, limit)
+	return auditlog.Redact(input, sensitive, limit)
 }

@@ -9,6 +9,7 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/auditlog"
 	"wp-agent-gateway/internal/state"
 )
 
@@ -18,7 +19,7 @@ func recordAction(s *state.State, records ...audit.Record) error {
 	if len(records) == 0 {
 		return nil
 	}
-	log, err := s.OpenAudit(audit.Options{})
+	log, err := s.OpenAudit(auditlog.Options{})
 	if err != nil {
 		return err
 	}

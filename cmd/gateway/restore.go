@@ -122,7 +122,7 @@ func (r *restoration) revokeAll(ctx context.Context, desk *operator.Desk) error 
 			return err
 		}
 		for _, token := range tokens {
-			records = append(records, tokenRecord(revokeAction, token))
+			records = append(records, operator.TokenRecord(revokeAction, token))
 		}
 	}
 	r.revoked = len(records)

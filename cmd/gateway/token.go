@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"wp-agent-gateway/audit"
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/internal/state"
 )
@@ -76,9 +75,4 @@ func tokenStatus(t authn.Token, now time.Time) string {
 		return "expired"
 	}
 	return "active"
-}
-
-// tokenRecord is the audit record of an action on a token. It names the agent, so that audit list --agent finds it.
-func tokenRecord(action string, t authn.Token) audit.Record {
-	return audit.Record{Action: action, TokenID: t.ID, Principal: &audit.Principal{AgentID: t.Agent}}
 }

@@ -8,9 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"wp-agent-gateway/audit"
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/nearest"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/state"
 )
 
@@ -59,21 +61,14 @@ cannot be shown again. Its id and expiry go to standard error.`,
 
 // issue shows a token only once its issue is on record.
 func issue(cmd *cobra.Command, s *state.State, agent *config.Agent, request authn.Request) error {
-	signed, token, err := s.Tokens.Issue(cmd.Context(), request)
+	_, token, err := operator.IssueToken(cmd.Context(), s, agent.Site, request, func(record audit.Record, signed string) (err error) {
+		if err = recordAction(s, record); err == nil {
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), signed)
+		}
+		return err
+	})
 	if err != nil {
 		return err
-	}
-	record := tokenRecord("token.issue", token)
-	record.Site, record.Detail = agent.Site, "expires "+timestamp(token.ExpiresAt)
-	if token.Only != nil {
-		record.Detail += "; only " + strings.Join(append([]string{"read"}, token.Only...), ",")
-	}
-	if err = recordAction(s, record); err == nil {
-		_, err = fmt.Fprintln(cmd.OutOrStdout(), signed)
-	}
-	if err != nil {
-		_, revokeErr := s.Tokens.Revoke(cmd.Context(), token.ID)
-		return errors.Join(fmt.Errorf("no token was issued: %w", err), revokeErr)
 	}
 	notef(cmd, "Issued %s for %s; it expires %s.", token.ID, agent.Name, timestamp(token.ExpiresAt))
 	return nil

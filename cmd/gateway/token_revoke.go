@@ -15,8 +15,10 @@ import (
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/issuer"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/internal/tokens"
 )
 
 const revokeAction = "token.revoke"
@@ -72,7 +74,7 @@ type revocation struct {
 }
 
 func revocationOf(token authn.Token) revocation {
-	return revocation{token.ID + " of " + token.Agent, tokenRecord(revokeAction, token)}
+	return revocation{token.ID + " of " + token.Agent, operator.TokenRecord(revokeAction, token)}
 }
 
 // revokeOne never quotes an unknown id, which may be the token itself.
@@ -83,7 +85,7 @@ func revokeOne(ctx context.Context, db *store.Store, id string) ([]revocation, e
 		return nil, errors.New(`that is not the id of an outside token; copy all of its token_id from "gateway audit list --json"`)
 	}
 	token, err := db.RevokeToken(ctx, id, time.Now())
-	if errors.Is(err, authn.ErrUnknownToken) {
+	if errors.Is(err, tokens.ErrUnknownToken) {
 		return nil, errors.New(`no token has that id; "gateway token list" shows the ids, which start with tok_`)
 	}
 	return []revocation{revocationOf(token)}, err
@@ -110,7 +112,7 @@ func (a *app) revokeAgent(ctx context.Context, db *store.Store, agent string) ([
 		revoked = append(revoked, revocationOf(token))
 	}
 	if slices.Contains(outside, agent) {
-		record := tokenRecord(revokeAction, authn.Token{Agent: agent})
+		record := operator.TokenRecord(revokeAction, authn.Token{Agent: agent})
 		record.Detail = "Every outside token issued until now."
 		revoked = append(revoked, revocation{"the outside tokens of " + agent + " that were issued until now. Its issuer can make new ones: to stop those, suspend the agent", record})
 	}

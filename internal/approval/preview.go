@@ -12,7 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/auditlog"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/snapshot"
 	"wp-agent-gateway/wprest"
@@ -102,8 +102,8 @@ func isEmpty(value jsontext.Value) bool {
 }
 
 // redact leaves an empty value alone: it is no secret, and removing a password must not look like changing it.
-func redact(fields map[string]jsontext.Value, sensitive []audit.Path, limit int) rawjson.Object {
-	redacted, _ := audit.Redact(fields, sensitive, limit)
+func redact(fields map[string]jsontext.Value, sensitive []auditlog.Path, limit int) rawjson.Object {
+	redacted, _ := auditlog.Redact(fields, sensitive, limit)
 	shown := rawjson.Members(redacted)
 	for i, member := range shown {
 		if value := fields[member.Name]; isEmpty(value) {
@@ -175,7 +175,7 @@ func preview(w snapshot.Write, stored *snapshot.Snapshot, now time.Time, limit i
 }
 
 // proposed returns all that the call sends, by field, and where its secrets are.
-func proposed(w snapshot.Write) (map[string]jsontext.Value, []audit.Path) {
+func proposed(w snapshot.Write) (map[string]jsontext.Value, []auditlog.Path) {
 	if tool := w.Requirement.Tool; tool != nil {
 		return ToolInput(w.Call.Params, tool.InputSchema, tool.SensitiveParameters)
 	}
@@ -198,7 +198,7 @@ func onlyShapesReply(param string) bool {
 }
 
 // ToolInput returns an ability's input by field, and the paths of its secrets within that.
-func ToolInput(params wprest.Params, schema jsontext.Value, declared []string) (map[string]jsontext.Value, []audit.Path) {
+func ToolInput(params wprest.Params, schema jsontext.Value, declared []string) (map[string]jsontext.Value, []auditlog.Path) {
 	input := map[string]jsontext.Value{}
 	if params["input"].Kind() != '{' {
 		if params.Has("input") {
@@ -206,12 +206,12 @@ func ToolInput(params wprest.Params, schema jsontext.Value, declared []string) (
 		}
 		// An object that was encoded twice has keys that no redaction would see.
 		if text := strings.TrimSpace(rawjson.String(params["input"])); strings.HasPrefix(text, "{") && rawjson.String(rawjson.At(schema, "type")) != "string" {
-			return input, []audit.Path{{"input"}}
+			return input, []auditlog.Path{{"input"}}
 		}
-		return input, audit.SensitivePaths("input", schema, declared)
+		return input, auditlog.SensitivePaths("input", schema, declared)
 	}
 	for _, member := range rawjson.Members(params["input"]) {
 		input[member.Name] = member.Value
 	}
-	return input, audit.SensitivePaths("", schema, declared)
+	return input, auditlog.SensitivePaths("", schema, declared)
 }

@@ -24,6 +24,7 @@ import (
 
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/tokens"
 )
 
 const (
@@ -141,7 +142,7 @@ func (v *Verifier) Verify(ctx context.Context, signed string) (*authn.Token, err
 	found, cached := v.verified.Get(signed)
 	if !cached || !found.standsFor(signed, providers) {
 		token, err := v.options.Own.Verify(ctx, signed)
-		if !errors.Is(err, authn.ErrInvalid) {
+		if !errors.Is(err, tokens.ErrInvalid) {
 			return token, err
 		}
 		found, err = authenticate(ctx, signed, providers)
@@ -156,7 +157,7 @@ func (v *Verifier) Verify(ctx context.Context, signed string) (*authn.Token, err
 	if !time.Now().Before(token.ExpiresAt) {
 		return nil, errExpired
 	}
-	if err := v.options.Own.CheckOutside(ctx, &token); errors.Is(err, authn.ErrRevoked) {
+	if err := v.options.Own.CheckOutside(ctx, &token); errors.Is(err, tokens.ErrRevoked) {
 		return nil, ErrRevoked
 	} else if err != nil {
 		return nil, err

@@ -15,6 +15,7 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/approval"
+	"wp-agent-gateway/internal/auditlog"
 	"wp-agent-gateway/internal/events"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/store"
@@ -34,7 +35,7 @@ type Runner interface {
 // Desk is safe for concurrent use.
 type Desk struct {
 	State       *state.State
-	Audit       *audit.Log
+	Audit       *auditlog.Log
 	Events      *events.Outbox
 	Approvals   *approval.Queue
 	Journal     *undo.Journal
@@ -47,7 +48,7 @@ type Desk struct {
 
 // NewDesk returns a desk. A command that has only the state passes nil for
 // config and runner, and can then do all but accept and undo.
-func NewDesk(s *state.State, log *audit.Log, outbox *events.Outbox, config func() *config.Config, runner Runner) *Desk {
+func NewDesk(s *state.State, log *auditlog.Log, outbox *events.Outbox, config func() *config.Config, runner Runner) *Desk {
 	return &Desk{
 		State: s, Audit: log, Events: outbox, Config: config, runner: runner,
 		Approvals:   &approval.Queue{State: s, Now: time.Now},
@@ -58,10 +59,11 @@ func NewDesk(s *state.State, log *audit.Log, outbox *events.Outbox, config func(
 
 // Record writes an operator's action, such as agent.suspend, to the audit log. agent may be "".
 func (d *Desk) Record(operator, action, agent, detail string) error {
-	return d.commit(audit.Record{Operator: operator, Action: action, Detail: detail}, agent)
+	return d.Commit(audit.Record{Operator: operator, Action: action, Detail: detail}, agent)
 }
 
-func (d *Desk) commit(record audit.Record, agent string) error {
+// Commit is Record for a record that says more. An agent of "" leaves its principal and site as they are.
+func (d *Desk) Commit(record audit.Record, agent string) error {
 	record.Decision, record.Door = audit.Allow, audit.Operator
 	if agent != "" {
 		record.Principal, record.Site = &audit.Principal{AgentID: agent}, d.siteOf(agent)
@@ -145,7 +147,7 @@ func (d *Desk) decide(ctx context.Context, id string, decide func(*approval.Appr
 // RecordDecision records, and tells the webhooks, that a person accepted or rejected an approval.
 func (d *Desk) RecordDecision(operator string, kind events.Kind, a *approval.Approval, reason string) error {
 	action := map[events.Kind]string{events.Accepted: "approval.accept", events.Rejected: "approval.reject"}[kind]
-	err := d.commit(audit.Record{Operator: operator, Action: action, ApprovalID: a.ID, Detail: reason}, a.Agent)
+	err := d.Commit(audit.Record{Operator: operator, Action: action, ApprovalID: a.ID, Detail: reason}, a.Agent)
 	if err == nil || kind == events.Rejected { // a rejection stands without its record
 		summary := fmt.Sprintf("%s %s a call of %s: %s", operator, kind, a.Agent, a.Summary)
 		d.Events.Emit(events.Event{Kind: kind, Site: a.Site, Agent: a.Agent, Summary: summary, Reason: reason, ApprovalID: a.ID, Operator: operator})
@@ -158,7 +160,7 @@ func (d *Desk) Void(ctx context.Context, a *approval.Approval, reason string) er
 	if err := d.Approvals.End(ctx, a.ID, approval.Void, Gateway, reason); err != nil {
 		return err
 	}
-	return d.commit(audit.Record{Operator: Gateway, Action: "approval.void", ApprovalID: a.ID, Detail: reason}, a.Agent)
+	return d.Commit(audit.Record{Operator: Gateway, Action: "approval.void", ApprovalID: a.ID, Detail: reason}, a.Agent)
 }
 
 // PlanUndo says what undoing the changes would do. progress may be nil.

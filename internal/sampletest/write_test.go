@@ -16,6 +16,7 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/auditlog"
 	"wp-agent-gateway/internal/gatewaytest"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/testkit"
@@ -72,7 +73,7 @@ func writeExpiredChain(t *testing.T, dir string) {
 	t.Helper()
 	s, err := state.Open(t.Context(), config.State{Dir: dir})
 	testkit.Must(t, err)
-	log, err := s.OpenAudit(audit.Options{RotateAge: time.Second})
+	log, err := s.OpenAudit(auditlog.Options{RotateAge: time.Second})
 	testkit.Must(t, err)
 	testkit.Must(t, log.Commit(audit.Record{Decision: audit.Deny}))
 	time.Sleep(time.Minute)

@@ -11,22 +11,23 @@ import (
 	"strings"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/auditlog"
 )
 
 // auditIDFileName lies beside the audit directory, so that it outlasts the removal of all of that.
 const auditIDFileName = "audit-id"
 
 // OpenAudit starts a chain whose head the store keeps. Close it before the state.
-func (s *State) OpenAudit(options audit.Options) (log *audit.Log, err error) {
+func (s *State) OpenAudit(options auditlog.Options) (log *auditlog.Log, err error) {
 	if options.Directory, err = s.auditID(); err != nil {
 		return nil, err
 	}
 	options.Heads = s.Store
-	return audit.Open(s.AuditDir, s.AuditKey, options)
+	return auditlog.Open(s.AuditDir, s.AuditKey, options)
 }
 
 // VerifyAudit checks this directory's log against its stored heads, and returns those of other replicas too.
-func (s *State) VerifyAudit(ctx context.Context) (summary audit.Summary, others []audit.Head, err error) {
+func (s *State) VerifyAudit(ctx context.Context) (summary audit.Summary, others []auditlog.Head, err error) {
 	heads, err := s.Store.Heads(ctx)
 	if err != nil {
 		return summary, nil, err
@@ -36,11 +37,11 @@ func (s *State) VerifyAudit(ctx context.Context) (summary audit.Summary, others 
 		if err != nil {
 			return summary, nil, err
 		}
-		if heads, others, err = audit.HeadsOf(s.AuditDir, id, heads); err != nil {
+		if heads, others, err = auditlog.HeadsOf(s.AuditDir, id, heads); err != nil {
 			return summary, nil, err
 		}
 	}
-	summary, err = audit.Verify(s.AuditDir, s.AuditKey, heads...)
+	summary, err = auditlog.Verify(s.AuditDir, s.AuditKey, heads...)
 	return summary, others, err
 }
 

@@ -71,7 +71,7 @@ func Restore(ctx context.Context, settings config.State, from string, prepare fu
 	if err != nil {
 		return fmt.Errorf("the backup in %s cannot be used: %w", from, err)
 	}
-	s.AuditDir = filepath.Join(settings.Dir, auditDirName)
+	s.AuditDir = settings.AuditDir()
 	if err = copyFiles(settings, from, settings.Dir); err == nil {
 		err = prepare(s)
 	}

@@ -13,10 +13,10 @@ import (
 	"os"
 	"path/filepath"
 
-	"wp-agent-gateway/authn"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/keylock"
 	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/internal/tokens"
 )
 
 const auditDirName = "audit"
@@ -25,7 +25,7 @@ const auditDirName = "audit"
 type State struct {
 	Dir    string
 	Store  *store.Store
-	Tokens *authn.Authority
+	Tokens *tokens.Authority
 	// Locks are shared by all of the installation's processes, on every replica.
 	Locks *keylock.Shared
 	// Replicated means that the store is in PostgreSQL, and other machines may have audit logs of their own.
@@ -54,7 +54,7 @@ func Open(ctx context.Context, settings config.State) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &State{Dir: dir, Replicated: settings.InPostgres(), AuditDir: filepath.Join(dir, auditDirName)}
+	s := &State{Dir: dir, Replicated: settings.InPostgres(), AuditDir: settings.AuditDir()}
 	if err := os.MkdirAll(s.AuditDir, 0o700); err != nil {
 		return nil, fmt.Errorf("create the state directory: %w: set state.dir to a directory that this user can write", err)
 	}
@@ -116,7 +116,7 @@ func (s *State) unlock(ctx context.Context, settings config.State, root *secret)
 			return err
 		}
 	}
-	s.Tokens, err = authn.New(ctx, authn.Options{Issuer: id, Keys: s.signingKeys, Store: s.Store})
+	s.Tokens, err = tokens.New(ctx, tokens.Options{Issuer: id, Keys: s.signingKeys, Store: s.Store})
 	if errors.Is(err, errUnseal) {
 		return s.wrongSecret(root)
 	}

@@ -21,6 +21,7 @@ import (
 	"wp-agent-gateway/internal/certs"
 	"wp-agent-gateway/internal/store"
 	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/internal/tokens"
 )
 
 const childDirVariable = "STATE_TEST_ISSUE_IN"
@@ -144,7 +145,7 @@ func TestNoSecretIsMadeForAnAuditLogThatHasLostItsOwn(t *testing.T) {
 func TestInstallationsThatShareASecretDoNotShareTokens(t *testing.T) {
 	signed, err := issueIn(t.TempDir(), secretOf(1))
 	testkit.Must(t, err)
-	if _, err := open(t, t.TempDir(), secretOf(1)).Tokens.Verify(t.Context(), signed); !errors.Is(err, authn.ErrInvalid) {
+	if _, err := open(t, t.TempDir(), secretOf(1)).Tokens.Verify(t.Context(), signed); !errors.Is(err, tokens.ErrInvalid) {
 		t.Errorf("Verify = %v", err)
 	}
 }

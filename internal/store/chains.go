@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/auditlog"
 )
 
 const chainsSchema = `
@@ -24,7 +24,7 @@ const chainsSchema = `
 const mostHeads = 10_000
 
 // KeepHead stores a chain's head. A new chain displaces the one that has been still the longest, if there is no room.
-func (s *Store) KeepHead(ctx context.Context, h audit.Head) error {
+func (s *Store) KeepHead(ctx context.Context, h auditlog.Head) error {
 	row := []any{h.Chain, h.Directory, h.Seq, h.MAC, h.Time.UnixMilli(), h.Signature}
 	known, err := s.exec(ctx, `UPDATE audit_heads SET directory = $2, seq = $3, mac = $4, recorded_at = $5, signature = $6 WHERE chain = $1`, row...)
 	if known || err != nil {
@@ -42,9 +42,9 @@ func (s *Store) KeepHead(ctx context.Context, h audit.Head) error {
 }
 
 // Heads returns the head of every chain, of every replica.
-func (s *Store) Heads(ctx context.Context) (heads []audit.Head, err error) {
+func (s *Store) Heads(ctx context.Context) (heads []auditlog.Head, err error) {
 	err = eachRow(ctx, s.db, func(rows *sql.Rows) error {
-		var h audit.Head
+		var h auditlog.Head
 		var at int64
 		err := rows.Scan(&h.Chain, &h.Directory, &h.Seq, &h.MAC, &at, &h.Signature)
 		h.Time = fromMillis(at)

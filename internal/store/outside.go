@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"wp-agent-gateway/authn"
+	"wp-agent-gateway/internal/tokens"
 )
 
 // No table here grows with the tokens that an outside issuer makes: a row comes
@@ -44,8 +44,8 @@ func (s *Store) RevokeOutsideToken(ctx context.Context, id string, at time.Time)
 }
 
 // OutsideRevocations returns what has been revoked of outside tokens, with an entry for every agent of AddOutsideAgents.
-func (s *Store) OutsideRevocations(ctx context.Context) (authn.OutsideRevocations, error) {
-	revoked := authn.OutsideRevocations{IDs: map[string]bool{}, Agents: map[string]time.Time{}}
+func (s *Store) OutsideRevocations(ctx context.Context) (tokens.OutsideRevocations, error) {
+	revoked := tokens.OutsideRevocations{IDs: map[string]bool{}, Agents: map[string]time.Time{}}
 	err := eachRow(ctx, s.polls, func(rows *sql.Rows) error {
 		var name string
 		var until sql.NullInt64
@@ -58,7 +58,7 @@ func (s *Store) OutsideRevocations(ctx context.Context) (authn.OutsideRevocation
 		return err
 	}, `SELECT agent, revoked_until FROM outside_agents UNION ALL SELECT id, NULL FROM outside_revocations`)
 	if err != nil {
-		return authn.OutsideRevocations{}, fmt.Errorf("read revocations: %w", err)
+		return tokens.OutsideRevocations{}, fmt.Errorf("read revocations: %w", err)
 	}
 	return revoked, nil
 }

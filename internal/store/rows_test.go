@@ -9,6 +9,7 @@ import (
 
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/internal/tokens"
 )
 
 // got stops a test at an error, by way of a panic, so that a query's result can be used in place.
@@ -150,7 +151,7 @@ func TestTheSweepTakesWhatHasExpiredAndKeysWhoseTokensHave(t *testing.T) {
 	onBoth(t, func(t *testing.T, db database) {
 		s, now := db.open(t), time.Now()
 		populate(t, s, now)
-		if err := s.AddToken(t.Context(), authn.Token{ID: "late", KeyID: "old", ExpiresAt: now.Add(9 * time.Hour)}); !errors.Is(err, authn.ErrKeyRetired) {
+		if err := s.AddToken(t.Context(), authn.Token{ID: "late", KeyID: "old", ExpiresAt: now.Add(9 * time.Hour)}); !errors.Is(err, tokens.ErrKeyRetired) {
 			t.Errorf("a token of a retired key: %v", err)
 		}
 		for gone, at := range []time.Time{now.Add(time.Hour - time.Second), now.Add(time.Hour)} {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/authn"
+	"wp-agent-gateway/internal/tokens"
 )
 
 const rotationSchema = `
@@ -90,7 +91,7 @@ func checkSigns(ctx context.Context, tx *sql.Tx, keyID string) error {
 	var replaced bool
 	err := tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM signing_keys WHERE retired_at = 0 AND id <> $1)`, keyID).Scan(&replaced)
 	if replaced {
-		return authn.ErrKeyRetired
+		return tokens.ErrKeyRetired
 	}
 	return err
 }

@@ -11,9 +11,10 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"wp-agent-gateway/authn"
+	"wp-agent-gateway/internal/tokens"
 )
 
-var _ authn.Store = (*Store)(nil)
+var _ tokens.Store = (*Store)(nil)
 
 const tokenColumns = `id, agent, label, narrowed_to, issued_at, expires_at, revoked_at, key_id` //nolint:gosec // column names, not a credential
 
@@ -38,7 +39,7 @@ func (s *Store) AddToken(ctx context.Context, token authn.Token) error {
 	return nil
 }
 
-// Token returns one token, or authn.ErrUnknownToken.
+// Token returns one token, or tokens.ErrUnknownToken.
 func (s *Store) Token(ctx context.Context, id string) (authn.Token, error) {
 	tokens, err := queryTokens(ctx, s.db, `SELECT `+tokenColumns+` FROM tokens WHERE id = $1`, id)
 	if err != nil {
@@ -146,9 +147,9 @@ func scanToken(rows *sql.Rows) (authn.Token, error) {
 	return token, nil
 }
 
-func soleToken(tokens []authn.Token) (authn.Token, error) {
-	if len(tokens) == 0 {
-		return authn.Token{}, authn.ErrUnknownToken
+func soleToken(found []authn.Token) (authn.Token, error) {
+	if len(found) == 0 {
+		return authn.Token{}, tokens.ErrUnknownToken
 	}
-	return tokens[0], nil
+	return found[0], nil
 }

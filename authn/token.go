@@ -1,0 +1,36 @@
+// Package authn says what a token is, and how a request carries one. The Gateway of
+// package proxy issues and revokes tokens, so that each such act is on record.
+//
+// Every token expires, and can only narrow its agent's ceiling. The signed form is
+// shown once and never kept, and it is never read from a query.
+package authn
+
+import "time"
+
+// Token is the record of an issued token. It does not hold the signed token, which is never kept.
+type Token struct {
+	ID    string
+	Agent string
+	Label string
+	// KeyID names the key that signed it. No other key can speak for it.
+	KeyID string
+	// Only narrows the agent's ceiling. Nil does not narrow it; any other value does, even an empty one.
+	Only      []string
+	IssuedAt  time.Time
+	ExpiresAt time.Time
+	// RevokedAt is zero until the token is revoked.
+	RevokedAt time.Time
+	// Claims is the JSON payload of a token that an outside issuer made, and "" for this installation's own.
+	Claims string
+}
+
+// Request describes a token to issue.
+type Request struct {
+	Agent string
+	// TTL is at least a second: every token expires.
+	TTL time.Duration
+	// Only is as in Token.
+	Only []string
+	// Label is a one-line note for the operator. It is not part of the signed token.
+	Label string
+}

@@ -1,0 +1,28 @@
+package auditlog
+
+import (
+	"context"
+	"maps"
+	"time"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/logfile"
+)
+
+// ReadOn calls visit, oldest first and until it returns false, for the records that lie
+// past an offset in each file, and moves the offsets, which are keyed by file name. It
+// passes over what it cannot read, which Verify reports.
+func ReadOn(ctx context.Context, dir string, offsets map[string]int64, visit func(audit.Record) bool) {
+	r := readerAt(dir, offsets, func(record audit.Record, _ []byte, err error) bool { return err != nil || visit(record) })
+	r.ReadNew(ctx)
+	maps.Insert(offsets, r.Offsets)
+}
+
+func readerAt(dir string, offsets map[string]int64, yield func(audit.Record, []byte, error) bool) *logfile.Reader[audit.Record] {
+	r := &logfile.Reader[audit.Record]{Dir: dir, Yield: yield, Decode: func(line []byte) (audit.Record, time.Time, error) {
+		record, err := audit.Parse(line)
+		return record, record.Time, err
+	}}
+	r.SkipTo(offsets)
+	return r
+}

@@ -1,0 +1,118 @@
+package auditlog
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/logfile"
+)
+
+// interleaved writes three chains whose records alternate, two to an instant, and some longer than a chunk.
+func interleaved(t *testing.T, records int) (dir string, begin time.Time) {
+	t.Helper()
+	dir, begin = t.TempDir(), time.Now().Add(-time.Hour)
+	var written atomic.Int64
+	var logs [3]*Log
+	for i := range logs {
+		logs[i] = openOn(t, new(disk), dir, Options{Now: func() time.Time { return begin.Add(time.Duration(written.Load()/2) * time.Second) }})
+	}
+	for i := range records {
+		r := call(fmt.Sprintf("%04d", i))
+		r.Decision, r.Principal.AgentID = []audit.Decision{audit.Allow, audit.Deny}[i%2], fmt.Sprint("agent", i%5)
+		r.Parameters = jsontext.Value(`{"decision":"hold","time":"2001-01-01T00:00:00Z"}`)
+		if i%40 == 0 {
+			r.Parameters = jsontext.Value(`{"text":"` + strings.Repeat("x", maxParameters-20) + `"}`)
+		}
+		written.Store(int64(i))
+		must(t, logs[i%7%3].Append(r))
+	}
+	for _, l := range logs {
+		must(t, l.Close())
+	}
+	return dir, begin
+}
+
+func TestPagesHoldWhatListHoldsNewestFirst(t *testing.T) {
+	dir, begin := interleaved(t, 200)
+	for _, f := range []audit.Filter{{}, {Agent: "agent3"}, {Decision: audit.Deny}, {Decision: audit.Hold}, {Since: begin.Add(70 * time.Second)}} {
+		for _, limit := range []int{7, 1000} {
+			var got []audit.Record
+			for page := (Page{}); ; {
+				var err error
+				page, err = Recent(t.Context(), dir, f, page.Older, limit)
+				must(t, err)
+				if len(page.Records) > limit+1 || page.Unreadable > 0 {
+					t.Fatalf("%+v: a page of %d has %d records, and %d unreadable", f, limit, len(page.Records), page.Unreadable)
+				}
+				if got = append(got, page.Records...); page.Older.IsZero() {
+					break
+				}
+			}
+			var ids []string
+			for _, r := range got {
+				ids = append(ids, r.RequestID)
+			}
+			if want := slices.Sorted(slices.Values(labels(listed(t, dir, f)))); !slices.Equal(slices.Sorted(slices.Values(ids)), want) ||
+				!slices.IsSortedFunc(got, func(a, b audit.Record) int { return b.Time.Compare(a.Time) }) {
+				t.Errorf("%+v in pages of %d: got %v, want %v backwards", f, limit, ids, want)
+			}
+		}
+	}
+}
+
+func TestRecentPassesOverDamageAndAnUnfinishedLine(t *testing.T) {
+	dir := t.TempDir()
+	const record = `{"schema_version":1,"time":"2020-01-01T00:00:0%dZ","decision":"allow"}`
+	text := fmt.Sprintf(record+"\nnot a record\n\n"+record+"\n"+record, 1, 2, 3)
+	must(t, os.WriteFile(filepath.Join(dir, "a.jsonl"), []byte(text), 0o600))
+	page, err := Recent(t.Context(), dir, audit.Filter{}, time.Time{}, 10)
+	if err != nil || len(page.Records) != 2 || page.Records[0].Time.Second() != 2 || page.Unreadable != 2 {
+		t.Errorf("got %+v, %v", page, err)
+	}
+}
+
+func TestASearchStopsAtItsBoundAndCanGoOn(t *testing.T) {
+	dir := t.TempDir()
+	var text strings.Builder
+	for i := range 12 {
+		fmt.Fprintf(&text, `{"schema_version":1,"time":"2020-01-01T00:00:%02dZ","decision":%q,"detail":"%s"}`+"\n",
+			i, []audit.Decision{audit.Hold, audit.Allow}[min(i, 1)], strings.Repeat("x", logfile.MaxLine-200))
+	}
+	must(t, os.WriteFile(filepath.Join(dir, "a.jsonl"), []byte(text.String()), 0o600))
+	first, err := Recent(t.Context(), dir, audit.Filter{Decision: audit.Hold}, time.Time{}, 10)
+	must(t, err)
+	second, err := Recent(t.Context(), dir, audit.Filter{Decision: audit.Hold}, first.Older, 10)
+	if err != nil || len(first.Records) != 0 || len(second.Records) != 1 || !second.Older.IsZero() {
+		t.Errorf("found %d back to %v, then %d back to %v, %v", len(first.Records), first.Older, len(second.Records), second.Older, err)
+	}
+}
+
+func TestReadOnVisitsEachRecordOnce(t *testing.T) {
+	dir, _ := interleaved(t, 50)
+	offsets, visits := map[string]int64{}, map[string]int{}
+	for round := range 12 {
+		if round == 10 {
+			writeChain(t, dir, Options{}, call("late"))
+		}
+		left := 7
+		ReadOn(t.Context(), dir, offsets, func(r audit.Record) bool {
+			visits[r.RequestID]++
+			left--
+			return left > 0
+		})
+	}
+	for _, id := range labels(listed(t, dir, audit.Filter{})) {
+		if visits[id] != 1 {
+			t.Errorf("%s was visited %d times", id, visits[id])
+		}
+	}
+}

@@ -1,0 +1,38 @@
+package proxy
+
+import (
+	"context"
+	"fmt"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/authn"
+	"wp-agent-gateway/internal/operator"
+)
+
+// IssueToken issues a token for a configured agent, and records that on the word of by, a
+// person or a program. The signed form cannot be had again.
+func (g *Gateway) IssueToken(ctx context.Context, by string, request authn.Request) (signed string, token authn.Token, err error) {
+	agent := g.setup.Load().agents[request.Agent]
+	if agent == nil {
+		return "", authn.Token{}, fmt.Errorf("no agent is named %q", request.Agent)
+	}
+	return operator.IssueToken(ctx, g.state, agent.Site, request, func(record audit.Record, _ string) error {
+		record.Operator = by
+		return g.desk.Commit(record, "")
+	})
+}
+
+// RevokeToken ends a token that this installation issued, on every replica within a second,
+// and records that on the word of by. It takes effect even if it cannot be recorded.
+func (g *Gateway) RevokeToken(ctx context.Context, by, id string) error {
+	token, err := g.state.Tokens.Revoke(ctx, id)
+	if err != nil {
+		return err
+	}
+	record := operator.TokenRecord("token.revoke", token)
+	record.Operator = by
+	if err := g.desk.Commit(record, ""); err != nil {
+		return fmt.Errorf("the revocation is in force, but %w", err)
+	}
+	return nil
+}
