@@ -3,12 +3,6 @@
 // A file is accepted whole or not at all, and every fault in it is reported at
 // once with its line and remedy. No message quotes a secret. The environment is
 // read after parsing, so it can supply a value but never structure.
-//
-// The struct tags in this file are the schema. `key` names the key, followed by
-// any of "required", "path" (starts at the file), "size" (bytes, KiB, MiB or
-// GiB) and "single" (a list whose only entry needs no brackets). `default` is read
-// as if the operator had written it. Every Secret also has a "_file" key, and
-// every number, size and duration must be above zero.
 package config
 
 import (
@@ -17,6 +11,12 @@ import (
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/principal"
 )
+
+// The struct tags in this file are the schema. `key` names the key, followed by
+// any of "required", "path" (starts at the file), "size" (bytes, KiB, MiB or
+// GiB) and "single" (a list whose only entry needs no brackets). `default` is read
+// as if the operator had written it. Every Secret also has a "_file" key, and
+// every number, size and duration must be above zero.
 
 // Config is one validated file, with defaults filled in and paths made absolute.
 type Config struct {
