@@ -35,7 +35,7 @@ func root() string {
 // Read returns the page of that name.
 func Read(t testing.TB, name string) Page {
 	t.Helper()
-	text, err := os.ReadFile(filepath.Join(root(), name)) //nolint:gosec // a test names the page
+	text, err := os.ReadFile(filepath.Join(root(), name))
 	if err != nil {
 		t.Fatal(err)
 	}
