@@ -35,7 +35,7 @@ func Replaying(t testing.TB, site *wptest.Site) string {
 		reply, _ := kept.(*httptest.ResponseRecorder)
 		maps.Copy(w.Header(), reply.Header())
 		w.WriteHeader(reply.Code)
-		_, _ = w.Write(reply.Body.Bytes())
+		_, _ = w.Write(reply.Body.Bytes()) //nolint:gosec // The reply is that of the test's own site.
 	}))
 	t.Cleanup(server.Close)
 	return server.URL
