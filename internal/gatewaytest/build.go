@@ -20,7 +20,7 @@ func Build(t testing.TB) string {
 
 // BuildAt builds the program as make does, and so shares its cache.
 func BuildAt(binary string) error {
-	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", binary, "wp-agent-gateway/cmd/gateway")
+	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", binary, "wp-agent-gateway/cmd/gateway") //nolint:gosec // a test names the path
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, output)
