@@ -1,12 +1,13 @@
 # PKGS narrows test, lint and fuzz to some packages; RUN narrows test to some test names.
 PKGS ?= ./...
 RUN ?= .
+JOBS ?= 3
 DIST ?= dist
 FUZZTIME ?= 10s
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
 # Recipes read these from the environment, so that the shell never interprets them.
-export DIST FUZZTIME VERSION
+export DIST FUZZTIME JOBS VERSION
 override RUN := $(value RUN)
 export RUN
 
@@ -25,17 +26,10 @@ generate:
 	scripts/prometheus-rule >deploy/k8s/monitoring/prometheus-rule.yaml
 	go test ./config -run JSONSchemaIsCurrent -update
 
-# JOBS packages run at once, each on a WordPress of its own. The longest start first.
-JOBS ?= 3
-LONGEST = ./internal/twin ./proxy ./cmd/gateway
-
-# SQLite, which is C translated to Go, is left out of the race detector: there it only costs time.
-# Its driver stays in, or the linker may take its uninstrumented sync.Map for all, and false races appear.
 test:
 	@scripts/setup test
 	$(STATIC) go build -o bin/withwp ./internal/wptest/withwp
-	GORACE=atexit_sleep_ms=0 bin/withwp -sites $(JOBS) go test -p $(JOBS) -count=1 -timeout 15m -run "$$RUN" \
-		-race -gcflags='modernc.org/...=-race=false' -gcflags='modernc.org/sqlite=' $(if $(filter ./...,$(PKGS)),$(LONGEST)) $(PKGS)
+	scripts/test $(PKGS)
 
 # The packages that have tests behind the slow build tag, whose quick tests run along.
 test-slow:
