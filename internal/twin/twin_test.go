@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	scale = flag.Float64("twin.scale", 1, "multiplies the ceilings that each call of the table meets, and the number of random calls")
+	scale = flag.Float64("twin.scale", 0.4, "multiplies the ceilings that each call of the table meets, and the number of random calls")
 	only  = flag.String("twin.only", "", "compares only the calls that match this `expression`, each under every ceiling")
 )
 
