@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=gateway.schema.json
 # Copy this file to gateway.yaml and run "gateway check".
-# docs/configuration.md describes every key.
+# docs/reference/configuration.md describes every key.
 
 listen: :8443
 public_url: https://agents.example.com

@@ -14,5 +14,5 @@ func TestTheManualHasARowForEveryFieldAndNoOther(t *testing.T) {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		names = append(names, name)
 	}
-	docstest.Read(t, "docs/audit.md").Section(t, "Fields").WantRows(t, names)
+	docstest.Read(t, "docs/reference/audit.md").Section(t, "Fields").WantRows(t, names)
 }

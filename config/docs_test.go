@@ -12,7 +12,7 @@ import (
 // keyRows returns the default and the meaning of each key in the reference, by its full name.
 func keyRows(t *testing.T) map[string][]string {
 	t.Helper()
-	page := docstest.Read(t, "docs/configuration.md")
+	page := docstest.Read(t, "docs/reference/configuration.md")
 	placeholder := regexp.MustCompile(`\b(LOGIN|KEY)\b`)
 	rows := map[string][]string{}
 	for heading, prefix := range map[string]string{

@@ -33,7 +33,7 @@ func TestTheJSONSchemaIsCurrent(t *testing.T) {
 		}
 	}
 	if docstest.Read(t, "gateway.schema.json").Text != string(text)+"\n" {
-		t.Error(`the struct tags or docs/configuration.md have changed: run "make generate"`)
+		t.Error(`the struct tags or docs/reference/configuration.md have changed: run "make generate"`)
 	}
 }
 

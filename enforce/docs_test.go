@@ -20,11 +20,11 @@ func TestTheErrorsPageHasARowForEveryReason(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	page, constant, found := read("../docs/errors.md"), regexp.MustCompile(`\sReason = "(\w+)"`), 0
+	page, constant, found := read("../docs/reference/errors.md"), regexp.MustCompile(`\sReason = "(\w+)"`), 0
 	for _, source := range sources {
 		for _, match := range constant.FindAllStringSubmatch(read(source), -1) {
 			if found++; !strings.Contains(page, "\n| `"+match[1]+"` |") {
-				t.Errorf("docs/errors.md has no row for %s", match[1])
+				t.Errorf("docs/reference/errors.md has no row for %s", match[1])
 			}
 		}
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 func TestTheErrorsPageGivesEveryReasonItsStatus(t *testing.T) {
-	section := docstest.Read(t, "docs/errors.md").Section(t, "Reasons")
+	section := docstest.Read(t, "docs/reference/errors.md").Section(t, "Reasons")
 	rows := section.Rows()
 	var reasons []string
 	for reason, kind := range kinds {
@@ -24,7 +24,7 @@ func TestTheErrorsPageGivesEveryReasonItsStatus(t *testing.T) {
 
 func TestTheErrorsPageNamesEveryFieldAndNoOther(t *testing.T) {
 	fields := append(jsonFields(reflect.TypeFor[refusalData](), "data."), "code", "message")
-	docstest.Read(t, "docs/errors.md").Section(t, "Fields").WantRows(t, fields)
+	docstest.Read(t, "docs/reference/errors.md").Section(t, "Fields").WantRows(t, fields)
 }
 
 func jsonFields(typ reflect.Type, prefix string) (names []string) {

@@ -1,4 +1,4 @@
-# The abilities of the Teddy plugin. docs/teddy.md says why each asks for so much.
+# The abilities of the Teddy plugin. docs/reference/plugins.md says why each asks for so much.
 #
 # The gateway cannot see which post an ability touches, so a rule asks for what anyone's would need.
 # A dot in a tool's name is a hyphen here. An underscore may be either, so such a tool has two rules.

@@ -1,4 +1,4 @@
-# WooCommerce's wc/v3 API. docs/woocommerce.md says what this asks beyond WooCommerce, and why.
+# WooCommerce's wc/v3 API. docs/reference/plugins.md says what this asks beyond WooCommerce, and why.
 #
 # The capabilities follow the wc_rest_check_*_permissions functions. REST does not show
 # who owns an object, so edit_product and its like stand for every capability that

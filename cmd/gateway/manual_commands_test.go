@@ -10,7 +10,7 @@ import (
 
 func TestTheReferenceNamesOnlyRealCommandsAndFlags(t *testing.T) {
 	flag := regexp.MustCompile("(?m)^\\| `--([\\w-]+)")
-	for _, section := range strings.Split(docstest.Read(t, "docs/commands.md").Text, "\n## `gateway ")[1:] {
+	for _, section := range strings.Split(docstest.Read(t, "docs/reference/commands.md").Text, "\n## `gateway ")[1:] {
 		usage, _, _ := strings.Cut(section, "`")
 		cmd, _, err := rootCommand().Find(strings.Fields(usage))
 		if err != nil || cmd.HasSubCommands() {

@@ -154,11 +154,11 @@ func TestAnyTextInEveryFieldStaysOneBoundedPrintableLine(t *testing.T) {
 }
 
 func TestDocsNameEveryField(t *testing.T) {
-	docs := readFile(t, "../../docs/audit.md")
+	docs := readFile(t, "../../docs/reference/audit.md")
 	for _, typ := range []reflect.Type{reflect.TypeFor[audit.Record](), reflect.TypeFor[audit.Principal]()} {
 		for field := range typ.Fields() {
 			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); !strings.Contains(docs, "`"+name+"`") {
-				t.Errorf("docs/audit.md does not name %q", name)
+				t.Errorf("docs/reference/audit.md does not name %q", name)
 			}
 		}
 	}

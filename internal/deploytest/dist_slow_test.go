@@ -53,6 +53,8 @@ func TestReleaseArchives(t *testing.T) {
 
 func wantWholeManual(t *testing.T, root string) {
 	pages, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
+	references, _ := filepath.Glob(filepath.Join(root, "docs", "reference", "*.md"))
+	pages = append(pages, references...)
 	link := regexp.MustCompile(`\]\(([\w./-]+)[#)]`)
 	for _, page := range append(pages, filepath.Join(root, "README.md")) {
 		for _, match := range link.FindAllStringSubmatch(readText(t, page), -1) {

@@ -45,13 +45,15 @@ func Read(t testing.TB, name string) Page {
 // Pages returns the README, SECURITY.md and all of docs/.
 func Pages(t testing.TB) []Page {
 	t.Helper()
-	paths, err := filepath.Glob(filepath.Join(root(), "docs", "*.md"))
-	if len(paths) == 0 {
-		t.Fatalf("docs/ has no pages: %v", err)
-	}
 	pages := []Page{Read(t, "README.md"), Read(t, "SECURITY.md")}
-	for _, path := range paths {
-		pages = append(pages, Read(t, "docs/"+filepath.Base(path)))
+	for _, pattern := range []string{"docs/*.md", "docs/reference/*.md"} {
+		names, err := fs.Glob(os.DirFS(root()), pattern)
+		if len(names) == 0 {
+			t.Fatalf("no page matches %s: %v", pattern, err)
+		}
+		for _, name := range names {
+			pages = append(pages, Read(t, name))
+		}
 	}
 	return pages
 }

@@ -19,7 +19,7 @@ func TestTheManualGivesEachSeriesItsLabels(t *testing.T) {
 		m.WatchHealth(nil)
 		m.registry.Describe(descriptions)
 	}()
-	rows := docstest.Read(t, "docs/metrics.md").Section(t, "Series").Rows()
+	rows := docstest.Read(t, "docs/reference/metrics.md").Section(t, "Series").Rows()
 	parts := regexp.MustCompile(`fqName: "(gateway_\w+)".*constLabels: \{(\w*).*variableLabels: \{(.*)\}\}`)
 	for description := range descriptions {
 		if match := parts.FindStringSubmatch(description.String()); match != nil && rows[match[1]] != nil {

@@ -104,7 +104,7 @@ func TestCertificateExpiryIsAskedAtEachScrapeAndAbsentWithoutOne(t *testing.T) {
 
 // The registry's descriptions include series that have no samples yet.
 func TestTheManualNamesEverySeriesAndNoOther(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/metrics.md")
+	manual, err := os.ReadFile("../../docs/reference/metrics.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -53,7 +53,7 @@ func readOnlyAbility(t *testing.T, name string, packs ...ceilingmap.Pack) *ceili
 
 // WordPress 7 registers no name with an underscore, so this needs no site.
 func TestTeddysToolsHaveOneRuleInBothSpellingsAndTheDocsGiveIt(t *testing.T) {
-	docs, err := os.ReadFile("../../docs/teddy.md")
+	docs, err := os.ReadFile("../../docs/reference/plugins.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -67,7 +67,7 @@ func TestTeddysToolsHaveOneRuleInBothSpellingsAndTheDocsGiveIt(t *testing.T) {
 			if !slices.ContainsFunc(strings.Split(string(docs), "\n"), func(line string) bool {
 				return strings.Contains(line, "`"+tool+"`") && strings.HasSuffix(line, needs)
 			}) {
-				t.Errorf("docs/teddy.md has no row for %s that ends in %s", tool, needs)
+				t.Errorf("docs/reference/plugins.md has no row for %s that ends in %s", tool, needs)
 			}
 		}
 	}

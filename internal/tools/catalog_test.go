@@ -52,7 +52,7 @@ func TestDescriptionsNameOnlyToolsThatExist(t *testing.T) {
 }
 
 func TestTheDocsGiveEveryToolsKindAndArguments(t *testing.T) {
-	docs, err := os.ReadFile("../../docs/tools.md")
+	docs, err := os.ReadFile("../../docs/reference/mcp.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -65,7 +65,7 @@ func TestTheDocsGiveEveryToolsKindAndArguments(t *testing.T) {
 		}
 		_, rest, found := strings.Cut(string(docs), "\n| `"+tool.Name+"` | "+kind+" |")
 		if !found {
-			t.Errorf("docs/tools.md has no row for %s as %s", tool.Name, kind)
+			t.Errorf("docs/reference/mcp.md has no row for %s as %s", tool.Name, kind)
 		}
 		row, _, _ := strings.Cut(rest, "\n")
 		for _, argument := range rawjson.Members(rawjson.At(tool.InputSchema, "properties")) {

@@ -5,7 +5,7 @@
 // is judged, budgeted and recorded as if the agent had sent it over REST.
 //
 // To add a tool, define it in the list at the top of its subject's file, and give it a
-// row in docs/tools.md. Its schema comes from the type of its arguments.
+// row in docs/reference/mcp.md. Its schema comes from the type of its arguments.
 package tools
 
 import (

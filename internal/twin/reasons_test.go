@@ -106,13 +106,13 @@ func (k *comparison) lacksOnlyRows(part string) bool {
 }
 
 func TestTheDocsNameEveryReason(t *testing.T) {
-	docs, err := os.ReadFile("../../docs/stricter.md")
+	docs, err := os.ReadFile("../../docs/rules.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, r := range reasons {
 		if !strings.Contains(string(docs), "| "+r.name+" |") {
-			t.Errorf("docs/stricter.md has no row for %q", r.name)
+			t.Errorf("docs/rules.md has no row for %q", r.name)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-# Several replicas on PostgreSQL, each with a volume for its audit log. See docs/kubernetes.md.
+# Several replicas on PostgreSQL, each with a volume for its audit log. See docs/reference/deployment.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: wp-agent-gateway

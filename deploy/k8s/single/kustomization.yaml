@@ -1,4 +1,4 @@
-# One replica, with all state on its volume. See docs/kubernetes.md.
+# One replica, with all state on its volume. See docs/reference/deployment.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: wp-agent-gateway
