@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"wp-agent-gateway/internal/testkit"
 )
 
 func withACME(keys, publicURL string) string {
@@ -60,7 +62,7 @@ func TestFaultsInTLSAndInASitesConnection(t *testing.T) {
 
 func TestACMETakesItsNameFromThePublicURL(t *testing.T) {
 	c := mustLoad(t, withACME(accepted, "https://Agents.Example.com:8443/"))
-	equal(t, "name", c.TLS.ACME.Name, "agents.example.com")
+	testkit.Equal(t, "name", c.TLS.ACME.Name, "agents.example.com")
 	wantWarnings(t, c.Warnings, "8 port 443")
 }
 

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
+
+	"wp-agent-gateway/internal/testkit"
 )
 
 func TestAFaultGivesOneErrorWithItsLineAndRemedy(t *testing.T) {
@@ -120,7 +122,7 @@ func TestEveryFaultIsReportedInFileOrder(t *testing.T) {
 		number, _, _ := strings.Cut(strings.TrimPrefix(line, path+":"), ":")
 		lines = append(lines, number)
 	}
-	equal(t, "lines", lines, []string{"4", "9", "9", "9", "10"})
+	testkit.Equal(t, "lines", lines, []string{"4", "9", "9", "9", "10"})
 }
 
 func TestUnreadableAndOversizedFilesAreRefused(t *testing.T) {
@@ -173,7 +175,7 @@ func TestASecretIsRedactedHoweverItIsPrinted(t *testing.T) {
 	c := mustLoad(t, base)
 	user := c.Sites["blog"].Users["bot"]
 	for _, verb := range []string{"%v", "%+v", "%#v", "%s", "%q", "%x", "%d"} {
-		equal(t, verb, fmt.Sprintf(verb, user.Password), redacted)
+		testkit.Equal(t, verb, fmt.Sprintf(verb, user.Password), redacted)
 		if got := fmt.Sprintf(verb, struct{ hidden Secret }{user.Password}); strings.Contains(got, "hunter2") {
 			t.Errorf("%s of an unexported field = %s", verb, got)
 		}

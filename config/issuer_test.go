@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"wp-agent-gateway/internal/testkit"
 )
 
 const issuerEntry = `{issuer: "https://login.example.com", audience: gateway, agents: [{agent: a, claims: {sub: job}}]}`
@@ -41,6 +43,6 @@ func TestAnIssuerThatCouldAdmitTooMuchIsAnError(t *testing.T) {
 
 func TestAnIssuersRulesAreReadAsWritten(t *testing.T) {
 	rule := mustLoad(t, withIssuer("{sub: job}", "{id: 007, ok: true}, only: ")).Issuers["corp"].Agents[0]
-	equal(t, "rule", rule, IssuerRule{Agent: "a", Claims: map[string]string{"id": "007", "ok": "true"}, Only: []string{}})
+	testkit.Equal(t, "rule", rule, IssuerRule{Agent: "a", Claims: map[string]string{"id": "007", "ok": "true"}, Only: []string{}})
 	wantWarnings(t, mustLoad(t, withIssuer("job", `"repo:*"`)).Warnings, "13 no wildcard")
 }

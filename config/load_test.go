@@ -4,12 +4,12 @@ import (
 	"encoding/binary"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 	"time"
 	"unicode/utf16"
 
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/principal"
 )
 
@@ -51,29 +51,22 @@ func mustLoad(t *testing.T, text string, beside ...string) *Config {
 	return c
 }
 
-func equal(t *testing.T, what string, got, want any) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s = %#v, want %#v", what, got, want)
-	}
-}
-
 func TestAbsentKeysTakeTheirDefaults(t *testing.T) {
 	c := mustLoad(t, agent)
-	equal(t, "listeners", []string{c.Listen, c.Admin.Listen, c.PublicURL}, []string{":8443", "127.0.0.1:9090", ""})
-	equal(t, "state", c.State, State{Dir: filepath.Join(filepath.Dir(c.Path), "state")})
-	equal(t, "limits", c.Limits, Limits{
+	testkit.Equal(t, "listeners", []string{c.Listen, c.Admin.Listen, c.PublicURL}, []string{":8443", "127.0.0.1:9090", ""})
+	testkit.Equal(t, "state", c.State, State{Dir: filepath.Join(filepath.Dir(c.Path), "state")})
+	testkit.Equal(t, "limits", c.Limits, Limits{
 		Body: 16 << 20, Upload: 256 << 20, Reply: 64 << 20, Depth: 64, Values: 100_000, Pairs: 1000, Headers: 64 << 10,
 		HeaderTimeout: 10 * time.Second, ReadTimeout: 2 * time.Minute, WriteTimeout: time.Minute,
 		IdleTimeout: 2 * time.Minute, SiteTimeout: time.Minute, SiteRefresh: 30 * time.Second,
 	})
-	equal(t, "audit", c.Audit, Audit{UnauthenticatedPerSecond: 20, ParameterBytes: 4096, RotateSize: 64 << 20, RotateAge: 24 * time.Hour})
-	equal(t, "site", c.Sites["blog"], &Site{
+	testkit.Equal(t, "audit", c.Audit, Audit{UnauthenticatedPerSecond: 20, ParameterBytes: 4096, RotateSize: 64 << 20, RotateAge: 24 * time.Hour})
+	testkit.Equal(t, "site", c.Sites["blog"], &Site{
 		Name: "blog", URL: "https://example.com", MaxRunning: 32, MaxWaiting: 128,
 		Users:           map[string]*User{"bot": {Login: "bot", Password: NewSecret("hunter2")}},
 		WriteCategories: []string{"write", "publishing", "mutating", "destructive"},
 	})
-	equal(t, "agent", c.Agents["a"], &Agent{Name: "a", Site: "blog", User: "bot", AuthSource: principal.AgentToken, Mode: Enforce})
+	testkit.Equal(t, "agent", c.Agents["a"], &Agent{Name: "a", Site: "blog", User: "bot", AuthSource: principal.AgentToken, Mode: Enforce})
 }
 
 func TestRulesAndAgentsAreReadAsWritten(t *testing.T) {
@@ -95,11 +88,11 @@ agents:
     mode: observe
 `)
 	site := c.Sites["blog"]
-	equal(t, "write_categories", site.WriteCategories, []string{})
-	equal(t, "ability", site.Abilities["acme/*"], AbilityRule{Requires: []string{"read"}, Write: new(false), Dangerous: true})
-	equal(t, "routes", site.Routes, []RouteRule{{Match: "GET /acme/v1/{id}", Requires: []string{}, Line: 12}})
-	equal(t, "visitor", c.Agents["visitor"], &Agent{Name: "visitor", Site: "blog", AuthSource: principal.AgentToken, Mode: Enforce})
-	equal(t, "agent", c.Agents["a"], &Agent{
+	testkit.Equal(t, "write_categories", site.WriteCategories, []string{})
+	testkit.Equal(t, "ability", site.Abilities["acme/*"], AbilityRule{Requires: []string{"read"}, Write: new(false), Dangerous: true})
+	testkit.Equal(t, "routes", site.Routes, []RouteRule{{Match: "GET /acme/v1/{id}", Requires: []string{}, Line: 12}})
+	testkit.Equal(t, "visitor", c.Agents["visitor"], &Agent{Name: "visitor", Site: "blog", AuthSource: principal.AgentToken, Mode: Enforce})
+	testkit.Equal(t, "agent", c.Agents["a"], &Agent{
 		Name: "a", Site: "blog", User: "bot", AuthSource: principal.User, Grant: []string{}, Mode: Observe,
 		Tools:      Tools{Only: []string{}, Allow: []string{"acme/x"}, AllowWriteTools: true},
 		Unattended: []string{"acme/x?force", "DELETE /wp/v2/posts/{id}?force"},
@@ -115,7 +108,7 @@ func TestMergesYieldToOwnKeysThenToEarlierMerges(t *testing.T) {
   both: {mode: enforce, <<: [*one, *two]}
 `)
 	both := c.Agents["both"]
-	equal(t, "merged", []any{both.Name, both.Mode, both.Grant, both.Deny}, []any{"both", Enforce, []string{"edit_posts"}, []string{"edit_posts"}})
+	testkit.Equal(t, "merged", []any{both.Name, both.Mode, both.Grant, both.Deny}, []any{"both", Enforce, []string{"edit_posts"}, []string{"edit_posts"}})
 }
 
 func TestTheEnvironmentSuppliesValuesButNeverStructure(t *testing.T) {
@@ -124,20 +117,20 @@ func TestTheEnvironmentSuppliesValuesButNeverStructure(t *testing.T) {
 	t.Setenv("TRICKY", `x", id: 1, y: [${PAIRS}] # $$`)
 	t.Setenv("FROM_FILE", "abc\n")
 	c := mustLoad(t, base+"    allow_plain_http: ${ON}\nlimits:\n  pairs: ${PAIRS}\n  body: ${PAIRS}KiB\n")
-	equal(t, "scalars", []any{c.Sites["blog"].AllowPlainHTTP, c.Limits.Pairs, c.Limits.Body}, []any{true, 50, int64(50 << 10)})
+	testkit.Equal(t, "scalars", []any{c.Sites["blog"].AllowPlainHTTP, c.Limits.Pairs, c.Limits.Body}, []any{true, 50, int64(50 << 10)})
 	for written, want := range map[string]string{
 		"${TRICKY}": `x", id: 1, y: [${PAIRS}] # $$`, "${FROM_FILE}": "abc",
 		"$${PAIRS}": "${PAIRS}", "$$${PAIRS}": "$50", "a$b$": "a$b$", "007": "007", "1.10": "1.10", "no": "no",
 	} {
-		equal(t, written, mustLoad(t, edited("hunter2", written)).Sites["blog"].Users["bot"].Password.Reveal(), want)
+		testkit.Equal(t, written, mustLoad(t, edited("hunter2", written)).Sites["blog"].Users["bot"].Password.Reveal(), want)
 	}
 }
 
 func TestSecretFilesStartAtTheConfigurationAndLoseTheirNewline(t *testing.T) {
 	key := strings.Repeat("A", 43) + "="
 	c := mustLoad(t, edited("password: hunter2", "password_file: pw")+"state: {secret_file: key}\n", "pw", "ab ${cd}\r\n", "key", key+"\n")
-	equal(t, "password", c.Sites["blog"].Users["bot"].Password.Reveal(), "ab ${cd}")
-	equal(t, "secret", c.State.Secret.Reveal(), key)
+	testkit.Equal(t, "password", c.Sites["blog"].Users["bot"].Password.Reveal(), "ab ${cd}")
+	testkit.Equal(t, "secret", c.State.Secret.Reveal(), key)
 }
 
 func TestSiteURLsGetOneSpelling(t *testing.T) {
@@ -148,14 +141,14 @@ func TestSiteURLsGetOneSpelling(t *testing.T) {
 		"http://[::1]:80":                               "http://[::1]:80",
 		"http://wp.example\n    allow_plain_http: true": "http://wp.example",
 	} {
-		equal(t, written, mustLoad(t, edited("https://example.com", written)).Sites["blog"].URL, want)
+		testkit.Equal(t, written, mustLoad(t, edited("https://example.com", written)).Sites["blog"].URL, want)
 	}
 }
 
 func TestListenersMayShareAPortOnlyWhereTheyCannotCollide(t *testing.T) {
 	for _, pair := range [][2]string{{"127.0.0.1:0", "127.0.0.1:0"}, {"127.0.0.2:9090", "127.0.0.1:9090"}} {
 		c := mustLoad(t, base+"listen: "+pair[0]+"\nadmin:\n  listen: "+pair[1])
-		equal(t, "listeners", [2]string{c.Listen, c.Admin.Listen}, pair)
+		testkit.Equal(t, "listeners", [2]string{c.Listen, c.Admin.Listen}, pair)
 	}
 }
 
@@ -177,7 +170,7 @@ func TestAFileMeansTheSameHoweverItWasSaved(t *testing.T) {
 		"document markers": "---\n" + agent + "---\n",
 	} {
 		got := mustLoad(t, text)
-		equal(t, name, []any{got.TLS, got.Sites, got.Agents}, []any{want.TLS, want.Sites, want.Agents})
+		testkit.Equal(t, name, []any{got.TLS, got.Sites, got.Agents}, []any{want.TLS, want.Sites, want.Agents})
 	}
 }
 
@@ -206,7 +199,7 @@ func TestOnlySiteCredentialsMayBeMissingForOfflineCommands(t *testing.T) {
 func TestLoadStateIgnoresFaultsInOtherSections(t *testing.T) {
 	path := write(t, "sites: 3\nsites: 4\nagnets: {}\nwebhooks: []\nstate: {dir: kept}\n")
 	state, err := LoadState(path)
-	equal(t, "state", []any{state, err}, []any{State{Dir: filepath.Join(filepath.Dir(path), "kept")}, nil})
+	testkit.Equal(t, "state", []any{state, err}, []any{State{Dir: filepath.Join(filepath.Dir(path), "kept")}, nil})
 }
 
 func TestLoadStateNeverFallsBackToTheWrongDirectory(t *testing.T) {

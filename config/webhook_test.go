@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"wp-agent-gateway/internal/testkit"
 )
 
 const (
@@ -16,10 +18,10 @@ const (
 func TestAWebhookIsSignedAndGetsTheRareEventsByDefault(t *testing.T) {
 	c := mustLoad(t, webhook+"url_file: url\n    secret_file: secret", "url", "https://example.com/in?key=1\n", "secret", webhookSecret+"\r\n")
 	w := c.Webhooks[0]
-	equal(t, "url", w.URL.Reveal(), "https://example.com/in?key=1")
-	equal(t, "format", w.Format, StandardFormat)
-	equal(t, "events", w.Events, []string{"held", "accepted", "rejected", "budget_exhausted", "suspended"})
-	equal(t, "key size", len(w.SigningKey()), 24)
+	testkit.Equal(t, "url", w.URL.Reveal(), "https://example.com/in?key=1")
+	testkit.Equal(t, "format", w.Format, StandardFormat)
+	testkit.Equal(t, "events", w.Events, []string{"held", "accepted", "rejected", "budget_exhausted", "suspended"})
+	testkit.Equal(t, "key size", len(w.SigningKey()), 24)
 	wantWarnings(t, c.Warnings)
 }
 

@@ -28,7 +28,7 @@ func TestAnAbilityNeedsTheCapabilityOfItsFirstSource(t *testing.T) {
 		"GET " + runURL("core/get-environment-info"):                          "manage_options",
 		"GET " + abilitiesURL + "/x/padded":                                   "export",
 	} {
-		wantFields(t, expect(t, reader, lacks, request), map[string]string{"data.required_capability": capability})
+		expect(t, reader, lacks, request).WantFields(t, map[string]string{"data.required_capability": capability})
 		expect(t, g.Agent(t, "person", capability), passes, request)
 	}
 	if left := g.Site.Rows(t, g.Site.Expand("SELECT post_status FROM wp_posts WHERE post_title = 'new' OR ID = {own_draft_post} ORDER BY 1")); fmt.Sprint(left) != "[[draft] [publish]]" {
@@ -140,7 +140,7 @@ func TestAnAbilityGetsTheSameInputByEveryMethod(t *testing.T) {
 		direct := gatewaytest.Reply(g.Site.Direct(t, "administrator", "POST", runURL("x/post"), body))
 		for _, method := range methods {
 			reply := person.Allowed(t, method, runURL("x/"+strings.ToLower(method)), body)
-			wantFields(t, reply, map[string]string{"output": direct.Text("output")})
+			reply.WantFields(t, map[string]string{"output": direct.Text("output")})
 		}
 	}
 	for _, input := range []string{`{}`, `{"n":9007199254740993,"f":1.5,"b":false,"s":"0 &é\\\"","maybe":3}`, `{"b":true,"s":"","o":{},"l":[]}`, `{"l":[1,2],"o":{"a b.c":["x"]}}`} {

@@ -19,6 +19,7 @@ import (
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/approval"
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/wptest"
 	"wp-agent-gateway/proxy"
 )
@@ -166,7 +167,7 @@ func TestApprovalsExpireAndOutcomesAreForgotten(t *testing.T) {
 	acceptAs(t, g, accepted, approval.Accepted)
 	g.Reconfigure(t, gatewaytest.Config{Agents: askerAgent, Top: "approvals: {expire: 1s, remember: 1s, max_pending: 1}"})
 	expiring := heldID(t, asker, trashDraft)
-	gatewaytest.Eventually(t, "the expiry", func() bool { return asker.Do(t, "GET", statusURL+expiring, "").Text("status") == "expired" })
+	testkit.Eventually(t, "the expiry", func() bool { return asker.Do(t, "GET", statusURL+expiring, "").Text("status") == "expired" })
 	wantClosed(t, g, expiring, approval.Expired)
 	if heldID(t, asker, publishNew) == accepted {
 		t.Error("the outcome outlived approvals.remember")
@@ -245,7 +246,7 @@ func TestAcceptingSendsExactlyTheStoredCall(t *testing.T) {
 	asker := g.Agent(t, "asker")
 	const body = `{"big":123456789012345678901234567890,"exact":1.10,"list":[],"none":null,"object":{},"order":{"b":1,"a":null},"text":"é/<\u0000"}`
 	acceptAs(t, g, heldID(t, asker, "POST /wp-json/echo/v1/body "+body), approval.Accepted)
-	wantFields(t, expect(t, asker, passes, "POST /wp-json/echo/v1/body "+body), map[string]string{"body": body})
+	expect(t, asker, passes, "POST /wp-json/echo/v1/body "+body).WantFields(t, map[string]string{"body": body})
 }
 
 func TestAnApprovalIsJudgedAgainAndVoided(t *testing.T) {
@@ -269,7 +270,7 @@ func TestAnApprovalIsJudgedAgainAndVoided(t *testing.T) {
 			}
 		}},
 		{"expired token", "expired", 3 * time.Second, func(t *testing.T, a *gatewaytest.Agent) {
-			gatewaytest.Eventually(t, "the expiry", func() bool { return a.Do(t, "GET", whoamiURL, "").Status == 401 })
+			testkit.Eventually(t, "the expiry", func() bool { return a.Do(t, "GET", whoamiURL, "").Status == 401 })
 		}},
 		{"suspension", "suspended", time.Hour, func(t *testing.T, a *gatewaytest.Agent) { suspendElsewhere(t, a.Gateway, "asker") }},
 		{"narrowed grant", "publish_posts", time.Hour, reconfigure("asker: {user: administrator, grant: [edit_posts]}")},
@@ -337,9 +338,9 @@ func TestACrashInMidFlightLeavesUnknownAndNoSecondRun(t *testing.T) {
 	if won, err := g.State.Store.DecideApproval(t.Context(), id, "unknown", "operator", time.Now(), time.Now().Add(300*time.Millisecond), nil); !won {
 		t.Fatal(err)
 	}
-	wantFields(t, expect(t, asker, enforce.Unavailable, publishNew), map[string]string{"data.outcome": "unknown", "data.approval.id": id})
+	expect(t, asker, enforce.Unavailable, publishNew).WantFields(t, map[string]string{"data.outcome": "unknown", "data.approval.id": id})
 	g.Restart(t)
-	wantFields(t, expect(t, asker, passes, "GET "+statusURL+id), map[string]string{"status": "unknown"})
+	expect(t, asker, passes, "GET "+statusURL+id).WantFields(t, map[string]string{"status": "unknown"})
 	wantClosed(t, g, id, approval.Unknown)
 }
 
@@ -367,7 +368,7 @@ func TestARejectionsReasonReachesTheAgent(t *testing.T) {
 	if reply := expect(t, asker, enforce.ApprovalRejected, publishNew); !strings.Contains(reply.Text("message"), "Not before Monday") {
 		t.Errorf("the retry got %v", reply)
 	}
-	wantFields(t, expect(t, asker, passes, "GET "+statusURL+id), map[string]string{"status": "rejected", "reason": "Not before Monday"})
+	expect(t, asker, passes, "GET "+statusURL+id).WantFields(t, map[string]string{"status": "rejected", "reason": "Not before Monday"})
 	wantClosed(t, g, id, approval.Rejected)
 	wantApprovalTrail(t, g, id, "hold rest", "allow operator operator approval.reject", "deny rest", "allow rest")
 }
@@ -376,7 +377,7 @@ func TestAnApprovalShowsOnlyToItsOwnerAndNoAgentDecidesIt(t *testing.T) {
 	g, asker := startAsker(t, "")
 	held := expect(t, asker, enforce.ApprovalRequired, publishNew)
 	id, person := held.Text("data.approval.id"), g.Agent(t, "person")
-	wantFields(t, held, map[string]string{"data.approval.url": g.URL + statusURL + id})
+	held.WantFields(t, map[string]string{"data.approval.url": g.URL + statusURL + id})
 	expect(t, person, enforce.NotFound, "GET "+statusURL+id)
 	expect(t, asker, enforce.NotFound, "GET "+statusURL+"apr_none")
 	expect(t, &gatewaytest.Agent{Gateway: g}, enforce.PrincipalUnavailable, "GET "+statusURL+id)
@@ -385,17 +386,17 @@ func TestAnApprovalShowsOnlyToItsOwnerAndNoAgentDecidesIt(t *testing.T) {
 		expect(t, agent, enforce.NeverAllowed, "POST "+statusURL+id+"/accept")
 		expect(t, agent, enforce.NotFound, "GET "+statusURL+id+"/accept")
 	}
-	wantFields(t, expect(t, asker, passes, "GET "+statusURL+id), map[string]string{"status": "pending", "result": ""})
+	expect(t, asker, passes, "GET "+statusURL+id).WantFields(t, map[string]string{"status": "pending", "result": ""})
 	acceptAs(t, g, id, approval.Accepted)
-	wantFields(t, expect(t, asker, passes, "GET "+statusURL+id), map[string]string{"status": "accepted", "result.status": "201"})
-	wantFields(t, expect(t, g.Agent(t, "asker", "read"), passes, "GET "+statusURL+id), map[string]string{"status": "accepted", "result": "", "preview": ""})
+	expect(t, asker, passes, "GET "+statusURL+id).WantFields(t, map[string]string{"status": "accepted", "result.status": "201"})
+	expect(t, g.Agent(t, "asker", "read"), passes, "GET "+statusURL+id).WantFields(t, map[string]string{"status": "accepted", "result": "", "preview": ""})
 }
 
 // wantApprovalTrail checks the decision, phase, door, operator and action of each record of an approval.
 func wantApprovalTrail(t *testing.T, g *gatewaytest.Gateway, id string, want ...string) {
 	t.Helper()
 	var got []string
-	gatewaytest.Eventually(t, "the approval's records", func() bool {
+	testkit.Eventually(t, "the approval's records", func() bool {
 		got = nil
 		for r, err := range audit.List(t.Context(), g.State.AuditDir, audit.Filter{}) {
 			if err == nil && r.ApprovalID == id && r.Principal.AgentID == "asker" {

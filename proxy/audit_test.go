@@ -11,6 +11,7 @@ import (
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/auditlog"
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/testkit"
 )
 
 // auditText returns all of the log that is on disk.
@@ -81,7 +82,7 @@ func TestTheRunningRecordIsOnDiskWhenTheSiteSeesTheWrite(t *testing.T) {
 	});`)
 	drafter := g.Agent(t, "drafter")
 	for i := 1; i <= 3; i++ {
-		wantFields(t, expect(t, drafter, passes, "POST "+postsURL+` {"title":"new"}`), map[string]string{"excerpt.raw": fmt.Sprint(i, " running")})
+		expect(t, drafter, passes, "POST "+postsURL+` {"title":"new"}`).WantFields(t, map[string]string{"excerpt.raw": fmt.Sprint(i, " running")})
 	}
 }
 
@@ -120,7 +121,7 @@ func TestCallsGet503WhileTheLogCannotBeWritten(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, request := range []string{create, "GET " + postsURL} {
-		wantFields(t, expect(t, drafter, enforce.Unavailable, request), map[string]string{"data.status": "503"})
+		expect(t, drafter, enforce.Unavailable, request).WantFields(t, map[string]string{"data.status": "503"})
 	}
 	if ready := g.AdminGet(t, "/readyz"); ready.Status != 503 {
 		t.Errorf("/readyz: %v", ready)
@@ -131,6 +132,6 @@ func TestCallsGet503WhileTheLogCannotBeWritten(t *testing.T) {
 	if err := os.Remove(dir); err != nil {
 		t.Fatal(err)
 	}
-	gatewaytest.Eventually(t, "the log to recover", func() bool { return g.AdminGet(t, "/readyz").Status == 200 })
+	testkit.Eventually(t, "the log to recover", func() bool { return g.AdminGet(t, "/readyz").Status == 200 })
 	expect(t, drafter, passes, create)
 }

@@ -136,7 +136,7 @@ func TestOnlyAWriteThatSurelyFailedGivesItsUnitBack(t *testing.T) {
 func TestARateLimitAnswers429WithRetryAfter(t *testing.T) {
 	g := startWith(t, gatewaytest.Config{Agents: personAgent + "hasty: {user: administrator, grant: [edit_posts, delete_posts], rate_limit: {limit: 3, per: 1h}}"})
 	hasty := g.Agent(t, "hasty")
-	wantFields(t, expect(t, hasty, passes, "GET "+whoamiURL), map[string]string{"rate_limit": "map[limit:3 per:1h remaining:2]"})
+	expect(t, hasty, passes, "GET "+whoamiURL).WantFields(t, map[string]string{"rate_limit": "map[limit:3 per:1h remaining:2]"})
 	expect(t, hasty, passes, "GET "+postsURL)
 	id := heldID(t, hasty, trashDraft)
 	wantRetryWithin(t, expect(t, g.Agent(t, "hasty"), enforce.RateLimited, "POST "+postsURL+` {"title":"a"}`), 3500, 3600)

@@ -11,6 +11,7 @@ import (
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/wptest"
 )
 
@@ -84,7 +85,7 @@ func TestRevocationAndNewGrantsBindTokensAlreadyIssued(t *testing.T) {
 	if _, err := g.State.Tokens.Revoke(t.Context(), drafter.TokenID); err != nil {
 		t.Fatal(err)
 	}
-	gatewaytest.Eventually(t, "the revocation", func() bool { return drafter.Do(t, "GET", whoamiURL, "").Status == 401 })
+	testkit.Eventually(t, "the revocation", func() bool { return drafter.Do(t, "GET", whoamiURL, "").Status == 401 })
 	g.Restart(t)
 	expect(t, drafter, enforce.PrincipalUnavailable, "GET "+postsURL)
 	expect(t, other, passes, "GET "+postsURL)
@@ -93,11 +94,12 @@ func TestRevocationAndNewGrantsBindTokensAlreadyIssued(t *testing.T) {
 func TestWhoamiShowsTheCeilingCutToTheUsersOwnRights(t *testing.T) {
 	g := startWith(t, gatewaytest.Config{Agents: "writer: {user: contributor, grant: [edit_posts, publish_posts], grant_with_approval: [delete_posts]}"})
 	writer := g.Agent(t, "writer")
-	wantFields(t, expect(t, writer, passes, "GET "+whoamiURL), map[string]string{
+	expect(t, writer, passes, "GET "+whoamiURL).WantFields(t, map[string]string{
 		"agent": "writer", "site": "blog", "autonomous": "true", "token_id": writer.TokenID, "acting_user_id": fmt.Sprint(g.Site.Users["contributor"].ID),
 		"capabilities": "[edit_posts read]", "capabilities_with_approval": "[delete_posts]",
 	})
-	wantFields(t, expect(t, g.Agent(t, "writer", "export"), passes, "GET "+whoamiURL), map[string]string{"capabilities": "[read]", "capabilities_with_approval": "[]"})
+
+	expect(t, g.Agent(t, "writer", "export"), passes, "GET "+whoamiURL).WantFields(t, map[string]string{"capabilities": "[read]", "capabilities_with_approval": "[]"})
 	expect(t, writer, lacks, "POST "+postsURL+` {"title":"new","status":"publish"}`)
 	expect(t, &gatewaytest.Agent{Gateway: g}, enforce.PrincipalUnavailable, "GET "+whoamiURL)
 }

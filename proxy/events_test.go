@@ -13,6 +13,7 @@ import (
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/approval"
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/testkit"
 )
 
 func TestEachKindOfEventReachesAWebhook(t *testing.T) {
@@ -52,7 +53,7 @@ func TestEachKindOfEventReachesAWebhook(t *testing.T) {
 		"rejected|" + rejected + "|operator||operator rejected a call of asker: Move the post",
 		"suspended||gateway||gateway suspended asker: the budget of 1 writes in 1h is used up.",
 	}
-	gatewaytest.Eventually(t, "the events", func() bool {
+	testkit.Eventually(t, "the events", func() bool {
 		mu.Lock()
 		defer mu.Unlock()
 		return len(got) >= len(want)

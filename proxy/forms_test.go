@@ -71,7 +71,7 @@ func TestDiscoveryAndPagingKeepAClientOnTheGateway(t *testing.T) {
 	if seen := g.Site.Requests(t); len(seen) > 0 {
 		t.Errorf("a stranger caused %v", seen)
 	}
-	wantFields(t, expect(t, drafter, passes, "GET /wp-json/"), map[string]string{"name": "Lab"})
+	expect(t, drafter, passes, "GET /wp-json/").WantFields(t, map[string]string{"name": "Lab"})
 
 	first := expect(t, drafter, passes, "GET "+postsURL+"?per_page=1&orderby=id")
 	link, _, _ := strings.Cut(first.Header.Get("Link"), ">")

@@ -1,7 +1,6 @@
 package proxy_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -41,25 +40,9 @@ func expect(t *testing.T, agent *gatewaytest.Agent, reason enforce.Reason, reque
 	return agent.Refused(t, reason, method, target, body, header...)
 }
 
-// wantFields checks the text at each dotted path of a reply.
-func wantFields(t *testing.T, reply gatewaytest.Reply, fields map[string]string) {
-	t.Helper()
-	for path, want := range fields {
-		if got := reply.Text(path); got != want {
-			t.Errorf("%s is %q, want %q, in %v", path, got, want, reply)
-		}
-	}
-}
-
 // column joins one field of each row of a list.
 func column(reply gatewaytest.Reply, field string) string {
-	rows, _ := reply.Get("").([]any)
-	values := make([]string, len(rows))
-	for i, row := range rows {
-		fields, _ := row.(map[string]any)
-		values[i] = fmt.Sprint(fields[field])
-	}
-	return strings.Join(values, " ")
+	return strings.Join(reply.Column("", field), " ")
 }
 
 // abilitiesPlugin runs PHP that calls $add(name, meta, input schema, category).

@@ -16,6 +16,7 @@ import (
 	"wp-agent-gateway/internal/approval"
 	"wp-agent-gateway/internal/gatewaytest"
 	"wp-agent-gateway/internal/issuer/issuertest"
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/principal"
 	"wp-agent-gateway/proxy"
 )
@@ -56,7 +57,7 @@ func (o outside) caller(t *testing.T, grant issuertest.Grant) *gatewaytest.Agent
 
 func awaitRefusal(t *testing.T, agent *gatewaytest.Agent, message string) {
 	t.Helper()
-	gatewaytest.Eventually(t, message, func() bool {
+	testkit.Eventually(t, message, func() bool {
 		return strings.Contains(agent.Do(t, "GET", whoamiURL, "").Text("message"), message)
 	})
 }
@@ -65,7 +66,7 @@ func TestAProvidersTokenActsAsItsAgentAndNoMore(t *testing.T) {
 	o := startOutside(t, "")
 	agent := o.caller(t, issuertest.Grant{})
 	who := expect(t, agent, passes, "GET "+whoamiURL)
-	wantFields(t, who, map[string]string{"agent": "asker", "autonomous": "true", "auth_source": "agent_token", "identity": "corp/pipeline"})
+	who.WantFields(t, map[string]string{"agent": "asker", "autonomous": "true", "auth_source": "agent_token", "identity": "corp/pipeline"})
 	if record := o.Records(t, expect(t, agent, passes, outsideDraft))[0]; record.TokenID != who.Text("token_id") {
 		t.Errorf("the record names the token %q, want that of %v", record.TokenID, who)
 	}
@@ -122,7 +123,7 @@ func TestAProvidersKeysRotateAndOutlastItsOutage(t *testing.T) {
 	awaitRefusal(t, old, "not signed by a key that its issuer publishes")
 
 	o.provider.Stop()
-	gatewaytest.Eventually(t, "a failed fetch", func() bool {
+	testkit.Eventually(t, "a failed fetch", func() bool {
 		return failedFetches.Match(o.AdminGet(t, "/metrics").Body)
 	})
 	o.Reconfigure(t, trusting(o.provider, pipelineRule, "key_refresh: 1s"))
@@ -178,7 +179,7 @@ func TestOperatorsAndRulesBindOutsideTokensAndTheirHeldCalls(t *testing.T) {
 	awaitRefusal(t, sibling, "revoked")
 	o.Restart(t)
 	expect(t, unseen, noPrincipal, outsideDraft)
-	gatewaytest.Eventually(t, "a later token to work", func() bool {
+	testkit.Eventually(t, "a later token to work", func() bool {
 		return o.caller(t, issuertest.Grant{}).Do(t, "GET", whoamiURL, "").Status == http.StatusOK
 	})
 }
@@ -188,7 +189,7 @@ func TestAHeldCallOutlivesItsOutsideToken(t *testing.T) {
 	later := o.caller(t, issuertest.Grant{})
 	var brief *gatewaytest.Agent
 	var id string
-	gatewaytest.Eventually(t, "a hold within a token's life", func() bool {
+	testkit.Eventually(t, "a hold within a token's life", func() bool {
 		brief = o.caller(t, issuertest.Grant{Seconds: 2})
 		id = brief.Do(t, "POST", postsURL, `{"title":"once","status":"publish"}`).Text("data.approval.id")
 		return id != ""
@@ -201,7 +202,7 @@ func TestAHeldCallOutlivesItsOutsideToken(t *testing.T) {
 	if a, err := secondGateway(t, o.Gateway).Desk().Accept(t.Context(), "operator", id); err != nil || a.Status != approval.Accepted {
 		t.Fatalf("accepting left %+v, %v", a, err)
 	}
-	wantFields(t, expect(t, later, passes, publishNew), map[string]string{"status": "publish"})
+	expect(t, later, passes, publishNew).WantFields(t, map[string]string{"status": "publish"})
 }
 
 func TestA401LeadsAClientToTheProvider(t *testing.T) {
@@ -226,7 +227,7 @@ func TestA401LeadsAClientToTheProvider(t *testing.T) {
 	hidden := trusting(o.provider, pipelineRule, "unlisted: true")
 	hidden.Top += "\npublic_url: https://agents.example.com"
 	o.Reconfigure(t, hidden)
-	wantFields(t, expect(t, nobody, passes, "GET "+metadataURL+"/mcp"), map[string]string{"resource": "https://agents.example.com/mcp", "authorization_servers": ""})
+	expect(t, nobody, passes, "GET "+metadataURL+"/mcp").WantFields(t, map[string]string{"resource": "https://agents.example.com/mcp", "authorization_servers": ""})
 	expect(t, nobody, noPrincipal, "GET "+metadataURL+"/other")
 
 	o.Reconfigure(t, gatewaytest.Config{Agents: askerAgent})

@@ -11,6 +11,7 @@ import (
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/approval"
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/wptest"
 	"wp-agent-gateway/proxy"
 )
@@ -87,7 +88,7 @@ func TestProbesTellARejectedCredentialFromASiteThatIsDownWhileNoAgentCalls(t *te
 		"administrator: {password: %q}\neditor: {password: %q}", site.Users["administrator"].Password, site.Users["editor"].Password)})
 	await := func(down, administrator, editor string) {
 		t.Helper()
-		gatewaytest.Eventually(t, fmt.Sprintf("down %s, rejected %s and %s", down, administrator, editor), func() bool {
+		testkit.Eventually(t, fmt.Sprintf("down %s, rejected %s and %s", down, administrator, editor), func() bool {
 			return metric(t, g, `gateway_site_down{site="blog"}`) == down &&
 				metric(t, g, `gateway_credential_rejected{site="blog",user="administrator"}`) == administrator &&
 				metric(t, g, `gateway_credential_rejected{site="blog",user="editor"}`) == editor
@@ -107,7 +108,7 @@ func TestASiteWithoutUsersIsProbedAsAVisitor(t *testing.T) {
 	broken := httptest.NewServer(http.NotFoundHandler())
 	defer broken.Close()
 	g := startWith(t, gatewaytest.Config{URL: broken.URL, Users: "{}", Agents: "reader: {}", Top: "limits: {site_refresh: 1s}"})
-	gatewaytest.Eventually(t, "the probe", func() bool { return metric(t, g, `gateway_site_down{site="blog"}`) == "1" })
+	testkit.Eventually(t, "the probe", func() bool { return metric(t, g, `gateway_site_down{site="blog"}`) == "1" })
 	expect(t, g.Agent(t, "reader"), enforce.SiteMisbehaved, "GET "+postsURL)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/testkit"
 )
 
 func TestEachActOnAPostNeedsJustItsCapabilities(t *testing.T) {
@@ -40,7 +41,7 @@ func TestEachActOnAPostNeedsJustItsCapabilities(t *testing.T) {
 			t.Run(request, func(t *testing.T) {
 				for i := 1; i < len(needs); i++ {
 					short := g.Agent(t, "person", slices.Delete(slices.Clone(needs), i, i+1)...)
-					wantFields(t, expect(t, short, lacks, request), map[string]string{"data.required_capability": needs[i]})
+					expect(t, short, lacks, request).WantFields(t, map[string]string{"data.required_capability": needs[i]})
 				}
 				expect(t, g.Agent(t, "person", needs...), passes, request)
 			})
@@ -58,7 +59,7 @@ trasher: {user: administrator, grant: [delete_posts], unattended: ["DELETE /wp/v
 	for _, force := range []string{"?force=true", "?force=1", ` {"force":"TRUE"}`} {
 		expect(t, g.Agent(t, "trasher"), enforce.ApprovalRequired, deletion+force)
 	}
-	wantFields(t, expect(t, g.Agent(t, "trasher"), passes, deletion+"?force=false"), map[string]string{"status": "trash"})
+	expect(t, g.Agent(t, "trasher"), passes, deletion+"?force=false").WantFields(t, map[string]string{"status": "trash"})
 }
 
 func TestAWarmGatewayAsksTheSiteOnceForAReadOrACreateAndTwiceForAnEdit(t *testing.T) {
@@ -98,9 +99,9 @@ func TestAnEditIsJudgedOnWhatAWriteUnderWayLeaves(t *testing.T) {
 			t.Errorf("publishing: %v, %v", reply, err)
 		}
 	})
-	gatewaytest.Eventually(t, "the first write", func() bool { return strings.Contains(fmt.Sprint(g.Site.Requests(t)), "_method=PUT") })
+	testkit.Eventually(t, "the first write", func() bool { return strings.Contains(fmt.Sprint(g.Site.Requests(t)), "_method=PUT") })
 	reply := drafter.Do(t, "POST", "/wp-json/WP/v2/posts/0{own_draft_post}", `{"title":"changed"}`)
-	wantFields(t, reply, map[string]string{"data.required_capability": "edit_published_posts"})
+	reply.WantFields(t, map[string]string{"data.required_capability": "edit_published_posts"})
 	if changed := g.Site.Rows(t, "SELECT ID FROM wp_posts WHERE post_title = 'changed'"); len(changed) > 0 {
 		t.Errorf("the drafter changed %v", changed)
 	}

@@ -53,19 +53,21 @@ func TestAPreviewHasASentenceATitleALinkAndADiff(t *testing.T) {
 	g, asker := startAsker(t, "")
 	reply := expect(t, asker, enforce.ApprovalRequired, "POST "+postsURL+`/{own_draft_post} {"status":"publish","title":"own_draft_post","excerpt":{"raw":"Short"}}`)
 	const preview = "data.approval.preview."
-	wantFields(t, reply, map[string]string{
+	reply.WantFields(t, map[string]string{
 		preview + "summary": `Publish the post "own_draft_post".`,
 		preview + "title":   "own_draft_post",
 		preview + "link":    g.Site.Expand(g.Site.URL + "/?p={own_draft_post}"),
 		preview + "changes": "[map[field:excerpt from: to:Short] map[field:status from:draft to:publish]]",
 	})
+
 	if got := operatorPreview(t, g, reply.Text("data.approval.id")).Content; got != "body of own_draft_post" {
 		t.Errorf("the operator is shown %q as what goes out", got)
 	}
-	wantFields(t, expect(t, asker, enforce.ApprovalRequired, trashDraft+"?force=true"), map[string]string{
+	expect(t, asker, enforce.ApprovalRequired, trashDraft+"?force=true").WantFields(t, map[string]string{
 		preview + "summary":     `Permanently delete the post "own_draft_post".`,
 		preview + "cannot_undo": "A permanent deletion cannot be undone.",
 	})
+
 }
 
 func TestAPreviewShowsAnAgentNothingThatItMayNotRead(t *testing.T) {
@@ -83,7 +85,7 @@ guesser: {user: administrator, grant_with_approval: [edit_posts, edit_others_pos
 		agent := g.Agent(t, row.agent)
 		held := expect(t, agent, enforce.ApprovalRequired, row.request)
 		id := held.Text("data.approval.id")
-		wantFields(t, held, map[string]string{"data.approval.preview.title": row.title, "data.approval.preview.changes": row.changes})
+		held.WantFields(t, map[string]string{"data.approval.preview.title": row.title, "data.approval.preview.changes": row.changes})
 		told := string(held.Body) + string(expect(t, agent, passes, "GET "+statusURL+id).Body)
 		for _, hidden := range []string{"others_draft_post", "body of", "administrator@", "?p="} {
 			if strings.Contains(told, hidden) {
@@ -130,7 +132,7 @@ func TestABatchIsHeldWholeAndPreviewedInItsOrder(t *testing.T) {
 	}
 	wantPreviewChanges(t, items[1], `content: "harmless" > "body of own_draft_post"`, `status: "draft" > "publish"`)
 	acceptAs(t, g, id, approval.Accepted)
-	wantFields(t, expect(t, asker, passes, batch), map[string]string{"responses.1.body.status": "publish", "responses.2.status": "201"})
+	expect(t, asker, passes, batch).WantFields(t, map[string]string{"responses.1.body.status": "publish", "responses.2.status": "201"})
 	wantRepeatedPosts(t, g.Site, "1")
 
 	acceptAs(t, g, heldID(t, asker, batchOfPosts("", `{"status":"publish","date":"soon"}`)), approval.Failed)
@@ -210,12 +212,12 @@ func TestAHeldReadShowsNothingUntilItIsAccepted(t *testing.T) {
 		t.Errorf("the read got %v", held)
 	}
 	acceptAs(t, g, held.Text("data.approval.id"), approval.Accepted)
-	wantFields(t, expect(t, asker, passes, readPost), map[string]string{"slug": "others_private_post"})
+	expect(t, asker, passes, readPost).WantFields(t, map[string]string{"slug": "others_private_post"})
 
 	id := heldID(t, asker, readPage)
 	g.Reconfigure(t, gatewaytest.Config{Agents: "asker: {user: administrator}"})
 	acceptAs(t, g, id, approval.Void)
-	wantFields(t, expect(t, asker, passes, "GET "+statusURL+id), map[string]string{"result": ""})
+	expect(t, asker, passes, "GET "+statusURL+id).WantFields(t, map[string]string{"result": ""})
 }
 
 func TestTheOperatorSeesTheStoredFieldsThatGoOut(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"wp-agent-gateway/internal/approval"
 	"wp-agent-gateway/internal/gatewaytest"
 	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/internal/testkit"
 )
 
 func TestAnEditCannotSlipInWhileAnotherProcessPublishes(t *testing.T) {
@@ -25,7 +26,7 @@ func TestAnEditCannotSlipInWhileAnotherProcessPublishes(t *testing.T) {
 		_, err := second.Desk().Accept(t.Context(), "operator", id)
 		accepted <- err
 	}()
-	gatewaytest.Eventually(t, "the publication", func() bool { return len(g.Site.Rows(t, "SELECT 1 FROM wp_options WHERE option_name = 'dawdling'")) > 0 })
+	testkit.Eventually(t, "the publication", func() bool { return len(g.Site.Rows(t, "SELECT 1 FROM wp_options WHERE option_name = 'dawdling'")) > 0 })
 	reply := asker.Do(t, "POST", postsURL+"/{own_draft_post}", `{"content":"unreviewed"}`)
 	if err := <-accepted; err != nil || reply.Reason() != enforce.CapabilityNotPermitted {
 		t.Errorf("%v, %v", reply, err)
@@ -55,5 +56,5 @@ func TestALargeCallThatItsAgentVoidsIsNotKept(t *testing.T) {
 	if sealed, err := g.State.Store.HeldCall(t.Context(), first); err != nil || len(sealed) > store.SmallApproval {
 		t.Errorf("%d bytes are kept: %v", len(sealed), err)
 	}
-	wantFields(t, asker.Allowed(t, "GET", "/_gateway/v1/approvals/"+first, ""), map[string]string{"status": "void"})
+	asker.Allowed(t, "GET", "/_gateway/v1/approvals/"+first, "").WantFields(t, map[string]string{"status": "void"})
 }

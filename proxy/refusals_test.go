@@ -39,13 +39,13 @@ func TestARefusalHasWordPressErrorShape(t *testing.T) {
 		{writer, enforce.InvalidInput, 400, "POST " + postsURL + " {"},
 	} {
 		reply := expect(t, row.agent, row.reason, row.request)
-		wantFields(t, reply, map[string]string{"code": "gateway_" + string(row.reason), "data.status": fmt.Sprint(row.status), "data.denial.operation": "rest_request"})
+		reply.WantFields(t, map[string]string{"code": "gateway_" + string(row.reason), "data.status": fmt.Sprint(row.status), "data.denial.operation": "rest_request"})
 		if reply.Status != row.status || (reply.Header.Get("WWW-Authenticate") == "Bearer") != (row.status == 401) {
 			t.Errorf("%s: status %d with %v", row.request, reply.Status, reply.Header)
 		}
 	}
 	missing := writer.Do(t, "PUT", postsURL+"/9999", `{"title":"new"}`)
-	wantFields(t, missing, map[string]string{"code": "rest_post_invalid_id", "data.status": "404"})
+	missing.WantFields(t, map[string]string{"code": "rest_post_invalid_id", "data.status": "404"})
 }
 
 func TestSecretsAndOutputAreInNoRefusalAndNoRecord(t *testing.T) {
@@ -59,7 +59,7 @@ func TestSecretsAndOutputAreInNoRefusalAndNoRecord(t *testing.T) {
 	const input = ` {"input":{"a":"hunter2","b":"hunter2","c":"hunter2","d":"hunter2","card":{"number":"hunter2","holder":"kept"},"password":"hunter2"}}`
 	drafter := g.Agent(t, "drafter")
 	refused := expect(t, drafter, lacks, "GET "+runURL("x/pay")+input)
-	wantFields(t, refused, map[string]string{"data.parameters.card.holder": "kept", "data.parameters.card.number": "[redacted]"})
+	refused.WantFields(t, map[string]string{"data.parameters.card.holder": "kept", "data.parameters.card.number": "[redacted]"})
 	unknown := expect(t, drafter, enforce.Unmapped, "POST "+runURL("x/misspelled")+input)
 	ambiguous := expect(t, drafter, enforce.AmbiguousRequest, "POST "+runURL("x/pay")+"?name=x/other"+input)
 	unseen := expect(t, drafter, lacks, "GET "+postsURL+"/{others_draft_post}")

@@ -15,6 +15,7 @@ import (
 	"wp-agent-gateway/internal/gatewaytest"
 	"wp-agent-gateway/internal/issuer/issuertest"
 	"wp-agent-gateway/internal/pgtest"
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/proxy"
 )
 
@@ -54,7 +55,7 @@ func TestReloadingUnderLoadDropsNoCallAndMixesNoVersions(t *testing.T) {
 	for i := range 12 {
 		before := calls.Load()
 		g.Reconfigure(t, versions[(i+1)%2])
-		gatewaytest.Eventually(t, "more calls", func() bool { return calls.Load() > before+2 })
+		testkit.Eventually(t, "more calls", func() bool { return calls.Load() > before+2 })
 	}
 	stop()
 	callers.Wait()
@@ -105,7 +106,7 @@ func TestOneVersionsIssuerRuleNeverMeetsAnothersGrants(t *testing.T) {
 	defer server.Close()
 	g.URL = server.URL
 	who := expect(t, outside{g, provider}.caller(t, issuertest.Grant{}), passes, "GET "+whoamiURL)
-	if wantFields(t, who, map[string]string{"agent": "other"}); !reloaded.Load() || strings.Contains(string(who.Body), "edit_posts") {
+	if who.WantFields(t, map[string]string{"agent": "other"}); !reloaded.Load() || strings.Contains(string(who.Body), "edit_posts") {
 		t.Errorf("reloaded: %t; %v", reloaded.Load(), who)
 	}
 }
@@ -121,6 +122,6 @@ func TestAGrantThatIsTakenAwayWhileTheDatabaseIsLostStaysAway(t *testing.T) {
 	c.Agents = askerAgent + "drafter: {user: administrator}"
 	g.Reconfigure(t, c)
 	link.Mend()
-	gatewaytest.Eventually(t, "the gateway to recover", func() bool { return drafter.Do(t, "GET", whoamiURL, "").Status == http.StatusOK })
+	testkit.Eventually(t, "the gateway to recover", func() bool { return drafter.Do(t, "GET", whoamiURL, "").Status == http.StatusOK })
 	expect(t, drafter, lacks, outsideDraft)
 }

@@ -11,6 +11,7 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/wptest"
 )
 
@@ -93,7 +94,7 @@ func stallSaves(t *testing.T, site *wptest.Site) (awaitSave, release func()) {
 		for ($i = 0; $i < 1500 && !$wpdb->get_var("SELECT 1 FROM wp_options WHERE option_name = 'go_on'"); $i++) usleep(20000);
 	});`)
 	return func() {
-			gatewaytest.Eventually(t, "the save", func() bool { return len(site.Rows(t, "SELECT 1 FROM wp_posts WHERE post_title = 'once'")) > 0 })
+			testkit.Eventually(t, "the save", func() bool { return len(site.Rows(t, "SELECT 1 FROM wp_posts WHERE post_title = 'once'")) > 0 })
 		}, func() {
 			site.Exec(t, "INSERT INTO wp_options (option_name, option_value) VALUES ('go_on', '1')")
 		}

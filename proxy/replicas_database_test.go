@@ -12,6 +12,7 @@ import (
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/gatewaytest"
 	"wp-agent-gateway/internal/pgtest"
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/wptest"
 )
 
@@ -33,7 +34,7 @@ func TestReadsMakeNoDatabaseQuery(t *testing.T) {
 		return made
 	}
 	// Until the replica's next poll has seen a new token, it asks about it.
-	gatewaytest.Eventually(t, "the token to be known", func() bool { return queries(func() { agent.Allowed(t, "GET", postsURL, "") }) == nil })
+	testkit.Eventually(t, "the token to be known", func() bool { return queries(func() { agent.Allowed(t, "GET", postsURL, "") }) == nil })
 	if made := queries(func() {
 		for range 5 {
 			agent.Allowed(t, "GET", postsURL+"/{own_draft_post}", "")
@@ -63,7 +64,7 @@ func TestAReplicaThatLostTheDatabaseRefusesAndRecoversAlone(t *testing.T) {
 	awaitReadiness := func(status int) {
 		t.Helper()
 		for _, replica := range lost {
-			gatewaytest.Eventually(t, fmt.Sprint("/readyz to be ", status), func() bool { return replica.AdminGet(t, "/readyz").Status == status })
+			testkit.Eventually(t, fmt.Sprint("/readyz to be ", status), func() bool { return replica.AdminGet(t, "/readyz").Status == status })
 		}
 	}
 
@@ -77,7 +78,7 @@ func TestAReplicaThatLostTheDatabaseRefusesAndRecoversAlone(t *testing.T) {
 	address, _ := url.Parse(database)
 	password, _ := address.User.Password()
 	for _, replica := range lost {
-		gatewaytest.Eventually(t, "the log to tell of it", func() bool { return strings.Contains(replica.Log(), "the database cannot be read") })
+		testkit.Eventually(t, "the log to tell of it", func() bool { return strings.Contains(replica.Log(), "the database cannot be read") })
 		expect(t, at(replica, drafter), enforce.Unavailable, "GET "+postsURL)
 		expect(t, at(replica, drafter), enforce.Unavailable, "POST "+postsURL+" "+repeatedPost)
 		if said := replica.Log() + replica.AdminGet(t, "/readyz").String(); strings.Contains(said, password) {
@@ -95,7 +96,7 @@ func TestAReplicaThatLostTheDatabaseRefusesAndRecoversAlone(t *testing.T) {
 	for _, replica := range lost {
 		expect(t, at(replica, revoked), enforce.PrincipalUnavailable, "GET "+postsURL)
 		at(replica, drafter).Allowed(t, "POST", postsURL, repeatedPost)
-		gatewaytest.Eventually(t, "the log to tell of it", func() bool { return strings.Contains(replica.Log(), "the database answers again") })
+		testkit.Eventually(t, "the log to tell of it", func() bool { return strings.Contains(replica.Log(), "the database answers again") })
 	}
 	wantRepeatedPosts(t, site, "5")
 }

@@ -15,6 +15,7 @@ import (
 	"wp-agent-gateway/internal/approval"
 	"wp-agent-gateway/internal/gatewaytest"
 	"wp-agent-gateway/internal/pgtest"
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/undo"
 	"wp-agent-gateway/internal/wptest"
 )
@@ -97,7 +98,7 @@ func TestReplicasRotateAndDropKeysTogether(t *testing.T) {
 		t.Fatalf("dropping the new key revoked %v, %v", revoked, err)
 	}
 	for _, replica := range []*gatewaytest.Gateway{one, other} {
-		gatewaytest.Eventually(t, "the key to be dropped", func() bool { return at(replica, fresh).Do(t, "GET", whoamiURL, "").Status != http.StatusOK })
+		testkit.Eventually(t, "the key to be dropped", func() bool { return at(replica, fresh).Do(t, "GET", whoamiURL, "").Status != http.StatusOK })
 		expect(t, at(replica, fresh), enforce.PrincipalUnavailable, "POST "+postsURL+" "+repeatedPost)
 		at(replica, old).Allowed(t, "GET", postsURL, "")
 	}
@@ -142,9 +143,9 @@ func TestAnApprovalRunsOnceAndIsAnnouncedOnceAcrossReplicas(t *testing.T) {
 		})
 	}
 	all.Wait()
-	wantFields(t, at(other, asker).Allowed(t, "GET", statusURL+id, ""), map[string]string{"status": "accepted"})
+	at(other, asker).Allowed(t, "GET", statusURL+id, "").WantFields(t, map[string]string{"status": "accepted"})
 	wantRepeatedPosts(t, one.Site, "1")
-	gatewaytest.Eventually(t, "the events", func() bool { return len(events) >= 2 })
+	testkit.Eventually(t, "the events", func() bool { return len(events) >= 2 })
 	time.Sleep(time.Second)
 	if first, second := <-events, <-events; first == second || len(events) > 0 {
 		t.Errorf("the events are %s, %s and %d more", first, second, len(events))
@@ -169,7 +170,7 @@ func TestOneReplicaUndoesWhatAnotherWrote(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantFields(t, drafter.Allowed(t, "GET", postsURL+"/{own_draft_post}", ""), map[string]string{"title.rendered": "own_draft_post"})
+	drafter.Allowed(t, "GET", postsURL+"/{own_draft_post}", "").WantFields(t, map[string]string{"title.rendered": "own_draft_post"})
 }
 
 func TestAnEditCannotSlipInWhileAnotherReplicaPublishes(t *testing.T) {
@@ -184,7 +185,7 @@ func TestAnEditCannotSlipInWhileAnotherReplicaPublishes(t *testing.T) {
 		_, err := other.Desk().Accept(t.Context(), "operator", id)
 		accepted <- err
 	}()
-	gatewaytest.Eventually(t, "the publication", func() bool {
+	testkit.Eventually(t, "the publication", func() bool {
 		return len(one.Site.Rows(t, "SELECT 1 FROM wp_options WHERE option_name = 'dawdling'")) > 0
 	})
 	reply := drafter.Do(t, "POST", postsURL+"/{own_draft_post}", `{"content":"unreviewed"}`)

@@ -66,7 +66,7 @@ watched: {user: administrator, mode: observe}`})
 	}
 	expect(t, g.Agent(t, "person", "manage_options"), enforce.Unmapped, purge)
 	for _, name := range []string{"person", "app", "watched"} {
-		wantFields(t, expect(t, g.Agent(t, name), passes, purge), map[string]string{"purged": "true"})
+		expect(t, g.Agent(t, name), passes, purge).WantFields(t, map[string]string{"purged": "true"})
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/testkit"
 )
 
 // stall starts a request, and returns once the gateway has admitted it and asked for its body.
@@ -40,7 +41,7 @@ func TestWhatHappensWhileABodyArrivesBindsItsCall(t *testing.T) {
 			if _, err := g.State.Tokens.Revoke(t.Context(), a.TokenID); err != nil {
 				t.Fatal(err)
 			}
-			gatewaytest.Eventually(t, "the revocation", func() bool { return a.Do(t, "GET", whoamiURL, "").Status == 401 })
+			testkit.Eventually(t, "the revocation", func() bool { return a.Do(t, "GET", whoamiURL, "").Status == 401 })
 		}, enforce.PrincipalUnavailable},
 		{func(*gatewaytest.Agent) { g.Reconfigure(t, gatewaytest.Config{Agents: "slow: {user: administrator}"}) }, enforce.CapabilityNotPermitted},
 	} {
@@ -68,12 +69,12 @@ func TestAnAgentsUploadsUnderWayAreBoundedTogether(t *testing.T) {
 	third := func() enforce.Reason {
 		return person.Do(t, "POST", "/wp-json/wp/v2/users/me/application-passwords", strings.Repeat("c", 900), named...).Reason()
 	}
-	gatewaytest.Eventually(t, "a refusal", func() bool { return third() == enforce.RateLimited })
+	testkit.Eventually(t, "a refusal", func() bool { return third() == enforce.RateLimited })
 	for i, body := range bodies {
 		_ = body.Close()
 		<-replies[i]
 	}
-	gatewaytest.Eventually(t, "the room to come back", func() bool { return third() == enforce.NeverAllowed })
+	testkit.Eventually(t, "the room to come back", func() bool { return third() == enforce.NeverAllowed })
 }
 
 func TestACallerThatHangsUpIsNotBlamedOnTheSite(t *testing.T) {
@@ -84,9 +85,9 @@ func TestACallerThatHangsUpIsNotBlamedOnTheSite(t *testing.T) {
 	ctx, hangUp := context.WithCancel(t.Context())
 	request := person.Request(t, "GET", postsURL, "").WithContext(ctx)
 	go func() { _, _ = person.Send(request) }()
-	gatewaytest.Eventually(t, "the read", func() bool { return len(g.Site.Rows(t, "SELECT 1 FROM wp_options WHERE option_name = 'asked'")) > 0 })
+	testkit.Eventually(t, "the read", func() bool { return len(g.Site.Rows(t, "SELECT 1 FROM wp_options WHERE option_name = 'asked'")) > 0 })
 	hangUp()
-	gatewaytest.Eventually(t, "its record", func() bool {
+	testkit.Eventually(t, "its record", func() bool {
 		for entry := range audit.List(t.Context(), g.State.AuditDir, audit.Filter{}) {
 			if entry.Reason == string(enforce.CallerLeft) {
 				return true

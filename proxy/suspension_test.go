@@ -6,6 +6,7 @@ import (
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/testkit"
 )
 
 func suspendElsewhere(t *testing.T, g *gatewaytest.Gateway, agent string) {
@@ -20,7 +21,7 @@ func TestSuspensionByAnotherProcessBindsAndSurvivesARestart(t *testing.T) {
 	watched := g.Agent(t, "watched")
 	expect(t, watched, passes, "GET "+postsURL)
 	suspendElsewhere(t, g, "watched")
-	gatewaytest.Eventually(t, "the suspension", func() bool { return watched.Do(t, "GET", postsURL, "").Reason() == enforce.AgentSuspended })
+	testkit.Eventually(t, "the suspension", func() bool { return watched.Do(t, "GET", postsURL, "").Reason() == enforce.AgentSuspended })
 	g.Restart(t)
 	for _, request := range []string{publishNew, "GET " + postsURL, "GET " + whoamiURL, "GET " + statusURL + "apr_none"} {
 		expect(t, g.Agent(t, "watched"), enforce.AgentSuspended, request)
@@ -29,7 +30,7 @@ func TestSuspensionByAnotherProcessBindsAndSurvivesARestart(t *testing.T) {
 	if changed, err := secondGateway(t, g).Desk().Resume(t.Context(), "operator", "watched"); !changed || err != nil {
 		t.Fatalf("resuming: %t, %v", changed, err)
 	}
-	gatewaytest.Eventually(t, "the resumption", func() bool { return watched.Do(t, "GET", postsURL, "").Status == 200 })
+	testkit.Eventually(t, "the resumption", func() bool { return watched.Do(t, "GET", postsURL, "").Status == 200 })
 }
 
 func TestABudgetSuspendsTheAgentThatOverrunsIt(t *testing.T) {

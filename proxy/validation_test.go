@@ -23,7 +23,7 @@ func TestInvalidInputIsRefusedWithItsPathBeforeAnyHold(t *testing.T) {
 		publish + `{}`:                                "input",
 		remove + "?input[id]=seven":                   "input.id",
 	} {
-		wantFields(t, expect(t, asker, enforce.InvalidInput, request), map[string]string{"data.field": field})
+		expect(t, asker, enforce.InvalidInput, request).WantFields(t, map[string]string{"data.field": field})
 	}
 	if pending, err := g.Desk().Approvals.Pending(t.Context()); len(pending) != 0 || err != nil {
 		t.Errorf("%d invalid calls are held, %v", len(pending), err)
@@ -31,6 +31,6 @@ func TestInvalidInputIsRefusedWithItsPathBeforeAnyHold(t *testing.T) {
 	// Input that travels in the query is valid a second time, too.
 	for _, request := range []string{remove + "?input[id]={own_draft_post}", remove + ` {"input":{"id":{own_publish_post}}}`} {
 		acceptAs(t, g, heldID(t, asker, request), approval.Accepted)
-		wantFields(t, expect(t, asker, passes, request), map[string]string{"deleted": "true"})
+		expect(t, asker, passes, request).WantFields(t, map[string]string{"deleted": "true"})
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/wprest"
 )
 
@@ -24,14 +25,14 @@ func readBody(t *testing.T, method, contentType, body string, limits wprest.Limi
 func TestALongNameOverALongListIsNotMultiplied(t *testing.T) {
 	list := `{"` + strings.Repeat("k", 40_000) + `":[` + strings.Repeat(`"",`, 20_000) + `""]}`
 	call, err := readBody(t, "GET", "application/json", `{"a":`+list+`}`, roomy())
-	must(t, err)
+	testkit.Must(t, err)
 	r, err := call.Request(t.Context(), endpoint, false)
-	must(t, err)
+	testkit.Must(t, err)
 	if len(r.URL.RawQuery) > 100 || r.ContentLength < int64(len(list)) || call.Params.Query() != "" {
 		t.Errorf("a query of %d bytes and a body of %d", len(r.URL.RawQuery), r.ContentLength)
 	}
 	call, err = readBody(t, "GET", "application/json", `{"input":`+list+`}`, roomy())
-	must(t, err)
+	testkit.Must(t, err)
 	if err := call.InputInQuery(nil); !errors.Is(err, wprest.ErrTooLarge) {
 		t.Errorf("as an ability's input: %v", err)
 	}
@@ -52,7 +53,7 @@ func TestABodyOfCountlessSmallValuesIsRefused(t *testing.T) {
 		}
 	}
 	_, err := readBody(t, "POST", "application/json", `{"a":[`+strings.Repeat("0,", 90_000)+`0]}`, roomy())
-	must(t, err)
+	testkit.Must(t, err)
 }
 
 func TestJSONSentAsAFormIsRefusedWithoutBeingQuoted(t *testing.T) {

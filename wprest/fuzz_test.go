@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/wprest"
 )
 
@@ -53,9 +54,9 @@ func FuzzBatches(f *testing.F) {
 			return
 		}
 		written, err := batch.WithItems(items).Request(t.Context(), endpoint, true)
-		must(t, err)
+		testkit.Must(t, err)
 		again, err := readBack(t, written).Items(roomy())
-		must(t, err)
+		testkit.Must(t, err)
 		if !slices.EqualFunc(items, again, func(a, b *wprest.Call) bool { return describe(a) == describe(b) }) {
 			t.Errorf("%s came back as %s", describe(batch.WithItems(items)), describe(batch.WithItems(again)))
 		}

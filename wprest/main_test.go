@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/wptest"
 	"wp-agent-gateway/wprest"
 )
@@ -51,7 +52,7 @@ func (s sent) request() (*http.Request, error) {
 func (s sent) read(t testing.TB, limits wprest.Limits) (*wprest.Call, error) {
 	t.Helper()
 	r, err := s.request()
-	must(t, err)
+	testkit.Must(t, err)
 	call, err := wprest.Read(r, limits)
 	if err == nil {
 		t.Cleanup(call.Close)
@@ -62,7 +63,7 @@ func (s sent) read(t testing.TB, limits wprest.Limits) (*wprest.Call, error) {
 func (s sent) call(t testing.TB) *wprest.Call {
 	t.Helper()
 	call, err := s.read(t, roomy())
-	must(t, err)
+	testkit.Must(t, err)
 	return call
 }
 
@@ -83,11 +84,4 @@ func describe(call *wprest.Call) string {
 		words = append(words, file.Field+"="+file.Name+":"+string(content))
 	}
 	return strings.Join(words, " ")
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"wp-agent-gateway/internal/routing"
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/wptest"
 	"wp-agent-gateway/wprest"
 )
@@ -87,7 +88,7 @@ func TestPHPReadsEveryAcceptedQueryAsWeDo(t *testing.T) {
 		return $params;
 	}, explode("\n", stream_get_contents(STDIN))));`
 	var theirs []jsontext.Value
-	must(t, json.Unmarshal(wptest.Open(t).PHP(t, parse, []byte(strings.Join(queries, "\n"))), &theirs))
+	testkit.Must(t, json.Unmarshal(wptest.Open(t).PHP(t, parse, []byte(strings.Join(queries, "\n"))), &theirs))
 	if len(theirs) != len(queries) || len(queries) < 1000 {
 		t.Fatalf("PHP parsed %d of %d queries, want all of 1,000 or more", len(theirs), len(queries))
 	}
@@ -147,16 +148,16 @@ func asEchoed(t *testing.T, call *wprest.Call) jsontext.Value {
 		files[file.Field] = []string{file.Name, file.SHA256}
 	}
 	text, err := json.Marshal([]any{call.Method, call.Route, call.Params.Object(), files})
-	must(t, err)
+	testkit.Must(t, err)
 	return text
 }
 
 func send(t *testing.T, r *http.Request) []byte {
 	response, err := http.DefaultTransport.RoundTrip(r)
-	must(t, err)
+	testkit.Must(t, err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	must(t, err)
+	testkit.Must(t, err)
 	return body
 }
 
@@ -168,15 +169,15 @@ func TestFindChoosesTheHandlerThatWordPressRuns(t *testing.T) {
 		}
 	});`)
 	index, err := routing.ParseIndex(site.Direct(t, "", "GET", "/wp-json/", "").Body)
-	must(t, err)
+	testkit.Must(t, err)
 	for _, route := range []string{"/shop/v1/items/4", "/SHOP/v1/items/4", "/shop/V1/items/x", "/shop/v1/other", "/Shop/first"} {
 		call := &wprest.Call{Method: "GET", Route: route}
 		match, err := index.Bind(call)
-		must(t, err)
+		testkit.Must(t, err)
 		written, err := call.Request(t.Context(), site.URL+"/index.php", false)
-		must(t, err)
+		testkit.Must(t, err)
 		var ran string
-		must(t, json.Unmarshal(send(t, written), &ran))
+		testkit.Must(t, json.Unmarshal(send(t, written), &ran))
 		if match == nil || match.Template != routing.Template(ran) {
 			t.Errorf("%s: bound to %+v, and WordPress ran %s", route, match, ran)
 		}

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/wprest"
 )
 
@@ -135,7 +136,7 @@ func TestEachLimitAdmitsItsSizeAndNoMore(t *testing.T) {
 		for _, chunked := range []bool{false, true} {
 			for _, size := range []int{row.most, row.most + 1} {
 				r, err := row.ofSize(size).request()
-				must(t, err)
+				testkit.Must(t, err)
 				if chunked {
 					r.ContentLength = -1
 				}
@@ -155,7 +156,7 @@ func TestABodyThatStallsIsTooSlowUnlessItIsDeclaredTooLarge(t *testing.T) {
 	for _, header := range []string{jsonType, multipartType, attachment} {
 		for length, want := range map[int64]error{10: wprest.ErrTooSlow, 1 << 30: wprest.ErrTooLarge} {
 			r, err := sent{"POST " + posts, header, ""}.request()
-			must(t, err)
+			testkit.Must(t, err)
 			r.Body, r.ContentLength = io.NopCloser(iotest.ErrReader(os.ErrDeadlineExceeded)), length
 			if _, err := wprest.Read(r, roomy()); !errors.Is(err, want) {
 				t.Errorf("%s of %d bytes: got %v, want %v", header, length, err, want)
@@ -168,7 +169,7 @@ func TestUploadsLeaveNothingInTheSpoolDirectory(t *testing.T) {
 	limits := roomy()
 	limits.SpoolDir = t.TempDir()
 	_, err := sent{"POST " + posts, attachment, "x"}.read(t, limits)
-	must(t, err)
+	testkit.Must(t, err)
 	if left, err := os.ReadDir(limits.SpoolDir); err != nil || len(left) > 0 {
 		t.Errorf("found %v, %v", left, err)
 	}
@@ -179,7 +180,7 @@ func TestBatchItemsAreReadAsStrictlyAsAnyCall(t *testing.T) {
 		return sent{"POST /wp-json/batch/v1", jsonType, `{"requests":[` + requests + `]}`}.call(t).Items(roomy())
 	}
 	items, err := read(`{"path":"/a/?x=1","body":{"y":null},"headers":{"Cookie":"c"}},{"method":"DELETE","path":"/b"}`)
-	must(t, err)
+	testkit.Must(t, err)
 	if got, want := describe(items[0])+", "+describe(items[1]), `POST /a {"x":"1","y":null}, DELETE /b {}`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

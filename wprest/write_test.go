@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/wprest"
 )
 
@@ -34,11 +35,11 @@ func TestACallIsWrittenInOneSpelling(t *testing.T) {
 		{sent{"POST /wp-json/a?b=1", formType + "\n" + attachment, "c=2"}, true, `POST rest_route=/a&b=1 application/octet-stream c=2`},
 	} {
 		r, err := row.sent.call(t).Request(t.Context(), endpoint, row.writes)
-		must(t, err)
+		testkit.Must(t, err)
 		got := r.Method + " " + nonce.ReplaceAllString(r.URL.RawQuery, "NONCE")
 		if r.Body != nil {
 			body, err := io.ReadAll(r.Body)
-			must(t, err)
+			testkit.Must(t, err)
 			got += " " + r.Header.Get("Content-Type") + " " + string(body)
 		}
 		if got != row.want {

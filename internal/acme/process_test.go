@@ -169,11 +169,7 @@ func get(t *testing.T, url string) string {
 
 func await(t *testing.T, what string, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(50 * time.Second); !done(); time.Sleep(25 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("waited in vain for %s", what)
-		}
-	}
+	testkit.Within(t, 50*time.Second, what, done)
 }
 
 func wantText(t *testing.T, got any, want string) {

@@ -71,13 +71,13 @@ func TestOneBudgetCoversEveryDoor(t *testing.T) {
 	g := start(t, siteRules)
 	byDefault, byCustom := open(t, g, "thrifty", defaultURL), open(t, g, "thrifty", customURL)
 	// What the site turns away costs nothing.
-	wantFields(t, byDefault.send(t, execute("lab/forbidden", `{}`)), map[string]string{"result.isError": "true"})
-	wantFields(t, byCustom.send(t, toolCall("lab-forbidden", `{}`)), map[string]string{"result.isError": "true"})
+	byDefault.send(t, execute("lab/forbidden", `{}`)).WantFields(t, map[string]string{"result.isError": "true"})
+	byCustom.send(t, toolCall("lab-forbidden", `{}`)).WantFields(t, map[string]string{"result.isError": "true"})
 
 	byDefault.Allowed(t, "POST", runURL("lab/draft-post"), `{"input":{"title":"a"}}`)
 	byDefault.expect(t, passes, execute("lab/draft-post", `{"title":"b"}`))
 	// What fails may have done its work.
-	wantFields(t, byCustom.send(t, toolCall("lab-fails", `{}`)), map[string]string{"result.isError": "true"})
+	byCustom.send(t, toolCall("lab-fails", `{}`)).WantFields(t, map[string]string{"result.isError": "true"})
 
 	reply := byCustom.expect(t, enforce.BudgetExhausted, toolCall("lab-draft-post", `{"title":"c"}`))
 	if text := reply.Text("result.content.0.text"); !strings.Contains(text, "Do not try again for") {
@@ -126,7 +126,7 @@ func TestAHeldCallRunsOnceWhenAccepted(t *testing.T) {
 		if id == "" || !strings.Contains(held.Text("result.content.0.text"), id) || held.Get("result.structuredContent") != nil {
 			t.Fatalf("%v, want only a text that names the approval", held)
 		}
-		wantFields(t, detail(s.expect(t, enforce.ApprovalRequired, row.message)), map[string]string{"data.approval.id": id})
+		detail(s.expect(t, enforce.ApprovalRequired, row.message)).WantFields(t, map[string]string{"data.approval.id": id})
 
 		g.Restart(t) // and so with another session at the site
 		if a, err := g.Desk().Accept(t.Context(), "operator", id); err != nil || a.Status != approval.Accepted {
@@ -139,8 +139,8 @@ func TestAHeldCallRunsOnceWhenAccepted(t *testing.T) {
 		if _, err := g.Desk().Accept(t.Context(), "operator", id); !errors.Is(err, approval.ErrDecided) {
 			t.Errorf("accepting again gave %v", err)
 		}
-		wantFields(t, s.expect(t, passes, strings.Replace(row.message, `"id":7`, `"id":"later"`, 1)), map[string]string{"id": "later", row.deleted: "true"})
-		wantFields(t, s.Allowed(t, "GET", "/_gateway/v1/approvals/"+id, ""), map[string]string{"status": "accepted", "result.body." + row.deleted: "true"})
+		s.expect(t, passes, strings.Replace(row.message, `"id":7`, `"id":"later"`, 1)).WantFields(t, map[string]string{"id": "later", row.deleted: "true"})
+		s.Allowed(t, "GET", "/_gateway/v1/approvals/"+id, "").WantFields(t, map[string]string{"status": "accepted", "result.body." + row.deleted: "true"})
 		if sent := g.Site.Requests(t); len(sent) != 0 {
 			t.Errorf("the site was sent %+v after the call had run", sent)
 		}
@@ -174,9 +174,10 @@ func TestARepeatWithItsKeyRunsOnce(t *testing.T) {
 func TestPromptsAndResourcesAreJudgedAsTheirAbilities(t *testing.T) {
 	g := start(t, siteRules)
 	s := open(t, g, "reader", defaultURL)
-	wantFields(t, s.expect(t, passes, request("resources/read", `{"uri":"lab://open"}`)), map[string]string{"result.contents.0.text": "open"})
-	wantFields(t, s.expect(t, passes, request("prompts/get", `{"name":"lab-open-prompt","arguments":{"topic":"tea"}}`)),
+	s.expect(t, passes, request("resources/read", `{"uri":"lab://open"}`)).WantFields(t, map[string]string{"result.contents.0.text": "open"})
+	s.expect(t, passes, request("prompts/get", `{"name":"lab-open-prompt","arguments":{"topic":"tea"}}`)).WantFields(t,
 		map[string]string{"result.messages.0.content.text": "tea"})
+
 	s.expect(t, passes, request("prompts/get", `{"name":"lab-open-prompt"}`))
 
 	for message, ability := range map[string]string{
@@ -185,15 +186,15 @@ func TestPromptsAndResourcesAreJudgedAsTheirAbilities(t *testing.T) {
 		execute("lab/closed-resource", `{}`):                                             "lab/closed-resource",
 		toolCall("mcp-adapter-get-ability-info", `{"ability_name":"lab/closed-prompt"}`): "lab/closed-prompt",
 	} {
-		wantFields(t, detail(s.expect(t, enforce.CapabilityNotPermitted, message)), map[string]string{"data.ability_name": ability, "data.required_capability": "manage_options"})
+		detail(s.expect(t, enforce.CapabilityNotPermitted, message)).WantFields(t, map[string]string{"data.ability_name": ability, "data.required_capability": "manage_options"})
 	}
 	s.expect(t, enforce.InvalidInput, request("prompts/get", `{"name":"lab-open-prompt","arguments":{"topic":[]}}`))
-	wantFields(t, s.expect(t, passes, toolCall("mcp-adapter-get-ability-info", `{"ability_name":"lab/count-posts"}`)), map[string]string{"result.structuredContent.name": "lab/count-posts"})
+	s.expect(t, passes, toolCall("mcp-adapter-get-ability-info", `{"ability_name":"lab/count-posts"}`)).WantFields(t, map[string]string{"result.structuredContent.name": "lab/count-posts"})
 }
 
 func TestInputThatIsNoObjectTravelsWrapped(t *testing.T) {
 	s := open(t, start(t, siteRules), "reader", customURL)
-	wantFields(t, s.expect(t, passes, toolCall("lab-echo", `{"input":"é \"a\""}`)), map[string]string{"result.structuredContent.result": `é "a"`})
+	s.expect(t, passes, toolCall("lab-echo", `{"input":"é \"a\""}`)).WantFields(t, map[string]string{"result.structuredContent.result": `é "a"`})
 	s.expect(t, enforce.InvalidInput, toolCall("lab-echo", `{"input":1}`))
 	s.expect(t, enforce.InvalidInput, toolCall("lab-echo", `{"input":"a","more":1}`))
 }

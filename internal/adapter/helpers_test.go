@@ -112,24 +112,9 @@ func detail(reply gatewaytest.Reply) gatewaytest.Reply {
 	return gatewaytest.Reply{Body: rawjson.At(reply.Body, "error", "data")}
 }
 
-func wantFields(t *testing.T, reply gatewaytest.Reply, fields map[string]string) {
-	t.Helper()
-	for path, want := range fields {
-		if got := reply.Text(path); got != want {
-			t.Errorf("%s is %q, want %q, in %v", path, got, want, reply)
-		}
-	}
-}
-
 // column joins one field of each entry of a list, in the order of the alphabet.
 func column(reply gatewaytest.Reply, path, field string) string {
-	entries, _ := reply.Get(path).([]any)
-	values := make([]string, len(entries))
-	for i := range entries {
-		values[i] = reply.Text(fmt.Sprint(path, ".", i, ".", field))
-	}
-	slices.Sort(values)
-	return strings.Join(values, " ")
+	return strings.Join(slices.Sorted(slices.Values(reply.Column(path, field))), " ")
 }
 
 func lastRecord(t *testing.T, g *gatewaytest.Gateway, reply gatewaytest.Reply) audit.Record {

@@ -70,7 +70,7 @@ func TestAnOperatorCanTieANameAndMapAHiddenAbility(t *testing.T) {
 	g := start(t, "abilities: {lab/hidden: {requires: [edit_posts], write: false}}\n"+servers)
 	s := open(t, g, "drafter", customURL)
 	s.expect(t, enforce.CapabilityNotPermitted, toolCall("shop-order-list", `{}`))
-	wantFields(t, s.expect(t, passes, toolCall("lab-hidden", `{}`)), map[string]string{"result.structuredContent.ran": "lab/hidden"})
+	s.expect(t, passes, toolCall("lab-hidden", `{}`)).WantFields(t, map[string]string{"result.structuredContent.ran": "lab/hidden"})
 	if tools := column(s.send(t, request("tools/list", `{}`)), "result.tools", "name"); !strings.Contains(tools, "lab-hidden") || strings.Contains(tools, "shop") {
 		t.Errorf("the tools are %q", tools)
 	}

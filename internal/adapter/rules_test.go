@@ -28,7 +28,7 @@ func TestTheTextFalseDoesNotEvadeAConditionalRule(t *testing.T) {
 	}
 	g := start(t, fmt.Sprintf("rule_packs: [%q]", pack))
 	// The adapter, unlike REST, hands the ability the text as it came, and PHP takes that for true.
-	wantFields(t, open(t, g, "person", defaultURL).expect(t, passes, execute("lab/announce", `{"loud":"false"}`)),
+	open(t, g, "person", defaultURL).expect(t, passes, execute("lab/announce", `{"loud":"false"}`)).WantFields(t,
 		map[string]string{"result.structuredContent.data.loud": "true"})
 
 	s := open(t, g, "drafter", defaultURL)
@@ -37,7 +37,7 @@ func TestTheTextFalseDoesNotEvadeAConditionalRule(t *testing.T) {
 		s.Refused(t, enforce.CapabilityNotPermitted, "POST", runURL("lab/announce"), `{"input":{"loud":`+loud+`}}`)
 	}
 	for _, loud := range []string{`false`, `0`, `"0"`} {
-		wantFields(t, s.expect(t, passes, execute("lab/announce", `{"loud":`+loud+`}`)), map[string]string{"result.structuredContent.data.loud": "false"})
+		s.expect(t, passes, execute("lab/announce", `{"loud":`+loud+`}`)).WantFields(t, map[string]string{"result.structuredContent.data.loud": "false"})
 	}
 }
 

@@ -58,7 +58,7 @@ func TestNoDisguiseReachesAServer(t *testing.T) {
 			}
 			g.Site.Requests(t)
 			for _, s := range sessions {
-				wantFields(t, s.expect(t, row.reason, row.body), map[string]string{"error.code": row.code})
+				s.expect(t, row.reason, row.body).WantFields(t, map[string]string{"error.code": row.code})
 			}
 			for _, sent := range g.Site.Requests(t) {
 				if sent.Route == adapter.DefaultRoute || sent.Route == "/acme/v1/tools" {
@@ -193,7 +193,7 @@ func TestTheTransportAnswersAsClientsExpect(t *testing.T) {
 	if _, err := g.Desk().Suspend(t.Context(), "operator", "drafter", ""); err != nil {
 		t.Fatal(err)
 	}
-	wantFields(t, s.expect(t, enforce.AgentSuspended, publish), map[string]string{"id": "7", "result.isError": "true"})
+	s.expect(t, enforce.AgentSuspended, publish).WantFields(t, map[string]string{"id": "7", "result.isError": "true"})
 }
 
 func TestASiteWithoutTheAdapterIsNamedAsTheCause(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/testkit"
 )
 
 // fill commits now and then, as a tight loop would otherwise outrun the disk.
@@ -16,10 +17,10 @@ func fill(b *testing.B, l *Log, more func(i int) bool) {
 			b.Fatal(err)
 		}
 		if i%10_000 == 0 {
-			must(b, l.Commit())
+			testkit.Must(b, l.Commit())
 		}
 	}
-	must(b, l.Close())
+	testkit.Must(b, l.Close())
 }
 
 func BenchmarkAppend(b *testing.B) {
@@ -58,7 +59,7 @@ func benchmarkReading(b *testing.B, read func(dir string)) {
 func BenchmarkVerify(b *testing.B) {
 	benchmarkReading(b, func(dir string) {
 		_, err := Verify(dir, testKey)
-		must(b, err)
+		testkit.Must(b, err)
 	})
 }
 

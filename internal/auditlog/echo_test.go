@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/testkit"
 )
 
 // outlet is a writer that fails on request, and remembers what the echo reported last.
@@ -43,11 +44,11 @@ func TestEchoCopiesEachNewLineOnceThroughAFailure(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dir, o := t.TempDir(), &outlet{fault: syscall.EPIPE}
 		l := openOn(t, new(disk), dir, Options{RotateSize: 1000})
-		must(t, l.Commit(call("earlier")))
+		testkit.Must(t, l.Commit(call("earlier")))
 		echo, err := StartEcho(dir, o, o.report)
-		must(t, err)
+		testkit.Must(t, err)
 		for _, r := range numbered(4) {
-			must(t, l.Commit(r))
+			testkit.Must(t, l.Commit(r))
 			pass(time.Second)
 		}
 		if err := o.set(&o.reported, nil); !errors.Is(err, syscall.EPIPE) {
@@ -55,7 +56,7 @@ func TestEchoCopiesEachNewLineOnceThroughAFailure(t *testing.T) {
 		}
 		_ = o.set(&o.fault, nil)
 		writeChain(t, dir, Options{}, call("a command's"))
-		must(t, echo.Close())
+		testkit.Must(t, echo.Close())
 		var want []byte
 		for _, e := range listed(t, dir, audit.Filter{})[1:] {
 			want = append(append(want, e.Line...), '\n')
@@ -72,7 +73,7 @@ func TestAStalledReaderIsReportedAndHoldsUpNothing(t *testing.T) {
 		reader, writer := io.Pipe()
 		defer reader.Close()
 		echo, err := StartEcho(dir, writer, o.report)
-		must(t, err)
+		testkit.Must(t, err)
 		writeChain(t, dir, Options{}, call("a"))
 		pass(5 * time.Second)
 		writeChain(t, dir, Options{}, call("b"))

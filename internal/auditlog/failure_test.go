@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/testkit"
 )
 
 func TestFailingDiskRefusesCallsKeepsTheBufferAndRecovers(t *testing.T) {
@@ -32,10 +33,10 @@ func TestFailingDiskRefusesCallsKeepsTheBufferAndRecovers(t *testing.T) {
 					dir, d := t.TempDir(), new(disk)
 					l := openOn(t, d, dir, Options{OnFailure: func(error) { failures.Add(1) }})
 					for _, id := range before {
-						must(t, l.Commit(call(id)))
+						testkit.Must(t, l.Commit(call(id)))
 					}
 					row.set(d, true)
-					must(t, l.Append(call("buffered")))
+					testkit.Must(t, l.Append(call("buffered")))
 					errs := []error{l.Commit(write("never ran", audit.Running), write("never ran", audit.Running))}
 					pass(2 * time.Second)
 					errs = append(errs, l.Err(), l.Append(write("outcome", audit.Success)), l.Commit(write("refused", audit.Running)))
@@ -50,7 +51,7 @@ func TestFailingDiskRefusesCallsKeepsTheBufferAndRecovers(t *testing.T) {
 
 					row.set(d, false)
 					pass(time.Second)
-					must(t, l.Commit(call("after")))
+					testkit.Must(t, l.Commit(call("after")))
 					summary := wantLog(t, dir, slices.Concat(before, []string{"buffered", "outcome", "audit.resume", "after"})...)
 					if summary.Chains != 1 || len(summary.Torn) > 0 || failures.Load() != 1 {
 						t.Errorf("%+v, with %d failures reported", summary, failures.Load())
@@ -67,28 +68,28 @@ func TestLosingTheFileRefusesACommitAndStartsANewChain(t *testing.T) {
 		damage   func(t *testing.T, dir, path string)
 		survives []string
 	}{
-		{"file removed", func(t *testing.T, _, path string) { must(t, os.Remove(path)) }, nil},
-		{"directory removed", func(t *testing.T, dir, _ string) { must(t, os.RemoveAll(dir)) }, nil},
-		{"file emptied", func(t *testing.T, _, path string) { must(t, os.Truncate(path, 0)) }, nil},
+		{"file removed", func(t *testing.T, _, path string) { testkit.Must(t, os.Remove(path)) }, nil},
+		{"directory removed", func(t *testing.T, dir, _ string) { testkit.Must(t, os.RemoveAll(dir)) }, nil},
+		{"file emptied", func(t *testing.T, _, path string) { testkit.Must(t, os.Truncate(path, 0)) }, nil},
 		{"file replaced by a copy", func(t *testing.T, _, path string) {
 			writeFile(t, path+".new", readFile(t, path))
-			must(t, os.Rename(path+".new", path))
+			testkit.Must(t, os.Rename(path+".new", path))
 		}, []string{"before"}},
 	} {
 		t.Run(row.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				dir := t.TempDir()
 				l := openOn(t, new(disk), dir, Options{})
-				must(t, l.Commit(call("before")))
+				testkit.Must(t, l.Commit(call("before")))
 				pass(time.Second)
 				path := filesIn(t, dir)[0]
 				row.damage(t, dir, path)
-				must(t, l.Append(call("buffered")))
+				testkit.Must(t, l.Append(call("buffered")))
 				if l.Commit(write("never ran", audit.Running)) == nil || l.Err() == nil {
 					t.Fatal("the loss went unnoticed")
 				}
 				pass(time.Second)
-				must(t, l.Err())
+				testkit.Must(t, l.Err())
 				wantLog(t, dir, append(row.survives, "buffered", "audit.resume")...)
 				if entries := listed(t, dir, audit.Filter{}); !strings.Contains(entries[len(entries)-1].Detail, path) {
 					t.Errorf("the lost file is not named: %s", entries[len(entries)-1].Line)
@@ -102,15 +103,15 @@ func TestIdleLogNoticesAMovedDirectoryAndGoesOnWhenItIsBack(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dir := t.TempDir()
 		l := openOn(t, new(disk), dir, Options{})
-		must(t, l.Commit(call("before")))
-		must(t, os.Rename(dir, dir+".away"))
+		testkit.Must(t, l.Commit(call("before")))
+		testkit.Must(t, os.Rename(dir, dir+".away"))
 		writeFile(t, dir, "")
 		pass(time.Second)
 		if err := l.Err(); !errors.Is(err, syscall.ENOTDIR) {
 			t.Fatalf("Err is %v", err)
 		}
-		must(t, os.Remove(dir))
-		must(t, os.Rename(dir+".away", dir))
+		testkit.Must(t, os.Remove(dir))
+		testkit.Must(t, os.Rename(dir+".away", dir))
 		pass(time.Second)
 		if summary := wantLog(t, dir, "before", "audit.resume"); summary.Chains != 1 || summary.Files != 2 {
 			t.Errorf("%+v", summary)
@@ -154,14 +155,14 @@ func TestCloseSavesWhatItCanAndReportsALoss(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dir, d := t.TempDir(), new(disk)
 		l := openOn(t, d, dir, Options{})
-		must(t, l.Commit(call("removed")))
-		must(t, os.Remove(filesIn(t, dir)[0]))
-		must(t, l.Append(call("saved")))
-		must(t, l.Close())
+		testkit.Must(t, l.Commit(call("removed")))
+		testkit.Must(t, os.Remove(filesIn(t, dir)[0]))
+		testkit.Must(t, l.Append(call("saved")))
+		testkit.Must(t, l.Close())
 
 		l = openOn(t, d, dir, Options{})
 		d.full.Store(true)
-		must(t, l.Append(call("lost")))
+		testkit.Must(t, l.Append(call("lost")))
 		if err := l.Close(); !errors.Is(err, syscall.ENOSPC) {
 			t.Errorf("Close returned %v", err)
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/testkit"
 )
 
 func TestALastingFloodGetsAMinutesWorthOfShortRecordsAnHour(t *testing.T) {
@@ -15,12 +16,12 @@ func TestALastingFloodGetsAMinutesWorthOfShortRecordsAnHour(t *testing.T) {
 		l := openOn(t, new(disk), dir, Options{UnauthenticatedPerSecond: 1})
 		for range 2 {
 			for range 100 {
-				must(t, l.AppendUnauthenticated(audit.Record{Decision: audit.Deny, Route: strings.Repeat("/long", 1000)}))
+				testkit.Must(t, l.AppendUnauthenticated(audit.Record{Decision: audit.Deny, Route: strings.Repeat("/long", 1000)}))
 				time.Sleep(time.Second)
 			}
 			time.Sleep(time.Hour - 100*time.Second)
 		}
-		must(t, l.Close())
+		testkit.Must(t, l.Close())
 		own, counted := 0, 0
 		for _, entry := range listed(t, dir, audit.Filter{Decision: audit.Deny}) {
 			if counted += entry.Count; entry.Count == 0 {

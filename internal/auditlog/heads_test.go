@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/testkit"
 )
 
 // keeper keeps heads in memory, and hangs on request.
@@ -83,7 +84,7 @@ func TestAHeadShowsAChainThatWasRewrittenWithTheKey(t *testing.T) {
 	dir, k := t.TempDir(), new(keeper)
 	writeChain(t, dir, Options{Heads: k}, call("true"))
 	s, err := newSealer(testKey)
-	must(t, err)
+	testkit.Must(t, err)
 	line := listed(t, dir, audit.Filter{})[0].Line
 	covered, h := []byte(strings.Replace(string(line[:len(line)-macTail]), "true", "false", 1)), new(head)
 	s.advance(h, covered)
@@ -121,13 +122,13 @@ func TestAHangingKeeperStopsNoRecordAndGetsEveryChainLater(t *testing.T) {
 		var failing atomic.Bool
 		k.hangs.Store(true)
 		l := openOn(t, new(disk), dir, Options{Heads: k, OnHeads: func(err error) { failing.Store(err != nil) }})
-		must(t, l.Commit(call("lost")))
+		testkit.Must(t, l.Commit(call("lost")))
 		pass(2 * time.Second)
 		lost := listed(t, dir, audit.Filter{})[0].Chain
-		must(t, os.Remove(filesIn(t, dir)[0]))
+		testkit.Must(t, os.Remove(filesIn(t, dir)[0]))
 		pass(10 * time.Second)
 		start := time.Now()
-		if must(t, l.Commit(call("after"))); time.Since(start) > 0 || !failing.Load() {
+		if testkit.Must(t, l.Commit(call("after"))); time.Since(start) > 0 || !failing.Load() {
 			t.Errorf("Commit took %v, and failing is %v", time.Since(start), failing.Load())
 		}
 		k.hangs.Store(false)
@@ -145,7 +146,7 @@ func TestADirectoryAnswersOnlyForItsOwnHeads(t *testing.T) {
 	writeChain(t, here, Options{Heads: k, Directory: "here"}, call("b"))
 	writeChain(t, there, Options{Heads: k, Directory: "there"}, call("c"))
 	for _, name := range []string{"renamed", "here"} { // The second time, no chain is left to go by.
-		must(t, os.Remove(filesIn(t, here)[0]))
+		testkit.Must(t, os.Remove(filesIn(t, here)[0]))
 		if own, others, err := HeadsOf(here, name, k.heads()); err != nil || len(own) != 2 || len(others) != 1 {
 			t.Errorf("as %s: %+v and %+v, %v", name, own, others, err)
 		}

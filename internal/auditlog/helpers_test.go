@@ -14,18 +14,12 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/testkit"
 )
 
 const sampleJWT = "eyJhbGciOiJFZERTQSJ9.eyJzdWIiOiJ3cml0ZXIifQ.c2lnbmF0dXJl"
 
 var testKey = []byte("0123456789abcdef0123456789abcdef")
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func call(id string) audit.Record {
 	return audit.Record{
@@ -86,7 +80,7 @@ func (f diskFile) Truncate(size int64) error {
 func openOn(t testing.TB, d *disk, dir string, opts Options) *Log {
 	t.Helper()
 	l, err := open(dir, testKey, opts, d.create)
-	must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { _ = l.Close() })
 	return l
 }
@@ -94,9 +88,9 @@ func openOn(t testing.TB, d *disk, dir string, opts Options) *Log {
 func writeChain(t testing.TB, dir string, opts Options, records ...audit.Record) {
 	t.Helper()
 	l, err := Open(dir, testKey, opts)
-	must(t, err)
-	must(t, l.Commit(records...))
-	must(t, l.Close())
+	testkit.Must(t, err)
+	testkit.Must(t, l.Commit(records...))
+	testkit.Must(t, l.Close())
 }
 
 // pass lets time go by on the fake clock of a synctest bubble.
@@ -108,7 +102,7 @@ func pass(d time.Duration) {
 func listed(t testing.TB, dir string, f audit.Filter) (entries []audit.Entry) {
 	t.Helper()
 	for e, err := range audit.List(t.Context(), dir, f) {
-		must(t, err)
+		testkit.Must(t, err)
 		entries = append(entries, e)
 	}
 	return entries
@@ -125,7 +119,7 @@ func labels(entries []audit.Entry) (out []string) {
 func wantLog(t testing.TB, dir string, want ...string) audit.Summary {
 	t.Helper()
 	summary, err := Verify(dir, testKey)
-	must(t, err)
+	testkit.Must(t, err)
 	if got := labels(listed(t, dir, audit.Filter{})); !slices.Equal(got, want) || summary.Records != len(want) {
 		t.Fatalf("listed %q and verified %d, want %q", got, summary.Records, want)
 	}
@@ -135,20 +129,20 @@ func wantLog(t testing.TB, dir string, want ...string) audit.Summary {
 func filesIn(t testing.TB, dir string) []string {
 	t.Helper()
 	paths, err := filepath.Glob(filepath.Join(dir, "*"))
-	must(t, err)
+	testkit.Must(t, err)
 	return paths
 }
 
 func readFile(t testing.TB, path string) string {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Clean(path))
-	must(t, err)
+	testkit.Must(t, err)
 	return string(data)
 }
 
 func writeFile(t testing.TB, path, text string) {
 	t.Helper()
-	must(t, os.WriteFile(path, []byte(text), 0o600))
+	testkit.Must(t, os.WriteFile(path, []byte(text), 0o600))
 }
 
 func numbered(n int) (records []audit.Record) {

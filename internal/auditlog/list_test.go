@@ -14,6 +14,7 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/internal/logfile"
+	"wp-agent-gateway/internal/testkit"
 )
 
 func TestListMergesChainsByTimeAndFilters(t *testing.T) {
@@ -23,7 +24,7 @@ func TestListMergesChainsByTimeAndFilters(t *testing.T) {
 		records := numbered(5)
 		records[1].Decision, records[2].Principal, records[3].Principal.AgentID = audit.Deny, nil, "reader"
 		for i, r := range records {
-			must(t, logs[i%2].Commit(r))
+			testkit.Must(t, logs[i%2].Commit(r))
 			pass(time.Second)
 		}
 		for filter, want := range map[audit.Filter]string{
@@ -50,7 +51,7 @@ func TestListKeepsFewFilesOpenAmongThousandsOfChains(t *testing.T) {
 	openFiles := func() int { return len(filesIn(t, "/dev/fd")) }
 	before, n := openFiles(), 0
 	for e, err := range audit.List(t.Context(), dir, audit.Filter{}) {
-		must(t, err)
+		testkit.Must(t, err)
 		if e.Time.Unix() != int64(n/2+1) || n%500 == 0 && openFiles() > before+2 {
 			t.Fatalf("record %d is of %v, with %d more files open", n, e.Time, openFiles()-before)
 		}
@@ -114,11 +115,11 @@ func TestFollowSeesNewRecordsNewChainsAndFinishedLines(t *testing.T) {
 		}
 		pass(time.Second)
 		l := openOn(t, new(disk), dir, Options{})
-		must(t, l.Commit(call("first"), audit.Record{Decision: audit.Deny}))
+		testkit.Must(t, l.Commit(call("first"), audit.Record{Decision: audit.Deny}))
 		want("first")
 		writeChain(t, dir, Options{}, call("new chain"))
 		want("new chain")
-		must(t, l.Append(call("second")))
+		testkit.Must(t, l.Append(call("second")))
 		want("second")
 
 		path := filepath.Join(dir, "slow.jsonl")
@@ -127,8 +128,8 @@ func TestFollowSeesNewRecordsNewChainsAndFinishedLines(t *testing.T) {
 		pass(time.Second)
 		writeFile(t, path, line)
 		want("slow")
-		must(t, os.Remove(path))
-		must(t, l.Append(call("third")))
+		testkit.Must(t, os.Remove(path))
+		testkit.Must(t, l.Append(call("third")))
 		want("third")
 	})
 }

@@ -17,17 +17,18 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/testkit"
 )
 
 func TestAppendReachesDiskWithinASecondAndOnClose(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dir := t.TempDir()
 		l := openOn(t, new(disk), dir, Options{})
-		must(t, l.Append(call("a")))
+		testkit.Must(t, l.Append(call("a")))
 		pass(time.Second)
 		wantLog(t, dir, "a")
-		must(t, l.Append(call("b")))
-		must(t, l.Close())
+		testkit.Must(t, l.Append(call("b")))
+		testkit.Must(t, l.Close())
 		wantLog(t, dir, "a", "b")
 		for _, err := range []error{l.Append(call("c")), l.Commit(call("c")), l.AppendUnauthenticated(audit.Record{Decision: audit.Deny}), l.Err()} {
 			if !errors.Is(err, errClosed) {
@@ -46,7 +47,7 @@ func TestFilesAppearWithTheFirstRecordAndAreOwnerOnly(t *testing.T) {
 	writeChain(t, dir, Options{}, call("a"))
 	for path, want := range map[string]os.FileMode{dir: 0o700, filesIn(t, dir)[0]: 0o600} {
 		info, err := os.Stat(path)
-		must(t, err)
+		testkit.Must(t, err)
 		if info.Mode().Perm() != want {
 			t.Errorf("%s has mode %v, want %v", path, info.Mode(), want)
 		}
@@ -77,12 +78,12 @@ func TestCommitsShareAnFsyncThatAppendDoesNotWaitFor(t *testing.T) {
 			})
 		}
 		synctest.Wait()
-		must(t, l.Append(call("a")))
+		testkit.Must(t, l.Append(call("a")))
 		if time.Since(start) != 0 {
 			t.Error("Append waited for the fsync")
 		}
 		wg.Wait()
-		must(t, l.Close())
+		testkit.Must(t, l.Close())
 		if n := d.syncs.Load(); n > 2 {
 			t.Errorf("50 commits took %d fsyncs", n)
 		}
@@ -98,15 +99,15 @@ func TestUnauthenticatedFloodBecomesOneCountASecond(t *testing.T) {
 		known.Decision = audit.Deny
 		for second := range 2 {
 			for range 100 + second {
-				must(t, l.AppendUnauthenticated(audit.Record{RequestID: "u", Decision: audit.Deny, Reason: "principal_unavailable", Status: 401}))
+				testkit.Must(t, l.AppendUnauthenticated(audit.Record{RequestID: "u", Decision: audit.Deny, Reason: "principal_unavailable", Status: 401}))
 			}
-			must(t, l.AppendUnauthenticated(known))
+			testkit.Must(t, l.AppendUnauthenticated(known))
 			if second == 0 {
 				pass(time.Second)
 				wantLog(t, dir, "u", "u", "known", "")
 			}
 		}
-		must(t, l.Close())
+		testkit.Must(t, l.Close())
 		wantLog(t, dir, "u", "u", "known", "", "u", "u", "known", "")
 		entries := listed(t, dir, audit.Filter{Decision: audit.Deny})
 		if a, b := entries[3], entries[7]; a.Count != 98 || b.Count != 99 || a.Reason != "principal_unavailable" || a.Status != 401 {
@@ -140,7 +141,7 @@ func TestAnyTextInEveryFieldStaysOneBoundedPrintableLine(t *testing.T) {
 			dir := t.TempDir()
 			writeChain(t, dir, Options{}, r)
 			summary, err := Verify(dir, testKey)
-			must(t, err)
+			testkit.Must(t, err)
 			line := string(listed(t, dir, audit.Filter{})[0].Line)
 			unprintable := func(r rune) bool { return !unicode.IsPrint(r) }
 			if summary.Records != 1 || strings.ContainsFunc(line, unprintable) || strings.Contains(line, jwtStart) {

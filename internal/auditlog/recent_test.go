@@ -14,6 +14,7 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/internal/logfile"
+	"wp-agent-gateway/internal/testkit"
 )
 
 // interleaved writes three chains whose records alternate, two to an instant, and some longer than a chunk.
@@ -33,10 +34,10 @@ func interleaved(t *testing.T, records int) (dir string, begin time.Time) {
 			r.Parameters = jsontext.Value(`{"text":"` + strings.Repeat("x", maxParameters-20) + `"}`)
 		}
 		written.Store(int64(i))
-		must(t, logs[i%7%3].Append(r))
+		testkit.Must(t, logs[i%7%3].Append(r))
 	}
 	for _, l := range logs {
-		must(t, l.Close())
+		testkit.Must(t, l.Close())
 	}
 	return dir, begin
 }
@@ -49,7 +50,7 @@ func TestPagesHoldWhatListHoldsNewestFirst(t *testing.T) {
 			for page := (Page{}); ; {
 				var err error
 				page, err = Recent(t.Context(), dir, f, page.Older, limit)
-				must(t, err)
+				testkit.Must(t, err)
 				if len(page.Records) > limit+1 || page.Unreadable > 0 {
 					t.Fatalf("%+v: a page of %d has %d records, and %d unreadable", f, limit, len(page.Records), page.Unreadable)
 				}
@@ -73,7 +74,7 @@ func TestRecentPassesOverDamageAndAnUnfinishedLine(t *testing.T) {
 	dir := t.TempDir()
 	const record = `{"schema_version":1,"time":"2020-01-01T00:00:0%dZ","decision":"allow"}`
 	text := fmt.Sprintf(record+"\nnot a record\n\n"+record+"\n"+record, 1, 2, 3)
-	must(t, os.WriteFile(filepath.Join(dir, "a.jsonl"), []byte(text), 0o600))
+	testkit.Must(t, os.WriteFile(filepath.Join(dir, "a.jsonl"), []byte(text), 0o600))
 	page, err := Recent(t.Context(), dir, audit.Filter{}, time.Time{}, 10)
 	if err != nil || len(page.Records) != 2 || page.Records[0].Time.Second() != 2 || page.Unreadable != 2 {
 		t.Errorf("got %+v, %v", page, err)
@@ -87,9 +88,9 @@ func TestASearchStopsAtItsBoundAndCanGoOn(t *testing.T) {
 		fmt.Fprintf(&text, `{"schema_version":1,"time":"2020-01-01T00:00:%02dZ","decision":%q,"detail":"%s"}`+"\n",
 			i, []audit.Decision{audit.Hold, audit.Allow}[min(i, 1)], strings.Repeat("x", logfile.MaxLine-200))
 	}
-	must(t, os.WriteFile(filepath.Join(dir, "a.jsonl"), []byte(text.String()), 0o600))
+	testkit.Must(t, os.WriteFile(filepath.Join(dir, "a.jsonl"), []byte(text.String()), 0o600))
 	first, err := Recent(t.Context(), dir, audit.Filter{Decision: audit.Hold}, time.Time{}, 10)
-	must(t, err)
+	testkit.Must(t, err)
 	second, err := Recent(t.Context(), dir, audit.Filter{Decision: audit.Hold}, first.Older, 10)
 	if err != nil || len(first.Records) != 0 || len(second.Records) != 1 || !second.Older.IsZero() {
 		t.Errorf("found %d back to %v, then %d back to %v, %v", len(first.Records), first.Older, len(second.Records), second.Older, err)

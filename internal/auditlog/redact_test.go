@@ -10,6 +10,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"pgregory.net/rapid"
+
+	"wp-agent-gateway/internal/testkit"
 )
 
 func TestMain(m *testing.M) {
@@ -21,7 +23,7 @@ func TestMain(m *testing.M) {
 
 func paramsOf(t testing.TB, object string) (params map[string]jsontext.Value) {
 	t.Helper()
-	must(t, json.Unmarshal([]byte(object), &params, lenient))
+	testkit.Must(t, json.Unmarshal([]byte(object), &params, lenient))
 	return params
 }
 
@@ -123,7 +125,7 @@ func drawObject(t *rapid.T, depth int) map[string]any {
 func TestRedactAlwaysGivesAValidObjectWithinTheLimit(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		in, err := json.Marshal(drawObject(rt, 3), json.Deterministic(true))
-		must(t, err)
+		testkit.Must(t, err)
 		params := paramsOf(t, string(in))
 		for _, limit := range []int{0, rapid.IntRange(64, 400).Draw(rt, "small"), rapid.IntRange(400, 4000).Draw(rt, "large")} {
 			got, changed := Redact(params, nil, limit)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/internal/logfile"
+	"wp-agent-gateway/internal/testkit"
 )
 
 const day = 24 * time.Hour
@@ -18,7 +19,7 @@ const day = 24 * time.Hour
 func chainFiles(t testing.TB, dir string) []string {
 	t.Helper()
 	paths, err := filepath.Glob(filepath.Join(dir, "*"+logfile.Suffix))
-	must(t, err)
+	testkit.Must(t, err)
 	return paths
 }
 
@@ -48,10 +49,10 @@ func fiveDays(t *testing.T) (dir string, c *clock, l *Log) {
 	dir, c = t.TempDir(), new(clock)
 	l = openOn(t, new(disk), dir, c.options())
 	for _, r := range numbered(5) {
-		must(t, l.Commit(r))
+		testkit.Must(t, l.Commit(r))
 		c.move(day)
 	}
-	must(t, l.Close())
+	testkit.Must(t, l.Close())
 	return dir, c, openOn(t, new(disk), dir, c.options())
 }
 
@@ -60,7 +61,7 @@ func expire(t *testing.T, l *Log, keep time.Duration, files int) {
 	if expired, err := l.Expire(keep); err != nil || len(expired.Files) != files {
 		t.Fatalf("expired %+v, %v; want %d files", expired, err, files)
 	}
-	must(t, l.Commit())
+	testkit.Must(t, l.Commit())
 }
 
 func TestAChainGoesOnInANewFileBySizeAndByAge(t *testing.T) {
@@ -71,7 +72,7 @@ func TestAChainGoesOnInANewFileBySizeAndByAge(t *testing.T) {
 			if i == 3 {
 				pass(2 * time.Minute)
 			}
-			must(t, l.Commit(numbered(5)[i]))
+			testkit.Must(t, l.Commit(numbered(5)[i]))
 			if got := len(filesIn(t, dir)); got != want {
 				t.Fatalf("%d files after record %d, want %d", got, i+1, want)
 			}
@@ -97,7 +98,7 @@ func TestRetentionRemovesOldFilesAndTheRestVerifies(t *testing.T) {
 func TestRemovalByAnyoneElseIsNotTakenForRetention(t *testing.T) {
 	remove := func(t *testing.T, paths ...string) {
 		for _, path := range paths {
-			must(t, os.Remove(path))
+			testkit.Must(t, os.Remove(path))
 		}
 	}
 	for _, row := range []struct {
@@ -127,7 +128,7 @@ func TestRemovalByAnyoneElseIsNotTakenForRetention(t *testing.T) {
 			dir, c, l := fiveDays(t)
 			expire(t, l, 3*day+time.Hour, 2)
 			names, err := marks(dir)
-			must(t, err)
+			testkit.Must(t, err)
 			row.change(t, l, chainFiles(t, dir), filepath.Join(dir, names[0]))
 			if _, err := Verify(dir, testKey, c.heads()...); err == nil || !strings.Contains(err.Error(), row.cause) {
 				t.Errorf("got %v, want %q", err, row.cause)
@@ -143,7 +144,7 @@ func TestACrashInTheMiddleOfRetentionIsNoFault(t *testing.T) {
 	expire(t, l, 2*day+time.Hour, 3)
 	writeFile(t, second, text)
 	_, err := Verify(dir, testKey, c.heads()...)
-	must(t, err)
+	testkit.Must(t, err)
 	expire(t, l, 2*day+time.Hour, 1)
 }
 
@@ -152,7 +153,7 @@ func TestRetentionLeavesTheOpenFile(t *testing.T) {
 	opts := c.options()
 	opts.RotateSize = 0
 	l := openOn(t, new(disk), dir, opts)
-	must(t, l.Commit(call("a")))
+	testkit.Must(t, l.Commit(call("a")))
 	c.move(2 * time.Hour)
 	expire(t, l, time.Hour, 0)
 	wantLog(t, dir, "a")
@@ -193,26 +194,26 @@ func TestAnyHistoryVerifiesAndTheLossOfAnyKeptFileShows(t *testing.T) {
 			c.move(time.Duration(1+random.IntN(20)) * time.Hour)
 			switch i := random.IntN(2); random.IntN(5) {
 			case 0:
-				must(t, logs[i].Close())
+				testkit.Must(t, logs[i].Close())
 				logs[i] = openOn(t, new(disk), dir, c.options())
 			case 1:
-				must(t, logs[1-i].Commit()) // which closes its full file
+				testkit.Must(t, logs[1-i].Commit()) // which closes its full file
 				_, err := logs[i].Expire(3 * day)
-				must(t, errors.Join(err, logs[i].Commit()))
+				testkit.Must(t, errors.Join(err, logs[i].Commit()))
 			default:
-				must(t, logs[i].Commit(call("a")))
+				testkit.Must(t, logs[i].Commit(call("a")))
 			}
 		}
-		must(t, errors.Join(logs[0].Close(), logs[1].Close()))
+		testkit.Must(t, errors.Join(logs[0].Close(), logs[1].Close()))
 		summary, err := Verify(dir, testKey, c.heads()...)
-		must(t, err)
+		testkit.Must(t, err)
 		for _, path := range chainFiles(t, dir) {
 			last, _, err := lastWritten(path)
-			must(t, errors.Join(err, os.Rename(path, path+".away")))
+			testkit.Must(t, errors.Join(err, os.Rename(path, path+".away")))
 			if _, err := Verify(dir, testKey, c.heads()...); err == nil && last.After(summary.Expired) {
 				t.Errorf("seed %d: the loss of %s did not show", seed, path)
 			}
-			must(t, os.Rename(path+".away", path))
+			testkit.Must(t, os.Rename(path+".away", path))
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/internal/logfile"
+	"wp-agent-gateway/internal/testkit"
 )
 
 func wantFault(t *testing.T, dir string, key []byte, place, cause string) {
@@ -80,7 +81,7 @@ func TestVerifyNamesARenamedOrCopiedFile(t *testing.T) {
 			copied := filepath.Join(dir, rename(filepath.Base(path)))
 			writeFile(t, copied, readFile(t, path))
 			wantFault(t, dir, testKey, copied+":1", "copied")
-			must(t, os.Remove(path))
+			testkit.Must(t, os.Remove(path))
 			wantFault(t, dir, testKey, copied+":1", "renamed")
 		})
 	}
@@ -92,12 +93,12 @@ func TestVerifyTellsAWrongKeyFromAnEdit(t *testing.T) {
 
 func TestVerifyFindsLossesAcrossTheFilesOfAChain(t *testing.T) {
 	dir := t.TempDir()
-	must(t, os.CopyFS(dir, os.DirFS("testdata/v1")))
+	testkit.Must(t, os.CopyFS(dir, os.DirFS("testdata/v1")))
 	files := filesIn(t, dir)
 	firstLine, _, _ := strings.Cut(readFile(t, files[0]), "\n")
 	writeFile(t, files[0], firstLine+"\n")
 	wantFault(t, dir, testKey, files[1]+":1", "removed")
-	must(t, os.Remove(files[0]))
+	testkit.Must(t, os.Remove(files[0]))
 	wantFault(t, dir, testKey, files[1]+":1", "start was removed")
 }
 

@@ -13,6 +13,7 @@ import (
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/state"
+	"wp-agent-gateway/internal/testkit"
 )
 
 // contender is a server under test.
@@ -96,7 +97,7 @@ type auditLog struct {
 // expect waits until the log has grown by a record for each of so many calls.
 func (l *auditLog) expect(ctx context.Context, calls int) error {
 	want := l.records + calls
-	return await(ctx, fmt.Sprintf("the audit log to hold %d records", want), func() (bool, error) {
+	return testkit.Await(ctx, fmt.Sprintf("the audit log to hold %d records", want), func() (bool, error) {
 		paths, err := filepath.Glob(filepath.Join(l.dir, "*.jsonl"))
 		for _, path := range paths {
 			err = errors.Join(err, l.readOn(path))

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"wp-agent-gateway/internal/testkit"
 )
 
 // process is a server that the bench has started.
@@ -46,7 +48,7 @@ func (b *bench) serve(ctx context.Context, address string, env []string, program
 		_ = cmd.Wait() // its output says more than its exit status
 		close(p.exited)
 	}()
-	return p, await(ctx, program+" to listen", func() (bool, error) {
+	return p, testkit.Await(ctx, program+" to listen", func() (bool, error) {
 		if p.hasExited() {
 			text, _ := os.ReadFile(output.Name())
 			return false, fmt.Errorf("%s exited:\n%s", program, text)
@@ -76,21 +78,6 @@ func (b *bench) stopFrom(n int) {
 		p.stop()
 	}
 	b.processes = b.processes[:n]
-}
-
-func await(ctx context.Context, what string, done func() (bool, error)) error {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
-	for {
-		if ok, err := done(); ok || err != nil {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("waiting for %s: %w", what, ctx.Err())
-		case <-time.After(20 * time.Millisecond):
-		}
-	}
 }
 
 // The fields of /proc/PID/status that megabytes reads.

@@ -12,6 +12,7 @@ import (
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/testkit"
 )
 
 func TestTheLimitIsExactAndNamed(t *testing.T) {
@@ -102,9 +103,9 @@ func TestAnAbandonedUploadLeavesNothing(t *testing.T) {
 	} {
 		conn, _ := announce(t, gateway.Agent(t, "writer"), 1<<20, header)
 		fmt.Fprint(conn, start)
-		gatewaytest.Eventually(t, "the upload to be spooled", func() bool { return len(spooled(gateway)) > 0 })
+		testkit.Eventually(t, "the upload to be spooled", func() bool { return len(spooled(gateway)) > 0 })
 		_ = conn.Close()
-		gatewaytest.Eventually(t, "the upload to be dropped", func() bool { return len(spooled(gateway)) == 0 })
+		testkit.Eventually(t, "the upload to be dropped", func() bool { return len(spooled(gateway)) == 0 })
 	}
 	if gateway.Site.Fingerprint(t) != before {
 		t.Error("the database changed")

@@ -13,6 +13,7 @@ import (
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/wptest"
 )
 
@@ -69,7 +70,7 @@ func startUploads(t *testing.T, top string) *gatewaytest.Gateway {
 	percent := debug.SetGCPercent(-1)
 	t.Cleanup(func() {
 		defer debug.SetGCPercent(percent)
-		gatewaytest.Eventually(t, "the spool to be empty", func() bool { return len(spooled(gateway)) == 0 })
+		testkit.Eventually(t, "the spool to be empty", func() bool { return len(spooled(gateway)) == 0 })
 	})
 	return gateway
 }

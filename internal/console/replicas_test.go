@@ -10,7 +10,6 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/internal/console"
-	"wp-agent-gateway/internal/gatewaytest"
 	"wp-agent-gateway/internal/pgtest"
 	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/wptest"
@@ -34,7 +33,7 @@ func TestOneSessionSeesAndDecidesAllReplicasWork(t *testing.T) {
 	held := one.hold("POST", "/wp-json/wp/v2/posts", `{"title":"held on one","status":"publish"}`)
 	there.get("/").is(http.StatusOK, "held on one")
 	there.get("/changes").is(http.StatusOK, "own_draft_post")
-	gatewaytest.Eventually(t, "the other replica's activity", func() bool { return strings.Contains(there.get("/activity").html, "<b>1</b> hold") })
+	testkit.Eventually(t, "the other replica's activity", func() bool { return strings.Contains(there.get("/activity").html, "<b>1</b> hold") })
 	for _, v := range []*visitor{here, &there} {
 		activity := v.get("/activity").is(http.StatusOK, held, "<b>1</b> allow", "console.signin")
 		testkit.Equal(t, "rows of the write", len(activity.find(`(POST /wp/v2/posts/\d+)`)), 1)

@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"wp-agent-gateway/internal/gatewaytest"
 	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/undo"
 )
@@ -90,7 +89,7 @@ func TestAnUndoThatWasCutShortSaysSo(t *testing.T) {
 	r.stopping.Store(true)
 	answer := v.post(plan.location())
 	// A process that was killed leaves only a heartbeat that has grown old.
-	gatewaytest.Eventually(t, "the undo to read as stopped", func() bool {
+	testkit.Eventually(t, "the undo to read as stopped", func() bool {
 		r.ahead.Add(int64(time.Minute))
 		return v.get(answer.location()).find("(that ran it has stopped)") != nil
 	})

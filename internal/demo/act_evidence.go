@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"wp-agent-gateway/internal/testkit"
 )
 
 var refusalSeries = regexp.MustCompile(`(?m)^gateway_decisions_total\{agent="writer",decision="deny",reason="` + outsideCeiling + `",site="blog"\} (\d+)$`)
@@ -23,7 +25,7 @@ func showAuditLog(ctx context.Context, s *stage) error {
 	s.say("$ gateway %s", strings.Join(args, " "))
 	// Refusals reach the disk within a second.
 	var lines []string
-	if err := await(ctx, func() (bool, error) {
+	if err := testkit.Await(ctx, "the records", func() (bool, error) {
 		listing, err := s.gateway(ctx, args...)
 		lines = strings.Split(strings.TrimSpace(listing), "\n")
 		return len(lines) > s.refused, err

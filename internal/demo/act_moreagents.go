@@ -7,6 +7,8 @@ import (
 	"os"
 	"strings"
 	"syscall"
+
+	"wp-agent-gateway/internal/testkit"
 )
 
 const (
@@ -47,7 +49,7 @@ func actMoreAgents(ctx context.Context, s *stage) error {
 		}
 		s.tokens[agent] = strings.TrimSpace(token)
 	}
-	return await(ctx, func() (bool, error) {
+	return testkit.Await(ctx, "the reload", func() (bool, error) {
 		log, err := os.ReadFile(s.server.logPath)
 		return bytes.Contains(log, []byte("msg=reloaded")), err
 	})

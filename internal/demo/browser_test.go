@@ -16,6 +16,8 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+
+	"wp-agent-gateway/internal/testkit"
 )
 
 var screenshots = flag.String("screenshots", "", "save a picture of each console page in this `directory`")
@@ -122,7 +124,7 @@ func (b *browser) text(selector string) string {
 func (b *browser) shows(selector, want string) {
 	b.t.Helper()
 	holds := chromedp.Evaluate[bool](fmt.Sprintf(`document.readyState == "complete" && [...document.querySelectorAll(%q)].some(e => e.innerText.includes(%q))`, selector, want))
-	if await(b.ctx, func() (bool, error) {
+	if testkit.Await(b.ctx, "the page", func() (bool, error) {
 		ok, err := chromedp.Run(b.ctx, holds)
 		return ok && err == nil, nil // it fails in the middle of a reload
 	}) != nil {

@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"runtime"
 	"syscall"
+
+	"wp-agent-gateway/internal/testkit"
 )
 
 var listening = regexp.MustCompile(`msg=listening public=(\S+) admin=(\S+) `)
@@ -48,7 +50,7 @@ func (s *stage) serve(ctx context.Context) error {
 		return err
 	}
 	s.server = server
-	return await(ctx, server.isListening)
+	return testkit.Await(ctx, "the gateway to listen", server.isListening)
 }
 
 func (s *server) isListening() (bool, error) {

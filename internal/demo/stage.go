@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"time"
 
 	"wp-agent-gateway/internal/wptest"
 )
@@ -148,20 +147,4 @@ func (s *stage) postFigure(ctx context.Context, what string, want int, where str
 		return err
 	}
 	return s.figure(what, got, want)
-}
-
-// await asks until done says yes or fails, for at most half a minute.
-func await(ctx context.Context, done func() (bool, error)) error {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
-	for {
-		if ok, err := done(); ok || err != nil {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(100 * time.Millisecond):
-		}
-	}
 }

@@ -14,6 +14,8 @@ import (
 	"sync"
 
 	"github.com/go-json-experiment/json"
+
+	"wp-agent-gateway/internal/testkit"
 )
 
 // event is what a webhook is sent.
@@ -62,7 +64,7 @@ func (w *webhook) ServeHTTP(reply http.ResponseWriter, r *http.Request) {
 // notified waits for an event about the agent, and prints it.
 func (s *stage) notified(ctx context.Context, kind, agent string) (found event, err error) {
 	w := s.webhook
-	if err := await(ctx, func() (bool, error) {
+	if err := testkit.Await(ctx, "the webhook", func() (bool, error) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		i := slices.IndexFunc(w.unread, func(e event) bool { return e.Type == kind && e.Data.Agent == agent })

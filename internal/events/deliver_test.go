@@ -19,7 +19,7 @@ import (
 
 func TestTheSignatureMatchesThePublishedVector(t *testing.T) {
 	webhook := config.Webhook{Secret: config.NewSecret(secret)}
-	equal(t, "signature", sign(webhook.SigningKey(), "msg_p5jXN8AQM9LWM0D4loKWxJek", "1614265330", []byte(`{"test": 2432232314}`)),
+	testkit.Equal(t, "signature", sign(webhook.SigningKey(), "msg_p5jXN8AQM9LWM0D4loKWxJek", "1614265330", []byte(`{"test": 2432232314}`)),
 		"v1,g0hM9SsE+OTPJTGt/tmIKtSyZlE3uFJELVlNIOLJ1OE=")
 }
 
@@ -42,16 +42,16 @@ func TestRetriesKeepTheIDAndBodyAndBackOffForADay(t *testing.T) {
 			t.Fatalf("got %d attempts, want %d", len(got), attempt)
 		}
 		id, last := got[0].header.Get("webhook-id"), got[attempt-1]
-		equal(t, "id", last.header.Get("webhook-id"), id)
-		equal(t, "timestamp", last.header.Get("webhook-timestamp"), sentAt)
-		equal(t, "signature", last.header.Get("webhook-signature"), sign(webhook.SigningKey(), id, sentAt, last.body))
-		equal(t, "body", string(last.body), `{"type":"accepted","timestamp":"2026-03-01T12:00:00Z","data":{"site":"blog","agent":"writer",`+
+		testkit.Equal(t, "id", last.header.Get("webhook-id"), id)
+		testkit.Equal(t, "timestamp", last.header.Get("webhook-timestamp"), sentAt)
+		testkit.Equal(t, "signature", last.header.Get("webhook-signature"), sign(webhook.SigningKey(), id, sentAt, last.body))
+		testkit.Equal(t, "body", string(last.body), `{"type":"accepted","timestamp":"2026-03-01T12:00:00Z","data":{"site":"blog","agent":"writer",`+
 			`"summary":"Publish \"Hi\"\\x1b`+"\ufffd"+`.","request_id":"r1","approval_id":"a1","operator":"ops","outcome":"success",`+
 			`"url":"https://console.example/approvals/a1","count":1}}`)
 	}
 	r.step(o)
-	equal(t, "attempts", len(rc.got()), 34)
-	equal(t, "failures reported", r.errs.Load(), 34)
+	testkit.Equal(t, "attempts", len(rc.got()), 34)
+	testkit.Equal(t, "failures reported", r.errs.Load(), 34)
 	r.wantLogged(`webhook=webhooks[0] count=1 cause="they could not be delivered for a day"`)
 }
 
@@ -88,10 +88,10 @@ func TestAReceiverThatAsksForAPauseIsSentNothingByAnyDeliverer(t *testing.T) {
 			rc.answerWith(nil)
 			r.advance(row.pause - time.Millisecond)
 			r.step(r.open())
-			equal(t, "during the pause", rc.summaries(t), []string{"first"})
+			testkit.Equal(t, "during the pause", rc.summaries(t), []string{"first"})
 			r.advance(time.Second + time.Millisecond)
 			r.step(o)
-			equal(t, "after it", rc.summaries(t), []string{"first", "first", "second"})
+			testkit.Equal(t, "after it", rc.summaries(t), []string{"first", "first", "second"})
 		})
 	}
 }
@@ -104,7 +104,7 @@ func TestARefusedEventDoesNotHoldUpTheNext(t *testing.T) {
 	o.Emit(Event{Kind: Held, Summary: "first"})
 	o.Emit(Event{Kind: Held, Summary: "second"})
 	r.step(o)
-	equal(t, "attempts", rc.summaries(t), []string{"first", "second"})
+	testkit.Equal(t, "attempts", rc.summaries(t), []string{"first", "second"})
 }
 
 func TestAFailureIsLoggedWithItsCauseAndWithoutTheURL(t *testing.T) {
@@ -145,8 +145,8 @@ func TestAFailureIsLoggedWithItsCauseAndWithoutTheURL(t *testing.T) {
 	if got := r.logged(); strings.Contains(got, "hunter2") || strings.Contains(got, "127.0.0.1") {
 		t.Errorf("the log names a URL:\n%s", got)
 	}
-	equal(t, "redirected requests", len(elsewhere.got()), 0)
-	equal(t, "successes", r.successes.Load(), 0)
+	testkit.Equal(t, "redirected requests", len(elsewhere.got()), 0)
+	testkit.Equal(t, "successes", r.successes.Load(), 0)
 }
 
 func TestASilentReceiverDelaysNoOther(t *testing.T) {
@@ -159,7 +159,7 @@ func TestASilentReceiverDelaysNoOther(t *testing.T) {
 	silent.await(t, 1)
 	o.Emit(Event{Kind: Held})
 	sound.await(t, 2)
-	equal(t, "attempts that have failed", r.errs.Load(), 0)
+	testkit.Equal(t, "attempts that have failed", r.errs.Load(), 0)
 }
 
 func TestDeliverersThatShareAStoreSendEachEventOnceAndInOrder(t *testing.T) {
@@ -175,7 +175,7 @@ func TestDeliverersThatShareAStoreSendEachEventOnceAndInOrder(t *testing.T) {
 		o.Emit(Event{Kind: Executed, Summary: want[i]})
 	}
 	rc.await(t, len(want))
-	equal(t, "summaries", rc.summaries(t), want)
+	testkit.Equal(t, "summaries", rc.summaries(t), want)
 }
 
 func TestACrashedDeliverersEventsAreSentWhenItsLeaseEnds(t *testing.T) {
@@ -188,10 +188,10 @@ func TestACrashedDeliverersEventsAreSentWhenItsLeaseEnds(t *testing.T) {
 	_, err := o.state.Store.ClaimMessages(t.Context(), store.Lease{Webhook: addressOf(webhook), Holder: "crashed", Until: r.now().Add(leaseLength)}, r.now(), 1)
 	testkit.Must(t, err)
 	r.step(o)
-	equal(t, "requests during the lease", len(rc.got()), 0)
+	testkit.Equal(t, "requests during the lease", len(rc.got()), 0)
 	r.advance(leaseLength)
 	r.step(o)
-	equal(t, "requests after it", len(rc.got()), 1)
+	testkit.Equal(t, "requests after it", len(rc.got()), 1)
 }
 
 func TestASlowReceiversTurnEndsWithinItsLease(t *testing.T) {
@@ -207,7 +207,7 @@ func TestASlowReceiversTurnEndsWithinItsLease(t *testing.T) {
 		o.Emit(Event{Kind: Held, Summary: summary})
 	}
 	r.step(o)
-	equal(t, "summaries", rc.summaries(t), want)
+	testkit.Equal(t, "summaries", rc.summaries(t), want)
 }
 
 func TestStoppingInMidAttemptLeavesTheEventForTheNextDelivererAtOnce(t *testing.T) {
@@ -221,7 +221,7 @@ func TestStoppingInMidAttemptLeavesTheEventForTheNextDelivererAtOnce(t *testing.
 	o.Deliver(ctx)
 	rc.answerWith(nil)
 	r.step(r.open())
-	equal(t, "successes and failures", []int64{r.successes.Load(), r.errs.Load()}, []int64{1, 0})
+	testkit.Equal(t, "successes and failures", []int64{r.successes.Load(), r.errs.Load()}, []int64{1, 0})
 }
 
 func TestWaitingEventsFollowTheirWebhookThroughAReload(t *testing.T) {
@@ -235,10 +235,10 @@ func TestWaitingEventsFollowTheirWebhookThroughAReload(t *testing.T) {
 	r.configure(rotated)
 	r.step(o)
 	got := kept.got()[0]
-	equal(t, "signature", got.header.Get("webhook-signature"),
+	testkit.Equal(t, "signature", got.header.Get("webhook-signature"),
 		sign(make([]byte, 24), got.header.Get("webhook-id"), got.header.Get("webhook-timestamp"), got.body))
 	r.advance(giveUpAfter + time.Second)
 	r.step(o)
-	equal(t, "requests to the removed webhook", len(removed.got()), 0)
+	testkit.Equal(t, "requests to the removed webhook", len(removed.got()), 0)
 	r.wantLogged("webhook=removed count=1")
 }

@@ -32,8 +32,8 @@ webhooks:
 		o.Emit(Event{Kind: kind, Summary: string(kind)})
 	}
 	r.step(o)
-	equal(t, "all", all.summaries(t), strings.Fields("held accepted rejected executed denied budget_exhausted suspended"))
-	equal(t, "by default", some.summaries(t), strings.Fields("held accepted rejected budget_exhausted suspended"))
+	testkit.Equal(t, "all", all.summaries(t), strings.Fields("held accepted rejected executed denied budget_exhausted suspended"))
+	testkit.Equal(t, "by default", some.summaries(t), strings.Fields("held accepted rejected budget_exhausted suspended"))
 }
 
 func TestAnEventSurvivesARestartSealed(t *testing.T) {
@@ -50,7 +50,7 @@ func TestAnEventSurvivesARestartSealed(t *testing.T) {
 		}
 	}
 	r.step(r.open())
-	equal(t, "summaries", rc.summaries(t), []string{"an embargoed title"})
+	testkit.Equal(t, "summaries", rc.summaries(t), []string{"an embargoed title"})
 	o.Emit(Event{Kind: Held})
 	r.wantLogged("the gateway is stopping")
 }
@@ -64,8 +64,8 @@ func TestADelivererAddressesTheEventsOfACommandThatKnowsNoWebhooks(t *testing.T)
 	testkit.Must(t, command.Close())
 	r.step(r.open())
 	r.step(r.open())
-	equal(t, "summaries", [][]string{first.summaries(t), second.summaries(t), other.summaries(t)}, [][]string{{"suspended"}, {"suspended"}, nil})
-	equal(t, "link", first.payloads(t)[0].Data.URL, "https://console.example/agents")
+	testkit.Equal(t, "summaries", [][]string{first.summaries(t), second.summaries(t), other.summaries(t)}, [][]string{{"suspended"}, {"suspended"}, nil})
+	testkit.Equal(t, "link", first.payloads(t)[0].Data.URL, "https://console.example/agents")
 }
 
 func TestAFullOutboxDropsWritesFirstThenTheOldestAndSaysSo(t *testing.T) {
@@ -79,8 +79,8 @@ func TestAFullOutboxDropsWritesFirstThenTheOldestAndSaysSo(t *testing.T) {
 	}
 	o.storing.Unlock()
 	r.step(o)
-	equal(t, "the full webhook's", full.summaries(t), []string{"1", "3"})
-	equal(t, "the other's", other.summaries(t), []string{"2", "4"})
+	testkit.Equal(t, "the full webhook's", full.summaries(t), []string{"1", "3"})
+	testkit.Equal(t, "the other's", other.summaries(t), []string{"2", "4"})
 	r.wantLogged(`webhook=webhooks[1] count=3 cause="the outbox is full"`)
 }
 
@@ -92,7 +92,7 @@ func TestAStuckStoreBlocksNoEmitAndWritesCannotCrowdOutAHeldCall(t *testing.T) {
 		o.Emit(Event{Kind: Executed})
 	}
 	o.Emit(Event{Kind: Held})
-	equal(t, "the last in memory", o.queue.records[len(o.queue.records)-1].Kind, Held)
+	testkit.Equal(t, "the last in memory", o.queue.records[len(o.queue.records)-1].Kind, Held)
 	o.queue.forget(len(o.queue.records))
 	o.storing.Unlock()
 	testkit.Must(t, o.flush())
@@ -111,7 +111,7 @@ func TestEventsWaitInMemoryWhileTheStoreFails(t *testing.T) {
 	}
 	testkit.Must(t, os.Rename(database+".away", database))
 	r.step(o)
-	equal(t, "summaries", rc.summaries(t), []string{"kept"})
+	testkit.Equal(t, "summaries", rc.summaries(t), []string{"kept"})
 }
 
 func TestADamagedEventIsDroppedAndHoldsUpNoOther(t *testing.T) {
@@ -123,7 +123,7 @@ func TestADamagedEventIsDroppedAndHoldsUpNoOther(t *testing.T) {
 	testkit.Must(t, err)
 	o.Emit(Event{Kind: Held, Summary: "sound"})
 	r.step(o)
-	equal(t, "summaries", rc.summaries(t), []string{"sound"})
+	testkit.Equal(t, "summaries", rc.summaries(t), []string{"sound"})
 	r.wantLogged("cannot unseal")
 }
 
@@ -143,7 +143,7 @@ func TestAFloodIsItsFirstEventAndThenACountEachInterval(t *testing.T) {
 			r.advance(d)
 			r.step(o)
 			want = append(want, more...)
-			equal(t, "summaries", rc.summaries(t), want)
+			testkit.Equal(t, "summaries", rc.summaries(t), want)
 		}
 		emit("writer", "unmapped", 500)
 		emit("writer", "too_large", 2)
@@ -151,7 +151,7 @@ func TestAFloodIsItsFirstEventAndThenACountEachInterval(t *testing.T) {
 		after(0, "One by writer", "One by reader")
 		after(59 * time.Second)
 		after(time.Second, "501 more calls by writer were refused in 1m0s (2 too_large, 499 unmapped).")
-		equal(t, "the summary", rc.payloads(t)[2].Data, details{
+		testkit.Equal(t, "the summary", rc.payloads(t)[2].Data, details{
 			Agent: "writer", Summary: want[2], URL: "https://console.example/agents",
 			Count: 501, Reasons: map[string]int{"too_large": 2, "unmapped": 499}, Since: r.now().Add(-time.Minute),
 		})
@@ -186,7 +186,7 @@ func TestNoDenialIsLostFromTheCounts(t *testing.T) {
 	for _, p := range rc.payloads(t) {
 		counted += p.Data.Count
 	}
-	equal(t, "denials counted", counted, 8*2000)
+	testkit.Equal(t, "denials counted", counted, 8*2000)
 	if len(rc.got()) > 60 {
 		t.Errorf("got %d requests for 3 agents in 16 intervals", len(rc.got()))
 	}
@@ -194,7 +194,7 @@ func TestNoDenialIsLostFromTheCounts(t *testing.T) {
 
 func TestAnUnwantedEventAllocatesNothing(t *testing.T) {
 	o := newRig(t, newReceiver(t).wanting(Held)).open()
-	equal(t, "allocations", testing.AllocsPerRun(1000, func() { o.Emit(Event{Kind: Executed, Summary: "A write."}) }), 0)
+	testkit.Equal(t, "allocations", testing.AllocsPerRun(1000, func() { o.Emit(Event{Kind: Executed, Summary: "A write."}) }), 0)
 }
 
 func BenchmarkEmit(b *testing.B) {

@@ -2,11 +2,11 @@ package events
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
-	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -165,11 +165,7 @@ func (rc *receiver) got() []request {
 
 func (rc *receiver) await(t *testing.T, requests int) {
 	t.Helper()
-	for deadline := time.Now().Add(10 * time.Second); len(rc.got()) < requests; time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("got %d requests, want %d", len(rc.got()), requests)
-		}
-	}
+	testkit.Within(t, 10*time.Second, fmt.Sprint(requests, " requests"), func() bool { return len(rc.got()) >= requests })
 }
 
 func (rc *receiver) payloads(t *testing.T) (payloads []payload) {
@@ -194,11 +190,4 @@ func (rc *receiver) wanting(kinds ...Kind) config.Webhook {
 		webhook.Events = append(webhook.Events, string(kind))
 	}
 	return webhook
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s = %+v, want %+v", what, got, want)
-	}
 }

@@ -18,11 +18,11 @@ func TestSlackGetsTheSentenceAsPlainTextAndALinkToTheConsole(t *testing.T) {
 	o := r.open()
 	o.Emit(Event{Kind: Held, Summary: "Publish *this*.", ApprovalID: "a1"})
 	r.step(o)
-	equal(t, "body", string(rc.got()[0].body), `{"blocks":[`+
+	testkit.Equal(t, "body", string(rc.got()[0].body), `{"blocks":[`+
 		`{"text":{"emoji":false,"text":"Publish *this*.","type":"plain_text"},"type":"section"},`+
 		`{"text":{"text":"<https://console.example/approvals/a1|Open the console>","type":"mrkdwn","verbatim":true},"type":"section"}],`+
 		`"link_names":false,"mrkdwn":false,"parse":"none","text":"Publish *this*.","unfurl_links":false,"unfurl_media":false}`)
-	equal(t, "signature", rc.got()[0].header.Get("webhook-signature"), "")
+	testkit.Equal(t, "signature", rc.got()[0].header.Get("webhook-signature"), "")
 }
 
 func TestAnAgentsTextStaysTextInSlack(t *testing.T) {
@@ -45,7 +45,7 @@ func TestAnAgentsTextStaysTextInSlack(t *testing.T) {
 			Blocks []struct{ Text struct{ Text string } }
 		}
 		testkit.Must(t, json.Unmarshal(body, &message, json.MatchCaseInsensitiveNames(true)))
-		equal(t, "notification", message.Text, want)
-		equal(t, "block", message.Blocks[0].Text.Text, want)
+		testkit.Equal(t, "notification", message.Text, want)
+		testkit.Equal(t, "block", message.Blocks[0].Text.Text, want)
 	}
 }

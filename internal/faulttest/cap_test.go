@@ -115,7 +115,7 @@ func TestHangingUpLeavesTheQueueButFreesNoSlot(t *testing.T) {
 	finish := c.occupy(ctx, t)
 	c.enqueue(ctx, t)
 	hangUp()
-	gatewaytest.Eventually(t, "the write to leave", func() bool {
+	testkit.Eventually(t, "the write to leave", func() bool {
 		for entry := range audit.List(t.Context(), c.State.AuditDir, audit.Filter{}) {
 			if entry.Reason == string(enforce.CallerLeft) && entry.Write {
 				return true

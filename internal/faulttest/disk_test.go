@@ -73,7 +73,7 @@ func TestOnAFullDiskNoWriteRunsUnrecordedAndAllRecoversAlone(t *testing.T) {
 			}
 			logged := len(g.log(t))
 			// A file's last page has room for a little more.
-			gatewaytest.Eventually(t, "the last room to go", func() bool {
+			testkit.Eventually(t, "the last room to go", func() bool {
 				return create().Status != http.StatusCreated && list().Status == row.others && strings.Contains(g.log(t)[logged:], row.logged)
 			})
 			before := g.wp.Fingerprint(t)
@@ -88,7 +88,7 @@ func TestOnAFullDiskNoWriteRunsUnrecordedAndAllRecoversAlone(t *testing.T) {
 			for _, free := range frees {
 				free()
 			}
-			gatewaytest.Eventually(t, "recovery", func() bool { return g.adminGet(t, "/readyz").Status == http.StatusOK })
+			testkit.Eventually(t, "recovery", func() bool { return g.adminGet(t, "/readyz").Status == http.StatusOK })
 			wantStatus(t, create(), http.StatusCreated)
 		})
 	}
@@ -110,7 +110,7 @@ func TestOnAFullDiskNoWriteRunsUnrecordedAndAllRecoversAlone(t *testing.T) {
 	// The disks end with the process, so what they hold is copied out, while it is idle.
 	copied, succeeded := &gateway{dir: t.TempDir()}, 0
 	testkit.Must(t, os.Link(g.path("gateway.yaml"), copied.path("gateway.yaml")))
-	gatewaytest.Eventually(t, "every outcome to be on disk", func() bool {
+	testkit.Eventually(t, "every outcome to be on disk", func() bool {
 		testkit.Must(t, os.RemoveAll(copied.path("state")))
 		testkit.Must(t, exec.CommandContext(t.Context(), "cp", "-a", g.inside(g.path("state")), copied.dir).Run())
 		succeeded = 0

@@ -14,6 +14,7 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/testkit"
 )
 
 // Each write has a title of its own, which is also its Idempotency-Key.
@@ -116,7 +117,7 @@ func TestKilledUnderWriteLoadItLosesNoRecordAndRepeatsNoWrite(t *testing.T) {
 	}
 	g.stop(t)
 	g.run(t, "audit", "verify")
-	gatewaytest.Eventually(t, "WordPress to finish", func() (idle bool) {
+	testkit.Eventually(t, "WordPress to finish", func() (idle bool) {
 		seen.locked(func() { idle = seen.underWay == 0 })
 		return idle
 	})

@@ -13,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"wp-agent-gateway/internal/gatewaytest"
 	"wp-agent-gateway/internal/store"
 	"wp-agent-gateway/internal/testkit"
 )
@@ -66,7 +65,7 @@ func (g *gateway) watchForLeaks(t *testing.T) (expectNone func()) {
 	wantStatus(t, c.do(t.Context(), g.neighbour, "GET", posts, ""), http.StatusOK)
 	c.CloseIdleConnections()
 	var rest holdings
-	gatewaytest.Eventually(t, "the gateway to come to rest", func() bool {
+	testkit.Eventually(t, "the gateway to come to rest", func() bool {
 		rest = g.holdings(t)
 		return rest.sockets == 2
 	})
@@ -100,7 +99,7 @@ func TestManyReloadsLeakNothing(t *testing.T) {
 	c := g.client(t, http2)
 	for i := 1; i <= reloads; i++ {
 		testkit.Must(t, g.process.Process.Signal(syscall.SIGHUP))
-		gatewaytest.Eventually(t, "the reload", func() bool { return strings.Count(g.log(t), "msg=reloaded") >= i })
+		testkit.Eventually(t, "the reload", func() bool { return strings.Count(g.log(t), "msg=reloaded") >= i })
 		if i%5 == 0 {
 			wantStatus(t, c.do(t.Context(), g.writer, "GET", posts, ""), http.StatusOK)
 		}

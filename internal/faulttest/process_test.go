@@ -121,7 +121,7 @@ func (g *gateway) start(t *testing.T, through ...string) {
 			t.Logf("the gateway's log:\n%.100000s", g.log(t))
 		}
 	})
-	gatewaytest.Eventually(t, "the gateway to listen", func() bool { return listening.MatchString(g.log(t)) })
+	testkit.Eventually(t, "the gateway to listen", func() bool { return listening.MatchString(g.log(t)) })
 	addresses := listening.FindStringSubmatch(g.log(t))
 	g.url, g.admin = addresses[1], addresses[2]
 }

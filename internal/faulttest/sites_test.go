@@ -15,6 +15,7 @@ import (
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/gatewaytest"
 	"wp-agent-gateway/internal/site/untidy"
+	"wp-agent-gateway/internal/testkit"
 )
 
 // raw is a site that writes a beginning to the bare connection, and then goes on with more.
@@ -100,7 +101,7 @@ func TestAHungSiteGets32CallsAndItsNeighbourWorksOn(t *testing.T) {
 	// The first to hang has the lock of the post that the neighbour will edit.
 	c, replies := g.client(t, http2), make(chan gatewaytest.Reply, running+waiting+surplus)
 	go func() { replies <- c.do(t.Context(), g.writer, "POST", draft, titled("Hung")) }()
-	gatewaytest.Eventually(t, "the look-up", func() bool { return arrived.Load() == 1 })
+	testkit.Eventually(t, "the look-up", func() bool { return arrived.Load() == 1 })
 	for i := 1; i < cap(replies); i++ {
 		go func() {
 			switch i % 3 {
@@ -116,7 +117,7 @@ func TestAHungSiteGets32CallsAndItsNeighbourWorksOn(t *testing.T) {
 	for range surplus {
 		wantRefusal(t, <-replies, enforce.SiteUnavailable, "max_waiting")
 	}
-	gatewaytest.Eventually(t, "the slots to fill", func() bool { return arrived.Load() >= running })
+	testkit.Eventually(t, "the slots to fill", func() bool { return arrived.Load() >= running })
 
 	wantStatus(t, c.do(t.Context(), g.neighbour, "GET", posts, ""), http.StatusOK)
 	wantStatus(t, c.do(t.Context(), g.neighbour, "POST", draft, titled("Next door")), http.StatusOK)

@@ -1,20 +1,12 @@
 package gatewaytest
 
 import (
-	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
-	"strconv"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/go-json-experiment/json"
-
-	"wp-agent-gateway/audit"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/wptest"
 )
 
 // Agent calls a gateway with a token, or with none if that is "".
@@ -23,9 +15,6 @@ type Agent struct {
 	Token   string
 	TokenID string
 }
-
-// Reply is the gateway's answer.
-type Reply wptest.Reply
 
 // Request builds a request whose target goes out exactly as written. Seeded
 // names are expanded, header is pairs of name and value, and a body is JSON
@@ -98,80 +87,4 @@ func (a *Agent) Refused(t testing.TB, reason enforce.Reason, method, target, bod
 		t.Errorf("%s %s changed the database", method, target)
 	}
 	return reply
-}
-
-func (r Reply) String() string { return fmt.Sprintf("status %d, %.600s", r.Status, r.Body) }
-
-// Get follows a dotted path of names and indexes into the body. It returns nil where there is nothing.
-func (r Reply) Get(path string) any {
-	var value any
-	if json.Unmarshal(r.Body, &value) != nil {
-		return nil
-	}
-	for step := range strings.FieldsFuncSeq(path, func(c rune) bool { return c == '.' }) {
-		switch container := value.(type) {
-		case map[string]any:
-			value = container[step]
-		case []any:
-			i, err := strconv.Atoi(step)
-			if value = nil; err == nil && i < len(container) {
-				value = container[i]
-			}
-		default:
-			return nil
-		}
-	}
-	return value
-}
-
-// Text is Get, printed. Nothing prints as "".
-func (r Reply) Text(path string) string {
-	switch value := r.Get(path).(type) {
-	case nil:
-		return ""
-	case float64:
-		return strconv.FormatFloat(value, 'f', -1, 64)
-	default:
-		return fmt.Sprint(value)
-	}
-}
-
-// Reason is the reason of a refusal, or "".
-func (r Reply) Reason() enforce.Reason { return enforce.Reason(r.Text("data.denial.reason")) }
-
-// Records waits for the last record of the request that got the reply, and returns all of that request's.
-func (g *Gateway) Records(t testing.TB, reply Reply) []audit.Record {
-	t.Helper()
-	var records []audit.Record
-	Eventually(t, "the request's audit record", func() bool {
-		records = nil
-		for entry, err := range audit.List(t.Context(), g.State.AuditDir, audit.Filter{}) {
-			if err != nil {
-				t.Fatal(err)
-			}
-			if entry.RequestID == reply.Header.Get("X-Request-Id") {
-				records = append(records, entry.Record)
-			}
-		}
-		return len(records) > 0 && records[len(records)-1].Phase != audit.Running
-	})
-	return records
-}
-
-// AdminGet asks the admin listener.
-func (g *Gateway) AdminGet(t testing.TB, path string) Reply {
-	t.Helper()
-	recorder := httptest.NewRecorder()
-	g.Admin().ServeHTTP(recorder, httptest.NewRequestWithContext(t.Context(), http.MethodGet, path, nil))
-	return Reply{Status: recorder.Code, Header: recorder.Header(), Body: recorder.Body.Bytes()}
-}
-
-// Eventually waits for a condition. Its deadline only ends a test that has failed.
-func Eventually(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(25 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-	}
 }

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -17,11 +18,13 @@ import (
 	"testing"
 	"time"
 
+	"wp-agent-gateway/audit"
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/state"
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/wptest"
 	"wp-agent-gateway/proxy"
 )
@@ -145,6 +148,33 @@ func (g *Gateway) Agent(t testing.TB, name string, only ...string) *Agent {
 		t.Fatal(err)
 	}
 	return &Agent{Gateway: g, Token: signed, TokenID: token.ID}
+}
+
+// Records waits for the last record of the request that got the reply, and returns all of that request's.
+func (g *Gateway) Records(t testing.TB, reply Reply) []audit.Record {
+	t.Helper()
+	var records []audit.Record
+	testkit.Eventually(t, "the request's audit record", func() bool {
+		records = nil
+		for entry, err := range audit.List(t.Context(), g.State.AuditDir, audit.Filter{}) {
+			if err != nil {
+				t.Fatal(err)
+			}
+			if entry.RequestID == reply.Header.Get("X-Request-Id") {
+				records = append(records, entry.Record)
+			}
+		}
+		return len(records) > 0 && records[len(records)-1].Phase != audit.Running
+	})
+	return records
+}
+
+// AdminGet asks the admin listener.
+func (g *Gateway) AdminGet(t testing.TB, path string) Reply {
+	t.Helper()
+	recorder := httptest.NewRecorder()
+	g.Admin().ServeHTTP(recorder, httptest.NewRequestWithContext(t.Context(), http.MethodGet, path, nil))
+	return Reply{Status: recorder.Code, Header: recorder.Header(), Body: recorder.Body.Bytes()}
 }
 
 // Log returns what the gateway has logged.

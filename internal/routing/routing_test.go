@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"wp-agent-gateway/internal/routing"
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/wprest"
 )
 
@@ -25,7 +26,7 @@ func TestPatternsMatchAsWordPressRoutes(t *testing.T) {
 		{"GET /", []string{"GET /"}, []string{"GET /a"}},
 	} {
 		pattern, err := routing.ParsePattern(row.pattern)
-		must(t, err)
+		testkit.Must(t, err)
 		for want, calls := range map[bool][]string{true: row.hits, false: row.misses} {
 			for _, call := range calls {
 				method, route, _ := strings.Cut(call, " ")
@@ -51,7 +52,7 @@ func TestAPatternThatCouldNeverMatchIsAnError(t *testing.T) {
 
 func TestANamedSegmentFitsOnlyACapture(t *testing.T) {
 	pattern, err := routing.ParsePattern("GET /products/{id}")
-	must(t, err)
+	testkit.Must(t, err)
 	if !pattern.Fits("/products/{n}") || pattern.Fits("/products/batch") || pattern.Fits("/products") {
 		t.Error("want a fit for /products/{n} alone")
 	}
@@ -62,7 +63,7 @@ func TestBindSettlesACallAgainstItsRoute(t *testing.T) {
 		"/wp/v2/posts/(?P<id>[\\d]+)":{"namespace":"wp/v2","endpoints":[{"methods":["GET"]},{"methods":["POST","PUT"]}]},
 		"/wp/v2/t/(?P<id>([^\\/)]+(?:\\/x)?))/r":{"namespace":"wp/v2","endpoints":[{"methods":["GET"]}]},
 		"/wp/v2/ahead/(?!x)":{"namespace":"wp/v2","endpoints":[{"methods":["GET"]}]}}}`))
-	must(t, err)
+	testkit.Must(t, err)
 	for line, want := range map[string]string{
 		"PUT /wp-json/WP/V2/Posts/04?id=4&a=1": `/wp/v2/posts/{id} POST,PUT: PUT /wp/v2/posts/04 {"a":"1"}`,
 		"HEAD /wp-json/wp/v2/posts/4":          `/wp/v2/posts/{id} GET: HEAD /wp/v2/posts/4 {}`,
@@ -75,7 +76,7 @@ func TestBindSettlesACallAgainstItsRoute(t *testing.T) {
 	} {
 		method, target, _ := strings.Cut(line, " ")
 		call, err := wprest.Read(httptest.NewRequest(method, target, nil), wprest.Limits{Depth: 64, Pairs: 1000})
-		must(t, err)
+		testkit.Must(t, err)
 		got := "no route"
 		if match, err := index.Bind(call); errors.Is(err, wprest.ErrAmbiguous) {
 			got = "ambiguous"
@@ -88,12 +89,5 @@ func TestBindSettlesACallAgainstItsRoute(t *testing.T) {
 	}
 	if _, err := routing.ParseIndex([]byte(`{"routes":[]}`)); err == nil {
 		t.Error("an index without routes was accepted")
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

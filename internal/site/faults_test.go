@@ -12,6 +12,7 @@ import (
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/gatewaytest"
 	"wp-agent-gateway/internal/site/untidy"
+	"wp-agent-gateway/internal/testkit"
 )
 
 type fault struct {
@@ -101,7 +102,7 @@ func (f fault) run(t *testing.T, wp *untidy.Site) {
 			calls(t)
 		})
 		// Only the user can read a draft, so this is a whole recovery.
-		gatewaytest.Eventually(t, "recovery", func() bool { return agent.Do(t, "GET", posts+"/{own_draft_post}", "").Status == http.StatusOK })
+		testkit.Eventually(t, "recovery", func() bool { return agent.Do(t, "GET", posts+"/{own_draft_post}", "").Status == http.StatusOK })
 	}
 	during("from the start", func(t *testing.T) {
 		check(t, "", "POST", posts, `{"title":"New"}`)

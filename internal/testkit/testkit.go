@@ -1,10 +1,11 @@
 // Package testkit has the few assertions and chores that many packages' tests need.
 //
-// It imports nothing of the gateway's, so any package's own tests can use it. Only tests do.
+// It imports nothing of the gateway's, so any package's own tests can use it. The gateway's program does not.
 package testkit
 
 import (
 	"net"
+	"reflect"
 	"strings"
 	"testing"
 )
@@ -26,10 +27,10 @@ func WantError(t testing.TB, err error, text string) {
 }
 
 // Equal fails the test at a difference, and lets it go on.
-func Equal[T comparable](t testing.TB, what string, got, want T) {
+func Equal[T any](t testing.TB, what string, got, want T) {
 	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%s: got %#v, want %#v", what, got, want)
 	}
 }
 

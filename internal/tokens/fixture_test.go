@@ -4,7 +4,7 @@ import (
 	"context"
 	"crypto/ed25519"
 	"errors"
-	"strings"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -12,6 +12,7 @@ import (
 
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/tokens"
 )
 
@@ -28,7 +29,7 @@ func newInstallation(tb testing.TB) *installation {
 
 func newKey(tb testing.TB, id string) tokens.Key {
 	_, private, err := ed25519.GenerateKey(nil)
-	must(tb, err)
+	testkit.Must(tb, err)
 	return tokens.Key{ID: id, Private: private}
 }
 
@@ -49,11 +50,11 @@ type process struct {
 func (in *installation) open(tb testing.TB) process {
 	tb.Helper()
 	db, err := store.Open(tb.Context(), in.dir)
-	must(tb, err)
-	tb.Cleanup(func() { must(tb, db.Close()) })
+	testkit.Must(tb, err)
+	tb.Cleanup(func() { testkit.Must(tb, db.Close()) })
 	spy := &spyStore{Store: db}
 	authority, err := tokens.New(tb.Context(), tokens.Options{Issuer: in.issuer, Keys: in.readKeys, Store: spy, Now: in.now})
-	must(tb, err)
+	testkit.Must(tb, err)
 	tb.Cleanup(authority.Close)
 	return process{authority, spy}
 }
@@ -67,7 +68,7 @@ func (p process) watch(tb testing.TB) {
 func (p process) issue(tb testing.TB, agent string) (string, authn.Token) {
 	tb.Helper()
 	signed, token, err := p.Issue(tb.Context(), authn.Request{Agent: agent, TTL: time.Hour})
-	must(tb, err)
+	testkit.Must(tb, err)
 	return signed, token
 }
 
@@ -80,19 +81,15 @@ func (p process) expect(tb testing.TB, signed string, want error) {
 	}
 }
 
+const patience = 20 * time.Second
+
 func (p process) await(tb testing.TB, signed string, want error) {
 	tb.Helper()
-	eventually(func() bool {
+	testkit.Within(tb, patience, fmt.Sprint("Verify to return ", want), func() bool {
 		_, err := p.Verify(tb.Context(), signed)
 		return errors.Is(err, want)
 	})
 	p.expect(tb, signed, want)
-}
-
-func eventually(done func() bool) {
-	for deadline := time.Now().Add(20 * time.Second); !done() && time.Now().Before(deadline); {
-		time.Sleep(5 * time.Millisecond)
-	}
 }
 
 var errDisk = errors.New("disk on fire")
@@ -116,18 +113,4 @@ func (s *spyStore) TokenRevision(ctx context.Context) (string, error) {
 		return "", errDisk
 	}
 	return s.Store.TokenRevision(ctx)
-}
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
-
-func wantError(tb testing.TB, err error, text string) {
-	tb.Helper()
-	if err == nil || !strings.Contains(err.Error(), text) {
-		tb.Fatalf("error = %v, want one with %q", err, text)
-	}
 }

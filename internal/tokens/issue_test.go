@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/authn"
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/tokens"
 )
 
@@ -18,13 +19,13 @@ func TestATokenIsVerifiedAndListedAsItWasIssued(t *testing.T) {
 	var issued []authn.Token
 	for _, only := range [][]string{nil, {}, {"edit_posts", `a,"b"`}} {
 		signed, token, err := p.Issue(t.Context(), authn.Request{Agent: "writer", TTL: time.Hour, Only: only, Label: "Zoë's job"})
-		must(t, err)
+		testkit.Must(t, err)
 		want := authn.Token{
 			ID: token.ID, Agent: "writer", KeyID: "k1", Label: "Zoë's job", Only: only,
 			IssuedAt: in.now(), ExpiresAt: in.now().Add(time.Hour),
 		}
 		verified, err := in.open(t).Verify(t.Context(), signed)
-		must(t, err)
+		testkit.Must(t, err)
 		if !reflect.DeepEqual(token, want) || !reflect.DeepEqual(*verified, want) {
 			t.Errorf("issued %#v\nverified %#v\nwant %#v", token, *verified, want)
 		}
@@ -35,7 +36,7 @@ func TestATokenIsVerifiedAndListedAsItWasIssued(t *testing.T) {
 		in.advance(time.Second)
 	}
 	listed, err := p.List(t.Context())
-	must(t, err)
+	testkit.Must(t, err)
 	if !reflect.DeepEqual(listed, issued) {
 		t.Errorf("List = %#v, want %#v", listed, issued)
 	}
@@ -61,7 +62,7 @@ func TestABadRequestIssuesNothing(t *testing.T) {
 			request := authn.Request{Agent: "writer", TTL: time.Hour}
 			row.change(&request)
 			_, _, err := p.Issue(t.Context(), request)
-			wantError(t, err, row.want)
+			testkit.WantError(t, err, row.want)
 		})
 	}
 	if tokens, err := p.List(t.Context()); err != nil || len(tokens) != 0 {
@@ -81,6 +82,6 @@ func TestAnAuthorityNeedsAnIssuerKeysAndAStore(t *testing.T) {
 		{Issuer: "here", Keys: new(installation).readKeys, Store: db},
 	} {
 		_, err := tokens.New(t.Context(), opts)
-		wantError(t, err, "needs")
+		testkit.WantError(t, err, "needs")
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/tokens"
 )
 
@@ -24,7 +25,7 @@ func TestAnotherProcessesTokenWorksAtOnceAndItsRevocationBinds(t *testing.T) {
 	warm.watch(t)
 
 	_, err := command.Revoke(t.Context(), token.ID)
-	must(t, err)
+	testkit.Must(t, err)
 	server.expect(t, signed, tokens.ErrRevoked)
 	warm.await(t, signed, tokens.ErrRevoked)
 	in.open(t).expect(t, signed, tokens.ErrRevoked)
@@ -38,7 +39,7 @@ func TestRevokingBindsItsOwnProcessAtOnceAndKeepsTheFirstTime(t *testing.T) {
 	token.RevokedAt = in.now()
 	for range 2 {
 		revoked, err := p.Revoke(t.Context(), token.ID)
-		must(t, err)
+		testkit.Must(t, err)
 		if !reflect.DeepEqual(revoked, token) {
 			t.Errorf("Revoke = %+v, want %+v", revoked, token)
 		}
@@ -63,7 +64,7 @@ func TestRevokingAnAgentSparesOtherAgentsAndLaterTokens(t *testing.T) {
 	command := in.open(t)
 	_, earlier := command.issue(t, "writer")
 	_, err := command.Revoke(t.Context(), earlier.ID)
-	must(t, err)
+	testkit.Must(t, err)
 	first, firstToken := command.issue(t, "writer")
 	in.advance(time.Millisecond)
 	second, secondToken := command.issue(t, "writer")
@@ -72,7 +73,7 @@ func TestRevokingAnAgentSparesOtherAgentsAndLaterTokens(t *testing.T) {
 	p := in.open(t)
 	p.expect(t, first, nil)
 	revoked, err := p.RevokeAgent(t.Context(), "writer")
-	must(t, err)
+	testkit.Must(t, err)
 	if len(revoked) != 2 || revoked[0].ID != firstToken.ID || revoked[1].ID != secondToken.ID {
 		t.Errorf("RevokeAgent = %+v", revoked)
 	}
@@ -95,18 +96,18 @@ func TestAStaleViewRefusesEveryTokenAndRecoversAlone(t *testing.T) {
 	in.advance(5 * time.Second)
 	p.expect(t, warm, nil)
 	p.expect(t, cold, tokens.ErrUnavailable)
-	must(t, p.Err())
+	testkit.Must(t, p.Err())
 
 	in.advance(time.Millisecond)
 	p.expect(t, warm, tokens.ErrUnavailable)
-	eventually(func() bool { return errors.Is(p.Err(), errDisk) })
+	testkit.Within(t, patience, "the store's failure", func() bool { return errors.Is(p.Err(), errDisk) })
 	if err := p.Err(); !errors.Is(err, tokens.ErrUnavailable) || !errors.Is(err, errDisk) {
 		t.Fatalf("Err = %v, want ErrUnavailable with its cause", err)
 	}
 
 	p.store.broken.Store(false)
 	p.await(t, warm, nil)
-	must(t, p.Err())
+	testkit.Must(t, p.Err())
 }
 
 func TestAGatewayWhoseDatabaseIsReplacedStopsTrustingIt(t *testing.T) {
@@ -116,12 +117,12 @@ func TestAGatewayWhoseDatabaseIsReplacedStopsTrustingIt(t *testing.T) {
 	p.expect(t, signed, nil)
 
 	replacement := filepath.Join(in.dir, "backup")
-	must(t, os.WriteFile(replacement, nil, 0o600))
-	must(t, os.Rename(replacement, filepath.Join(in.dir, store.FileName)))
+	testkit.Must(t, os.WriteFile(replacement, nil, 0o600))
+	testkit.Must(t, os.Rename(replacement, filepath.Join(in.dir, store.FileName)))
 	in.advance(6 * time.Second)
 	unexplained := p.Err().Error()
 	p.watch(t)
-	eventually(func() bool { return p.Err() == nil || p.Err().Error() != unexplained })
-	wantError(t, p.Err(), "replaced while in use")
+	testkit.Within(t, patience, "the cause", func() bool { return p.Err() == nil || p.Err().Error() != unexplained })
+	testkit.WantError(t, p.Err(), "replaced while in use")
 	p.expect(t, signed, tokens.ErrUnavailable)
 }

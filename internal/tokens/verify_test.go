@@ -14,6 +14,7 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 
 	"wp-agent-gateway/authn"
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/tokens"
 )
 
@@ -29,12 +30,12 @@ func forge(t *testing.T, in *installation, genuine string, change func(*forgery)
 	t.Helper()
 	f := forgery{claims: jwt.MapClaims{}, method: jwt.SigningMethodEdDSA, key: in.keys[0].Private}
 	parsed, _, err := jwt.NewParser().ParseUnverified(genuine, f.claims)
-	must(t, err)
+	testkit.Must(t, err)
 	f.header = parsed.Header
 	change(&f)
 	f.header["alg"] = f.method.Alg()
 	signed, err := (&jwt.Token{Header: f.header, Claims: f.claims, Method: f.method}).SignedString(f.key)
-	must(t, err)
+	testkit.Must(t, err)
 	return signed
 }
 
@@ -122,7 +123,7 @@ func TestACachedTokenExpiresOnTime(t *testing.T) {
 	in := newInstallation(t)
 	p := in.open(t)
 	signed, _, err := p.Issue(t.Context(), authn.Request{Agent: "writer", TTL: 2 * time.Second})
-	must(t, err)
+	testkit.Must(t, err)
 	p.expect(t, signed, nil)
 	in.advance(2*time.Second - time.Millisecond)
 	p.expect(t, signed, nil)
@@ -153,7 +154,7 @@ func TestATokenHasOneSpellingSoRevocationCannotBeDodged(t *testing.T) {
 	p.expect(t, signed, nil)
 	expectAllInvalid("live")
 	_, err := p.Revoke(t.Context(), token.ID)
-	must(t, err)
+	testkit.Must(t, err)
 	p.expect(t, signed, tokens.ErrRevoked)
 	expectAllInvalid("revoked")
 }
@@ -162,7 +163,7 @@ func TestATokenHasOneSpellingSoRevocationCannotBeDodged(t *testing.T) {
 func withLargerScalar(t *testing.T, signed string) string {
 	dot := strings.LastIndex(signed, ".") + 1
 	signature, err := base64.RawURLEncoding.DecodeString(signed[dot:])
-	must(t, err)
+	testkit.Must(t, err)
 	order, _ := new(big.Int).SetString("1000000000000000000000000000000014def9dea2f79cd65812631a5cf5d3ed", 16)
 	scalar := signature[32:]
 	slices.Reverse(scalar)
@@ -190,10 +191,10 @@ func TestWarmTokensAndJunkCostNoQuery(t *testing.T) {
 func TestACallerCannotWidenACachedToken(t *testing.T) {
 	p := newInstallation(t).open(t)
 	signed, _, err := p.Issue(t.Context(), authn.Request{Agent: "writer", TTL: time.Hour, Only: []string{"edit_posts"}})
-	must(t, err)
+	testkit.Must(t, err)
 	for range 3 {
 		token, err := p.Verify(t.Context(), signed)
-		must(t, err)
+		testkit.Must(t, err)
 		if token.Agent != "writer" || token.Only[0] != "edit_posts" {
 			t.Fatalf("token = %+v", token)
 		}

@@ -112,7 +112,7 @@ func TestABriefingHoldsOnlyWhatTheCeilingSeesAndNamesTheRest(t *testing.T) {
 		t.Run(agent, func(t *testing.T) {
 			briefing := l.as(t, agent).Allowed(t, "site-briefing", `{}`)
 			l.has(t, briefing, append(want.has, "published.post.count", published, "site.home", l.Site.URL)...)
-			if got := slices.Sorted(slices.Values(column(briefing, "left_out", "part"))); !slices.Equal(got, slices.Sorted(strings.FieldsSeq(want.leftOut))) {
+			if got := slices.Sorted(slices.Values(briefing.Column("left_out", "part"))); !slices.Equal(got, slices.Sorted(strings.FieldsSeq(want.leftOut))) {
 				t.Errorf("left out: %v, want %s", briefing.Get("left_out"), want.leftOut)
 			}
 		})
@@ -136,7 +136,7 @@ func TestABriefingOutlivesAPluginThatFails(t *testing.T) {
 		return $result;
 	}, 10, 3);`)
 	briefing := l.as(t, "person").Allowed(t, "site-briefing", `{}`)
-	equal(t, strings.Join(column(briefing, "left_out", "part"), " "), "shop.today shop.this_month backups")
+	equal(t, strings.Join(briefing.Column("left_out", "part"), " "), "shop.today shop.this_month backups")
 	l.has(t, briefing, "left_out.0.why", "The site answered 500: Reports are down.", "backups", "", "core_updates.output.available", "99.0")
 }
 

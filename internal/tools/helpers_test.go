@@ -1,7 +1,6 @@
 package tools_test
 
 import (
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -82,15 +81,6 @@ func (l lab) has(t *testing.T, result mcptest.Result, pairs ...string) {
 			t.Errorf("%s is %.200q, want %.200q, in %.1500s", pair[0], got, want, result.Body)
 		}
 	}
-}
-
-// column returns one field of each entry of a list.
-func column(result mcptest.Result, list, field string) (values []string) {
-	entries, _ := result.Get(list).([]any)
-	for i := range entries {
-		values = append(values, result.Text(fmt.Sprintf("%s.%d.%s", list, i, field)))
-	}
-	return values
 }
 
 func says(t *testing.T, result mcptest.Result, words string) {

@@ -86,7 +86,7 @@ func TestAListIsPagedAndCountsNothingHidden(t *testing.T) {
 	for page := "1"; page != "" && len(seen) <= len(published); {
 		result := drafter.Allowed(t, "post-list", `{"orderby":"id","order":"asc","per_page":1,"page":`+page+`}`)
 		l.has(t, result, "total", fmt.Sprint(len(published)))
-		seen, page = append(seen, column(result, "items", "id")...), result.Text("next_page")
+		seen, page = append(seen, result.Column("items", "id")...), result.Text("next_page")
 	}
 	if len(published) < 2 || !slices.Equal(seen, published) {
 		t.Errorf("the pages gave %v, want %v", seen, published)

@@ -27,7 +27,7 @@ func TestProductsAreListedSearchedAndCleared(t *testing.T) {
 	keeper := l.as(t, "keeper")
 	names := func(tool, arguments string) string {
 		t.Helper()
-		return strings.Join(column(keeper.Allowed(t, tool, arguments), "items", "name"), " ")
+		return strings.Join(keeper.Allowed(t, tool, arguments).Column("items", "name"), " ")
 	}
 	l.has(t, keeper.Allowed(t, "wc-product-list", `{"per_page":5}`), "total", "7", "next_page", "2", "items.0.id", "7", "items.0.description", "")
 	equal(t, names("wc-product-list", `{"on_sale":true}`), "Endless Running")
@@ -38,7 +38,7 @@ func TestProductsAreListedSearchedAndCleared(t *testing.T) {
 	l.as(t, "analyst").Refused(t, enforce.CapabilityNotPermitted, clearSales, `{}`)
 
 	held := keeper.Refused(t, enforce.ApprovalRequired, clearSales, `{}`)
-	equal(t, strings.Join(column(held, "data.approval.preview.changes.0.to", "id"), " "), "1 7")
+	equal(t, strings.Join(held.Column("data.approval.preview.changes.0.to", "id"), " "), "1 7")
 	l.has(t, keeper.Refused(t, enforce.ApprovalRequired, clearSales, `{}`), "data.approval.id", held.Text("data.approval.id"))
 	l.accept(t, held)
 	equal(t, string(l.Site.PHP(t, `echo json_encode(get_option('shop_products')[1]);`, nil)), `{"name":"Ended","sale_price":"","from":null,"to":null}`)
@@ -63,7 +63,7 @@ func TestALargeShopIsClearedAHundredAtATime(t *testing.T) {
 	says(t, first, "More expired sales remain")
 
 	held := keeper.Refused(t, enforce.ApprovalRequired, clearSales, `{}`)
-	if ids := column(held, "data.approval.preview.changes.0.to", "id"); len(ids) != 100 || ids[0] != "101" || ids[99] != "200" {
+	if ids := held.Column("data.approval.preview.changes.0.to", "id"); len(ids) != 100 || ids[0] != "101" || ids[99] != "200" {
 		t.Errorf("the preview lists %v, want 101 to 200", ids)
 	}
 	stored, err := l.Desk().Approvals.Held(t.Context(), held.Text("data.approval.id"))

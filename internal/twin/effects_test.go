@@ -9,6 +9,7 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/testkit"
 )
 
 func TestACallIsJudgedByItsEffect(t *testing.T) {
@@ -132,7 +133,7 @@ func TestABatchIsJudgedAndRecordedItemByItem(t *testing.T) {
 		t.Errorf("%v does not name the second item", reply)
 	}
 	want := []string{"1 batch deny ", "2 batch deny ", "3 batch deny "}
-	gatewaytest.Eventually(t, fmt.Sprint(want), func() bool { return slices.Equal(recorded(reply), want) })
+	testkit.Eventually(t, fmt.Sprint(want), func() bool { return slices.Equal(recorded(reply), want) })
 
 	// Once the first item has run, the second edits a published post.
 	publisher := b.holding(t, "edit_posts", "publish_posts")
@@ -141,7 +142,7 @@ func TestABatchIsJudgedAndRecordedItemByItem(t *testing.T) {
 	reply = publisher.allowed(t, `POST /batch/v1 {"requests":[`+retitle+","+publish+"]}")
 	b.stores(t, "publish Batched", "SELECT CONCAT(post_status, ' ', post_title) FROM wp_posts WHERE ID = {own_draft_post}")
 	want = []string{"1 batch allow running", "2 batch allow running", "1 batch allow success", "2 batch allow success"}
-	gatewaytest.Eventually(t, fmt.Sprint(want), func() bool { return slices.Equal(recorded(reply), want) })
+	testkit.Eventually(t, fmt.Sprint(want), func() bool { return slices.Equal(recorded(reply), want) })
 }
 
 func TestAPostWhoseTypeHidesItsAuthorIsOnesOwnOnlyOnProof(t *testing.T) {
