@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/durable"
 	"wp-agent-gateway/internal/logfile"
 )
 
@@ -106,7 +107,7 @@ func mark(dir string, s signer, through time.Time) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(f.Close(), syncDir(dir)); err != nil {
+	if err := errors.Join(f.Close(), durable.SyncDir(dir)); err != nil {
 		return err
 	}
 	names, err := marks(dir)

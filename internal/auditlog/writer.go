@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"wp-agent-gateway/internal/durable"
 )
 
 // file is the part of *os.File that a writer uses.
@@ -154,7 +156,7 @@ func (w *writer) startFile() error {
 	// Not MkdirAll: a missing parent is a missing volume, which must stay an error.
 	switch err := os.Mkdir(w.dir, 0o700); {
 	case err == nil:
-		if err := syncDir(filepath.Dir(w.dir)); err != nil {
+		if err := durable.SyncDir(filepath.Dir(w.dir)); err != nil {
 			return err
 		}
 	case !errors.Is(err, fs.ErrExist):
@@ -179,7 +181,7 @@ func (w *writer) startFile() error {
 	if w.current.identity, err = f.Stat(); err != nil {
 		return err
 	}
-	return syncDir(w.dir)
+	return durable.SyncDir(w.dir)
 }
 
 // abandon cuts a failed batch off the open file and closes it. After a failed fsync the
@@ -216,13 +218,4 @@ func (w *writer) close() error {
 		return nil
 	}
 	return w.file.Close()
-}
-
-// syncDir makes a new entry in dir survive a power failure.
-func syncDir(dir string) error {
-	d, err := os.Open(filepath.Clean(dir))
-	if err != nil {
-		return err
-	}
-	return errors.Join(d.Sync(), d.Close())
 }

@@ -12,6 +12,7 @@ import (
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/certs"
+	"wp-agent-gateway/internal/durable"
 	"wp-agent-gateway/internal/store"
 )
 
@@ -42,7 +43,7 @@ func Backup(ctx context.Context, settings config.State, to string) (err error) {
 	if err := copyFiles(settings, settings.Dir, to); err != nil {
 		return err
 	}
-	return errors.Join(publish(draft, to), syncDir(filepath.Dir(filepath.Clean(to))))
+	return errors.Join(publish(draft, to), durable.SyncDir(filepath.Dir(filepath.Clean(to))))
 }
 
 // Restore puts a backup into a state directory that has no database, and takes nothing away from it.
@@ -105,7 +106,7 @@ func publish(database, dir string) error {
 	if err := os.Rename(database, filepath.Join(dir, store.FileName)); err != nil {
 		return err
 	}
-	return syncDir(dir)
+	return durable.SyncDir(dir)
 }
 
 // copyFiles copies the gateway's own files but for the database. Retention's marks
@@ -131,7 +132,7 @@ func copyFiles(settings config.State, from, to string) error {
 				return err
 			}
 		}
-		if err := syncDir(filepath.Join(to, dir)); err != nil {
+		if err := durable.SyncDir(filepath.Join(to, dir)); err != nil {
 			return err
 		}
 	}
