@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"wp-agent-gateway/internal/nearest"
 	"wp-agent-gateway/principal"
 )
 
@@ -70,7 +71,7 @@ func (a *Agent) findSite(r *report, at *place, sites map[string]*Site) *Site {
 	names := slices.Sorted(maps.Keys(sites))
 	switch {
 	case at.written:
-		r.fail(at, "no such site; %s", choose(a.Site, names))
+		r.fail(at, "no such site; %s", nearest.Remedy(a.Site, names))
 	case len(names) > 1:
 		r.fail(at, "missing, and there are several sites; use one of %s", strings.Join(names, ", "))
 	default:
@@ -88,7 +89,7 @@ func (a *Agent) findUser(r *report, at *place, site *Site) *User {
 	case len(site.Users) == 0:
 		r.fail(at.at("user"), "the site has no users; add this login and its password under sites.%s.users", a.Site)
 	case !ok:
-		r.fail(at.at("user"), "no such login under sites.%s.users; %s", a.Site, choose(a.User, slices.Sorted(maps.Keys(site.Users))))
+		r.fail(at.at("user"), "no such login under sites.%s.users; %s", a.Site, nearest.Remedy(a.User, slices.Sorted(maps.Keys(site.Users))))
 	}
 	return user
 }
@@ -111,5 +112,5 @@ func checkChoice[T ~string](r *report, at *place, chosen T, choices []T) {
 	for i, choice := range choices {
 		names[i] = string(choice)
 	}
-	r.fail(at, "unknown value; %s", choose(string(chosen), names))
+	r.fail(at, "unknown value; %s", nearest.Remedy(string(chosen), names))
 }

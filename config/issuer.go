@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/internal/nearest"
 )
 
 // Issuer is an outside source of tokens: an OpenID Connect provider or a Kubernetes cluster.
@@ -111,7 +113,7 @@ func (rule IssuerRule) check(r *report, at *place, agents map[string]*Agent, kno
 	case len(agents) == 0:
 		r.fail(at.at("agent"), "there are no agents; add this one under agents")
 	case agent == nil:
-		r.fail(at.at("agent"), "no such agent; %s", choose(rule.Agent, slices.Sorted(maps.Keys(agents))))
+		r.fail(at.at("agent"), "no such agent; %s", nearest.Remedy(rule.Agent, slices.Sorted(maps.Keys(agents))))
 	case !agent.OfflinePrincipal().Autonomous():
 		r.fail(at.at("agent"), "%q is human-backed, and an outside token never stands for a person; name an agent whose auth_source is agent_token, system or runtime", rule.Agent)
 	}

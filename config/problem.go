@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"wp-agent-gateway/internal/nearest"
 )
 
 // Problem is a fault or a likely mistake at one line of a file.
@@ -128,12 +126,4 @@ func (e invalidError) Error() string {
 		lines[i] = problem.String()
 	}
 	return strings.Join(lines, "\n")
-}
-
-// choose is the remedy for a name that is not among the known ones.
-func choose(typed string, known []string) string {
-	if name, ok := nearest.Name(typed, known); ok {
-		return fmt.Sprintf("did you mean %q?", name)
-	}
-	return "use one of " + strings.Join(known, ", ")
 }

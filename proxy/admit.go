@@ -7,8 +7,8 @@ import (
 
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/budget"
 	"wp-agent-gateway/internal/issuer"
+	"wp-agent-gateway/internal/text"
 	"wp-agent-gateway/internal/tokens"
 )
 
@@ -79,7 +79,7 @@ func (g *Gateway) checkRate(x *exchange) error {
 	if x.rateLeft, wait = g.rates.Take(x.agent.Name, *limit, x.start); wait == 0 {
 		return nil
 	}
-	refused := refuse(enforce.RateLimited, "This agent may make %d requests in %s (rate_limit).", limit.Limit, budget.Span(limit.Per))
+	refused := refuse(enforce.RateLimited, "This agent may make %d requests in %s (rate_limit).", limit.Limit, text.Duration(limit.Per))
 	refused.retryAfter = wait
 	return refused
 }

@@ -9,6 +9,7 @@ import (
 
 	"wp-agent-gateway/internal/budget"
 	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/internal/text"
 )
 
 // identity is the reply of /_gateway/v1/whoami.
@@ -53,7 +54,7 @@ func (g *Gateway) whoami(ctx context.Context, x *exchange) (err error) {
 		return err
 	}
 	if limit := x.agent.RateLimit; limit != nil {
-		who.RateLimit = &budget.Standing{Limit: limit.Limit, Per: budget.Span(limit.Per), Remaining: x.rateLeft}
+		who.RateLimit = &budget.Standing{Limit: limit.Limit, Per: text.Duration(limit.Per), Remaining: x.rateLeft}
 	}
 	x.reply = &site.Reply{Status: http.StatusOK, Body: encode(who), JSON: true}
 	return nil

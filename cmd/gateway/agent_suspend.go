@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"wp-agent-gateway/internal/nearest"
 	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/store"
 )
@@ -90,7 +91,7 @@ still out of one is suspended again by its next write.`,
 				loaded, unknown := a.lookForAgent(agent)
 				if !loaded {
 					suspended, err := desk.State.Store.Suspensions(cmd.Context())
-					return errors.Join(err, fmt.Errorf("%q is not among the suspended agents; %s", agent, choose(agent, slices.Sorted(maps.Keys(suspended)))))
+					return errors.Join(err, fmt.Errorf("%q is not among the suspended agents; %s", agent, nearest.Remedy(agent, slices.Sorted(maps.Keys(suspended)))))
 				}
 				if unknown == nil {
 					printf(cmd, "%s was not suspended.", agent)

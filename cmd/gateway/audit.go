@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/nearest"
 	"wp-agent-gateway/internal/text"
 )
 
@@ -66,7 +67,7 @@ func auditListCommand(a *app) *cobra.Command {
 func auditFilter(agent, since, decision string) (audit.Filter, error) {
 	filter := audit.Filter{Agent: agent, Decision: audit.Decision(decision)}
 	if decisions := []string{string(audit.Allow), string(audit.Deny), string(audit.Hold)}; decision != "" && !slices.Contains(decisions, decision) {
-		return filter, usagef("--decision: unknown decision %q; %s", decision, choose(decision, decisions))
+		return filter, usagef("--decision: unknown decision %q; %s", decision, nearest.Remedy(decision, decisions))
 	}
 	var err error
 	filter.Since, err = startOfWindow(since)

@@ -1,6 +1,10 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
+
+	"wp-agent-gateway/internal/nearest"
+)
 
 func completionCommand() *cobra.Command {
 	shells := []string{"bash", "zsh", "fish", "powershell"}
@@ -23,7 +27,7 @@ func completionCommand() *cobra.Command {
 			case "powershell":
 				return root.GenPowerShellCompletionWithDesc(out)
 			}
-			return usagef("unknown shell %q; %s", args[0], choose(args[0], shells))
+			return usagef("unknown shell %q; %s", args[0], nearest.Remedy(args[0], shells))
 		},
 	}
 }

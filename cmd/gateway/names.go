@@ -4,24 +4,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/nearest"
 )
-
-// choose is the remedy for a name that is not among the known ones.
-func choose(typed string, known []string) string {
-	if name, ok := nearest.Name(typed, known); ok {
-		return fmt.Sprintf("did you mean %q?", name)
-	}
-	if len(known) == 0 {
-		return "there are none"
-	}
-	return "use one of " + strings.Join(known, ", ")
-}
 
 func agentNames(cfg *config.Config) []string { return slices.Sorted(maps.Keys(cfg.Agents)) }
 
@@ -30,7 +18,7 @@ func findAgent(cfg *config.Config, name string) (*config.Agent, error) {
 	if agent, ok := cfg.Agents[name]; ok {
 		return agent, nil
 	}
-	return nil, fmt.Errorf("%s has no agent named %q; %s", cfg.Path, name, choose(name, agentNames(cfg)))
+	return nil, fmt.Errorf("%s has no agent named %q; %s", cfg.Path, name, nearest.Remedy(name, agentNames(cfg)))
 }
 
 // lookForAgent finds a mistyped name, provided that the configuration loads.

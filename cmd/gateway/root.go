@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"wp-agent-gateway/internal/nearest"
 )
 
 // app is what every command is told by the flags that they all take.
@@ -111,7 +113,7 @@ func group(cmd *cobra.Command, children ...*cobra.Command) *cobra.Command {
 		if len(args) == 0 {
 			return usagef("name a command: %s", strings.Join(names, ", "))
 		}
-		return usagef("unknown command %q; %s", args[0], choose(args[0], names))
+		return usagef("unknown command %q; %s", args[0], nearest.Remedy(args[0], names))
 	}
 	return cmd
 }

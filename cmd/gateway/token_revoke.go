@@ -15,6 +15,7 @@ import (
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/issuer"
+	"wp-agent-gateway/internal/nearest"
 	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/store"
@@ -104,7 +105,7 @@ func (a *app) revokeAgent(ctx context.Context, db *store.Store, agent string) ([
 		return nil, err
 	}
 	if !slices.Contains(holders, agent) {
-		return nil, fmt.Errorf("%q is not among the agents with tokens; %s", agent, choose(agent, holders))
+		return nil, fmt.Errorf("%q is not among the agents with tokens; %s", agent, nearest.Remedy(agent, holders))
 	}
 	tokens, err := db.RevokeAgentTokens(ctx, agent, time.Now())
 	var revoked []revocation

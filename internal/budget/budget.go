@@ -13,6 +13,7 @@ import (
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/internal/text"
 )
 
 // minKeep lets a window that an operator lengthens see the spends before that.
@@ -37,7 +38,7 @@ func (e *Exhausted) Error() string {
 	if e.Capability != "" {
 		what = fmt.Sprintf("writes that use %q", e.Capability)
 	}
-	budget := fmt.Sprintf("the budget of %d %s in %s", e.Limit, what, Span(e.Per))
+	budget := fmt.Sprintf("the budget of %d %s in %s", e.Limit, what, text.Duration(e.Per))
 	switch {
 	case e.Needed > max(e.Limit, 1):
 		return fmt.Sprintf("%s can never cover a batch of %d, which must be split", budget, e.Needed)
@@ -118,7 +119,7 @@ func Standings(ctx context.Context, s *store.Store, agent *config.Agent, now tim
 		if err != nil {
 			return nil, err
 		}
-		standings[i] = Standing{budget.Capability, budget.Limit, Span(budget.Per), max(budget.Limit-count, 0), budget.Suspend}
+		standings[i] = Standing{budget.Capability, budget.Limit, text.Duration(budget.Per), max(budget.Limit-count, 0), budget.Suspend}
 	}
 	return standings, nil
 }

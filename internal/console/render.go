@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"wp-agent-gateway/internal/approval"
-	"wp-agent-gateway/internal/budget"
 	"wp-agent-gateway/internal/text"
 	"wp-agent-gateway/internal/undo"
 )
@@ -80,7 +79,7 @@ func (c *console) functions() template.FuncMap {
 		"relative": func(t time.Time) string { return relative(t, c.Now()) },
 		"stamp":    func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 		"clock":    func(t time.Time) string { return t.UTC().Format("Jan 2, 15:04:05") },
-		"span":     budget.Span,
+		"span":     text.Duration,
 		"count":    text.Count,
 		"isWeb":    isWeb,
 		"compare":  compare,

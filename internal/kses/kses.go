@@ -13,6 +13,8 @@ package kses
 import (
 	"strconv"
 	"strings"
+
+	"wp-agent-gateway/internal/text"
 )
 
 // Rules are the allow-lists and habits of one version of WordPress.
@@ -95,16 +97,7 @@ func stripSlashes(text string) string {
 }
 
 // clip shortens a name or an excerpt for a message.
-func clip(text string) string {
-	const longest = 40
-	count := 0
-	for i := range text {
-		if count++; count > longest {
-			return text[:i] + "…"
-		}
-	}
-	return text
-}
+func clip(s string) string { return text.Shorten(s, 40) }
 
 // quote makes any text short and printable.
 func quote(text string) string { return strconv.Quote(clip(text)) }

@@ -5,11 +5,23 @@
 package nearest
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
 )
+
+// Remedy says what to write in place of a name that is not among the known ones.
+func Remedy(typed string, known []string) string {
+	if name, ok := Name(typed, known); ok {
+		return fmt.Sprintf("did you mean %q?", name)
+	}
+	if len(known) == 0 {
+		return "there are none"
+	}
+	return "use one of " + strings.Join(known, ", ")
+}
 
 // Name returns the known name nearest to typed, ignoring case, and whether any
 // is near enough to suggest.

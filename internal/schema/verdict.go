@@ -60,12 +60,7 @@ func (v verdict) inItem(index int) verdict {
 }
 
 // shown makes a part of the schema fit for a sentence.
-func shown(part string) string {
-	if short := fmt.Sprintf("%.*s", maxQuoted, part); short != part {
-		part = short + "…"
-	}
-	return text.Printable(part)
-}
+func shown(part string) string { return text.Printable(text.Shorten(part, maxQuoted)) }
 
 func listed(parts []string) string {
 	var words []string

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -181,9 +180,4 @@ func counted(t tally, item func(name string) *yaml.Node) *yaml.Node {
 	return list
 }
 
-func calls(n int) string {
-	if n == 1 {
-		return "1 call"
-	}
-	return strconv.Itoa(n) + " calls"
-}
+func calls(n int) string { return text.Count(n, "call") }

@@ -56,9 +56,4 @@ func textOf(field jsontext.Value) string {
 	return strings.Join(strings.Fields(words.String()), " ")
 }
 
-func shorten(s string) string {
-	if head, rest := text.CutAfter(s, maxText); rest != "" {
-		return head + "…"
-	}
-	return s
-}
+func shorten(s string) string { return text.Shorten(s, maxText) }

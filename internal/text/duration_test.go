@@ -1,16 +1,16 @@
-package budget_test
+package text_test
 
 import (
 	"testing"
 
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/budget"
+	"wp-agent-gateway/internal/text"
 )
 
-func TestASpanReadsAsItWasConfigured(t *testing.T) {
+func TestADurationReadsAsItWasConfigured(t *testing.T) {
 	for _, want := range []string{"1.5s", "90s", "90m", "1h", "24h", "36h", "2d"} {
 		d, err := config.ParseDuration(want)
-		if got := budget.Span(d); err != nil || got != want {
+		if got := text.Duration(d); err != nil || got != want {
 			t.Errorf("got %q, %v, want %q", got, err, want)
 		}
 	}
