@@ -24,7 +24,7 @@ const (
 )
 
 // authenticate takes a token that is not in the cache. Until the signature holds, its claims only choose the keys.
-func authenticate(ctx context.Context, signed string, providers map[string]*provider) (*verdict, error) {
+func authenticate(ctx context.Context, signed string, providers map[string]*provider) (*verifiedToken, error) {
 	t, err := parse(signed)
 	if err != nil {
 		return nil, err
@@ -50,7 +50,7 @@ func authenticate(ctx context.Context, signed string, providers map[string]*prov
 	if err := waitUntil(ctx, t.claims.validFrom()); err != nil {
 		return nil, err
 	}
-	return &verdict{signed: signed, token: *token, provider: p, key: signer}, nil
+	return &verifiedToken{token: *token, provider: p, key: signer}, nil
 }
 
 // waitUntil sits out an issuer's fast clock, where a leeway would let a token be

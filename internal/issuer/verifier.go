@@ -10,17 +10,12 @@ package issuer
 
 import (
 	"context"
-	"crypto/subtle"
 	"errors"
-	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/dgraph-io/ristretto/v2"
 
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/config"
@@ -65,7 +60,7 @@ type Options struct {
 type Verifier struct {
 	options     Options
 	fetch       func(context.Context, source) ([]key, error)
-	verified    *ristretto.Cache[string, *verdict]
+	verified    *tokens.Cache[*verifiedToken]
 	configuring sync.Mutex
 	providers   atomic.Pointer[map[string]*provider] // by iss
 }
@@ -76,10 +71,8 @@ type provider struct {
 	keys *keySet
 }
 
-// verdict is a token that was good, and what that rested on.
-type verdict struct {
-	// Ristretto compares only weak hashes of its keys, so a hit is confirmed against this.
-	signed   string
+// verifiedToken is a token that was good, and what that rested on.
+type verifiedToken struct {
 	token    authn.Token
 	provider *provider
 	key      key
@@ -87,9 +80,9 @@ type verdict struct {
 
 // New returns a Verifier that knows no outside issuer yet. Close it when done.
 func New(options Options) (*Verifier, error) {
-	verified, err := ristretto.NewCache(&ristretto.Config[string, *verdict]{NumCounters: cacheCounters, MaxCost: cacheBytes, BufferItems: 64})
+	verified, err := tokens.NewCache[*verifiedToken](cacheBytes, cacheCounters)
 	if err != nil {
-		return nil, fmt.Errorf("make the cache of outside tokens: %w", err)
+		return nil, err
 	}
 	v := &Verifier{options: options, fetch: fetchKeys, verified: verified}
 	v.providers.Store(&map[string]*provider{})
@@ -140,7 +133,7 @@ func (v *Verifier) Verify(ctx context.Context, signed string) (*authn.Token, err
 		return v.options.Own.Verify(ctx, signed)
 	}
 	found, cached := v.verified.Get(signed)
-	if !cached || !found.standsFor(signed, providers) {
+	if !cached || !found.stands(providers) {
 		token, err := v.options.Own.Verify(ctx, signed)
 		if !errors.Is(err, tokens.ErrInvalid) {
 			return token, err
@@ -151,7 +144,8 @@ func (v *Verifier) Verify(ctx context.Context, signed string) (*authn.Token, err
 		} else if err != nil {
 			return nil, err
 		}
-		v.remember(found)
+		v.verified.Add(signed, found)
+		v.options.Log.Info("an outside token was verified", "token_id", found.token.ID, "identity", found.token.Label, "agent", found.token.Agent)
 	}
 	token := found.token
 	if !time.Now().Before(token.ExpiresAt) {
@@ -166,16 +160,9 @@ func (v *Verifier) Verify(ctx context.Context, signed string) (*authn.Token, err
 	return &token, nil
 }
 
-func (d *verdict) standsFor(signed string, providers map[string]*provider) bool {
-	return subtle.ConstantTimeCompare([]byte(d.signed), []byte(signed)) == 1 &&
-		providers[d.provider.Issuer.Issuer] == d.provider && d.provider.keys.trusts(d.key)
-}
-
-func (v *Verifier) remember(d *verdict) {
-	d.signed = strings.Clone(d.signed)
-	v.verified.Set(d.signed, d, 2*int64(len(d.signed))) // the claims are about as large as the token
-	v.verified.Wait()                                   // Set is asynchronous, and the agent's next call is near
-	v.options.Log.Info("an outside token was verified", "token_id", d.token.ID, "identity", d.token.Label, "agent", d.token.Agent)
+// stands reports whether the issuer's settings are the same, and its key is still published.
+func (t *verifiedToken) stands(providers map[string]*provider) bool {
+	return providers[t.provider.Issuer.Issuer] == t.provider && t.provider.keys.trusts(t.key)
 }
 
 // Reconsider applies today's configuration to the claims of a token that Verify once

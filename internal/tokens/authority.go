@@ -16,6 +16,11 @@ import (
 	"wp-agent-gateway/authn"
 )
 
+const (
+	cacheBytes    = 16 << 20 // room for more than 10,000 tokens
+	cacheCounters = 128 << 10
+)
+
 // Verify returns only these errors. Their text is safe to show to an agent.
 var (
 	ErrInvalid     = errors.New("the token is not one that this gateway issued")
@@ -67,7 +72,7 @@ type Authority struct {
 	store       Store
 	now         func() time.Time
 	parser      *jwt.Parser
-	verified    *verifiedCache
+	verified    *Cache[authn.Token]
 	revocations *revocations
 }
 
@@ -83,7 +88,7 @@ func New(ctx context.Context, opts Options) (*Authority, error) {
 	if err := revocations.refresh(ctx); err != nil {
 		return nil, err
 	}
-	verified, err := newVerifiedCache()
+	verified, err := NewCache[authn.Token](cacheBytes, cacheCounters)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +112,7 @@ func (o Options) validate() error {
 }
 
 // Close frees the cache. Call it after the last Verify has returned.
-func (a *Authority) Close() { a.verified.close() }
+func (a *Authority) Close() { a.verified.Close() }
 
 // List returns every token, expired and revoked ones included, oldest first.
 func (a *Authority) List(ctx context.Context) ([]authn.Token, error) { return a.store.Tokens(ctx) }

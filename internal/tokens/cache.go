@@ -6,50 +6,40 @@ import (
 	"strings"
 
 	"github.com/dgraph-io/ristretto/v2"
-
-	"wp-agent-gateway/authn"
 )
 
-const (
-	cacheBytes    = 16 << 20  // room for more than 10,000 tokens, taken only as they are used
-	cacheCounters = 128 << 10 // ristretto asks for about ten for each entry that fits
-)
-
-// verifiedCache remembers which signed tokens are authentic.
-type verifiedCache struct {
-	entries *ristretto.Cache[string, verifiedToken]
+// Cache remembers what was learned by verifying a signed token. It is safe for concurrent use.
+type Cache[T any] struct {
+	entries *ristretto.Cache[string, cacheEntry[T]]
 }
 
-type verifiedToken struct {
+type cacheEntry[T any] struct {
 	// Ristretto compares only weak hashes of its keys, so a hit is confirmed against this.
-	signed string
-	record authn.Token
+	signed  string
+	learned T
 }
 
-func newVerifiedCache() (*verifiedCache, error) {
-	entries, err := ristretto.NewCache(&ristretto.Config[string, verifiedToken]{
-		NumCounters: cacheCounters,
-		MaxCost:     cacheBytes,
-		BufferItems: 64,
-	})
+// NewCache takes up to maxBytes as it is used. Ristretto asks for about ten counters for each entry that fits.
+func NewCache[T any](maxBytes, counters int64) (*Cache[T], error) {
+	entries, err := ristretto.NewCache(&ristretto.Config[string, cacheEntry[T]]{NumCounters: counters, MaxCost: maxBytes, BufferItems: 64})
 	if err != nil {
-		return nil, fmt.Errorf("make the token cache: %w", err)
+		return nil, fmt.Errorf("make a cache of tokens: %w", err)
 	}
-	return &verifiedCache{entries: entries}, nil
+	return &Cache[T]{entries: entries}, nil
 }
 
-func (c *verifiedCache) get(signed string) (authn.Token, bool) {
+func (c *Cache[T]) Get(signed string) (learned T, ok bool) {
 	entry, ok := c.entries.Get(signed)
 	if !ok || subtle.ConstantTimeCompare([]byte(entry.signed), []byte(signed)) != 1 {
-		return authn.Token{}, false
+		return learned, false
 	}
-	return entry.record, true
+	return entry.learned, true
 }
 
-func (c *verifiedCache) add(signed string, record authn.Token) {
-	cost := 2 * int64(len(signed)) // the record is about as large as the token
-	c.entries.Set(signed, verifiedToken{signed: strings.Clone(signed), record: record}, cost)
+func (c *Cache[T]) Add(signed string, learned T) {
+	cost := 2 * int64(len(signed)) // what is learned is about as large as the token
+	c.entries.Set(signed, cacheEntry[T]{signed: strings.Clone(signed), learned: learned}, cost)
 	c.entries.Wait() // Set is asynchronous, and the agent's next call is near
 }
 
-func (c *verifiedCache) close() { c.entries.Close() }
+func (c *Cache[T]) Close() { c.entries.Close() }

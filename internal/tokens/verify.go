@@ -16,13 +16,13 @@ func (a *Authority) Verify(ctx context.Context, signed string) (*authn.Token, er
 	if len(signed) > maxTokenBytes {
 		return nil, ErrInvalid
 	}
-	token, cached := a.verified.get(signed)
+	token, cached := a.verified.Get(signed)
 	if !cached {
 		var err error
 		if token, err = a.authenticate(ctx, signed); err != nil {
 			return nil, err
 		}
-		a.verified.add(signed, token)
+		a.verified.Add(signed, token)
 	}
 	if !a.now().Before(token.ExpiresAt) {
 		return nil, ErrExpired
