@@ -215,7 +215,7 @@ type Limits struct {
 // Audit bounds the audit log's growth.
 type Audit struct {
 	UnauthenticatedPerSecond int `key:"unauthenticated_per_second" default:"20"`
-	ParameterBytes           int `key:"parameter_size,size" default:"4KiB"`
+	ParameterSize            int `key:"parameter_size,size" default:"4KiB"`
 	// A file is closed at RotateSize bytes, or RotateAge after its first record.
 	RotateSize int64         `key:"rotate_size,size" default:"64MiB"`
 	RotateAge  time.Duration `key:"rotate_age" default:"24h"`

@@ -68,7 +68,7 @@ func TestACMETakesItsNameFromThePublicURL(t *testing.T) {
 
 func TestOnlyCommandsThatCallASiteNeedItsHeaders(t *testing.T) {
 	path := write(t, base+"    headers: {X-Key: {value_file: missing}}")
-	if _, err := LoadWithoutSitePasswords(path); err != nil {
+	if _, err := LoadWithoutCredentials(path); err != nil {
 		t.Error(err)
 	}
 	if _, err := Load(path); err == nil {

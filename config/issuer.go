@@ -114,7 +114,7 @@ func (rule IssuerRule) check(r *report, at *place, agents map[string]*Agent, kno
 		r.fail(at.at("agent"), "there are no agents; add this one under agents")
 	case agent == nil:
 		r.fail(at.at("agent"), "no such agent; %s", nearest.Remedy(rule.Agent, slices.Sorted(maps.Keys(agents))))
-	case !agent.OfflinePrincipal().Autonomous():
+	case !agent.Autonomous():
 		r.fail(at.at("agent"), "%q is human-backed, and an outside token never stands for a person; name an agent whose auth_source is agent_token, system or runtime", rule.Agent)
 	}
 	if len(rule.Claims) == 0 && !at.at("claims").holdsFailure() {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/internal/docstest"
+	"wp-agent-gateway/internal/units"
 	"wp-agent-gateway/principal"
 )
 
@@ -46,8 +47,8 @@ var scalars = object{
 	"switch":   orVariable(object{"type": "boolean"}),
 	"number":   orVariable(object{"type": "integer", "minimum": 1}),
 	"count":    orVariable(object{"type": "integer", "minimum": 0}),
-	"duration": orVariable(object{"type": "string", "pattern": durationSyntax.String()}),
-	"size":     orVariable(object{"type": []string{"integer", "string"}, "minimum": 1, "pattern": sizeSyntax.String()}),
+	"duration": orVariable(object{"type": "string", "pattern": units.DurationSyntax.String()}),
+	"size":     orVariable(object{"type": []string{"integer", "string"}, "minimum": 1, "pattern": units.SizeSyntax.String()}),
 }
 
 var choices = object{

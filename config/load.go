@@ -20,10 +20,10 @@ const largestFile = 4 << 20
 // Load reads and validates a file. The error lists every fault, one a line.
 func Load(path string) (*Config, error) { return load(path, true) }
 
-// LoadWithoutSitePasswords is Load for commands that neither call a site nor
+// LoadWithoutCredentials is Load for commands that neither call a site nor
 // serve. A site password whose variable is unset or whose file cannot be read
 // stays empty, and the files of TLS and of issuers are not opened.
-func LoadWithoutSitePasswords(path string) (*Config, error) { return load(path, false) }
+func LoadWithoutCredentials(path string) (*Config, error) { return load(path, false) }
 
 func load(path string, needCredentials bool) (*Config, error) {
 	d, document, err := open(path)

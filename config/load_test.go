@@ -60,7 +60,7 @@ func TestAbsentKeysTakeTheirDefaults(t *testing.T) {
 		HeaderTimeout: 10 * time.Second, ReadTimeout: 2 * time.Minute, WriteTimeout: time.Minute,
 		IdleTimeout: 2 * time.Minute, SiteTimeout: time.Minute, SiteRefresh: 30 * time.Second,
 	})
-	testkit.Equal(t, "audit", c.Audit, Audit{UnauthenticatedPerSecond: 20, ParameterBytes: 4096, RotateSize: 64 << 20, RotateAge: 24 * time.Hour})
+	testkit.Equal(t, "audit", c.Audit, Audit{UnauthenticatedPerSecond: 20, ParameterSize: 4096, RotateSize: 64 << 20, RotateAge: 24 * time.Hour})
 	testkit.Equal(t, "site", c.Sites["blog"], &Site{
 		Name: "blog", URL: "https://example.com", MaxRunning: 32, MaxWaiting: 128,
 		Users:           map[string]*User{"bot": {Login: "bot", Password: NewSecret("hunter2")}},
@@ -190,7 +190,7 @@ func TestOnlySiteCredentialsMayBeMissingForOfflineCommands(t *testing.T) {
 		if _, err := Load(path); err == nil {
 			t.Errorf("Load accepted:\n%s", text)
 		}
-		if _, err := LoadWithoutSitePasswords(path); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+		if _, err := LoadWithoutCredentials(path); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q, for:\n%s", err, want, text)
 		}
 	}
@@ -213,25 +213,6 @@ func TestLoadStateNeverFallsBackToTheWrongDirectory(t *testing.T) {
 	} {
 		if _, err := LoadState(write(t, text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("LoadState(%q) = %v, want %q", text, err, want)
-		}
-	}
-}
-
-func TestDurationsAndSizes(t *testing.T) {
-	for text, want := range map[string]time.Duration{
-		"90s": 90 * time.Second, "1h30m": 90 * time.Minute, "30d": 720 * time.Hour, "1.5d": 36 * time.Hour, "0.1s": 100 * time.Millisecond,
-		"": 0, "30": 0, "0s": 0, "-1h": 0, "5ms": 0, "1w": 0, "1M": 0, "1 h": 0, "999999d": 0,
-	} {
-		if got, err := ParseDuration(text); got != want || (err != nil) != (want == 0) {
-			t.Errorf("ParseDuration(%q) = %v, %v; want %v", text, got, err, want)
-		}
-	}
-	for text, want := range map[string]int64{
-		"512": 512, "4KiB": 4 << 10, "16 MiB": 16 << 20, "2GiB": 2 << 30,
-		"0": 0, "16MB": 0, "1.5MiB": 0, "-1": 0, "9999999999GiB": 0,
-	} {
-		if got, err := parseSize(text); got != want || (err != nil) != (want == 0) {
-			t.Errorf("parseSize(%q) = %v, %v; want %v", text, got, err, want)
 		}
 	}
 }

@@ -13,6 +13,8 @@ import (
 	"unicode"
 
 	"go.yaml.in/yaml/v4"
+
+	"wp-agent-gateway/internal/units"
 )
 
 const curlyQuotes = "“”„‘’‚«»"
@@ -46,14 +48,14 @@ func (d *decoder) scalar(node *yaml.Node, out reflect.Value, f field) error {
 		}
 	case out.Type() == reflect.TypeFor[time.Duration]():
 		var duration time.Duration
-		duration, err = ParseDuration(text)
+		duration, err = units.ParseDuration(text)
 		out.SetInt(int64(duration))
 	case f.zero && text == "0":
 	case f.size:
-		number, err = parseSize(text)
+		number, err = units.ParseSize(text)
 		out.SetInt(number)
 	default:
-		number, err = parseNumber(text)
+		number, err = units.ParseNumber(text)
 		out.SetInt(number)
 	}
 	return err

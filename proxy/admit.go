@@ -38,7 +38,7 @@ func (g *Gateway) admit(ctx context.Context, x *exchange) error {
 		return refuse(enforce.PrincipalUnavailable, "The token's agent is no longer configured.")
 	}
 	// The configuration file cannot say this, but a program that embeds the gateway could.
-	if token.Claims != "" && current.agents[token.Agent].humanBacked {
+	if token.Claims != "" && !current.agents[token.Agent].Autonomous() {
 		return refuse(enforce.PrincipalUnavailable, "An outside issuer's token cannot act as a human-backed agent.")
 	}
 	if x.setup, x.agent, x.token = current, current.agents[token.Agent], token; g.audit.Err() != nil {

@@ -186,7 +186,7 @@ func TestARetryThatRacesWithTheAcceptGetsItsOutcome(t *testing.T) {
 			asker, second := g.Agent(t, "asker"), secondGateway(t, g)
 			id := heldID(t, asker, publishDraft)
 			// After a reload the retry has the site described, between its first look at the approval and its lock.
-			if err := g.Reload(); err != nil {
+			if err := g.Reload(t.Context()); err != nil {
 				t.Fatal(err)
 			}
 			relay.beforeNext.Store(new(func() {

@@ -11,6 +11,7 @@ import (
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/approval"
 	"wp-agent-gateway/internal/issuer"
+	"wp-agent-gateway/internal/mcp"
 	"wp-agent-gateway/internal/site"
 	"wp-agent-gateway/internal/tokens"
 )
@@ -26,7 +27,7 @@ func (g *Gateway) verify(ctx context.Context, x *exchange) (*authn.Token, error)
 // discovery answers what clients ask before they have a token, and is nil for any other path.
 func (x *exchange) discovery(r *http.Request) *site.Reply {
 	switch path := r.URL.Path; {
-	case path == metadataPath, path == metadataPath+mcpPath:
+	case path == metadataPath, path == metadataPath+mcp.Path:
 		return x.resourceMetadata(strings.TrimPrefix(path, metadataPath))
 	case path == "/" && r.URL.RawQuery == "":
 		return &site.Reply{Status: http.StatusOK, Header: http.Header{"Link": {"<" + x.base + `/wp-json/>; rel="https://api.w.org/"`}}}

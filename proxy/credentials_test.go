@@ -115,7 +115,7 @@ func TestTheTokenPicksTheSite(t *testing.T) {
 	for name, site := range sites {
 		text += fmt.Sprintf("  %s: {url: %q, users: {editor: {password: %q}}}\n", name, site.URL, site.Users["editor"].Password)
 	}
-	if err := errors.Join(os.WriteFile(g.ConfigPath, []byte(text), 0o600), g.Reload()); err != nil {
+	if err := errors.Join(os.WriteFile(g.ConfigPath, []byte(text), 0o600), g.Reload(t.Context())); err != nil {
 		t.Fatal(err)
 	}
 	for name := range sites {

@@ -32,10 +32,16 @@ type ExplainedCall struct {
 	Decision    enforce.Decision
 }
 
+// ExplainOptions adjust [Explain]. The zero value is valid.
+type ExplainOptions struct {
+	// Policy is the one in the gateway's [Options], if it has one.
+	Policy enforce.Policy
+}
+
 // Explain takes a request of the agent's through the steps that judge it. It may
 // look objects up, but forwards nothing, records nothing and needs no state.
-func Explain(ctx context.Context, cfg *config.Config, agent string, r *http.Request) (*Explanation, error) {
-	g := &Gateway{options: Options{Logger: slog.New(slog.DiscardHandler)}}
+func Explain(ctx context.Context, cfg *config.Config, agent string, r *http.Request, options ExplainOptions) (*Explanation, error) {
+	g := &Gateway{options: Options{Policy: options.Policy, Logger: slog.New(slog.DiscardHandler)}}
 	current, err := newSetup(cfg, g.options)
 	if err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/approval"
 	"wp-agent-gateway/internal/issuer"
+	"wp-agent-gateway/internal/mcp"
 	"wp-agent-gateway/internal/site"
 	"wp-agent-gateway/internal/tokens"
 )
@@ -65,7 +66,7 @@ func (x *exchange) challenge() string {
 	}
 	address := x.base + metadataPath
 	if x.door == audit.MCP {
-		address += mcpPath
+		address += mcp.Path
 	}
 	challenge := fmt.Sprintf("Bearer resource_metadata=%q", address)
 	if x.bearer != "" {

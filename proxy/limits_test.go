@@ -67,7 +67,7 @@ func serveOnLoopback(t *testing.T, g *gatewaytest.Gateway) (address string, shut
 	}
 	ctx, stop := context.WithCancel(t.Context())
 	listening, stopped := make(chan string, 1), make(chan error, 1)
-	go func() { stopped <- served.Serve(ctx, func(public, _ net.Addr) { listening <- public.String() }) }()
+	go func() { stopped <- served.Serve(ctx, func(at proxy.Addresses) { listening <- at.Public.String() }) }()
 	select {
 	case err := <-stopped:
 		t.Error(err)

@@ -20,10 +20,8 @@ import (
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/site"
-	"wp-agent-gateway/wprest"
+	"wp-agent-gateway/internal/wire"
 )
-
-const mcpPath = mcp.Path
 
 // mcpDoor holds what /mcp can prepare ahead of a request. The zero value is ready.
 type mcpDoor struct {
@@ -137,7 +135,8 @@ func (q *mcpRequest) read(r *http.Request) (mcp.Message, error) {
 	if x.unacceptable != nil || r.Method != http.MethodPost {
 		return nil, x.unacceptable
 	}
-	body, err := wprest.ReadJSON(r, x.setup.limits)
+	limits := x.setup.limits
+	body, err := wire.ReadJSON(r, wire.Limits{Body: limits.Body, Depth: limits.Depth, Values: limits.Values})
 	if mcp.Message(body).TooMany() {
 		return nil, refuse(enforce.TooLarge, "The batch has more than %d messages.", mcp.MaxBatch)
 	}
@@ -166,7 +165,7 @@ func (q *mcpRequest) begin(method string) *exchange {
 // sibling is a new exchange of the same request.
 func (x *exchange) sibling() *exchange {
 	s := newExchange(x.setup, x.door)
-	s.id, s.method, s.path, s.base, s.remoteAddr = x.id, x.method, mcpPath, x.base, x.remoteAddr
+	s.id, s.method, s.path, s.base, s.remoteAddr = x.id, x.method, mcp.Path, x.base, x.remoteAddr
 	s.bearer, s.credential = x.bearer, x.credential
 	return s
 }

@@ -178,7 +178,7 @@ func (it *item) abilityName() string {
 
 // parameters returns an item's parameters, or an ability's input, redacted and bounded.
 func (x *exchange) parameters(it *item) (redacted jsontext.Value, changed bool) {
-	params, limit := it.call.Params, x.setup.config.Audit.ParameterBytes
+	params, limit := it.call.Params, x.setup.config.Audit.ParameterSize
 	if len(it.call.Files) > 0 {
 		params = it.call.With(wprest.Params{"_files": encode(it.call.Files)}).Params
 	}

@@ -11,13 +11,13 @@ import (
 
 // Reload reads the configuration file again. From the next call on, the new
 // sites, agents and grants bind every token. A broken file changes nothing.
-func (g *Gateway) Reload() error {
+func (g *Gateway) Reload(ctx context.Context) error {
 	g.reloading.Lock()
 	defer g.reloading.Unlock()
 	old := g.setup.Load()
 	cfg, err := loadWhole(old.config.Path)
 	if err == nil {
-		err = g.apply(cfg, old)
+		err = g.apply(ctx, cfg, old)
 	}
 	g.metrics.Reload(err == nil)
 	if err != nil {
@@ -59,12 +59,12 @@ func readAtStart(cfg *config.Config) map[string]any {
 }
 
 // apply puts cfg in old's place. All that can fail comes before the first change.
-func (g *Gateway) apply(cfg *config.Config, old *setup) error {
+func (g *Gateway) apply(ctx context.Context, cfg *config.Config, old *setup) error {
 	next, err := newSetup(cfg, g.options)
 	if err != nil {
 		return err
 	}
-	if err := g.noteOutsideAgents(context.Background(), cfg, old.config.Issuers); err != nil {
+	if err := g.noteOutsideAgents(ctx, cfg, old.config.Issuers); err != nil {
 		return err
 	}
 	for key, account := range next.accounts {

@@ -93,7 +93,7 @@ func TestOneVersionsIssuerRuleNeverMeetsAnothersGrants(t *testing.T) {
 	var reloaded atomic.Bool
 	late, err = proxy.New(t.Context(), cfg, proxy.Options{Visiting: true, Logger: slog.New(slog.NewTextHandler(onLine(func(line string) {
 		if strings.Contains(line, "an outside token was verified") && !reloaded.Swap(true) {
-			if err := late.Reload(); err != nil {
+			if err := late.Reload(t.Context()); err != nil {
 				t.Error(err)
 			}
 		}

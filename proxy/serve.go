@@ -12,12 +12,18 @@ import (
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/certs"
+	"wp-agent-gateway/internal/mcp"
 )
 
-// Serve opens the public and the admin listener, tells listening their
+// Addresses are where a gateway listens.
+type Addresses struct {
+	Public, Admin net.Addr
+}
+
+// Serve opens the public and the admin listener, tells listening (unless nil) their
 // addresses, and serves until ctx ends. It then goes unready, accepts calls for
 // limits.drain_delay more, and lets those under way finish.
-func (g *Gateway) Serve(ctx context.Context, listening func(public, admin net.Addr)) error {
+func (g *Gateway) Serve(ctx context.Context, listening func(Addresses)) error {
 	current := g.setup.Load()
 	cfg := current.config
 	var sockets net.ListenConfig
@@ -53,7 +59,7 @@ func (g *Gateway) Serve(ctx context.Context, listening func(public, admin net.Ad
 	g.describeSites(describing, current)
 	g.verifier.Prefetch()
 	if listening != nil {
-		listening(publicSocket.Addr(), adminSocket.Addr())
+		listening(Addresses{Public: publicSocket.Addr(), Admin: adminSocket.Addr()})
 	}
 
 	select {
@@ -78,7 +84,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if g.draining.Load() {
 		w.Header().Set("Connection", "close") // The client's next call then finds another replica.
 	}
-	if strings.TrimSuffix(r.URL.Path, "/") == mcpPath {
+	if strings.TrimSuffix(r.URL.Path, "/") == mcp.Path {
 		g.serveMCP(w, r)
 	} else {
 		g.serveREST(w, r)

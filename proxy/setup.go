@@ -38,8 +38,7 @@ type account struct {
 
 type agent struct {
 	*config.Agent
-	account     *account
-	humanBacked bool
+	account *account
 	// template is the agent's subject, but for what depends on the site and the token.
 	template  enforce.Subject
 	principal atomic.Pointer[principal.Principal]
@@ -75,7 +74,6 @@ func newSetup(cfg *config.Config, options Options) (*setup, error) {
 			Curation:   enforce.Curation(settings.Tools),
 			Unattended: waivers, Observe: settings.Mode == config.Observe, Policy: options.Policy,
 		}}
-		s.agents[name].humanBacked = !settings.OfflinePrincipal().Autonomous()
 		if s.agents[name].account == nil {
 			return nil, fmt.Errorf("agent %s: site %q has no user %q", name, settings.Site, settings.User)
 		}

@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"log/slog"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -55,7 +54,7 @@ sites: {blog: {url: "`+site.URL+`"}}`), 0o600))
 	addresses, stopped := make(chan string, 1), make(chan error, 1)
 	go func() {
 		defer close(addresses)
-		stopped <- gateway.Serve(ctx, func(public, _ net.Addr) { addresses <- public.String() })
+		stopped <- gateway.Serve(ctx, func(at proxy.Addresses) { addresses <- at.Public.String() })
 	}()
 	defer func() {
 		stop()

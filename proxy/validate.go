@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/abilities"
 	"wp-agent-gateway/internal/shape"
 )
 
@@ -25,7 +26,7 @@ func (g *Gateway) validate(_ context.Context, x *exchange) error {
 		}
 		var unspellable error
 		if x.carrier == nil && (it.call.Reads() || it.call.Method == http.MethodDelete) {
-			unspellable = it.call.InputInQuery(r.Tool.InputSchema)
+			unspellable = abilities.InputInQuery(it.call, r.Tool.InputSchema)
 		}
 		if fault := g.schemas.Check(r.Tool.InputSchema, it.call.Params["input"]); fault != nil {
 			refused := refuse(enforce.InvalidInput, "The ability's input is invalid at %s: %s", fault.Path, fault.Problem)

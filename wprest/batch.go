@@ -3,7 +3,6 @@ package wprest
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/wire"
 )
 
 const (
@@ -27,10 +27,10 @@ func (c *Call) IsBatch() bool {
 func (c *Call) Items(limits Limits) ([]*Call, error) {
 	requests := slices.Collect(rawjson.Elements(c.Params["requests"]))
 	if c.Method != http.MethodPost || len(requests) == 0 || len(c.Files) > 0 {
-		return nil, refuse(ErrInvalid, `A batch is a POST with a list of "requests".`)
+		return nil, wire.Refuse(ErrInvalid, `A batch is a POST with a list of "requests".`)
 	}
 	if len(requests) > maxItems {
-		return nil, refuse(ErrTooLarge, "The batch has more than %d requests.", maxItems)
+		return nil, wire.Refuse(ErrTooLarge, "The batch has more than %d requests.", maxItems)
 	}
 	items := make([]*Call, len(requests))
 	for i, request := range requests {
@@ -45,21 +45,21 @@ func (c *Call) Items(limits Limits) ([]*Call, error) {
 func readItem(request rawjson.Object, limits Limits) (*Call, error) {
 	item := &Call{Method: cmp.Or(rawjson.String(request.Get("method")), http.MethodPost)}
 	if !isMethod(item.Method) || item.Reads() || request.Get("method") != nil && request.Get("method").Kind() != '"' {
-		return nil, refuse(ErrInvalid, "The method must be POST, PUT, PATCH or DELETE.")
+		return nil, wire.Refuse(ErrInvalid, "The method must be POST, PUT, PATCH or DELETE.")
 	}
 	target := rawjson.String(request.Get("path"))
 	if !strings.HasPrefix(target, "/") || strings.HasPrefix(target, "//") || strings.Contains(target, "#") {
-		return nil, refuse(ErrAmbiguous, "The path must be a route such as /wp/v2/posts, with no host or fragment.")
+		return nil, wire.Refuse(ErrAmbiguous, "The path must be a route such as /wp/v2/posts, with no host or fragment.")
 	}
 	path, query, _ := strings.Cut(target, "?")
 	var err error
-	if item.Route, err = CleanRoute(path); err != nil {
+	if item.Route, err = wire.CleanRoute(path); err != nil {
 		return nil, err
 	}
 	if item.IsBatch() {
-		return nil, refuse(ErrInvalid, "A batch cannot hold another batch.")
+		return nil, wire.Refuse(ErrInvalid, "A batch cannot hold another batch.")
 	}
-	if item.Params, err = readPairs(query, limits); err != nil {
+	if item.Params, err = wire.ReadPairs(query, limits.wire()); err != nil {
 		return nil, err
 	}
 	body, err := objectParams(request.Get("body"), "The body")
@@ -86,13 +86,4 @@ func (c *Call) WithItems(items []*Call) *Call {
 	}
 	batch := &Call{Method: http.MethodPost, Route: batchRoute}
 	return batch.With(Params{"requests": rawjson.Array(requests), "validation": c.Params["validation"], "_locale": c.Params["_locale"]})
-}
-
-// Object returns the parameters as one JSON object, in the order of their names.
-func (p Params) Object() jsontext.Value {
-	object := make(rawjson.Object, 0, len(p))
-	for _, name := range slices.Sorted(maps.Keys(p)) {
-		object = append(object, rawjson.Member{Name: name, Value: p[name]})
-	}
-	return object.Value()
 }

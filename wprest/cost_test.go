@@ -31,11 +31,6 @@ func TestALongNameOverALongListIsNotMultiplied(t *testing.T) {
 	if len(r.URL.RawQuery) > 100 || r.ContentLength < int64(len(list)) || call.Params.Query() != "" {
 		t.Errorf("a query of %d bytes and a body of %d", len(r.URL.RawQuery), r.ContentLength)
 	}
-	call, err = readBody(t, "GET", "application/json", `{"input":`+list+`}`, roomy())
-	testkit.Must(t, err)
-	if err := call.InputInQuery(nil); !errors.Is(err, wprest.ErrTooLarge) {
-		t.Errorf("as an ability's input: %v", err)
-	}
 }
 
 func TestABodyOfCountlessSmallValuesIsRefused(t *testing.T) {

@@ -15,6 +15,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"wp-agent-gateway/internal/wire"
 )
 
 const (
@@ -72,29 +74,29 @@ func (c *Call) readMultipart(r *http.Request, boundary string, limits Limits) (P
 	}
 	// The bound also covers what lies between and around the parts.
 	parts := multipart.NewReader(io.LimitReader(r.Body, limits.Upload+limits.Body+1), boundary)
-	fields, room := form{limits: limits}, limits.Body
+	fields, room := wire.Form{Limits: limits.wire()}, limits.Body
 	for {
 		part, err := parts.NextRawPart()
 		if err == io.EOF { //nolint:errorlint // A wrapped EOF means a truncated body.
-			return fields.params(), nil
+			return fields.Params(), nil
 		} else if err != nil {
-			return nil, brokenBody(err)
+			return nil, wire.BrokenBody(err)
 		}
 		if strings.HasPrefix(part.FormName(), "'") {
-			return nil, refuse(ErrAmbiguous, "PHP would rewrite the field name %.80q. Put a name in double quotes.", part.FormName())
+			return nil, wire.Refuse(ErrAmbiguous, "PHP would rewrite the field name %.80q. Put a name in double quotes.", part.FormName())
 		}
 		if part.FileName() != "" {
-			if err := errors.Join(fields.count(), c.readFilePart(part, r.Header.Get("Content-MD5"), limits)); err != nil {
+			if err := errors.Join(fields.Count(), c.readFilePart(part, r.Header.Get("Content-MD5"), limits)); err != nil {
 				return nil, err
 			}
 			continue
 		}
-		value, err := readBounded(part, 0, room-int64(len(part.FormName())), limits)
+		value, err := wire.ReadBounded(part, 0, room-int64(len(part.FormName())), limits.wire())
 		if err != nil {
 			return nil, err
 		}
 		room -= int64(len(part.FormName()) + len(value))
-		if err := fields.add(part.FormName(), string(value)); err != nil {
+		if err := fields.Add(part.FormName(), string(value)); err != nil {
 			return nil, err
 		}
 	}
@@ -102,11 +104,11 @@ func (c *Call) readMultipart(r *http.Request, boundary string, limits Limits) (P
 
 func (c *Call) readFilePart(part *multipart.Part, md5 string, limits Limits) error {
 	file := File{Field: part.FormName(), Name: part.FileName(), Type: binaryType, MD5: md5}
-	if _, err := splitName(file.Field, limits); err != nil {
+	if _, err := wire.SplitName(file.Field, limits.wire()); err != nil {
 		return err
 	}
 	if len(file.Field) > maxFileName || cleanFileName(file.Field) != file.Field {
-		return refuse(ErrAmbiguous, "PHP would rewrite the file field %.80q.", file.Field)
+		return wire.Refuse(ErrAmbiguous, "PHP would rewrite the file field %.80q.", file.Field)
 	}
 	if mediaType, _, err := mime.ParseMediaType(part.Header.Get("Content-Type")); err == nil && len(mediaType) <= maxFileName {
 		file.Type = mediaType
@@ -129,13 +131,13 @@ func cleanFileName(name string) string {
 // spool copies a file to disk and adds it to the call.
 func (c *Call) spool(file File, content io.Reader, limits Limits) error {
 	if file.Name = cleanFileName(file.Name); strings.Trim(file.Name, ".") == "" || len(file.Name) > maxFileName {
-		return refuse(ErrInvalid, `The upload has no usable name. Send one like Content-Disposition: attachment; filename="photo.jpg".`)
+		return wire.Refuse(ErrInvalid, `The upload has no usable name. Send one like Content-Disposition: attachment; filename="photo.jpg".`)
 	}
 	if file.MD5 != "" && !hexMD5.MatchString(file.MD5) {
-		return refuse(ErrInvalid, "WordPress takes Content-MD5 as 32 hexadecimal digits. Send it so, or leave it out.")
+		return wire.Refuse(ErrInvalid, "WordPress takes Content-MD5 as 32 hexadecimal digits. Send it so, or leave it out.")
 	}
 	if len(c.Files) == maxFiles {
-		return refuse(ErrTooLarge, "The request has more than %d files, and PHP would drop the rest.", maxFiles)
+		return wire.Refuse(ErrTooLarge, "The request has more than %d files, and PHP would drop the rest.", maxFiles)
 	}
 	room := limits.Upload
 	for _, earlier := range c.Files {
@@ -162,17 +164,17 @@ func (c *Call) spool(file File, content io.Reader, limits Limits) error {
 	case onDisk:
 		return fmt.Errorf("spooling an upload: %w", err)
 	case err != nil:
-		return brokenBody(err)
+		return wire.BrokenBody(err)
 	case file.Size > room:
 		return limits.uploadTooLarge()
 	case file.Size == 0 && file.Field == "":
-		return refuse(ErrInvalid, "The upload is empty.")
+		return wire.Refuse(ErrInvalid, "The upload is empty.")
 	}
 	return nil
 }
 
 func (l Limits) uploadTooLarge() error {
-	return refuse(ErrTooLarge, "The upload is larger than %d bytes (limits.upload).", l.Upload)
+	return wire.Refuse(ErrTooLarge, "The upload is larger than %d bytes (limits.upload).", l.Upload)
 }
 
 // spoolGate lets bytes pass for as long as ask agrees.

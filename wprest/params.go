@@ -2,6 +2,8 @@ package wprest
 
 import (
 	"bytes"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -9,6 +11,7 @@ import (
 
 	"wp-agent-gateway/internal/digits"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/wire"
 )
 
 // Params holds a call's parameters as compact JSON, so that {}, [], null and
@@ -20,7 +23,7 @@ type Params map[string]jsontext.Value
 func (p Params) Has(name string) bool { return p[name] != nil }
 
 // Text returns a string, number or boolean as a query would spell it.
-func (p Params) Text(name string) (string, bool) { return scalarText(p[name]) }
+func (p Params) Text(name string) (string, bool) { return wire.ScalarText(p[name]) }
 
 // Empty reports whether the parameter is absent, null, "" or an empty list.
 func (p Params) Empty(name string) bool {
@@ -50,12 +53,12 @@ func (p Params) Bool(name string) bool {
 // is not a scalar comes back as its JSON.
 func (p Params) List(name string) []string {
 	value := p[name]
-	if text, ok := scalarText(value); ok {
+	if text, ok := wire.ScalarText(value); ok {
 		return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(", \t\n\v\f\r", r) })
 	}
 	var list []string
-	for _, member := range entries(value) {
-		text, ok := scalarText(member.Value)
+	for _, member := range wire.Entries(value) {
+		text, ok := wire.ScalarText(member.Value)
 		if !ok {
 			text = string(member.Value)
 		}
@@ -64,15 +67,40 @@ func (p Params) List(name string) []string {
 	return list
 }
 
+// Object returns the parameters as one JSON object, in the order of their names.
+func (p Params) Object() jsontext.Value {
+	object := make(rawjson.Object, 0, len(p))
+	for _, name := range slices.Sorted(maps.Keys(p)) {
+		object = append(object, rawjson.Member{Name: name, Value: p[name]})
+	}
+	return object.Value()
+}
+
+// Query writes the parameters for a link, with numbers and booleans as their
+// text. It leaves out those that a query cannot hold.
+func (p Params) Query() string { return wire.Query(p) }
+
 // merge adds the parameters of another source, which may repeat but not contradict.
 func (p Params) merge(other Params, where string) error {
 	for name, value := range other {
 		if earlier, ok := p[name]; ok && !sameValue(earlier, value) {
-			return refuse(ErrAmbiguous, "The parameter %.80q has different values in %s. Send it once.", name, where)
+			return wire.Refuse(ErrAmbiguous, "The parameter %.80q has different values in %s. Send it once.", name, where)
 		}
 		p[name] = value
 	}
 	return nil
+}
+
+func objectParams(value jsontext.Value, what string) (Params, error) {
+	// PHP clients write [] for no parameters.
+	if text := string(value); value.Kind() != '{' && text != "[]" && text != "null" && text != "" {
+		return nil, wire.Refuse(ErrInvalid, "%s must be an object of parameters.", what)
+	}
+	params := Params{}
+	for _, member := range rawjson.Members(value) {
+		params[member.Name] = member.Value
+	}
+	return params, nil
 }
 
 // sameValue compares across sources, where 4 and "4" are one value.
@@ -80,12 +108,12 @@ func sameValue(a, b jsontext.Value) bool {
 	if bytes.Equal(a, b) {
 		return true
 	}
-	textA, scalarA := scalarText(a)
-	textB, scalarB := scalarText(b)
+	textA, scalarA := wire.ScalarText(a)
+	textB, scalarB := wire.ScalarText(b)
 	if scalarA || scalarB {
 		return scalarA && scalarB && textA == textB
 	}
-	entriesA, entriesB := entries(a), entries(b)
+	entriesA, entriesB := wire.Entries(a), wire.Entries(b)
 	if len(entriesA) == 0 || len(entriesA) != len(entriesB) {
 		return false
 	}
@@ -95,23 +123,4 @@ func sameValue(a, b jsontext.Value) bool {
 		}
 	}
 	return true
-}
-
-func scalarText(v jsontext.Value) (string, bool) {
-	switch v.Kind() {
-	case '"':
-		return rawjson.String(v), true
-	case '0', 't', 'f':
-		return string(v), true
-	}
-	return "", false
-}
-
-// entries lists an object or an array as PHP holds both: by key.
-func entries(v jsontext.Value) rawjson.Object {
-	list := rawjson.Members(v)
-	for element := range rawjson.Elements(v) {
-		list = append(list, rawjson.Member{Name: strconv.Itoa(len(list)), Value: element})
-	}
-	return list
 }

@@ -1,15 +1,12 @@
 package wprest
 
 import (
-	"fmt"
-	"net/url"
 	"strings"
+
+	"wp-agent-gateway/internal/wire"
 )
 
-const (
-	apiPrefix = "wp-json"
-	maxRoute  = 2048
-)
+const apiPrefix = "wp-json"
 
 // routeInPath returns the route that a request's path names. It is "" for the
 // front page, where rest_route must supply one.
@@ -22,56 +19,9 @@ func routeInPath(path string) (string, error) {
 	if prefix != apiPrefix {
 		return "", errOutside()
 	}
-	return CleanRoute(route)
+	return wire.CleanRoute(route)
 }
 
 func errOutside() error {
-	return refuse(ErrNotREST, "Only the REST API can be reached here, under /%s/.", apiPrefix)
-}
-
-// CleanRoute gives a route its one spelling: ASCII, with one slash before it,
-// none after it, and no escape that hides a plain character.
-func CleanRoute(route string) (string, error) {
-	var clean strings.Builder
-	clean.Grow(len(route) + 1)
-	clean.WriteByte('/')
-	route = strings.Trim(route, "/")
-	for i := 0; i < len(route); i++ {
-		c := route[i]
-		if c == '%' {
-			escape := route[i:min(i+3, len(route))]
-			decoded, err := url.PathUnescape(escape)
-			if err != nil {
-				return "", refuse(ErrInvalid, "The route has a %% that starts no escape.")
-			}
-			if c, i = decoded[0], i+2; !isUnreserved(c) && !isMisleading(c) {
-				clean.WriteString(escape)
-				continue
-			}
-		}
-		switch {
-		case isMisleading(c):
-			return "", refuse(ErrAmbiguous, "The route holds %q, which servers read in different ways.", c)
-		// wp_magic_quotes would put a backslash before a quote, making another route of it.
-		case strings.IndexByte(` ?#'"`, c) >= 0 || c > '~':
-			fmt.Fprintf(&clean, "%%%02x", c)
-		default:
-			clean.WriteByte(c)
-		}
-	}
-	if clean.Len() > maxRoute {
-		return "", refuse(ErrTooLarge, "The route is longer than %d bytes.", maxRoute)
-	}
-	for segment := range strings.SplitSeq(clean.String(), "/") {
-		if segment == "." || segment == ".." {
-			return "", refuse(ErrAmbiguous, "The route holds a %q segment, which servers read in different ways.", segment)
-		}
-	}
-	return clean.String(), nil
-}
-
-func isMisleading(c byte) bool { return c < ' ' || c == 0x7f || c == '\\' }
-
-func isUnreserved(c byte) bool {
-	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || strings.IndexByte("-._~", c) >= 0
+	return wire.Refuse(ErrNotREST, "Only the REST API can be reached here, under /%s/.", apiPrefix)
 }

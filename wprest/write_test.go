@@ -62,36 +62,6 @@ func TestNothingIsWrittenThatPHPWouldDrop(t *testing.T) {
 	}
 }
 
-func TestInputTravelsInTheQueryOnlyWhereItKeepsItsMeaning(t *testing.T) {
-	const refused = "refused"
-	for _, row := range []struct{ schema, input, want string }{
-		{`{}`, `null`, ``},
-		{`{}`, `{"a":["x","y"]}`, `{"a":["x","y"]}`},
-		{`{"type":"integer"}`, `7`, `"7"`},
-		{`{"type":["integer","null"]}`, `7`, `"7"`},
-		{`{"type":"object"}`, `{}`, `""`},
-		{`{"properties":{"a":{"items":{"type":"boolean"}}}}`, `{"a":[true,false]}`, `{"a":["1","0"]}`},
-		{`{"additionalProperties":{"type":"number"}}`, `{"a":1.5}`, `{"a":"1.5"}`},
-		{`{"type":["integer","string"]}`, `7`, refused},
-		{`{"type":"string"}`, `7`, refused},
-		{`{}`, `{"a":true}`, refused},
-		{`{}`, `{"a":null}`, refused},
-		{`{}`, `{"a":[]}`, refused},
-		{`{}`, `{"a]":"x"}`, refused},
-		{`{}`, `{"":"x"}`, refused},
-	} {
-		call := &wprest.Call{Params: wprest.Params{"input": jsontext.Value(row.input)}}
-		err := call.InputInQuery(jsontext.Value(row.schema))
-		got := string(call.Params["input"])
-		if errors.Is(err, wprest.ErrInvalid) {
-			got = refused
-		}
-		if got != row.want {
-			t.Errorf("%s under %s: got %s, %v; want %s", row.input, row.schema, got, err, row.want)
-		}
-	}
-}
-
 func TestACloneSharesNothing(t *testing.T) {
 	call := sent{"POST /wp-json/a?b=1", attachment, "x"}.call(t)
 	before, clone := describe(call), call.Clone()

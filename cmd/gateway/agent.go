@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/store"
 )
 
@@ -51,7 +52,7 @@ that the agent's WordPress user has, which "gateway explain" shows.`,
 	}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		cfg, err := config.LoadWithoutSitePasswords(a.configPath)
+		cfg, err := config.LoadWithoutCredentials(a.configPath)
 		if err != nil {
 			return err
 		}
@@ -77,12 +78,11 @@ that the agent's WordPress user has, which "gateway explain" shows.`,
 }
 
 func newAgentRow(agent *config.Agent) agentRow {
-	p := agent.OfflinePrincipal()
 	row := agentRow{
 		Agent: agent.Name, Site: agent.Site, User: agent.User, AuthSource: string(agent.AuthSource),
-		Autonomous: p.Autonomous(), Mode: string(agent.Mode), Deny: agent.Deny,
+		Autonomous: agent.Autonomous(), Mode: string(agent.Mode), Deny: agent.Deny,
 	}
-	row.Ceiling, row.WithApproval = agent.Ceiling()
+	row.Ceiling, row.WithApproval = operator.ListCeiling(agent)
 	return row
 }
 

@@ -72,7 +72,7 @@ func (a *app) printLink(cmd *cobra.Command, s *state.State, who string) error {
 
 // consoleURL does without a configuration that is broken, since the gateway may still run on an earlier one.
 func (a *app) consoleURL(cmd *cobra.Command) string {
-	cfg, err := config.LoadWithoutSitePasswords(a.configPath)
+	cfg, err := config.LoadWithoutCredentials(a.configPath)
 	if err != nil {
 		notef(cmd, `warning: the configuration does not load ("gateway check" says why), so the link has the default address; change that part if yours differs`)
 		return defaultConsoleURL

@@ -41,7 +41,7 @@ nothing is recorded. The exit status is 0 only if the request would be allowed.`
 		if err != nil {
 			return err
 		}
-		found, err := proxy.Explain(cmd.Context(), cfg, agent.Name, request)
+		found, err := proxy.Explain(cmd.Context(), cfg, agent.Name, request, proxy.ExplainOptions{})
 		if err != nil {
 			return err
 		}

@@ -23,7 +23,7 @@ func findAgent(cfg *config.Config, name string) (*config.Agent, error) {
 
 // lookForAgent finds a mistyped name, provided that the configuration loads.
 func (a *app) lookForAgent(name string) (loaded bool, unknown error) {
-	cfg, err := config.LoadWithoutSitePasswords(a.configPath)
+	cfg, err := config.LoadWithoutCredentials(a.configPath)
 	if err != nil {
 		return false, nil
 	}
@@ -43,7 +43,7 @@ func (a *app) noteUnknownAgent(cmd *cobra.Command, name string) {
 
 // completeAgent lets a shell complete a first argument that names an agent.
 func (a *app) completeAgent(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-	cfg, err := config.LoadWithoutSitePasswords(a.configPath)
+	cfg, err := config.LoadWithoutCredentials(a.configPath)
 	if err != nil || len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}

@@ -41,7 +41,7 @@ you have brought back yourself, as with pg_restore.`,
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
-		cfg, err := config.LoadWithoutSitePasswords(a.configPath)
+		cfg, err := config.LoadWithoutCredentials(a.configPath)
 		if err != nil {
 			return err
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"net"
 	"os"
 	"os/signal"
 	"sync"
@@ -57,11 +56,11 @@ func serve(ctx context.Context, path string, log *slog.Logger) error {
 	var reloading sync.WaitGroup
 	reloading.Go(func() {
 		for changes.wait(ctx) {
-			reload(gateway, path, log)
+			reload(ctx, gateway, path, log)
 		}
 	})
-	err = gateway.Serve(ctx, func(public, admin net.Addr) {
-		attrs := []any{"public", scheme(cfg) + public.String(), "admin", "http://" + admin.String(), "version", buildVersion()}
+	err = gateway.Serve(ctx, func(at proxy.Addresses) {
+		attrs := []any{"public", scheme(cfg) + at.Public.String(), "admin", "http://" + at.Admin.String(), "version", buildVersion()}
 		if cfg.TLS.SelfSigned {
 			attrs = append(attrs, "cacert", certs.SelfSignedPath(cfg.State.Dir))
 		}
@@ -92,12 +91,12 @@ func untilSignalled(ctx context.Context, log *slog.Logger) (context.Context, con
 	return ctx, stop
 }
 
-func reload(gateway *proxy.Gateway, path string, log *slog.Logger) {
-	if err := gateway.Reload(); err != nil {
+func reload(ctx context.Context, gateway *proxy.Gateway, path string, log *slog.Logger) {
+	if err := gateway.Reload(ctx); err != nil {
 		log.Error("the configuration was not reloaded", "cause", err)
 		return
 	}
-	if cfg, err := config.LoadWithoutSitePasswords(path); err == nil {
+	if cfg, err := config.LoadWithoutCredentials(path); err == nil {
 		logWarnings(log, cfg)
 	}
 	log.Info("reloaded", "config", path)

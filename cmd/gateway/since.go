@@ -3,7 +3,7 @@ package main
 import (
 	"time"
 
-	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/units"
 )
 
 // startOfWindow reads a --since flag. Without one it is the zero time, which leaves nothing out.
@@ -11,7 +11,7 @@ func startOfWindow(since string) (time.Time, error) {
 	if since == "" {
 		return time.Time{}, nil
 	}
-	window, err := config.ParseDuration(since)
+	window, err := units.ParseDuration(since)
 	if err != nil {
 		return time.Time{}, usagef("--since: %v", err)
 	}

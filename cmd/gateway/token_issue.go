@@ -14,6 +14,7 @@ import (
 	"wp-agent-gateway/internal/nearest"
 	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/state"
+	"wp-agent-gateway/internal/units"
 )
 
 func tokenIssueCommand(a *app) *cobra.Command {
@@ -33,11 +34,11 @@ cannot be shown again. Its id and expiry go to standard error.`,
 	only := cmd.Flags().StringSlice("only", nil, "narrow the agent's ceiling to read and these `CAPABILITIES`, with commas between")
 	label := cmd.Flags().String("label", "", "one line of `TEXT` for token list")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		lifetime, err := config.ParseDuration(*ttl)
+		lifetime, err := units.ParseDuration(*ttl)
 		if err != nil {
 			return usagef("--ttl: %v", err)
 		}
-		cfg, err := config.LoadWithoutSitePasswords(a.configPath)
+		cfg, err := config.LoadWithoutCredentials(a.configPath)
 		if err != nil {
 			return err
 		}
@@ -86,7 +87,7 @@ func capabilityList(typed []string) []string {
 }
 
 func warnOutsideCeiling(cmd *cobra.Command, agent *config.Agent, only []string) {
-	ceiling := agent.OfflinePrincipal().Ceiling
+	ceiling := agent.Ceiling()
 	granted := slices.DeleteFunc(slices.Concat([]string{"read"}, agent.Grant, agent.GrantWithApproval),
 		func(capability string) bool { return !ceiling.Allows(capability) })
 	for _, capability := range only {

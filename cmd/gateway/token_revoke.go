@@ -95,7 +95,7 @@ func revokeOne(ctx context.Context, db *store.Store, id string) ([]revocation, e
 // revokeAgent goes by the store, since the agent may have left the configuration.
 func (a *app) revokeAgent(ctx context.Context, db *store.Store, agent string) ([]revocation, error) {
 	// An issuer that no gateway has served yet is known only to the file, which need not be valid.
-	if cfg, err := config.LoadWithoutSitePasswords(a.configPath); err == nil {
+	if cfg, err := config.LoadWithoutCredentials(a.configPath); err == nil {
 		if err := db.AddOutsideAgents(ctx, issuer.Agents(cfg.Issuers)); err != nil {
 			return nil, err
 		}

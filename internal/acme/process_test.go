@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -63,7 +62,7 @@ func serve(path string) error {
 	if err != nil {
 		return err
 	}
-	err = gateway.Serve(ctx, func(public, admin net.Addr) { log.Info("listening", "public", public, "admin", admin) })
+	err = gateway.Serve(ctx, func(at proxy.Addresses) { log.Info("listening", "public", at.Public, "admin", at.Admin) })
 	return errors.Join(err, gateway.Close())
 }
 

@@ -23,7 +23,7 @@ func TestTheOperatorsCommandsKnowTheServers(t *testing.T) {
 	t.Run("explain judges a message without a session", func(t *testing.T) {
 		r := httptest.NewRequestWithContext(t.Context(), http.MethodPost, customURL, strings.NewReader(publish))
 		r.Header.Set("Content-Type", "application/json")
-		got, err := proxy.Explain(t.Context(), cfg, "drafter", r)
+		got, err := proxy.Explain(t.Context(), cfg, "drafter", r, proxy.ExplainOptions{})
 		if err != nil || got.Reason != enforce.CapabilityNotPermitted || got.Calls[0].Decision.Lacking != "publish_posts" {
 			t.Errorf("got %+v, %v", got, err)
 		}

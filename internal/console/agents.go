@@ -11,6 +11,7 @@ import (
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/budget"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/store"
 )
 
@@ -66,8 +67,8 @@ func (c *console) showAgents(v *visit) error {
 }
 
 func newAgentCard(agent *config.Agent) agentCard {
-	card := agentCard{Agent: agent, Autonomous: agent.OfflinePrincipal().Autonomous()}
-	if card.Free, card.Held = agent.Ceiling(); len(card.Free) > 0 && card.Free[0] == "*" {
+	card := agentCard{Agent: agent, Autonomous: agent.Autonomous()}
+	if card.Free, card.Held = operator.ListCeiling(agent); len(card.Free) > 0 && card.Free[0] == "*" {
 		card.Open, card.Free = true, card.Free[1:]
 	}
 	return card

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -65,9 +64,9 @@ agents:
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	var samples []sample
-	if err := gateway.Serve(ctx, func(_, admin net.Addr) {
+	if err := gateway.Serve(ctx, func(at proxy.Addresses) {
 		defer stop()
-		for _, line := range sampleLine.FindAllStringSubmatch(fetchPage(t, "http://"+admin.String()+"/metrics"), -1) {
+		for _, line := range sampleLine.FindAllStringSubmatch(fetchPage(t, "http://"+at.Admin.String()+"/metrics"), -1) {
 			samples = append(samples, sample{line[1], line[2], line[3]})
 		}
 	}); err != nil {

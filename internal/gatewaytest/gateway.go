@@ -135,7 +135,7 @@ func (g *Gateway) Restart(t testing.TB) {
 func (g *Gateway) Reconfigure(t testing.TB, c Config) {
 	t.Helper()
 	g.write(t, c)
-	if err := g.Reload(); err != nil {
+	if err := g.Reload(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -72,7 +72,7 @@ func TestABrokenPackIsNamedAndTheOldRulesStay(t *testing.T) {
 	path := addPack(t, gateway, labPack)
 	reader, manager := gateway.Agent(t, "reader"), gateway.Agent(t, "manager")
 	reloadFails := func(t *testing.T, place, cause string) {
-		if err := gateway.Reload(); err == nil || !strings.Contains(err.Error(), place) || !strings.Contains(err.Error(), cause) {
+		if err := gateway.Reload(t.Context()); err == nil || !strings.Contains(err.Error(), place) || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want %q and %q", err, place, cause)
 		}
 		manager.Allowed(t, "GET", stats, "")

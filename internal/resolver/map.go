@@ -33,7 +33,7 @@ type Description struct {
 type Map struct {
 	// Index is the site's routes, and Root the address under which it links to them.
 	Index            *routing.Index
-	Root             wprest.Root
+	Root             routing.Root
 	UserID           int64
 	UserCapabilities map[string]bool
 
@@ -67,7 +67,7 @@ func New(d Description, rules *Rules) (*Map, error) {
 		before68: site.Get("page_on_front") == nil,
 	}
 	for self := range rawjson.Elements(rawjson.At(site.Get("routes"), "/", "_links", "self")) {
-		m.Root = wprest.Root(rawjson.String(rawjson.At(self, "href")))
+		m.Root = routing.Root(rawjson.String(rawjson.At(self, "href")))
 	}
 	m.learnTypes(d)
 	m.addCoreRules()

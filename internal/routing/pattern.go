@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"wp-agent-gateway/internal/digits"
-	"wp-agent-gateway/wprest"
+	"wp-agent-gateway/internal/wire"
 )
 
 // Pattern selects calls by method and route: "GET /acme/v1/stats/{id}".
@@ -55,7 +55,7 @@ func ParsePattern(text string) (Pattern, error) {
 		if strings.ContainsAny(segment, `{}?[]()\`) || strings.Contains(segment, "**") {
 			return Pattern{}, fmt.Errorf("%q in %q is not a plain segment: use {name} for a whole segment, * within one, {name...} for the rest, and no query", segment, text)
 		}
-		clean, err := wprest.CleanRoute(segment)
+		clean, err := wire.CleanRoute(segment)
 		if err != nil {
 			return Pattern{}, fmt.Errorf("no call can have the segment %q of %q: %w", segment, text, err)
 		}

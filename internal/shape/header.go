@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/routing"
 	"wp-agent-gateway/internal/site"
 	"wp-agent-gateway/wprest"
 )
@@ -79,7 +80,7 @@ func (s *Shaper) pageLink(p *Plan, link string) string {
 	next, ok := s.Session.Root.Call(link)
 	if !ok {
 		base, _, _ := strings.Cut(link, "?")
-		if next, ok = wprest.Root(base).Call(link); !ok {
+		if next, ok = routing.Root(base).Call(link); !ok {
 			next = &wprest.Call{}
 		}
 		next.Route = p.call.Route

@@ -1,4 +1,4 @@
-package wprest
+package wire
 
 import (
 	"net/url"
@@ -12,10 +12,10 @@ import (
 	"wp-agent-gateway/internal/rawjson"
 )
 
-// form collects the name=value pairs of a query, a form or a multipart body
+// Form collects the name=value pairs of a query, a form or a multipart body
 // into the nested arrays that PHP would make of them.
-type form struct {
-	limits Limits
+type Form struct {
+	Limits Limits
 	pairs  int
 	root   node
 }
@@ -30,8 +30,9 @@ type node struct {
 	unsure bool
 }
 
-func readPairs(encoded string, limits Limits) (Params, error) {
-	f := form{limits: limits}
+// ReadPairs reads a query, or the body of a form.
+func ReadPairs(encoded string, limits Limits) (map[string]jsontext.Value, error) {
+	f := Form{Limits: limits}
 	for pair := range strings.SplitSeq(encoded, "&") {
 		if pair == "" {
 			continue
@@ -40,42 +41,44 @@ func readPairs(encoded string, limits Limits) (Params, error) {
 		name, nameErr := url.QueryUnescape(rawName)
 		value, valueErr := url.QueryUnescape(rawValue)
 		if nameErr != nil || valueErr != nil {
-			return nil, refuse(ErrInvalid, "The parameter %.80q has a %% that starts no escape. Write a percent sign as %%25.", shown(rawName))
+			return nil, Refuse(ErrInvalid, "The parameter %.80q has a %% that starts no escape. Write a percent sign as %%25.", shown(rawName))
 		}
-		if err := f.add(name, value); err != nil {
+		if err := f.Add(name, value); err != nil {
 			return nil, err
 		}
 	}
-	return f.params(), nil
+	return f.Params(), nil
 }
 
-func (f *form) count() error {
-	if f.pairs++; f.pairs > f.limits.Pairs {
-		return refuse(ErrTooLarge, "The request has more than %d query or form pairs (limits.pairs). Send a JSON body instead.", f.limits.Pairs)
+// Count charges one pair to the limit, as PHP does for a file too.
+func (f *Form) Count() error {
+	if f.pairs++; f.pairs > f.Limits.Pairs {
+		return Refuse(ErrTooLarge, "The request has more than %d query or form pairs (limits.pairs). Send a JSON body instead.", f.Limits.Pairs)
 	}
 	return nil
 }
 
-func (f *form) add(name, value string) error {
-	if err := f.count(); err != nil {
+// Add takes one pair, unescaped.
+func (f *Form) Add(name, value string) error {
+	if err := f.Count(); err != nil {
 		return err
 	}
 	if !utf8.ValidString(name) || !utf8.ValidString(value) {
-		return refuse(ErrInvalid, "The parameter %.80q is not UTF-8 text.", shown(name))
+		return Refuse(ErrInvalid, "The parameter %.80q is not UTF-8 text.", shown(name))
 	}
-	keys, err := splitName(name, f.limits)
+	keys, err := SplitName(name, f.Limits)
 	if err != nil {
 		return err
 	}
 	at := &f.root
 	for i, key := range keys {
 		if key == "" && at.unsure {
-			return refuse(ErrAmbiguous, "The parameter %.80q follows a negative or huge index, so PHP versions number it differently. Write its index out.", name)
+			return Refuse(ErrAmbiguous, "The parameter %.80q follows a negative or huge index, so PHP versions number it differently. Write its index out.", name)
 		}
 		child, existed := at.child(key)
 		isLeaf := i == len(keys)-1
 		if existed && (isLeaf != (child.children == nil) || isLeaf && child.text != value) {
-			return refuse(ErrAmbiguous, "The parameter %.80q is given twice with different values. Send it once, or as %.80s[] for a list.", name, keys[0])
+			return Refuse(ErrAmbiguous, "The parameter %.80q is given twice with different values. Send it once, or as %.80s[] for a list.", name, keys[0])
 		}
 		at = child
 	}
@@ -83,9 +86,9 @@ func (f *form) add(name, value string) error {
 	return nil
 }
 
-// splitName takes a[b][] apart, and refuses a name that
+// SplitName takes a[b][] apart, and refuses a name that
 // php_register_variable_ex would change or cut.
-func splitName(name string, limits Limits) ([]string, error) {
+func SplitName(name string, limits Limits) ([]string, error) {
 	base, rest, nested := strings.Cut(name, "[")
 	keys := []string{base}
 	plain := isPlainName(base)
@@ -99,10 +102,10 @@ func splitName(name string, limits Limits) ([]string, error) {
 		}
 	}
 	if isJSONText(name) {
-		return nil, refuse(ErrAmbiguous, "A query or form holds what looks like JSON. Send JSON as the body, with Content-Type: application/json.")
+		return nil, Refuse(ErrAmbiguous, "A query or form holds what looks like JSON. Send JSON as the body, with Content-Type: application/json.")
 	}
 	if !plain {
-		return nil, refuse(ErrAmbiguous, "PHP would rewrite the parameter name %.80q. Use no blank, dot or unmatched bracket in a name.", shown(name))
+		return nil, Refuse(ErrAmbiguous, "PHP would rewrite the parameter name %.80q. Use no blank, dot or unmatched bracket in a name.", shown(name))
 	}
 	return keys, nil
 }
@@ -150,8 +153,8 @@ func (n *node) child(key string) (child *node, existed bool) {
 	return child, false
 }
 
-func (f *form) params() Params {
-	params := make(Params, len(f.root.keys))
+func (f *Form) Params() map[string]jsontext.Value {
+	params := make(map[string]jsontext.Value, len(f.root.keys))
 	for name, child := range f.root.children {
 		params[name] = child.value()
 	}
@@ -172,14 +175,4 @@ func (n *node) value() jsontext.Value {
 		return rawjson.Array(values)
 	}
 	return object.Value()
-}
-
-// isList is PHP's array_is_list.
-func isList(object rawjson.Object) bool {
-	for i, member := range object {
-		if member.Name != strconv.Itoa(i) {
-			return false
-		}
-	}
-	return true
 }

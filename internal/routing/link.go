@@ -1,13 +1,16 @@
-package wprest
+package routing
 
 import (
 	"cmp"
 	"net/http"
 	"strings"
+
+	"wp-agent-gateway/internal/wire"
+	"wp-agent-gateway/wprest"
 )
 
 // linkLimits bounds the query of a link that the site wrote.
-var linkLimits = Limits{Depth: maxNesting, Pairs: 1000}
+var linkLimits = wire.Limits{Depth: wire.MaxNesting, Pairs: 1000}
 
 // Root is the address under which a site writes its own API links:
 // https://example.com/wp-json/, or https://example.com/index.php?rest_route=/.
@@ -24,26 +27,26 @@ func (r Root) Cut(link string) (route, query string, ok bool) {
 	if !plain {
 		return cmp.Or(route, "/"), query, true
 	}
-	params, err := readPairs(query, linkLimits)
-	route, ok = params.Text("rest_route")
+	params, err := wire.ReadPairs(query, linkLimits)
+	route, ok = wire.ScalarText(params["rest_route"])
 	if err != nil || !ok {
 		return "", "", false
 	}
 	delete(params, "rest_route")
-	return route, params.Query(), true
+	return route, wire.Query(params), true
 }
 
 // Call returns the GET that a link into the API stands for.
-func (r Root) Call(link string) (*Call, bool) {
+func (r Root) Call(link string) (*wprest.Call, bool) {
 	route, query, ok := r.Cut(link)
-	route, routeErr := CleanRoute(route)
-	params, queryErr := readPairs(query, linkLimits)
+	route, routeErr := wire.CleanRoute(route)
+	params, queryErr := wire.ReadPairs(query, linkLimits)
 	if !ok || routeErr != nil || queryErr != nil {
 		return nil, false
 	}
 	// WordPress echoes the whole query into paging links, our own pairs included.
-	for _, name := range []string{"rest_route", "_method", nonceParam} {
+	for _, name := range []string{"rest_route", "_method", wire.NonceParam} {
 		delete(params, name)
 	}
-	return &Call{Method: http.MethodGet, Route: route, Params: params}, true
+	return &wprest.Call{Method: http.MethodGet, Route: route, Params: params}, true
 }

@@ -1,16 +1,16 @@
-package wprest_test
+package routing_test
 
 import (
 	"bytes"
 	"testing"
 
-	"wp-agent-gateway/wprest"
+	"wp-agent-gateway/internal/routing"
 )
 
 func TestRootRecognisesOnlyLinksIntoTheAPI(t *testing.T) {
 	const pretty, plain = "https://example.com/wp-json/", "https://example.com/index.php?rest_route=/"
 	for _, row := range []struct {
-		root       wprest.Root
+		root       routing.Root
 		link, want string
 	}{
 		{pretty, pretty + "wp/v2/posts?page=2&_gateway=N&_method=GET", `GET /wp/v2/posts {"page":"2"}`},
@@ -24,7 +24,7 @@ func TestRootRecognisesOnlyLinksIntoTheAPI(t *testing.T) {
 	} {
 		var got string
 		if call, ok := row.root.Call(row.link); ok {
-			got = describe(call)
+			got = call.Method + " " + call.Route + " " + string(call.Params.Object())
 		}
 		if got != row.want {
 			t.Errorf("%s under %s: got %q, want %q", row.link, row.root, got, row.want)
@@ -37,11 +37,11 @@ func FuzzALinkMeansTheSameInEitherStyleOfPermalink(f *testing.F) {
 	f.Add("page=2&include[]=1&a[b][c]=%20+")
 	f.Add("_method=DELETE&_embed")
 	f.Fuzz(func(t *testing.T, query string) {
-		fromPlain, ok := wprest.Root(plain).Call(plain + "wp/v2/posts&" + query)
+		fromPlain, ok := routing.Root(plain).Call(plain + "wp/v2/posts&" + query)
 		if !ok {
 			return
 		}
-		fromPretty, ok := wprest.Root(pretty).Call(pretty + "wp/v2/posts?" + query)
+		fromPretty, ok := routing.Root(pretty).Call(pretty + "wp/v2/posts?" + query)
 		if !ok || fromPlain.Method != "GET" || !bytes.Equal(fromPlain.Params.Object(), fromPretty.Params.Object()) {
 			t.Errorf("%q gives %+v and %+v", query, fromPlain, fromPretty)
 		}

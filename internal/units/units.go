@@ -1,4 +1,8 @@
-package config
+// Package units reads the durations, sizes and numbers that an operator writes.
+//
+// Each is above zero and never overflows. An error gives the remedy without
+// quoting the text, which may be a misplaced secret.
+package units
 
 import (
 	"errors"
@@ -8,24 +12,25 @@ import (
 	"time"
 )
 
+// The exported two are also the patterns in the JSON Schema.
 var (
-	durationSyntax = regexp.MustCompile(`^(\d+(\.\d+)?[smhd])+$`)
+	DurationSyntax = regexp.MustCompile(`^(\d+(\.\d+)?[smhd])+$`)
 	durationPart   = regexp.MustCompile(`([\d.]+)([smhd])`)
-	sizeSyntax     = regexp.MustCompile(`^([1-9]\d*) ?(B|KiB|MiB|GiB)?$`)
+	SizeSyntax     = regexp.MustCompile(`^([1-9]\d*) ?(B|KiB|MiB|GiB)?$`)
 	numberSyntax   = regexp.MustCompile(`^[1-9]\d*$`)
 )
 
 // ParseDuration reads a duration above zero in s, m, h and d, such as "30d" or
-// "1h30m". Its error gives the remedy without quoting the text.
+// "1h30m".
 func ParseDuration(text string) (time.Duration, error) {
-	if !durationSyntax.MatchString(text) {
+	if !DurationSyntax.MatchString(text) {
 		return 0, errors.New("not a duration; write a number with s, m, h or d, such as 90s, 1h30m or 30d")
 	}
-	units := map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour}
+	lengths := map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour}
 	var total float64
 	for _, part := range durationPart.FindAllStringSubmatch(text, -1) {
 		count, err := strconv.ParseFloat(part[1], 64)
-		total += count * float64(units[part[2]])
+		total += count * float64(lengths[part[2]])
 		if err != nil || total >= math.MaxInt64 {
 			return 0, errors.New("the duration is too long; write one under 290 years")
 		}
@@ -36,8 +41,9 @@ func ParseDuration(text string) (time.Duration, error) {
 	return time.Duration(math.Round(total)), nil
 }
 
-func parseSize(text string) (int64, error) {
-	parts := sizeSyntax.FindStringSubmatch(text)
+// ParseSize reads a number of bytes, such as "16MiB".
+func ParseSize(text string) (int64, error) {
+	parts := SizeSyntax.FindStringSubmatch(text)
 	if parts == nil {
 		return 0, errors.New("not a size; write a whole number above zero of bytes, KiB, MiB or GiB, such as 16MiB")
 	}
@@ -50,8 +56,8 @@ func parseSize(text string) (int64, error) {
 	return count << shift, nil
 }
 
-// parseNumber refuses a leading zero, which some YAML tools read as octal.
-func parseNumber(text string) (int64, error) {
+// ParseNumber refuses a leading zero, which some YAML tools read as octal.
+func ParseNumber(text string) (int64, error) {
 	if !numberSyntax.MatchString(text) {
 		return 0, errors.New("not a whole number above zero; write plain digits with no leading zero, such as 1000")
 	}
