@@ -45,9 +45,6 @@ type Store interface {
 	Tokens(ctx context.Context) ([]authn.Token, error)
 	// RevokeToken keeps the time of an earlier revocation. It returns ErrUnknownToken when there is no such token.
 	RevokeToken(ctx context.Context, id string, at time.Time) (authn.Token, error)
-	// RevokeAgentTokens returns the tokens that were not revoked before, oldest first. It also
-	// revokes the agent's outside tokens that were issued until then.
-	RevokeAgentTokens(ctx context.Context, agent string, at time.Time) ([]authn.Token, error)
 	// TokenRevision returns a value that is new after each issue, each revocation and each change of keys.
 	TokenRevision(ctx context.Context) (string, error)
 	// Revocations says, for the id of every token that expires after now, whether it is revoked.
@@ -122,13 +119,6 @@ func (a *Authority) List(ctx context.Context) ([]authn.Token, error) { return a.
 func (a *Authority) Revoke(ctx context.Context, id string) (authn.Token, error) {
 	defer a.revocations.forget()
 	return a.store.RevokeToken(ctx, id, a.timestamp())
-}
-
-// RevokeAgent ends every token that the agent has, and returns those that were
-// not revoked before. Tokens issued afterwards work.
-func (a *Authority) RevokeAgent(ctx context.Context, agent string) ([]authn.Token, error) {
-	defer a.revocations.forget()
-	return a.store.RevokeAgentTokens(ctx, agent, a.timestamp())
 }
 
 // timestamp is the present at the precision that records keep.

@@ -96,7 +96,7 @@ var errDisk = errors.New("disk on fire")
 
 // spyStore is the real store, with its reads counted and made to fail on demand.
 type spyStore struct {
-	tokens.Store
+	*store.Store
 	reads  atomic.Int64
 	broken atomic.Bool
 }

@@ -72,13 +72,14 @@ func TestRevokingAnAgentSparesOtherAgentsAndLaterTokens(t *testing.T) {
 
 	p := in.open(t)
 	p.expect(t, first, nil)
-	revoked, err := p.RevokeAgent(t.Context(), "writer")
+	revoked, err := command.store.RevokeAgentTokens(t.Context(), "writer", in.now())
 	testkit.Must(t, err)
 	if len(revoked) != 2 || revoked[0].ID != firstToken.ID || revoked[1].ID != secondToken.ID {
-		t.Errorf("RevokeAgent = %+v", revoked)
+		t.Errorf("RevokeAgentTokens = %+v", revoked)
 	}
 	later, _ := p.issue(t, "writer") // in the same millisecond
-	p.expect(t, first, tokens.ErrRevoked)
+	p.watch(t)
+	p.await(t, first, tokens.ErrRevoked)
 	p.expect(t, second, tokens.ErrRevoked)
 	p.expect(t, other, nil)
 	p.expect(t, later, nil)

@@ -37,7 +37,7 @@ func (s *Snapshots) KeepBelongings(ctx context.Context, r Reader) (caveat string
 			return "", err
 		}
 	}
-	comments, err := r.ForwardAllPages(ctx, CommentsOf(s.Subject.Route))
+	comments, err := r.ForwardAllPages(ctx, commentsOf(s.Subject.Route))
 	if err == nil && comments.Status == http.StatusForbidden {
 		// Without moderate_comments, a post's author can still see and set the statuses.
 		comments, err = r.ForwardAllPages(ctx, statusesOf(s.Subject.Route))
@@ -74,9 +74,9 @@ func (s *Snapshots) keepPlaces(ctx context.Context, r Reader) error {
 	return nil
 }
 
-// CommentsOf lists what must be kept of a post's comments before it is trashed:
+// commentsOf lists what must be kept of a post's comments before it is trashed:
 // WordPress restores them only when the post leaves the trash by wp_untrash_post.
-func CommentsOf(postRoute string) *wprest.Call {
+func commentsOf(postRoute string) *wprest.Call {
 	return statusesOf(postRoute).With(wprest.Params{"context": rawjson.Quote("edit"), "_fields": rawjson.Quote("id,status,author_ip,author_user_agent")})
 }
 

@@ -59,7 +59,7 @@ type Snapshots struct {
 	Subject snapshot.Subject   `json:"subject"`
 	Before  *snapshot.Snapshot `json:"before"`
 	After   *snapshot.Snapshot `json:"after"`
-	// Comments is the reply to [CommentsOf], from before a post was trashed.
+	// Comments is the reply to commentsOf, from before a post was trashed.
 	Comments jsontext.Value `json:"comments,omitzero"`
 	// Places holds the settings that made a trashed page the front or the posts page.
 	Places wprest.Params `json:"places,omitzero"`
