@@ -18,6 +18,9 @@ type Pack struct {
 	Abilities map[string]AbilityRule `yaml:"abilities"`
 	// Meta opens protected meta keys, by a pattern of their name.
 	Meta map[string]MetaRule `yaml:"meta"`
+	// Capabilities are those that the plugin adds and no rule requires. Naming one here
+	// only keeps it from being taken for a misspelling in the configuration.
+	Capabilities []string `yaml:"capabilities"`
 }
 
 // RouteRule says what the calls that it matches need. Every rule that matches applies.
@@ -87,7 +90,8 @@ func ParsePack(source []byte) (Pack, error) {
 //go:embed packs/*.yaml
 var packFiles embed.FS
 
-// BuiltInPacks returns the packs that every gateway has: one for each file in packs/.
+// BuiltInPacks returns the packs that every gateway applies besides the operator's own.
+// The caller gets copies. Later releases may have more packs, and more rules in them.
 func BuiltInPacks() []Pack {
 	names, _ := fs.Glob(packFiles, "packs/*.yaml")
 	packs := make([]Pack, len(names))

@@ -103,14 +103,3 @@ func (t Tools) check(r *report, at *place) {
 	checkCategories(r, at.at("allow_categories"), t.AllowCategories)
 	checkCategories(r, at.at("mandatory_categories"), t.MandatoryCategories)
 }
-
-func checkChoice[T ~string](r *report, at *place, chosen T, choices []T) {
-	if slices.Contains(choices, chosen) {
-		return
-	}
-	names := make([]string, len(choices))
-	for i, choice := range choices {
-		names[i] = string(choice)
-	}
-	r.fail(at, "unknown value; %s", nearest.Remedy(string(chosen), names))
-}

@@ -1,19 +1,20 @@
 package config
 
 import (
-	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
-	"wp-agent-gateway/internal/nearest"
+	"wp-agent-gateway/ceilingmap"
 )
 
 // vocabulary is the capabilities that somebody has heard of.
 type vocabulary []string
 
-// UserWarnings checks the grants of every agent that acts as the user against
-// what the site says: held is the user's own capabilities, and known is any
-// others that the site uses.
+// UserWarnings returns the warnings that Load cannot give without asking the site: one
+// for each grant that does nothing, because the agent's WordPress user lacks it. held
+// is that user's capabilities, and known any others that the site uses, by which a
+// misspelling is told from a lack.
 func (c *Config) UserWarnings(site, login string, held map[string]bool, known []string) []Problem {
 	r := &report{file: c.Path}
 	heardOf := vocabulary(slices.Concat(coreCapabilities(), known))
@@ -35,7 +36,7 @@ func (c *Config) UserWarnings(site, login string, held map[string]bool, known []
 				warnLacking(r, at, login, capability)
 			default:
 				r.warn(at, "the user %q lacks %q, and the site is not known to use it; %s", login, capability,
-					heardOf.suggest(capability, "check the spelling, and that its plugin is active"))
+					suggest(capability, heardOf, "check the spelling, and that its plugin is active"))
 			}
 		}
 	}
@@ -46,9 +47,32 @@ func warnLacking(r *report, at *place, login, capability string) {
 	r.warn(at, "the user %q lacks %q, so granting it does nothing; give it to the user in WordPress, or remove it here", login, capability)
 }
 
+var builtInCapabilities = sync.OnceValue(func() []string {
+	return slices.Concat(coreCapabilities(), capabilitiesIn(ceilingmap.BuiltInPacks()))
+})
+
+// capabilitiesIn lists those that the packs declare, and those that their rules require.
+func capabilitiesIn(packs []ceilingmap.Pack) (names []string) {
+	for _, pack := range packs {
+		names = append(names, pack.Capabilities...)
+		for _, rule := range pack.Routes {
+			names = append(names, rule.Requires...)
+		}
+		for _, rule := range pack.Abilities {
+			names = append(names, rule.Requires...)
+		}
+		for _, rule := range pack.Meta {
+			names = append(names, rule.Requires...)
+		}
+	}
+	return names
+}
+
+// knownCapabilities needs the sites' packs to have been read.
 func (c *Config) knownCapabilities() vocabulary {
-	known := slices.Concat(coreCapabilities(), wooCommerceCapabilities())
+	known := slices.Clone(builtInCapabilities())
 	for _, site := range c.Sites {
+		known = append(known, capabilitiesIn(site.Packs)...)
 		for _, user := range site.Users {
 			known = append(known, user.Capabilities...)
 		}
@@ -78,17 +102,10 @@ func (v vocabulary) check(r *report, at *place, capability string) bool {
 	case primitive != "":
 		r.warn(at, "%q is a meta capability, which WordPress turns into others before it checks; name those, such as %q", capability, primitive)
 	case !slices.Contains(v, capability):
-		r.warn(at, "%q is not a capability of WordPress or WooCommerce, which is fine if a plugin or theme adds it; if not, %s",
-			capability, v.suggest(capability, "check the spelling"))
+		r.warn(at, "%q is not a capability of WordPress or of a rule pack, which is fine if a plugin or theme adds it; if not, %s",
+			capability, suggest(capability, v, "check the spelling"))
 	default:
 		return true
 	}
 	return false
-}
-
-func (v vocabulary) suggest(capability, otherwise string) string {
-	if name, ok := nearest.Name(capability, v); ok {
-		return fmt.Sprintf("did you mean %q?", name)
-	}
-	return otherwise
 }

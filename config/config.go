@@ -14,11 +14,15 @@ import (
 
 // The struct tags in this file are the schema. `key` names the key, followed by
 // any of "required", "path" (starts at the file), "size" (bytes, KiB, MiB or
-// GiB) and "single" (a list whose only entry needs no brackets). `default` is read
-// as if the operator had written it. Every Secret also has a "_file" key, and
-// every number, size and duration must be above zero.
+// GiB), "zero" and "single" (a list whose only entry needs no brackets). `default` is
+// read as if the operator had written it. Every Secret also has a "_file" key, and
+// every number, size and duration must be above zero, unless it is marked "zero".
 
 // Config is one validated file, with defaults filled in and paths made absolute.
+//
+// Get one from [Load]: one built by hand would lack the checks, and the defaults of keys
+// that later releases add. A gateway keeps the Config that it is given, so do not
+// change it afterwards; a reload reads the file afresh.
 type Config struct {
 	// Path is the file as it was named to Load.
 	Path   string
@@ -130,7 +134,8 @@ type RouteRule struct {
 	// Write is nil when the operator did not say.
 	Write     *bool `key:"write"`
 	Dangerous bool  `key:"dangerous"`
-	Line      int
+	// Line is where the rule starts in the file.
+	Line int
 }
 
 // Agent is one caller and the bounds on it.

@@ -1,8 +1,6 @@
 package config
 
 import (
-	"crypto/tls"
-	"crypto/x509"
 	"maps"
 	"net/url"
 	"regexp"
@@ -35,7 +33,7 @@ func (s *Site) checkConnection(r *report, at *place, home *url.URL) {
 		reached = s.checkOrigin(r, reachedAt)
 	}
 	if reached != nil && reached.Scheme == "http" {
-		if !s.AllowPlainHTTP && !isLoopback(reached.Hostname()) {
+		if isExposed(reached) && !s.AllowPlainHTTP {
 			r.fail(reachedAt, `plain HTTP would send the site's password unencrypted; use https://, or set "allow_plain_http: true" on a network that you trust`)
 		}
 		for _, key := range []string{"ca_file", "client_cert_file"} {
@@ -79,26 +77,4 @@ func (s *Site) checkFiles(r *report, at *place) {
 	if s.ClientCertFile != "" && s.ClientKeyFile != "" {
 		checkKeyPair(r, at.at("client_cert_file"), s.ClientCertFile, at.at("client_key_file"), s.ClientKeyFile)
 	}
-}
-
-// checkRoots accepts an empty path, which stands for the system's CAs.
-func checkRoots(r *report, at *place, path string) {
-	if path != "" && !x509.NewCertPool().AppendCertsFromPEM(readPEM(r, at, path)) {
-		r.fail(at, "the file holds no certificate; name one in PEM")
-	}
-}
-
-func checkKeyPair(r *report, certAt *place, certFile string, keyAt *place, keyFile string) {
-	_, err := tls.X509KeyPair(readPEM(r, certAt, certFile), readPEM(r, keyAt, keyFile))
-	if err != nil && !keyAt.failed {
-		r.fail(certAt, "%s; name a PEM certificate and its own unencrypted key", strings.TrimPrefix(err.Error(), "tls: "))
-	}
-}
-
-func readPEM(r *report, at *place, path string) []byte {
-	data, err := readFile(path)
-	if err != nil {
-		r.fail(at, "cannot read the file: %v; name a PEM file (a relative path starts at this file)", err)
-	}
-	return []byte(strings.TrimPrefix(string(data), "\ufeff"))
 }

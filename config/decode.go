@@ -14,9 +14,9 @@ import (
 // records in a tree of places where each value stood.
 type decoder struct {
 	*report
-	dir           string // where relative paths start
-	needPasswords bool
-	spent         int
+	dir             string // where relative paths start
+	needCredentials bool
+	spent           int
 	// paths are all that the file names. With onlyListing, none is opened.
 	paths       []string
 	onlyListing bool

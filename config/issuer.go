@@ -1,7 +1,6 @@
 package config
 
 import (
-	"crypto/x509"
 	"maps"
 	"net/url"
 	"slices"
@@ -86,25 +85,22 @@ func (i *Issuer) check(r *report, at *place) {
 // checkKeyURL has no allow_plain_http: whoever can change the keys on their way can make any token.
 func checkKeyURL(r *report, at *place, text string) {
 	switch u, err := url.Parse(text); {
-	case err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Hostname() == "" || !validPort(u) || strings.Contains(text, " "):
+	case err != nil || !isWebAddress(u, text) || !validPort(u):
 		r.fail(at, "not a web address; write one like https://login.example.com/keys")
 	case u.User != nil:
 		r.fail(at, "holds credentials; remove them, and use bearer_token_file")
-	case u.Scheme == "http" && !isLoopback(strings.ToLower(u.Hostname())):
+	case isExposed(u):
 		r.fail(at, "over plain HTTP anyone on the way could swap the keys; use https://, with ca_file for a private CA")
 	}
 }
 
 func (i *Issuer) checkFiles(r *report, at *place) {
-	for key, path := range map[string]string{"ca_file": i.CAFile, "bearer_token_file": i.BearerTokenFile} {
-		if path == "" {
-			continue
-		}
-		if data, err := readFile(path); err != nil {
-			r.fail(at.at(key), "cannot read the file: %v; name one that exists (a relative path starts at this file)", err)
-		} else if key == "ca_file" && !x509.NewCertPool().AppendCertsFromPEM(data) {
-			r.fail(at.at(key), "the file holds no certificate; name one in PEM")
-		}
+	checkRoots(r, at.at("ca_file"), i.CAFile)
+	if i.BearerTokenFile == "" {
+		return
+	}
+	if _, err := readFile(i.BearerTokenFile); err != nil {
+		r.fail(at.at("bearer_token_file"), "cannot read the file: %v; name one that exists (a relative path starts at this file)", err)
 	}
 }
 

@@ -3,9 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -15,14 +13,13 @@ import (
 	"wp-agent-gateway/internal/nearest"
 )
 
-const largestFile = 4 << 20
-
 // Load reads and validates a file. The error lists every fault, one a line.
 func Load(path string) (*Config, error) { return load(path, true) }
 
-// LoadWithoutCredentials is Load for commands that neither call a site nor
-// serve. A site password whose variable is unset or whose file cannot be read
-// stays empty, and the files of TLS and of issuers are not opened.
+// LoadWithoutCredentials is Load for a program that inspects the settings, where the
+// gateway's credentials may not be at hand. A site's password or header, or a webhook's
+// URL or secret, stays empty if its variable is unset or its file cannot be read, and no
+// certificate or key is opened. The result is therefore not one to serve with.
 func LoadWithoutCredentials(path string) (*Config, error) { return load(path, false) }
 
 func load(path string, needCredentials bool) (*Config, error) {
@@ -30,7 +27,7 @@ func load(path string, needCredentials bool) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.needPasswords = needCredentials
+	d.needCredentials = needCredentials
 	c := &Config{Path: path, root: &place{line: document.Line}}
 	d.value(document, reflect.ValueOf(c).Elem(), field{}, c.root)
 	c.check(d.report)
@@ -50,8 +47,8 @@ func load(path string, needCredentials bool) (*Config, error) {
 	return c, nil
 }
 
-// LoadState reads only the state section, so that a fault in another section
-// cannot stop an operator from revoking a token.
+// LoadState reads only the state section, so that a fault or a missing secret in
+// another cannot stop anyone from finding the audit log or revoking a token.
 func LoadState(path string) (State, error) {
 	d, document, err := open(path)
 	if err != nil {
@@ -100,26 +97,4 @@ func open(path string) (*decoder, *yaml.Node, error) {
 	r := &report{file: path}
 	document := parse(r, data)
 	return &decoder{report: r, dir: dir}, document, r.err()
-}
-
-// readFile leaves the path out of its error, because a secret written under a
-// "_file" key by mistake would be that path.
-func readFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, withoutPath(err)
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, largestFile+1))
-	if len(data) > largestFile {
-		return nil, fmt.Errorf("it is larger than %d MiB", largestFile>>20)
-	}
-	return data, withoutPath(err)
-}
-
-func withoutPath(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
 }

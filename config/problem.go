@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -18,63 +17,6 @@ type Problem struct {
 // String gives "file:line: message", the form that editors can follow.
 func (p Problem) String() string {
 	return fmt.Sprintf("%s:%d: %s", p.File, p.Line, p.Message)
-}
-
-// place is where a value stands in the file. It mirrors the decoded settings,
-// so that a check can name the line of any of them.
-type place struct {
-	name     string // as the operator would say it: agents.writer.grant
-	line     int
-	written  bool
-	failed   bool // has an error, so that further ones would only be its echo
-	children map[string]*place
-}
-
-// at returns the place of a key. One that is absent has its parent's line.
-func (p *place) at(key string) *place {
-	if child, ok := p.children[key]; ok {
-		return child
-	}
-	return &place{name: p.nameOf(key), line: p.line, failed: p.failed}
-}
-
-func (p *place) nameOf(key string) string { return strings.TrimPrefix(p.name+"."+key, ".") }
-
-// item returns the place of a list's entry.
-func (p *place) item(index int) *place { return p.at(strconv.Itoa(index)) }
-
-// add records that the key is written on the line.
-func (p *place) add(key string, line int) *place {
-	child := &place{name: p.nameOf(key), line: line, written: true}
-	p.attach(key, child)
-	return child
-}
-
-func (p *place) attach(key string, child *place) {
-	if p.children == nil {
-		p.children = map[string]*place{}
-	}
-	p.children[key] = child
-}
-
-// on returns a place for a fault on one line within p, which leaves p sound.
-func (p *place) on(line int) *place { return &place{name: p.name, line: line} }
-
-// addItem records a list's entry, which goes by the name of its list.
-func (p *place) addItem(index, line int) *place {
-	child := p.add(strconv.Itoa(index), line)
-	child.name = p.name
-	return child
-}
-
-// holdsFailure reports whether p or one of its keys has an error.
-func (p *place) holdsFailure() bool {
-	for _, child := range p.children {
-		if child.failed {
-			return true
-		}
-	}
-	return p.failed
 }
 
 // report gathers the problems of one file.

@@ -98,7 +98,7 @@ func (d *decoder) secretFile(node *yaml.Node, out reflect.Value, f field, at *pl
 	}
 }
 
-func (d *decoder) needs(secret field) bool { return d.needPasswords || !secret.password }
+func (d *decoder) needs(secret field) bool { return d.needCredentials || !secret.credential }
 
 func (d *decoder) resolve(path string) (string, error) {
 	switch {

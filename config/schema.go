@@ -10,16 +10,16 @@ const fileSuffix = "_file"
 
 // field is one key of a section, as its struct tags describe it.
 type field struct {
-	key      string
-	index    int
-	fallback string
-	required bool
-	path     bool
-	size     bool
-	zero     bool // a number that may be 0
-	single   bool
-	secret   bool
-	password bool // a site's or a webhook's, which some commands can do without
+	key        string
+	index      int
+	fallback   string
+	required   bool
+	path       bool
+	size       bool
+	zero       bool // a number that may be 0
+	single     bool
+	secret     bool
+	credential bool // a site's or a webhook's, which LoadWithoutCredentials can do without
 }
 
 func fieldsOf(section reflect.Type) []field {
@@ -32,16 +32,16 @@ func fieldsOf(section reflect.Type) []field {
 		}
 		words := strings.Split(tag, ",")
 		fields = append(fields, field{
-			key:      words[0],
-			index:    i,
-			fallback: f.Tag.Get("default"),
-			required: slices.Contains(words[1:], "required"),
-			path:     slices.Contains(words[1:], "path"),
-			size:     slices.Contains(words[1:], "size"),
-			zero:     slices.Contains(words[1:], "zero"),
-			single:   slices.Contains(words[1:], "single"),
-			secret:   f.Type == reflect.TypeFor[Secret](),
-			password: section == reflect.TypeFor[User]() || section == reflect.TypeFor[Header]() || section == reflect.TypeFor[Webhook](),
+			key:        words[0],
+			index:      i,
+			fallback:   f.Tag.Get("default"),
+			required:   slices.Contains(words[1:], "required"),
+			path:       slices.Contains(words[1:], "path"),
+			size:       slices.Contains(words[1:], "size"),
+			zero:       slices.Contains(words[1:], "zero"),
+			single:     slices.Contains(words[1:], "single"),
+			secret:     f.Type == reflect.TypeFor[Secret](),
+			credential: section == reflect.TypeFor[User]() || section == reflect.TypeFor[Header]() || section == reflect.TypeFor[Webhook](),
 		})
 	}
 	return fields

@@ -3,21 +3,10 @@ package config
 import (
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"wp-agent-gateway/ceilingmap"
-	"wp-agent-gateway/internal/routing"
-)
-
-var (
-	// plainName is safe in a token, a log line, a metric label and a command.
-	plainName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,63}$`)
-	// These two follow the register methods of WP_Abilities_Registry and
-	// WP_Ability_Categories_Registry.
-	abilityName  = regexp.MustCompile(`^[a-z0-9*-]+/[a-z0-9*-]+$`)
-	categoryName = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
 )
 
 func (s *Site) check(r *report, at *place, known vocabulary) {
@@ -46,19 +35,17 @@ func (s *Site) check(r *report, at *place, known vocabulary) {
 	for key, rule := range s.Meta {
 		known.checkAll(r, at.at("meta").at(key).at("requires"), rule.Requires)
 	}
-	for i, path := range s.RulePacks {
-		s.readPack(r, at.at("rule_packs").item(i), path)
-	}
 }
 
-func (s *Site) readPack(r *report, at *place, path string) {
-	source, err := readFile(path)
-	if err != nil {
-		r.fail(at, "cannot read the rule pack %s: %v", path, err)
-	} else if pack, err := ceilingmap.ParsePack(source); err != nil {
-		r.fail(at, "%s is not a rule pack: %s", path, strings.Join(strings.Fields(err.Error()), " "))
-	} else {
-		s.Packs = append(s.Packs, pack)
+func (s *Site) readPacks(r *report, at *place) {
+	for i, file := range s.RulePacks {
+		if source, err := readFile(file); err != nil {
+			r.fail(at.item(i), "cannot read the rule pack %s: %v", file, err)
+		} else if pack, err := ceilingmap.ParsePack(source); err != nil {
+			r.fail(at.item(i), "%s is not a rule pack: %s", file, strings.Join(strings.Fields(err.Error()), " "))
+		} else {
+			s.Packs = append(s.Packs, pack)
+		}
 	}
 }
 
@@ -72,24 +59,4 @@ func (s *Site) checkURL(r *report, at *place) *url.URL {
 		r.fail(at, "names a part of the site; write the address of its home page, without /wp-json, /wp-admin or /wp-login.php")
 	}
 	return u
-}
-
-func checkName(r *report, at *place, name string) {
-	if !plainName.MatchString(name) {
-		r.fail(at.on(at.line), `not a plain name; use up to 64 of A-Z, a-z, 0-9, ".", "_" and "-", starting with a letter or a digit`)
-	}
-}
-
-func checkPattern(r *report, at *place, text string) {
-	if _, err := routing.ParsePattern(text); err != nil {
-		r.fail(at, "%v", err)
-	}
-}
-
-func checkCategories(r *report, at *place, names []string) {
-	for i, name := range names {
-		if !categoryName.MatchString(name) {
-			r.fail(at.item(i), `%q is not a category's slug; write each in a-z, 0-9 and "-", with commas between them`, name)
-		}
-	}
 }

@@ -7,17 +7,20 @@ import (
 	"reflect"
 )
 
-// Sources are a configuration file and the files that it names, such as secrets and rule packs.
+// Sources are a configuration file and the files that it names, such as secrets and rule
+// packs. A program that serves can poll [Sources.Digest] to learn when to reload.
 // They are not safe for concurrent use.
 type Sources struct {
+	// Path is the file, as it is named to Load.
 	Path string
 
 	own   [sha256.Size]byte // of the file, when named was listed
 	named []string
 }
 
-// Digest changes when the content of any source does. It goes by content, since a swapped
-// symbolic link or a restored copy can leave the size and the time as they were.
+// Digest changes when the content of any source does, and means nothing but in comparison
+// with an earlier one. It goes by content, since a swapped symbolic link or a restored
+// copy can leave the size and the time as they were.
 func (s *Sources) Digest() string {
 	own := digestOf(s.Path)
 	if own != s.own {

@@ -71,20 +71,6 @@ func (a *ACME) takeName(r *report, at *place, publicURL string) {
 	}
 }
 
-func (c *Config) checkChallengeListener(r *report, at *place) {
-	if !at.written {
-		return
-	}
-	host, port := listenAddress(r, at, c.TLS.ACME.HTTPListen)
-	for _, taken := range []string{c.Listen, c.Admin.Listen} {
-		// checkListeners reports the faults of these two.
-		takenHost, takenPort := listenAddress(new(report), new(place), taken)
-		if port != 0 && port == takenPort && (host == takenHost || host == "" || takenHost == "") {
-			r.fail(at, "another listener uses port %d; give this one its own, such as :80", port)
-		}
-	}
-}
-
 func (t TLS) checkFiles(r *report, at *place) {
 	switch {
 	case at.holdsFailure():

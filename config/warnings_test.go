@@ -3,6 +3,8 @@ package config
 import (
 	"strings"
 	"testing"
+
+	"wp-agent-gateway/ceilingmap"
 )
 
 func wantWarnings(t *testing.T, got []Problem, want ...string) {
@@ -42,6 +44,30 @@ func TestLikelyMistakesAreWarnings(t *testing.T) {
 		{"nobody behind it", base + "agents:\n  a: {auth_source: user}", []string{"9 is autonomous"}},
 	} {
 		t.Run(row.name, func(t *testing.T) { wantWarnings(t, mustLoad(t, row.text).Warnings, row.want...) })
+	}
+}
+
+func TestARulePackMakesItsCapabilitiesKnown(t *testing.T) {
+	const pack = `
+name: acme
+capabilities: [archive_events]
+routes: [{match: GET /acme/v1/events, requires: [read_events]}]
+abilities: {acme/announce: {requires: [publish_events]}}
+meta: {_venue: {requires: [edit_venues]}}`
+	const agents = "agents:\n  a: {user: bot, grant: [archive_events, read_events, publish_events, edit_venues], deny: [read_evnets]}"
+	wantWarnings(t, mustLoad(t, base+"    rule_packs: [acme.yaml]\n"+agents, "acme.yaml", pack).Warnings, `10 did you mean "read_events"?`)
+	if warnings := mustLoad(t, base+agents).Warnings; len(warnings) != 5 {
+		t.Errorf("without the pack: %v", warnings)
+	}
+}
+
+func TestWhatABuiltInPackRequiresCanBeGrantedWithoutAWarning(t *testing.T) {
+	for _, pack := range ceilingmap.BuiltInPacks() {
+		names := capabilitiesIn([]ceilingmap.Pack{pack})
+		if len(names) == 0 {
+			t.Errorf("%s names no capability", pack.Name)
+		}
+		wantWarnings(t, mustLoad(t, agent+"    grant: ["+strings.Join(names, ", ")+"]").Warnings)
 	}
 }
 

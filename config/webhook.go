@@ -28,7 +28,7 @@ const (
 
 var webhookEvents = []string{"held", "accepted", "rejected", "executed", "denied", "budget_exhausted", "suspended"}
 
-// SigningKey returns the key in Secret, or nil when it holds none.
+// SigningKey returns the HMAC key in Secret, with which a receiver verifies deliveries, or nil when it holds none.
 func (w *Webhook) SigningKey() []byte {
 	encoded, prefixed := strings.CutPrefix(w.Secret.Reveal(), "whsec_")
 	key, err := base64.StdEncoding.DecodeString(encoded)
@@ -65,21 +65,13 @@ func (w *Webhook) check(r *report, at *place) {
 // checkURL quotes neither the URL nor the parser's error.
 func (w *Webhook) checkURL(r *report, at *place) {
 	switch u, err := url.Parse(w.URL.Reveal()); {
-	case err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Hostname() == "" || strings.Contains(w.URL.Reveal(), " "):
+	case err != nil || !isWebAddress(u, w.URL.Reveal()):
 		r.fail(at, "not a web address; write one like https://example.com/hook")
 	case !validPort(u):
 		r.fail(at, "has no valid port after the colon; write one from 1 to 65535, or none")
-	case u.Scheme == "http" && !w.AllowPlainHTTP && !isLoopback(strings.ToLower(u.Hostname())):
+	case isExposed(u) && !w.AllowPlainHTTP:
 		r.fail(at, `plain HTTP would send events unencrypted; use https://, or set "allow_plain_http: true" on a network that you trust`)
 	case strings.EqualFold(u.Hostname(), "hooks.slack.com") && w.Format == StandardFormat:
 		r.fail(at, `is Slack's, which takes only its own format; set "format: slack"`)
 	}
-}
-
-// secretPlace is where a secret was given: at its key, or at the key's _file form.
-func secretPlace(section *place, key string) *place {
-	if file := section.at(key + fileSuffix); !section.at(key).written && (file.written || file.failed) {
-		return file
-	}
-	return section.at(key)
 }

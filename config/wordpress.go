@@ -22,19 +22,6 @@ func coreCapabilities() []string {
 		manage_network_themes manage_network_options upgrade_network`))
 }
 
-// wooCommerceCapabilities follows WC_Install::get_core_capabilities.
-func wooCommerceCapabilities() []string {
-	// Variations and refunds have no map_meta_cap, so the last three are asked for as they stand.
-	names := []string{"manage_woocommerce", "view_woocommerce_reports", "create_customers", "edit_product", "delete_product", "delete_shop_order"}
-	for _, kind := range []string{"product", "shop_order", "shop_coupon"} {
-		names = append(names, postTypeCapabilities(kind+"s")...)
-		for _, verb := range []string{"manage", "edit", "delete", "assign"} {
-			names = append(names, verb+"_"+kind+"_terms")
-		}
-	}
-	return names
-}
-
 // postTypeCapabilities follows get_post_type_capabilities.
 func postTypeCapabilities(plural string) []string {
 	names := strings.Fields(`edit edit_others edit_private edit_published publish read_private

@@ -7,6 +7,10 @@
 # A batch is charged for each list that it carries, because some versions check no item.
 # Its own parameters are judged too: WooCommerce copies a query into every item that it creates.
 name: woocommerce
+# The rest of WC_Install::get_core_capabilities, which no rule below requires.
+capabilities: [assign_product_terms, manage_shop_order_terms, edit_shop_order_terms, delete_shop_order_terms,
+  assign_shop_order_terms, manage_shop_coupon_terms, edit_shop_coupon_terms, delete_shop_coupon_terms,
+  assign_shop_coupon_terms]
 routes:
   # Products. A new one is published unless it says otherwise.
   - {match: "GET /wc/v3/products", requires: [read_private_products]}
