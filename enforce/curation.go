@@ -8,7 +8,7 @@ import (
 )
 
 // Curation chooses the tools that an agent is offered. It is not the boundary:
-// an offered tool still meets the ceiling. Names may hold *. A config.Tools converts to it.
+// an offered tool still meets the ceiling. Names may hold *.
 type Curation struct {
 	// Allow and AllowCategories opt write-capable tools in.
 	Allow           []string

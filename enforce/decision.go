@@ -26,7 +26,7 @@ func (v Verdict) String() string {
 	return "deny"
 }
 
-// Reason says why a call was not simply allowed.
+// Reason says why a call was not simply allowed. Later releases may add reasons.
 type Reason string
 
 // The reasons that a [Decision] gives.
@@ -63,7 +63,7 @@ const (
 type Decision struct {
 	Verdict Verdict
 	Reason  Reason
-	// Message tells a model what was missing.
+	// Message tells a model what was missing. Its wording may change; Reason is for programs.
 	Message string
 	// Capabilities are those that the call uses, or would use.
 	Capabilities []string

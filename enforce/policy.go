@@ -10,8 +10,11 @@ import (
 )
 
 // Policy is an embedding program's last word. It is asked only about what the
-// gateway would allow, and is handed copies, so it can only narrow. Its methods
-// are called concurrently, and also about calls behind links and Allow headers.
+// gateway would allow, and is handed copies, so it can only narrow.
+//
+// Its methods are called concurrently, and also about calls that are never made, such as
+// those behind links and Allow headers. They should be quick, and have no effects.
+// The interface will gain no method: a later hook will be an interface of its own.
 type Policy interface {
 	// Permit refuses a call by returning an error, whose text the agent sees.
 	Permit(p principal.Principal, proposal Proposal) error

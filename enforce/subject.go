@@ -1,7 +1,6 @@
 package enforce
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -34,7 +33,8 @@ func (s *Subject) CanAlone(capability string) bool {
 	return s.Can(capability) && !s.Principal.Ceiling.NeedsApproval(capability)
 }
 
-// Bounded reports whether the site's answer to the acting user can be more than the subject may have.
+// Bounded reports whether the site's reply to the acting user can hold more than the
+// subject may see, and must therefore be cut down to the ceiling.
 func (s *Subject) Bounded() bool {
 	return s.Principal.Ceiling.Restricted() && s.Principal.ActingUserID != 0 && !s.Observe
 }
@@ -148,21 +148,4 @@ func (s *Subject) holdIfNeeded(call *wprest.Call, r *ceilingmap.Requirement, d D
 		d.Message = "This call is dangerous, so an autonomous agent needs a person's approval for it."
 	}
 	return d
-}
-
-// Offers reports whether an ability is listed: the subject could run it, or ask approval for it.
-func (s *Subject) Offers(tool *ceilingmap.Tool) bool {
-	return s.DecideOffer(tool.Requirement()).Verdict == Allow
-}
-
-// DecideOffer is Offers with its grounds, for the least that any call of a tool needs.
-func (s *Subject) DecideOffer(least *ceilingmap.Requirement) Decision {
-	d := s.weigh(least)
-	if d.Verdict == Deny && !s.Observe {
-		return d
-	}
-	if !s.policyOffers(cmp.Or(least.Via, least.Tool)) {
-		return Decision{Reason: PolicyDenied, Message: notOfferedByPolicy}
-	}
-	return Decision{Verdict: Allow}
 }

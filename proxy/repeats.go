@@ -3,12 +3,12 @@ package proxy
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/repeat"
 	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/wprest"
 )
 
 // recall comes before the call is judged, because the first write has changed
@@ -43,6 +43,21 @@ func (g *Gateway) recall(ctx context.Context, x *exchange) error {
 	return err
 }
 
+// callToFingerprint is the call as its fingerprint sees it. No request can spell the routes that it makes up.
+func (x *exchange) callToFingerprint() *wprest.Call {
+	switch {
+	case x.amendment != nil: // the call itself differs once the first has changed the post
+		asked := *x.amendment
+		asked.Route += "\namendment"
+		return &asked
+	case x.carrier != nil: // the same call with another carrier has another kind of reply
+		carried := *x.call
+		carried.Route += "\n" + string(encode(x.carrier))
+		return &carried
+	}
+	return x.call
+}
+
 // answerWith gives the caller the reply to an earlier request, in place of running its call.
 func (x *exchange) answerWith(requestID string, reply *site.Reply, madeFor repeat.Reader) error {
 	if !x.maySee(madeFor) {
@@ -63,11 +78,9 @@ func (x *exchange) reader() repeat.Reader {
 	return reader
 }
 
-// maySee does not ask the site, so that an answer can be had while that is down.
 func (x *exchange) maySee(madeFor repeat.Reader) bool {
-	ceiling := x.agent.principalFor(madeFor.UserID, x.token).Ceiling
-	return madeFor.Site == x.agent.Site && madeFor.User == x.agent.User &&
-		!slices.ContainsFunc(madeFor.Capabilities, func(capability string) bool { return !ceiling.Allows(capability) })
+	sameAccount := madeFor.Site == x.agent.Site && madeFor.User == x.agent.User
+	return sameAccount && enforce.MaySeeAgain(x.agent.principalFor(madeFor.UserID, x.token), madeFor.Capabilities)
 }
 
 // recallAgain keeps a retry from being judged on what its own approval has just done to the object.
