@@ -18,7 +18,8 @@ type Filter struct {
 	Decision Decision
 }
 
-// Matches reports whether the filter selects the record.
+// Matches reports whether the filter selects the record. With [Parse], it filters
+// records that come from elsewhere than a directory, such as the gateway's standard output.
 func (f Filter) Matches(r *Record) bool {
 	return (f.Agent == "" || r.Principal != nil && r.Principal.AgentID == f.Agent) &&
 		(f.Decision == "" || r.Decision == f.Decision) &&

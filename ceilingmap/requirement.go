@@ -15,7 +15,7 @@ import (
 
 // Requirement is what a call needs. The zero value is unmapped.
 type Requirement struct {
-	// Rules names what mapped the call. With none, the call is unmapped.
+	// Rules names what mapped the call, in words for people. With none, the call is unmapped.
 	Rules []string
 	// Needs must all be met.
 	Needs []Need
@@ -23,7 +23,8 @@ type Requirement struct {
 	Never string
 	// Unmapped says what no rule covers, and how an operator can add one.
 	Unmapped string
-	// Missing is the site's own error, when the call's object does not exist.
+	// Missing is nil unless the call's object does not exist. It is then the site's
+	// own error, which a restricted principal is given in place of a refusal.
 	Missing jsontext.Value
 
 	Write     bool
@@ -35,8 +36,10 @@ type Requirement struct {
 	// Template is the site's own route for the call, with {name} for each capture, or "" if its index has none.
 	Template string
 
-	// Tool is the ability that the call runs, or only reads about if Describes is set.
-	Tool      *Tool
+	// Tool is the ability that the call names, if any.
+	Tool *Tool
+	// Describes marks a call that only reads about Tool. It needs the same capabilities
+	// as a run, but runs nothing and is never held.
 	Describes bool
 	// Via is the gateway's own tool that makes the call, if one does.
 	Via *Tool

@@ -26,7 +26,8 @@ type Tool struct {
 	Unknown bool
 	// Described is the ability as the site describes it.
 	Described jsontext.Value
-	// WithheldBy names a pack that takes no word but the operator's for what the ability needs.
+	// WithheldBy names the pack, if any, whose [AbilityRule] marks the ability as unmapped.
+	// What the ability says that it needs then counts for nothing.
 	WithheldBy string
 }
 

@@ -37,8 +37,9 @@ type Options struct {
 	Logger *slog.Logger
 	// Version appears in the metrics.
 	Version string
-	// Visiting is for a short-lived process beside the one that serves. It
-	// leaves webhook deliveries and housekeeping to that one.
+	// Visiting is for a short-lived process beside the one that serves, such as one that
+	// issues a token. It leaves webhook deliveries, housekeeping and probes of the sites
+	// to that one, and writes no audit record to standard output.
 	Visiting bool
 }
 
@@ -63,6 +64,8 @@ type Gateway struct {
 	switching sync.RWMutex
 	// acme is set by Serve, where the certificate comes from a CA.
 	acme atomic.Pointer[acme.Manager]
+	// clockDoubted keeps housekeeping from warning of one leap twice.
+	clockDoubted atomic.Bool
 
 	reloading  sync.Mutex
 	draining   atomic.Bool
@@ -70,7 +73,8 @@ type Gateway struct {
 	background sync.WaitGroup
 }
 
-// New opens the state and the audit log, and calls no site. Close the gateway when done.
+// New opens the state and the audit log, and calls no site. cfg comes from [config.Load].
+// ctx bounds only the opening: close the gateway when done.
 func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, error) {
 	if options.Logger == nil {
 		options.Logger = slog.Default()

@@ -2,14 +2,17 @@ package proxy
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"weak"
 
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/resolver"
+	"wp-agent-gateway/internal/shape"
 	"wp-agent-gateway/internal/site"
 	"wp-agent-gateway/principal"
 	"wp-agent-gateway/wprest"
@@ -42,9 +45,19 @@ type agent struct {
 	// template is the agent's subject, but for what depends on the site and the token.
 	template  enforce.Subject
 	principal atomic.Pointer[principal.Principal]
+	offers    atomic.Pointer[offers]
+}
+
+// offers hold under one description of the site, which an idle agent must not keep alive.
+type offers struct {
+	shape.Offers
+	under weak.Pointer[resolver.Map]
 }
 
 func newSetup(cfg *config.Config, options Options) (*setup, error) {
+	if cfg == nil || cfg.Path == "" {
+		return nil, errors.New("the configuration must come from config.Load, which checks it and fills in its defaults")
+	}
 	s := &setup{config: cfg, agents: map[string]*agent{}, limits: wprest.Limits{
 		Body: cfg.Limits.Body, Upload: cfg.Limits.Upload, Depth: cfg.Limits.Depth, Pairs: cfg.Limits.Pairs, Values: cfg.Limits.Values,
 	}}
@@ -122,4 +135,17 @@ func (a *agent) subject(m *resolver.Map, token *authn.Token) *enforce.Subject {
 	subject := a.template
 	subject.Principal, subject.UserCapabilities = a.principalFor(m.UserID, token), m.UserCapabilities
 	return &subject
+}
+
+// offersFor returns what the agent's earlier replies have worked out, or nil if its token narrows it.
+func (a *agent) offersFor(m *resolver.Map, token *authn.Token) *shape.Offers {
+	if token.Only != nil {
+		return nil
+	}
+	current := a.offers.Load()
+	if current == nil || current.under.Value() != m {
+		current = &offers{under: weak.Make(m)}
+		a.offers.Store(current)
+	}
+	return &current.Offers
 }

@@ -10,7 +10,8 @@ import (
 	"wp-agent-gateway/internal/wire"
 )
 
-// Limits bounds what Read accepts.
+// Limits bounds what Read accepts. A zero admits nothing, except where a field names a
+// default, as any field added later will.
 type Limits struct {
 	Body   int64 // bytes of JSON or form fields
 	Upload int64 // bytes of files
@@ -19,7 +20,8 @@ type Limits struct {
 	Values int   // names and values in a JSON body; 0 means 100,000
 	// SpoolDir holds uploads, in files without a name, until the call is closed.
 	SpoolDir string
-	// Spool, unless nil, is asked before each piece of an upload is written there. Read returns its error.
+	// Spool, unless nil, is asked before each piece of an upload is written there, so that
+	// a caller can bound the disk that many requests use together. Read returns its error.
 	Spool func(bytes int) error
 }
 
