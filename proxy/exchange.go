@@ -13,6 +13,7 @@ import (
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/adapter"
+	"wp-agent-gateway/internal/mcp"
 	"wp-agent-gateway/internal/repeat"
 	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/shape"
@@ -41,6 +42,10 @@ type exchange struct {
 	unacceptable error
 	// idempotencyKey is the caller's name for this write, if it gave one.
 	idempotencyKey string
+	// toolName is what a tools/call asks for, tool what that resolves to, and offer the decision on a built-in one.
+	toolName string
+	tool     *mcp.Tool
+	offer    enforce.Decision
 	// via is the built-in tool that makes the call, if one does.
 	via *ceilingmap.Tool
 	// counted is set when the call is part of a request that the rate limit has counted.
@@ -49,6 +54,8 @@ type exchange struct {
 	holding string
 	// lockChecks fail once a lock that the call relies on has been lost.
 	lockChecks []func() error
+	// amendment is what the agent asked for, where the call was made from that and a stored post.
+	amendment *wprest.Call
 	// withheld is set when the call's parameters hold stored text that its agent may not read.
 	withheld bool
 	// adapter is set for a request that may be a message to the site's MCP Adapter.
@@ -130,7 +137,7 @@ func (x *exchange) writes() bool {
 }
 
 func (x *exchange) shaper() *shape.Shaper {
-	return &shape.Shaper{Session: x.session, Subject: x.subject, Base: x.base}
+	return &shape.Shaper{Session: x.session, Subject: x.subject, Base: x.base, Offers: x.agent.offersFor(x.session.Map, x.token)}
 }
 
 // atEnd runs cleanup once the exchange has been recorded and answered.

@@ -25,7 +25,8 @@ func FuzzTextAgreesWithTheLibrary(f *testing.F) {
 }
 
 func FuzzRowsAndCutAgreeWithMembers(f *testing.F) {
-	for _, seed := range []string{`[{"id":4,"link":"a\/b\"}","_links":{"self":[{"href":""}]}}]`, ` [ 1 , { } , { "\u0061" : [ ] , "a" : 2 } , [{}] ] `} {
+	for _, seed := range []string{`[{"id":4,"link":"a\/b\"}","_links":{"self":[{"href":""}]}}]`, ` [ 1 , { } , { "\u0061" : [ ] , "a" : 2 } , [{}] ] `,
+		`[{"a":1,"b":2},{"a":3,"b":4},{"a":5},{"a":6,"c":7},{"\\n":8},{"\n":9},{},{"a":1}]`} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, input []byte) {
@@ -39,6 +40,13 @@ func FuzzRowsAndCutAgreeWithMembers(f *testing.F) {
 		for i, row := range rows {
 			if !bytes.Equal(row.Value, elements[i]) || !bytes.Equal(row.Members.Value(), Members(elements[i]).Value()) {
 				t.Fatalf("row %d is %s", i, row.Value)
+			}
+			var all Object
+			for name, value := range All(row.Value) {
+				all = append(all, Member{string(name), value})
+			}
+			if !bytes.Equal(all.Value(), row.Members.Value()) {
+				t.Fatalf("all of row %d is %s", i, all.Value())
 			}
 			for _, member := range row.Members {
 				before, value, after := Cut(row.Value, member.Name)

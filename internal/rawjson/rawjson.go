@@ -7,6 +7,7 @@
 package rawjson
 
 import (
+	"bytes"
 	"iter"
 	"slices"
 	"strconv"
@@ -49,6 +50,37 @@ func objectAt(v []byte, at int) (Object, int) {
 	return object, at + 1
 }
 
+// objectLike is objectAt for an object that may start with the same names as another, as a list's rows do.
+func objectLike(v []byte, start int, other Object) (Object, int) {
+	object, at := make(Object, 0, len(other)), inside(v, start)
+	for v[at] != '}' {
+		member := memberAt(v, at)
+		name := v[member.name+1 : member.nameEnd-1]
+		if len(object) == len(other) || string(name) != other[len(object)].Name || bytes.IndexByte(name, '\\') >= 0 {
+			return objectAt(v, start)
+		}
+		object = append(object, Member{other[len(object)].Name, v[member.value:member.end:member.end]})
+		at = skipFiller(v, member.end)
+	}
+	return object, at + 1
+}
+
+// All yields the name and the value of each member of an object.
+func All(v jsontext.Value) iter.Seq2[[]byte, jsontext.Value] {
+	return func(yield func([]byte, jsontext.Value) bool) {
+		if v.Kind() != '{' {
+			return
+		}
+		for at := inside(v, 0); v[at] != '}'; {
+			member := memberAt(v, at)
+			if !yield(textOf(v[member.name:member.nameEnd]), v[member.value:member.end:member.end]) {
+				return
+			}
+			at = skipFiller(v, member.end)
+		}
+	}
+}
+
 // Elements yields the elements of an array.
 func Elements(v jsontext.Value) iter.Seq[jsontext.Value] {
 	return func(yield func(jsontext.Value) bool) {
@@ -77,11 +109,13 @@ func Rows(v jsontext.Value) []Row {
 		return nil
 	}
 	var rows []Row
+	var last Object
 	for at := inside(v, 0); v[at] != ']'; {
 		var members Object
 		var end int
 		if v[at] == '{' {
-			members, end = objectAt(v, at)
+			members, end = objectLike(v, at, last)
+			last = members
 		} else {
 			end = skipValue(v, at)
 		}
@@ -103,10 +137,9 @@ func Cut(v jsontext.Value, name string) (before []byte, value jsontext.Value, af
 	if v.Kind() != '{' {
 		return v, nil, nil
 	}
-	buffer := make([]byte, 0, 32)
 	for at := inside(v, 0); v[at] != '}'; {
 		member := memberAt(v, at)
-		if string(appendText(buffer, v[member.name:member.nameEnd])) == name {
+		if string(textOf(v[member.name:member.nameEnd])) == name {
 			return v[:member.value:member.value], v[member.value:member.end:member.end], v[member.end:]
 		}
 		at = skipFiller(v, member.end)
@@ -150,13 +183,18 @@ func (o Object) Value() jsontext.Value {
 // AppendTo appends what Value returns.
 func (o Object) AppendTo(out []byte) []byte {
 	out = append(out, '{')
-	for i, member := range o {
-		if i > 0 {
-			out = append(out, ',')
-		}
-		out = append(append(AppendQuote(out, member.Name), ':'), member.Value...)
+	for _, member := range o {
+		out = append(append(AppendQuote(AppendComma(out), member.Name), ':'), member.Value...)
 	}
 	return append(out, '}')
+}
+
+// AppendComma readies an object or an array that is being written for its next entry.
+func AppendComma(out []byte) []byte {
+	if last := out[len(out)-1]; last == '{' || last == '[' {
+		return out
+	}
+	return append(out, ',')
 }
 
 // Array joins values into an array.
@@ -166,22 +204,19 @@ func Array(values []jsontext.Value) jsontext.Value {
 		size += len(value) + 1
 	}
 	out := append(make([]byte, 0, size), '[')
-	for i, value := range values {
-		if i > 0 {
-			out = append(out, ',')
-		}
-		out = append(out, value...)
+	for _, value := range values {
+		out = append(AppendComma(out), value...)
 	}
 	return append(out, ']')
 }
 
 // Strings returns the texts of an array's elements.
 func Strings(v jsontext.Value) []string {
-	var texts []string
+	texts := make([]string, 0, 8) // on the stack
 	for element := range Elements(v) {
 		texts = append(texts, String(element))
 	}
-	return texts
+	return append([]string(nil), texts...)
 }
 
 // Int returns an integer, and 0 for anything else.

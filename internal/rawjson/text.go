@@ -38,6 +38,14 @@ func String(v jsontext.Value) string {
 	return string(appendText(make([]byte, 0, 128), v))
 }
 
+// textOf returns the text of a string, in the string's own memory unless it has escapes.
+func textOf(quoted []byte) []byte {
+	if bytes.IndexByte(quoted, '\\') < 0 {
+		return quoted[1 : len(quoted)-1]
+	}
+	return appendText(nil, quoted)
+}
+
 // appendText appends the text of a string. It knows the escape that fills PHP's
 // links, \/, and leaves a string with any other to the library.
 func appendText(out, quoted []byte) []byte {

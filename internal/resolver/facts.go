@@ -29,6 +29,9 @@ type post struct {
 	partial   bool
 }
 
+// anotherUser is the author of a post of which it matters only that it is somebody else's.
+const anotherUser = -1
+
 type comment struct {
 	id       int64
 	post     int64

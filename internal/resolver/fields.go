@@ -129,7 +129,7 @@ func (r *resolution) foresee(p post, statuses []string) {
 		p.date, p.dateGMT = r.now.UTC().Add(14*time.Hour).Format("2006-01-02T15:04:05"), r.now.UTC().Format("2006-01-02T15:04:05")
 	}
 	if r.namesAnotherUser("author") {
-		p.author = -1
+		p.author = anotherUser
 	} else if r.differs("author", "0") && p.typ.hasAuthor {
 		p.author = r.UserID
 	}

@@ -1,7 +1,6 @@
 package resolver
 
 import (
-	"net/http"
 	"path"
 	"slices"
 	"strconv"
@@ -10,27 +9,33 @@ import (
 	"wp-agent-gateway/internal/routing"
 )
 
-// likeness is all that the rules go by in a call without parameters.
-type likeness struct {
+// Likeness is all that the rules go by in a call without parameters. Where two routes have
+// the same, such calls to them are foreseen to need the same, so they need not each be resolved.
+type Likeness struct {
 	route string // "" for the route of a post that no rule tells from others like it
 	post  post
 }
 
-// Likeness returns a map key. Where two routes have the same, calls to them without
-// parameters are foreseen to need the same, so a list's rows need not each be resolved.
-func (s *Session) Likeness(route string) any {
+// Lasts reports whether that holds in every session of one [Map], and not only in this one.
+// Such a likeness names no object, so a site has few.
+func (l Likeness) Lasts() bool { return l.post.typ != nil && l.route == "" && l.post.parent == 0 }
+
+// Likeness goes by the facts that the session has learnt.
+func (s *Session) Likeness(route string) Likeness {
 	id, _ := strconv.ParseInt(path.Base(route), 10, 64)
 	known := s.posts.known[id]
 	if known == nil {
-		return likeness{route: route}
+		return Likeness{route: route}
 	}
 	p := *known
 	mayBeFrontPage := p.typ.name == "page" && (s.before68 || slices.Contains(s.frontPages[:], id))
 	if mayBeFrontPage || s.isPrivacyPage(known) || !s.hasOnlyPostRules(route, p.typ) {
-		return likeness{route, p}
+		return Likeness{route, p}
 	}
-	p.id, p.slug, p.date, p.dateGMT = 0, "", "", ""
-	return likeness{post: p}
+	if p.id, p.slug, p.date, p.dateGMT = 0, "", "", ""; p.author != 0 && !s.owns(&p) {
+		p.author = anotherUser
+	}
+	return Likeness{post: p}
 }
 
 // hasOnlyPostRules reports whether the route is that of one of the type's posts, and neither
@@ -41,6 +46,6 @@ func (m *Map) hasOnlyPostRules(route string, t *postType) bool {
 			return false
 		}
 	}
-	match := m.Index.Find(http.MethodOptions, route)
-	return match != nil && strings.TrimPrefix(match.Template, t.route) == "/{id}"
+	found := m.Index.Route(route)
+	return found != nil && strings.TrimPrefix(found.Template, t.route) == "/{id}"
 }

@@ -75,7 +75,7 @@ func (s *Session) UnlockNeed(id int64, typeName string) ceilingmap.Need {
 	case t == nil:
 		return ceilingmap.Need{}
 	case id == 0:
-		return ceilingmap.Need{AnyOf: s.editPost(&post{typ: t, author: -1, status: "publish"})}
+		return ceilingmap.Need{AnyOf: s.editPost(&post{typ: t, author: anotherUser, status: "publish"})}
 	}
 	return ceilingmap.Need{AnyOf: s.editPost(s.posts.get(id, typeName))}
 }

@@ -129,6 +129,4 @@ func itemRoute(collection string, id int64) string {
 }
 
 // Knows reports whether the description covers a route. If not, the site may have gained it since.
-func (m *Map) Knows(route string) bool {
-	return m.Index.Find(http.MethodOptions, route) != nil
-}
+func (m *Map) Knows(route string) bool { return m.Index.Route(route) != nil }

@@ -15,8 +15,8 @@ import (
 func (r *resolution) plainPermalinks(about func(rawjson.Object) *post, fields ...string) func(rawjson.Object, func(string) bool) {
 	return func(row rawjson.Object, offered func(string) bool) {
 		for _, field := range fields {
-			link := rawjson.String(row.Get(field))
-			if link == "" {
+			link := row.Get(field)
+			if link.Kind() != '"' || string(link) == `""` {
 				continue
 			}
 			p := about(row)
@@ -24,7 +24,7 @@ func (r *resolution) plainPermalinks(about func(rawjson.Object) *post, fields ..
 			if p == nil || !r.hidesSlug(p, offered) && !r.hidesSlug(r.posts.get(p.parent, ""), offered) {
 				return
 			}
-			row.Replace(field, rawjson.Quote(r.plainPermalink(p)+permalinkTail(link)))
+			row.Replace(field, rawjson.Quote(r.plainPermalink(p)+permalinkTail(rawjson.String(link))))
 		}
 	}
 }

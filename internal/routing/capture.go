@@ -8,34 +8,43 @@ import (
 	"wp-agent-gateway/internal/digits"
 )
 
-// capturer matches a call's route against one of the site's, and returns what its named groups hold.
-type capturer func(route string) (captures map[string]string, ok bool)
+// capturer matches a call's route against one of the site's. It hands found, if that
+// is not nil, what each named group holds; a route that then fails to match may have given some.
+type capturer func(route string, found func(name, text string)) bool
 
 func capturerOf(pattern, template string) capturer {
 	if numberedPattern.MatchString(pattern) {
-		return func(route string) (map[string]string, bool) { return captureNumbers(template, route) }
+		return captureNumbers(template)
 	}
 	return captureByExpression(pattern)
+}
+
+// from returns the captures of a route that matches, or nil if it has none.
+func (c capturer) from(route string) (captures map[string]string) {
+	c(route, func(name, text string) {
+		if captures == nil {
+			captures = map[string]string{}
+		}
+		captures[name] = text
+	})
+	return captures
 }
 
 // captureByExpression matches nothing if the pattern is PCRE that Go cannot follow.
 func captureByExpression(pattern string) capturer {
 	compile := sync.OnceValues(func() (*regexp.Regexp, error) { return regexp.Compile(`(?i)^` + pattern + `$`) })
-	return func(route string) (captures map[string]string, ok bool) {
+	return func(route string, found func(name, text string)) bool {
 		expression, err := compile()
-		if err != nil {
-			return nil, false
+		if err != nil || found == nil {
+			return err == nil && expression.MatchString(route)
 		}
 		groups := expression.FindStringSubmatch(route)
 		for i, group := range groups {
 			if name := expression.SubexpNames()[i]; name != "" && group != "" {
-				if captures == nil {
-					captures = map[string]string{}
-				}
-				captures[name] = group
+				found(name, group)
 			}
 		}
-		return captures, groups != nil
+		return groups != nil
 	}
 }
 
@@ -44,23 +53,24 @@ func captureByExpression(pattern string) capturer {
 var numberedPattern = regexp.MustCompile(`^(/([\w-]+|\(\?P<\w+>(\[\\d\]|\\d)\+\)))+$`)
 
 // captureNumbers does for such a route's template what its expression would, in a fraction of the time.
-func captureNumbers(template, route string) (captures map[string]string, ok bool) {
-	if strings.Count(template, "/") != strings.Count(route, "/") {
-		return nil, false
-	}
-	for want := range strings.SplitSeq(template, "/") {
-		var segment string
-		segment, route, _ = strings.Cut(route, "/")
-		name, isCapture := strings.CutPrefix(want, "{")
-		switch {
-		case !isCapture && strings.EqualFold(want, segment):
-		case !isCapture || !digits.Only(segment):
-			return nil, false
-		case captures == nil:
-			captures = map[string]string{strings.TrimSuffix(name, "}"): segment}
-		default:
-			captures[strings.TrimSuffix(name, "}")] = segment
+func captureNumbers(template string) capturer {
+	wanted := strings.Split(template, "/")
+	return func(route string, found func(name, text string)) bool {
+		if strings.Count(route, "/") != len(wanted)-1 {
+			return false
 		}
+		for _, want := range wanted {
+			var segment string
+			segment, route, _ = strings.Cut(route, "/")
+			name, isCapture := strings.CutPrefix(want, "{")
+			switch {
+			case !isCapture && strings.EqualFold(want, segment):
+			case !isCapture || !digits.Only(segment):
+				return false
+			case found != nil:
+				found(strings.TrimSuffix(name, "}"), segment)
+			}
+		}
+		return true
 	}
-	return captures, true
 }

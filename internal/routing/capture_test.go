@@ -15,8 +15,9 @@ func FuzzARouteCapturesWhatItsExpressionWould(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, pattern, route string) {
-		got, matched := capturerOf(pattern, Template(pattern))(route)
-		if want, ok := captureByExpression(pattern)(route); matched != ok || !maps.Equal(got, want) {
+		quick, slow := capturerOf(pattern, Template(pattern)), captureByExpression(pattern)
+		matched, ok := quick(route, nil), slow(route, nil)
+		if got, want := quick.from(route), slow.from(route); matched != ok || ok && !maps.Equal(got, want) {
 			t.Fatalf("%s on %q: %v and %t, want %v and %t", pattern, route, got, matched, want, ok)
 		}
 	})

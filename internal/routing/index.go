@@ -151,17 +151,26 @@ func (x *Index) Find(method, route string) *Match {
 	if method == http.MethodHead {
 		method = http.MethodGet
 	}
+	r := x.dispatch(method, route)
+	if r == nil {
+		return nil
+	}
+	return &Match{Route: r, Captures: r.capture.from(route), Methods: r.endpointFor(method).methods}
+}
+
+// Route returns the first of the site's routes that matches, with any method, or nil.
+func (x *Index) Route(route string) *Route { return x.dispatch(http.MethodOptions, route) }
+
+func (x *Index) dispatch(method, route string) *Route {
 	candidates := make([]int, 0, 32)
 	for prefix := range Prefixes(route) {
 		candidates = append(candidates, x.byPrefix[prefix]...)
 	}
 	slices.Sort(candidates)
-	first := func(eligible func(*Route) bool) *Match {
+	first := func(eligible func(*Route) bool) *Route {
 		for _, i := range candidates {
-			if r := x.routes[i]; eligible(r) {
-				if match := r.match(method, route); match != nil {
-					return match
-				}
+			if r := x.routes[i]; eligible(r) && r.endpointFor(method) != nil && r.capture(route, nil) {
+				return r
 			}
 		}
 		return nil
@@ -171,8 +180,8 @@ func (x *Index) Find(method, route string) *Match {
 	for _, namespace := range x.namespaces {
 		if strings.HasPrefix(strings.TrimPrefix(route, "/"), namespace) {
 			named = true
-			if match := first(func(r *Route) bool { return r.Namespace == namespace }); match != nil {
-				return match
+			if r := first(func(r *Route) bool { return r.Namespace == namespace }); r != nil {
+				return r
 			}
 		}
 	}
@@ -182,18 +191,13 @@ func (x *Index) Find(method, route string) *Match {
 	return first(func(*Route) bool { return true })
 }
 
-func (r *Route) match(method, route string) *Match {
-	at := slices.IndexFunc(r.endpoints, func(e endpoint) bool {
-		return method == http.MethodOptions || slices.Contains(e.methods, method)
-	})
-	if at < 0 {
-		return nil
+func (r *Route) endpointFor(method string) *endpoint {
+	for i, e := range r.endpoints {
+		if method == http.MethodOptions || slices.Contains(e.methods, method) {
+			return &r.endpoints[i]
+		}
 	}
-	captures, ok := r.capture(route)
-	if !ok {
-		return nil
-	}
-	return &Match{Route: r, Captures: captures, Methods: r.endpoints[at].methods}
+	return nil
 }
 
 // Bind finds the call's handler and settles the call against it. A parameter

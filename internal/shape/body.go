@@ -16,10 +16,11 @@ import (
 // pass is one run over a reply, with the facts that the session has so far.
 type pass struct {
 	*Shaper
-	embeds   map[string]jsontext.Value // by link
-	verdicts map[any]map[string]bool   // by a route's likeness and method
-	// relations is reused by each _links object for its shaped relations.
-	relations []byte
+	embeds map[string]jsontext.Value // by link
+	// offers holds what is known only for this pass, and [Shaper.Offers] the rest.
+	offers Offers
+	// siteRoot and ownRoot start a link into the API, the site's and the gateway's, as PHP writes it in JSON.
+	siteRoot, ownRoot []byte
 }
 
 // maxLinkDepth reaches the links of the index's routes, and of a batch of a plugin's own.
@@ -74,10 +75,7 @@ func (s *pass) list(p *Plan, body document) jsontext.Value {
 		if rows != nil && s.Subject.Bounded() && !s.sees(rows.Need(rawjson.Int(row.Members.Get("id")), "")) {
 			continue
 		}
-		if len(out) > 1 {
-			out = append(out, ',')
-		}
-		if row.Members == nil {
+		if out = rawjson.AppendComma(out); row.Members == nil {
 			out = append(out, row.Value...)
 		} else {
 			fields = append(fields[:0], row.Members...)

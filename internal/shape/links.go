@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"bytes"
 	"net/http"
 	"path"
 	"slices"
@@ -9,9 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
 )
 
@@ -20,39 +19,32 @@ func (s *pass) links(p *Plan, links jsontext.Value) jsontext.Value {
 	if links.Kind() != '{' {
 		return links
 	}
-	relations := slices.DeleteFunc(rawjson.Members(links), func(m rawjson.Member) bool { return !s.showsLink(p, m) })
-	// WordPress defines the wp: prefix only while a link uses it.
-	if !slices.ContainsFunc(relations, func(m rawjson.Member) bool { return strings.Contains(m.Name, ":") }) {
-		relations = relations.Without("curies")
-	}
-	out := slices.Grow(s.relations[:0], len(links))
-	for i, relation := range relations {
-		if relation.Value.Kind() != '[' {
-			continue
+	out := append(make([]byte, 0, len(links)+len(links)/8), '{') // the gateway's address may be the longer
+	var curies jsontext.Value
+	prefixed := false
+	for name, relation := range rawjson.All(links) {
+		if string(name) == "curies" {
+			curies = relation
+		} else if s.showsLink(p, string(name), relation) {
+			out = s.appendRelation(out, string(name), relation)
+			prefixed = prefixed || slices.Contains(name, ':')
 		}
-		start := len(out)
-		out = append(out, '[')
-		for link := range rawjson.Elements(relation.Value) {
-			if len(out) > start+1 {
-				out = append(out, ',')
-			}
-			out = s.appendLink(out, link)
-		}
-		out = append(out, ']')
-		relations[i].Value = out[start:]
 	}
-	s.relations = out
-	return relations.Value()
+	// WordPress defines the wp: prefix last, and only while a link uses it.
+	if curies != nil && prefixed {
+		out = s.appendRelation(out, "curies", curies)
+	}
+	return append(out, '}')
 }
 
-func (s *pass) showsLink(p *Plan, relation rawjson.Member) bool {
+func (s *pass) showsLink(p *Plan, name string, relation jsontext.Value) bool {
 	if !s.Subject.Bounded() {
 		return true
 	}
-	if relation.Name != "wp:featuredmedia" {
-		return s.Session.LinkNeed(p.requirement, relation.Name).MetBy(s.Subject.Can)
+	if name != "wp:featuredmedia" {
+		return s.Session.LinkNeed(p.requirement, name).MetBy(s.Subject.Can)
 	}
-	for link := range rawjson.Elements(relation.Value) {
+	for link := range rawjson.Elements(relation) {
 		route, _, _ := s.Session.Root.Cut(rawjson.String(rawjson.At(link, "href")))
 		id, _ := strconv.ParseInt(path.Base(route), 10, 64)
 		if !s.sees(s.Session.FeaturedMediaNeed(id)) {
@@ -62,33 +54,66 @@ func (s *pass) showsLink(p *Plan, relation rawjson.Member) bool {
 	return true
 }
 
+func (s *pass) appendRelation(out []byte, name string, relation jsontext.Value) []byte {
+	out = append(rawjson.AppendQuote(rawjson.AppendComma(out), name), ':')
+	if relation.Kind() != '[' {
+		return append(out, relation...)
+	}
+	out = append(out, '[')
+	for link := range rawjson.Elements(relation) {
+		out = s.appendLink(rawjson.AppendComma(out), link)
+	}
+	return append(out, ']')
+}
+
 func (s *pass) appendLink(out []byte, link jsontext.Value) []byte {
 	before, href, after := rawjson.Cut(link, "href")
-	route, query, ok := s.Session.Root.Cut(rawjson.String(href))
-	if !ok {
-		return append(out, link...)
-	}
 	// Most links have nothing but their address.
 	if len(link) > len(`{"href":}`)+len(href) && s.Subject.Bounded() {
-		if hinted := s.narrowHints(link, route); hinted != nil {
+		if hinted := s.narrowHints(link, href); hinted != nil {
 			before, _, after = rawjson.Cut(hinted, "href")
 		}
 	}
-	return append(rawjson.AppendQuote(append(out, before...), s.address(route, query)), after...)
+	return append(s.appendHref(append(out, before...), href), after...)
+}
+
+// appendHref points a link into the API at the gateway, and leaves any other as it is.
+func (s *pass) appendHref(out []byte, href jsontext.Value) []byte {
+	// Under pretty permalinks only the start changes, so a list's thousand links need not be decoded.
+	if s.ownRoot == nil && !strings.Contains(string(s.Session.Root), "?") && s.Session.Root != "" {
+		s.siteRoot, s.ownRoot = startOfLink(string(s.Session.Root)), startOfLink(s.address("/", ""))
+	}
+	if rest, ok := bytes.CutPrefix(href, s.siteRoot); ok && s.ownRoot != nil {
+		return append(append(out, s.ownRoot...), rest...)
+	}
+	if route, query, ok := s.Session.Root.Cut(rawjson.String(href)); ok {
+		return rawjson.AppendQuote(out, s.address(route, query))
+	}
+	return append(out, href...)
+}
+
+// startOfLink writes a root as json_encode does, up to its last slash and without the closing quote.
+func startOfLink(root string) []byte {
+	quoted := rawjson.Quote(strings.TrimSuffix(root, "/") + "/")
+	return bytes.ReplaceAll(quoted[:len(quoted)-1], []byte("/"), []byte(`\/`))
 }
 
 // narrowHints returns the link with the subject's methods in its targetHints, or nil if it names none.
-func (s *pass) narrowHints(link jsontext.Value, route string) jsontext.Value {
+func (s *pass) narrowHints(link, href jsontext.Value) jsontext.Value {
 	beforeHints, hints, afterHints := rawjson.Cut(link, "targetHints")
 	before, methods, after := rawjson.Cut(hints, "allow")
 	if methods == nil {
 		return nil
 	}
-	var allowed []jsontext.Value
-	for _, method := range s.allowed(rawjson.Strings(methods), &wprest.Call{Method: http.MethodGet, Route: route}) {
-		allowed = append(allowed, rawjson.Quote(method))
+	route, _, ok := s.Session.Root.Cut(rawjson.String(href))
+	if !ok {
+		return nil
 	}
-	return slices.Concat(beforeHints, before, rawjson.Array(allowed), after, afterHints)
+	out := append(append(append(make([]byte, 0, len(link)), beforeHints...), before...), '[')
+	for _, method := range s.allowed(rawjson.Strings(methods), &wprest.Call{Method: http.MethodGet, Route: route}) {
+		out = rawjson.AppendQuote(rawjson.AppendComma(out), method)
+	}
+	return append(append(append(out, ']'), after...), afterHints...)
 }
 
 func (s *Shaper) address(route, query string) string {
@@ -96,37 +121,4 @@ func (s *Shaper) address(route, query string) string {
 		query = "?" + query
 	}
 	return s.Base + "/wp-json" + route + query
-}
-
-// allowed keeps the methods that the subject could use on a call's route, or ask approval for.
-func (s *pass) allowed(methods []string, made *wprest.Call) []string {
-	verdicts := s.verdictsFor(made)
-	return slices.DeleteFunc(methods, func(method string) bool {
-		if _, known := verdicts[method]; !known {
-			call := resolver.Beside(made, method)
-			requirement := s.Session.Foresee(call)
-			permitted := s.Subject.Decide(call, &requirement.Requirement).Verdict != enforce.Deny
-			for _, same := range requirement.Methods {
-				verdicts[same] = permitted
-			}
-			verdicts[method] = permitted
-		}
-		return !verdicts[method]
-	})
-}
-
-// verdictsFor returns, by method, what is known already from calls like this one.
-func (s *pass) verdictsFor(made *wprest.Call) map[string]bool {
-	// A policy may tell any two calls apart.
-	if made.Method != http.MethodGet || len(made.Params) > 0 || s.Subject.Policy != nil {
-		return map[string]bool{}
-	}
-	if s.verdicts == nil {
-		s.verdicts = map[any]map[string]bool{}
-	}
-	likeness := s.Session.Likeness(made.Route)
-	if s.verdicts[likeness] == nil {
-		s.verdicts[likeness] = map[string]bool{}
-	}
-	return s.verdicts[likeness]
 }

@@ -26,6 +26,8 @@ type Shaper struct {
 	Subject *enforce.Subject
 	// Base is the gateway's own address, without a trailing slash.
 	Base string
+	// Offers, if it is not nil, outlasts the request.
+	Offers *Offers
 }
 
 // Plan is one call on its way to the site and back.

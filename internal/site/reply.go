@@ -166,8 +166,10 @@ func (c *Client) HoldsCredential(text []byte) bool {
 
 func (c *Client) echoesCredential(reply *Reply) bool {
 	for _, values := range reply.Header {
-		if slices.ContainsFunc(values, func(value string) bool { return c.HoldsCredential([]byte(value)) }) {
-			return true
+		for _, value := range values {
+			if slices.ContainsFunc(c.secrets, func(secret []byte) bool { return strings.Contains(value, string(secret)) }) {
+				return true
+			}
 		}
 	}
 	return c.HoldsCredential(reply.Body)

@@ -1,0 +1,83 @@
+package shape
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+	"sync"
+
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/resolver"
+	"wp-agent-gateway/wprest"
+)
+
+// Offers remembers which methods Allow and targetHints may name, for one subject under one [resolver.Map].
+// It holds nothing of any object: each reply's own facts pick the entry. No call is decided by it.
+type Offers struct {
+	mu         sync.RWMutex
+	byLikeness map[resolver.Likeness]offer
+}
+
+// offer says of each method whether it is offered. One that is stored never changes.
+type offer map[string]bool
+
+func (o *Offers) get(likeness resolver.Likeness) offer {
+	o.mu.RLock()
+	defer o.mu.RUnlock()
+	return o.byLikeness[likeness]
+}
+
+func (o *Offers) put(likeness resolver.Likeness, known offer) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.byLikeness == nil {
+		o.byLikeness = map[resolver.Likeness]offer{}
+	}
+	o.byLikeness[likeness] = known
+}
+
+// allowed keeps the methods that the subject could use on a call's route, or ask approval for.
+func (s *pass) allowed(methods []string, made *wprest.Call) []string {
+	known := s.offerFor(methods, made)
+	return slices.DeleteFunc(methods, func(method string) bool { return !known[method] })
+}
+
+func (s *pass) offerFor(methods []string, made *wprest.Call) offer {
+	// A policy may tell any two calls apart.
+	if made.Method != http.MethodGet || len(made.Params) > 0 || s.Subject.Policy != nil {
+		return s.foresee(methods, made, nil)
+	}
+	likeness, offers := s.Session.Likeness(made.Route), &s.offers
+	if likeness.Lasts() && s.Offers != nil {
+		offers = s.Offers
+	}
+	known := offers.get(likeness)
+	if slices.ContainsFunc(methods, known.lacks) {
+		known = s.foresee(methods, made, known)
+		offers.put(likeness, known)
+	}
+	return known
+}
+
+func (o offer) lacks(method string) bool {
+	_, ok := o[method]
+	return !ok
+}
+
+// foresee returns a copy of what is known, with the methods that it lacks.
+func (s *pass) foresee(methods []string, made *wprest.Call, known offer) offer {
+	all := offer{}
+	maps.Copy(all, known)
+	for _, method := range methods {
+		if !all.lacks(method) {
+			continue
+		}
+		call := resolver.Beside(made, method)
+		requirement := s.Session.Foresee(call)
+		all[method] = s.Subject.Decide(call, &requirement.Requirement).Verdict != enforce.Deny
+		for _, same := range requirement.Methods {
+			all[same] = all[method]
+		}
+	}
+	return all
+}
