@@ -1,7 +1,6 @@
 package wprest_test
 
 import (
-	"flag"
 	"io"
 	"net/http"
 	"net/url"
@@ -16,9 +15,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
+	testkit.SeedRapid()
 	os.Exit(wptest.Main(m))
 }
 

@@ -1,4 +1,4 @@
-// Package abilities spells the REST call that runs an ability, for the doors that speak MCP.
+// Package abilities spells the REST call that runs an ability: its method, route and input.
 //
 // Rules and waivers name a method and a route, so a run must be the same call
 // whichever door it came through. The package does no I/O and grants nothing.

@@ -19,7 +19,7 @@ func TestTheExportedAPIIsTheOneThatWasPromised(t *testing.T) {
 	promised := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' })
 	found := surfaceOf(t, "../..")
 	for _, leak := range found.leaks {
-		t.Errorf("an exported declaration names a type that users cannot: %s", leak)
+		t.Errorf("an exported declaration names a type that is hidden, or another module's: %s", leak)
 	}
 	for _, entry := range without(promised, found.entries) {
 		t.Errorf("gone or changed, which breaks users' programs: %s", entry)
@@ -46,6 +46,7 @@ func TestTheListHasEachKindOfExportAndNothingElse(t *testing.T) {
 		"sample: field Box.Level Level",
 		"sample: field Box.Secret secret",
 		"sample: field Box.Size int `json:\"size\"`",
+		"sample: func Foreign() (*yaml.Node)",
 		"sample: func Leak() (*hidden.Thing)",
 		"sample: method (*Box) Put(int, int, ...string) (error)",
 		"sample: type Box struct",
@@ -56,7 +57,7 @@ func TestTheListHasEachKindOfExportAndNothingElse(t *testing.T) {
 	if !slices.Equal(found.entries, want) {
 		t.Errorf("got\n%s", strings.Join(found.entries, "\n"))
 	}
-	if !slices.Equal(found.leaks, []string{want[4], want[6]}) {
+	if !slices.Equal(found.leaks, []string{want[4], want[6], want[7]}) {
 		t.Errorf("the leaks are %q", found.leaks)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -17,12 +18,12 @@ import (
 // surface is what a module exports, one entry a line. It is read from the syntax alone, so nothing is compiled.
 type surface struct {
 	entries []string
-	// leaks are the entries that name an internal or unexported type.
+	// leaks are the entries that name a type which is unexported, or of a package that is no part of the promise.
 	leaks []string
 
 	// These are of the file being read.
-	pkg      string
-	internal []string
+	pkg        string
+	unpromised []string
 }
 
 func surfaceOf(t *testing.T, root string) *surface {
@@ -52,14 +53,14 @@ func surfaceOf(t *testing.T, root string) *surface {
 }
 
 func (s *surface) read(pkg string, file *ast.File) {
-	s.pkg, s.internal = pkg, nil
+	s.pkg, s.unpromised = pkg, nil
 	for _, spec := range file.Imports {
-		if imported := strings.Trim(spec.Path.Value, `"`); !strings.Contains(imported, "/internal/") {
+		if imported := strings.Trim(spec.Path.Value, `"`); isPromised(imported) {
 			continue
 		} else if spec.Name != nil {
-			s.internal = append(s.internal, spec.Name.Name)
+			s.unpromised = append(s.unpromised, spec.Name.Name)
 		} else {
-			s.internal = append(s.internal, path.Base(imported))
+			s.unpromised = append(s.unpromised, path.Base(majorVersion.ReplaceAllString(imported, "")))
 		}
 	}
 	for _, decl := range file.Decls {
@@ -70,6 +71,16 @@ func (s *surface) read(pkg string, file *ast.File) {
 			s.group(decl)
 		}
 	}
+}
+
+var majorVersion = regexp.MustCompile(`/v\d+$`)
+
+// isPromised is false for another module's package, which could then never be replaced.
+// The exception is on its way into the standard library.
+func isPromised(imported string) bool {
+	host, _, _ := strings.Cut(imported, "/")
+	return !strings.Contains(host, ".") && !strings.Contains(imported, "/internal/") ||
+		imported == "github.com/go-json-experiment/json/jsontext"
 }
 
 func (s *surface) function(decl *ast.FuncDecl) {
@@ -126,7 +137,7 @@ func (s *surface) namedType(spec *ast.TypeSpec) {
 	s.add(nil, "type %s struct", spec.Name)
 	for _, field := range structure.Fields.List {
 		described := types.ExprString(withoutParameterNames(field.Type))
-		if field.Tag != nil && strings.Contains(field.Tag.Value, "json:") {
+		if field.Tag != nil && (strings.Contains(field.Tag.Value, "json:") || strings.Contains(field.Tag.Value, "yaml:")) {
 			described += " " + field.Tag.Value
 		}
 		if field.Names == nil {
@@ -156,7 +167,7 @@ func (s *surface) hides(named ast.Expr) (hidden bool) {
 			hidden = hidden || s.hides(node.Type)
 			return false
 		case *ast.SelectorExpr:
-			hidden = hidden || slices.Contains(s.internal, types.ExprString(node.X))
+			hidden = hidden || slices.Contains(s.unpromised, types.ExprString(node.X))
 			return false
 		case *ast.Ident:
 			hidden = hidden || !node.IsExported() && types.Universe.Lookup(node.Name) == nil

@@ -76,6 +76,7 @@ func TooManyPairs() error {
 	return Refuse(ErrTooLarge, "This call must reach WordPress as pairs, and has more than %d of them, or too long names.", MaxPairs)
 }
 
+// EncodePairs writes a query, in the pairs' order.
 func EncodePairs(pairs []Pair) string {
 	var query strings.Builder
 	for i, p := range pairs {

@@ -4,7 +4,9 @@ package sample
 import (
 	"errors"
 
-	"example.com/internal/hidden"
+	"go.yaml.in/yaml/v4"
+
+	"sample/internal/hidden"
 )
 
 type Level int
@@ -35,4 +37,5 @@ type secret string
 func (b *Box) Put(x, y int, labels ...string) error { return nil }
 func (b *Box) take()                                {}
 func (secret) String() string                       { return "" }
+func Foreign() *yaml.Node                           { return nil }
 func Leak() *hidden.Thing                           { return nil }
