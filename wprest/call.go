@@ -49,7 +49,8 @@ func (c *Call) With(params Params) *Call {
 	return &changed
 }
 
-// Clone returns a copy that shares no changeable memory with the call.
+// Clone returns a copy that shares no changeable memory with the call. The files'
+// content is shared, so close only one of the two.
 func (c *Call) Clone() *Call {
 	clone := c.With(nil)
 	for name, value := range clone.Params {
