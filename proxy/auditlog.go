@@ -70,19 +70,29 @@ func (g *Gateway) auditTask(task, failure string) func(error) {
 func (g *Gateway) expireAudit(ctx context.Context) {
 	report := g.auditTask(metrics.AuditRetention, "old audit records cannot be removed")
 	for {
-		var expired auditlog.Expiry
-		var err error
-		if keep := g.setup.Load().config.Audit.Keep; keep > 0 {
-			expired, err = g.audit.Expire(keep)
+		if err := g.removeOldAudit(ctx, time.Now()); ctx.Err() == nil {
+			report(err)
 		}
-		if len(expired.Files) > 0 {
-			err = errors.Join(err, g.state.Store.ForgetExpired(context.WithoutCancel(ctx), expired.Files, expired.Through))
-		}
-		report(err)
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(time.Minute):
 		}
 	}
+}
+
+func (g *Gateway) removeOldAudit(ctx context.Context, now time.Time) error {
+	keep := g.setup.Load().config.Audit.Keep
+	if keep == 0 {
+		return nil
+	}
+	trusted, err := g.state.Store.TrustedTime(ctx, now)
+	if err != nil {
+		return err
+	}
+	expired, err := g.audit.Expire(trusted, keep)
+	if len(expired.Files) > 0 {
+		err = errors.Join(err, g.state.Store.ForgetExpired(context.WithoutCancel(ctx), expired.Files, expired.Through))
+	}
+	return err
 }

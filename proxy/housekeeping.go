@@ -23,8 +23,22 @@ func every(ctx context.Context, interval time.Duration, work func(now time.Time)
 // sweep removes from the store what has outlived its use, and keeps the console's chart current.
 func (g *Gateway) sweep(ctx context.Context) {
 	every(ctx, time.Minute, func(now time.Time) {
-		if err := errors.Join(g.state.Store.Sweep(ctx, now), console.Tally(ctx, g.state, now), g.countCommandsWrites(ctx)); err != nil && ctx.Err() == nil {
+		if err := errors.Join(g.sweepStore(ctx, now), console.Tally(ctx, g.state, now), g.countCommandsWrites(ctx)); err != nil && ctx.Err() == nil {
 			g.options.Logger.Warn("housekeeping failed", "cause", err)
 		}
 	})
+}
+
+func (g *Gateway) sweepStore(ctx context.Context, now time.Time) error {
+	if err := g.state.Store.NoteTime(ctx, now); err != nil {
+		return err
+	}
+	trusted, err := g.state.Store.TrustedTime(ctx, now)
+	if err != nil {
+		return err
+	}
+	if doubted := trusted.Before(now); !g.clockDoubted.Swap(doubted) && doubted {
+		g.options.Logger.Warn("the clock has leapt ahead, or the gateway was stopped for long; what has expired since is kept for a day more", "since", trusted)
+	}
+	return g.state.Store.Sweep(ctx, trusted)
 }

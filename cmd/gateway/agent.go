@@ -9,6 +9,7 @@ import (
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/operator"
+	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/store"
 )
 
@@ -60,7 +61,7 @@ that the agent's WordPress user has, which "gateway explain" shows.`,
 		if err := a.withStore(cmd.Context(), func(db *store.Store) (err error) {
 			suspensions, err = db.Suspensions(cmd.Context())
 			return err
-		}); err != nil && !errors.Is(err, errNoState) {
+		}); err != nil && !errors.Is(err, state.ErrNone) {
 			return err
 		}
 		var rows []agentRow

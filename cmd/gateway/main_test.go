@@ -2,11 +2,13 @@ package main
 
 import (
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"wp-agent-gateway/internal/pgtest"
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/wptest"
 )
 
@@ -18,8 +20,11 @@ func TestMain(m *testing.M) {
 	testscript.Main(withWordPress{m}, map[string]func(){"gateway": main})
 }
 
+// These transcripts get a state directory with an older schema at $OLDER_STATE, to copy.
 func TestOfflineTranscripts(t *testing.T) {
-	testscript.Run(t, transcripts("testdata/offline", func(*testscript.Env) {}))
+	older, err := filepath.Abs("../../internal/sampletest/testdata/v1/state")
+	testkit.Must(t, err)
+	testscript.Run(t, transcripts("testdata/offline", func(env *testscript.Env) { env.Setenv("OLDER_STATE", older) }))
 }
 
 // These transcripts get an empty database at $POSTGRES, another at $OTHER_POSTGRES, and a seeded site at $SITE.

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -13,9 +11,6 @@ import (
 	"wp-agent-gateway/internal/store"
 )
 
-// errNoState means that nothing has been issued or served yet, or that state.dir is wrong.
-var errNoState = errors.New(`"gateway serve" or "gateway token issue" makes it; if one has run, check --config and state.dir`)
-
 // existingState says where the state is, and fails if there is none. It reads only
 // the configuration's state section, so that a fault elsewhere cannot stop a revocation.
 func (a *app) existingState() (config.State, error) {
@@ -23,27 +18,7 @@ func (a *app) existingState() (config.State, error) {
 	if err != nil {
 		return settings, err
 	}
-	var found bool
-	where := settings.Dir
-	if settings.InPostgres() {
-		where = "the database that state.postgres names"
-		found, err = installedInPostgres(context.Background(), settings)
-	} else {
-		found = state.HasSQLite(settings.Dir)
-	}
-	if found || err != nil {
-		return settings, err
-	}
-	return settings, cmp.Or(state.CheckNotLeftBehind(settings), fmt.Errorf("there is no state in %s: %w", where, errNoState))
-}
-
-func installedInPostgres(ctx context.Context, settings config.State) (bool, error) {
-	db, err := state.OpenStore(ctx, settings)
-	if err != nil {
-		return false, err
-	}
-	id, err := db.InstallationID(ctx)
-	return id != "", errors.Join(err, db.Close())
+	return settings, state.Find(context.Background(), settings)
 }
 
 // withState acts on the state that exists, and never makes one.
@@ -81,9 +56,9 @@ func (a *app) withStore(ctx context.Context, act func(*store.Store) error) error
 	return errors.Join(act(db), db.Close())
 }
 
-// nothingToList turns a listing's errNoState into a note: a new installation's lists are empty.
+// nothingToList turns a listing's state.ErrNone into a note: a new installation's lists are empty.
 func nothingToList(cmd *cobra.Command, err error) error {
-	if errors.Is(err, errNoState) {
+	if errors.Is(err, state.ErrNone) {
 		notef(cmd, "%v", err)
 		return nil
 	}

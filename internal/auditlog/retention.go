@@ -31,12 +31,12 @@ type Expiry struct {
 
 // Expire removes the files, of any chain in the log's directory, whose last record is
 // older than keep, and records that it did. [Verify] accepts their absence, and no other.
-func (l *Log) Expire(keep time.Duration) (Expiry, error) {
+func (l *Log) Expire(now time.Time, keep time.Duration) (Expiry, error) {
 	l.mu.Lock()
 	open := l.openFile
 	l.mu.Unlock()
 	dir := l.writer.dir
-	due, unread := dueFiles(dir, open, l.opts.Now().Add(-keep))
+	due, unread := dueFiles(dir, open, now.Add(-keep))
 	if len(due.Files) == 0 {
 		return Expiry{}, unread
 	}

@@ -45,7 +45,7 @@ func Tally(ctx context.Context, s *state.State, now time.Time) error {
 		if err := share(ctx, s, shared); err != nil {
 			return err
 		}
-		if err := s.Store.AddTallies(ctx, calls, from, to, now); !errors.Is(err, store.ErrTallied) && (err != nil || !more) {
+		if err := s.Store.AddTallies(ctx, calls, from, to); !errors.Is(err, store.ErrTallied) && (err != nil || !more) {
 			return err
 		}
 	}
@@ -62,7 +62,7 @@ func countCall(calls map[store.Tally]int, r audit.Record, now time.Time) {
 	}
 	for _, p := range periods() {
 		t.Width, t.Start = p.Width, r.Time.Truncate(p.Width)
-		if t.Expires = t.Start.Add(p.length() + p.Width); t.Expires.After(now) {
+		if t.ExpiresAt = t.Start.Add(p.length() + p.Width); t.ExpiresAt.After(now) {
 			calls[t] += max(r.Count, 1)
 		}
 	}

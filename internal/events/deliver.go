@@ -61,7 +61,7 @@ func (o *Outbox) tidy(ctx context.Context) error {
 		return err
 	}
 	o.noteDropped(dropped, outboxFull)
-	expired, err := o.state.Store.ExpireMessages(ctx, o.options.Now().Add(-giveUpAfter))
+	expired, err := o.state.Store.ExpireMessages(ctx, o.options.Now(), giveUpAfter)
 	o.noteDropped(expired, "they could not be delivered for a day")
 	return err
 }

@@ -22,21 +22,22 @@ func TestEverySampleStillWorks(t *testing.T) {
 	if err != nil || len(samples) == 0 {
 		t.Fatalf("no samples: %v", err)
 	}
-	for _, sample := range samples {
-		t.Run(filepath.Base(sample), func(t *testing.T) { check(t, wptest.Open(t), sample) })
+	for _, dir := range samples {
+		t.Run(filepath.Base(dir), func(t *testing.T) { check(t, wptest.Open(t), dir) })
 	}
 }
 
 // check serves a copy of a sample, and uses each thing in it.
-func check(t *testing.T, site *wptest.Site, sample string) {
+func check(t *testing.T, site *wptest.Site, dir string) {
 	t.Helper()
-	dir := t.TempDir()
-	testkit.Must(t, os.CopyFS(dir, os.DirFS(sample)))
-	text, err := os.ReadFile(filepath.Join(dir, "handles.json"))
+	s := sample{dir: t.TempDir()}
+	testkit.Must(t, os.CopyFS(s.dir, os.DirFS(dir)))
+	s.loadDump(t)
+	text, err := os.ReadFile(filepath.Join(s.dir, "handles.json"))
 	testkit.Must(t, err)
 	var h handles
 	testkit.Must(t, json.Unmarshal(text, &h))
-	g := start(t, site, dir)
+	g := s.start(t, site)
 	holder := func(token string) *gatewaytest.Agent { return &gatewaytest.Agent{Gateway: g, Token: token} }
 
 	summary, _, err := g.State.VerifyAudit(t.Context())

@@ -18,12 +18,13 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/auditlog"
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/pgtest"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/wptest"
 )
 
-var keepAs = flag.String("keep", "", "keep the sample that this version writes, as testdata/`NAME`")
+var keepAs = flag.String("keep", "", "keep the samples that this version writes, as testdata/`NAME` and NAME-postgres")
 
 func TestMain(m *testing.M) { os.Exit(wptest.Main(m)) }
 
@@ -44,41 +45,67 @@ type handles struct {
 	Rejected string `json:"rejected_approval"`
 }
 
-func start(t *testing.T, site *wptest.Site, dir string) *gatewaytest.Gateway {
+// sample is a directory with handles.json and a state directory. With PostgreSQL it also has a dump, and a database that is loaded from it.
+type sample struct{ dir, postgres string }
+
+func (s sample) settings() config.State {
+	settings := config.State{Dir: filepath.Join(s.dir, "state")}
+	if s.postgres != "" {
+		settings.Postgres, settings.Secret = config.NewSecret(s.postgres), config.NewSecret(postgresSecret)
+	}
+	return settings
+}
+
+func (s sample) start(t *testing.T, site *wptest.Site) *gatewaytest.Gateway {
 	t.Helper()
+	where := fmt.Sprintf("dir: %q", s.settings().Dir)
+	if s.postgres != "" {
+		where += fmt.Sprintf(", postgres: %q, secret: %q", s.postgres, postgresSecret)
+	}
 	return gatewaytest.Start(t, site, gatewaytest.Config{
 		Agents: `looper: {}
 writer: {user: administrator, grant: [edit_posts], grant_with_approval: [publish_posts, upload_files], budgets: [{limit: 4, per: 73000d}]}`,
-		Top: fmt.Sprintf("state: {dir: %q}\napprovals: {expire: 73000d}\nundo: {keep: 73000d}\naudit: {rotate_size: 1B}", filepath.Join(dir, "state")),
+		Top: "state: {" + where + "}\napprovals: {expire: 73000d}\nundo: {keep: 73000d}\naudit: {rotate_size: 1B}",
 	})
 }
 
 func TestThisVersionWritesASampleThatItOpens(t *testing.T) {
-	site, dir := wptest.Open(t), t.TempDir()
+	t.Run("sqlite", func(t *testing.T) { write(t, sample{dir: t.TempDir()}, *keepAs) })
+	t.Run("postgres", func(t *testing.T) { write(t, sample{dir: t.TempDir(), postgres: pgtest.URL(t)}, *keepAs+"-postgres") })
+}
+
+func write(t *testing.T, s sample, name string) {
+	t.Helper()
+	site := wptest.Open(t)
 	synctest.Test(t, func(t *testing.T) {
-		writeExpiredChain(t, filepath.Join(dir, "state"))
-		text, err := json.Marshal(work(t, start(t, site, dir)), jsontext.Multiline(true))
+		writeExpiredChain(t, s.settings())
+		text, err := json.Marshal(work(t, s.start(t, site)), jsontext.Multiline(true))
 		testkit.Must(t, err)
-		testkit.Must(t, os.WriteFile(filepath.Join(dir, "handles.json"), append(text, '\n'), 0o600))
+		testkit.Must(t, os.WriteFile(filepath.Join(s.dir, "handles.json"), append(text, '\n'), 0o600))
 	})
+	if s.postgres != "" {
+		s.dump(t)
+	}
 	site.Reset(t)
-	if check(t, site, dir); *keepAs != "" && !t.Failed() {
-		testkit.Must(t, os.Mkdir(filepath.Join("testdata", *keepAs), 0o750)) // fails rather than replace one
-		testkit.Must(t, os.CopyFS(filepath.Join("testdata", *keepAs), os.DirFS(dir)))
+	if check(t, site, s.dir); *keepAs != "" && !t.Failed() {
+		testkit.Must(t, os.Mkdir(filepath.Join("testdata", name), 0o750)) // fails rather than replace one
+		testkit.Must(t, os.CopyFS(filepath.Join("testdata", name), os.DirFS(s.dir)))
 	}
 }
 
 // writeExpiredChain leaves a chain whose first file retention has removed.
-func writeExpiredChain(t *testing.T, dir string) {
+func writeExpiredChain(t *testing.T, settings config.State) {
 	t.Helper()
-	s, err := state.Open(t.Context(), config.State{Dir: dir})
+	s, err := state.Open(t.Context(), settings)
 	testkit.Must(t, err)
+	// The gateway would name the log after this machine.
+	testkit.Must(t, os.WriteFile(filepath.Join(s.Dir, "audit-id"), []byte("sample\n"), 0o600))
 	log, err := s.OpenAudit(auditlog.Options{RotateAge: time.Second})
 	testkit.Must(t, err)
 	testkit.Must(t, log.Commit(audit.Record{Decision: audit.Deny}))
 	time.Sleep(time.Minute)
 	testkit.Must(t, log.Commit(audit.Record{Decision: audit.Deny}))
-	_, err = log.Expire(time.Second)
+	_, err = log.Expire(time.Now(), time.Second)
 	testkit.Must(t, err)
 	testkit.Must(t, log.Close())
 	testkit.Must(t, s.Close())

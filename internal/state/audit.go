@@ -15,6 +15,7 @@ import (
 )
 
 // auditIDFileName lies beside the audit directory, so that it outlasts the removal of all of that.
+// It is also the sign that a state directory has been used.
 const auditIDFileName = "audit-id"
 
 // OpenAudit starts a chain whose head the store keeps. Close it before the state.

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 
 	"wp-agent-gateway/config"
@@ -18,7 +16,7 @@ func MoveToPostgres(ctx context.Context, settings config.State) (rows int, err e
 		return 0, fmt.Errorf("set state.postgres to the URL of an empty database, and state.secret to the text of %s unless it is set already",
 			filepath.Join(settings.Dir, secretFileName))
 	}
-	if !HasSQLite(settings.Dir) {
+	if !hasSQLite(settings.Dir) {
 		return 0, fmt.Errorf("there is no %s in %s: it has been moved already, or state.dir is wrong", store.FileName, settings.Dir)
 	}
 	// Opening it shows that the replicas will have the secret that its contents are sealed with.
@@ -32,25 +30,4 @@ func MoveToPostgres(ctx context.Context, settings config.State) (rows int, err e
 	}
 	rows, err = source.Store.MoveTo(ctx, target)
 	return rows, errors.Join(err, target.Close(), source.Close())
-}
-
-// HasSQLite reports whether dir may hold a SQLite database.
-func HasSQLite(dir string) bool { return exists(filepath.Join(dir, store.FileName)) }
-
-// CheckNotLeftBehind fails if a new database would take the place of one that is, or was, in the
-// directory. That would end every token and forget every suspension without a word.
-func CheckNotLeftBehind(settings config.State) error {
-	path := filepath.Join(settings.Dir, store.FileName)
-	switch {
-	case settings.InPostgres() && exists(path):
-		return fmt.Errorf(`the state is still in %s: run "gateway state move", or remove that file to start afresh, which ends every token`, path)
-	case !settings.InPostgres() && !exists(path) && exists(path+store.MovedSuffix):
-		return fmt.Errorf("the state in %s has been moved to PostgreSQL: set state.postgres", settings.Dir)
-	}
-	return nil
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return !errors.Is(err, fs.ErrNotExist)
 }

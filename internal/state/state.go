@@ -40,7 +40,7 @@ type State struct {
 	sealer
 }
 
-// Open opens the state, and creates it if need be. Without a secret in the
+// Open opens the state, and creates it in a directory that has not been used. Without a secret in the
 // settings, one is made once and kept in the directory.
 func Open(ctx context.Context, settings config.State) (*State, error) {
 	dir, secret := settings.Dir, settings.Secret.Reveal()
@@ -61,23 +61,27 @@ func Open(ctx context.Context, settings config.State) (*State, error) {
 	if err := tighten(dir); err != nil {
 		return nil, fmt.Errorf("make the state private: %w: run the gateway as the user who owns %s", err, dir)
 	}
+	objection := checkUnused(settings)
+	if objection != nil {
+		// Opening would leave a file or tables in a restore's way.
+		if err := Find(ctx, settings); err != nil {
+			return nil, err
+		}
+	}
 	if s.Store, err = OpenStore(ctx, settings); err != nil {
 		return nil, err
 	}
 	s.Locks = s.Store.Locks()
-	if err := s.unlock(ctx, settings, configured); err != nil {
+	if err := s.unlock(ctx, configured, objection); err != nil {
 		return nil, errors.Join(err, s.Store.Close())
 	}
 	return s, nil
 }
 
-// OpenStore opens the store alone, which needs no secret.
+// OpenStore opens the store alone, which needs no secret. It makes one if need be, so call Find first.
 func OpenStore(ctx context.Context, settings config.State) (*store.Store, error) {
 	if settings.InPostgres() {
 		return store.OpenPostgres(ctx, settings.Postgres.Reveal())
-	}
-	if err := CheckNotLeftBehind(settings); err != nil {
-		return nil, err
 	}
 	return store.Open(ctx, settings.Dir)
 }
@@ -88,11 +92,14 @@ func (s *State) Close() error {
 	return s.Store.Close()
 }
 
-// unlock finds the secret and sets up all that depends on it.
-func (s *State) unlock(ctx context.Context, settings config.State, root *secret) error {
+// unlock finds the secret and sets up all that depends on it. A new store is installed unless there is an objection.
+func (s *State) unlock(ctx context.Context, root *secret, objection error) error {
 	id, err := s.Store.InstallationID(ctx)
 	if err != nil {
 		return err
+	}
+	if id == "" && objection != nil {
+		return objection
 	}
 	if root == nil {
 		if root, err = s.keptSecret(id != ""); err != nil {
@@ -109,9 +116,6 @@ func (s *State) unlock(ctx context.Context, settings config.State, root *secret)
 		return err
 	}
 	if id == "" {
-		if err := CheckNotLeftBehind(settings); err != nil {
-			return err
-		}
 		if id, err = s.install(ctx); err != nil {
 			return err
 		}

@@ -9,9 +9,11 @@ import (
 )
 
 // Approval is a held call's row. Heading, and the held call and outcome beside it, are sealed.
-// The only status that the store gives a meaning is "pending".
+// The only statuses that the store gives a meaning are "pending" and "rejected".
 type Approval struct {
 	ID, Agent, Fingerprint, Status, DecidedBy string
+	// Deed is written and searched by, and never read back.
+	Deed string
 	// The zero time is stored as 0.
 	CreatedAt, ExpiresAt, DecidedAt, RunningUntil time.Time
 	Heading                                       []byte
@@ -19,6 +21,10 @@ type Approval struct {
 
 // SmallApproval is the size in bytes up to which an approval that never ran is kept whole.
 const SmallApproval = 64 << 10
+
+const deedSchema = `
+	ALTER TABLE approvals ADD COLUMN deed TEXT NOT NULL DEFAULT ''; -- '' for a batch of several calls
+	CREATE INDEX rejections_by_deed ON approvals (agent, deed, decided_at) WHERE status = 'rejected';`
 
 const approvalColumns = `id, agent, fingerprint, status, decided_by, created_at, expires_at, decided_at, running_until, heading`
 
@@ -40,8 +46,8 @@ func (s *Store) AddApproval(ctx context.Context, a Approval, held []byte, size i
 			return err
 		}
 		id = a.ID
-		_, err = tx.ExecContext(ctx, `INSERT INTO approvals (`+approvalColumns+`, held, size, forget_at) VALUES ($1, $2, $3, 'pending', '', $4, $5, 0, 0, $6, $7, $8, $9)`,
-			a.ID, a.Agent, a.Fingerprint, now, a.ExpiresAt.UnixMilli(), a.Heading, held, size, forgetAt.UnixMilli())
+		_, err = tx.ExecContext(ctx, `INSERT INTO approvals (`+approvalColumns+`, held, size, forget_at, deed) VALUES ($1, $2, $3, 'pending', '', $4, $5, 0, 0, $6, $7, $8, $9, $10)`,
+			a.ID, a.Agent, a.Fingerprint, now, a.ExpiresAt.UnixMilli(), a.Heading, held, size, forgetAt.UnixMilli(), a.Deed)
 		return err
 	})
 	return id, err
@@ -90,6 +96,11 @@ func (s *Store) Approval(ctx context.Context, id string) (*Approval, error) {
 // LatestApproval returns the newest approval of an agent's call, or nil.
 func (s *Store) LatestApproval(ctx context.Context, agent, fingerprint string) (*Approval, error) {
 	return first(s.approvals(ctx, `WHERE agent = $1 AND fingerprint = $2 ORDER BY created_at DESC, decided_at LIMIT 1`, agent, fingerprint))
+}
+
+// LatestRejection returns the agent's approval of that deed which was rejected last, or nil.
+func (s *Store) LatestRejection(ctx context.Context, agent, deed string) (*Approval, error) {
+	return first(s.approvals(ctx, `WHERE agent = $1 AND deed = $2 AND status = 'rejected' ORDER BY decided_at DESC LIMIT 1`, agent, deed))
 }
 
 // PendingApprovals returns those that wait for a person, oldest first.

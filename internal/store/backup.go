@@ -8,8 +8,23 @@ import (
 	"path/filepath"
 )
 
-// Snapshot writes a SQLite database, as it is at one instant, to a new file. Writers do not wait for it.
-func (s *Store) Snapshot(ctx context.Context, path string) error {
+// Snapshot writes the SQLite database in dir, as it is at one instant, to a new file. Writers do not
+// wait for it. It changes nothing in the database, and reports whether Open would upgrade its schema.
+func Snapshot(ctx context.Context, dir, path string) (older bool, err error) {
+	s, err := openSQLite(ctx, dir)
+	if err != nil {
+		return false, cannotOpenFile(dir, err)
+	}
+	defer s.Close()
+	newest := len(migrations())
+	version, err := schemaVersion(ctx, s.db, newest)
+	if err != nil {
+		return false, cannotOpenFile(dir, err)
+	}
+	return version < newest, s.copyTo(ctx, path)
+}
+
+func (s *Store) copyTo(ctx context.Context, path string) error {
 	// SQLite would create the file readable by all, and does not sync it.
 	file, err := os.OpenFile(filepath.Clean(path), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	if err != nil {

@@ -17,7 +17,7 @@ func TestAHeadMovesOnAndGoesWithItsFiles(t *testing.T) {
 		for _, h := range []auditlog.Head{old, {Chain: "B", Seq: 1, Time: fromMillis(1)}, moved} {
 			testkit.Must(t, s.KeepHead(ctx, h))
 		}
-		testkit.Must(t, s.AddTallies(ctx, nil, nil, map[string]int64{"A.1.jsonl": 9, "B.1.jsonl": 9}, old.Time))
+		testkit.Must(t, s.AddTallies(ctx, nil, nil, map[string]int64{"A.1.jsonl": 9, "B.1.jsonl": 9}))
 		testkit.Must(t, s.ForgetExpired(ctx, []string{"A.1.jsonl"}, old.Time))
 		heads, err := s.Heads(ctx)
 		testkit.Must(t, err)

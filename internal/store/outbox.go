@@ -114,19 +114,23 @@ func addMessages(ctx context.Context, tx *sql.Tx, messages []Message, bound Outb
 	return dropped, nil
 }
 
-// ExpireMessages deletes the messages made before a time, and returns how many each webhook lost.
-func (s *Store) ExpireMessages(ctx context.Context, before time.Time) (map[string]int, error) {
-	if found, err := s.outboxHas(ctx, `created_at < $1`, before.UnixMilli()); !found {
+// ExpireMessages deletes the messages older than keep by TrustedTime, and returns how many each webhook lost.
+func (s *Store) ExpireMessages(ctx context.Context, now time.Time, keep time.Duration) (map[string]int, error) {
+	if found, err := s.outboxHas(ctx, `created_at < $1`, now.Add(-keep).UnixMilli()); !found {
+		return nil, err
+	}
+	trusted, err := s.TrustedTime(ctx, now)
+	if err != nil {
 		return nil, err
 	}
 	expired := map[string]int{}
-	err := s.write(ctx, func(tx *sql.Tx) error {
+	err = s.write(ctx, func(tx *sql.Tx) error {
 		return eachRow(ctx, tx, func(rows *sql.Rows) error {
 			var webhook string
 			err := rows.Scan(&webhook)
 			expired[webhook]++
 			return err
-		}, `DELETE FROM outbox WHERE created_at < $1 RETURNING webhook`, before.UnixMilli())
+		}, `DELETE FROM outbox WHERE created_at < $1 RETURNING webhook`, trusted.Add(-keep).UnixMilli())
 	})
 	if err != nil {
 		return nil, fmt.Errorf("expire the outbox's messages: %w", err)

@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"fmt"
-	"net"
 	"regexp"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -23,8 +20,7 @@ const (
 	// pollConnections is one for revocations and one for suspensions.
 	pollConnections = 2
 	connectTimeout  = 5 * time.Second
-	// longestSilence is how long a connection waits for the server before it counts as lost.
-	longestSilence = 10 * time.Second
+	undefinedTable  = "42P01"
 )
 
 // sessionSettings hold whatever the server's defaults are. The first lets a writer see what the one
@@ -36,6 +32,37 @@ const sessionSettings = `
 
 // OpenPostgres opens the PostgreSQL database at url, and creates its tables or brings them up to date.
 func OpenPostgres(ctx context.Context, url string) (*Store, error) {
+	settings, err := postgresSettings(url)
+	if err != nil {
+		return nil, err
+	}
+	s := newPostgres(settings)
+	if err := s.upToDate(ctx); err != nil {
+		return nil, cannotOpen(settings, err)
+	}
+	return s, nil
+}
+
+// InstalledInPostgres reports whether the database at url holds an installation, and changes nothing in it.
+func InstalledInPostgres(ctx context.Context, url string) (bool, error) {
+	settings, err := postgresSettings(url)
+	if err != nil {
+		return false, err
+	}
+	s := newPostgres(settings)
+	defer s.Close()
+	id, err := s.InstallationID(ctx)
+	if failure, ok := errors.AsType[*pgconn.PgError](err); err == nil || ok && failure.Code == undefinedTable {
+		return id != "", nil
+	}
+	return false, cannotOpen(settings, err)
+}
+
+func cannotOpen(settings *pgx.ConnConfig, cause error) error {
+	return fmt.Errorf("open the PostgreSQL database %q on %s: %w", settings.Database, settings.Host, cause)
+}
+
+func postgresSettings(url string) (*pgx.ConnConfig, error) {
 	settings, err := pgx.ParseConfig(url)
 	if err != nil {
 		// The error itself quotes the URL, and hides the password only where it can find it.
@@ -43,23 +70,25 @@ func OpenPostgres(ctx context.Context, url string) (*Store, error) {
 	}
 	settings.ConnectTimeout = cmp.Or(settings.ConnectTimeout, connectTimeout)
 	settings.RuntimeParams["application_name"] = cmp.Or(settings.RuntimeParams["application_name"], "wp-agent-gateway")
-	settings.DialFunc = dialImpatiently
 	// A standby would answer every poll, however far behind it was.
 	settings.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
-	connector := textConnector{stdlib.GetConnector(*settings, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, sessionSettings)
-		return err
-	}))}
-	engine := &postgres{locks: advisoryLocks{settings: settings, most: mostLocks}}
-	s, err := start(ctx, pool(connector, openConnections), pool(connector, pollConnections), engine)
-	if err != nil {
-		return nil, fmt.Errorf("open the PostgreSQL database %q on %s: %w", settings.Database, settings.Host, err)
-	}
-	return s, nil
+	return settings, nil
 }
 
-func pool(connector driver.Connector, connections int) *sql.DB {
-	db := sql.OpenDB(connector)
+func newPostgres(settings *pgx.ConnConfig) *Store {
+	impatient := settings.Copy()
+	impatient.DialFunc = dialImpatiently
+	patient := pool(settings, 1) // TCP's keep-alives still find a server that has vanished.
+	patient.SetMaxIdleConns(0)
+	engine := &postgres{locks: advisoryLocks{settings: impatient, most: mostLocks}}
+	return newStore(engine, pool(impatient, openConnections), pool(impatient, pollConnections), patient)
+}
+
+func pool(settings *pgx.ConnConfig, connections int) *sql.DB {
+	db := sql.OpenDB(textConnector{stdlib.GetConnector(*settings, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, sessionSettings)
+		return err
+	}))})
 	db.SetMaxOpenConns(connections)
 	db.SetMaxIdleConns(connections)
 	db.SetConnMaxIdleTime(time.Minute)
@@ -84,49 +113,4 @@ var textType, integerType = regexp.MustCompile(`\bTEXT\b`), regexp.MustCompile(`
 // translate gives columns the meaning that they have in SQLite: text sorts by its bytes, and integers have 64 bits.
 func (*postgres) translate(schema string) string {
 	return integerType.ReplaceAllString(textType.ReplaceAllString(schema, `TEXT COLLATE "C"`), "BIGINT")
-}
-
-func dialImpatiently(ctx context.Context, network, address string) (net.Conn, error) {
-	conn, err := new(net.Dialer).DialContext(ctx, network, address)
-	if err != nil {
-		return nil, err
-	}
-	return impatientConn{conn}, nil
-}
-
-// impatientConn bounds every wait for a server that has gone silent, even in a call
-// whose context never ends. It leaves deadlines alone, because pgx cancels by them.
-type impatientConn struct{ net.Conn }
-
-func (c impatientConn) Read(p []byte) (int, error)  { return c.await(c.Conn.Read, p) }
-func (c impatientConn) Write(p []byte) (int, error) { return c.await(c.Conn.Write, p) }
-
-func (c impatientConn) await(transfer func([]byte) (int, error), p []byte) (int, error) {
-	watchdog := time.AfterFunc(longestSilence, func() { _ = c.Close() })
-	n, err := transfer(p)
-	if !watchdog.Stop() {
-		err = fmt.Errorf("the database did not answer for %s", longestSilence)
-	}
-	return n, err
-}
-
-// textConnector's connections replace NUL and invalid UTF-8 in text with U+FFFD, since PostgreSQL refuses both.
-type textConnector struct{ driver.Connector }
-
-func (c textConnector) Connect(ctx context.Context) (driver.Conn, error) {
-	conn, err := c.Connector.Connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return textConn{conn.(*stdlib.Conn)}, nil
-}
-
-type textConn struct{ *stdlib.Conn }
-
-func (textConn) CheckNamedValue(arg *driver.NamedValue) (err error) {
-	arg.Value, err = driver.DefaultParameterConverter.ConvertValue(arg.Value)
-	if text, ok := arg.Value.(string); ok {
-		arg.Value = strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
-	}
-	return err
 }

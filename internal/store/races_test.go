@@ -125,7 +125,7 @@ func TestRecordsAreTalliedOnceAndOneKeySignsAmongProcesses(t *testing.T) {
 	onBoth(t, func(t *testing.T, db database) {
 		ctx, now := t.Context(), time.Now()
 		testkit.Equal(t, "tallies", race(t, db, func(s *Store, _ int) (bool, error) {
-			err := s.AddTallies(ctx, map[Tally]int{{Width: time.Hour, Start: now, Expires: now.Add(time.Hour)}: 1}, nil, map[string]int64{"file": 5 << 30}, now)
+			err := s.AddTallies(ctx, map[Tally]int{{Width: time.Hour, Start: now, ExpiresAt: now.Add(time.Hour)}: 1}, nil, map[string]int64{"file": 5 << 30})
 			if errors.Is(err, ErrTallied) {
 				return false, nil
 			}

@@ -91,7 +91,9 @@ func TestAMessageIsAddressedRetriedAndExpired(t *testing.T) {
 		due[1].Failures++
 		testkit.Must(t, s.SettleMessages(ctx, lease, Settlement{Done: []string{"0"}, Failed: due[1:], FreeAt: now}))
 		testkit.Equal(t, "failures", got(s.ClaimMessages(ctx, lease, now, 9))[0].Failures, 1)
-		testkit.Equal(t, "expired", got(s.ExpireMessages(ctx, now.Add(time.Second)))["w"], 1)
+		testkit.Must(t, s.NoteTime(ctx, now))
+		testkit.Equal(t, "expired by a clock that has leapt", got(s.ExpireMessages(ctx, now.Add(48*time.Hour), 24*time.Hour))["w"], 0)
+		testkit.Equal(t, "expired", got(s.ExpireMessages(ctx, now.Add(2*time.Second), time.Second))["w"], 1)
 	})
 }
 
@@ -144,6 +146,8 @@ func populate(t *testing.T, s *Store, now time.Time) {
 	testkit.Must(t, s.PutChange(ctx, Change{ID: "c", ExpiresAt: expiry, Heading: blob}, []byte{}))
 	got(s.AddApproval(ctx, pendingApproval("x", "f", now), blob, 1, expiry, func(int, int64) error { return nil }))
 	testkit.Must(t, s.AddHeldChunk(ctx, "x", 0, 0, now, make([]byte, 2*batchBytes)))
+	testkit.Must(t, s.AddTallies(ctx, map[Tally]int{{Start: now, ExpiresAt: expiry}: 1}, nil, nil))
+	testkit.Must(t, s.NoteTime(ctx, now))
 	testkit.Must(t, s.AddActivity(ctx, []Activity{{ID: "a", At: now, ExpiresAt: expiry, Sealed: blob}}))
 }
 
@@ -156,10 +160,23 @@ func TestTheSweepTakesWhatHasExpiredAndKeysWhoseTokensHave(t *testing.T) {
 		}
 		for gone, at := range []time.Time{now.Add(time.Hour - time.Second), now.Add(time.Hour)} {
 			testkit.Must(t, s.Sweep(t.Context(), at))
-			for _, table := range []string{"results", "spends", "changes", "approvals", "held_chunks", "activity", "signing_keys WHERE id = 'old'"} {
+			for _, table := range []string{"results", "spends", "changes", "approvals", "held_chunks", "activity", "tallies", "signing_keys WHERE id = 'old'"} {
 				testkit.Equal(t, table, count(t, s.db, table), 1-gone)
 			}
 		}
 		testkit.Equal(t, "the key that signs", got(s.SigningKeys(t.Context()))[0].ID, "new")
+	})
+}
+
+func TestTheSweepClearsABacklog(t *testing.T) {
+	onBoth(t, func(t *testing.T, db database) {
+		s, now := db.open(t), time.Now()
+		copies := make([]Activity, 2*sweepRows+2)
+		for i := range copies {
+			copies[i] = Activity{ID: fmt.Sprint(i), At: now, ExpiresAt: now, Sealed: []byte("r")}
+		}
+		copies[0].ExpiresAt = now.Add(time.Second)
+		testkit.Must(t, errors.Join(s.AddActivity(t.Context(), copies), s.Sweep(t.Context(), now)))
+		testkit.Equal(t, "rows left", count(t, s.db, "activity"), 1)
 	})
 }

@@ -5,8 +5,11 @@ package store
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"testing"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"wp-agent-gateway/internal/pgtest"
 	"wp-agent-gateway/internal/testkit"
@@ -35,4 +38,14 @@ func TestAReplicaThatFallsSilentLosesItsLocksAndItsTurnAndALiveOneDoesNot(t *tes
 	testkit.WantError(t, lost.Check(), "was lost")
 	testkit.Must(t, kept.Check())
 	wantLocked(t, other, "kept")
+}
+
+func TestAMigrationMayTakeLongAndAnotherReplicaWaitsForIt(t *testing.T) {
+	db := inPostgres(t, pgtest.URL(t))
+	next := append(migrations(), fmt.Sprintf(`SELECT pg_sleep(%f)`, longestSilence.Seconds()+1))
+	var replicas errgroup.Group
+	for _, s := range []*Store{db.open(t), db.open(t)} {
+		replicas.Go(func() error { return s.migrate(t.Context(), next) })
+	}
+	testkit.Must(t, replicas.Wait())
 }

@@ -31,12 +31,20 @@ const (
 // Open opens the SQLite database in dir, which must exist, and creates it or brings its schema up to date.
 func Open(ctx context.Context, dir string) (*Store, error) {
 	s, err := openSQLite(ctx, dir)
+	if err == nil {
+		err = s.upToDate(ctx)
+	}
 	if err != nil {
-		return nil, fmt.Errorf("open the database %s in %s: %w", FileName, dir, err)
+		return nil, cannotOpenFile(dir, err)
 	}
 	return s, nil
 }
 
+func cannotOpenFile(dir string, cause error) error {
+	return fmt.Errorf("open the database %s in %s: %w", FileName, dir, cause)
+}
+
+// openSQLite leaves the schema as it is.
 func openSQLite(ctx context.Context, dir string) (*Store, error) {
 	file, err := ensureFile(dir)
 	if err != nil {
@@ -51,7 +59,7 @@ func openSQLite(ctx context.Context, dir string) (*Store, error) {
 	if err := connect(ctx, db); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	return start(ctx, db, db, file)
+	return newStore(file, db, db, db), nil
 }
 
 func dataSource(path string) string {

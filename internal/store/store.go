@@ -26,9 +26,11 @@ const (
 type Store struct {
 	db *sql.DB
 	// polls is for what a gateway mirrors in memory. Where it is a pool of its own, no call can hold up a revocation.
-	polls  *sql.DB
-	engine engine
-	locks  keylock.Shared
+	polls *sql.DB
+	// patient is for migrations. It waits as long as a statement takes.
+	patient *sql.DB
+	engine  engine
+	locks   keylock.Shared
 	// writing queues this process's writers, so that they wait on one connection and leave the rest to readers.
 	writing chan struct{}
 }
@@ -46,12 +48,16 @@ type engine interface {
 	close()
 }
 
-func start(ctx context.Context, db, polls *sql.DB, e engine) (*Store, error) {
-	s := &Store{db: db, polls: polls, engine: e, locks: keylock.Shared{Keeper: e.keeper()}, writing: make(chan struct{}, 1)}
+func newStore(e engine, db, polls, patient *sql.DB) *Store {
+	return &Store{db: db, polls: polls, patient: patient, engine: e, locks: keylock.Shared{Keeper: e.keeper()}, writing: make(chan struct{}, 1)}
+}
+
+// upToDate migrates a store that has just been opened, or closes it.
+func (s *Store) upToDate(ctx context.Context) error {
 	if err := s.migrate(ctx, migrations()); err != nil {
-		return nil, errors.Join(err, s.Close())
+		return errors.Join(err, s.Close())
 	}
-	return s, nil
+	return nil
 }
 
 // Locks are shared by all the processes that use the database.
@@ -60,12 +66,16 @@ func (s *Store) Locks() *keylock.Shared { return &s.locks }
 // Close closes the database.
 func (s *Store) Close() error {
 	s.engine.close()
-	return errors.Join(s.db.Close(), s.polls.Close())
+	return errors.Join(s.db.Close(), s.polls.Close(), s.patient.Close())
 }
 
 // write runs change in a transaction, and commits unless it fails. No other write of any
 // process runs meanwhile, though an exec may: check and change in one write, or in one statement.
 func (s *Store) write(ctx context.Context, change func(*sql.Tx) error) error {
+	return s.writeOn(ctx, s.db, change)
+}
+
+func (s *Store) writeOn(ctx context.Context, db *sql.DB, change func(*sql.Tx) error) error {
 	if err := s.engine.checkInPlace(); err != nil {
 		return err
 	}
@@ -77,7 +87,7 @@ func (s *Store) write(ctx context.Context, change func(*sql.Tx) error) error {
 	case <-time.After(longestQueue):
 		return fmt.Errorf("the database was busy for %s", longestQueue)
 	}
-	tx, err := s.db.BeginTx(ctx, nil)
+	tx, err := db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}

@@ -9,9 +9,9 @@ import (
 
 // Tally names a count of an agent's calls with one decision, in the Width of time from Start.
 type Tally struct {
-	Width           time.Duration
-	Start, Expires  time.Time
-	Agent, Decision string
+	Width            time.Duration
+	Start, ExpiresAt time.Time
+	Agent, Decision  string
 }
 
 // TalliedFiles returns how many bytes of each audit file the tallies cover.
@@ -30,7 +30,7 @@ func (s *Store) TalliedFiles(ctx context.Context) (map[string]int64, error) {
 var ErrTallied = errors.New("the records have been counted already")
 
 // AddTallies adds the calls that lie between two places in each audit file, all or none.
-func (s *Store) AddTallies(ctx context.Context, calls map[Tally]int, from, to map[string]int64, now time.Time) error {
+func (s *Store) AddTallies(ctx context.Context, calls map[Tally]int, from, to map[string]int64) error {
 	return s.write(ctx, func(tx *sql.Tx) error {
 		for name, bytes := range to {
 			if bytes == from[name] {
@@ -47,12 +47,11 @@ func (s *Store) AddTallies(ctx context.Context, calls map[Tally]int, from, to ma
 		for t, count := range calls {
 			if _, err := tx.ExecContext(ctx, `INSERT INTO tallies (width, starts_at, agent, decision, calls, expires_at) VALUES ($1, $2, $3, $4, $5, $6)
 				ON CONFLICT (width, starts_at, agent, decision) DO UPDATE SET calls = tallies.calls + $5`,
-				t.Width.Milliseconds(), t.Start.UnixMilli(), t.Agent, t.Decision, count, t.Expires.UnixMilli()); err != nil {
+				t.Width.Milliseconds(), t.Start.UnixMilli(), t.Agent, t.Decision, count, t.ExpiresAt.UnixMilli()); err != nil {
 				return err
 			}
 		}
-		_, err := tx.ExecContext(ctx, `DELETE FROM tallies WHERE expires_at <= $1`, now.UnixMilli())
-		return err
+		return nil
 	})
 }
 

@@ -1,0 +1,45 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+const clockSchema = `
+	CREATE TABLE clock (
+		singleton  INTEGER PRIMARY KEY CHECK (singleton = 1),
+		trusted_at BIGINT NOT NULL,
+		doubts     INTEGER NOT NULL -- readings since then, all of them too far ahead
+	);`
+
+const (
+	// longestLeap is how far the clock is believed to go between two readings.
+	longestLeap = time.Hour
+	// mostDoubts is a day of readings, at one a minute.
+	mostDoubts = 24 * 60
+)
+
+// NoteTime takes a reading of the clock. One that leaps ahead, after a long
+// stop or by a fault, is trusted only once many more have borne it out.
+func (s *Store) NoteTime(ctx context.Context, now time.Time) error {
+	doubted, err := s.exec(ctx, `UPDATE clock SET doubts = doubts + 1 WHERE trusted_at < $1 AND doubts < $2`, now.Add(-longestLeap).UnixMilli(), mostDoubts)
+	if doubted || err != nil {
+		return err
+	}
+	_, err = s.exec(ctx, `INSERT INTO clock (singleton, trusted_at, doubts) VALUES (1, $1, 0)
+		ON CONFLICT (singleton) DO UPDATE SET trusted_at = $1, doubts = 0`, now.UnixMilli())
+	return err
+}
+
+// TrustedTime is the time to delete by: now, unless that leaps ahead of the last trusted reading.
+func (s *Store) TrustedTime(ctx context.Context, now time.Time) (time.Time, error) {
+	var last int64
+	if err := s.db.QueryRowContext(ctx, `SELECT COALESCE(MAX(trusted_at), $1) FROM clock`, now.UnixMilli()).Scan(&last); err != nil {
+		return time.Time{}, fmt.Errorf("read the last trusted time: %w", err)
+	}
+	if latest := fromMillis(last).Add(longestLeap); now.After(latest) {
+		return latest, nil
+	}
+	return now, nil
+}
