@@ -36,8 +36,6 @@ type settings struct {
 	// Counted keeps the calls that the gateway makes in the background out of a count.
 	Counted bool
 	tokens  int
-	// command stands in for gateway serve. It gets the configuration's path.
-	command []string
 }
 
 func (b *bench) startGateway(ctx context.Context, s settings) (*contender, error) {
@@ -59,10 +57,11 @@ func (b *bench) startGateway(ctx context.Context, s settings) (*contender, error
 	if err := g.issueTokens(ctx, max(s.tokens, 1), max(s.Agents, 1)); err != nil {
 		return nil, err
 	}
-	if s.command == nil {
-		s.command = []string{b.binary, "serve", "--config"}
+	if b.profiles != "" {
+		g.process, err = b.serve(ctx, address, nil, os.Args[0], "gateway", g.config)
+	} else {
+		g.process, err = b.serve(ctx, address, nil, b.binary, "serve", "--config", g.config)
 	}
-	g.process, err = b.serve(ctx, address, nil, s.command[0], append(s.command[1:], g.config)...)
 	return g, err
 }
 

@@ -66,27 +66,29 @@ func (b *bench) pace(ctx context.Context, e entry) ([]float64, error) {
 	return millis, e.log.expect(ctx, 1+len(millis))
 }
 
+// sentSpelling is how the gateway names a route, so that WordPress has the same work either way.
+const sentSpelling = "/index.php?rest_route="
+
 func (b *bench) measureWordPress(ctx context.Context) error {
+	read := get(sentSpelling + b.loads["read"].target[len("/wp-json"):])
+	return b.pairs(ctx, "Read from real WordPress", func() call { return read }, 1, 3)
+}
+
+func (b *bench) measureCreate(ctx context.Context) error {
+	made := 0
+	draft := func() call {
+		made++
+		return create(sentSpelling+"/wp/v2/posts", fmt.Sprintf(`{"title":"Draft %d","content":%q}`, made, postContent))
+	}
+	return b.pairs(ctx, "Create on real WordPress", draft, 2, 5)
+}
+
+// pairs makes a call directly and through the gateway, in alternating order, so that drift falls on both alike.
+func (b *bench) pairs(ctx context.Context, what string, next func() call, recordsEach int, target float64) error {
 	gateway, err := b.startGateway(ctx, settings{Site: b.site.URL})
 	if err != nil {
 		return err
 	}
-	// The spelling that the gateway sends, so that WordPress has the same work either way.
-	const route = "/index.php?rest_route="
-	read := get(route + b.loads["read"].target[len("/wp-json"):])
-	made := 0
-	draft := func() call {
-		made++
-		return create(route+"/wp/v2/posts", fmt.Sprintf(`{"title":"Draft %d","content":%q}`, made, postContent))
-	}
-	if err := b.pairs(ctx, gateway, "Read from real WordPress", func() call { return read }, 1, 3); err != nil {
-		return err
-	}
-	return b.pairs(ctx, gateway, "Create on real WordPress", draft, 2, 5)
-}
-
-// pairs makes a call directly and through the gateway, in alternating order, so that drift falls on both alike.
-func (b *bench) pairs(ctx context.Context, gateway *contender, what string, next func() call, recordsEach int, target float64) error {
 	const warmUp = 5
 	ways := [2]endpoint{directly(b.site), gateway.endpoint()}
 	var direct, percent []float64

@@ -20,7 +20,7 @@ import (
 	"time"
 )
 
-const defaultMeasures = "read,refusal,list,latency,wordpress,calls,memory,scale,verify"
+const defaultMeasures = "read,refusal,list,latency,wordpress,create,calls,memory,scale,verify"
 
 var measures = map[string]func(*bench, context.Context) error{
 	"read":      (*bench).measureRead,
@@ -28,6 +28,7 @@ var measures = map[string]func(*bench, context.Context) error{
 	"list":      (*bench).measureList,
 	"latency":   (*bench).measureLatency,
 	"wordpress": (*bench).measureWordPress,
+	"create":    (*bench).measureCreate,
 	"calls":     (*bench).measureCalls,
 	"memory":    (*bench).measureMemory,
 	"scale":     (*bench).measureScale,
@@ -42,7 +43,7 @@ type options struct {
 	soak     time.Duration
 	rivals   bool
 	binary   string
-	profile  string
+	profiles string
 }
 
 func main() {
@@ -69,7 +70,7 @@ func parseFlags() (options, error) {
 	flag.DurationVar(&o.soak, "soak", 10*time.Minute, "the length of the soak")
 	flag.BoolVar(&o.rivals, "rivals", true, "give the read to nginx, Caddy and oauth2-proxy too")
 	flag.StringVar(&o.binary, "gateway", "bin/gateway", "the built gateway")
-	flag.StringVar(&o.profile, "profile", "", "in place of measuring, write the CPU profile of one turn of read, refusal or list to `FILE`, and allocations to FILE.allocs")
+	flag.StringVar(&o.profiles, "profile", "", "profile the gateway and the bare proxy during one measure, into `DIR`")
 	flag.Parse()
 	o.measures, o.turn = strings.Split(*names, ","), time.Duration(*seconds)*time.Second
 	for _, name := range o.measures {
@@ -82,8 +83,8 @@ func parseFlags() (options, error) {
 		return o, fmt.Errorf("%q is not a flag", flag.Arg(0))
 	case o.rounds < 1 || *seconds < 1 || o.soak < soakParts*time.Second:
 		return o, fmt.Errorf("-rounds and -seconds must be at least 1, and -soak at least %ds", soakParts)
-	case o.profile != "" && !slices.Contains([]string{"read", "refusal", "list"}, *names):
-		return o, errors.New("-profile needs -measures to be one of read, refusal and list")
+	case o.profiles != "" && !slices.Contains([]string{"read", "refusal", "list", "latency", "create"}, *names):
+		return o, errors.New("-profile needs -measures to be one of read, refusal, list, latency and create")
 	}
 	return o, nil
 }
@@ -98,8 +99,10 @@ func run(ctx context.Context) (err error) {
 	if err := b.start(ctx); err != nil {
 		return err
 	}
-	if o.profile != "" {
-		return b.takeProfile(ctx)
+	if o.profiles != "" {
+		if err := b.profile(); err != nil {
+			return err
+		}
 	}
 	defer b.report.print(os.Stdout)
 	for _, name := range o.measures {

@@ -5,52 +5,54 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime/pprof"
-
-	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/collector"
-	"wp-agent-gateway/proxy"
+	"runtime/trace"
 )
 
-// takeProfile gives one turn of load to a gateway within this program, as the built one has no profiler.
-func (b *bench) takeProfile(ctx context.Context) error {
-	g, err := b.startGateway(ctx, settings{Site: b.upstream.url(), command: []string{os.Args[0], "profiled", b.profile}})
-	if err != nil {
-		return err
+// profileVariable and traceVariable tell a role's process the directory for its profiles, and for its trace.
+const profileVariable, traceVariable = "BENCH_PROFILE", "BENCH_TRACE"
+
+// profile has the measures that follow use a gateway with a profiler, and give the bare proxy one too.
+// A trace shows where a lone call waits, and would distort a profile under load.
+func (b *bench) profile() error {
+	err := errors.Join(os.MkdirAll(b.profiles, 0o750), os.Setenv(profileVariable, b.profiles))
+	if name := b.measures[0]; name == "latency" || name == "create" {
+		err = errors.Join(err, os.Setenv(traceVariable, b.profiles))
 	}
-	if _, err := b.race(ctx, 1, entry{g, b.loads[b.measures[0]]}); err != nil {
-		return err
-	}
-	if g.stop(); !g.cmd.ProcessState.Success() {
-		return errors.New("the profiled gateway failed")
-	}
-	fmt.Println("go tool pprof -top", os.Args[0], b.profile)
-	return nil
+	b.rivals = false
+	fmt.Println("These figures bear the profiler's cost. Afterwards: go tool pprof -top", filepath.Join(b.profiles, "gateway.cpu"))
+	return err
 }
 
-func serveProfiled(ctx context.Context, args []string) error {
-	collector.Tune()
-	profile, configPath := args[0], args[1]
-	cpu, err := os.Create(profile)
-	if err != nil {
-		return err
+// profiled writes ROLE.cpu, ROLE.allocs and ROLE.trace, where the environment asks for them.
+func profiled(serve role) role {
+	return func(ctx context.Context, args []string) (err error) {
+		dir := os.Getenv(profileVariable)
+		if dir == "" {
+			return serve(ctx, args)
+		}
+		outputs := map[string]*os.File{}
+		for _, kind := range []string{"cpu", "allocs", "trace"} {
+			if kind == "trace" && os.Getenv(traceVariable) == "" {
+				continue
+			}
+			if outputs[kind], err = os.Create(filepath.Join(dir, os.Args[1]+"."+kind)); err != nil { //nolint:gosec // the user names the directory
+				return err
+			}
+			defer func() { err = errors.Join(err, outputs[kind].Close()) }()
+		}
+		if outputs["trace"] != nil {
+			if err := trace.Start(outputs["trace"]); err != nil {
+				return err
+			}
+			defer trace.Stop()
+		}
+		if err := pprof.StartCPUProfile(outputs["cpu"]); err != nil {
+			return err
+		}
+		err = serve(ctx, args)
+		pprof.StopCPUProfile()
+		return errors.Join(err, pprof.Lookup("allocs").WriteTo(outputs["allocs"], 0))
 	}
-	allocs, err := os.Create(profile + ".allocs")
-	if err != nil {
-		return err
-	}
-	cfg, err := config.Load(configPath)
-	if err != nil {
-		return err
-	}
-	gateway, err := proxy.New(ctx, cfg, proxy.Options{})
-	if err != nil {
-		return err
-	}
-	if err := pprof.StartCPUProfile(cpu); err != nil {
-		return err
-	}
-	err = gateway.Serve(ctx, nil)
-	pprof.StopCPUProfile()
-	return errors.Join(err, pprof.Lookup("allocs").WriteTo(allocs, 0), cpu.Close(), allocs.Close(), gateway.Close())
 }

@@ -3,20 +3,25 @@ package main
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
 	"sync"
 
+	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/certs"
 	"wp-agent-gateway/internal/collector"
+	"wp-agent-gateway/proxy"
 )
 
+type role func(ctx context.Context, args []string) error
+
 // roles are the servers that this program runs as, in processes of their own.
-var roles = map[string]func(ctx context.Context, args []string) error{
-	"replay":   replay,
-	"bare":     serveBare,
-	"profiled": serveProfiled,
+var roles = map[string]role{
+	"replay":  replay,
+	"bare":    profiled(serveBare),
+	"gateway": profiled(serveGateway),
 }
 
 // serveBare is the yardstick: a reverse proxy that checks nothing, with the gateway's TLS and collector settings.
@@ -38,7 +43,24 @@ func serveBare(ctx context.Context, args []string) error {
 		},
 	}
 	context.AfterFunc(ctx, func() { server.Close() })
-	return server.ListenAndServeTLS("", "")
+	if err := server.ListenAndServeTLS("", ""); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+// serveGateway stands in for the built gateway, which has no profiler.
+func serveGateway(ctx context.Context, args []string) error {
+	collector.Tune()
+	cfg, err := config.Load(args[0])
+	if err != nil {
+		return err
+	}
+	gateway, err := proxy.New(ctx, cfg, proxy.Options{})
+	if err != nil {
+		return err
+	}
+	return errors.Join(gateway.Serve(ctx, nil), gateway.Close())
 }
 
 type (

@@ -166,10 +166,8 @@ func (c *Client) HoldsCredential(text []byte) bool {
 
 func (c *Client) echoesCredential(reply *Reply) bool {
 	for _, values := range reply.Header {
-		for _, value := range values {
-			if slices.ContainsFunc(c.secrets, func(secret []byte) bool { return strings.Contains(value, string(secret)) }) {
-				return true
-			}
+		if slices.ContainsFunc(values, func(value string) bool { return len(value) >= shortestSecret && c.HoldsCredential([]byte(value)) }) {
+			return true
 		}
 	}
 	return c.HoldsCredential(reply.Body)
