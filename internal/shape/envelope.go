@@ -37,20 +37,6 @@ func Envelope(reply *site.Reply) jsontext.Value {
 	}.Value()
 }
 
-func openEnvelope(envelope jsontext.Value) *site.Reply {
-	fields := rawjson.Members(envelope)
-	reply := &site.Reply{Status: int(rawjson.Int(fields.Get("status"))), Header: http.Header{}, Body: fields.Get("body")}
-	reply.JSON = reply.Body != nil
-	for _, header := range rawjson.Members(fields.Get("headers")) {
-		if header.Value.Kind() == '"' {
-			reply.Header.Set(header.Name, rawjson.String(header.Value))
-		} else {
-			reply.Header.Set(header.Name, string(header.Value))
-		}
-	}
-	return reply
-}
-
 // Batch shapes the reply to a batch, item by item, and returns each item's own.
 // An item that did not run has nil.
 func (s *Shaper) Batch(ctx context.Context, plans []*Plan, reply *site.Reply) (*site.Reply, []*site.Reply, error) {
@@ -76,7 +62,7 @@ func (s *Shaper) Batch(ctx context.Context, plans []*Plan, reply *site.Reply) (*
 		}
 		plans[i].liftsPasswords = plans[i].liftsPasswords || i > 0
 		var err error
-		if items[i], _, err = s.Reply(ctx, plans[i], openEnvelope(response)); err != nil {
+		if items[i], _, err = s.Reply(ctx, plans[i], site.FromEnvelope(rawjson.Members(response))); err != nil {
 			return nil, nil, err
 		}
 		responses[i] = Envelope(items[i])

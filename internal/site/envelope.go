@@ -17,26 +17,36 @@ const envelopePair = "&_envelope=1"
 // echoedEnvelope finds that pair in a paging link, where WordPress repeats the query.
 var echoedEnvelope = regexp.MustCompile(`([?&])_envelope=1&|[?&]_envelope=1\b`)
 
-// openEnvelope undoes WP_REST_Server::envelope_response, if the reply went through it.
+// FromEnvelope undoes WP_REST_Server::envelope_response.
+func FromEnvelope(envelope rawjson.Object) *Reply {
+	reply := &Reply{Status: int(rawjson.Int(envelope.Get("status"))), Header: http.Header{}, Body: envelope.Get("body")}
+	reply.JSON = reply.Body != nil
+	for _, header := range rawjson.Members(envelope.Get("headers")) {
+		value := string(header.Value)
+		if header.Value.Kind() == '"' {
+			value = rawjson.String(header.Value)
+		}
+		reply.Header.Set(header.Name, value)
+	}
+	return reply
+}
+
+// openEnvelope puts what an envelope holds in its place, if the reply is one.
 func openEnvelope(reply *Reply) bool {
 	if !reply.JSON {
 		return false
 	}
 	fields := rawjson.Members(reply.Body)
-	status := int(rawjson.Int(fields.Get("status")))
-	if len(fields) != 3 || fields.Get("body") == nil || status < http.StatusOK || status > 599 {
+	inner := FromEnvelope(fields)
+	if len(fields) != 3 || !inner.JSON || inner.Status < http.StatusOK || inner.Status > 599 {
 		return false
 	}
-	reply.Status, reply.Body = status, fields.Get("body")
-	if status == http.StatusNoContent {
+	reply.Status, reply.Body = inner.Status, inner.Body
+	if reply.Status == http.StatusNoContent {
 		reply.Body, reply.JSON = nil, false
 	}
-	for _, header := range rawjson.Members(fields.Get("headers")) {
-		value := string(header.Value)
-		if header.Value.Kind() == '"' {
-			value = rawjson.String(header.Value)
-		}
-		reply.Header.Set(header.Name, echoedEnvelope.ReplaceAllString(value, "$1"))
+	for name := range inner.Header {
+		reply.Header.Set(name, echoedEnvelope.ReplaceAllString(inner.Header.Get(name), "$1"))
 	}
 	return true
 }
