@@ -10,6 +10,7 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/adapter"
+	"wp-agent-gateway/internal/mcp"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/site"
@@ -100,16 +101,6 @@ func (x *exchange) translateWith(ctx context.Context, ties adapter.Ties, message
 	return ties.Translate(message)
 }
 
-// refuseRawMessages keeps a server's route from being judged as a route, which says nothing of what would run.
-func (x *exchange) refuseRawMessages(calls []*wprest.Call) error {
-	for _, call := range calls {
-		if server := x.serverAt(call.Route); server != nil {
-			return refuse(enforce.NeverAllowed, "%s is an MCP server, and each message to it needs a request of its own.", server.Route)
-		}
-	}
-	return nil
-}
-
 // answerMessage turns a reply or a refusal into what an MCP client expects. A bad token stays a 401.
 func (x *exchange) answerMessage(reply *site.Reply, refused *refusal) *site.Reply {
 	if refused != nil && refused.status == http.StatusUnauthorized {
@@ -123,15 +114,20 @@ func (x *exchange) answerMessage(reply *site.Reply, refused *refusal) *site.Repl
 		}
 		message, _ = adapter.Read(call) // it has been refused if it is faulty
 	}
+	var answer *site.Reply
 	switch {
 	case refused != nil:
 		return message.Refuse(reply, refused.toolText(), refused.cause)
 	case rawjson.At(reply.Body, "code") != nil: // WordPress answered in the adapter's place
-		return message.Refuse(reply, siteFailure(reply.Status, reply.Body).Text, nil)
+		answer = message.Refuse(reply, siteFailure(reply.Status, reply.Body).Text, nil)
+	default:
+		answer = message.Answer(reply)
+		if message.Method == adapter.Initialize {
+			answer.Header.Set(adapter.SessionHeader, x.sessions().New())
+		}
 	}
-	answer := message.Answer(reply)
-	if message.Method == adapter.Initialize {
-		answer.Header.Set(adapter.SessionHeader, x.sessions().New())
+	if x.repeats != "" {
+		answer.Body = mcp.MarkReplayed(answer.Body)
 	}
 	return answer
 }

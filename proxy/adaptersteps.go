@@ -13,7 +13,7 @@ import (
 	"wp-agent-gateway/wprest"
 )
 
-// This file has the parts of the steps that differ for a call with a carrier.
+// This file has the parts of the steps that concern the MCP Adapter.
 
 // retie is part of step 3, since the site and the configuration may have changed while the call was held.
 func (x *exchange) retie(rules *resolver.Map) (*resolver.Map, error) {
@@ -22,6 +22,13 @@ func (x *exchange) retie(rules *resolver.Map) (*resolver.Map, error) {
 		return nil, refuse(enforce.Unmapped, "%s is no longer among the site's mcp_servers.", x.carrier.Route)
 	}
 	return x.ties.RulesFor(x.carrier.Ability), x.ties.Check(x.carrier)
+}
+
+// barRawMessage is part of step 3. It keeps a server's route from being judged as a route, which says nothing of what would run.
+func (x *exchange) barRawMessage(it *item) {
+	if server := x.serverAt(it.call.Route); server != nil {
+		it.requirement.Never = server.Route + " is an MCP server, and each message to it needs a request of its own."
+	}
 }
 
 // resolveCarrier ends step 3. A rule for the server's route can only add.
@@ -95,14 +102,4 @@ func (x *exchange) shapeCarried() {
 	} else {
 		warnOfUnknown(x.reply)
 	}
-}
-
-// callToFingerprint is the call as its fingerprint sees it. The same call with another carrier has another kind of reply.
-func (x *exchange) callToFingerprint() *wprest.Call {
-	if x.carrier == nil {
-		return x.call
-	}
-	carried := *x.call
-	carried.Route += " " + string(encode(x.carrier))
-	return &carried
 }

@@ -34,6 +34,9 @@ func (g *Gateway) hold(ctx context.Context, x *exchange) error {
 		return err
 	}
 	if pending == nil {
+		if err := g.recallRejection(ctx, x); err != nil {
+			return err
+		}
 		if pending, err = g.enqueue(ctx, x, held, x.items[at].decision.Message); err != nil {
 			return err
 		}
@@ -51,7 +54,10 @@ func (g *Gateway) supersede(ctx context.Context, x *exchange) error {
 	_, err := g.pendingUnless(ctx, x, func(*approval.Approval) (string, error) {
 		return "The agent sent the call again when it no longer needed approval.", nil
 	})
-	return err
+	if err != nil || x.repeats != "" {
+		return err
+	}
+	return g.recallRejection(ctx, x)
 }
 
 // pendingUnless returns the call's pending approval, or voids it if whyVoid gives a reason.
@@ -98,7 +104,11 @@ func (x *exchange) whyChanged(a *approval.Approval, then, now []*snapshot.Snapsh
 }
 
 func (g *Gateway) enqueue(ctx context.Context, x *exchange, held *approval.Held, why string) (*approval.Approval, error) {
-	a, isNew, err := g.desk.Approvals.Hold(ctx, x.setup.config, x.agent.Name, x.fingerprint, approval.Heading{
+	var deed string // a batch's rejection does not say which item was at fault
+	if len(x.items) == 1 {
+		deed = g.deedOf(x, x.items[0])
+	}
+	a, isNew, err := g.desk.Approvals.Hold(ctx, x.setup.config, x.agent.Name, x.fingerprint, deed, approval.Heading{
 		Site: x.agent.Site, ActingUserID: x.subject.Principal.ActingUserID, TokenID: x.token.ID, RequestID: x.id,
 		Door: x.door, Method: x.call.Method, Route: x.call.Route, Summary: held.Preview.Summary, Why: why,
 	}, held)

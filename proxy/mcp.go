@@ -49,6 +49,8 @@ type mcpRequest struct {
 	exchanges atomic.Int32
 	// idempotencyKey is that of the message being answered.
 	idempotencyKey string
+	// replayed is set when that message's tool has given an earlier call's answer.
+	replayed atomic.Bool
 }
 
 // serveMCP is the MCP door.
@@ -74,6 +76,9 @@ func (q *mcpRequest) answer(r *http.Request, message mcp.Message, idempotencyKey
 	begun := q.exchanges.Load()
 	answer := q.mcp.server.Serve(r, message, q)
 	reply := &site.Reply{Status: answer.Status, Body: answer.Body, JSON: len(answer.Body) > 0}
+	if q.replayed.Swap(false) {
+		reply.Header, reply.Body = http.Header{"Idempotent-Replayed": {"true"}}, mcp.MarkReplayed(reply.Body)
+	}
 	if q.exchanges.Load() > begun {
 		return reply
 	}

@@ -15,20 +15,24 @@ import (
 
 // Amend tries the change on what the agent may read before it tries it on the stored
 // markup, so that whether it fits is no way to guess at what the agent may not.
-func (b *toolbox) Amend(ctx context.Context, route string, change func(jsontext.Value) (*wprest.Call, error)) (*tools.Reply, error) {
-	x, write := b.message, &wprest.Call{Method: http.MethodPost, Route: route}
-	if err := b.lockObjects(ctx, x, []*wprest.Call{write}); err != nil {
+func (b *toolbox) Amend(ctx context.Context, asked *wprest.Call, change func(jsontext.Value) (*wprest.Call, error)) (*tools.Reply, error) {
+	x := b.message
+	if err := b.lockObjects(ctx, x, []*wprest.Call{asked}); err != nil {
 		return nil, err
 	}
 	defer x.unlock()
-	x.holding = resolver.Object(write)
-	view := &wprest.Call{Method: http.MethodGet, Route: route}
+	x.holding = resolver.Object(asked)
+	if reply, err := b.recallAmendment(ctx, asked); reply != nil || err != nil {
+		return reply, err
+	}
+	view := &wprest.Call{Method: http.MethodGet, Route: asked.Route}
 	edit := view.With(wprest.Params{"context": rawjson.Quote("edit")})
 	seen, isStored, err := b.readToAmend(ctx, view, edit)
 	if err != nil || seen.Status != http.StatusOK {
 		return seen, err
 	}
-	if write, err = change(seen.Body); err != nil {
+	write, err := change(seen.Body)
+	if err != nil {
 		return nil, err
 	}
 	if !isStored {
@@ -43,7 +47,25 @@ func (b *toolbox) Amend(ctx context.Context, route string, change func(jsontext.
 		}
 		x.withheld = true
 	}
-	return b.Do(ctx, write)
+	amending := b.exchangeFor(write)
+	amending.amendment = asked
+	return b.send(ctx, amending)
+}
+
+// recallAmendment answers a repeat before the post is read, since the first has changed its passage.
+// For any other amendment it returns nil, and records nothing.
+func (b *toolbox) recallAmendment(ctx context.Context, asked *wprest.Call) (*tools.Reply, error) {
+	x := b.exchangeFor(asked)
+	defer x.end()
+	x.amendment = asked
+	var err error
+	if refused := b.rehearse(ctx, x, (*Gateway).authenticate, (*Gateway).read, (*Gateway).recall); refused != nil {
+		err = refused
+	} else if x.repeats == "" {
+		return nil, nil
+	}
+	b.number(x)
+	return b.replyOf(ctx, x, b.take(ctx, x, failWith(err)))
 }
 
 // readToAmend returns the post as the agent may read it, and whether that is the markup as it is stored now.

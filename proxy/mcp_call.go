@@ -16,12 +16,14 @@ import (
 func (q *mcpRequest) Call(name string, arguments jsontext.Value) (jsontext.Value, error) {
 	x := q.begin("tools/call")
 	defer x.end()
+	x.toolName = name
 	box := &toolbox{mcpRequest: q, message: x}
-	output, err := box.use(name, arguments)
+	output, err := box.use(arguments)
 	if input, ok := errors.AsType[*tools.InputError](err); ok {
 		err = refuse(enforce.InvalidInput, "%s", input.Problem)
 	}
 	if wordpress, ok := errors.AsType[*tools.SiteError](err); ok {
+		q.replayed.Store(wordpress.Reply.Replayed)
 		return nil, siteFailureAfter(wordpress.Reply.Status, wordpress.Reply.Body, box.mayHaveWritten)
 	}
 	if failure, recorded := errors.AsType[*mcp.Failure](err); recorded {
@@ -33,26 +35,15 @@ func (q *mcpRequest) Call(name string, arguments jsontext.Value) (jsontext.Value
 		}
 		err = q.conclude(x, failWith(err))
 	}
+	q.replayed.Store(err == nil && box.lastReplayed)
 	return output, err
 }
 
-func (b *toolbox) use(name string, arguments jsontext.Value) (jsontext.Value, error) {
-	x := b.message
-	if err := b.authenticate(b.ctx, x); err != nil {
-		return nil, err
+func (b *toolbox) use(arguments jsontext.Value) (jsontext.Value, error) {
+	if refused := b.judgeTool(b.ctx, b.message); refused != nil {
+		return nil, refused
 	}
-	tool, err := b.findTool(b.ctx, x, name)
-	if err != nil {
-		return nil, err
-	}
-	// An ability is judged by its call. A built-in tool may make none, or only calls that anyone may.
-	if x.via = tool.Least.Via; x.via != nil {
-		if d := x.subject.DecideOffer(tool.Least); d.Verdict != enforce.Allow {
-			refused := refuse(d.Reason, "%s", d.Message)
-			refused.lacking = d.Lacking
-			return nil, refused
-		}
-	}
+	tool := b.message.tool
 	if arguments.Kind() != '{' {
 		return nil, refuse(enforce.InvalidInput, "A tool's arguments must be a JSON object.")
 	}
@@ -80,23 +71,24 @@ func (b *toolbox) runAbility(ability *mcp.Ability, arguments jsontext.Value) (js
 	return ability.Output(reply.Body), nil
 }
 
-// findTool has the site described afresh before it calls a name unknown.
-func (g *Gateway) findTool(ctx context.Context, x *exchange, name string) (*mcp.Tool, error) {
+// resolveTool is step 3 for a tools/call. It has the site described afresh before it calls a name unknown.
+func (g *Gateway) resolveTool(ctx context.Context, x *exchange) error {
 	for retried := false; ; retried = true {
 		if err := x.identify(ctx); err != nil {
-			return nil, err
+			return err
 		}
 		catalog := g.mcp.catalog(x.agent, x.session.Map)
-		switch tool := catalog.Find(name); {
-		case tool != nil:
-			return tool, nil
-		case catalog.Collisions[name] != nil:
-			return nil, refuse(enforce.ToolNotPermitted, "Several tools would have the name %q, so none of them is offered.", name)
+		switch x.tool = catalog.Find(x.toolName); {
+		case x.tool != nil:
+			x.via = x.tool.Least.Via
+			return nil
+		case catalog.Collisions[x.toolName] != nil:
+			return refuse(enforce.ToolNotPermitted, "Several tools would have the name %q, so none of them is offered.", x.toolName)
 		case retried:
-			return nil, refuse(enforce.NotFound, "No tool is named %.80q. Use a name from tools/list.", name)
+			return refuse(enforce.NotFound, "No tool is named %.80q. Use a name from tools/list.", x.toolName)
 		}
 		if _, err := x.agent.account.FreshMap(ctx); err != nil {
-			return nil, err
+			return err
 		}
 	}
 }

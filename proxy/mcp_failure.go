@@ -49,7 +49,8 @@ func siteFailure(status int, body jsontext.Value) *mcp.Failure {
 
 // siteFailureAfter is siteFailure for a call that may have written before it failed.
 func siteFailureAfter(status int, body jsontext.Value, mayHaveWritten bool) *mcp.Failure {
-	text := fmt.Sprintf("WordPress answered with status %d (%s): %s", status, rawjson.String(rawjson.At(body, "code")), rawjson.String(rawjson.At(body, "message")))
+	code := rawjson.String(rawjson.At(body, "code"))
+	text := fmt.Sprintf("WordPress answered with status %d (%s): %s", status, code, rawjson.String(rawjson.At(body, "message")))
 	for _, param := range rawjson.Members(rawjson.At(body, "data", "params")) {
 		text += " " + rawjson.String(param.Value)
 	}
@@ -61,6 +62,8 @@ func siteFailureAfter(status int, body jsontext.Value, mayHaveWritten bool) *mcp
 	case strings.Contains(text, adviceUnknown):
 	case mayHaveWritten:
 		text += " " + adviceUnknown
+	case failedInCore.MatchString(code):
+		text += " Nothing was changed. Sending the same call again will not help while that is so."
 	default:
 		text += " Trying again later may help."
 	}

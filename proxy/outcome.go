@@ -23,7 +23,7 @@ const approvalsPath = "/_gateway/v1/approvals/"
 // decided lately. It returns the approval if that is still pending.
 func (g *Gateway) recallApproval(ctx context.Context, x *exchange) (*approval.Approval, error) {
 	if x.fingerprint == "" {
-		x.fingerprint = g.repeats.Fingerprint(x.callToFingerprint(), x.token.Only)
+		g.takeFingerprint(x)
 	}
 	a, err := g.desk.Approvals.Latest(ctx, x.agent.Name, x.fingerprint)
 	for err == nil && a != nil && a.Running {
@@ -39,17 +39,43 @@ func (g *Gateway) recallApproval(ctx context.Context, x *exchange) (*approval.Ap
 	if err != nil || a == nil || a.Status == approval.Pending {
 		return a, err
 	}
+	return nil, g.answerFrom(ctx, x, a)
+}
+
+// recallRejection refuses what a person has lately rejected in another spelling, or at another door.
+func (g *Gateway) recallRejection(ctx context.Context, x *exchange) error {
+	for i, it := range x.items {
+		a, err := g.desk.Approvals.Rejection(ctx, x.agent.Name, g.deedOf(x, it))
+		if a != nil && err == nil {
+			err = g.answerFrom(ctx, x, a)
+		}
+		if refused, ok := errors.AsType[*refusal](err); ok {
+			refused.about(x, i)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g *Gateway) deedOf(x *exchange, it *item) string {
+	return g.repeats.Deed(x.agent.Site, it.call, it.requirement.Methods)
+}
+
+// answerFrom gives the call a decided approval's outcome, unless that is forgotten or the call never ran.
+func (g *Gateway) answerFrom(ctx context.Context, x *exchange, a *approval.Approval) error {
 	if remembered, err := g.remembers(ctx, x, a); !remembered {
-		return nil, err
+		return err
 	}
 	outcome, err := g.desk.Approvals.Outcome(ctx, a.ID)
 	var refused *refusal
 	switch {
 	case err != nil:
-		return nil, err
+		return err
 	case outcome.Reply != nil:
 		x.approvalID = a.ID
-		return nil, x.answerWith(outcome.RequestID, outcome.Reply, outcome.For)
+		return x.answerWith(outcome.RequestID, outcome.Reply, outcome.For)
 	case a.Status == approval.Unknown:
 		refused = errInterrupted()
 	case a.Status == approval.Rejected && outcome.Reason != "":
@@ -57,11 +83,11 @@ func (g *Gateway) recallApproval(ctx context.Context, x *exchange) (*approval.Ap
 	case a.Status == approval.Rejected:
 		refused = refuse(enforce.ApprovalRejected, "A person rejected this call.")
 	default:
-		return nil, nil // it never ran, so the agent may ask again
+		return nil // the agent may ask again
 	}
 	x.approvalID, refused.approval = a.ID, x.viewOf(a, nil)
 	refused.approval.Reason = outcome.Reason
-	return nil, refused
+	return refused
 }
 
 // remembers reports whether a decided approval still answers for the call.

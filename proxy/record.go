@@ -95,6 +95,7 @@ func (x *exchange) records() []audit.Record {
 	if x.atAdapter() {
 		base.Door = audit.MCP
 	}
+	noteObserved(&base, x.offer)
 	if len(x.items) == 0 {
 		return []audit.Record{base}
 	}
@@ -112,12 +113,17 @@ func (x *exchange) records() []audit.Record {
 		if x.isBatch() {
 			record.Item = i + 1
 		}
-		if observed := it.decision.Observed; observed != "" {
-			record.Observed, record.Reason, record.Detail = true, string(observed), it.decision.Message
-		}
+		noteObserved(&record, it.decision)
 		records[i] = record
 	}
 	return records
+}
+
+// noteObserved keeps the first reason for which the call would have been refused.
+func noteObserved(record *audit.Record, d enforce.Decision) {
+	if d.Observed != "" && !record.Observed {
+		record.Observed, record.Reason, record.Detail = true, string(d.Observed), d.Message
+	}
 }
 
 func (x *exchange) addOutcome(record *audit.Record, i int, refused *refusal) {
@@ -154,7 +160,7 @@ func (it *item) outcome(status int) (audit.Phase, int) {
 		status = it.reply.Status
 	}
 	switch {
-	case status >= http.StatusInternalServerError && it.requirement.Write:
+	case status >= http.StatusInternalServerError && it.requirement.Write && !failedBeforeSaving(it.call.Route, it.raw):
 		return audit.Unknown, status // PHP may have died half way
 	case status >= http.StatusBadRequest || it.reply == nil:
 		return audit.Error, status

@@ -94,17 +94,29 @@ func errInterrupted() *refusal {
 	return r
 }
 
+func refusalOf(d enforce.Decision) *refusal {
+	r := refuse(d.Reason, "%s", d.Message)
+	r.lacking = d.Lacking
+	return r
+}
+
 // denial is the refusal for an item's decision.
 func denial(x *exchange, i int) *refusal {
 	it := x.items[i]
-	r := refuse(it.decision.Reason, "%s", it.decision.Message)
-	r.item, r.lacking = i, it.decision.Lacking
-	if x.isBatch() {
-		r.message = fmt.Sprintf("Item %d of the batch (%s %s) keeps all of it from running. %s", i+1, it.call.Method, it.call.Route, r.message)
-	} else if r.reason == enforce.NotFound {
+	r := refusalOf(it.decision)
+	r.about(x, i)
+	if !x.isBatch() && r.reason == enforce.NotFound {
 		r.siteError = it.requirement.Missing
 	}
 	return r
+}
+
+// about names the item that is refused.
+func (r *refusal) about(x *exchange, i int) {
+	if r.item = i; x.isBatch() {
+		call := x.items[i].call
+		r.message = fmt.Sprintf("Item %d of the batch (%s %s) keeps all of it from running. %s", i+1, call.Method, call.Route, r.message)
+	}
 }
 
 var requestFaults = map[error]enforce.Reason{

@@ -17,11 +17,11 @@ func (g *Gateway) recall(ctx context.Context, x *exchange) error {
 	if x.operator != "" || x.call.Reads() && x.idempotencyKey == "" {
 		return nil
 	}
-	x.fingerprint = g.repeats.Fingerprint(x.callToFingerprint(), x.token.Only)
+	fingerprint := g.takeFingerprint(x)
 	defer x.waitForSite()()
 	ctx, cancel := context.WithTimeout(ctx, 2*x.setup.config.Limits.SiteTimeout)
 	defer cancel()
-	turn, err := g.repeats.Await(ctx, x.agent.Name, x.idempotencyKey, x.fingerprint)
+	turn, err := g.repeats.Await(ctx, x.agent.Name, x.idempotencyKey, fingerprint)
 	switch {
 	case errors.Is(err, repeat.ErrKeyReused):
 		return refuse(enforce.InvalidInput, "This Idempotency-Key was used for a different call. Give each write a key of its own.")
@@ -43,19 +43,26 @@ func (g *Gateway) recall(ctx context.Context, x *exchange) error {
 	return err
 }
 
-// callToFingerprint is the call as its fingerprint sees it. No request can spell the routes that it makes up.
-func (x *exchange) callToFingerprint() *wprest.Call {
-	switch {
-	case x.amendment != nil: // the call itself differs once the first has changed the post
-		asked := *x.amendment
-		asked.Route += "\namendment"
-		return &asked
-	case x.carrier != nil: // the same call with another carrier has another kind of reply
-		carried := *x.call
-		carried.Route += "\n" + string(encode(x.carrier))
-		return &carried
+// takeFingerprint returns what the call's repeats are known by, and notes what its approval is known by.
+// They differ for an amendment, whose repeat would make another call of the post that the first has changed.
+// Only a key overrides that for its approval, which it otherwise shares with the same call over REST.
+func (g *Gateway) takeFingerprint(x *exchange) string {
+	of := func(call wprest.Call, kind string) string {
+		call.Route += kind // after a newline, which no request's route can have
+		return g.repeats.Fingerprint(&call, x.token.Only)
 	}
-	return x.call
+	var carrier string // the same call with another carrier has another kind of reply
+	if x.carrier != nil {
+		carrier = "\n" + string(encode(x.carrier))
+	}
+	if x.fingerprint = of(*x.call, carrier); x.amendment == nil {
+		return x.fingerprint
+	}
+	asked := of(*x.amendment, "\namendment")
+	if x.idempotencyKey != "" {
+		x.fingerprint = asked
+	}
+	return asked
 }
 
 // answerWith gives the caller the reply to an earlier request, in place of running its call.

@@ -51,6 +51,7 @@ func (g *Gateway) resolveOnce(ctx context.Context, x *exchange) error {
 			it.requirement.Include(requirements[len(x.items)])
 		}
 		it.requirement.Via = x.via
+		x.barRawMessage(it)
 	}
 	if x.carrier != nil {
 		return x.resolveCarrier(ctx)

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/events"
 	"wp-agent-gateway/internal/rawjson"
@@ -30,7 +32,16 @@ var (
 	refusedByCore = regexp.MustCompile(`^(empty_content|term_exists|comment_(duplicate|flood)|existing_user_.*|rest_(` +
 		`invalid_(param|author|field)|already_trashed|trash_not_supported|` +
 		`forbidden.*|cannot_(create|edit|publish|assign|read).*|(post|term|comment|upload|taxonomy|user)_.*))$`)
+	// failedInCore matches those that they give with a 5xx, and still before they save: WP_REST_Attachments_Controller's
+	// for a file that _wp_handle_upload or an image editor turns down, and wp_insert_term's and wp_update_term's.
+	failedInCore = regexp.MustCompile(`^(empty_term_name|duplicate_term_slug|rest_(trash_not_supported|` +
+		`upload_(file|sideload|unknown)_error|unknown_image_file_type|image_(flip|rotation|crop)_failed))$`)
 )
+
+// failedBeforeSaving reports whether a 5xx of WordPress's own shows that the write changed nothing.
+func failedBeforeSaving(route string, body jsontext.Value) bool {
+	return strings.HasPrefix(route, "/wp/v2/") && failedInCore.MatchString(rawjson.String(rawjson.At(body, "code")))
+}
 
 // refusedOutright trusts a code only from core. A plugin may pass any of them on, at any point.
 func (it *item) refusedOutright() bool {
@@ -54,7 +65,7 @@ func (x *exchange) fateOf(it *item, refused *refusal) fate {
 		return notRun // its batch was refused whole
 	case status < http.StatusBadRequest:
 		return ran
-	case it.refusedOutright() && status != http.StatusInternalServerError:
+	case it.refusedOutright() && status != http.StatusInternalServerError, failedBeforeSaving(it.call.Route, it.raw):
 		return notRun
 	}
 	return mayHaveRun

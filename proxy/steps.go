@@ -28,6 +28,11 @@ func (g *Gateway) run(ctx context.Context, x *exchange) *refusal {
 	)
 }
 
+// judgeTool takes a tools/call as far as it can go without a call. Each call that its tool then makes takes run.
+func (g *Gateway) judgeTool(ctx context.Context, x *exchange) *refusal {
+	return g.try(ctx, x, (*Gateway).authenticate, (*Gateway).resolveTool, (*Gateway).decide)
+}
+
 // take tries the steps, and settles and records the outcome either way.
 func (g *Gateway) take(ctx context.Context, x *exchange, steps ...step) *refusal {
 	defer func() { x.unlock() }()
@@ -68,6 +73,12 @@ func (g *Gateway) try(ctx context.Context, x *exchange, steps ...step) *refusal 
 // decide is step 4.
 func (*Gateway) decide(_ context.Context, x *exchange) error {
 	var refused error
+	// A built-in tool is judged as well as its calls: it may make none, or only ones that anyone may.
+	if x.tool != nil && x.tool.BuiltIn != nil {
+		if x.offer = x.subject.DecideOffer(x.tool.Least); x.offer.Verdict != enforce.Allow {
+			refused = refusalOf(x.offer)
+		}
+	}
 	for i, it := range x.items {
 		it.decision = x.subject.Decide(it.call, &it.requirement.Requirement)
 		if it.decision.Verdict == enforce.Deny && refused == nil {

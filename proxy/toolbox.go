@@ -25,6 +25,8 @@ type toolbox struct {
 	calls   int
 	// mayHaveWritten is set when the latest call got an error, and may have changed the site all the same.
 	mayHaveWritten bool
+	// lastReplayed is set when the latest call got an earlier one's answer.
+	lastReplayed bool
 }
 
 func (b *toolbox) Site() *resolver.Map { return b.message.session.Map }
@@ -32,19 +34,36 @@ func (b *toolbox) Site() *resolver.Map { return b.message.session.Map }
 func (b *toolbox) Offers(ability *ceilingmap.Tool) bool { return b.message.subject.Offers(ability) }
 
 func (b *toolbox) Do(ctx context.Context, call *wprest.Call) (*tools.Reply, error) {
-	x := b.message.sibling()
-	x.via, x.holding, x.withheld, x.counted = b.message.via, b.message.holding, b.message.withheld, true
-	x.lockChecks = append(x.lockChecks, b.message.lockChecks...)
-	if b.calls++; b.calls > 1 {
-		x.id = b.begin(x.method).id
-	}
-	defer x.end()
+	return b.send(ctx, b.exchangeFor(call))
+}
+
+func (b *toolbox) exchangeFor(call *wprest.Call) *exchange {
+	m, x := b.message, b.message.sibling()
+	x.tool, x.via, x.holding, x.withheld, x.counted = m.tool, m.via, m.holding, m.withheld, true
+	x.lockChecks = append(x.lockChecks, m.lockChecks...)
 	x.read = func() (*wprest.Call, error) { return call.With(nil), nil }
 	// The key names an ability's one call, whatever its method, or a built-in tool's one write.
 	if x.via == nil || !call.Reads() {
 		x.idempotencyKey = b.idempotencyKey
 	}
-	refused := b.run(ctx, x)
+	return x
+}
+
+func (b *toolbox) send(ctx context.Context, x *exchange) (*tools.Reply, error) {
+	defer x.end()
+	b.number(x)
+	return b.replyOf(ctx, x, b.run(ctx, x))
+}
+
+// number leaves the message's id to its first call, and gives each other one its own.
+func (b *toolbox) number(x *exchange) {
+	if b.calls++; b.calls > 1 {
+		x.id = b.begin(x.method).id
+	}
+}
+
+// replyOf hands the tool what its call has come to.
+func (b *toolbox) replyOf(ctx context.Context, x *exchange, refused *refusal) (*tools.Reply, error) {
 	if refused != nil {
 		if x.withheld && refused.lacking == "unfiltered_html" {
 			// The decision's own words may quote the markup.
@@ -55,8 +74,9 @@ func (b *toolbox) Do(ctx context.Context, call *wprest.Call) (*tools.Reply, erro
 	}
 	b.remember(x, x.reply, nil, ctx.Err() == nil)
 	reply := &tools.Reply{Status: x.reply.Status, Header: x.reply.Header, Body: x.reply.Body, Replayed: x.repeats != ""}
+	b.lastReplayed = reply.Replayed
 	b.mayHaveWritten = x.writes() && x.fateOf(x.items[0], nil) == mayHaveRun ||
-		reply.Replayed && !call.Reads() && reply.Status >= http.StatusInternalServerError
+		reply.Replayed && !x.call.Reads() && reply.Status >= http.StatusInternalServerError && !failedBeforeSaving(x.call.Route, reply.Body)
 	if len(reply.Body) == 0 {
 		reply.Body = jsontext.Value("null") // which WP_REST_Server::serve_request sends as nothing
 	} else if !x.reply.JSON {

@@ -11,6 +11,7 @@ import (
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/approval"
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/mcp"
 )
 
 func runURL(ability string) string { return "/wp-json/wp-abilities/v1/abilities/" + ability + "/run" }
@@ -166,8 +167,11 @@ func TestARepeatWithItsKeyRunsOnce(t *testing.T) {
 	s := open(t, g, "drafter", defaultURL)
 	first := s.expect(t, passes, execute("lab/draft-post", `{"title":"once"}`), "Idempotency-Key", "k")
 	second := s.expect(t, passes, execute("lab/draft-post", `{"title":"once"}`), "Idempotency-Key", "k")
-	if posts := postsTitled(t, g, "once"); posts != 1 || string(first.Body) != string(second.Body) {
+	if posts := postsTitled(t, g, "once"); posts != 1 || string(mcp.MarkReplayed(first.Body)) != string(second.Body) {
 		t.Errorf("%d posts, from %v and %v", posts, first, second)
+	}
+	if mark := "result._meta.wp-agent-gateway/replayed"; first.Get(mark) != nil || second.Text(mark) != "true" || !strings.Contains(second.Text("result.content.1.text"), "Nothing was sent") {
+		t.Errorf("got %v and %v, want only the second marked as a replay", first, second)
 	}
 }
 

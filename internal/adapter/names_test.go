@@ -52,6 +52,9 @@ func TestANameThatIsNotSurelyOneAbilitysDoesNotRun(t *testing.T) {
 		for tool, says := range map[string]string{
 			"shop-order-list": "could be any of several abilities",
 			"shop-stock-list": "the server describes another", // a hidden ability has taken a harmless one's name
+			"twin-by-hints":   "the server describes another", // and its description too
+			"twin-by-label":   "the server describes another",
+			"twin-by-input":   "the server describes another",
 			"lab-hidden":      "is not that of an ability which the site shows",
 			"lab-nothing":     "is not that of an ability which the site shows",
 		} {

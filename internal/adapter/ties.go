@@ -131,16 +131,12 @@ func (t *Ties) Confirm(c *Carrier, response jsontext.Value) error {
 	return err
 }
 
-// tieEntry ties a list's entry. Unless the operator has, it must carry its ability's description.
+// tieEntry ties a list's entry. Unless the operator has, it must show nothing that its ability would not.
 func (t *Ties) tieEntry(k *kind, entry jsontext.Value) (string, error) {
 	name := rawjson.String(rawjson.At(entry, k.key))
 	ability, err := t.tie(k, name)
-	if err == nil && t.written(k)[name] == "" && description(entry) != description(t.Rules.Ability(ability).Described) {
+	if err == nil && t.written(k)[name] == "" && !resembles(k, entry, t.Rules.Ability(ability).Described) {
 		return "", t.untied(k, name, "fits an ability that the site shows, but the server describes another")
 	}
 	return ability, err
-}
-
-func description(of jsontext.Value) string {
-	return strings.TrimSpace(rawjson.String(rawjson.At(of, "description")))
 }

@@ -27,10 +27,10 @@ type Queue struct {
 }
 
 // Hold stores a call, and reports false if the same call was pending already.
-func (q *Queue) Hold(ctx context.Context, cfg *config.Config, agent, fingerprint string, heading Heading, held *Held) (a *Approval, isNew bool, err error) {
+func (q *Queue) Hold(ctx context.Context, cfg *config.Config, agent, fingerprint, deed string, heading Heading, held *Held) (a *Approval, isNew bool, err error) {
 	now := q.Now()
 	row := store.Approval{
-		ID: "apr_" + strings.ToLower(rand.Text()[:16]), Agent: agent, Fingerprint: fingerprint,
+		ID: "apr_" + strings.ToLower(rand.Text()[:16]), Agent: agent, Fingerprint: fingerprint, Deed: deed,
 		CreatedAt: now, ExpiresAt: now.Add(cfg.Approvals.Expire),
 	}
 	sealed, err := q.State.SealJSON("held "+row.ID, held)
@@ -83,6 +83,15 @@ func (q *Queue) Get(ctx context.Context, id string) (*Approval, error) {
 // Latest returns the newest approval of an agent's call, or nil.
 func (q *Queue) Latest(ctx context.Context, agent, fingerprint string) (*Approval, error) {
 	row, err := q.State.Store.LatestApproval(ctx, agent, fingerprint)
+	if row == nil {
+		return nil, err
+	}
+	return q.open(*row)
+}
+
+// Rejection returns the agent's approval of a deed that was rejected last, or nil.
+func (q *Queue) Rejection(ctx context.Context, agent, deed string) (*Approval, error) {
+	row, err := q.State.Store.LatestRejection(ctx, agent, deed)
 	if row == nil {
 		return nil, err
 	}

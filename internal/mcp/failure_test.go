@@ -49,3 +49,32 @@ func TestAnErrorSaysWhenTheWriteMayHaveHappened(t *testing.T) {
 		t.Errorf("a write that WordPress refused outright got %v", refused)
 	}
 }
+
+func TestAServerErrorFromBeforeTheSaveIsKnownToHaveChangedNothing(t *testing.T) {
+	g := start(t, gatewaytest.Config{Agents: "thrifty: {user: administrator, auth_source: user, budgets: [{limit: 1, per: 1h}]}"})
+	agent := g.Agent(t, "thrifty")
+	media := strings.TrimSpace(string(g.Site.PHP(t, `echo wp_insert_attachment(['post_title' => 'a']);`, nil)))
+	before := g.Site.Fingerprint(t)
+	upload := toolCall("media-upload", `{"filename":"a.exe","data":"AAAA"}`)
+	byTool := post(t, agent, upload, "Idempotency-Key", "k")
+	for name, reply := range map[string]gatewaytest.Reply{
+		"the tool":      byTool,
+		"a raw upload":  agent.Do(t, "POST", "/wp-json/wp/v2/media", "AAAA", "Content-Type", "application/octet-stream", "Content-Disposition", `attachment; filename="a.exe"`),
+		"a blank name":  agent.Do(t, "POST", "/wp-json/wp/v2/tags", `{"name":" "}`),
+		"media's trash": agent.Do(t, "DELETE", "/wp-json/wp/v2/media/"+media, ""),
+	} {
+		records := g.Records(t, reply)
+		if last := records[len(records)-1]; last.Status < 500 || last.Phase != audit.Error || strings.Contains(string(reply.Body), "may have") {
+			t.Errorf("%s got %v, recorded as %+v", name, reply, last)
+		}
+	}
+	for _, reply := range []gatewaytest.Reply{byTool, post(t, agent, upload, "Idempotency-Key", "k")} {
+		if text := reply.Text("result.content.0.text"); !strings.Contains(text, "not allowed to upload") || !strings.Contains(text, "Nothing was changed") {
+			t.Errorf("the tool said %q", text)
+		}
+	}
+	if g.Site.Fingerprint(t) != before {
+		t.Error("the database changed")
+	}
+	agent.Allowed(t, "POST", "/wp-json/wp/v2/posts", `{"title":"the budget is whole"}`)
+}

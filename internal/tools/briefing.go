@@ -23,7 +23,7 @@ const (
 	briefedItems = 5
 )
 
-func briefingTools() []*Tool {
+func (families) Briefing() []*Tool {
 	return []*Tool{define(Tool{
 		Name: "site.briefing", Title: "Brief me on the site", Needs: everyone,
 		Description: "Gives an overview of the site: counts by post type, comments that await moderation, scheduled posts, shop figures, " +

@@ -85,11 +85,14 @@ func write(ctx context.Context, gateway Gateway, call *wprest.Call, fields strin
 	return written(reply, fields).Value(), nil
 }
 
+// ReplayNote tells a model that an answer is an earlier call's.
+const ReplayNote = "Nothing was sent this time. The same call ran earlier, and this was its answer: the site may have changed since."
+
 // written picks fields from the reply to a write. It marks a replay, which over REST has a header to tell it by.
 func written(reply *Reply, fields string) rawjson.Object {
 	shown := pick(reply.Body, fields)
 	if reply.Replayed {
-		shown = with(shown, "replayed", rawjson.Quote("Nothing was sent this time. The same call ran earlier, and this was its answer: the site may have changed since."))
+		shown = with(shown, "replayed", rawjson.Quote(ReplayNote))
 	}
 	return shown
 }

@@ -1,16 +1,20 @@
 package tools
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
 )
 
-var catalog = sync.OnceValue(func() []*Tool {
-	all := slices.Concat(
-		postReaders(), postWriters(), termTools(), mediaTools(), commentTools(), contentTools(),
-		briefingTools(), ownRecordTools(), productTools(), revenueTools(),
-	)
+// families has an exported method for each family of tools, in that family's file.
+// The compiler thus gathers them, and no list or registry has to.
+type families struct{}
+
+var catalog = sync.OnceValue(func() (all []*Tool) {
+	for _, family := range reflect.ValueOf(families{}).Methods() {
+		all = append(all, family.Interface().(func() []*Tool)()...)
+	}
 	slices.SortFunc(all, func(a, b *Tool) int { return strings.Compare(a.Name, b.Name) })
 	return all
 })

@@ -11,6 +11,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/mcp"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/tools"
 )
@@ -51,23 +52,30 @@ func TestDescriptionsNameOnlyToolsThatExist(t *testing.T) {
 	}
 }
 
-func TestTheDocsGiveEveryToolsKindAndArguments(t *testing.T) {
+// rowOf returns the rest of a tool's row in the manual, after its name and kind.
+func rowOf(t *testing.T, tool *tools.Tool) string {
+	t.Helper()
 	docs, err := os.ReadFile("../../docs/reference/mcp.md")
 	if err != nil {
 		t.Fatal(err)
 	}
+	kind := "Reads"
+	if tool.Dangerous {
+		kind = "Dangerous"
+	} else if tool.Write {
+		kind = "Writes"
+	}
+	_, rest, found := strings.Cut(string(docs), "\n| `"+tool.Name+"` | "+kind+" |")
+	if !found {
+		t.Fatalf("docs/reference/mcp.md has no row for %s as %s", tool.Name, kind)
+	}
+	row, _, _ := strings.Cut(rest, "\n")
+	return row
+}
+
+func TestTheDocsGiveEveryToolsKindAndArguments(t *testing.T) {
 	for _, tool := range tools.All() {
-		kind := "Reads"
-		if tool.Dangerous {
-			kind = "Dangerous"
-		} else if tool.Write {
-			kind = "Writes"
-		}
-		_, rest, found := strings.Cut(string(docs), "\n| `"+tool.Name+"` | "+kind+" |")
-		if !found {
-			t.Errorf("docs/reference/mcp.md has no row for %s as %s", tool.Name, kind)
-		}
-		row, _, _ := strings.Cut(rest, "\n")
+		row := rowOf(t, tool)
 		for _, argument := range rawjson.Members(rawjson.At(tool.InputSchema, "properties")) {
 			if !strings.Contains(row, "`"+argument.Name+"`") {
 				t.Errorf("the row of %s lacks %s", tool.Name, argument.Name)
@@ -76,23 +84,32 @@ func TestTheDocsGiveEveryToolsKindAndArguments(t *testing.T) {
 	}
 }
 
+// Each tool named here is checked for each agent. Any other is held to its row in the manual:
+// an agent without grants is offered it just if that lists no capability.
 func TestAnAgentIsOfferedJustWhatItCanUse(t *testing.T) {
 	const (
 		public   = "approval-status comment-list content-gaps media-list ops-recent_changes post-get post-list site-briefing system-ping term-list "
 		drafting = "post-create post-update content-scheduled comment-set_status "
 		products = "wc-product-list wc-product-find_missing_images wc-product-list_expired_promotions "
+		named    = public + drafting + products + "post-delete term-create media-upload wc-report-revenue wc-product-clear_expired_sales"
 	)
 	l := open(t, "shop_install([]);", "shop")
 	offered := func(agent, want string) {
 		t.Helper()
-		builtIn := slices.DeleteFunc(l.as(t, agent).Names(t), func(name string) bool { return tools.Named(strings.ReplaceAll(name, "-", ".")) == nil })
+		builtIn := slices.DeleteFunc(l.as(t, agent).Names(t), func(name string) bool { return !slices.Contains(strings.Fields(named), name) })
 		if slices.Sort(builtIn); !slices.Equal(builtIn, slices.Sorted(strings.FieldsSeq(want))) {
 			t.Errorf("%s is offered %v, want %s", agent, builtIn, want)
 		}
 	}
-	offered("visitor", public)
-	offered("reader", public)
-	offered("subscriber", public)
+	for _, agent := range []string{"visitor", "reader", "subscriber"} {
+		offered(agent, public)
+		names := l.as(t, agent).Names(t)
+		for _, tool := range tools.All() {
+			if got, row := slices.Contains(names, mcp.Name(tool.Name)), rowOf(t, tool); got != strings.HasPrefix(row, " |") {
+				t.Errorf("%s is offered %s: %t, and its row has%s", agent, tool.Name, got, row)
+			}
+		}
+	}
 	offered("curated", public+"content-scheduled")
 	offered("librarian", public+drafting)
 	offered("drafter", public+drafting+"post-delete term-create")

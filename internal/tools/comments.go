@@ -12,7 +12,7 @@ const (
 	commentSummary = "id,post,parent,status,author_name,date,content"
 )
 
-func commentTools() []*Tool {
+func (families) Comments() []*Tool {
 	return []*Tool{
 		define(Tool{
 			Name: "comment.list", Title: "List comments", Needs: onRoute(http.MethodGet, commentsRoute),

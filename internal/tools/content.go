@@ -18,7 +18,7 @@ import (
 
 const scheduledSummary = "id,type,title,author,date,date_gmt"
 
-func contentTools() []*Tool {
+func (families) Content() []*Tool {
 	return []*Tool{
 		define(Tool{
 			Name: "content.gaps", Title: "Find gaps in content", Needs: hasPostTypes,

@@ -16,7 +16,7 @@ const (
 	mediaSummary = "id,title,mime_type,source_url,alt_text,date,post"
 )
 
-func mediaTools() []*Tool {
+func (families) Media() []*Tool {
 	return []*Tool{
 		define(Tool{
 			Name: "media.list", Title: "List media", Needs: onRoute(http.MethodGet, mediaRoute),

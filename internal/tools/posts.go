@@ -22,7 +22,7 @@ const (
 	maxContent = 50_000
 )
 
-func postReaders() []*Tool {
+func (families) PostReaders() []*Tool {
 	return []*Tool{
 		define(Tool{
 			Name: "post.list", Title: "List posts", Needs: hasPostTypes,

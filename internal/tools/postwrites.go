@@ -17,7 +17,7 @@ import (
 	"wp-agent-gateway/wprest"
 )
 
-func postWriters() []*Tool {
+func (families) PostWriters() []*Tool {
 	return []*Tool{
 		define(Tool{
 			Name: "post.create", Title: "Create a post", Write: true,
@@ -171,7 +171,8 @@ func updatePost(ctx context.Context, gateway Gateway, p postChange) (any, error)
 	case amends && p.Content != nil:
 		err = invalid(`Send either "content", or "old_text" and "new_text", but not both.`)
 	case amends:
-		reply, err = succeeded(gateway.Amend(ctx, call.Route, func(stored jsontext.Value) (*wprest.Call, error) {
+		asked := call.With(wprest.Params{"old_text": rawjson.Quote(p.OldText), "new_text": rawjson.Quote(*p.NewText)})
+		reply, err = succeeded(gateway.Amend(ctx, asked, func(stored jsontext.Value) (*wprest.Call, error) {
 			content, err := replaceOnce(rawjson.String(rawjson.At(stored, "content", "raw")), p.OldText, *p.NewText)
 			if err != nil {
 				return nil, err

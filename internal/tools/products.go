@@ -24,7 +24,7 @@ const (
 	maxBatch = 100
 )
 
-func productTools() []*Tool {
+func (families) Products() []*Tool {
 	reads := onRoute(http.MethodGet, productsRoute, readProducts)
 	return []*Tool{
 		define(Tool{

@@ -14,7 +14,7 @@ import (
 // maxQuoted bounds, in bytes, a reply of the site's that an answer quotes whole.
 const maxQuoted = 8 << 10
 
-func ownRecordTools() []*Tool {
+func (families) OwnRecords() []*Tool {
 	return []*Tool{
 		define(Tool{
 			Name: "ops.recent_changes", Title: "List your recent changes", Needs: everyone,

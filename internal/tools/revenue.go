@@ -22,7 +22,7 @@ const (
 	maxReportYears   = 10
 )
 
-func revenueTools() []*Tool {
+func (families) Revenue() []*Tool {
 	return []*Tool{define(Tool{
 		Name: "wc.report.revenue", Title: "Report revenue", Needs: onRoute(http.MethodGet, salesRoute, viewReports),
 		Description: "Reports WooCommerce's sales for a day, week, month or year, or between two dates, in the shop's currency and time zone. " +

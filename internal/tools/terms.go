@@ -11,7 +11,7 @@ import (
 
 const termSummary = "id,taxonomy,name,slug,parent,count"
 
-func termTools() []*Tool {
+func (families) Terms() []*Tool {
 	return []*Tool{
 		define(Tool{
 			Name: "term.list", Title: "List terms",

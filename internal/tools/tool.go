@@ -4,8 +4,8 @@
 // short answer. It reaches the site through [Gateway] alone, so each of its calls
 // is judged, budgeted and recorded as if the agent had sent it over REST.
 //
-// To add a tool, define it in the list at the top of its subject's file, and give it a
-// row in docs/reference/mcp.md. Its schema comes from the type of its arguments.
+// To add a tool, define it in the list at the top of its family's file, or in a new file with
+// a method of families, and give it a row in docs/reference/mcp.md. Its schema comes from the type of its arguments.
 package tools
 
 import (
@@ -48,9 +48,10 @@ type Gateway interface {
 	Permits(ctx context.Context, call *wprest.Call) (bool, error)
 	// Offers reports whether the agent is offered the ability.
 	Offers(ability *ceilingmap.Tool) bool
-	// Amend sends the write that change makes of the stored post at route, as context=edit
-	// shows it. No other call through the gateway changes the post in between.
-	Amend(ctx context.Context, route string, change func(stored jsontext.Value) (*wprest.Call, error)) (*Reply, error)
+	// Amend sends the write that change makes of the stored post at asked's route, as context=edit
+	// shows it. No other call through the gateway changes the post in between. asked is never
+	// sent: it holds all that the agent asked for, by which a repeat is known.
+	Amend(ctx context.Context, asked *wprest.Call, change func(stored jsontext.Value) (*wprest.Call, error)) (*Reply, error)
 	// Upload returns a call that carries the bytes as a file, within the gateway's limits.
 	Upload(route, fileName string, content []byte, params wprest.Params) (*wprest.Call, error)
 

@@ -7,6 +7,7 @@ const LAB_MCP_TOOLS = [
 	'lab/count-posts', 'lab/draft-post', 'lab/publish-post', 'lab/delete-post', 'lab/undeclared-write',
 	'lab/echo', 'lab/hidden', 'lab/fails', 'lab/dies', 'lab/forbidden',
 	'shop/order-list', 'shop-order/list', 'shop/stock-list', 'shop-stock/list',
+	'twin/by-hints', 'twin-by/hints', 'twin/by-label', 'twin-by/label', 'twin/by-input', 'twin-by/input',
 ];
 
 add_action('wp_abilities_api_init', function (): void {
@@ -35,6 +36,18 @@ add_action('wp_abilities_api_init', function (): void {
 	$add('shop-order/list', $unpublished + ['required_capability' => 'manage_options']);
 	$add('shop/stock-list', $unpublished + $reads);
 	$add('shop-stock/list', $unpublished + $hidden);
+
+	// A hidden ability takes the name and the description of each, and differs in one other thing.
+	$differences = [
+		'hints' => [[], []],
+		'label' => [$reads, ['label' => 'Another']],
+		'input' => [$reads, ['input_schema' => ['type' => 'object', 'properties' => ['id' => ['type' => 'integer']]]]],
+	];
+	$alike = ['label' => 'Twin', 'description' => 'A twin.'];
+	foreach ($differences as $name => [$meta, $more]) {
+		$add("twin/by-$name", $unpublished + $reads, null, $alike);
+		$add("twin-by/$name", $unpublished + $hidden + $meta, null, $more + $alike);
+	}
 
 	foreach (['open' => $reads, 'closed' => ['required_capability' => 'manage_options'] + $reads] as $name => $meta) {
 		$add("lab/$name-resource", $meta + ['uri' => "lab://$name", 'mcp' => ['public' => true, 'type' => 'resource']],

@@ -75,9 +75,9 @@ final class Lab_Mcp_Server {
 				'capabilities' => ['tools' => $none, 'resources' => $none, 'prompts' => $none],
 			],
 			'ping' => $none,
-			'tools/list', 'tools/list/all' => ['tools' => [...$own, ...$this->entries('tools', 'name', ['inputSchema' => ['type' => 'object']])]],
-			'prompts/list' => ['prompts' => $this->entries('prompts', 'name', [])],
-			'resources/list' => ['resources' => $this->entries('resources', 'uri', ['name' => 'A resource', 'text' => 'Its content', 'blob' => 'Its content']), 'nextCursor' => ''],
+			'tools/list', 'tools/list/all' => ['tools' => [...$own, ...$this->entries('tools', 'name', self::tool_details(...))]],
+			'prompts/list' => ['prompts' => $this->entries('prompts', 'name', fn(WP_Ability $a): array => ['title' => $a->get_label()])],
+			'resources/list' => ['resources' => $this->entries('resources', 'uri', fn(): array => ['name' => 'A resource', 'text' => 'Its content', 'blob' => 'Its content']), 'nextCursor' => ''],
 			'tools/call' => $this->call_tool(trim($params['name']), $params['arguments'] ?? []),
 			'prompts/get' => self::run($this->find('prompts', $params['name'], -32004), $params['arguments'] ?? [], $params['name']),
 			'resources/read' => ['contents' => self::run($this->find('resources', $params['uri'], -32002), null, $params['uri'])],
@@ -85,9 +85,17 @@ final class Lab_Mcp_Server {
 		};
 	}
 
-	private function entries(string $kind, string $key, array $more): array {
+	private function entries(string $kind, string $key, Closure $details): array {
 		return array_map(fn(string $name): array =>
-			[$key => $name, 'description' => $this->offers[$kind][$name]->get_description()] + $more, array_keys($this->offers[$kind]));
+			[$key => $name, 'description' => $this->offers[$kind][$name]->get_description()] + $details($this->offers[$kind][$name]), array_keys($this->offers[$kind]));
+	}
+
+	private static function tool_details(WP_Ability $ability): array {
+		$schema = $ability->get_input_schema() ?: ['type' => 'object'];
+		$notes = $ability->get_meta()['annotations'];
+		$hints = array_filter(['readOnlyHint' => $notes['readonly'], 'destructiveHint' => $notes['destructive']], is_bool(...));
+		return ['inputSchema' => $schema['type'] === 'object' ? $schema : ['type' => 'object', 'properties' => ['input' => $schema]]]
+			+ ($hints ? ['annotations' => $hints + ['title' => $ability->get_label()]] : []);
 	}
 
 	private function find(string $kind, string $name, int $code): WP_Ability {

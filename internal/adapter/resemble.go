@@ -1,0 +1,56 @@
+package adapter
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/internal/rawjson"
+)
+
+// resembles reports whether the adapter could have made a list's entry from the ability that REST describes.
+// It follows RegisterAbilityAsMcpTool, and its likes for prompts and resources.
+func resembles(k *kind, entry, ability jsontext.Value) bool {
+	hints, notes := rawjson.At(entry, "annotations"), rawjson.At(ability, "meta", "annotations")
+	title := cmp.Or(trimmed(entry, "title"), trimmed(hints, "title"))
+	if trimmed(entry, "description") != trimmed(ability, "description") ||
+		!slices.Contains([]string{"", trimmed(ability, "label"), trimmed(notes, "title")}, title) {
+		return false
+	}
+	if k != tools {
+		return true
+	}
+	// REST leaves some keywords out of a schema, so only the names of the arguments are compared.
+	schema := rawjson.At(ability, "input_schema")
+	arguments := argumentNames(schema)
+	if isWrapped(schema) {
+		arguments = []string{"input"}
+	}
+	return slices.Equal(argumentNames(rawjson.At(entry, "inputSchema")), arguments) &&
+		isHinted(hints, "readonly", "readOnlyHint") == isHinted(notes, "readonly", "readOnlyHint") &&
+		isHinted(hints, "destructive", "destructiveHint") == isHinted(notes, "destructive", "destructiveHint")
+}
+
+func trimmed(of jsontext.Value, name string) string {
+	return strings.TrimSpace(rawjson.String(rawjson.At(of, name)))
+}
+
+func argumentNames(schema jsontext.Value) (names []string) {
+	for _, property := range rawjson.Members(rawjson.At(schema, "properties")) {
+		names = append(names, property.Name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// isHinted follows McpAnnotationMapper::map: the first name that is not null counts, as PHP casts it.
+func isHinted(annotations jsontext.Value, names ...string) bool {
+	for _, name := range names {
+		if value := string(rawjson.At(annotations, name)); value != "" && value != "null" {
+			return !slices.Contains([]string{"false", "0", `""`, `"0"`, "[]"}, value)
+		}
+	}
+	return false
+}
