@@ -80,6 +80,12 @@ func TestAnOperatorCanTieANameAndMapAHiddenAbility(t *testing.T) {
 	open(t, g, "drafter", defaultURL).expect(t, passes, execute("lab/hidden", `{}`))
 	open(t, g, "reader", defaultURL).expect(t, enforce.CapabilityNotPermitted, execute("lab/hidden", `{}`))
 
+	// A rule makes a hidden ability's claim to a name known, however like the other it is.
+	g.Reconfigure(t, gatewaytest.Config{Site: "abilities: {twin-by/label: {requires: [read]}}\n" + servers, Agents: agents})
+	if text := s.expect(t, enforce.Unmapped, toolCall("twin-by-label", `{}`)).Text("result.content.0.text"); !strings.Contains(text, "any of several") {
+		t.Errorf("got %q", text)
+	}
+
 	// Nothing says that it only reads, or what its input means.
 	g.Reconfigure(t, gatewaytest.Config{Site: "abilities: {lab/hidden: {requires: [edit_posts]}}\n" + servers, Agents: agents})
 	held := s.expect(t, enforce.ApprovalRequired, toolCall("lab-hidden", `{"pin":"1234"}`))
