@@ -1,12 +1,10 @@
 package auditlog
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
@@ -100,23 +98,4 @@ func boundedParameters(v jsontext.Value) jsontext.Value {
 	}
 	v, _ = Redact(params, nil, maxParameters)
 	return v
-}
-
-// appendPrintable appends encoded JSON, escaping the characters that JSON allows raw
-// but a terminal obeys or a reader takes for the end of a line.
-func appendPrintable(dst, encoded []byte) []byte {
-	copied := 0
-	for i := 0; i < len(encoded); {
-		if encoded[i] <= '~' {
-			i++
-			continue
-		}
-		r, size := utf8.DecodeRune(encoded[i:])
-		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
-			dst = fmt.Appendf(append(dst, encoded[copied:i]...), `\u%04x`, r)
-			copied = i + size
-		}
-		i += size
-	}
-	return append(dst, encoded[copied:]...)
 }

@@ -53,27 +53,14 @@ func parseFileName(name string) (chain string, firstSeq uint64, ok bool) {
 	return m[1], firstSeq, err == nil
 }
 
-// sealer computes the chain's MACs. It is not safe for concurrent use.
-type sealer struct {
+// chainer computes the chain's MACs. It is not safe for concurrent use.
+type chainer struct {
 	hmac  hash.Hash
 	keyID string
 	signer
 }
 
-// signer vouches for what is kept outside a chain: a head, or how far retention has come.
-type signer struct{ key []byte }
-
-func (s signer) sign(statement string) string {
-	mac := hmac.New(sha256.New, s.key)
-	mac.Write([]byte(statement))
-	return hex.EncodeToString(mac.Sum(nil))
-}
-
-func (s signer) signed(statement, signature string) bool {
-	return hmac.Equal([]byte(s.sign(statement)), []byte(signature))
-}
-
-func newSealer(key []byte) (*sealer, error) {
+func newChainer(key []byte) (*chainer, error) {
 	if len(key) < minKeySize {
 		return nil, fmt.Errorf("the audit key has %d bytes; use at least %d random bytes", len(key), minKeySize)
 	}
@@ -83,11 +70,11 @@ func newSealer(key []byte) (*sealer, error) {
 		mac.Write([]byte(label))
 		return mac.Sum(nil)
 	}
-	return &sealer{hmac: mac, keyID: hex.EncodeToString(derive("audit key id")[:4]), signer: signer{derive("audit statements")}}, nil
+	return &chainer{hmac: mac, keyID: hex.EncodeToString(derive("audit key id")[:4]), signer: signer{derive("audit statements")}}, nil
 }
 
 // advance moves h past a record, given its line up to the MAC's tail.
-func (s *sealer) advance(h *head, covered []byte) {
+func (s *chainer) advance(h *head, covered []byte) {
 	s.hmac.Reset()
 	s.hmac.Write(h.mac[:])
 	s.hmac.Write(covered)
@@ -96,7 +83,7 @@ func (s *sealer) advance(h *head, covered []byte) {
 }
 
 // appendLink appends the fields that place the record after h.
-func (s *sealer) appendLink(dst []byte, h *head, startsFile bool) []byte {
+func (s *chainer) appendLink(dst []byte, h *head, startsFile bool) []byte {
 	dst = append(append(dst, `,"chain":"`...), h.chain...)
 	dst = strconv.AppendUint(append(dst, `","seq":`...), h.seq+1, 10)
 	if startsFile {

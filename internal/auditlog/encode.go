@@ -2,7 +2,10 @@ package auditlog
 
 import (
 	"errors"
+	"fmt"
 	"strconv"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -85,4 +88,23 @@ func (f *fields) flag(name string, set bool) {
 	if set {
 		*f = append(f.name(name), "true"...)
 	}
+}
+
+// appendPrintable appends encoded JSON, escaping the characters that JSON allows raw
+// but a terminal obeys or a reader takes for the end of a line.
+func appendPrintable(dst, encoded []byte) []byte {
+	copied := 0
+	for i := 0; i < len(encoded); {
+		if encoded[i] <= '~' {
+			i++
+			continue
+		}
+		r, size := utf8.DecodeRune(encoded[i:])
+		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			dst = fmt.Appendf(append(dst, encoded[copied:i]...), `\u%04x`, r)
+			copied = i + size
+		}
+		i += size
+	}
+	return append(dst, encoded[copied:]...)
 }

@@ -83,7 +83,7 @@ func TestAHeadCannotBeEditedToMatch(t *testing.T) {
 func TestAHeadShowsAChainThatWasRewrittenWithTheKey(t *testing.T) {
 	dir, k := t.TempDir(), new(keeper)
 	writeChain(t, dir, Options{Heads: k}, call("true"))
-	s, err := newSealer(testKey)
+	s, err := newChainer(testKey)
 	testkit.Must(t, err)
 	line := listed(t, dir, audit.Filter{})[0].Line
 	covered, h := []byte(strings.Replace(string(line[:len(line)-macTail]), "true", "false", 1)), new(head)

@@ -87,7 +87,7 @@ func Open(dir string, key []byte, opts Options) (*Log, error) {
 }
 
 func open(dir string, key []byte, opts Options, create func(string) (file, error)) (*Log, error) {
-	sealer, err := newSealer(key)
+	chainer, err := newChainer(key)
 	if err != nil {
 		return nil, err
 	}
@@ -102,10 +102,10 @@ func open(dir string, key []byte, opts Options, create func(string) (file, error
 	l := &Log{
 		opts: opts,
 		writer: &writer{
-			dir: dir, now: opts.Now, create: create, sealer: sealer, out: bufio.NewWriterSize(nil, 64<<10),
+			dir: dir, now: opts.Now, create: create, chainer: chainer, out: bufio.NewWriterSize(nil, 64<<10),
 			rotateSize: cmp.Or(opts.RotateSize, defaultRotateSize), rotateAge: cmp.Or(opts.RotateAge, defaultRotateAge),
 		},
-		heads:   startHeadQueue(opts, sealer.signer),
+		heads:   startHeadQueue(opts, chainer.signer),
 		wake:    make(chan struct{}, 1),
 		stopped: make(chan struct{}),
 		pending: new(batch),

@@ -10,16 +10,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/audit"
-	"wp-agent-gateway/internal/durable"
 	"wp-agent-gateway/internal/logfile"
-)
-
-// A mark is an empty file, named markPrefix, a time, "." and a signature. It says that
-// retention may have removed records up to that time. All of it is in the name,
-// so it appears whole or not at all, and takes no room on a full disk.
-const (
-	markPrefix = "expired.v1."
-	markTime   = "20060102T150405.000000000Z"
 )
 
 // Expiry is what [Log.Expire] removed.
@@ -30,7 +21,7 @@ type Expiry struct {
 }
 
 // Expire removes the files, of any chain in the log's directory, whose last record is
-// older than keep, and records that it did. [Verify] accepts their absence, and no other.
+// older than keep at now, and records that it did. [Verify] accepts their absence, and no other.
 func (l *Log) Expire(now time.Time, keep time.Duration) (Expiry, error) {
 	l.mu.Lock()
 	open := l.openFile
@@ -40,7 +31,7 @@ func (l *Log) Expire(now time.Time, keep time.Duration) (Expiry, error) {
 	if len(due.Files) == 0 {
 		return Expiry{}, unread
 	}
-	if err := mark(dir, l.writer.sealer.signer, due.Through); err != nil {
+	if err := mark(dir, l.writer.chainer.signer, due.Through); err != nil {
 		return Expiry{}, fmt.Errorf("marking old audit records as expired: %w", err)
 	}
 	var err error
@@ -95,60 +86,6 @@ func lastWritten(path string) (at time.Time, empty bool, err error) {
 		return info.ModTime(), true, err
 	}
 	return t.time, false, nil
-}
-
-// mark leaves a durable mark that reaches through, and removes those that it supersedes.
-func mark(dir string, s signer, through time.Time) error {
-	if through.IsZero() {
-		return nil
-	}
-	statement := markPrefix + through.UTC().Format(markTime)
-	f, err := os.OpenFile(filepath.Join(filepath.Clean(dir), statement+"."+s.sign(statement)), os.O_WRONLY|os.O_CREATE, 0o600)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(f.Close(), durable.SyncDir(dir)); err != nil {
-		return err
-	}
-	names, err := marks(dir)
-	for _, name := range names {
-		if at, ok := readMark(name, s); ok && at.Before(through) {
-			err = errors.Join(err, removeIfThere(filepath.Join(dir, name)))
-		}
-	}
-	return err
-}
-
-// expiredThrough returns the time of the latest true mark, and an error if there is a false one.
-func expiredThrough(dir string, s signer) (through time.Time, err error) {
-	names, err := marks(dir)
-	for _, name := range names {
-		if at, ok := readMark(name, s); !ok {
-			err = fmt.Errorf("%q: the mark of retention does not match its signature: it was forged, or the key is wrong", filepath.Join(dir, name))
-		} else if at.After(through) {
-			through = at
-		}
-	}
-	return through, err
-}
-
-func marks(dir string) (names []string, err error) {
-	entries, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), markPrefix) {
-			names = append(names, entry.Name())
-		}
-	}
-	return names, err
-}
-
-func readMark(name string, s signer) (through time.Time, ok bool) {
-	dot := strings.LastIndexByte(name, '.')
-	through, err := time.Parse(markTime, strings.TrimPrefix(name[:dot], markPrefix))
-	return through, err == nil && s.signed(name[:dot], name[dot+1:])
 }
 
 func removeIfThere(path string) error {

@@ -168,7 +168,7 @@ func TestVerifyRaisesNoAlarmWhileTheLogRotatesAndExpires(t *testing.T) {
 		for range 100 {
 			c.move(time.Hour)
 			err := l.Commit(call("a"))
-			if _, expireErr := l.Expire(l.opts.Now(), 3 * time.Hour); err != nil || expireErr != nil {
+			if _, expireErr := l.Expire(l.opts.Now(), 3*time.Hour); err != nil || expireErr != nil {
 				t.Error(err, expireErr)
 			}
 		}
@@ -198,7 +198,7 @@ func TestAnyHistoryVerifiesAndTheLossOfAnyKeptFileShows(t *testing.T) {
 				logs[i] = openOn(t, new(disk), dir, c.options())
 			case 1:
 				testkit.Must(t, logs[1-i].Commit()) // which closes its full file
-				_, err := logs[i].Expire(logs[i].opts.Now(), 3 * day)
+				_, err := logs[i].Expire(logs[i].opts.Now(), 3*day)
 				testkit.Must(t, errors.Join(err, logs[i].Commit()))
 			default:
 				testkit.Must(t, logs[i].Commit(call("a")))

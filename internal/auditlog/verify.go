@@ -28,7 +28,7 @@ var (
 // the first fault of each broken chain. Only by its head can it tell that a chain has lost
 // its last records, or is gone. Read the heads before the call, so that none is ahead of dir.
 func Verify(dir string, key []byte, heads ...Head) (audit.Summary, error) {
-	sealer, err := newSealer(key)
+	chainer, err := newChainer(key)
 	if err != nil {
 		return audit.Summary{}, err
 	}
@@ -36,15 +36,15 @@ func Verify(dir string, key []byte, heads ...Head) (audit.Summary, error) {
 	if err != nil {
 		return audit.Summary{}, err
 	}
-	v := &verifier{dir: dir, sealer: sealer, buffer: make([]byte, 256<<10), heads: map[string]Head{}}
+	v := &verifier{dir: dir, chainer: chainer, buffer: make([]byte, 256<<10), heads: map[string]Head{}}
 	for _, h := range heads {
-		if sealer.signed(h.statement(), h.Signature) {
+		if chainer.signed(h.statement(), h.Signature) {
 			v.heads[h.Chain] = h
 		} else {
 			v.fault(fmt.Errorf("the stored head of chain %.64q does not match its signature: it was edited, or the key is wrong", h.Chain))
 		}
 	}
-	v.summary.Expired, err = expiredThrough(dir, sealer.signer)
+	v.summary.Expired, err = expiredThrough(dir, chainer.signer)
 	v.fault(err)
 	for _, entry := range entries {
 		v.file(filepath.Join(dir, entry.Name()))
@@ -63,7 +63,7 @@ func Verify(dir string, key []byte, heads ...Head) (audit.Summary, error) {
 
 type verifier struct {
 	dir      string
-	sealer   *sealer
+	chainer  *chainer
 	heads    map[string]Head // of the chains not yet reached
 	summary  audit.Summary
 	faults   []error
@@ -92,7 +92,7 @@ func (v *verifier) fault(err error) {
 func (v *verifier) hasExpired(at time.Time) bool {
 	if at.After(v.summary.Expired) && len(v.faults) < maxFaults {
 		// Retention may be at work this moment. A forged mark has been reported already.
-		if latest, _ := expiredThrough(v.dir, v.sealer.signer); latest.After(v.summary.Expired) {
+		if latest, _ := expiredThrough(v.dir, v.chainer.signer); latest.After(v.summary.Expired) {
 			v.summary.Expired = latest
 		}
 	}
@@ -187,11 +187,11 @@ func (v *verifier) accept(line []byte, startsFile bool) bool {
 	}
 	covered, tail := line[:len(line)-macTail], line[len(line)-macTail:]
 	// The MAC ties a later record to the first, and this ties the first to the file's name.
-	if startsFile && !bytes.HasSuffix(covered, v.sealer.appendLink(nil, &v.head, true)) {
+	if startsFile && !bytes.HasSuffix(covered, v.chainer.appendLink(nil, &v.head, true)) {
 		return false
 	}
 	v.next = v.head
-	v.sealer.advance(&v.next, covered)
+	v.chainer.advance(&v.next, covered)
 	v.expected = appendMAC(v.expected[:0], &v.next)
 	if !hmac.Equal(tail, v.expected) {
 		return false
@@ -211,8 +211,8 @@ func (v *verifier) diagnose(line []byte) error {
 		return logfile.ErrNotARecord
 	case r.Chain != v.head.chain:
 		return fmt.Errorf("the record belongs to chain %.64q: it was inserted, or the file was renamed or copied", r.Chain)
-	case r.KeyID != "" && r.KeyID != v.sealer.keyID:
-		return fmt.Errorf("wrong key: the file names key %.16q and this is %q; use the secret that it was written with", r.KeyID, v.sealer.keyID)
+	case r.KeyID != "" && r.KeyID != v.chainer.keyID:
+		return fmt.Errorf("wrong key: the file names key %.16q and this is %q; use the secret that it was written with", r.KeyID, v.chainer.keyID)
 	case r.Seq > want && want == 1:
 		return fmt.Errorf("the chain begins with record %d: its start was removed, and not by retention, or records were reordered", r.Seq)
 	case r.Seq > want:

@@ -46,10 +46,10 @@ func (s *segment) check(unsynced int64) error {
 
 // writer puts batches of records on disk, each wholly or not at all. One goroutine owns it.
 type writer struct {
-	dir    string
-	now    func() time.Time
-	create func(path string) (file, error)
-	sealer *sealer
+	dir     string
+	now     func() time.Time
+	create  func(path string) (file, error)
+	chainer *chainer
 
 	rotateSize int64
 	rotateAge  time.Duration
@@ -97,8 +97,8 @@ func (w *writer) extend(records []byte) error {
 		if startsFile && next.seq > 0 {
 			w.line = fmt.Appendf(w.line, `,"prev_time":"%s"`, next.time.Format(time.RFC3339Nano))
 		}
-		w.line = w.sealer.appendLink(w.line, &next, startsFile)
-		w.sealer.advance(&next, w.line)
+		w.line = w.chainer.appendLink(w.line, &next, startsFile)
+		w.chainer.advance(&next, w.line)
 		w.line = append(appendMAC(w.line, &next), '\n')
 		if _, err := w.out.Write(w.line); err != nil {
 			return err

@@ -32,7 +32,7 @@ func (l *Locks) Lock(ctx context.Context, names ...string) (unlock func(), err e
 		}
 		taken = nil
 	}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+	for _, name := range inOrder(names) {
 		select {
 		case l.join(name).held <- struct{}{}:
 			taken = append(taken, name)
@@ -44,6 +44,8 @@ func (l *Locks) Lock(ctx context.Context, names ...string) (unlock func(), err e
 	}
 	return unlock, nil
 }
+
+func inOrder(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
 
 func (l *Locks) join(name string) *lock {
 	l.mu.Lock()

@@ -3,7 +3,6 @@ package keylock
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 )
@@ -75,7 +74,7 @@ func (s *Shared) Hold(ctx context.Context, names ...string) (*Held, error) {
 	if s.Keeper == nil {
 		return held, nil
 	}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+	for _, name := range inOrder(names) {
 		grant, err := s.await(ctx, name)
 		if err != nil {
 			held.Unlock()

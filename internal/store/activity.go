@@ -2,22 +2,9 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"time"
 )
-
-const activitySchema = `
-	CREATE TABLE activity (
-		id         TEXT PRIMARY KEY,
-		at_nanos   BIGINT NOT NULL, -- as exact as the audit log, whose pages end at a time
-		agent      TEXT NOT NULL,
-		decision   TEXT NOT NULL,
-		expires_at BIGINT NOT NULL,
-		sealed     BYTEA NOT NULL
-	);
-	CREATE INDEX activity_by_time ON activity (at_nanos);
-	CREATE INDEX activity_by_expiry ON activity (expires_at);`
 
 // Activity is a copy of an audit record, for the consoles of replicas that do not have its file.
 type Activity struct {
@@ -41,12 +28,8 @@ func (s *Store) AddActivity(ctx context.Context, copies []Activity) error {
 // them, and any others of the last one's instant. agent and decision may be "" for all.
 func (s *Store) RecentActivity(ctx context.Context, agent, decision string, since, before time.Time, limit int) ([]Activity, error) {
 	const matching = ` FROM activity WHERE at_nanos < $2 AND ($3 = '' OR agent = $3) AND ($4 = '' OR decision = $4) AND at_nanos >= `
-	var all []Activity
-	err := eachRow(ctx, s.db, func(rows *sql.Rows) error {
-		var a Activity
-		err := rows.Scan(&a.ID, &a.Sealed)
-		all = append(all, a)
-		return err
+	all, err := collect(ctx, s.db, func(a *Activity) []any {
+		return []any{&a.ID, &a.Sealed}
 	}, `SELECT id, sealed`+matching+`COALESCE((SELECT at_nanos`+matching+`$1 ORDER BY at_nanos DESC LIMIT 1 OFFSET $5), $1) ORDER BY at_nanos DESC`,
 		since.UnixNano(), before.UnixNano(), agent, decision, limit-1)
 	if err != nil {

@@ -22,10 +22,6 @@ type Approval struct {
 // SmallApproval is the size in bytes up to which an approval that never ran is kept whole.
 const SmallApproval = 64 << 10
 
-const deedSchema = `
-	ALTER TABLE approvals ADD COLUMN deed TEXT NOT NULL DEFAULT ''; -- '' for a batch of several calls
-	CREATE INDEX rejections_by_deed ON approvals (agent, deed, decided_at) WHERE status = 'rejected';`
-
 const approvalColumns = `id, agent, fingerprint, status, decided_by, created_at, expires_at, decided_at, running_until, heading`
 
 // AddApproval stores a pending approval if admit, which sees the number and the
@@ -114,14 +110,8 @@ func (s *Store) RecentApprovals(ctx context.Context, limit int) ([]Approval, err
 }
 
 func (s *Store) approvals(ctx context.Context, clauses string, args ...any) ([]Approval, error) {
-	var all []Approval
-	err := eachRow(ctx, s.db, func(rows *sql.Rows) error {
-		var a Approval
-		var created, expires, decided, running int64
-		err := rows.Scan(&a.ID, &a.Agent, &a.Fingerprint, &a.Status, &a.DecidedBy, &created, &expires, &decided, &running, &a.Heading)
-		a.CreatedAt, a.ExpiresAt, a.DecidedAt, a.RunningUntil = fromMillis(created), fromMillis(expires), orZero(decided), orZero(running)
-		all = append(all, a)
-		return err
+	all, err := collect(ctx, s.db, func(a *Approval) []any {
+		return []any{&a.ID, &a.Agent, &a.Fingerprint, &a.Status, &a.DecidedBy, millis{&a.CreatedAt}, millis{&a.ExpiresAt}, millis{&a.DecidedAt}, millis{&a.RunningUntil}, &a.Heading}
 	}, `SELECT `+approvalColumns+` FROM approvals `+clauses, args...)
 	if err != nil {
 		return nil, fmt.Errorf("read approvals: %w", err)
@@ -143,21 +133,4 @@ func (s *Store) ReplaceHeldCall(ctx context.Context, id string, sealed []byte) e
 // ApprovalOutcome returns an approval's sealed outcome, which is nil until it has one.
 func (s *Store) ApprovalOutcome(ctx context.Context, id string) (sealed []byte, err error) {
 	return s.blob(ctx, `SELECT outcome FROM approvals WHERE id = $1`, id)
-}
-
-// AddHeldChunk stores a piece of a held upload, ahead of its approval.
-func (s *Store) AddHeldChunk(ctx context.Context, approval string, file, chunk int, now time.Time, sealed []byte) error {
-	_, err := s.exec(ctx, `INSERT INTO held_chunks (approval, file, chunk, created_at, sealed) VALUES ($1, $2, $3, $4, $5)`, approval, file, chunk, now.UnixMilli(), sealed)
-	return err
-}
-
-// HeldChunk returns a piece of a held upload.
-func (s *Store) HeldChunk(ctx context.Context, approval string, file, chunk int) (sealed []byte, err error) {
-	return s.blob(ctx, `SELECT sealed FROM held_chunks WHERE approval = $1 AND file = $2 AND chunk = $3`, approval, file, chunk)
-}
-
-// DeleteHeldChunks removes an approval's uploads.
-func (s *Store) DeleteHeldChunks(ctx context.Context, approval string) error {
-	_, err := s.exec(ctx, `DELETE FROM held_chunks WHERE approval = $1`, approval)
-	return err
 }

@@ -2,17 +2,9 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"time"
 )
-
-const certificatesSchema = `
-	CREATE TABLE certificate_files (
-		path        TEXT PRIMARY KEY,
-		sealed      BYTEA NOT NULL,
-		modified_at BIGINT NOT NULL
-	);`
 
 // CertificateFile is something that the ACME client keeps: a certificate, a key, an account or a challenge.
 type CertificateFile struct {
@@ -34,16 +26,8 @@ const atOrUnder = `path = $1 OR substr(path, 1, length($1) + 1) = $1 || '/'`
 
 // CertificateFiles returns the file at path and those under it.
 func (s *Store) CertificateFiles(ctx context.Context, path string) ([]CertificateFile, error) {
-	var files []CertificateFile
-	err := eachRow(ctx, s.db, func(rows *sql.Rows) error {
-		var file CertificateFile
-		var modifiedAt int64
-		if err := rows.Scan(&file.Path, &file.Sealed, &modifiedAt); err != nil {
-			return err
-		}
-		file.ModifiedAt = fromMillis(modifiedAt)
-		files = append(files, file)
-		return nil
+	files, err := collect(ctx, s.db, func(file *CertificateFile) []any {
+		return []any{&file.Path, &file.Sealed, millis{&file.ModifiedAt}}
 	}, `SELECT path, sealed, modified_at FROM certificate_files WHERE `+atOrUnder, path)
 	if err != nil {
 		return nil, fmt.Errorf("read the certificates: %w", err)

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"time"
 )
@@ -47,14 +46,8 @@ func (s *Store) Changes(ctx context.Context, agent, from, before string, now tim
 	if agent != "" {
 		query, args = query+` AND agent = $5`, append(args, agent)
 	}
-	var all []Change
-	err := eachRow(ctx, s.db, func(rows *sql.Rows) error {
-		var c Change
-		var expires, undone int64
-		err := rows.Scan(&c.ID, &c.Agent, &c.UndoneBy, &expires, &undone, &c.Heading)
-		c.ExpiresAt, c.UndoneAt = fromMillis(expires), orZero(undone)
-		all = append(all, c)
-		return err
+	all, err := collect(ctx, s.db, func(c *Change) []any {
+		return []any{&c.ID, &c.Agent, &c.UndoneBy, millis{&c.ExpiresAt}, millis{&c.UndoneAt}, &c.Heading}
 	}, query+` ORDER BY id DESC LIMIT $4`, args...)
 	if err != nil {
 		return nil, fmt.Errorf("read changes: %w", err)

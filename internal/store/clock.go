@@ -6,13 +6,6 @@ import (
 	"time"
 )
 
-const clockSchema = `
-	CREATE TABLE clock (
-		singleton  INTEGER PRIMARY KEY CHECK (singleton = 1),
-		trusted_at BIGINT NOT NULL,
-		doubts     INTEGER NOT NULL -- readings since then, all of them too far ahead
-	);`
-
 const (
 	// longestLeap is how far the clock is believed to go between two readings.
 	longestLeap = time.Hour
@@ -34,11 +27,11 @@ func (s *Store) NoteTime(ctx context.Context, now time.Time) error {
 
 // TrustedTime is the time to delete by: now, unless that leaps ahead of the last trusted reading.
 func (s *Store) TrustedTime(ctx context.Context, now time.Time) (time.Time, error) {
-	var last int64
-	if err := s.db.QueryRowContext(ctx, `SELECT COALESCE(MAX(trusted_at), $1) FROM clock`, now.UnixMilli()).Scan(&last); err != nil {
+	var last time.Time
+	if err := s.db.QueryRowContext(ctx, `SELECT COALESCE(MAX(trusted_at), $1) FROM clock`, now.UnixMilli()).Scan(millis{&last}); err != nil {
 		return time.Time{}, fmt.Errorf("read the last trusted time: %w", err)
 	}
-	if latest := fromMillis(last).Add(longestLeap); now.After(latest) {
+	if latest := last.Add(longestLeap); now.After(latest) {
 		return latest, nil
 	}
 	return now, nil

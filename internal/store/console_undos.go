@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"time"
 )
 
@@ -38,14 +37,8 @@ func (s *Store) RenewConsoleUndo(ctx context.Context, id string, done int, now t
 
 // ConsoleUndo returns the unexpired undo with that id, or nil.
 func (s *Store) ConsoleUndo(ctx context.Context, id string, now time.Time) (*ConsoleUndo, error) {
-	var all []ConsoleUndo
-	err := eachRow(ctx, s.db, func(rows *sql.Rows) error {
-		u := ConsoleUndo{ID: id}
-		var alive int64
-		err := rows.Scan(&u.Stage, &u.Done, &alive, &u.Sealed)
-		u.AliveAt = fromMillis(alive)
-		all = append(all, u)
-		return err
-	}, `SELECT stage, done, alive_at, sealed FROM console_undos WHERE id = $1 AND expires_at > $2`, id, now.UnixMilli())
+	all, err := collect(ctx, s.db, func(u *ConsoleUndo) []any {
+		return []any{&u.ID, &u.Stage, &u.Done, millis{&u.AliveAt}, &u.Sealed}
+	}, `SELECT id, stage, done, alive_at, sealed FROM console_undos WHERE id = $1 AND expires_at > $2`, id, now.UnixMilli())
 	return first(all, err)
 }

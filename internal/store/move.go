@@ -66,14 +66,10 @@ func (s *Store) MoveTo(ctx context.Context, target *Store) (rows int, err error)
 	return rows, nil
 }
 
-func tablesOf(ctx context.Context, sqlite querier) (tables []string, err error) {
-	err = eachRow(ctx, sqlite, func(rows *sql.Rows) error {
-		var name string
-		err := rows.Scan(&name)
-		tables = append(tables, name)
-		return err
+func tablesOf(ctx context.Context, sqlite querier) ([]string, error) {
+	return collect(ctx, sqlite, func(name *string) []any {
+		return []any{name}
 	}, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY rowid`)
-	return tables, err
 }
 
 func makeRoom(ctx context.Context, tx *sql.Tx, table string) error {

@@ -9,25 +9,6 @@ import (
 	"time"
 )
 
-const outboxSchema = `
-	CREATE TABLE outbox (
-		webhook    TEXT NOT NULL, -- '' until the message is addressed
-		id         TEXT NOT NULL, -- ids sort by time
-		kind       TEXT NOT NULL,
-		created_at BIGINT NOT NULL,
-		due_at     BIGINT NOT NULL,
-		failures   INTEGER NOT NULL,
-		sealed     BYTEA NOT NULL,
-		PRIMARY KEY (webhook, id)
-	);
-	CREATE INDEX outbox_by_due ON outbox (webhook, due_at);
-	CREATE INDEX outbox_by_age ON outbox (created_at);
-	CREATE TABLE outbox_leases (
-		webhook TEXT PRIMARY KEY,
-		holder  TEXT NOT NULL,
-		free_at BIGINT NOT NULL -- when the lease, or a pause after it, ends
-	);`
-
 // Unaddressed is the webhook of a message from a process that knows no webhooks.
 const Unaddressed = ""
 
@@ -220,14 +201,8 @@ func (s *Store) outboxHas(ctx context.Context, condition string, args ...any) (f
 
 const messageColumns = `webhook, id, kind, created_at, due_at, failures, sealed`
 
-func readMessages(ctx context.Context, q querier, query string, args ...any) (messages []Message, err error) {
-	err = eachRow(ctx, q, func(rows *sql.Rows) error {
-		var m Message
-		var createdAt, dueAt int64
-		err := rows.Scan(&m.Webhook, &m.ID, &m.Kind, &createdAt, &dueAt, &m.Failures, &m.Sealed)
-		m.CreatedAt, m.DueAt = fromMillis(createdAt), fromMillis(dueAt)
-		messages = append(messages, m)
-		return err
+func readMessages(ctx context.Context, q querier, query string, args ...any) ([]Message, error) {
+	return collect(ctx, q, func(m *Message) []any {
+		return []any{&m.Webhook, &m.ID, &m.Kind, millis{&m.CreatedAt}, millis{&m.DueAt}, &m.Failures, &m.Sealed}
 	}, query, args...)
-	return messages, err
 }

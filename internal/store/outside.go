@@ -9,18 +9,6 @@ import (
 	"wp-agent-gateway/internal/tokens"
 )
 
-// No table here grows with the tokens that an outside issuer makes: a row comes
-// from the configuration or from an operator's command.
-const outsideSchema = `
-	CREATE TABLE outside_agents (
-		agent         TEXT PRIMARY KEY,
-		revoked_until BIGINT NOT NULL -- 0 until its tokens are revoked
-	);
-	CREATE TABLE outside_revocations (
-		id         TEXT PRIMARY KEY,
-		revoked_at BIGINT NOT NULL
-	);`
-
 // AddOutsideAgents notes that outside tokens can act as the agents, so that RevokeAgentTokens covers those too.
 func (s *Store) AddOutsideAgents(ctx context.Context, agents []string) error {
 	for _, agent := range agents {
@@ -51,7 +39,7 @@ func (s *Store) OutsideRevocations(ctx context.Context) (tokens.OutsideRevocatio
 		var until sql.NullInt64
 		err := rows.Scan(&name, &until)
 		if until.Valid {
-			revoked.Agents[name] = orZero(until.Int64)
+			revoked.Agents[name] = fromMillis(until.Int64)
 		} else {
 			revoked.IDs[name] = true
 		}

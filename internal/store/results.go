@@ -19,15 +19,13 @@ type Result struct {
 // Result returns the unexpired result with that id, or nil.
 func (s *Store) Result(ctx context.Context, id string, now time.Time) (*Result, error) {
 	result := &Result{ID: id}
-	var expiresAt int64
 	err := s.db.QueryRowContext(ctx, `SELECT fingerprint, sealed, expires_at FROM results WHERE id = $1 AND expires_at > $2`, id, now.UnixMilli()).
-		Scan(&result.Fingerprint, &result.Sealed, &expiresAt)
+		Scan(&result.Fingerprint, &result.Sealed, millis{&result.ExpiresAt})
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("read an earlier result: %w", err)
 	}
-	result.ExpiresAt = fromMillis(expiresAt)
 	return result, nil
 }
 

@@ -3,108 +3,22 @@ package store
 import (
 	"context"
 	"database/sql"
+	"embed"
 	"fmt"
 )
 
-// migrations lists the schema's history: version n is the first n entries.
-// Add to the end, and never edit an entry that has been released.
-func migrations() []string {
-	return []string{`
-		CREATE TABLE installation (
-			singleton INTEGER PRIMARY KEY CHECK (singleton = 1),
-			id        TEXT NOT NULL
-		);
-		CREATE TABLE signing_keys (
-			id         TEXT PRIMARY KEY,
-			sealed     BYTEA NOT NULL,
-			created_at BIGINT NOT NULL
-		);
-		CREATE TABLE tokens (
-			id          TEXT PRIMARY KEY,
-			agent       TEXT NOT NULL,
-			label       TEXT NOT NULL,
-			narrowed_to TEXT, -- a JSON array of capabilities; NULL when not narrowed
-			issued_at   BIGINT NOT NULL,
-			expires_at  BIGINT NOT NULL,
-			revoked_at  BIGINT
-		);
-		CREATE INDEX tokens_by_expiry ON tokens (expires_at);
-		CREATE TABLE revisions (
-			subject  TEXT PRIMARY KEY,
-			revision TEXT NOT NULL
-		);
-		INSERT INTO revisions (subject, revision) VALUES ('tokens', '');
-		CREATE TABLE results (
-			id          TEXT PRIMARY KEY,
-			fingerprint TEXT NOT NULL,
-			sealed      BYTEA NOT NULL,
-			expires_at  BIGINT NOT NULL
-		);
-		CREATE INDEX results_by_expiry ON results (expires_at);`, `
-		CREATE TABLE suspensions (
-			agent        TEXT PRIMARY KEY,
-			suspended_by TEXT NOT NULL,
-			reason       TEXT NOT NULL,
-			suspended_at BIGINT NOT NULL
-		);
-		CREATE TABLE spends (
-			id         TEXT NOT NULL,
-			agent      TEXT NOT NULL,
-			capability TEXT NOT NULL, -- '' for the budget of all writes
-			spent_at   BIGINT NOT NULL,
-			expires_at BIGINT NOT NULL,
-			PRIMARY KEY (id, capability)
-		);
-		CREATE INDEX spends_by_budget ON spends (agent, capability, spent_at);
-		CREATE TABLE approvals (
-			id            TEXT PRIMARY KEY,
-			agent         TEXT NOT NULL,
-			fingerprint   TEXT NOT NULL,
-			status        TEXT NOT NULL,
-			created_at    BIGINT NOT NULL,
-			expires_at    BIGINT NOT NULL,
-			decided_at    BIGINT NOT NULL, -- 0 while pending
-			decided_by    TEXT NOT NULL,
-			running_until BIGINT NOT NULL, -- renewed while the call runs
-			forget_at     BIGINT NOT NULL,
-			size          BIGINT NOT NULL,
-			heading       BYTEA NOT NULL,
-			held          BYTEA NOT NULL,
-			outcome       BYTEA
-		);
-		CREATE INDEX approvals_by_call ON approvals (agent, fingerprint, created_at);
-		CREATE INDEX approvals_by_status ON approvals (status, created_at);
-		CREATE INDEX approvals_by_time ON approvals (created_at);
-		CREATE TABLE held_chunks (
-			approval   TEXT NOT NULL,
-			file       INTEGER NOT NULL,
-			chunk      INTEGER NOT NULL,
-			created_at BIGINT NOT NULL,
-			sealed     BYTEA NOT NULL,
-			PRIMARY KEY (approval, file, chunk)
-		);
-		CREATE TABLE changes (
-			id         TEXT PRIMARY KEY, -- ids sort by time
-			agent      TEXT NOT NULL,
-			expires_at BIGINT NOT NULL,
-			undone_at  BIGINT NOT NULL, -- 0 until it is undone
-			undone_by  TEXT NOT NULL,
-			heading    BYTEA NOT NULL,
-			snapshots  BYTEA NOT NULL
-		);
-		CREATE INDEX changes_by_agent ON changes (agent, id);
-		CREATE INDEX changes_by_expiry ON changes (expires_at);`,
-		outboxSchema,
-		consoleSchema,
-		outsideSchema,
-		certificatesSchema,
-		rotationSchema,
-		activitySchema,
-		chainsSchema,
-		uncountedSchema,
-		deedSchema,
-		clockSchema,
+//go:embed migrations/*.sql
+var migrationFiles embed.FS
+
+// migrations lists the schema's history: version n is the first n files.
+// Add one at the end, and never edit one that has been released.
+func migrations() (steps []string) {
+	files, _ := migrationFiles.ReadDir("migrations") // What is embedded can be read.
+	for _, file := range files {
+		step, _ := migrationFiles.ReadFile("migrations/" + file.Name())
+		steps = append(steps, string(step))
 	}
+	return steps
 }
 
 // migrate applies the missing steps, all or none.

@@ -11,11 +11,6 @@ import (
 	"wp-agent-gateway/internal/tokens"
 )
 
-const rotationSchema = `
-	ALTER TABLE signing_keys ADD COLUMN retired_at BIGINT NOT NULL DEFAULT 0; -- 0 for the one that signs
-	ALTER TABLE tokens ADD COLUMN key_id TEXT NOT NULL DEFAULT '';
-	UPDATE tokens SET key_id = COALESCE((SELECT MAX(id) FROM signing_keys), '');`
-
 // ErrUnknownKey means that no signing key has the given id.
 var ErrUnknownKey = errors.New("no signing key has that id")
 
@@ -30,14 +25,8 @@ type SigningKey struct {
 
 // SigningKeys returns the retired keys, oldest first, and then the one that signs.
 func (s *Store) SigningKeys(ctx context.Context) ([]SigningKey, error) {
-	var keys []SigningKey
-	err := eachRow(ctx, s.polls, func(rows *sql.Rows) error {
-		var key SigningKey
-		var createdAt, retiredAt int64
-		err := rows.Scan(&key.ID, &key.Sealed, &createdAt, &retiredAt)
-		key.CreatedAt, key.RetiredAt = fromMillis(createdAt), orZero(retiredAt)
-		keys = append(keys, key)
-		return err
+	keys, err := collect(ctx, s.polls, func(key *SigningKey) []any {
+		return []any{&key.ID, &key.Sealed, millis{&key.CreatedAt}, millis{&key.RetiredAt}}
 	}, `SELECT id, sealed, created_at, retired_at FROM signing_keys ORDER BY retired_at = 0, created_at, id`)
 	if err != nil {
 		return nil, fmt.Errorf("read the signing keys: %w", err)

@@ -40,13 +40,12 @@ func (s *Store) Spent(ctx context.Context, agent string) Spent { return spentIn(
 func spentIn(ctx context.Context, q querier, agent string) Spent {
 	return func(capability string, since time.Time, nth int) (count int, at time.Time, err error) {
 		const window = ` FROM spends WHERE agent = $1 AND capability = $2 AND spent_at > $3`
-		var millis int64
 		err = q.QueryRowContext(ctx, `SELECT (SELECT COUNT(*)`+window+`), COALESCE((SELECT spent_at`+window+` ORDER BY spent_at DESC LIMIT 1 OFFSET $4), 0)`,
-			agent, capability, since.UnixMilli(), nth-1).Scan(&count, &millis)
+			agent, capability, since.UnixMilli(), nth-1).Scan(&count, millis{&at})
 		if err != nil {
 			return 0, time.Time{}, fmt.Errorf("read a budget: %w", err)
 		}
-		return count, fromMillis(millis), nil
+		return count, at, nil
 	}
 }
 

@@ -101,29 +101,6 @@ func (s *Store) writeOn(ctx context.Context, db *sql.DB, change func(*sql.Tx) er
 	return tx.Commit()
 }
 
-// querier is a database or a transaction.
-type querier interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
-}
-
-// eachRow runs a query and calls scan for every row.
-func eachRow(ctx context.Context, q querier, scan func(*sql.Rows) error, query string, args ...any) error {
-	rows, err := q.QueryContext(ctx, query, args...)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = rows.Close() }() // rows.Err has the failure, if any
-	for rows.Next() {
-		if err := scan(rows); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
-}
-
-func fromMillis(ms int64) time.Time { return time.UnixMilli(ms).UTC() }
-
 // exec runs one statement, and reports whether it touched a row.
 func (s *Store) exec(ctx context.Context, statement string, args ...any) (touched bool, err error) {
 	var result sql.Result
@@ -140,33 +117,4 @@ func (s *Store) exec(ctx context.Context, statement string, args ...any) (touche
 	}
 	rows, err := result.RowsAffected()
 	return rows > 0, err
-}
-
-func (s *Store) blob(ctx context.Context, query string, args ...any) (value []byte, err error) {
-	if err := s.db.QueryRowContext(ctx, query, args...).Scan(&value); err != nil {
-		return nil, fmt.Errorf("read from the database: %w", err)
-	}
-	return value, nil
-}
-
-func first[T any](rows []T, err error) (*T, error) {
-	if len(rows) == 0 {
-		return nil, err
-	}
-	return &rows[0], err
-}
-
-// toMillis and orZero store the zero time as 0.
-func toMillis(t time.Time) int64 {
-	if t.IsZero() {
-		return 0
-	}
-	return t.UnixMilli()
-}
-
-func orZero(ms int64) time.Time {
-	if ms == 0 {
-		return time.Time{}
-	}
-	return fromMillis(ms)
 }

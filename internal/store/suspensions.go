@@ -29,9 +29,7 @@ func (s *Store) Suspensions(ctx context.Context) (map[string]Suspension, error) 
 	all := map[string]Suspension{}
 	err := eachRow(ctx, s.polls, func(rows *sql.Rows) error {
 		var suspension Suspension
-		var at int64
-		err := rows.Scan(&suspension.Agent, &suspension.By, &suspension.Reason, &at)
-		suspension.At = fromMillis(at)
+		err := rows.Scan(&suspension.Agent, &suspension.By, &suspension.Reason, millis{&suspension.At})
 		all[suspension.Agent] = suspension
 		return err
 	}, `SELECT agent, suspended_by, reason, suspended_at FROM suspensions`)

@@ -41,29 +41,29 @@ func (s *Store) AddToken(ctx context.Context, token authn.Token) error {
 
 // Token returns one token, or tokens.ErrUnknownToken.
 func (s *Store) Token(ctx context.Context, id string) (authn.Token, error) {
-	tokens, err := queryTokens(ctx, s.db, `SELECT `+tokenColumns+` FROM tokens WHERE id = $1`, id)
+	found, err := queryTokens(ctx, s.db, `SELECT `+tokenColumns+` FROM tokens WHERE id = $1`, id)
 	if err != nil {
 		return authn.Token{}, fmt.Errorf("read the token: %w", err)
 	}
-	return soleToken(tokens)
+	return soleToken(found)
 }
 
 // Tokens returns every token, oldest first.
 func (s *Store) Tokens(ctx context.Context) ([]authn.Token, error) {
-	tokens, err := queryTokens(ctx, s.db, `SELECT `+tokenColumns+` FROM tokens`)
+	found, err := queryTokens(ctx, s.db, `SELECT `+tokenColumns+` FROM tokens`)
 	if err != nil {
 		return nil, fmt.Errorf("list tokens: %w", err)
 	}
-	return tokens, nil
+	return found, nil
 }
 
 // RevokeToken revokes one token, keeping the time of an earlier revocation.
 func (s *Store) RevokeToken(ctx context.Context, id string, at time.Time) (authn.Token, error) {
-	tokens, err := s.revoke(ctx, at, id, `UPDATE tokens SET revoked_at = COALESCE(revoked_at, $1) WHERE id = $2`)
+	found, err := s.revoke(ctx, at, id, `UPDATE tokens SET revoked_at = COALESCE(revoked_at, $1) WHERE id = $2`)
 	if err != nil {
 		return authn.Token{}, err
 	}
-	return soleToken(tokens)
+	return soleToken(found)
 }
 
 // RevokeAgentTokens revokes an agent's tokens, outside ones too, and returns those of its own that were not revoked before.
@@ -74,20 +74,20 @@ func (s *Store) RevokeAgentTokens(ctx context.Context, agent string, at time.Tim
 
 // revoke runs the updates as one, and returns the tokens that the first has changed.
 func (s *Store) revoke(ctx context.Context, at time.Time, match, update string, others ...string) ([]authn.Token, error) {
-	var tokens []authn.Token
+	var found []authn.Token
 	err := s.revise(ctx, func(tx *sql.Tx) (err error) {
 		for _, other := range others {
 			if _, err := tx.ExecContext(ctx, other, at.UnixMilli(), match); err != nil {
 				return err
 			}
 		}
-		tokens, err = queryTokens(ctx, tx, update+` RETURNING `+tokenColumns, at.UnixMilli(), match)
+		found, err = queryTokens(ctx, tx, update+` RETURNING `+tokenColumns, at.UnixMilli(), match)
 		return err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("record the revocation: %w", err)
 	}
-	return tokens, nil
+	return found, nil
 }
 
 // Revocations says, for the id of every token that expires after now, whether it is revoked.
@@ -110,34 +110,27 @@ func (s *Store) Revocations(ctx context.Context, now time.Time) (map[string]bool
 
 // queryTokens returns a query's tokens oldest first. It sorts them itself because RETURNING takes no ORDER BY.
 func queryTokens(ctx context.Context, q querier, query string, args ...any) ([]authn.Token, error) {
-	var tokens []authn.Token
+	var found []authn.Token
 	err := eachRow(ctx, q, func(rows *sql.Rows) error {
 		token, err := scanToken(rows)
-		tokens = append(tokens, token)
+		found = append(found, token)
 		return err
 	}, query, args...)
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(tokens, func(a, b authn.Token) int {
+	slices.SortFunc(found, func(a, b authn.Token) int {
 		return cmp.Or(a.IssuedAt.Compare(b.IssuedAt), cmp.Compare(a.ID, b.ID))
 	})
-	return tokens, nil
+	return found, nil
 }
 
 func scanToken(rows *sql.Rows) (authn.Token, error) {
-	var (
-		token               authn.Token
-		narrowedTo          sql.NullString
-		issuedAt, expiresAt int64
-		revokedAt           sql.NullInt64
-	)
-	if err := rows.Scan(&token.ID, &token.Agent, &token.Label, &narrowedTo, &issuedAt, &expiresAt, &revokedAt, &token.KeyID); err != nil {
+	var token authn.Token
+	var narrowedTo sql.NullString
+	err := rows.Scan(&token.ID, &token.Agent, &token.Label, &narrowedTo, millis{&token.IssuedAt}, millis{&token.ExpiresAt}, millis{&token.RevokedAt}, &token.KeyID)
+	if err != nil {
 		return authn.Token{}, err
-	}
-	token.IssuedAt, token.ExpiresAt = fromMillis(issuedAt), fromMillis(expiresAt)
-	if revokedAt.Valid {
-		token.RevokedAt = fromMillis(revokedAt.Int64)
 	}
 	if narrowedTo.Valid {
 		if err := json.Unmarshal([]byte(narrowedTo.String), &token.Only); err != nil {
@@ -152,4 +145,22 @@ func soleToken(found []authn.Token) (authn.Token, error) {
 		return authn.Token{}, tokens.ErrUnknownToken
 	}
 	return found[0], nil
+}
+
+// FirstExpiries gives each agent's first expiry after since, among its unrevoked
+// tokens that were issued for longer than lifetime.
+func (s *Store) FirstExpiries(ctx context.Context, since time.Time, lifetime time.Duration) (map[string]time.Time, error) {
+	expiries := map[string]time.Time{}
+	err := eachRow(ctx, s.db, func(rows *sql.Rows) error {
+		var agent string
+		var at time.Time
+		err := rows.Scan(&agent, millis{&at})
+		expiries[agent] = at
+		return err
+	}, `SELECT agent, MIN(expires_at) FROM tokens WHERE revoked_at IS NULL AND expires_at > $1 AND expires_at - issued_at > $2 GROUP BY agent`,
+		since.UnixMilli(), lifetime.Milliseconds())
+	if err != nil {
+		return nil, fmt.Errorf("read tokens' expiry: %w", err)
+	}
+	return expiries, nil
 }

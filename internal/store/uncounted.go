@@ -6,13 +6,6 @@ import (
 	"fmt"
 )
 
-const uncountedSchema = `
-	CREATE TABLE uncounted_writes (
-		site      TEXT NOT NULL,
-		agent     TEXT NOT NULL,
-		publishes BIGINT NOT NULL -- 1 or 0
-	);`
-
 // UncountedWrite is a write made by a command, whose own metrics nobody scrapes.
 type UncountedWrite struct {
 	Site, Agent string
@@ -32,12 +25,10 @@ func (s *Store) AddUncountedWrite(ctx context.Context, w UncountedWrite) error {
 // TakeUncountedWrites gives each write to one caller only.
 func (s *Store) TakeUncountedWrites(ctx context.Context) (writes []UncountedWrite, err error) {
 	err = s.write(ctx, func(tx *sql.Tx) error {
-		return eachRow(ctx, tx, func(rows *sql.Rows) error {
-			var w UncountedWrite
-			err := rows.Scan(&w.Site, &w.Agent, &w.Publishes)
-			writes = append(writes, w)
-			return err
+		writes, err = collect(ctx, tx, func(w *UncountedWrite) []any {
+			return []any{&w.Site, &w.Agent, &w.Publishes}
 		}, `DELETE FROM uncounted_writes RETURNING site, agent, publishes = 1`)
+		return err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("take uncounted writes: %w", err)

@@ -9,17 +9,6 @@ import (
 	"wp-agent-gateway/internal/auditlog"
 )
 
-const chainsSchema = `
-	CREATE TABLE audit_heads (
-		chain       TEXT PRIMARY KEY,
-		directory   TEXT NOT NULL, -- the text of its file audit-id
-		seq         BIGINT NOT NULL,
-		mac         TEXT NOT NULL,
-		recorded_at BIGINT NOT NULL,
-		signature   TEXT NOT NULL
-	);
-	CREATE INDEX audit_heads_by_time ON audit_heads (recorded_at);`
-
 // mostHeads bounds the table, to which every command that records anything adds a row.
 const mostHeads = 10_000
 
@@ -42,14 +31,9 @@ func (s *Store) KeepHead(ctx context.Context, h auditlog.Head) error {
 }
 
 // Heads returns the head of every chain, of every replica.
-func (s *Store) Heads(ctx context.Context) (heads []auditlog.Head, err error) {
-	err = eachRow(ctx, s.db, func(rows *sql.Rows) error {
-		var h auditlog.Head
-		var at int64
-		err := rows.Scan(&h.Chain, &h.Directory, &h.Seq, &h.MAC, &at, &h.Signature)
-		h.Time = fromMillis(at)
-		heads = append(heads, h)
-		return err
+func (s *Store) Heads(ctx context.Context) ([]auditlog.Head, error) {
+	heads, err := collect(ctx, s.db, func(h *auditlog.Head) []any {
+		return []any{&h.Chain, &h.Directory, &h.Seq, &h.MAC, millis{&h.Time}, &h.Signature}
 	}, `SELECT chain, directory, seq, mac, recorded_at, signature FROM audit_heads ORDER BY chain`)
 	if err != nil {
 		return nil, fmt.Errorf("read the audit log's heads: %w", err)
