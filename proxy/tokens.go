@@ -29,7 +29,7 @@ func (g *Gateway) RevokeToken(ctx context.Context, by, id string) error {
 	if err != nil {
 		return err
 	}
-	record := operator.TokenRecord("token.revoke", token)
+	record := operator.TokenRecord(operator.RevokeAction, token)
 	record.Operator = by
 	if err := g.desk.Commit(record, ""); err != nil {
 		return fmt.Errorf("the revocation is in force, but %w", err)

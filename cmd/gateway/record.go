@@ -10,6 +10,7 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/auditlog"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/state"
 )
 
@@ -25,10 +26,7 @@ func recordAction(s *state.State, records ...audit.Record) error {
 	}
 	who := operatorName()
 	for i := range records {
-		records[i].Door, records[i].Operator = audit.Operator, who
-		if records[i].Decision == "" {
-			records[i].Decision = audit.Allow
-		}
+		records[i] = operator.TakenBy(who, records[i])
 	}
 	if err := log.Commit(records...); err != nil {
 		_ = log.Close() // it would only repeat the cause

@@ -1,21 +1,13 @@
 package main
 
 import (
-	"context"
 	"errors"
-	"fmt"
-	"maps"
-	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/issuer"
 	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/state"
-	"wp-agent-gateway/internal/text"
 )
 
 func restoreCommand(a *app) *cobra.Command {
@@ -45,8 +37,11 @@ you have brought back yourself, as with pg_restore.`,
 		if err != nil {
 			return err
 		}
-		r := &restoration{agents: slices.Sorted(maps.Keys(cfg.Agents)), outsideAgents: issuer.Agents(cfg.Issuers), keepTokens: *keepTokens}
-		makeSafe := func(desk *operator.Desk) error { return r.makeSafe(ctx, desk) }
+		var restored operator.Restored
+		makeSafe := func(desk *operator.Desk) (err error) {
+			restored, err = desk.MakeSafe(ctx, operatorName(), cfg, *keepTokens)
+			return err
+		}
 		switch {
 		case *inPlace:
 			err = a.atDesk(ctx, makeSafe)
@@ -58,7 +53,7 @@ you have brought back yourself, as with pg_restore.`,
 		if err != nil {
 			return err
 		}
-		printf(cmd, "Restored. %s", r)
+		printf(cmd, "Restored. %s", restored)
 		if *keepTokens {
 			notef(cmd, `warning: tokens that were revoked after the backup work again; "gateway audit list" shows each token.revoke`)
 		}
@@ -66,65 +61,4 @@ you have brought back yourself, as with pg_restore.`,
 		return nil
 	}
 	return cmd
-}
-
-// restoration takes back all that an old database permits and a newer one may have forbidden.
-type restoration struct {
-	agents, outsideAgents []string
-	keepTokens            bool
-	revoked, voided       int
-}
-
-func (r *restoration) String() string {
-	return fmt.Sprintf("Revoked %s, suspended %s and voided %s.", text.Count(r.revoked, "token"), text.Count(len(r.agents), "agent"), text.Count(r.voided, "approval"))
-}
-
-func (r *restoration) makeSafe(ctx context.Context, desk *operator.Desk) error {
-	for _, agent := range r.agents {
-		if _, err := desk.Suspend(ctx, operatorName(), agent, "the state was restored from a backup"); err != nil {
-			return err
-		}
-	}
-	if !r.keepTokens {
-		if err := r.revokeAll(ctx, desk); err != nil {
-			return err
-		}
-	}
-	pending, err := desk.Approvals.Pending(ctx)
-	if err != nil {
-		return err
-	}
-	for _, held := range pending {
-		if err := desk.Void(ctx, held, "The gateway was restored from a backup, and this call may have run since. Look before you ask again."); err != nil {
-			return err
-		}
-		r.voided++
-	}
-	if err := desk.State.Store.DeleteConsoleKeys(ctx); err != nil {
-		return err
-	}
-	return desk.Record(operatorName(), "state.restore", "", r.String())
-}
-
-func (r *restoration) revokeAll(ctx context.Context, desk *operator.Desk) error {
-	// An issuer may have been configured only after the backup.
-	if err := desk.State.Store.AddOutsideAgents(ctx, r.outsideAgents); err != nil {
-		return err
-	}
-	holders, _, err := tokenHolders(ctx, desk.State.Store)
-	if err != nil {
-		return err
-	}
-	var records []audit.Record
-	for _, agent := range holders {
-		tokens, err := desk.State.Store.RevokeAgentTokens(ctx, agent, time.Now())
-		if err != nil {
-			return err
-		}
-		for _, token := range tokens {
-			records = append(records, operator.TokenRecord(revokeAction, token))
-		}
-	}
-	r.revoked = len(records)
-	return recordAction(desk.State, records...)
 }

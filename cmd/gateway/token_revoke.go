@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -21,8 +20,6 @@ import (
 	"wp-agent-gateway/internal/store"
 	"wp-agent-gateway/internal/tokens"
 )
-
-const revokeAction = "token.revoke"
 
 func tokenRevokeCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
@@ -44,26 +41,19 @@ shows. --agent also revokes the outside tokens that were issued until now.`,
 		return nil
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		settings, err := a.existingState()
-		if err != nil {
-			return err
-		}
 		// The store alone: neither the audit log nor its key may stand in a revocation's way.
-		db, err := state.OpenStore(cmd.Context(), settings)
-		if err != nil {
-			return err
-		}
-		defer db.Close()
-		var revoked []revocation
-		if *agent != "" {
-			revoked, err = a.revokeAgent(cmd.Context(), db, *agent)
-		} else {
-			revoked, err = revokeOne(cmd.Context(), db, args[0])
-		}
-		if err != nil {
-			return err
-		}
-		return a.reportRevoked(cmd, revoked)
+		return a.withStore(cmd.Context(), func(db *store.Store) (err error) {
+			var revoked []revocation
+			if *agent != "" {
+				revoked, err = a.revokeAgent(cmd.Context(), db, *agent)
+			} else {
+				revoked, err = revokeOne(cmd.Context(), db, args[0])
+			}
+			if err != nil {
+				return err
+			}
+			return a.reportRevoked(cmd, revoked)
+		})
 	}
 	return cmd
 }
@@ -75,13 +65,13 @@ type revocation struct {
 }
 
 func revocationOf(token authn.Token) revocation {
-	return revocation{token.ID + " of " + token.Agent, operator.TokenRecord(revokeAction, token)}
+	return revocation{token.ID + " of " + token.Agent, operator.TokenRecord(operator.RevokeAction, token)}
 }
 
 // revokeOne never quotes an unknown id, which may be the token itself.
 func revokeOne(ctx context.Context, db *store.Store, id string) ([]revocation, error) {
 	if issuer.IsID(id) {
-		return []revocation{{id, audit.Record{Action: revokeAction, TokenID: id}}}, db.RevokeOutsideToken(ctx, id, time.Now())
+		return []revocation{{id, audit.Record{Action: operator.RevokeAction, TokenID: id}}}, db.RevokeOutsideToken(ctx, id, time.Now())
 	} else if strings.HasPrefix(id, issuer.IDPrefix) {
 		return nil, errors.New(`that is not the id of an outside token; copy all of its token_id from "gateway audit list --json"`)
 	}
@@ -100,7 +90,7 @@ func (a *app) revokeAgent(ctx context.Context, db *store.Store, agent string) ([
 			return nil, err
 		}
 	}
-	holders, outside, err := tokenHolders(ctx, db)
+	holders, outside, err := operator.TokenHolders(ctx, db)
 	if err != nil {
 		return nil, err
 	}
@@ -113,25 +103,11 @@ func (a *app) revokeAgent(ctx context.Context, db *store.Store, agent string) ([
 		revoked = append(revoked, revocationOf(token))
 	}
 	if slices.Contains(outside, agent) {
-		record := operator.TokenRecord(revokeAction, authn.Token{Agent: agent})
+		record := operator.TokenRecord(operator.RevokeAction, authn.Token{Agent: agent})
 		record.Detail = "Every outside token issued until now."
 		revoked = append(revoked, revocation{"the outside tokens of " + agent + " that were issued until now. Its issuer can make new ones: to stop those, suspend the agent", record})
 	}
 	return revoked, err
-}
-
-// tokenHolders lists the agents that may have a token, and those of them that may have an outside one.
-// It includes agents that have left the configuration, and may come back to it.
-func tokenHolders(ctx context.Context, db *store.Store) (all, outside []string, err error) {
-	revocations, outsideErr := db.OutsideRevocations(ctx)
-	tokens, err := db.Tokens(ctx)
-	outside = slices.Collect(maps.Keys(revocations.Agents))
-	all = slices.Clone(outside)
-	for _, token := range tokens {
-		all = append(all, token.Agent)
-	}
-	slices.Sort(all)
-	return slices.Compact(all), outside, errors.Join(outsideErr, err)
 }
 
 func (a *app) reportRevoked(cmd *cobra.Command, revoked []revocation) error {

@@ -57,6 +57,12 @@ func NewDesk(s *state.State, log *auditlog.Log, outbox *events.Outbox, config fu
 	}
 }
 
+// TakenBy marks the record of an action as an operator's.
+func TakenBy(operator string, action audit.Record) audit.Record {
+	action.Operator, action.Door, action.Decision = operator, audit.Operator, audit.Allow
+	return action
+}
+
 // Record writes an operator's action, such as agent.suspend, to the audit log. agent may be "".
 func (d *Desk) Record(operator, action, agent, detail string) error {
 	return d.Commit(audit.Record{Operator: operator, Action: action, Detail: detail}, agent)
@@ -64,7 +70,7 @@ func (d *Desk) Record(operator, action, agent, detail string) error {
 
 // Commit is Record for a record that says more. An agent of "" leaves its principal and site as they are.
 func (d *Desk) Commit(record audit.Record, agent string) error {
-	record.Decision, record.Door = audit.Allow, audit.Operator
+	record = TakenBy(record.Operator, record)
 	if agent != "" {
 		record.Principal, record.Site = &audit.Principal{AgentID: agent}, d.siteOf(agent)
 	}

@@ -4,13 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/internal/state"
+	"wp-agent-gateway/internal/store"
 )
+
+// RevokeAction names a revocation in the audit log.
+const RevokeAction = "token.revoke"
 
 // TokenRecord is the audit record of an action on a token. It names the agent, so that a filter by agent finds it.
 func TokenRecord(action string, t authn.Token) audit.Record {
@@ -34,4 +40,18 @@ func IssueToken(ctx context.Context, s *state.State, site string, request authn.
 		return "", authn.Token{}, errors.Join(fmt.Errorf("no token was issued: %w", err), revokeErr)
 	}
 	return signed, token, nil
+}
+
+// TokenHolders lists the agents that may have a token, and those of them that may have an outside one.
+// It includes agents that have left the configuration, and may come back to it.
+func TokenHolders(ctx context.Context, db *store.Store) (all, outside []string, err error) {
+	revocations, outsideErr := db.OutsideRevocations(ctx)
+	tokens, err := db.Tokens(ctx)
+	outside = slices.Collect(maps.Keys(revocations.Agents))
+	all = slices.Clone(outside)
+	for _, token := range tokens {
+		all = append(all, token.Agent)
+	}
+	slices.Sort(all)
+	return slices.Compact(all), outside, errors.Join(outsideErr, err)
 }
