@@ -48,10 +48,10 @@ func (c *console) chosenChanges(v *visit) ([]*undo.Change, error) {
 	} else if f.Agent == "" {
 		return nil, badInput("Choose a change, or an agent whose changes to undo.")
 	}
-	return c.span(v.Context(), undo.Filter{Agent: f.Agent, Since: f.Since})
+	return c.notUndone(v.Context(), undo.Filter{Agent: f.Agent, Since: f.Since})
 }
 
-func (c *console) span(ctx context.Context, f undo.Filter) (changes []*undo.Change, err error) {
+func (c *console) notUndone(ctx context.Context, f undo.Filter) (changes []*undo.Change, err error) {
 	for change, err := range c.Desk.Journal.List(ctx, f) {
 		switch {
 		case err != nil:

@@ -31,7 +31,7 @@ type segment struct {
 
 func (c *console) chartOf(ctx context.Context, f filter) (chart, error) {
 	var ch chart
-	for _, decision := range []string{"allow", "hold", "deny"} {
+	for _, decision := range decisions() {
 		if f.Decision == "" || f.Decision == decision {
 			ch.Totals = append(ch.Totals, segment{Decision: decision})
 		}

@@ -2,7 +2,6 @@ package console
 
 import (
 	"embed"
-	"fmt"
 	"html/template"
 	"log/slog"
 	"net/http"
@@ -94,23 +93,6 @@ type visit struct {
 	operator, session string
 }
 
-// problem is an error that is the visitor's to mend.
-type problem struct {
-	status       int
-	Title, Cause string
-}
-
-func (p *problem) Error() string { return p.Cause }
-
-var (
-	errNoPage = &problem{http.StatusNotFound, "Not found", "There is nothing at this address, or it is no longer kept."}
-	errForged = &problem{http.StatusForbidden, "Nothing was done", "The form did not come from this session's own pages. Open the page again, and repeat the action there."}
-)
-
-func badInput(format string, args ...any) error {
-	return &problem{http.StatusBadRequest, "Nothing was done", fmt.Sprintf(format, args...)}
-}
-
 // open serves anyone, and is the one place where an error becomes a page.
 func (c *console) open(handle func(*visit) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -136,24 +118,4 @@ func (c *console) address() *url.URL {
 func (c *console) redirect(v *visit, path string) error {
 	http.Redirect(v.w, v.Request, c.address().EscapedPath()+path, http.StatusSeeOther)
 	return nil
-}
-
-// start runs work that the browser's leaving must not stop, and closes the channel after it.
-func (c *console) start(work func()) <-chan struct{} {
-	done := make(chan struct{})
-	c.Go(func() {
-		defer close(done)
-		work()
-	})
-	return done
-}
-
-// finishes reports whether done is closed within that time.
-func finishes(done <-chan struct{}, within time.Duration) bool {
-	select {
-	case <-done:
-		return true
-	case <-time.After(within):
-		return false
-	}
 }

@@ -1,9 +1,12 @@
 package console
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 	"time"
+
+	"wp-agent-gateway/audit"
 )
 
 // period is a time that a page can be narrowed to. Its chart has Bars bars of Width each.
@@ -24,6 +27,11 @@ func periods() []period {
 
 func (p period) length() time.Duration { return p.Width * time.Duration(p.Bars) }
 
+// decisions are in the order that the chart stacks them.
+func decisions() []string {
+	return []string{string(audit.Allow), string(audit.Hold), string(audit.Deny)}
+}
+
 // filter is what a listing is narrowed to, and the choices that its form offers.
 type filter struct {
 	Agent, Decision string
@@ -41,13 +49,10 @@ func (c *console) filterOf(form url.Values, defaultPeriod string) (filter, error
 	if f.Agent != "" && !slices.Contains(f.Agents, f.Agent) {
 		f.Agents = append(f.Agents, f.Agent)
 	}
-	if !slices.Contains([]string{"", "allow", "hold", "deny"}, f.Decision) {
+	if f.Decision != "" && !slices.Contains(decisions(), f.Decision) {
 		return f, badInput("There is no decision %q. Choose allow, hold or deny.", f.Decision)
 	}
-	name := form.Get("since")
-	if name == "" {
-		name = defaultPeriod
-	}
+	name := cmp.Or(form.Get("since"), defaultPeriod)
 	if i := slices.IndexFunc(f.Periods, func(p period) bool { return p.Name == name }); i >= 0 {
 		f.Period, f.Since = f.Periods[i], c.Now().Add(-f.Periods[i].length())
 	} else if name != "" {

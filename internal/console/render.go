@@ -3,16 +3,12 @@ package console
 import (
 	"bufio"
 	"bytes"
-	"errors"
 	"html/template"
 	"io"
-	"net/http"
 	"net/url"
 	"time"
 
-	"wp-agent-gateway/internal/approval"
 	"wp-agent-gateway/internal/text"
-	"wp-agent-gateway/internal/undo"
 )
 
 // page is what a template is given. Data is its own.
@@ -53,33 +49,13 @@ func prefixLength(s []byte, belongs func(rune) bool) int {
 	return len(s) - len(bytes.TrimLeftFunc(s, belongs))
 }
 
-func (c *console) fail(v *visit, err error) {
-	p, expected := errors.AsType[*problem](err)
-	switch {
-	case expected:
-	case errors.Is(err, approval.ErrNotFound), errors.Is(err, undo.ErrNotFound):
-		p = errNoPage
-	case v.Context().Err() != nil:
-		return
-	default:
-		c.Log.Error("the console failed", "route", v.Pattern, "cause", err)
-		p = &problem{http.StatusServiceUnavailable, "The gateway failed", "Its log has the cause."}
-		if v.operator != "" {
-			p.Cause = err.Error()
-		}
-	}
-	if err := c.render(v, p.status, "problem", p.Title, p); err != nil {
-		http.Error(v.w, p.Title, p.status)
-	}
-}
-
 func (c *console) functions() template.FuncMap {
 	return template.FuncMap{
 		"root":     func() string { return c.address().EscapedPath() },
 		"relative": func(t time.Time) string { return relative(t, c.Now()) },
 		"stamp":    func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 		"clock":    func(t time.Time) string { return t.UTC().Format("Jan 2, 15:04:05") },
-		"span":     text.Duration,
+		"duration": text.Duration,
 		"count":    text.Count,
 		"isWeb":    isWeb,
 		"compare":  compare,

@@ -21,7 +21,6 @@ const (
 )
 
 const (
-	heartbeat = 500 * time.Millisecond
 	deadAfter = 15 * time.Second
 	// quickWork is how long a form waits, so that a short undo shows no progress page.
 	quickWork = time.Second
@@ -104,17 +103,6 @@ func (c *console) work(v *visit, row store.ConsoleUndo, next string, do func(con
 		}
 	}), quickWork)
 	return c.redirect(v, "/undo/"+row.ID)
-}
-
-// supervise runs work until it ends or the process stops, whatever becomes of ctx, and calls beat meanwhile.
-func (c *console) supervise(ctx context.Context, beat func(), work func(context.Context)) {
-	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	defer cancel()
-	for done := c.start(func() { work(ctx) }); !finishes(done, heartbeat); beat() {
-		if c.Stopping() {
-			cancel()
-		}
-	}
 }
 
 func (c *console) undoRow(id, stage string, j job) (store.ConsoleUndo, error) {
