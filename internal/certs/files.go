@@ -54,7 +54,7 @@ func holdFiles(certFile, keyFile string, log *slog.Logger) (*holder, error) {
 		return nil, err
 	}
 	if err := checkDates(cert); err != nil {
-		log.Warn("peers will refuse the TLS certificate", "cert_file", certFile, "error", err)
+		log.Warn("peers will refuse the TLS certificate", "cert_file", certFile, "cause", err)
 	}
 	f := &files{certFile: certFile, keyFile: keyFile, log: log}
 	return hold(cert, f.renew), nil
@@ -79,7 +79,7 @@ func (f *files) renew(current *tls.Certificate) *tls.Certificate {
 	if err != nil {
 		if err.Error() != f.lastFailure {
 			f.lastFailure = err.Error()
-			f.log.Error("keeping the old TLS certificate", "cert_file", f.certFile, "error", err)
+			f.log.Error("keeping the old TLS certificate", "cert_file", f.certFile, "cause", err)
 		}
 		return current
 	}

@@ -176,7 +176,7 @@ func (o *Outbox) noteDropped(byAddress map[string]int, cause string) {
 
 func (o *Outbox) noteFault(err error) {
 	if err != nil {
-		o.storeFaults.Do(func() { o.options.Log.Error("the outbox cannot use the store, and keeps trying", "error", err) })
+		o.storeFaults.Do(func() { o.options.Log.Error("the outbox cannot use the store, and keeps trying", "cause", err) })
 	}
 }
 
