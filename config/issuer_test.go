@@ -2,9 +2,11 @@ package config
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
+	"wp-agent-gateway/internal/certs"
 	"wp-agent-gateway/internal/testkit"
 )
 
@@ -39,6 +41,15 @@ func TestAnIssuerThatCouldAdmitTooMuchIsAnError(t *testing.T) {
 			t.Errorf("with %s: got %v, want %q", row[1], err, row[2])
 		}
 	}
+}
+
+func TestAnIssuersCAFileMayStartWithAByteOrderMark(t *testing.T) {
+	dir := t.TempDir()
+	_, err := certs.SelfSigned(dir, nil)
+	testkit.Must(t, err)
+	ca, err := os.ReadFile(certs.SelfSignedPath(dir))
+	testkit.Must(t, err)
+	mustLoad(t, withIssuer("audience", "ca_file: ca.pem, audience"), "ca.pem", "\ufeff"+string(ca))
 }
 
 func TestAnIssuersRulesAreReadAsWritten(t *testing.T) {
