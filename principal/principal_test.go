@@ -1,7 +1,6 @@
 package principal_test
 
 import (
-	"flag"
 	"os"
 	"slices"
 	"strings"
@@ -9,13 +8,12 @@ import (
 
 	"pgregory.net/rapid"
 
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/principal"
 )
 
 func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
+	testkit.SeedRapid()
 	os.Exit(m.Run())
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"regexp"
 	"strings"
 	"testing"
@@ -33,14 +34,7 @@ func TestEveryCommandLineInTheManualParses(t *testing.T) {
 	for _, page := range docstest.Pages(t) {
 		for _, line := range commandLine.FindAllStringSubmatch(strings.Join(shellBlock.FindAllString(page.Text, -1), "\n"), -1) {
 			found++
-			cmd, args, err := rootCommand().Find(word.FindAllString(line[1], -1))
-			if err == nil {
-				err = cmd.ParseFlags(args)
-			}
-			if err == nil {
-				err = cmd.ValidateArgs(cmd.Flags().Args())
-			}
-			if err != nil || cmd.HasSubCommands() {
+			if err := parseCommandLine(word.FindAllString(line[1], -1)); err != nil {
 				t.Errorf("%s: gateway %s is no whole command: %v", page.Name, line[1], err)
 			}
 		}
@@ -48,4 +42,19 @@ func TestEveryCommandLineInTheManualParses(t *testing.T) {
 	if found == 0 {
 		t.Error("found no command line")
 	}
+}
+
+// parseCommandLine checks a command with its flags and arguments, and does not run it.
+func parseCommandLine(words []string) error {
+	cmd, args, err := rootCommand().Find(words)
+	if err != nil {
+		return err
+	}
+	if cmd.HasSubCommands() {
+		return errors.New("it names a group of commands")
+	}
+	if err := cmd.ParseFlags(args); err != nil {
+		return err
+	}
+	return cmd.ValidateArgs(cmd.Flags().Args())
 }

@@ -17,14 +17,7 @@ func TestTheRunbooksUseRealCommandsAndFlags(t *testing.T) {
 	}
 	word := regexp.MustCompile(`"[^"]*"|'[^']*'|\S+`)
 	for _, line := range lines {
-		cmd, args, err := rootCommand().Find(word.FindAllString(line[1], -1))
-		if err == nil {
-			err = cmd.ParseFlags(args)
-		}
-		if err == nil {
-			err = cmd.ValidateArgs(cmd.Flags().Args())
-		}
-		if err != nil || cmd.HasSubCommands() {
+		if err := parseCommandLine(word.FindAllString(line[1], -1)); err != nil {
 			t.Errorf("gateway %s is no whole command: %v", line[1], err)
 		}
 	}

@@ -1,7 +1,6 @@
 package auditlog
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"strings"
@@ -15,9 +14,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
+	testkit.SeedRapid()
 	os.Exit(m.Run())
 }
 

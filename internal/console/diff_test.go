@@ -1,7 +1,6 @@
 package console
 
 import (
-	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -62,11 +61,6 @@ func checkWhole(t rapid.TB, from, to string, pieces []piece) {
 }
 
 func TestNoChangeIsEverHidden(t *testing.T) {
-	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		if err := seed.Set("1"); err != nil {
-			t.Fatal(err)
-		}
-	}
 	parts := rapid.SliceOf(rapid.SampledFrom([]string{"a", "b", "é", "è", " ", "\n", "<p>", "晴"}))
 	rapid.Check(t, func(t *rapid.T) {
 		shared := strings.Repeat(rapid.SampledFrom([]string{"", "晴", "a word ", "a line\n"}).Draw(t, "shared"), 250)

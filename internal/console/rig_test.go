@@ -22,7 +22,10 @@ import (
 	"wp-agent-gateway/internal/wptest"
 )
 
-func TestMain(m *testing.M) { os.Exit(wptest.Main(m)) }
+func TestMain(m *testing.M) {
+	testkit.SeedRapid()
+	os.Exit(wptest.Main(m))
+}
 
 const agents = `asker: {user: administrator, grant: [edit_posts, delete_posts], grant_with_approval: [publish_posts], deny: [upload_files]}
 writer: {user: administrator, grant: [edit_posts], budgets: [{limit: 9, per: 1h}]}`

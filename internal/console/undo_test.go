@@ -61,12 +61,17 @@ func TestAnUndoCarriesOutJustThePlanThatWasShown(t *testing.T) {
 	testkit.Equal(t, "in the trash", r.trashed(), "3")
 }
 
-func TestALongUndoShowsItsProgressAndOutlivesTheBrowser(t *testing.T) {
+func planTwoUndos(t *testing.T) (*rig, *visitor, page) {
 	r := start(t, "")
 	r.draft(2)
 	v := r.signIn()
 	plan := v.post("/undo", "agent", "writer")
 	v.settled(plan).is(200, `id="confirm"`)
+	return r, v, plan
+}
+
+func TestALongUndoShowsItsProgressAndOutlivesTheBrowser(t *testing.T) {
+	r, v, plan := planTwoUndos(t)
 	release := r.stall()
 	leaving := *v
 	var leave context.CancelFunc
@@ -80,11 +85,7 @@ func TestALongUndoShowsItsProgressAndOutlivesTheBrowser(t *testing.T) {
 }
 
 func TestAnUndoThatWasCutShortSaysSo(t *testing.T) {
-	r := start(t, "")
-	r.draft(2)
-	v := r.signIn()
-	plan := v.post("/undo", "agent", "writer")
-	v.settled(plan).is(200, `id="confirm"`)
+	r, v, plan := planTwoUndos(t)
 	release := r.stall()
 	r.stopping.Store(true)
 	answer := v.post(plan.location())

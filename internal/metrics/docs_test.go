@@ -10,7 +10,7 @@ import (
 	"wp-agent-gateway/internal/docstest"
 )
 
-func TestTheManualGivesEachSeriesItsLabels(t *testing.T) {
+func everyDescription() <-chan *prometheus.Desc {
 	descriptions := make(chan *prometheus.Desc)
 	go func() {
 		defer close(descriptions)
@@ -19,9 +19,13 @@ func TestTheManualGivesEachSeriesItsLabels(t *testing.T) {
 		m.WatchHealth(nil)
 		m.registry.Describe(descriptions)
 	}()
+	return descriptions
+}
+
+func TestTheManualGivesEachSeriesItsLabels(t *testing.T) {
 	rows := docstest.Read(t, "docs/reference/metrics.md").Section(t, "Series").Rows()
 	parts := regexp.MustCompile(`fqName: "(gateway_\w+)".*constLabels: \{(\w*).*variableLabels: \{(.*)\}\}`)
-	for description := range descriptions {
+	for description := range everyDescription() {
 		if match := parts.FindStringSubmatch(description.String()); match != nil && rows[match[1]] != nil {
 			if stated := strings.Join(docstest.Names(rows[match[1]][1]), ","); stated != match[2]+match[3] {
 				t.Errorf("%s has the labels %q, not %q", match[1], match[2]+match[3], stated)

@@ -12,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/testutil"
 )
 
@@ -108,16 +107,8 @@ func TestTheManualNamesEverySeriesAndNoOther(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	descriptions := make(chan *prometheus.Desc)
-	go func() {
-		defer close(descriptions)
-		m := New("dev")
-		m.Watch(nil)
-		m.WatchHealth(nil)
-		m.registry.Describe(descriptions)
-	}()
 	var described strings.Builder
-	for description := range descriptions {
+	for description := range everyDescription() {
 		described.WriteString(description.String())
 	}
 	exported, documented := names(`fqName: "(gateway_\w+)"`, described.String()), names("(?m)^\\| `(gateway_\\w+)`", string(manual))

@@ -4,6 +4,7 @@
 package testkit
 
 import (
+	"flag"
 	"net"
 	"reflect"
 	"strings"
@@ -41,4 +42,11 @@ func FreeAddress(t testing.TB) string {
 	Must(t, err)
 	defer listener.Close()
 	return listener.Addr().String()
+}
+
+// SeedRapid makes a package's property tests repeat. Call it from TestMain, so that -rapid.seed still wins.
+func SeedRapid() {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
 }
