@@ -10,23 +10,15 @@ import (
 	"wp-agent-gateway/internal/gatewaytest"
 	"wp-agent-gateway/internal/store"
 	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/internal/wptest"
+	"wp-agent-gateway/proxy"
 )
 
 func TestAnEditCannotSlipInWhileAnotherProcessPublishes(t *testing.T) {
 	g, asker := startAsker(t, "")
 	g.Reconfigure(t, gatewaytest.Config{Agents: "asker: {user: administrator, grant: [edit_posts], grant_with_approval: [publish_posts]}"})
 	id, second := heldID(t, asker, publishDraft), secondGateway(t, g)
-	// The publication dawdles between its look-up and its save.
-	g.Site.Plugin(t, "dawdle", `add_filter('rest_pre_insert_post', function ($post) {
-		if (($post->post_status ?? '') === 'publish') { update_option('dawdling', 1); sleep(1); }
-		return $post;
-	});`)
-	accepted := make(chan error)
-	go func() {
-		_, err := second.Desk().Accept(t.Context(), "operator", id)
-		accepted <- err
-	}()
-	testkit.Eventually(t, "the publication", func() bool { return len(g.Site.Rows(t, "SELECT 1 FROM wp_options WHERE option_name = 'dawdling'")) > 0 })
+	accepted := acceptSlowly(t, g.Site, second, id)
 	reply := asker.Do(t, "POST", postsURL+"/{own_draft_post}", `{"content":"unreviewed"}`)
 	if err := <-accepted; err != nil || reply.Reason() != enforce.CapabilityNotPermitted {
 		t.Errorf("%v, %v", reply, err)
@@ -57,4 +49,20 @@ func TestALargeCallThatItsAgentVoidsIsNotKept(t *testing.T) {
 		t.Errorf("%d bytes are kept: %v", len(sealed), err)
 	}
 	asker.Allowed(t, "GET", "/_gateway/v1/approvals/"+first, "").WantFields(t, map[string]string{"status": "void"})
+}
+
+// acceptSlowly returns while an approved publication dawdles between its look-up and its save.
+func acceptSlowly(t *testing.T, site *wptest.Site, g *proxy.Gateway, id string) <-chan error {
+	t.Helper()
+	site.Plugin(t, "dawdle", `add_filter('rest_pre_insert_post', function ($post) {
+		if (($post->post_status ?? '') === 'publish') { update_option('dawdling', 1); sleep(1); }
+		return $post;
+	});`)
+	accepted := make(chan error)
+	go func() {
+		_, err := g.Desk().Accept(t.Context(), "operator", id)
+		accepted <- err
+	}()
+	testkit.Eventually(t, "the publication", func() bool { return len(site.Rows(t, "SELECT 1 FROM wp_options WHERE option_name = 'dawdling'")) > 0 })
+	return accepted
 }

@@ -176,18 +176,7 @@ func TestOneReplicaUndoesWhatAnotherWrote(t *testing.T) {
 func TestAnEditCannotSlipInWhileAnotherReplicaPublishes(t *testing.T) {
 	one, other := startReplicas(t, "")
 	id, drafter := heldID(t, one.Agent(t, "asker"), publishDraft), one.Agent(t, "drafter")
-	one.Site.Plugin(t, "dawdle", `add_filter('rest_pre_insert_post', function ($post) {
-		if (($post->post_status ?? '') === 'publish') { update_option('dawdling', 1); sleep(1); }
-		return $post;
-	});`)
-	accepted := make(chan error)
-	go func() {
-		_, err := other.Desk().Accept(t.Context(), "operator", id)
-		accepted <- err
-	}()
-	testkit.Eventually(t, "the publication", func() bool {
-		return len(one.Site.Rows(t, "SELECT 1 FROM wp_options WHERE option_name = 'dawdling'")) > 0
-	})
+	accepted := acceptSlowly(t, other.Site, other.Gateway, id)
 	reply := drafter.Do(t, "POST", postsURL+"/{own_draft_post}", `{"content":"unreviewed"}`)
 	if err := <-accepted; err != nil || reply.Reason() != lacks {
 		t.Errorf("%v, %v", reply, err)

@@ -29,11 +29,7 @@ nothing is recorded. The exit status is 0 only if the request would be allowed.`
 	data := cmd.Flags().StringP("data", "d", "", "the request's `BODY`, as JSON or a form; @FILE reads it from a file")
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		cfg, err := config.Load(a.configPath)
-		if err != nil {
-			return err
-		}
-		agent, err := findAgent(cfg, args[0])
+		cfg, agent, err := a.loadAgent(config.Load, args[0])
 		if err != nil {
 			return err
 		}

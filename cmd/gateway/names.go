@@ -21,6 +21,16 @@ func findAgent(cfg *config.Config, name string) (*config.Agent, error) {
 	return nil, fmt.Errorf("%s has no agent named %q; %s", cfg.Path, name, nearest.Remedy(name, agentNames(cfg)))
 }
 
+// loadAgent is findAgent in the configuration as load reads it.
+func (a *app) loadAgent(load func(path string) (*config.Config, error), name string) (*config.Config, *config.Agent, error) {
+	cfg, err := load(a.configPath)
+	if err != nil {
+		return nil, nil, err
+	}
+	agent, err := findAgent(cfg, name)
+	return cfg, agent, err
+}
+
 // lookForAgent finds a mistyped name, provided that the configuration loads.
 func (a *app) lookForAgent(name string) (loaded bool, unknown error) {
 	cfg, err := config.LoadWithoutCredentials(a.configPath)

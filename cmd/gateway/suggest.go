@@ -28,11 +28,7 @@ func suggestCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		cfg, err := config.Load(a.configPath)
-		if err != nil {
-			return err
-		}
-		agent, err := findAgent(cfg, args[0])
+		cfg, agent, err := a.loadAgent(config.Load, args[0])
 		if err != nil {
 			return err
 		}

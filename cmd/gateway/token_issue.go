@@ -38,11 +38,7 @@ cannot be shown again. Its id and expiry go to standard error.`,
 		if err != nil {
 			return usagef("--ttl: %v", err)
 		}
-		cfg, err := config.LoadWithoutCredentials(a.configPath)
-		if err != nil {
-			return err
-		}
-		agent, err := findAgent(cfg, args[0])
+		cfg, agent, err := a.loadAgent(config.LoadWithoutCredentials, args[0])
 		if err != nil {
 			return err
 		}

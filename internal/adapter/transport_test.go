@@ -7,8 +7,6 @@ import (
 	"sync"
 	"testing"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/adapter"
@@ -204,23 +202,9 @@ func TestASiteWithoutTheAdapterIsNamedAsTheCause(t *testing.T) {
 	}
 }
 
-type bearer string
-
-func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
-	r = r.Clone(r.Context())
-	r.Header.Set("Authorization", "Bearer "+string(b))
-	return http.DefaultTransport.RoundTrip(r)
-}
-
 func TestTheGoClientWorksThroughTheGateway(t *testing.T) {
 	g := start(t, siteRules)
-	agent := g.Agent(t, "cleaner")
-	transport := &sdk.StreamableClientTransport{Endpoint: g.URL + customURL, HTTPClient: &http.Client{Transport: bearer(agent.Token)}}
-	connected, err := sdk.NewClient(&sdk.Implementation{Name: "test", Version: "1"}, nil).Connect(t.Context(), transport, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	client := &mcptest.Client{ClientSession: connected, Agent: agent}
+	client := mcptest.ConnectAt(t, g.Agent(t, "cleaner"), customURL)
 	if names := strings.Join(client.Names(t), " "); !strings.Contains(names, "lab-draft-post") || strings.Contains(names, "publish") {
 		t.Errorf("the tools are %q", names)
 	}
@@ -231,7 +215,7 @@ func TestTheGoClientWorksThroughTheGateway(t *testing.T) {
 		t.Errorf("the model is told %q", refused.Said)
 	}
 	client.Refused(t, enforce.ApprovalRequired, "lab-delete-post", `{"id":{own_draft_post}}`)
-	if err := connected.Close(); err != nil {
+	if err := client.Close(); err != nil {
 		t.Error(err)
 	}
 }

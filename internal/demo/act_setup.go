@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"net/http"
 	"os"
@@ -63,12 +62,10 @@ func actSetup(ctx context.Context, s *stage) (err error) {
 func (s *stage) certificatePath() string { return certs.SelfSignedPath(filepath.Join(s.dir, "state")) }
 
 func (s *stage) trustGateway() error {
-	certificate, err := os.ReadFile(s.certificatePath())
+	roots, err := certs.Roots(s.certificatePath())
 	if err != nil {
 		return err
 	}
-	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM(certificate)
 	s.client = &http.Client{Timeout: time.Minute, Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}
 	return nil
 }

@@ -30,7 +30,18 @@ func Connect(t testing.TB, agent *gatewaytest.Agent) *Client {
 // ConnectIn is Connect in one protocol version.
 func ConnectIn(t testing.TB, agent *gatewaytest.Agent, version string) *Client {
 	t.Helper()
-	transport := &sdk.StreamableClientTransport{Endpoint: agent.Gateway.URL + "/mcp", HTTPClient: &http.Client{Transport: bearer(agent.Token)}}
+	return connect(t, agent, "/mcp", version)
+}
+
+// ConnectAt is Connect for a server at another path, such as the MCP Adapter's.
+func ConnectAt(t testing.TB, agent *gatewaytest.Agent, path string) *Client {
+	t.Helper()
+	return connect(t, agent, path, "")
+}
+
+func connect(t testing.TB, agent *gatewaytest.Agent, path, version string) *Client {
+	t.Helper()
+	transport := &sdk.StreamableClientTransport{Endpoint: agent.Gateway.URL + path, HTTPClient: &http.Client{Transport: bearer(agent.Token)}}
 	session, err := sdk.NewClient(&sdk.Implementation{Name: "test", Version: "1"}, nil).
 		Connect(t.Context(), transport, &sdk.ClientSessionOptions{ProtocolVersion: version})
 	if err != nil {
