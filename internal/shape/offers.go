@@ -54,9 +54,16 @@ func (s *pass) offerFor(methods []string, made *wprest.Call) offer {
 	known := offers.get(likeness)
 	if slices.ContainsFunc(methods, known.lacks) {
 		known = s.foresee(methods, made, known)
-		offers.put(likeness, known)
+		// A plugin's field can hold hints that an agent wrote, with any number of names.
+		if !slices.ContainsFunc(methods, isMadeUp) {
+			offers.put(likeness, known)
+		}
 	}
 	return known
+}
+
+func isMadeUp(method string) bool {
+	return !slices.Contains([]string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}, method)
 }
 
 func (o offer) lacks(method string) bool {
