@@ -39,6 +39,31 @@ func TestACallPastALimitIsRefusedByNameWithoutAskingTheSite(t *testing.T) {
 	expect(t, person, passes, "GET "+postsURL+"?"+repeat("include[]=1&", 1000), "X-Padding", repeat("x", 48<<10))
 }
 
+func TestAHostThatEveryLinkWouldRepeatIsNoLongerThanAName(t *testing.T) {
+	g := startWith(t, gatewaytest.Config{Agents: personAgent})
+	person := g.Agent(t, "person")
+	list := func(host string) gatewaytest.Reply {
+		t.Helper()
+		request := person.Request(t, "GET", postsURL, "")
+		request.Host = host
+		reply, err := person.Send(request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return reply
+	}
+	longest := strings.Repeat("a", 253) + ".:65535"
+	if reply := list("a" + longest); reply.Reason() != enforce.TooLarge || !strings.Contains(reply.Text("message"), "Host") {
+		t.Errorf("a longer host got %v", reply)
+	}
+	if seen := g.Site.Requests(t); len(seen) > 0 {
+		t.Errorf("the site was asked %v", seen)
+	}
+	if link := list(longest).Text("0._links.collection.0.href"); link != "http://"+longest+postsURL {
+		t.Errorf("the longest host got the link %q", link)
+	}
+}
+
 func TestASitePastALimitIsNamedAsTheCause(t *testing.T) {
 	g := startWith(t, gatewaytest.Config{Agents: personAgent, Top: "limits: {site_timeout: 3s, reply: 1MiB}"})
 	g.Site.Plugin(t, "excess", `add_action('rest_api_init', fn(): bool => register_rest_route('excess/v1', '/(?P<how>\w+)', [

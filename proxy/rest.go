@@ -52,6 +52,9 @@ func (g *Gateway) serveREST(w http.ResponseWriter, r *http.Request) {
 	g.remember(x, reply, refused, delivered)
 }
 
+// maxHost is the longest DNS name, with its last dot and a port. Every link of a reply repeats the host.
+const maxHost = 254 + len(":65535")
+
 func (g *Gateway) arrive(r *http.Request) *exchange {
 	x := newExchange(g.setup.Load(), audit.REST)
 	x.method, x.path, x.remoteAddr = r.Method, apparentRoute(r.URL), r.RemoteAddr
@@ -62,6 +65,9 @@ func (g *Gateway) arrive(r *http.Request) *exchange {
 		x.base = "https://" + r.Host
 		if r.TLS == nil && !strings.EqualFold(r.Header.Get("X-Forwarded-Proto"), "https") {
 			x.base = "http://" + r.Host
+		}
+		if len(r.Host) > maxHost {
+			x.unacceptable = refuse(enforce.TooLarge, "The Host header is longer than %d bytes.", maxHost)
 		}
 	}
 	if limit := x.setup.config.Limits.Headers; headerSize(r) > limit {
