@@ -39,6 +39,12 @@ func (s *Subject) Bounded() bool {
 	return s.Principal.Ceiling.Restricted() && s.Principal.ActingUserID != 0 && !s.Observe
 }
 
+// MaySee judges a part of the site's reply, such as a row of a list. Nobody can approve such a part.
+func (s *Subject) MaySee(need ceilingmap.Need) bool { return !s.Bounded() || need.MetBy(s.CanAlone) }
+
+// MayBeOffered judges a link in the site's reply that invites an action. One that needs approval may stay.
+func (s *Subject) MayBeOffered(need ceilingmap.Need) bool { return !s.Bounded() || need.MetBy(s.Can) }
+
 // Decide judges one call.
 func (s *Subject) Decide(call *wprest.Call, r *ceilingmap.Requirement) Decision {
 	if s == nil || s.Principal.AgentID == "" {

@@ -54,7 +54,7 @@ func (s *pass) body(p *Plan, body document) (jsontext.Value, *ceilingmap.Need) {
 	rows, fields := p.requirement.Rows, slices.Clone(body.members)
 	switch {
 	case rows != nil && rows.Keyed:
-		kept := slices.DeleteFunc(fields, func(m rawjson.Member) bool { return !s.sees(rows.Need(0, m.Name)) })
+		kept := slices.DeleteFunc(fields, func(m rawjson.Member) bool { return !s.Subject.MaySee(rows.Need(0, m.Name)) })
 		return s.object(p, kept, 0).Value(), nil
 	case body.value.Kind() == '[':
 		return s.list(p, body), nil
@@ -72,7 +72,7 @@ func (s *pass) list(p *Plan, body document) jsontext.Value {
 	out := append(make([]byte, 0, len(body.value)+len(body.value)/16), '[') // the gateway's address may be the longer
 	var fields rawjson.Object
 	for _, row := range body.rows {
-		if rows != nil && s.Subject.Bounded() && !s.sees(rows.Need(rawjson.Int(row.Members.Get("id")), "")) {
+		if rows != nil && s.Subject.Bounded() && !s.Subject.MaySee(rows.Need(rawjson.Int(row.Members.Get("id")), "")) {
 			continue
 		}
 		if out = rawjson.AppendComma(out); row.Members == nil {
@@ -83,10 +83,6 @@ func (s *pass) list(p *Plan, body document) jsontext.Value {
 		}
 	}
 	return append(out, ']')
-}
-
-func (s *pass) sees(need ceilingmap.Need) bool {
-	return !s.Subject.Bounded() || need.MetBy(s.Subject.CanAlone)
 }
 
 // row shapes one object of the kind that the call is about.

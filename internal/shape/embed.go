@@ -70,7 +70,7 @@ func (s *pass) judgeEmbed(link string, entry jsontext.Value) jsontext.Value {
 		entry = fields.Value()
 	}
 	shaped, need := s.body(&Plan{call: call, requirement: requirement}, parse(entry))
-	if need != nil && !s.sees(*need) {
+	if need != nil && !s.Subject.MaySee(*need) {
 		return forbidden
 	}
 	return shaped

@@ -42,12 +42,12 @@ func (s *pass) showsLink(p *Plan, name string, relation jsontext.Value) bool {
 		return true
 	}
 	if name != "wp:featuredmedia" {
-		return s.Session.LinkNeed(p.requirement, name).MetBy(s.Subject.Can)
+		return s.Subject.MayBeOffered(s.Session.LinkNeed(p.requirement, name))
 	}
 	for link := range rawjson.Elements(relation) {
 		route, _, _ := s.Session.Root.Cut(rawjson.String(rawjson.At(link, "href")))
 		id, _ := strconv.ParseInt(path.Base(route), 10, 64)
-		if !s.sees(s.Session.FeaturedMediaNeed(id)) {
+		if !s.Subject.MaySee(s.Session.FeaturedMediaNeed(id)) {
 			return false
 		}
 	}

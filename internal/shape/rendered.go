@@ -44,16 +44,16 @@ func (s *pass) withholdRendering(p *Plan, fields rawjson.Object) {
 
 func (s *pass) showsHiddenPost(p *Plan, html jsontext.Value) bool {
 	// This block does not say which posts it shows, nor whether they have passwords.
-	hidden := p.liftsPasswords && latestPostsText.Match(html) && !s.sees(s.Session.UnlockNeed(0, "post"))
+	hidden := p.liftsPasswords && latestPostsText.Match(html) && !s.Subject.MaySee(s.Session.UnlockNeed(0, "post"))
 	for _, match := range postInLoop.FindAllStringSubmatch(string(html), -1) {
 		id, _ := strconv.ParseInt(match[1], 10, 64)
-		private := match[3] != "publish" && !s.sees(s.Session.PrivatePostsNeed(match[2]))
-		unlocked := strings.Contains(match[4], " post-password-protected") && !s.sees(s.Session.UnlockNeed(id, match[2]))
+		private := match[3] != "publish" && !s.Subject.MaySee(s.Session.PrivatePostsNeed(match[2]))
+		unlocked := strings.Contains(match[4], " post-password-protected") && !s.Subject.MaySee(s.Session.UnlockNeed(id, match[2]))
 		hidden = hidden || private || unlocked
 	}
 	for _, match := range galleryOf.FindAllSubmatch(html, -1) {
 		id, _ := strconv.ParseInt(string(match[1]), 10, 64)
-		hidden = !s.sees(s.Session.GalleryNeed(id, p.liftsPasswords)) || hidden
+		hidden = !s.Subject.MaySee(s.Session.GalleryNeed(id, p.liftsPasswords)) || hidden
 	}
 	return hidden
 }
@@ -76,7 +76,7 @@ func (s *pass) blankDeleted(fields rawjson.Object) {
 		s.blankDeleted(previous)
 		fields.Replace("previous", previous.Value())
 	} else if rawjson.True(rawjson.At(fields.Get("content"), "protected")) &&
-		!s.sees(s.Session.UnlockNeed(rawjson.Int(fields.Get("id")), rawjson.String(fields.Get("type")))) {
+		!s.Subject.MaySee(s.Session.UnlockNeed(rawjson.Int(fields.Get("id")), rawjson.String(fields.Get("type")))) {
 		blankProtected(fields)
 	}
 }
