@@ -46,13 +46,14 @@ func (b *bench) measureMemory(ctx context.Context) error {
 const soakParts = 10
 
 // measureSoak compares the last tenth with the second: in the first, the heap is still finding its size.
+// Under load the collector's limit would hide a slow leak, so it also compares what is left once the load has stopped.
 func (b *bench) measureSoak(ctx context.Context) error {
 	g, err := b.startGateway(ctx, settings{Site: b.upstream.url()})
 	if err != nil {
 		return err
 	}
-	var medians []float64
-	for range soakParts {
+	var medians, atRest []float64
+	for part := range soakParts {
 		sizes, err := watch(g.cmd.Process.Pid, resident, 100*time.Millisecond, func() error {
 			_, _, err := b.drive(ctx, entry{g, b.loads["read"]}, b.soak/soakParts)
 			return err
@@ -60,11 +61,20 @@ func (b *bench) measureSoak(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		medians = append(medians, median(sizes))
+		if medians = append(medians, median(sizes)); part != 1 && part != soakParts-1 {
+			continue
+		}
+		time.Sleep(settle)
+		size, err := megabytes(g.cmd.Process.Pid, resident)
+		if err != nil {
+			return err
+		}
+		atRest = append(atRest, size)
 	}
 	b.report.add(fmt.Sprintf("Memory over %v of reads, by tenths", b.soak),
 		fmt.Sprintf("%s MB, in %d calls", strings.Trim(fmt.Sprintf("%.0f", medians), "[]"), g.log.records),
 		"flat, to 10%", medians[soakParts-1] <= 1.1*medians[1])
+	b.report.add("… at rest after the second tenth, and after the last", fmt.Sprintf("%.0f and %.0f MB", atRest[0], atRest[1]), "flat, to 10%", atRest[1] <= 1.1*atRest[0])
 	return nil
 }
 
