@@ -24,7 +24,7 @@ func (q *mcpRequest) Call(name string, arguments jsontext.Value) (jsontext.Value
 	}
 	if wordpress, ok := errors.AsType[*tools.SiteError](err); ok {
 		q.replayed.Store(wordpress.Reply.Replayed)
-		return nil, siteFailureAfter(wordpress.Reply.Status, wordpress.Reply.Body, box.mayHaveWritten)
+		return nil, siteFailureAfter(wordpress.Reply.Status, wordpress.Reply.Body, box.mayHaveWritten, box.wroteNothing)
 	}
 	if failure, recorded := errors.AsType[*mcp.Failure](err); recorded {
 		return nil, failure

@@ -44,13 +44,12 @@ func (r *refusal) toolText() string {
 
 // siteFailure passes on an error of WordPress's own.
 func siteFailure(status int, body jsontext.Value) *mcp.Failure {
-	return siteFailureAfter(status, body, false)
+	return siteFailureAfter(status, body, false, false)
 }
 
-// siteFailureAfter is siteFailure for a call that may have written before it failed.
-func siteFailureAfter(status int, body jsontext.Value, mayHaveWritten bool) *mcp.Failure {
-	code := rawjson.String(rawjson.At(body, "code"))
-	text := fmt.Sprintf("WordPress answered with status %d (%s): %s", status, code, rawjson.String(rawjson.At(body, "message")))
+// siteFailureAfter is siteFailure for a call that may have written before it failed, or is known not to have.
+func siteFailureAfter(status int, body jsontext.Value, mayHaveWritten, wroteNothing bool) *mcp.Failure {
+	text := fmt.Sprintf("WordPress answered with status %d (%s): %s", status, rawjson.String(rawjson.At(body, "code")), rawjson.String(rawjson.At(body, "message")))
 	for _, param := range rawjson.Members(rawjson.At(body, "data", "params")) {
 		text += " " + rawjson.String(param.Value)
 	}
@@ -62,7 +61,7 @@ func siteFailureAfter(status int, body jsontext.Value, mayHaveWritten bool) *mcp
 	case strings.Contains(text, adviceUnknown):
 	case mayHaveWritten:
 		text += " " + adviceUnknown
-	case failedInCore.MatchString(code):
+	case wroteNothing:
 		text += " Nothing was changed. Sending the same call again will not help while that is so."
 	default:
 		text += " Trying again later may help."

@@ -133,7 +133,7 @@ func (x *exchange) addOutcome(record *audit.Record, i int, refused *refusal) {
 			record.Reason, record.Detail = "repeated", "Answered with the result of request "+x.repeats+"."
 		}
 		if x.forwarded {
-			record.Phase, record.Status = x.items[i].outcome(x.reply.Status)
+			record.Phase, record.Status = x.outcomeOf(x.items[i])
 		}
 		return
 	}
@@ -154,13 +154,14 @@ func (x *exchange) addOutcome(record *audit.Record, i int, refused *refusal) {
 	}
 }
 
-// outcome reads the site's status for the item, or for its whole batch if that has none for it.
-func (it *item) outcome(status int) (audit.Phase, int) {
+// outcomeOf reads the site's status for the item, or for its whole batch if that has none for it.
+func (x *exchange) outcomeOf(it *item) (audit.Phase, int) {
+	status := x.reply.Status
 	if it.reply != nil {
 		status = it.reply.Status
 	}
 	switch {
-	case status >= http.StatusInternalServerError && it.requirement.Write && !failedBeforeSaving(it.call.Route, it.raw):
+	case status >= http.StatusInternalServerError && it.requirement.Write && !failedBeforeSaving(x.session.Map, it.call, it.raw):
 		return audit.Unknown, status // PHP may have died half way
 	case status >= http.StatusBadRequest || it.reply == nil:
 		return audit.Error, status

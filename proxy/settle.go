@@ -12,6 +12,8 @@ import (
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/events"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/resolver"
+	"wp-agent-gateway/wprest"
 )
 
 // fate is whether a write took effect.
@@ -32,15 +34,25 @@ var (
 	refusedByCore = regexp.MustCompile(`^(empty_content|term_exists|comment_(duplicate|flood)|existing_user_.*|rest_(` +
 		`invalid_(param|author|field)|already_trashed|trash_not_supported|` +
 		`forbidden.*|cannot_(create|edit|publish|assign|read).*|(post|term|comment|upload|taxonomy|user)_.*))$`)
-	// failedInCore matches those that they give with a 5xx, and still before they save: WP_REST_Attachments_Controller's
+	// failedOnMedia and failedOnTerm match those that they give with a 5xx, and still before they save: WP_REST_Attachments_Controller's
 	// for a file that _wp_handle_upload or an image editor turns down, and wp_insert_term's and wp_update_term's.
-	failedInCore = regexp.MustCompile(`^(empty_term_name|duplicate_term_slug|rest_(trash_not_supported|` +
-		`upload_(file|sideload|unknown)_error|unknown_image_file_type|image_(flip|rotation|crop)_failed))$`)
+	failedOnMedia = regexp.MustCompile(`^rest_(upload_(file|sideload|unknown)_error|unknown_image_file_type|image_(flip|rotation|crop)_failed)$`)
+	failedOnTerm  = regexp.MustCompile(`^(empty_term_name|duplicate_term_slug)$`)
 )
 
 // failedBeforeSaving reports whether a 5xx of WordPress's own shows that the write changed nothing.
-func failedBeforeSaving(route string, body jsontext.Value) bool {
-	return strings.HasPrefix(route, "/wp/v2/") && failedInCore.MatchString(rawjson.String(rawjson.At(body, "code")))
+// A code counts only where core gives it. Elsewhere a plugin's field has passed it on, after the save.
+func failedBeforeSaving(rules *resolver.Map, call *wprest.Call, body jsontext.Value) bool {
+	switch code := rawjson.String(rawjson.At(body, "code")); {
+	case !strings.HasPrefix(call.Route, "/wp/v2/"):
+		return false
+	case failedOnMedia.MatchString(code):
+		return strings.HasPrefix(call.Route+"/", "/wp/v2/media/")
+	case failedOnTerm.MatchString(code):
+		return rules.Target(call).Kind == resolver.Term
+	default:
+		return code == "rest_trash_not_supported" && call.Method == http.MethodDelete
+	}
 }
 
 // refusedOutright trusts a code only from core. A plugin may pass any of them on, at any point.
@@ -59,13 +71,13 @@ func (x *exchange) fateOf(it *item, refused *refusal) fate {
 	case refused != nil:
 		return notRun
 	}
-	_, status := it.outcome(x.reply.Status)
+	_, status := x.outcomeOf(it)
 	switch {
 	case it.reply == nil && status < http.StatusInternalServerError:
 		return notRun // its batch was refused whole
 	case status < http.StatusBadRequest:
 		return ran
-	case it.refusedOutright() && status != http.StatusInternalServerError, failedBeforeSaving(it.call.Route, it.raw):
+	case it.refusedOutright() && status != http.StatusInternalServerError, failedBeforeSaving(x.session.Map, it.call, it.raw):
 		return notRun
 	}
 	return mayHaveRun

@@ -25,6 +25,8 @@ type toolbox struct {
 	calls   int
 	// mayHaveWritten is set when the latest call got an error, and may have changed the site all the same.
 	mayHaveWritten bool
+	// wroteNothing is set when it got a 5xx that shows that it did not.
+	wroteNothing bool
 	// lastReplayed is set when the latest call got an earlier one's answer.
 	lastReplayed bool
 }
@@ -75,8 +77,9 @@ func (b *toolbox) replyOf(ctx context.Context, x *exchange, refused *refusal) (*
 	b.remember(x, x.reply, nil, ctx.Err() == nil)
 	reply := &tools.Reply{Status: x.reply.Status, Header: x.reply.Header, Body: x.reply.Body, Replayed: x.repeats != ""}
 	b.lastReplayed = reply.Replayed
+	b.wroteNothing = reply.Status >= http.StatusInternalServerError && failedBeforeSaving(b.Site(), x.call, reply.Body)
 	b.mayHaveWritten = x.writes() && x.fateOf(x.items[0], nil) == mayHaveRun ||
-		reply.Replayed && !x.call.Reads() && reply.Status >= http.StatusInternalServerError && !failedBeforeSaving(x.call.Route, reply.Body)
+		reply.Replayed && !x.call.Reads() && reply.Status >= http.StatusInternalServerError && !b.wroteNothing
 	if len(reply.Body) == 0 {
 		reply.Body = jsontext.Value("null") // which WP_REST_Server::serve_request sends as nothing
 	} else if !x.reply.JSON {

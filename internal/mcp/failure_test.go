@@ -78,3 +78,29 @@ func TestAServerErrorFromBeforeTheSaveIsKnownToHaveChangedNothing(t *testing.T) 
 	}
 	agent.Allowed(t, "POST", "/wp-json/wp/v2/posts", `{"title":"the budget is whole"}`)
 }
+
+func TestACoreErrorThatAPluginPassesOnAfterTheSaveIsNoProofThatNothingChanged(t *testing.T) {
+	g := start(t, gatewaytest.Config{Agents: "thrifty: {user: administrator, auth_source: user, budgets: [{limit: 3, per: 1h}]}"})
+	g.Site.Plugin(t, "fields", `add_action('rest_api_init', function (): void {
+		register_rest_field('post', 'new_tag', ['update_callback' => fn(string $name): mixed => wp_insert_term($name, 'post_tag')]);
+		register_rest_field(['post', 'tag'], 'picture', ['update_callback' => fn(): WP_Error => new WP_Error('rest_upload_sideload_error', '', ['status' => 500])]);
+	});`)
+	agent := g.Agent(t, "thrifty")
+	for _, row := range []struct{ route, body string }{
+		{"posts", `{"title":"saved","new_tag":" "}`},
+		{"posts", `{"title":"saved","picture":"a"}`},
+		{"tags", `{"name":"saved","picture":"a"}`},
+	} {
+		before := g.Site.Fingerprint(t)
+		reply := agent.Do(t, "POST", "/wp-json/wp/v2/"+row.route, row.body)
+		if records := g.Records(t, reply); reply.Status != 500 || g.Site.Fingerprint(t) == before || records[len(records)-1].Phase != audit.Unknown {
+			t.Errorf("%s got %v, recorded as %s", row.body, reply, records[len(records)-1].Phase)
+		}
+	}
+	if changes := post(t, agent, toolCall("ops-recent_changes", `{}`)); strings.Count(changes.Text("result.content.0.text"), `"unknown"`) != 3 {
+		t.Errorf("the journal has %v", changes)
+	}
+	if reply := agent.Do(t, "POST", "/wp-json/wp/v2/posts", `{"title":"one too many"}`); reply.Reason() != enforce.BudgetExhausted {
+		t.Errorf("a fourth write got %d %s", reply.Status, reply.Reason())
+	}
+}
