@@ -29,8 +29,7 @@ func resembles(k *kind, entry, ability jsontext.Value) bool {
 		arguments = []string{"input"}
 	}
 	return slices.Equal(argumentNames(rawjson.At(entry, "inputSchema")), arguments) &&
-		isHinted(hints, "readonly", "readOnlyHint") == isHinted(notes, "readonly", "readOnlyHint") &&
-		isHinted(hints, "destructive", "destructiveHint") == isHinted(notes, "destructive", "destructiveHint")
+		hintFits(hints, notes, "readonly", "readOnlyHint") && hintFits(hints, notes, "destructive", "destructiveHint")
 }
 
 func trimmed(of jsontext.Value, name string) string {
@@ -45,12 +44,26 @@ func argumentNames(schema jsontext.Value) (names []string) {
 	return names
 }
 
-// isHinted follows McpAnnotationMapper::map: the first name that is not null counts, as PHP casts it.
-func isHinted(annotations jsontext.Value, names ...string) bool {
+// hintFits reports whether the adapter could have made an entry's hint from the ability's.
+func hintFits(hints, notes jsontext.Value, names ...string) bool {
+	noted, sure := hint(notes, names)
+	hinted, _ := hint(hints, names)
+	return !sure || hinted == noted
+}
+
+// hint follows McpAnnotationMapper::map, where the first name that is not null counts.
+// It is not sure of a value such as "false" or "yes", which 0.4 casts to true and 0.5 does not.
+func hint(annotations jsontext.Value, names []string) (set, sure bool) {
 	for _, name := range names {
-		if value := string(rawjson.At(annotations, name)); value != "" && value != "null" {
-			return !slices.Contains([]string{"false", "0", `""`, `"0"`, "[]"}, value)
+		switch string(rawjson.At(annotations, name)) {
+		case "", "null":
+		case "true", "1", `"true"`, `"1"`:
+			return true, true
+		case "false", "0", `""`, `"0"`, "[]":
+			return false, true
+		default:
+			return true, false
 		}
 	}
-	return false
+	return false, true
 }

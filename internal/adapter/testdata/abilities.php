@@ -25,7 +25,8 @@ add_action('wp_abilities_api_init', function (): void {
 	$hidden = ['show_in_rest' => false];
 	$unpublished = ['mcp' => ['public' => false]];
 
-	$add('lab/echo', $reads, fn(string $input): string => $input, ['input_schema' => ['type' => 'string']]);
+	// Releases of the adapter make different things of a hint that is no boolean.
+	$add('lab/echo', ['annotations' => ['readonly' => true, 'destructive' => 'false']], fn(string $input): string => $input, ['input_schema' => ['type' => 'string']]);
 	$add('lab/hidden', $hidden + $reads);
 	$add('lab/announce', $edits, fn(array $input): array => ['loud' => !empty($input['loud'])],
 		['input_schema' => ['type' => 'object', 'properties' => ['loud' => ['type' => 'boolean']]]]);
