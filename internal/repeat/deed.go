@@ -6,11 +6,13 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
+	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/internal/digits"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/wprest"
 )
@@ -19,16 +21,37 @@ import (
 // those that mean the same on the route. It is looser than a fingerprint: good to refuse by, never to answer by.
 func (r *Repeats) Deed(site string, call *wprest.Call, methods []string) string {
 	hash := hmac.New(sha256.New, r.state.FingerprintKey)
-	fmt.Fprintf(hash, "deed %q %q %q\n", site, slices.Sorted(slices.Values(methods)), strings.ToLower(call.Route))
+	fmt.Fprintf(hash, "deed %q %q %q\n", site, slices.Sorted(slices.Values(methods)), plainRoute(call.Route))
 	for _, file := range call.Files {
 		fmt.Fprintf(hash, "%q %s\n", file.Name, file.SHA256)
 	}
+	writeMembers(hash, plainParams(call))
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+func plainRoute(route string) string {
+	segments := strings.Split(strings.ToLower(route), "/")
+	for i, segment := range segments {
+		segments[i] = digits.Unpadded(segment)
+	}
+	return strings.Join(segments, "/")
+}
+
+// plainParams leaves out what only shapes the reply, and what says no more than its absence.
+func plainParams(call *wprest.Call) rawjson.Object {
 	params := rawjson.Members(call.Params.Object()).Without("_fields", "_embed", "_locale")
 	if call.Params.Empty("input") {
 		params = params.Without("input") // each door has its own way to give an ability none
 	}
-	writeMembers(hash, params)
-	return hex.EncodeToString(hash.Sum(nil))
+	if context, _ := call.Params.Text("context"); context == "edit" && !call.Reads() {
+		params = params.Without("context")
+	}
+	if call.Method == http.MethodDelete {
+		if params = params.Without("force"); call.Params.Bool("force") {
+			params = append(params, rawjson.Member{Name: "force", Value: jsontext.Value("true")})
+		}
+	}
+	return params
 }
 
 func writeMembers(w io.Writer, members rawjson.Object) {

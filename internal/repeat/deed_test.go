@@ -14,7 +14,12 @@ func TestADeedIgnoresSpellingAndNothingElse(t *testing.T) {
 	groups := map[string]int{}
 	for group, spellings := range [][]string{
 		{`POST,PUT /a {}`, `PUT,POST /A {"_fields":"id"}`, `POST,PUT /a {"input":{}}`, `POST,PUT /a {"input":null}`},
-		{`DELETE /a {}`},
+		{`DELETE /a {}`, `DELETE /a {"force":"false"}`, `DELETE /a {"force":0}`, `DELETE /a {"context":"edit"}`},
+		{`DELETE /a {"force":true}`, `DELETE /a {"force":"True"}`, `DELETE /a {"force":"1"}`},
+		{`DELETE /a/50 {}`, `DELETE /a/0050 {}`},
+		{`DELETE /a/5 {}`},
+		{`GET /a {}`},
+		{`GET /a {"context":"edit"}`},
 		{`POST /a {"input":{"id":5,"all":true,"tags":[]}}`, `POST /a {"input":{"tags":"","all":"1","id":"5"}}`},
 		{`POST /a {"input":{"id":6,"all":true,"tags":[]}}`},
 		{`POST /a {"input":{"id":5,"all":false,"tags":[]}}`},
@@ -27,11 +32,12 @@ func TestADeedIgnoresSpellingAndNothingElse(t *testing.T) {
 	} {
 		for _, spelling := range spellings {
 			parts := strings.SplitN(spelling, " ", 3)
-			call := &wprest.Call{Route: parts[1], Params: wprest.Params{}}
+			methods := strings.Split(parts[0], ",")
+			call := &wprest.Call{Method: methods[0], Route: parts[1], Params: wprest.Params{}}
 			for _, member := range rawjson.Members([]byte(parts[2])) {
 				call.Params[member.Name] = member.Value
 			}
-			deed := repeats.Deed("blog", call, strings.Split(parts[0], ","))
+			deed := repeats.Deed("blog", call, methods)
 			if earlier, seen := groups[deed]; seen != (spelling != spellings[0]) || seen && earlier != group {
 				t.Errorf("%s of group %d: seen before %t, in group %d", spelling, group, seen, earlier)
 			}
