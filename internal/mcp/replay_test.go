@@ -53,15 +53,17 @@ func TestARetryWithItsKeyGetsTheFirstResultMarkedAsAReplay(t *testing.T) {
 func TestAPassageEditThatWasApprovedIsNotAskedForAgainUnderItsKey(t *testing.T) {
 	const name = "{others_publish_post}"
 	g := start(t, gatewaytest.Config{Agents: supervised})
-	store(t, g, name, "Hello")
+	store(t, g, name, "Hello<!-- hush -->")
 	agent := g.Agent(t, "supervised")
 	edit := func() gatewaytest.Reply {
 		return post(t, agent, toolCall("post-update", `{"id":`+name+`,"old_text":"Hello","new_text":"Hello, you"}`), "Idempotency-Key", "k")
 	}
 	held := gatewaytest.Reply{Body: rawjson.At(edit().Body, "result", "_meta", mcp.DetailKey)}
-	acceptAndFind(t, g, mcptest.Result{Reply: held}, name, "Hello, you")
+	acceptAndFind(t, g, mcptest.Result{Reply: held}, name, "Hello, you<!-- hush -->")
 	before := g.Site.Fingerprint(t)
 	if again := edit(); again.Text(replayedMark) != "true" || again.Get("result.isError") != nil || g.Site.Fingerprint(t) != before {
 		t.Errorf("the retry got %v", again)
+	} else if strings.Contains(string(again.Body), "hush") {
+		t.Errorf("the retry shows markup that needs approval to read: %v", again)
 	}
 }

@@ -78,6 +78,21 @@ func TestAnApprovalGoesThroughItsLife(t *testing.T) {
 	})
 }
 
+func TestARejectionIsFoundByItsAgentAndDeed(t *testing.T) {
+	onBoth(t, func(t *testing.T, db database) {
+		s, ctx, now := db.open(t), t.Context(), time.Now()
+		for i, status := range []string{"rejected", "rejected", "accepted"} {
+			a := pendingApproval(fmt.Sprint(i), fmt.Sprint(i), now)
+			a.Deed = "d"
+			got(s.AddApproval(ctx, a, []byte("call"), 4, now.Add(time.Hour), func(int, int64) error { return nil }))
+			got(s.DecideApproval(ctx, a.ID, status, "someone", now.Add(time.Duration(i)*time.Second), time.Time{}, nil))
+		}
+		testkit.Equal(t, "the latest", got(s.LatestRejection(ctx, "a", "d")).ID, "1")
+		testkit.Equal(t, "another deed's", got(s.LatestRejection(ctx, "a", "e")), nil)
+		testkit.Equal(t, "another agent's", got(s.LatestRejection(ctx, "b", "d")), nil)
+	})
+}
+
 func TestAMessageIsAddressedRetriedAndExpired(t *testing.T) {
 	onBoth(t, func(t *testing.T, db database) {
 		s, ctx, now, bound := db.open(t), t.Context(), time.Now(), OutboxBound{Most: 2, Expendable: "cheap"}
