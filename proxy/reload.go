@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"time"
 
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/config"
@@ -77,8 +78,13 @@ func (g *Gateway) apply(ctx context.Context, cfg *config.Config, old *setup) err
 	g.switching.Lock()
 	defer g.switching.Unlock()
 	g.verifier.Configure(cfg.Issuers)
-	g.setup.Store(next)
+	g.putInForce(next)
 	return nil
+}
+
+// putInForce also wakes the calls that wait for a reload.
+func (g *Gateway) putInForce(next *setup) {
+	close(g.setup.Swap(next).replaced)
 }
 
 // announce tells the metrics and the log of a configuration that is about to be in force.
@@ -96,9 +102,25 @@ func (g *Gateway) announce(cfg *config.Config) {
 func (g *Gateway) checkToken(ctx context.Context, x *exchange) (*authn.Token, *setup, error) {
 	for {
 		current := g.settledSetup()
-		if token, err := x.credential(ctx); g.settledSetup() == current {
+		token, err := x.credential(ctx)
+		if err == nil && current.agents[token.Agent] == nil {
+			current.awaitReload(ctx, token.IssuedAt)
+		}
+		if g.settledSetup() == current {
 			return token, current, err
 		}
+	}
+}
+
+// reloadTime is how soon a changed file is in force.
+const reloadTime = time.Second
+
+// awaitReload lets a new token work at once, although its agent was added to the file only just before.
+func (s *setup) awaitReload(ctx context.Context, issued time.Time) {
+	select {
+	case <-s.replaced:
+	case <-ctx.Done():
+	case <-time.After(reloadTime - max(time.Since(issued), 0)):
 	}
 }
 

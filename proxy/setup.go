@@ -26,6 +26,8 @@ type setup struct {
 	agents map[string]*agent
 	// accounts are keyed by site and login, which is "" for a visitor.
 	accounts map[[2]string]*account
+	// replaced is closed once a reload has put another setup in force.
+	replaced chan struct{}
 }
 
 // account is a site as one WordPress user sees it. Agents may share one.
@@ -58,7 +60,7 @@ func newSetup(cfg *config.Config, options Options) (*setup, error) {
 	if cfg == nil || cfg.Path == "" {
 		return nil, errors.New("the configuration must come from config.Load, which checks it and fills in its defaults")
 	}
-	s := &setup{config: cfg, agents: map[string]*agent{}, limits: wprest.Limits{
+	s := &setup{config: cfg, agents: map[string]*agent{}, replaced: make(chan struct{}), limits: wprest.Limits{
 		Body: cfg.Limits.Body, Upload: cfg.Limits.Upload, Depth: cfg.Limits.Depth, Pairs: cfg.Limits.Pairs, Values: cfg.Limits.Values,
 	}}
 	accounts := map[[2]string]*account{}
