@@ -50,7 +50,7 @@ func (d *decoder) entries(node *yaml.Node, at *place, depth int) []entry {
 		case strings.Contains(key.Value, "${"):
 			d.fail(here, "${NAME} works only in values; write the key out")
 		case repeated:
-			d.fail(here, "%q is already set on line %d; keep one of the two", key.Value, first)
+			d.fail(here, "%q is already set on line %d; %s", key.Value, first, repeatRemedy(pair[1]))
 		case isMerge(key):
 			firstLine[key.Value] = here.line
 			merged = d.merge(pair[1], at, depth+1)
@@ -88,6 +88,14 @@ func (d *decoder) spend(values int, at *place) bool {
 	d.spent += values
 	at.failed = at.failed || d.spent > mostValues
 	return d.spent <= mostValues
+}
+
+// repeatRemedy keeps a pasted section from taking the place of the one that it was meant to add to.
+func repeatRemedy(value *yaml.Node) string {
+	if target(value).Kind == yaml.MappingNode {
+		return "merge the two"
+	}
+	return "keep one of the two"
 }
 
 // shapeRemedy prefers a cause that the operator cannot see to the usual remedy.
