@@ -22,7 +22,7 @@ func actYourTurn(ctx context.Context, s *stage) error {
 Paste these into another terminal:
 
 TOKEN=%s
-curl --cacert %s -H "Authorization: Bearer $TOKEN" '%s/wp-json/wp/v2/posts?_fields=id,title'
+curl -w '\n' --cacert %s -H "Authorization: Bearer $TOKEN" '%s/wp-json/wp/v2/posts?_fields=id,title'
 
 export GATEWAY_CONFIG=%s
 %s audit list --follow`, s.token, quoted(s.certificatePath()), s.server.public, quoted(s.configPath()), quoted(s.binary))
