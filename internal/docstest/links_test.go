@@ -1,6 +1,8 @@
 package docstest
 
 import (
+	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -57,6 +59,20 @@ func TestTheReadmeListsEveryPage(t *testing.T) {
 	for _, page := range Pages(t) {
 		if strings.HasPrefix(page.Name, "docs/") && !slices.Contains(listed, page.Name) {
 			t.Errorf("the README's table lacks %s", page.Name)
+		}
+	}
+}
+
+func TestTheManualPlacesEveryPackage(t *testing.T) {
+	rows := Read(t, "docs/architecture.md").Section(t, "Packages").Rows()
+	maps.Copy(rows, Read(t, "docs/contributing.md").Section(t, "Tests").Rows())
+	for _, pattern := range []string{"*/*.go", "cmd/*/*.go", "internal/*/*.go"} {
+		files, _ := fs.Glob(os.DirFS(root()), pattern)
+		for _, file := range files {
+			if name := path.Dir(file); rows[name] == nil {
+				t.Errorf("neither Architecture nor Contributing has a row for %s", name)
+				rows[name] = []string{"reported"}
+			}
 		}
 	}
 }
