@@ -65,8 +65,8 @@ func main() {
 func parseFlags() (options, error) {
 	var o options
 	names := flag.String("measures", defaultMeasures, "what to measure; there is also soak")
-	seconds := flag.Int("seconds", 3, "the length of a turn")
-	flag.IntVar(&o.rounds, "rounds", 5, "the turns that each contender gets")
+	seconds := flag.Int("seconds", 2, "the length of a turn")
+	flag.IntVar(&o.rounds, "rounds", 11, "the turns that each contender gets")
 	flag.DurationVar(&o.soak, "soak", 10*time.Minute, "the length of the soak")
 	flag.BoolVar(&o.rivals, "rivals", true, "give the read to nginx, Caddy and oauth2-proxy too")
 	flag.StringVar(&o.binary, "gateway", "bin/gateway", "the built gateway")

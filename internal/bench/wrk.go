@@ -30,7 +30,14 @@ func (t turns) String() string {
 	return fmt.Sprintf("%.0f/s (%.0f–%.0f), %.0f µs of CPU", median(t.perSecond), slices.Min(t.perSecond), slices.Max(t.perSecond), median(t.cpuMicros))
 }
 
-func (t turns) over(other turns) float64 { return median(t.perSecond) / median(other.perSecond) }
+// over compares round by round, so that a machine whose speed drifts favours neither.
+func (t turns) over(other turns) float64 {
+	ratios := make([]float64, len(t.perSecond))
+	for round, rate := range t.perSecond {
+		ratios[round] = rate / other.perSecond[round]
+	}
+	return median(ratios)
+}
 
 // race gives the entries turns. Each round starts with another.
 func (b *bench) race(ctx context.Context, rounds int, entries ...entry) ([]turns, error) {
