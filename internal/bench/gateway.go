@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,6 +37,7 @@ type settings struct {
 	// Counted keeps the calls that the gateway makes in the background out of a count.
 	Counted bool
 	tokens  int
+	name    string
 }
 
 func (b *bench) startGateway(ctx context.Context, s settings) (*contender, error) {
@@ -47,7 +49,7 @@ func (b *bench) startGateway(ctx context.Context, s settings) (*contender, error
 	if err != nil {
 		return nil, err
 	}
-	g := &contender{name: "gateway", url: "https://" + address, upstream: b.upstream}
+	g := &contender{name: cmp.Or(s.name, "gateway"), url: "https://" + address, upstream: b.upstream}
 	g.config, err = render(dir, "gateway.yaml", map[string]any{
 		"Address": address, "Cert": b.cert, "Key": b.key, "Password": b.site.Users["administrator"].Password, "Settings": s,
 	})
@@ -58,7 +60,7 @@ func (b *bench) startGateway(ctx context.Context, s settings) (*contender, error
 		return nil, err
 	}
 	if b.profiles != "" {
-		g.process, err = b.serve(ctx, address, nil, os.Args[0], "gateway", g.config)
+		g.process, err = b.serve(ctx, address, b.profiling(g.name), os.Args[0], "gateway", g.config)
 	} else {
 		g.process, err = b.serve(ctx, address, nil, b.binary, "serve", "--config", g.config)
 	}

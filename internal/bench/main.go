@@ -83,8 +83,8 @@ func parseFlags() (options, error) {
 		return o, fmt.Errorf("%q is not a flag", flag.Arg(0))
 	case o.rounds < 1 || *seconds < 1 || o.soak < soakParts*time.Second:
 		return o, fmt.Errorf("-rounds and -seconds must be at least 1, and -soak at least %ds", soakParts)
-	case o.profiles != "" && !slices.Contains([]string{"read", "refusal", "list", "latency", "create"}, *names):
-		return o, errors.New("-profile needs -measures to be one of read, refusal, list, latency and create")
+	case o.profiles != "" && !slices.Contains([]string{"read", "refusal", "list", "latency", "create", "scale"}, *names):
+		return o, errors.New("-profile needs -measures to be one of read, refusal, list, latency, create and scale")
 	}
 	return o, nil
 }
@@ -100,7 +100,8 @@ func run(ctx context.Context) (err error) {
 		return err
 	}
 	if o.profiles != "" {
-		if err := b.profile(); err != nil {
+		b.rivals = false
+		if err := os.MkdirAll(o.profiles, 0o750); err != nil {
 			return err
 		}
 	}

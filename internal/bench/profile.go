@@ -3,33 +3,33 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"runtime/pprof"
 	"runtime/trace"
 )
 
-// profileVariable and traceVariable tell a role's process the directory for its profiles, and for its trace.
+// profileVariable tells a role's process where its profiles go, but for their endings. traceVariable adds a trace.
 const profileVariable, traceVariable = "BENCH_PROFILE", "BENCH_TRACE"
 
-// profile has the measures that follow use a gateway with a profiler, and give the bare proxy one too.
-// A trace shows where a lone call waits, and would distort a profile under load.
-func (b *bench) profile() error {
-	err := errors.Join(os.MkdirAll(b.profiles, 0o750), os.Setenv(profileVariable, b.profiles))
-	if name := b.measures[0]; name == "latency" || name == "create" {
-		err = errors.Join(err, os.Setenv(traceVariable, b.profiles))
+// profiling returns the environment that has a contender profile itself, if -profile is given.
+func (b *bench) profiling(name string) []string {
+	if b.profiles == "" {
+		return nil
 	}
-	b.rivals = false
-	fmt.Println("These figures bear the profiler's cost. Afterwards: go tool pprof -top", filepath.Join(b.profiles, "gateway.cpu"))
-	return err
+	env := []string{profileVariable + "=" + filepath.Join(b.profiles, name)}
+	// A trace shows where a lone call waits, and would distort a profile under load.
+	if measure := b.measures[0]; measure == "latency" || measure == "create" {
+		env = append(env, traceVariable+"=1")
+	}
+	return env
 }
 
-// profiled writes ROLE.cpu, ROLE.allocs and ROLE.trace, where the environment asks for them.
+// profiled writes NAME.cpu, NAME.allocs and NAME.trace, where the environment asks for them.
 func profiled(serve role) role {
 	return func(ctx context.Context, args []string) (err error) {
-		dir := os.Getenv(profileVariable)
-		if dir == "" {
+		name := os.Getenv(profileVariable)
+		if name == "" {
 			return serve(ctx, args)
 		}
 		outputs := map[string]*os.File{}
@@ -37,7 +37,7 @@ func profiled(serve role) role {
 			if kind == "trace" && os.Getenv(traceVariable) == "" {
 				continue
 			}
-			if outputs[kind], err = os.Create(filepath.Join(dir, os.Args[1]+"."+kind)); err != nil { //nolint:gosec // the user names the directory
+			if outputs[kind], err = os.Create(name + "." + kind); err != nil { //nolint:gosec // the user names the directory
 				return err
 			}
 			defer func() { err = errors.Join(err, outputs[kind].Close()) }()

@@ -22,7 +22,7 @@ func (b *bench) startBare(ctx context.Context, tokens []string) (*contender, err
 	if err != nil {
 		return nil, err
 	}
-	p, err := b.serve(ctx, address, nil, os.Args[0], "bare", address, b.upstream.address, b.cert, b.key)
+	p, err := b.serve(ctx, address, b.profiling("bare"), os.Args[0], "bare", address, b.upstream.address, b.cert, b.key)
 	return &contender{process: p, name: "the bare proxy", url: "https://" + address, tokens: tokens, upstream: b.upstream}, err
 }
 

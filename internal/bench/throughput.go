@@ -103,11 +103,11 @@ func (b *bench) startLarge(ctx context.Context) (g *contender, err error) {
 	if err != nil {
 		return nil, err
 	}
-	g, err = b.startGateway(ctx, settings{Site: upstream.url(), Agents: manyAgents, tokens: manyTokens, Rules: manyRules})
+	g, err = b.startGateway(ctx, settings{Site: upstream.url(), Agents: manyAgents, tokens: manyTokens, Rules: manyRules, name: "large"})
 	if err != nil {
 		return nil, err
 	}
-	g.name, g.upstream = "large", upstream
+	g.upstream = upstream
 	_, _, err = b.client.send(ctx, g.endpoint(), get(fmt.Sprint("/wp-json/wp-abilities/v1/abilities/bench/n", manyAbilities)))
 	return g, err
 }
