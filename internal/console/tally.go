@@ -13,9 +13,10 @@ import (
 )
 
 const (
-	// One transaction adds at most about this many records, in this many rows.
-	tallyRecords = 20_000
-	tallyRows    = 2_000
+	// One transaction adds at most about this many records, in this many rows. The rows
+	// hold a thousand agents' periods, or each record would cost rows of its own.
+	tallyRecords = 50_000
+	tallyRows    = 5_000
 	tallyWait    = 60 * time.Millisecond
 )
 

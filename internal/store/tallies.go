@@ -44,10 +44,14 @@ func (s *Store) AddTallies(ctx context.Context, calls map[Tally]int, from, to ma
 				return err
 			}
 		}
+		add, err := tx.PrepareContext(ctx, `INSERT INTO tallies (width, starts_at, agent, decision, calls, expires_at) VALUES ($1, $2, $3, $4, $5, $6)
+			ON CONFLICT (width, starts_at, agent, decision) DO UPDATE SET calls = tallies.calls + $5`)
+		if err != nil {
+			return err
+		}
+		defer add.Close()
 		for t, count := range calls {
-			if _, err := tx.ExecContext(ctx, `INSERT INTO tallies (width, starts_at, agent, decision, calls, expires_at) VALUES ($1, $2, $3, $4, $5, $6)
-				ON CONFLICT (width, starts_at, agent, decision) DO UPDATE SET calls = tallies.calls + $5`,
-				t.Width.Milliseconds(), t.Start.UnixMilli(), t.Agent, t.Decision, count, t.ExpiresAt.UnixMilli()); err != nil {
+			if _, err := add.ExecContext(ctx, t.Width.Milliseconds(), t.Start.UnixMilli(), t.Agent, t.Decision, count, t.ExpiresAt.UnixMilli()); err != nil {
 				return err
 			}
 		}
