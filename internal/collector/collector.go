@@ -45,7 +45,7 @@ type pacer struct {
 func (p *pacer) adjust(allocated, live int64) {
 	if allocated-p.allocated >= busyBytes {
 		p.quietSeconds = 0
-		debug.SetMemoryLimit(min(max(busyMemory, 2*live+runtimeOwn), p.ceiling))
+		debug.SetMemoryLimit(min(max(busyMemory, 3*live+runtimeOwn), p.ceiling))
 		debug.SetGCPercent(busyPercent)
 	} else if p.quietSeconds++; p.quietSeconds == idleSeconds {
 		debug.SetGCPercent(idlePercent)

@@ -15,7 +15,7 @@ func TestTheCollectorFollowsTheLoadWithinTheOperatorsLimit(t *testing.T) {
 		allocates, live, percent, limit int64
 	}{
 		{"small replies", 50 * mib, 4 * mib, busyPercent, 56 * mib},
-		{"large replies", 50 * mib, 100 * mib, busyPercent, 216 * mib},
+		{"large replies", 50 * mib, 100 * mib, busyPercent, 316 * mib},
 		{"more than the operator allows", 50 * mib, 500 * mib, busyPercent, 800 * mib},
 		{"small replies again", 50 * mib, 4 * mib, busyPercent, 56 * mib},
 		{"a pause", 0, 4 * mib, busyPercent, 56 * mib},
