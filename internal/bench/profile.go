@@ -37,7 +37,7 @@ func profiled(serve role) role {
 			if kind == "trace" && os.Getenv(traceVariable) == "" {
 				continue
 			}
-			if outputs[kind], err = os.Create(name + "." + kind); err != nil { //nolint:gosec // the user names the directory
+			if outputs[kind], err = os.Create(name + "." + kind); err != nil {
 				return err
 			}
 			defer func() { err = errors.Join(err, outputs[kind].Close()) }()
