@@ -27,6 +27,7 @@ var reasons = []reason{
 		return k.isAbout(`own_(trash|retracted)_p|others_(trash|retracted)_p`) && (k.lacksOnly(hints) || k.refusedFor(`your own trashed|Reading th|that post`)) ||
 			k.isAbout(`on_others_retracted_comment`) && k.who.agent == "editor" && !k.ours.succeeded() ||
 			k.isAbout(`DELETE`) && k.lacksOnly(hints) && shows(k.ours.Reply, `"status":"trash"`) ||
+			k.isAbout(`DELETE.*own_protected_post`) && k.lacksOnly(hints+`|\.(content|excerpt)\.rendered = `) && shows(k.ours.Reply, `"status":"trash"`) ||
 			k.isAbout(`status=[\w,]*trash`) && k.lacksOnly(`^body`) ||
 			k.isAbout(`_retracted_media`) && (k.lacksOnly(hints) || k.refusedFor(`^Reading this`)) || k.isAbout(`/media\?`) && k.lacksOnlyRows(`_retracted_media`)
 	}},

@@ -47,6 +47,9 @@ func TestTheGatewayIsNeverLooserThanTheTwinAndSeldomStricter(t *testing.T) {
 					return !wanted.MatchString(x.who.String() + ": " + x.call.String())
 				})
 			}
+			if len(trials) == 0 {
+				t.Fatalf("no call of the table matches %q", *only)
+			}
 			before := s.Fingerprint(t)
 			sum := run(t, openLanes(t, s, laneCount), trials)
 			if s.Fingerprint(t) != before {
