@@ -7,12 +7,8 @@
 package site
 
 import (
-	"bytes"
 	"context"
-	"encoding/base64"
 	"net/http"
-	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -68,32 +64,11 @@ type Client struct {
 
 // Client returns a new client for the user, or for a visitor if that is nil.
 func (s *Site) Client(user *config.User) *Client {
-	c := &Client{Site: s, user: user, secrets: s.transport.secrets()}
+	c := &Client{Site: s, user: user, secrets: s.secretsOf(user)}
 	if user != nil {
-		password := user.Password.Reveal()
-		basic := base64.StdEncoding.EncodeToString([]byte(user.Login + ":" + password))
-		c.authorization = "Basic " + basic
-		// JSON may escape a slash, so the part of the encoded pair before one must do.
-		encoded, _, _ := strings.Cut(basic[len(user.Login)*4/3:], "/")
-		for _, secret := range []string{password, strings.ReplaceAll(password, " ", ""), basic, encoded} {
-			if len(secret) >= shortestSecret {
-				c.secrets = append(c.secrets, []byte(secret))
-			}
-		}
+		c.authorization = "Basic " + basicPair(user)
 	}
-	c.secrets = withoutImplied(c.secrets)
 	return c
-}
-
-// withoutImplied spares each reply the search for a secret that holds another.
-func withoutImplied(secrets [][]byte) (needed [][]byte) {
-	slices.SortFunc(secrets, func(a, b []byte) int { return len(a) - len(b) })
-	for _, secret := range secrets {
-		if !slices.ContainsFunc(needed, func(shorter []byte) bool { return bytes.Contains(secret, shorter) }) {
-			needed = append(needed, secret)
-		}
-	}
-	return needed
 }
 
 // Reply is the site's answer. Body is valid JSON when JSON is set.

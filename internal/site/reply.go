@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -157,18 +156,4 @@ func redirected(reply *Reply) *Fault {
 		remedy += " The redirect leads to " + (&url.URL{Scheme: target.Scheme, Host: target.Host, Path: target.Path}).String() + "."
 	}
 	return misbehaved(remedy, "it answered with a redirect (status %d), which is never followed", reply.Status)
-}
-
-// HoldsCredential reports whether the text has the user's password or a secret header in it, as it is or as it is sent.
-func (c *Client) HoldsCredential(text []byte) bool {
-	return slices.ContainsFunc(c.secrets, func(secret []byte) bool { return bytes.Contains(text, secret) })
-}
-
-func (c *Client) echoesCredential(reply *Reply) bool {
-	for _, values := range reply.Header {
-		if slices.ContainsFunc(values, func(value string) bool { return len(value) >= shortestSecret && c.HoldsCredential([]byte(value)) }) {
-			return true
-		}
-	}
-	return c.HoldsCredential(reply.Body)
 }

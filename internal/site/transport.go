@@ -6,7 +6,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"wp-agent-gateway/config"
@@ -81,17 +80,3 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 func (t *transport) CloseIdleConnections() { t.connections.CloseIdleConnections() }
-
-// shortestSecret keeps a reply from being refused for holding a common word.
-const shortestSecret = 12
-
-// secrets returns the headers' values that no reply may hold, as they are and as PHP writes them in JSON.
-func (t *transport) secrets() (secrets [][]byte) {
-	inJSON := strings.NewReplacer(`\`, `\\`, `"`, `\"`, `/`, `\/`)
-	for _, header := range t.headers {
-		if value := header.Value.Reveal(); !header.Public && len(value) >= shortestSecret {
-			secrets = append(secrets, []byte(value), []byte(inJSON.Replace(value)))
-		}
-	}
-	return secrets
-}
