@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"go.yaml.in/yaml/v4"
 
@@ -18,6 +19,8 @@ type Pack struct {
 	Abilities map[string]AbilityRule `yaml:"abilities"`
 	// Meta opens protected meta keys, by a pattern of their name.
 	Meta map[string]MetaRule `yaml:"meta"`
+	// PostTypes says what is dangerous on core's routes for a post type, by its name.
+	PostTypes map[string]PostTypeRule `yaml:"post_types"`
 	// Capabilities are those that the plugin adds and no rule requires. Naming one here
 	// only keeps it from being taken for a misspelling in the configuration.
 	Capabilities []string `yaml:"capabilities"`
@@ -35,6 +38,10 @@ type RouteRule struct {
 	// When is a dotted path into the parameters, with * for any entry. The rule
 	// then only adds to another, and only if a value there is not empty or false.
 	When string `yaml:"when"`
+	// WhenSent is like When for several paths, and any value counts: also 0, "", [] and null.
+	WhenSent []string `yaml:"when_sent"`
+	// OneOf narrows WhenSent to these values.
+	OneOf []string `yaml:"one_of"`
 	// Markup lists the paths of parameters that are stored as HTML.
 	Markup []string `yaml:"markup"`
 	// Titles lists those that are stored as a post's title, which allows fewer tags.
@@ -57,6 +64,15 @@ type MetaRule struct {
 	Requires []string `yaml:"requires"`
 }
 
+// PostTypeRule makes calls on core's routes dangerous, so that they do not get round a plugin's own held routes.
+type PostTypeRule struct {
+	// DangerousStatus covers creating a post that is neither a draft nor pending, changing
+	// a post's status, and changing the date of a published or scheduled one.
+	DangerousStatus bool `yaml:"dangerous_status"`
+	// DangerousComments covers adding a comment to a post of the type, and moving one there.
+	DangerousComments bool `yaml:"dangerous_comments"`
+}
+
 // ParsePack reads a rule pack from YAML.
 func ParsePack(source []byte) (Pack, error) {
 	var pack Pack
@@ -67,11 +83,8 @@ func ParsePack(source []byte) (Pack, error) {
 		return Pack{}, errors.New(`the pack has no "name"`)
 	}
 	for _, rule := range pack.Routes {
-		if _, err := routing.ParsePattern(rule.Match); err != nil {
+		if err := rule.check(); err != nil {
 			return Pack{}, err
-		}
-		if rule.Requires == nil && rule.When == "" {
-			return Pack{}, fmt.Errorf(`the rule for %q has no "requires": write [] for a public route`, rule.Match)
 		}
 	}
 	for name, rule := range pack.Abilities {
@@ -85,6 +98,23 @@ func ParsePack(source []byte) (Pack, error) {
 		}
 	}
 	return pack, nil
+}
+
+func (r RouteRule) check() error {
+	if _, err := routing.ParsePattern(r.Match); err != nil {
+		return err
+	}
+	switch {
+	case r.When != "" && r.WhenSent != nil:
+		return fmt.Errorf(`the rule for %q has both "when" and "when_sent": write two rules`, r.Match)
+	case r.WhenSent != nil && len(r.WhenSent) == 0, slices.Contains(r.WhenSent, ""):
+		return fmt.Errorf(`"when_sent" in the rule for %q must name parameters`, r.Match)
+	case r.OneOf != nil && (r.WhenSent == nil || len(r.OneOf) == 0):
+		return fmt.Errorf(`"one_of" in the rule for %q needs "when_sent" and at least one value`, r.Match)
+	case r.Requires == nil && r.When == "" && r.WhenSent == nil:
+		return fmt.Errorf(`the rule for %q has no "requires": write [] for a public route`, r.Match)
+	}
+	return nil
 }
 
 //go:embed packs/*.yaml

@@ -9,6 +9,7 @@ import (
 
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/routing"
+	"wp-agent-gateway/internal/wire"
 	"wp-agent-gateway/wprest"
 )
 
@@ -21,9 +22,9 @@ func (r *resolution) applyRouteRules(isCore bool) {
 			case !r.matches(rule):
 			case r.call.Method == http.MethodOptions:
 				r.use(rule.name) // WordPress runs no handler
-			case rule.When == "":
+			case rule.When == "" && rule.WhenSent == nil:
 				r.applyRouteRule(rule, isCore)
-			case slices.ContainsFunc(r.paramsAt(rule.When), r.mayBeTrue):
+			case r.meetsCondition(rule):
 				conditional = append(conditional, rule)
 			}
 		}
@@ -33,6 +34,19 @@ func (r *resolution) applyRouteRules(isCore bool) {
 			r.applyRouteRule(rule, true)
 		}
 	}
+	r.applyPostTypeRules()
+}
+
+// meetsCondition reports whether the call has the parameters on which a rule depends.
+func (r *resolution) meetsCondition(rule routeRule) bool {
+	if rule.When != "" {
+		return slices.ContainsFunc(r.paramsAt(rule.When), r.mayBeTrue)
+	}
+	counts := func(value jsontext.Value) bool {
+		text, _ := wire.ScalarText(value)
+		return rule.OneOf == nil || slices.Contains(rule.OneOf, text)
+	}
+	return slices.ContainsFunc(rule.WhenSent, func(path string) bool { return slices.ContainsFunc(r.paramsAt(path), counts) })
 }
 
 func (r *resolution) matches(rule routeRule) bool {

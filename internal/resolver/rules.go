@@ -23,8 +23,9 @@ type Settings struct {
 
 // Rules is an operator's settings joined with the built-in packs.
 type Rules struct {
-	settings Settings
-	routes   map[string][]routeRule // by their patterns' prefix
+	settings  Settings
+	routes    map[string][]routeRule // by their patterns' prefix
+	postTypes []postTypeRule
 }
 
 type routeRule struct {
@@ -46,6 +47,9 @@ func NewRules(settings Settings) (*Rules, error) {
 			}
 			prefix := pattern.Prefix()
 			rules.routes[prefix] = append(rules.routes[prefix], routeRule{rule, pattern, pack.Name + ": " + pattern.String(), i == 0})
+		}
+		for name, rule := range pack.PostTypes {
+			rules.postTypes = append(rules.postTypes, postTypeRule{rule, name, pack.Name + ": the post type " + name})
 		}
 	}
 	return rules, nil

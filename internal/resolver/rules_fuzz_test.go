@@ -19,7 +19,7 @@ func FuzzAPackOpensNothingByOmission(f *testing.F) {
 			return
 		}
 		for _, rule := range pack.Routes {
-			if _, err := routing.ParsePattern(rule.Match); err != nil || rule.Requires == nil && rule.When == "" {
+			if _, err := routing.ParsePattern(rule.Match); err != nil || rule.Requires == nil && rule.When == "" && rule.WhenSent == nil {
 				t.Errorf("the rule %+v was accepted", rule)
 			}
 		}
