@@ -81,7 +81,8 @@ type Record struct {
 	// Observed marks a call forwarded in observe mode although the policy refuses it; Reason says why.
 	Observed bool `json:"observed,omitzero"`
 	Write    bool `json:"write,omitzero"`
-	// Count makes the record a summary of that many unauthenticated refusals.
+	// Count makes the record a summary of that many refusals, which came too fast to record
+	// one by one. They share its Principal, Decision, Reason and Status.
 	Count      int    `json:"count,omitzero"`
 	RemoteAddr string `json:"remote_addr,omitzero"`
 	// Operator is who took Action, such as token.issue, or on whose word the call ran.

@@ -20,6 +20,12 @@ func (g *Gateway) authenticate(ctx context.Context, x *exchange) error {
 	if x.unacceptable != nil {
 		return x.unacceptable
 	}
+	if x.operator != "" || x.counted {
+		return nil
+	}
+	if err := g.checkPause(x); err != nil {
+		return err
+	}
 	return g.checkRate(x)
 }
 
@@ -41,15 +47,22 @@ func (g *Gateway) admit(ctx context.Context, x *exchange) error {
 	if token.Claims != "" && !current.agents[token.Agent].Autonomous() {
 		return refuse(enforce.PrincipalUnavailable, "An outside issuer's token cannot act as a human-backed agent.")
 	}
-	if x.setup, x.agent, x.token = current, current.agents[token.Agent], token; g.audit.Err() != nil {
-		return errAudit()
-	}
+	x.setup, x.agent, x.token = current, current.agents[token.Agent], token
 	if _, suspended, err := g.desk.Suspensions.Of(token.Agent); err != nil {
 		return errStore()
 	} else if suspended {
 		return refuse(enforce.AgentSuspended, "This agent is suspended.")
 	}
+	if g.audit.Err() != nil {
+		return errAudit()
+	}
 	return nil
+}
+
+// shutsOut is true for the refusal of a bad token or a suspended agent. It stands
+// while the log cannot be written, since trying again later would not help.
+func shutsOut(r *refusal) bool {
+	return r != nil && (r.reason == enforce.PrincipalUnavailable || r.reason == enforce.AgentSuspended)
 }
 
 func tokenRefusal(err error) error {
@@ -70,9 +83,20 @@ func errStore() *refusal {
 	return refuse(enforce.Unavailable, "The gateway cannot check tokens at the moment.")
 }
 
+// checkPause keeps an agent that floods the audit log from filling its disk.
+func (g *Gateway) checkPause(x *exchange) error {
+	wait, why := g.audit.Pause(x.agent.Name)
+	if wait == 0 {
+		return nil
+	}
+	refused := refuse(enforce.RateLimited, "This agent is paused for up to a minute, because %s.", why)
+	refused.retryAfter = wait
+	return refused
+}
+
 func (g *Gateway) checkRate(x *exchange) error {
 	limit := x.agent.RateLimit
-	if limit == nil || x.operator != "" || x.counted {
+	if limit == nil {
 		return nil
 	}
 	var wait time.Duration

@@ -86,7 +86,7 @@ func TestTheRunningRecordIsOnDiskWhenTheSiteSeesTheWrite(t *testing.T) {
 	}
 }
 
-func TestOnlyStrangersRefusalsAreCountedInsteadOfRecorded(t *testing.T) {
+func TestStrangersRefusalsAreCountedSoonerThanAnAgents(t *testing.T) {
 	g := startWith(t, gatewaytest.Config{Agents: drafterAgent, Top: "audit: {unauthenticated_per_second: 1}"})
 	const calls = 60
 	for _, agent := range []*gatewaytest.Agent{{Gateway: g, Token: "forged"}, g.Agent(t, "drafter")} {

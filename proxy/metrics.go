@@ -8,6 +8,7 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/diskspace"
 	"wp-agent-gateway/internal/metrics"
 	"wp-agent-gateway/internal/store"
 )
@@ -21,6 +22,7 @@ func (g *Gateway) declareSeries(cfg *config.Config) {
 	observing := map[[2]string]bool{}
 	for name, agent := range cfg.Agents {
 		g.metrics.DeclareWrites(agent.Site, name)
+		g.metrics.AuditCounted(agent.Site, name, 0)
 		g.metrics.Declare(agent.Site, name, string(audit.Allow))
 		g.metrics.Declare(agent.Site, name, string(audit.Hold), string(enforce.ApprovalRequired))
 		g.metrics.Declare(agent.Site, name, string(audit.Deny),
@@ -66,6 +68,7 @@ func isPublishing(capability string) bool { return strings.HasPrefix(capability,
 
 func (g *Gateway) health() metrics.Health {
 	h := metrics.Health{Ready: g.unready() == nil, AuditFailing: g.audit.Err() != nil, Down: map[string]bool{}, Rejected: map[[2]string]bool{}}
+	h.Disks = map[string]diskspace.Space{"state": diskspace.Of(g.state.Dir), "audit": diskspace.Of(g.state.AuditDir)}
 	for key, account := range g.setup.Load().accounts {
 		site, user := key[0], key[1]
 		down, rejected := account.probe.result()

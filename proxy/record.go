@@ -41,17 +41,16 @@ func (g *Gateway) recordRunning(ctx context.Context, x *exchange) error {
 // record ends step 10. It returns the refusal to send, which is a new one if a
 // call that changed nothing cannot be recorded.
 func (g *Gateway) record(x *exchange, refused *refusal) *refusal {
-	var failed bool
-	for i, record := range x.records() {
-		x.addOutcome(&record, i, refused)
-		g.count(record)
-		if x.agent == nil {
-			failed = g.audit.AppendUnauthenticated(record) != nil
-		} else if g.audit.Append(record) != nil {
-			failed = true
-		}
+	records := x.records()
+	for i := range records {
+		x.addOutcome(&records[i], i, refused)
+		g.count(records[i])
 	}
+	counted, err := g.audit.AppendCall(records...)
 	if x.agent != nil {
+		if counted {
+			g.metrics.AuditCounted(x.agent.Site, x.agent.Name, len(records))
+		}
 		g.countWrites(x, refused)
 		g.metrics.OwnTime(x.agent.Site, time.Since(x.start)-x.siteTime)
 		if x.forwarded {
@@ -62,7 +61,7 @@ func (g *Gateway) record(x *exchange, refused *refusal) *refusal {
 		}
 	}
 	// A forwarded write has its running record, and its caller must learn the outcome.
-	if failed && (!x.forwarded || !x.writes()) {
+	if err != nil && (!x.forwarded || !x.writes()) && !shutsOut(refused) {
 		return errAudit()
 	}
 	return refused

@@ -122,7 +122,9 @@ func printRecord(w io.Writer, r *audit.Record) error {
 }
 
 func describeCall(r *audit.Record) string {
-	if r.Count > 0 {
+	if r.Count > 0 && r.Principal != nil {
+		return text.Count(r.Count, "more call") + ", only counted"
+	} else if r.Count > 0 {
 		return text.Count(r.Count, "more call") + " without a valid token"
 	}
 	words := []string{r.Action, r.Method, cmp.Or(r.AbilityName, r.Route)}

@@ -16,6 +16,14 @@ groups:
           summary: "{{ $labels.agent }} was refused more than 20 times in 10 minutes on {{ $labels.site }}."
           runbook: docs/runbooks.md#gatewaydenialsurge
 
+      - alert: GatewayAgentFlooding
+        expr: sum by (site, agent) (increase(gateway_audit_counted_total{job="wp-agent-gateway"}[10m])) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.agent }} floods the audit log on {{ $labels.site }}, so its refusals are only counted."
+          runbook: docs/runbooks.md#gatewayagentflooding
+
       - alert: GatewayWriteSurge
         expr: sum by (site, agent) (increase(gateway_writes_total{job="wp-agent-gateway"}[10m])) > 100
         labels:
@@ -161,6 +169,14 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} runs, but refuses calls."
           runbook: docs/runbooks.md#gatewayunready
+
+      - alert: GatewayDiskLow
+        expr: max by (instance) (gateway_disk_low{job="wp-agent-gateway"}) == 1
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.instance }} is running out of disk, and will refuse calls once it has none."
+          runbook: docs/runbooks.md#gatewaydisklow
 
       - alert: GatewayAuditFailing
         # The gauge holds while the fault lasts, and the counter catches one that ends between two scrapes.

@@ -25,6 +25,46 @@ tests:
               runbook: docs/runbooks.md#gatewaydenialsurge
       - {alertname: GatewayDenialSurge, eval_time: 25m, exp_alerts: []}
 
+  - name: one agent floods one replica's log, and stops
+    interval: 1m
+    input_series:
+      - series: gateway_audit_counted_total{job="wp-agent-gateway", instance="a", site="blog", agent="writer"}
+        values: 0x5 4000x20
+      - series: gateway_audit_counted_total{job="wp-agent-gateway", instance="b", site="blog", agent="writer"}
+        values: 0x25
+      - series: gateway_audit_counted_total{job="wp-agent-gateway", instance="a", site="blog", agent="other"}
+        values: 0x25
+    alert_rule_test:
+      - {alertname: GatewayAgentFlooding, eval_time: 5m, exp_alerts: []}
+      - alertname: GatewayAgentFlooding
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: critical, site: blog, agent: writer}
+            exp_annotations:
+              summary: writer floods the audit log on blog, so its refusals are only counted.
+              runbook: docs/runbooks.md#gatewayagentflooding
+      - {alertname: GatewayAgentFlooding, eval_time: 20m, exp_alerts: []}
+
+  - name: a disk that holds both the state and the log becomes low, and is cleared
+    interval: 1m
+    input_series:
+      - series: gateway_disk_low{job="wp-agent-gateway", instance="a", dir="state"}
+        values: 0 0 1 1 0
+      - series: gateway_disk_low{job="wp-agent-gateway", instance="a", dir="audit"}
+        values: 0 0 1 1 0
+      - series: gateway_disk_low{job="wp-agent-gateway", instance="b", dir="audit"}
+        values: 0x4
+    alert_rule_test:
+      - {alertname: GatewayDiskLow, eval_time: 1m, exp_alerts: []}
+      - alertname: GatewayDiskLow
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations:
+              summary: a is running out of disk, and will refuse calls once it has none.
+              runbook: docs/runbooks.md#gatewaydisklow
+      - {alertname: GatewayDiskLow, eval_time: 4m, exp_alerts: []}
+
   - name: writes add up over replicas, and a restart is no surge
     interval: 1m
     input_series:

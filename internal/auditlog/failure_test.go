@@ -136,7 +136,7 @@ func TestLongFailureDropsCallsButNotOutcomesOrCounts(t *testing.T) {
 				pass(time.Second)
 			}
 		}
-		if l.Append(write("outcome", audit.Success)) == nil || l.AppendUnauthenticated(audit.Record{Decision: audit.Deny}) == nil {
+		if l.Append(write("outcome", audit.Success)) == nil || appendCall(l, audit.Record{Decision: audit.Deny}) == nil {
 			t.Error("a full log reported no error")
 		}
 		d.full.Store(false)

@@ -1,82 +1,248 @@
 package auditlog
 
-import "wp-agent-gateway/audit"
+import (
+	"cmp"
+	"maps"
+	"net/http"
+	"slices"
+	"time"
 
-// floodSeconds is how many seconds' worth of strangers' records an hour may have.
-const floodSeconds = 60
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/diskspace"
+)
 
-// flood keeps strangers from filling the disk, a second and an hour at a time.
-type flood struct {
-	second   int64
-	recorded int // refusals of this second that have their own record
-	thisHour int // and those of this hour
+// This file keeps any one caller from filling the disk.
 
-	// The refusals that are only counted, and their reason and status where all agree.
-	count  int
-	reason string
-	status int
+const (
+	// An agent that has more refusals than this in a minute, or more bytes of their records, is paused.
+	refusalsPerMinute     = 1000
+	refusalBytesPerMinute = 8 << 20
+	// floodSeconds is how many seconds' worth of strangers' records an hour may have.
+	floodSeconds = 60
+
+	// While the disk is low, a caller may use these fractions of its low mark, once.
+	refusalShare = 64
+	callShare    = 4
+	// trickleShare is the fraction of the free space that an agent past its callShare may use in a minute.
+	trickleShare = 4096
+	// countsPerDoubling is how many counts a caller gets on a low disk before they come half as often.
+	// An endless loop therefore takes room in proportion to the logarithm of its length.
+	countsPerDoubling = 64
+)
+
+// caller is what one agent, or all strangers together, have put in the log lately.
+type caller struct {
+	site      string
+	principal *audit.Principal // nil for strangers
+
+	second, minute, hour window
+	// paused is set for the rest of the minute in which an agent went past a limit.
+	paused bool
+	// whileLow is what the caller has written since the disk became low.
+	whileLow struct{ refusalBytes, callBytes, counts int64 }
+
+	// counted holds the refusals that have no record of their own, until countsDue.
+	counted   map[outcome]int
+	countsDue time.Time
 }
 
-func (f *flood) add(r audit.Record) {
-	if f.count == 0 {
-		f.reason, f.status = r.Reason, r.Status
-	}
-	if f.reason != r.Reason {
-		f.reason = ""
-	}
-	if f.status != r.Status {
-		f.status = 0
-	}
-	f.count++
+// window is a span of time that begins with the first use after the last one has ended.
+type window struct {
+	ends                    time.Time
+	refusals                int
+	refusalBytes, callBytes int64
 }
 
-// AppendUnauthenticated is Append for the refusal of a caller without a valid token.
-// Past Options.UnauthenticatedPerSecond, or sixty times that in an hour, these become
-// one record a second, with a Count.
-// A record that is not a refusal, or that has a principal, is never only counted.
-func (l *Log) AppendUnauthenticated(r audit.Record) error {
-	if r.Decision != audit.Deny || r.Principal != nil && r.Principal.AgentID != "" {
-		return l.Append(r)
+// advance reports whether it began a new window.
+func (w *window) advance(now time.Time, length time.Duration) bool {
+	if now.Before(w.ends) {
+		return false
 	}
-	r.Route = boundedText(r.Route, maxName)
-	r = bounded(r)
+	*w = window{ends: now.Add(length)}
+	return true
+}
+
+func (w *window) tooManyRefusals() bool {
+	return w.refusals > refusalsPerMinute || w.refusalBytes > refusalBytesPerMinute
+}
+
+// outcome is what the refusals in one count have in common.
+type outcome struct {
+	decision audit.Decision
+	reason   string
+	status   int
+}
+
+// callerOf finds the caller of a record, with its minute brought up to date.
+func (l *Log) callerOf(r *audit.Record, now time.Time) *caller {
+	var agent string
+	if r.Principal != nil {
+		agent = r.Principal.AgentID
+	}
+	c := l.callers[agent]
+	if c == nil {
+		c = &caller{counted: map[outcome]int{}}
+		l.callers[agent] = c
+	}
+	c.site, c.principal = r.Site, r.Principal
+	if c.minute.advance(now, time.Minute) {
+		c.paused = false
+	}
+	return c
+}
+
+// AppendCall is Append for the records of one call, of which a batch has several. If the call was
+// refused or held, and its caller has had too many such records, they are only counted: a later
+// record with a Count stands for them. The first result says so. An operator's call is never only counted.
+func (l *Log) AppendCall(records ...audit.Record) (counted bool, err error) {
+	if first := &records[0]; first.Decision == audit.Allow || first.Operator != "" {
+		for _, r := range records {
+			err = cmp.Or(err, l.Append(r))
+		}
+		return false, err
+	}
+	kept := make([]audit.Record, len(records))
+	for i, r := range records {
+		if r.Principal == nil {
+			r.Route = boundedText(r.Route, maxName)
+		}
+		kept[i] = bounded(r)
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.closed {
-		return errClosed
+		return false, errClosed
 	}
-	l.summarizeFlood()
-	if rate := l.opts.UnauthenticatedPerSecond; l.flood.recorded >= rate || l.flood.thisHour/floodSeconds >= rate || !l.hasRoom(false) {
-		l.flood.add(r)
-		return l.errLocked()
-	}
-	l.flood.recorded++
-	l.flood.thisHour++
-	if err := l.enqueue(r); err != nil {
-		return err
-	}
-	return l.failure
+	return l.refuse(kept)
 }
 
-// summarizeFlood records the count of a second that has ended. Without room for
-// the record, the count carries over.
-func (l *Log) summarizeFlood() {
-	f, second := &l.flood, l.opts.Now().Unix()
-	if second == f.second && !l.closed {
+func (l *Log) refuse(records []audit.Record) (counted bool, err error) {
+	now := l.opts.Now()
+	c := l.callerOf(&records[0], now)
+	if counted = !l.takeRoomForRefusal(c, now); counted {
+		c.count(records, now)
+		err = l.errLocked()
+	} else {
+		var size int64
+		size, err = l.enqueue(records...)
+		err = cmp.Or(err, l.failure)
+		c.minute.refusalBytes += size
+		if l.space.Low() {
+			c.whileLow.refusalBytes += size
+		}
+	}
+	c.minute.refusals++
+	// A fault of the site or the gateway is no reason to keep the agent out once it has passed.
+	if c.minute.tooManyRefusals() && records[0].Status < http.StatusInternalServerError {
+		c.paused = true
+	}
+	return counted, err
+}
+
+// takeRoomForRefusal reports whether the caller's next refusal gets records of its own.
+func (l *Log) takeRoomForRefusal(c *caller, now time.Time) bool {
+	usedShare := l.space.Low() && c.whileLow.refusalBytes >= l.space.LowMark()/refusalShare
+	if usedShare || l.backlog() >= refusalBacklog {
+		return false
+	}
+	if c.principal != nil {
+		return !c.paused && !c.minute.tooManyRefusals()
+	}
+	c.second.advance(now, time.Second)
+	c.hour.advance(now, time.Hour)
+	if rate := l.opts.UnauthenticatedPerSecond; c.second.refusals >= rate || c.hour.refusals/floodSeconds >= rate {
+		return false
+	}
+	c.second.refusals++
+	c.hour.refusals++
+	return true
+}
+
+// chargeCall notes the size of a record that is no refusal. That matters only on a low disk.
+func (l *Log) chargeCall(r *audit.Record, size int64) {
+	if !l.space.Low() || r.Principal == nil || r.Operator != "" {
 		return
 	}
-	if second/3600 != f.second/3600 {
-		f.thisHour = 0
-	}
-	f.second, f.recorded = second, 0
-	if f.count == 0 || !l.hasRoom(false) && !l.closed {
+	c := l.callerOf(r, l.opts.Now())
+	if c.whileLow.callBytes += size; c.whileLow.callBytes <= l.space.LowMark()/callShare {
 		return
 	}
-	summary := audit.Record{
-		Decision: audit.Deny, Reason: f.reason, Status: f.status, Count: f.count,
-		Detail: "unauthenticated refusals, too many to record one by one",
+	if c.minute.callBytes += size; c.minute.callBytes > l.space.Free/trickleShare {
+		c.paused = true
 	}
-	if l.enqueue(bounded(summary)) == nil {
-		f.count = 0
+}
+
+// Pause says how long an agent's calls must be refused, and why, because it has put too much in the log.
+func (l *Log) Pause(agent string) (wait time.Duration, why string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	c := l.callers[agent]
+	if c == nil || !c.paused {
+		return 0, ""
 	}
+	wait = max(c.minute.ends.Sub(l.opts.Now()), 0)
+	switch {
+	case c.minute.refusalBytes > refusalBytesPerMinute:
+		return wait, "its refusals of the last minute took more than 8 MiB of the audit log"
+	case c.minute.callBytes > l.space.Free/trickleShare:
+		return wait, "the audit log's disk is nearly full, and the agent has used its share"
+	}
+	return wait, "it was refused more than 1,000 times in a minute"
+}
+
+func (c *caller) count(records []audit.Record, now time.Time) {
+	if len(c.counted) == 0 {
+		const mostDoublings = 30 // which is decades, and far from an overflow
+		c.countsDue = now.Add(time.Second << min(c.whileLow.counts/countsPerDoubling, mostDoublings))
+	}
+	for _, r := range records {
+		c.counted[outcome{r.Decision, r.Reason, r.Status}]++
+	}
+}
+
+// noteSpace gives every caller its shares back once the disk is no longer low.
+func (l *Log) noteSpace(space diskspace.Space) {
+	if l.space.Low() && !space.Low() {
+		for _, c := range l.callers {
+			c.whileLow = caller{}.whileLow
+			c.countsDue = time.Time{}
+		}
+	}
+	l.space = space
+}
+
+// recordCounts records the counts that are due. While the log cannot be written, they go on growing instead.
+func (l *Log) recordCounts() {
+	if l.errLocked() != nil && !l.closed {
+		return
+	}
+	now := l.opts.Now()
+	for _, c := range l.callers {
+		if len(c.counted) == 0 || now.Before(c.countsDue) && !l.closed {
+			continue
+		}
+		if _, err := l.enqueue(c.counts()...); err != nil {
+			continue
+		}
+		if l.space.Low() {
+			c.whileLow.counts += int64(len(c.counted))
+		}
+		clear(c.counted)
+	}
+}
+
+// counts returns a record for each outcome that has been counted.
+func (c *caller) counts() (records []audit.Record) {
+	byReason := func(a, b outcome) int { return cmp.Compare(a.reason, b.reason) }
+	for _, o := range slices.SortedFunc(maps.Keys(c.counted), byReason) {
+		r := audit.Record{
+			Decision: o.decision, Reason: o.reason, Status: o.status, Count: c.counted[o],
+			Site: c.site, Principal: c.principal, Detail: "refusals, too many to record one by one",
+		}
+		if c.principal == nil {
+			r.Detail = "unauthenticated " + r.Detail
+		}
+		records = append(records, bounded(r))
+	}
+	return records
 }

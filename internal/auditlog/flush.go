@@ -108,7 +108,7 @@ type flight struct {
 func (l *Log) take(spare *batch) flight {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.summarizeFlood()
+	l.recordCounts()
 	f := flight{
 		batch: l.pending, gap: l.cause, gapRecord: l.pending.lines.Len(),
 		dropped: l.dropped, wasFailing: l.failure != nil, final: l.closed,
@@ -118,7 +118,7 @@ func (l *Log) take(spare *batch) flight {
 	}
 	if f.gap != nil {
 		// Writing this record is also the test of whether writing works again.
-		_ = l.enqueue(bounded(audit.Record{ // Only a clock past the year 9999 fails here.
+		_, _ = l.enqueue(bounded(audit.Record{ // Only a clock past the year 9999 fails here.
 			Decision: audit.Allow, Door: audit.Operator, Action: "audit.resume",
 			Detail: fmt.Sprintf("%d records were dropped after this failure: %v", f.dropped, f.gap),
 		}))
@@ -132,8 +132,10 @@ func (l *Log) settle(f flight, err error) *batch {
 	if err != nil {
 		f.keepAppended(f.gapRecord)
 	}
+	space := l.opts.Space(l.writer.dir)
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.noteSpace(space)
 	l.inFlight, l.failure, l.openFile = 0, err, l.writer.openName()
 	if err == nil {
 		l.cause, l.dropped = nil, l.dropped-f.dropped

@@ -14,12 +14,17 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/diskspace"
 )
 
 const (
 	flushEvery = 250 * time.Millisecond
 	flushAt    = 256 << 10 // bytes waiting
 	maxBacklog = 8 << 20
+	// refusalBacklog is the backlog past which refusals are only counted, so that a slow disk has room for calls that pass.
+	refusalBacklog = maxBacklog * 3 / 4
+	// linkSize is about what the chain's fields add to a line.
+	linkSize = 120
 	// outcomeReserve is further room for the outcomes of writes, which a flood must not displace.
 	outcomeReserve = 4 << 20
 
@@ -42,6 +47,8 @@ type Options struct {
 	UnauthenticatedPerSecond int
 	// Now is the clock, time.Now by default. It is called from several goroutines.
 	Now func() time.Time
+	// Space measures the log's disk after each write. The default is diskspace.Of.
+	Space func(dir string) diskspace.Space
 	// OnFailure is called once for each spell in which the log cannot be written.
 	// Writing waits for it, so it must return promptly and not call Commit or Close.
 	OnFailure func(error)
@@ -71,10 +78,12 @@ type Log struct {
 	mu       sync.Mutex // never held during I/O
 	pending  *batch
 	inFlight int // bytes that the writer has taken and may give back
-	flood    flood
-	dropped  int   // records that found no room, and that no record mentions yet
-	failure  error // why the last attempt to write failed
-	cause    error // why the first of a spell of such attempts failed
+	encoded  []byte
+	space    diskspace.Space
+	callers  map[string]*caller // by agent, and strangers under ""
+	dropped  int                // records that found no room, and that no record mentions yet
+	failure  error              // why the last attempt to write failed
+	cause    error              // why the first of a spell of such attempts failed
 	openFile string
 	closed   bool
 	closeErr error
@@ -98,6 +107,9 @@ func open(dir string, key []byte, opts Options, create func(string) (file, error
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
+	if opts.Space == nil {
+		opts.Space = diskspace.Of
+	}
 	opts.UnauthenticatedPerSecond = cmp.Or(opts.UnauthenticatedPerSecond, defaultUnauthenticatedPerSecond)
 	l := &Log{
 		opts: opts,
@@ -109,6 +121,8 @@ func open(dir string, key []byte, opts Options, create func(string) (file, error
 		wake:    make(chan struct{}, 1),
 		stopped: make(chan struct{}),
 		pending: new(batch),
+		space:   opts.Space(dir),
+		callers: map[string]*caller{},
 	}
 	go l.run()
 	return l, nil
@@ -143,7 +157,9 @@ func (l *Log) Append(r audit.Record) error {
 		l.dropped++
 		return l.errLocked()
 	}
-	return cmp.Or(l.enqueue(r), l.failure)
+	size, err := l.enqueue(r)
+	l.chargeCall(&r, size)
+	return cmp.Or(err, l.failure)
 }
 
 // Commit returns once the records, and all appended before them, are fsynced.
@@ -169,11 +185,12 @@ func (l *Log) enqueueCommit(records []audit.Record) (<-chan error, error) {
 	}
 	b := l.pending
 	start := b.lines.Len()
-	for _, r := range records {
-		if err := l.enqueue(r); err != nil {
-			b.lines.Truncate(start)
-			return nil, err
-		}
+	size, err := l.enqueue(records...)
+	if err != nil {
+		return nil, err
+	}
+	if len(records) > 0 {
+		l.chargeCall(&records[0], size)
 	}
 	result := make(chan error, 1)
 	b.commits = append(b.commits, commit{start, b.lines.Len(), result})
@@ -211,24 +228,30 @@ func isOutcomeOfWrite(r audit.Record) bool {
 	return r.Write && r.Phase != "" && r.Phase != audit.Running
 }
 
+func (l *Log) backlog() int { return l.inFlight + l.pending.lines.Len() }
+
 func (l *Log) hasRoom(useReserve bool) bool {
-	backlog := l.inFlight + l.pending.lines.Len()
+	backlog := l.backlog()
 	return backlog < maxBacklog || useReserve && backlog < maxBacklog+outcomeReserve
 }
 
-// enqueue stamps r under the lock, so that a chain's order is its order in time.
-func (l *Log) enqueue(r audit.Record) error {
-	r.Time = l.opts.Now().UTC()
+// enqueue adds all of the records or none, and returns the room that they will take on disk.
+// It stamps them under the lock, so that a chain's order is its order in time.
+func (l *Log) enqueue(records ...audit.Record) (size int64, err error) {
 	lines := &l.pending.lines
-	line, err := encode(&r, lines.AvailableBuffer())
-	if err != nil {
-		return fmt.Errorf("encoding an audit record: %w", err)
+	start := lines.Len()
+	for _, r := range records {
+		r.Time = l.opts.Now().UTC()
+		if l.encoded, err = encode(&r, l.encoded[:0]); err != nil {
+			lines.Truncate(start)
+			return 0, fmt.Errorf("encoding an audit record: %w", err)
+		}
+		lines.Write(append(appendPrintable(lines.AvailableBuffer(), l.encoded), '\n'))
 	}
-	lines.Write(append(line, '\n'))
 	if lines.Len() >= flushAt && l.failure == nil {
 		l.wakeWriter()
 	}
-	return nil
+	return int64(lines.Len() - start + linkSize*len(records)), nil
 }
 
 func (l *Log) wakeWriter() {

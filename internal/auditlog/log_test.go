@@ -30,7 +30,7 @@ func TestAppendReachesDiskWithinASecondAndOnClose(t *testing.T) {
 		testkit.Must(t, l.Append(call("b")))
 		testkit.Must(t, l.Close())
 		wantLog(t, dir, "a", "b")
-		for _, err := range []error{l.Append(call("c")), l.Commit(call("c")), l.AppendUnauthenticated(audit.Record{Decision: audit.Deny}), l.Err()} {
+		for _, err := range []error{l.Append(call("c")), l.Commit(call("c")), appendCall(l, audit.Record{Decision: audit.Deny}), l.Err()} {
 			if !errors.Is(err, errClosed) {
 				t.Errorf("after Close: %v", err)
 			}
@@ -99,9 +99,9 @@ func TestUnauthenticatedFloodBecomesOneCountASecond(t *testing.T) {
 		known.Decision = audit.Deny
 		for second := range 2 {
 			for range 100 + second {
-				testkit.Must(t, l.AppendUnauthenticated(audit.Record{RequestID: "u", Decision: audit.Deny, Reason: "principal_unavailable", Status: 401}))
+				testkit.Must(t, appendCall(l, audit.Record{RequestID: "u", Decision: audit.Deny, Reason: "principal_unavailable", Status: 401}))
 			}
-			testkit.Must(t, l.AppendUnauthenticated(known))
+			testkit.Must(t, appendCall(l, known))
 			if second == 0 {
 				pass(time.Second)
 				wantLog(t, dir, "u", "u", "known", "")

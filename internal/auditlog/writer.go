@@ -93,7 +93,7 @@ func (w *writer) extend(records []byte) error {
 	w.out.Reset(w)
 	var record []byte
 	for record = range bytes.Lines(records) {
-		w.line = appendPrintable(w.line[:0], bytes.TrimSuffix(record, []byte("}\n")))
+		w.line = append(w.line[:0], bytes.TrimSuffix(record, []byte("}\n"))...)
 		if startsFile && next.seq > 0 {
 			w.line = fmt.Appendf(w.line, `,"prev_time":"%s"`, next.time.Format(time.RFC3339Nano))
 		}

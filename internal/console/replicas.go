@@ -17,10 +17,16 @@ const ShareEvery = 2 * time.Second
 
 // isShared leaves out reads and refusals, which can come too fast to copy.
 func isShared(r audit.Record) bool {
-	return r.Write && r.Decision != audit.Deny || r.Decision == audit.Hold || r.Door == audit.Operator
+	return r.Write && r.Decision != audit.Deny || r.Decision == audit.Hold && r.Count == 0 || r.Door == audit.Operator
 }
 
-func activityID(r audit.Record) string { return fmt.Sprint(r.Chain, " ", r.Seq) }
+// activityID is the same for a held call and its repeats, so that only the first is shared.
+func activityID(r audit.Record) string {
+	if r.Decision == audit.Hold && r.ApprovalID != "" {
+		return fmt.Sprint(r.ApprovalID, " ", r.Item)
+	}
+	return fmt.Sprint(r.Chain, " ", r.Seq)
+}
 
 // share copies records to the store for as long as the longest period shows them.
 func share(ctx context.Context, s *state.State, records []audit.Record) error {
@@ -63,7 +69,7 @@ func (c *console) recent(ctx context.Context, f audit.Filter, before time.Time) 
 		var r audit.Record
 		if s.UnsealJSON("activity "+shared.ID, shared.Sealed, &r) != nil {
 			page.Unreadable++
-		} else if !own[shared.ID] && !r.Time.Before(page.Older) {
+		} else if !own[activityID(r)] && !r.Time.Before(page.Older) {
 			page.Records = append(page.Records, r)
 		}
 	}

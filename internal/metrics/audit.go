@@ -24,3 +24,8 @@ func (m *Metrics) AuditTask(task string, ok bool) {
 		m.auditTasks.WithLabelValues(task).Set(1)
 	}
 }
+
+// AuditCounted counts an agent's refusals that got no audit record of their own. With none, it starts the series.
+func (m *Metrics) AuditCounted(site, agent string, refusals int) {
+	m.auditCounted.WithLabelValues(site, agent).Add(float64(refusals))
+}

@@ -1,6 +1,10 @@
 package metrics
 
-import "github.com/prometheus/client_golang/prometheus"
+import (
+	"github.com/prometheus/client_golang/prometheus"
+
+	"wp-agent-gateway/internal/diskspace"
+)
 
 // Health is what one process knows of itself and of its sites.
 type Health struct {
@@ -8,6 +12,8 @@ type Health struct {
 	// Down is keyed by site, and Rejected by site and user.
 	Down     map[string]bool
 	Rejected map[[2]string]bool
+	// Disks is keyed by the directory that lies on each: state or audit.
+	Disks map[string]diskspace.Space
 }
 
 // WatchHealth has each scrape call read, which must not wait for the store or a site.
@@ -19,6 +25,8 @@ func (m *Metrics) WatchHealth(read func() Health) {
 		read:         read,
 		ready:        describe("gateway_ready", "1 while /readyz succeeds."),
 		auditFailing: describe("gateway_audit_failing", "1 while the audit log cannot be written."),
+		diskFree:     describe("gateway_disk_free_bytes", "Free space on the disk of the state or of the audit log.", "dir"),
+		diskLow:      describe("gateway_disk_low", "1 while less than a quarter of that disk, and less than 1 GiB, is free.", "dir"),
 		down:         describe("gateway_site_down", "1 if the site did not answer the latest probe as WordPress does.", "site"),
 		rejected:     describe("gateway_credential_rejected", "1 if the site took the user for a visitor when it last answered a probe.", "site", "user"),
 	})
@@ -27,10 +35,11 @@ func (m *Metrics) WatchHealth(read func() Health) {
 type health struct {
 	read                                func() Health
 	ready, auditFailing, down, rejected *prometheus.Desc
+	diskFree, diskLow                   *prometheus.Desc
 }
 
 func (h *health) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{h.ready, h.auditFailing, h.down, h.rejected} {
+	for _, desc := range []*prometheus.Desc{h.ready, h.auditFailing, h.down, h.rejected, h.diskFree, h.diskLow} {
 		out <- desc
 	}
 }
@@ -39,6 +48,10 @@ func (h *health) Collect(out chan<- prometheus.Metric) {
 	now := h.read()
 	out <- flag(h.ready, now.Ready)
 	out <- flag(h.auditFailing, now.AuditFailing)
+	for dir, space := range now.Disks {
+		out <- prometheus.MustNewConstMetric(h.diskFree, prometheus.GaugeValue, float64(space.Free), dir)
+		out <- flag(h.diskLow, space.Low(), dir)
+	}
 	for site, down := range now.Down {
 		out <- flag(h.down, down, site)
 	}

@@ -27,6 +27,7 @@ type Metrics struct {
 	deliveries    *prometheus.CounterVec
 	keyFetches    *prometheus.CounterVec
 	auditFailures prometheus.Counter
+	auditCounted  *prometheus.CounterVec
 	auditTasks    *prometheus.GaugeVec
 	reloadsOK     prometheus.Counter
 	reloadsFailed prometheus.Counter
@@ -64,6 +65,7 @@ func New(version string) *Metrics {
 		siteErrors:    counter("gateway_site_errors_total", "Requests that failed through the site's fault.", "site", "reason"),
 		auditTasks:    newAuditTasks(gauge("gateway_audit_task_failing", "1 while a task beside the audit log fails.", "task")),
 		auditFailures: counter("gateway_audit_failures_total", "Failures to write the audit log.").WithLabelValues(),
+		auditCounted:  counter("gateway_audit_counted_total", "An agent's refusals that the audit log only counted.", "site", "agent"),
 		deliveries:    counter("gateway_webhook_deliveries_total", "Attempts to deliver an event.", "result"),
 		keyFetches:    counter("gateway_issuer_key_fetches_total", "Attempts to fetch an outside issuer's keys.", "issuer", "result"),
 		reloadsOK:     reloads.WithLabelValues("success"),

@@ -59,6 +59,8 @@ func For(ctx context.Context, cfg *config.Config, agent *config.Agent, auditDir 
 	for entry, err := range audit.List(ctx, auditDir, audit.Filter{Agent: agent.Name, Since: since}) {
 		if err != nil {
 			s.Unreadable++
+		} else if entry.Site == agent.Site && wasJudged(&entry.Record) && entry.Count > 0 {
+			s.leftOut["refused in a flood, and only counted"] += entry.Count
 		} else if entry.Site == agent.Site && wasJudged(&entry.Record) {
 			s.add(&entry.Record)
 		}
