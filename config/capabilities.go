@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/internal/resolver"
 )
 
 // vocabulary is the capabilities that somebody has heard of.
@@ -48,31 +49,14 @@ func warnLacking(r *report, at *place, login, capability string) {
 }
 
 var builtInCapabilities = sync.OnceValue(func() []string {
-	return slices.Concat(coreCapabilities(), capabilitiesIn(ceilingmap.BuiltInPacks()))
+	return slices.Concat(coreCapabilities(), resolver.CapabilitiesIn(ceilingmap.BuiltInPacks()))
 })
-
-// capabilitiesIn lists those that the packs declare, and those that their rules require.
-func capabilitiesIn(packs []ceilingmap.Pack) (names []string) {
-	for _, pack := range packs {
-		names = append(names, pack.Capabilities...)
-		for _, rule := range pack.Routes {
-			names = append(names, rule.Requires...)
-		}
-		for _, rule := range pack.Abilities {
-			names = append(names, rule.Requires...)
-		}
-		for _, rule := range pack.Meta {
-			names = append(names, rule.Requires...)
-		}
-	}
-	return names
-}
 
 // knownCapabilities needs the sites' packs to have been read.
 func (c *Config) knownCapabilities() vocabulary {
 	known := slices.Clone(builtInCapabilities())
 	for _, site := range c.Sites {
-		known = append(known, capabilitiesIn(site.Packs)...)
+		known = append(known, resolver.CapabilitiesIn(site.Packs)...)
 		for _, user := range site.Users {
 			known = append(known, user.Capabilities...)
 		}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/internal/resolver"
 )
 
 func wantWarnings(t *testing.T, got []Problem, want ...string) {
@@ -63,7 +64,7 @@ meta: {_venue: {requires: [edit_venues]}}`
 
 func TestWhatABuiltInPackRequiresCanBeGrantedWithoutAWarning(t *testing.T) {
 	for _, pack := range ceilingmap.BuiltInPacks() {
-		names := capabilitiesIn([]ceilingmap.Pack{pack})
+		names := resolver.CapabilitiesIn([]ceilingmap.Pack{pack})
 		if len(names) == 0 {
 			t.Errorf("%s names no capability", pack.Name)
 		}

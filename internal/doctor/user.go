@@ -45,13 +45,30 @@ func (e *examination) checkUser(m *resolver.Map, login string) {
 	for _, agent := range agents {
 		can := usable(agent, m)
 		needed = append(needed, can...)
-		if e.site.PrivacyPage == nil && slices.ContainsFunc(can, changesPages) && !slices.Contains(can, "manage_options") {
+		e.checkNetworkGrants(m, agent.Name, can)
+		lacks := func(capability string) bool { return !slices.Contains(can, capability) }
+		if privacy := m.PrivacyCapabilities(); e.site.PrivacyPage == nil && slices.ContainsFunc(can, changesPages) && slices.ContainsFunc(privacy, lacks) {
 			e.add(Finding{Level: Warning, Check: "privacy_page", Agent: agent.Name,
-				Message: "the agent may edit pages, and the gateway can only guess which is the privacy policy page, for which WordPress also asks manage_options",
+				Message: "the agent may edit pages, and the gateway can only guess which is the privacy policy page, for which WordPress also asks " + strings.Join(privacy, " and "),
 				Remedy:  fmt.Sprintf("Set sites.%s.privacy_page to the id of the page under Settings > Privacy, or to 0 if there is none.", e.site.Name)})
 		}
 	}
 	e.checkStrength(login, m.UserCapabilities, needed)
+}
+
+// checkNetworkGrants finds the capabilities that do nothing without one of the network's.
+func (e *examination) checkNetworkGrants(m *resolver.Map, agent string, can []string) {
+	var idle []string
+	for _, capability := range slices.Sorted(slices.Values(can)) {
+		if paired := m.NetworkCapability(capability); paired != "" && !slices.Contains(can, paired) {
+			idle = append(idle, capability+" needs "+paired)
+		}
+	}
+	if idle != nil {
+		e.add(Finding{Level: Warning, Check: "network_grant", Agent: agent, Items: idle,
+			Message: "on a multisite network, these grants do nothing without one of the network's capabilities",
+			Remedy:  "Grant that capability too, if the agent may act for the whole network. Otherwise remove the grant."})
+	}
 }
 
 // usable lists the user's capabilities that lie within the agent's ceiling.

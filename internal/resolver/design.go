@@ -16,7 +16,7 @@ var plainWord = regexp.MustCompile(`^[\w-]*$`)
 
 // readThemes follows WP_REST_Themes_Controller: editors may see the active theme.
 func (r *resolution) readThemes() {
-	r.need("Reading themes other than the active one", r.either(all("switch_themes"), func() caps {
+	r.need("Reading themes other than the active one", r.either(all("switch_themes").or(all("manage_network_themes")), func() caps {
 		active := slices.Equal(r.params.List("status"), []string{"active"})
 		if stylesheet, ok := r.match.Captures["stylesheet"]; ok {
 			active = false

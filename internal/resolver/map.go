@@ -21,6 +21,8 @@ type Description struct {
 	// UserID is 0 for a visitor.
 	UserID           int64
 	UserCapabilities map[string]bool
+	// SuperAdmin marks a user of a multisite network who holds every capability, or may.
+	SuperAdmin bool
 	// Index is the reply to GET /.
 	Index jsontext.Value
 	// Types, Taxonomies and Statuses hold the replies of those routes. An entry
@@ -49,6 +51,8 @@ type Map struct {
 	before68   bool
 	before69   bool
 	kses       *kses.Rules
+
+	installation Installation
 }
 
 // New joins a site's description with the rules.
@@ -64,7 +68,8 @@ func New(d Description, rules *Rules) (*Map, error) {
 		frontPages: frontPages(d.Index),
 		home:       strings.TrimRight(rawjson.String(site.Get("home")), "/"),
 		// The index has named the front page since WordPress 6.8.
-		before68: site.Get("page_on_front") == nil,
+		before68:     site.Get("page_on_front") == nil,
+		installation: InstallationOf(d.Index),
 	}
 	for self := range rawjson.Elements(rawjson.At(site.Get("routes"), "/", "_links", "self")) {
 		m.Root = routing.Root(rawjson.String(rawjson.At(self, "href")))
@@ -83,6 +88,9 @@ func New(d Description, rules *Rules) (*Map, error) {
 	for _, ability := range d.Abilities {
 		tool := m.ReadAbility(ability)
 		m.tools[tool.Name] = tool
+	}
+	if d.SuperAdmin {
+		m.UserCapabilities = m.superAdminCapabilities()
 	}
 	return m, nil
 }

@@ -42,7 +42,7 @@ func (s *Session) changePost(verb string, p *post) caps {
 		needed = append(needed, of("_published"))
 	}
 	if s.isPrivacyPage(p) {
-		needed = append(needed, "manage_options")
+		needed = union(needed, s.PrivacyCapabilities())
 	}
 	return all(needed...)
 }

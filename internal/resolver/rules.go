@@ -58,3 +58,20 @@ func NewRules(settings Settings) (*Rules, error) {
 func (r *Rules) packs() []ceilingmap.Pack {
 	return append(append([]ceilingmap.Pack{}, r.settings.Packs...), builtInPacks()...)
 }
+
+// CapabilitiesIn lists the capabilities that the packs declare, and those that their rules require.
+func CapabilitiesIn(packs []ceilingmap.Pack) (names []string) {
+	for _, pack := range packs {
+		names = append(names, pack.Capabilities...)
+		for _, rule := range pack.Routes {
+			names = append(names, rule.Requires...)
+		}
+		for _, rule := range pack.Abilities {
+			names = append(names, rule.Requires...)
+		}
+		for _, rule := range pack.Meta {
+			names = append(names, rule.Requires...)
+		}
+	}
+	return names
+}

@@ -81,7 +81,7 @@ func (f *facts[T]) put(id int64, fact *T) {
 // without approval. It spares look-ups and chooses [Resolved.Set]; the
 // decision itself is not made here.
 func (m *Map) Begin(lookup Lookup, holds func(capability string) bool, now time.Time) *Session {
-	return &Session{Map: m, lookup: lookup, holds: holds, now: now}
+	return &Session{Map: m, lookup: lookup, holds: m.holdsOnNetwork(holds), now: now}
 }
 
 // maxRounds bounds a chain of facts, such as comment, attachment, parent.

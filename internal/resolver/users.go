@@ -66,7 +66,7 @@ func (r *resolution) targetUser() int64 {
 
 func (r *resolution) getUser() {
 	r.Rows = r.userRows(func(id int64) caps {
-		return r.either(listUsers.or(editUsers), func() caps {
+		return r.either(listUsers.or(r.onNetwork(editUsers)), func() caps {
 			if r.hasPublished(id) {
 				return anyone
 			}
@@ -93,7 +93,7 @@ func (r *resolution) userRows(see func(id int64) caps) *Rows {
 			case id == r.UserID && id != 0:
 				return r.rowNeed("Reading your own user", anyone)
 			case r.editContext():
-				return r.rowNeed("Reading another user with context=edit", editUsers)
+				return r.rowNeed("Reading another user with context=edit", r.onNetwork(editUsers))
 			}
 			return r.rowNeed("Reading a user who has published nothing", see(id))
 		},

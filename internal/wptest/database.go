@@ -94,6 +94,9 @@ func (s *Site) fingerprint(ctx context.Context) (string, error) {
 	tables["wp_options"] = slices.DeleteFunc(tables["wp_options"], func(row []string) bool {
 		return cacheOption.MatchString(row[1])
 	})
+	if networkOptions, ok := tables["wp_sitemeta"]; ok {
+		tables["wp_sitemeta"] = slices.DeleteFunc(networkOptions, func(row []string) bool { return cacheOption.MatchString(row[2]) })
+	}
 	for _, row := range tables["wp_usermeta"] {
 		if row[2] == "_application_passwords" {
 			row[3] = passwordUsage.ReplaceAllString(row[3], "")

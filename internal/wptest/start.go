@@ -20,7 +20,7 @@ var siteFiles embed.FS
 
 // Start installs and seeds a new site. The context bounds the start alone; Stop ends the site.
 func Start(ctx context.Context, v Version) (*Site, error) {
-	core, err := findWordPress(v)
+	core, err := findWordPress(v.release())
 	if err != nil {
 		return nil, err
 	}
@@ -33,13 +33,13 @@ func Start(ctx context.Context, v Version) (*Site, error) {
 		return nil, err
 	}
 	s := &Site{dir: dir, core: core}
-	if err := s.start(ctx, programs); err != nil {
+	if err := s.start(ctx, v, programs); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting WordPress %s: %w", v, err), s.Stop())
 	}
 	return s, nil
 }
 
-func (s *Site) start(ctx context.Context, programs programs) error {
+func (s *Site) start(ctx context.Context, v Version, programs programs) error {
 	// The port stays reserved until nginx is about to take it.
 	reserved, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -57,6 +57,11 @@ func (s *Site) start(ctx context.Context, programs programs) error {
 	}
 	if err := s.install(ctx); err != nil {
 		return err
+	}
+	if v == Network {
+		if err := s.installNetwork(ctx); err != nil {
+			return err
+		}
 	}
 	if err := s.serve(ctx, "php-fpm", "unix", s.path("fpm.sock"),
 		programs.fpm, "--allow-to-run-as-root", "-y", s.path("fpm.conf"), "-c", s.path("php.ini")); err != nil {

@@ -25,6 +25,9 @@ $table_prefix = 'wp_';
 
 require_once ABSPATH . 'wp-includes/plugin.php';
 require __DIR__ . '/fixtures.php';
+if (file_exists(__DIR__ . '/network.php')) {
+	require __DIR__ . '/network.php';
+}
 if (PHP_SAPI === 'cli') {
 	$_SERVER['HTTP_HOST'] = substr(WP_HOME, strlen('http://'));
 } else {

@@ -1,0 +1,79 @@
+package site
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+
+	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/resolver"
+	"wp-agent-gateway/wprest"
+)
+
+// learnNetworkRights corrects what the user's capability map says on a multisite
+// network, where it is too small for a super admin and too large for anybody else.
+func (c *Client) learnNetworkRights(ctx context.Context, d *resolver.Description) (err error) {
+	if c.user == nil || resolver.InstallationOf(d.Index) == resolver.SingleSite {
+		return nil
+	}
+	if d.SuperAdmin, err = c.mayBeSuperAdmin(ctx, d); err != nil || d.SuperAdmin || !d.UserCapabilities["unfiltered_html"] {
+		return err
+	}
+	filtered, err := c.hasMarkupFiltered(ctx)
+	if filtered {
+		delete(d.UserCapabilities, "unfiltered_html")
+	}
+	return err
+}
+
+// mayBeSuperAdmin looks for rights that a network gives only to super admins, since REST does
+// not name them. It says yes in doubt: the site still refuses what its user may not do, whereas
+// a super admin taken for less would lend the agent rights that nobody checks.
+func (c *Client) mayBeSuperAdmin(ctx context.Context, d *resolver.Description) (bool, error) {
+	if editsWithoutRole := len(d.UserCapabilities) == 0 && d.Types[1] != nil; editsWithoutRole {
+		return true, nil
+	}
+	// wp_maybe_grant_site_health_caps. This test only looks at the request's own header.
+	health, err := c.askOptional(ctx, get("/wp-site-health/v1/tests/authorization-header", "view"))
+	if err != nil || health.Status == http.StatusOK {
+		return true, err
+	}
+	// The case delete_user of map_meta_cap. Only a member of the site is allowed PUT.
+	me, err := c.askOptional(ctx, get("/wp/v2/users/me", "view").With(wprest.Params{"_fields": rawjson.Quote("id")}))
+	allowed := me.Header.Get("Allow")
+	if err != nil || strings.Contains(allowed, http.MethodDelete) {
+		return true, err
+	}
+	ruledOut := errorCode(health) == "rest_forbidden" || strings.Contains(allowed, http.MethodPut)
+	return !ruledOut, nil
+}
+
+// hasMarkupFiltered reports whether a post that the user can edit lacks the link for
+// unfiltered_html. The role alone does not tell, because a plugin may give the capability back.
+func (c *Client) hasMarkupFiltered(ctx context.Context) (bool, error) {
+	for _, route := range []string{"/wp/v2/posts", "/wp/v2/pages"} {
+		reply, err := c.askOptional(ctx, get(route, "edit").With(wprest.Params{"per_page": rawjson.Quote("1"), "_fields": rawjson.Quote("id,_links")}))
+		if err != nil {
+			return false, err
+		}
+		for row := range rawjson.Elements(reply.Body) {
+			if links := rawjson.At(row, "_links"); rawjson.At(links, "self") != nil {
+				return rawjson.At(links, "wp:action-unfiltered-html") == nil, nil
+			}
+		}
+	}
+	return false, nil
+}
+
+// askOptional is askJSON for a route that a firewall may block. The reply is then empty.
+func (c *Client) askOptional(ctx context.Context, call *wprest.Call) (*Reply, error) {
+	reply, err := c.askJSON(ctx, call)
+	if err == nil {
+		return reply, nil
+	}
+	if fault, ok := errors.AsType[*Fault](err); ok && fault.Misbehaved {
+		return &Reply{}, nil
+	}
+	return &Reply{}, err
+}
