@@ -79,6 +79,7 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 	if options.Logger == nil {
 		options.Logger = slog.Default()
 	}
+	options.Logger = limitCallLines(options.Logger)
 	g := &Gateway{options: options, metrics: metrics.New(options.Version)}
 	first, err := newSetup(cfg, options)
 	if err != nil {

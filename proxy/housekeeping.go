@@ -23,6 +23,7 @@ func every(ctx context.Context, interval time.Duration, work func(now time.Time)
 // sweep removes from the store what has outlived its use, and keeps the console's chart current.
 func (g *Gateway) sweep(ctx context.Context) {
 	every(ctx, time.Minute, func(now time.Time) {
+		g.state.KeepReserve()
 		if err := errors.Join(g.sweepStore(ctx, now), console.Tally(ctx, g.state, now), g.countCommandsWrites(ctx)); err != nil && ctx.Err() == nil {
 			g.options.Logger.Warn("housekeeping failed", "cause", err)
 		}

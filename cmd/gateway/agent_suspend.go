@@ -10,8 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"wp-agent-gateway/internal/events"
 	"wp-agent-gateway/internal/nearest"
 	"wp-agent-gateway/internal/operator"
+	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/store"
 )
 
@@ -34,39 +36,35 @@ a second. Only the state section of the configuration has to be valid.`,
 		} else if !loaded {
 			notef(cmd, `warning: the name %q cannot be checked, because the configuration has errors; "gateway check" shows them`, agent)
 		}
-		// Neither the audit log nor its key may stand in a suspension's way.
-		var tried, changed bool
-		err := a.atDesk(cmd.Context(), func(desk *operator.Desk) (err error) {
-			tried = true
-			changed, err = desk.Suspend(cmd.Context(), operatorName(), agent, *reason)
+		suspension := store.Suspension{Agent: agent, By: operatorName(), Reason: *reason, At: time.Now()}
+		var changed bool
+		err := a.stopWithStore(cmd.Context(), func(db *store.Store) (err error) {
+			changed, err = db.Suspend(cmd.Context(), suspension)
 			return err
 		})
-		if !tried {
-			var storeErr error
-			if changed, storeErr = a.suspendUnrecorded(cmd.Context(), agent, *reason); !changed {
-				err = storeErr
-			}
-		}
 		switch {
 		case changed:
 			printf(cmd, `Suspended %s. "gateway agent resume %s" lifts that.`, agent, shellWord(agent))
-			if err != nil {
-				return fmt.Errorf("the suspension is in force, but its audit record could not be written: %w", err)
-			}
-		case err == nil:
-			printf(cmd, "%s was suspended already.", agent)
+			return errors.Join(err, a.recordStop(cmd.Context(), "suspension", operator.SuspensionRecord(suspension)), a.tellOfSuspension(cmd.Context(), suspension))
+		case err != nil:
+			return fmt.Errorf("%s was not suspended: %w", agent, err)
 		}
-		return err
+		printf(cmd, "%s was suspended already.", agent)
+		return nil
 	}
 	return cmd
 }
 
-func (a *app) suspendUnrecorded(ctx context.Context, agent, reason string) (changed bool, err error) {
-	err = a.withStore(ctx, func(db *store.Store) (err error) {
-		changed, err = db.Suspend(ctx, store.Suspension{Agent: agent, By: operatorName(), Reason: reason, At: time.Now()})
-		return err
+func (a *app) tellOfSuspension(ctx context.Context, suspension store.Suspension) error {
+	err := a.stopWithState(ctx, func(s *state.State) error {
+		outbox := events.NewOutbox(s, events.Options{})
+		outbox.Emit(operator.SuspensionEvent(suspension))
+		return outbox.Close()
 	})
-	return changed, err
+	if err != nil {
+		return fmt.Errorf("the suspension is in force, but no webhook will hear of it: %w", err)
+	}
+	return nil
 }
 
 func agentResumeCommand(a *app) *cobra.Command {

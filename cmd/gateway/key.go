@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"strconv"
 	"time"
 
@@ -138,14 +137,13 @@ func rotationRecord(id string) audit.Record {
 
 // changeKeys records a change after it is made: the audit log must not stand in its way.
 func (a *app) changeKeys(cmd *cobra.Command, change func(*state.State) ([]audit.Record, error)) error {
-	return a.withState(cmd.Context(), func(s *state.State) error {
-		records, err := change(s)
-		if err != nil {
-			return err
-		}
-		if err := recordAction(s, records...); err != nil {
-			return fmt.Errorf("the change is in force, but its audit record could not be written: %w", err)
-		}
-		return nil
+	var records []audit.Record
+	err := a.stopWithState(cmd.Context(), func(s *state.State) (err error) {
+		records, err = change(s)
+		return err
 	})
+	if err != nil {
+		return err
+	}
+	return a.recordStop(cmd.Context(), "change", records...)
 }

@@ -16,7 +16,6 @@ import (
 	"wp-agent-gateway/internal/issuer"
 	"wp-agent-gateway/internal/nearest"
 	"wp-agent-gateway/internal/operator"
-	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/store"
 	"wp-agent-gateway/internal/tokens"
 )
@@ -41,19 +40,19 @@ shows. --agent also revokes the outside tokens that were issued until now.`,
 		return nil
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		// The store alone: neither the audit log nor its key may stand in a revocation's way.
-		return a.withStore(cmd.Context(), func(db *store.Store) (err error) {
-			var revoked []revocation
+		var revoked []revocation
+		err := a.stopWithStore(cmd.Context(), func(db *store.Store) (err error) {
 			if *agent != "" {
 				revoked, err = a.revokeAgent(cmd.Context(), db, *agent)
 			} else {
 				revoked, err = revokeOne(cmd.Context(), db, args[0])
 			}
-			if err != nil {
-				return err
-			}
-			return a.reportRevoked(cmd, revoked)
+			return err
 		})
+		if err != nil {
+			return err
+		}
+		return a.reportRevoked(cmd, revoked)
 	}
 	return cmd
 }
@@ -117,14 +116,8 @@ func (a *app) reportRevoked(cmd *cobra.Command, revoked []revocation) error {
 	}
 	var records []audit.Record
 	for _, r := range revoked {
+		printf(cmd, "Revoked %s.", r.what)
 		records = append(records, r.record)
 	}
-	err := a.withState(cmd.Context(), func(s *state.State) error { return recordAction(s, records...) })
-	for _, r := range revoked {
-		printf(cmd, "Revoked %s.", r.what)
-	}
-	if err != nil {
-		return fmt.Errorf("the revocation is in force, but its audit record could not be written: %w", err)
-	}
-	return nil
+	return a.recordStop(cmd.Context(), "revocation", records...)
 }

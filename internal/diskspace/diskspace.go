@@ -1,4 +1,4 @@
-// Package diskspace says how much room a disk has, and keeps some back for when it has none.
+// Package diskspace says how much room a disk has, and how much of that one agent may take.
 package diskspace
 
 import (

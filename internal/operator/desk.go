@@ -87,18 +87,39 @@ func (d *Desk) siteOf(agent string) string {
 	return ""
 }
 
-// Suspend stops all of an agent's calls. It reports false if the agent was suspended already.
-func (d *Desk) Suspend(ctx context.Context, operator, agent, reason string) (bool, error) {
-	changed, err := d.State.Store.Suspend(ctx, store.Suspension{Agent: agent, By: operator, Reason: reason, At: time.Now()})
+// Suspend stops all of an agent's calls, even on a full disk. It reports false if the agent was suspended already.
+func (d *Desk) Suspend(ctx context.Context, operator, agent, reason string) (changed bool, err error) {
+	suspension := store.Suspension{Agent: agent, By: operator, Reason: reason, At: time.Now()}
+	err = state.WithReserve(d.State.Dir, func() (err error) {
+		changed, err = d.State.Store.Suspend(ctx, suspension)
+		return err
+	})
 	if !changed {
 		return false, err
 	}
-	summary := operator + " suspended " + agent + "."
-	if reason != "" {
-		summary = operator + " suspended " + agent + ": " + reason + "."
+	event, record := SuspensionEvent(suspension), SuspensionRecord(suspension)
+	event.Site = d.siteOf(agent)
+	d.Events.Emit(event)
+	refreshErr := d.Suspensions.Refresh(ctx)
+	if err = d.Commit(record, agent); err != nil {
+		_ = d.Audit.Append(TakenBy(operator, record)) // It fails as Commit did, but keeps the record for later.
+		err = fmt.Errorf("the suspension is in force, but its audit record is not on disk: %w", err)
 	}
-	d.Events.Emit(events.Event{Kind: events.Suspended, Site: d.siteOf(agent), Agent: agent, Summary: summary, Reason: reason, Operator: operator})
-	return true, errors.Join(d.Suspensions.Refresh(ctx), d.Record(operator, "agent.suspend", agent, reason))
+	return true, errors.Join(refreshErr, err)
+}
+
+// SuspensionRecord is the audit record of a suspension.
+func SuspensionRecord(s store.Suspension) audit.Record {
+	return audit.Record{Operator: s.By, Action: "agent.suspend", Principal: &audit.Principal{AgentID: s.Agent}, Detail: s.Reason}
+}
+
+// SuspensionEvent is what webhooks are told of a suspension.
+func SuspensionEvent(s store.Suspension) events.Event {
+	summary := s.By + " suspended " + s.Agent + "."
+	if s.Reason != "" {
+		summary = s.By + " suspended " + s.Agent + ": " + s.Reason + "."
+	}
+	return events.Event{Kind: events.Suspended, Agent: s.Agent, Summary: summary, Reason: s.Reason, Operator: s.By}
 }
 
 // Resume lifts a suspension. It reports false if there was none.

@@ -21,7 +21,7 @@ func tighten(dir string) error {
 	}
 	defer root.Close()
 	for _, name := range []string{
-		secretFileName, store.FileName, store.FileName + "-wal", store.FileName + "-shm", auditDirName, auditIDFileName, certs.DirName,
+		secretFileName, store.FileName, store.FileName + "-wal", store.FileName + "-shm", auditDirName, auditIDFileName, certs.DirName, reserveDirName,
 	} {
 		// A file may not be made yet, or may just have been removed by another process.
 		if err := tightenTree(root, name); err != nil && !errors.Is(err, fs.ErrNotExist) {

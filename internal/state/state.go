@@ -75,6 +75,7 @@ func Open(ctx context.Context, settings config.State) (*State, error) {
 	if err := s.unlock(ctx, configured, objection); err != nil {
 		return nil, errors.Join(err, s.Store.Close())
 	}
+	s.KeepReserve()
 	return s, nil
 }
 

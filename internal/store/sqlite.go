@@ -99,6 +99,12 @@ func resultCode(err error) int {
 	return sqlite3.SQLITE_OK
 }
 
+// MayBeFull reports whether SQLite has failed in one of the ways in which it does on a full disk.
+func MayBeFull(err error) bool {
+	code := resultCode(err)
+	return code == sqlite3.SQLITE_FULL || code == sqlite3.SQLITE_IOERR || code == sqlite3.SQLITE_CANTOPEN
+}
+
 // databaseFile is the file that was opened.
 type databaseFile struct {
 	path string
