@@ -5,13 +5,8 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/approval"
-	"wp-agent-gateway/internal/auditlog"
-	"wp-agent-gateway/wprest"
 )
 
 // recordRunning is step 8.
@@ -32,6 +27,7 @@ func (g *Gateway) recordRunning(ctx context.Context, x *exchange) error {
 	for i := range records {
 		records[i].Phase = audit.Running
 	}
+	x.withholdMarkup(records)
 	if g.audit.Commit(records...) != nil {
 		return errAudit()
 	}
@@ -41,11 +37,13 @@ func (g *Gateway) recordRunning(ctx context.Context, x *exchange) error {
 // record ends step 10. It returns the refusal to send, which is a new one if a
 // call that changed nothing cannot be recorded.
 func (g *Gateway) record(x *exchange, refused *refusal) *refusal {
+	x.withholdSecrets(refused)
 	records := x.records()
 	for i := range records {
 		x.addOutcome(&records[i], i, refused)
 		g.count(records[i])
 	}
+	x.withholdMarkup(records)
 	counted, err := g.audit.AppendCall(records...)
 	if x.agent != nil {
 		if counted {
@@ -99,11 +97,12 @@ func (x *exchange) records() []audit.Record {
 		return []audit.Record{base}
 	}
 	records := make([]audit.Record, len(x.items))
+	protected := x.protectedItems()
 	for i, it := range x.items {
 		record := base
 		record.Method, record.Route, record.AbilityName = it.call.Method, it.call.Route, it.abilityName()
 		record.RequiredCapabilities = it.decision.Capabilities
-		record.Parameters, _ = x.parameters(it)
+		record.Parameters = x.loggedParameters(it, protected[i])
 		record.Write = it.requirement != nil && it.requirement.Write
 		if c := x.carrier; c != nil && c.Ability == "" {
 			// It is judged as a read of the list of abilities, which would say nothing of it here.
@@ -180,22 +179,4 @@ func (it *item) abilityName() string {
 		return ""
 	}
 	return it.requirement.Tool.Name
-}
-
-// parameters returns an item's parameters, or an ability's input, redacted and bounded.
-func (x *exchange) parameters(it *item) (redacted jsontext.Value, changed bool) {
-	params, limit := it.call.Params, x.setup.config.Audit.ParameterSize
-	if len(it.call.Files) > 0 {
-		params = it.call.With(wprest.Params{"_files": encode(it.call.Files)}).Params
-	}
-	r := it.requirement
-	switch {
-	case r != nil && r.Tool == nil:
-		return auditlog.Redact(params, nil, limit)
-	case r == nil || r.Tool.Unknown || x.ties != nil && x.ties.Hides(r.Tool.Name):
-		// Without its schema, any part of an ability's input may be a secret.
-		return auditlog.Redact(params, []auditlog.Path{{"input"}}, limit)
-	}
-	input, sensitive := approval.ToolInput(params, r.Tool.InputSchema, r.Tool.SensitiveParameters)
-	return auditlog.Redact(input, sensitive, limit)
 }

@@ -2,34 +2,97 @@ package proxy
 
 import (
 	"bytes"
+	"errors"
+	"io"
 	"strings"
+	"sync"
 
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/secrets"
+	"wp-agent-gateway/wprest"
 )
 
-// refuseSecrets keeps the agent's token from the site, and the site's password from the audit log.
+const redacted = "[redacted]"
+
+// refuseSecrets keeps the gateway's own secrets from the site, from an approver and from the audit log.
 func (x *exchange) refuseSecrets() error {
-	if x.operator != "" {
-		return nil // it was looked at when it was held, or is the site's own text
+	if x.operator != "" && x.accepted == nil {
+		return nil // An undo sends the site's own text.
 	}
-	signature := []byte(x.bearer[strings.LastIndexByte(x.bearer, '.')+1:])
-	texts := [][]byte{[]byte(x.call.Route)}
-	for name, value := range x.call.Params {
+	call := x.call
+	texts := [][]byte{[]byte(call.Route)}
+	for name, value := range call.Params {
 		texts = append(texts, []byte(name), value)
 	}
-	for _, file := range x.call.Files {
-		texts = append(texts, []byte(file.Field+" "+file.Name))
-		if strings.Contains(file.Type, strings.ToLower(string(signature))) {
-			texts = append(texts, signature)
+	for _, file := range call.Files {
+		texts = append(texts, []byte(file.Field+" "+file.Name+" "+file.Type))
+		// A media type has been put in lower case.
+		if signature := x.signature(); signature != "" && strings.Contains(file.Type, strings.ToLower(signature)) {
+			texts = append(texts, []byte(signature))
 		}
 	}
 	for _, text := range texts {
-		if len(signature) > 0 && bytes.Contains(text, signature) {
-			return refuse(enforce.InvalidInput, "The call holds the agent's own token, which must never reach the site. Send it only in the Authorization header.")
+		if err := x.refuseSecretIn(text); err != nil {
+			return err
 		}
-		if x.agent.account.HoldsCredential(text) {
-			return refuse(enforce.InvalidInput, "The call holds a secret that no agent should have. Leave it out, and tell the operator.")
+	}
+	for _, file := range call.Files {
+		if err := x.refuseSecretInFile(file); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func (x *exchange) signature() string { return x.bearer[strings.LastIndexByte(x.bearer, '.')+1:] }
+
+func (x *exchange) refuseSecretIn(text []byte) error {
+	switch signature := x.signature(); {
+	case signature != "" && bytes.Contains(text, []byte(signature)):
+		return refuse(enforce.InvalidInput, "The call holds the agent's own token, which must never reach the site. Send it only in the Authorization header.")
+	case secrets.TokenIn(text, x.setup.config.Issuers):
+		return refuse(enforce.InvalidInput, "The call holds a token for the gateway, which must never reach the site. Leave it out, and tell the operator.")
+	case x.setup.secrets().In(text):
+		return refuse(enforce.InvalidInput, "The call holds a secret that no agent should have. Leave it out, and tell the operator.")
+	}
+	return nil
+}
+
+// refuseSecretInFile reads an upload in pieces that overlap by the length of the longest token.
+func (x *exchange) refuseSecretInFile(file wprest.File) error {
+	const step, overlap = 256 << 10, 16 << 10
+	piece := make([]byte, min(file.Size, step+overlap))
+	for at := int64(0); at < file.Size; at += step {
+		n, err := file.Content.ReadAt(piece[:min(int64(len(piece)), file.Size-at)], at)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		if err := x.refuseSecretIn(piece[:n]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// withholdSecrets covers what is recorded of a request that never became a call, such as a tool's name.
+func (x *exchange) withholdSecrets(refused *refusal) {
+	if x.setup.secrets().InString(x.method) {
+		x.method = redacted
+	}
+	if x.setup.secrets().InString(x.path) {
+		x.path = redacted
+	}
+	if refused != nil && x.setup.secrets().InString(refused.message) {
+		refused.message = "The request holds a secret that no agent should have. Leave it out, and tell the operator."
+	}
+}
+
+var knownSecrets sync.Map // by *config.Config
+
+func (s *setup) secrets() *secrets.Set {
+	known, ok := knownSecrets.Load(s.config)
+	if !ok {
+		known, _ = knownSecrets.LoadOrStore(s.config, secrets.Of(s.config))
+	}
+	return known.(*secrets.Set)
 }

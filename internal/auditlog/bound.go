@@ -3,7 +3,6 @@ package auditlog
 import (
 	"math"
 	"slices"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -47,7 +46,7 @@ func bounded(r audit.Record) audit.Record {
 }
 
 func needsBounding(name string) bool {
-	return len(name) > maxName || strings.Contains(name, jwtStart)
+	return len(name) > maxName || mayHoldCredential(name)
 }
 
 func boundedNames(names []string) []string {
@@ -64,11 +63,7 @@ func boundedNames(names []string) []string {
 }
 
 func boundedText(s string, limit int) string {
-	if strings.Contains(s, jwtStart) {
-		clean, _ := withoutJWTs([]byte(s))
-		s = string(clean)
-	}
-	if len(s) > limit {
+	if s = RedactText(s); len(s) > limit {
 		return s[:cutPoint(s, limit)] + ellipsis
 	}
 	return s

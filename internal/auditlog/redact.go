@@ -3,6 +3,7 @@ package auditlog
 import (
 	"bytes"
 	"errors"
+	"math"
 	"slices"
 	"strconv"
 	"sync"
@@ -24,15 +25,39 @@ var redactors = sync.Pool{New: func() any { return new(redactor) }}
 
 // Redact returns params as a valid JSON object of at most limit bytes (a limit under 64
 // counts as 64). It replaces the values of keys that look like secrets, the values at the
-// sensitive paths and every JWT with "[redacted]", and only then shortens the longest values.
-// changed reports whether anything was redacted; shortening alone does not set it.
+// sensitive paths, every JWT and the credentials in URLs with "[redacted]", and only then shortens
+// the longest values. changed reports whether anything was redacted; shortening alone does not set it.
 func Redact(params map[string]jsontext.Value, sensitive []Path, limit int) (redacted jsontext.Value, changed bool) {
+	return redact(params, sensitive, limit, keysAndText)
+}
+
+// RedactProtected is Redact for a write to a password-protected post, whose body it replaces too.
+func RedactProtected(params map[string]jsontext.Value, sensitive []Path, limit int) (redacted jsontext.Value, changed bool) {
+	return redact(params, sensitive, limit, keysTextAndBody)
+}
+
+// RedactKeys replaces only the values of keys that look like secrets, and shortens nothing.
+func RedactKeys(params map[string]jsontext.Value) jsontext.Value {
+	redacted, _ := redact(params, nil, math.MaxInt32, keys)
+	return redacted
+}
+
+// reach is what a redactor looks at.
+type reach int
+
+const (
+	keys reach = iota
+	keysAndText
+	keysTextAndBody
+)
+
+func redact(params map[string]jsontext.Value, sensitive []Path, limit int, reach reach) (redacted jsontext.Value, changed bool) {
 	if len(params) == 0 {
 		return jsontext.Value("{}"), false
 	}
 	r, _ := redactors.Get().(*redactor)
 	defer r.release()
-	r.limit, r.changed = max(limit, minShare), false
+	r.limit, r.reach, r.changed = max(limit, minShare), reach, false
 	if slices.ContainsFunc(sensitive, func(p Path) bool { return len(p) == 0 }) {
 		sensitive = []Path{{anyMember}}
 	}
@@ -49,6 +74,7 @@ type redactor struct {
 	dec     jsontext.Decoder
 	enc     jsontext.Encoder
 	limit   int
+	reach   reach
 	changed bool
 
 	names        []string
@@ -97,7 +123,7 @@ func (r *redactor) params(params map[string]jsontext.Value, paths []Path) error 
 // member copies an object's member, whose name has been read.
 func (r *redactor) member(name []byte, paths []Path) error {
 	below, sensitive := descend(paths, name, false)
-	sensitive = sensitive || looksSecret(name)
+	sensitive = sensitive || looksSecret(name) || r.reach == keysTextAndBody && isBodyKey(name)
 	switch err := r.writeText(name); {
 	case errors.Is(err, jsontext.ErrDuplicateName): // Cleaning can make two names one.
 		return r.dec.SkipValue()
@@ -184,8 +210,11 @@ func (r *redactor) readText() ([]byte, error) {
 }
 
 func (r *redactor) writeText(text []byte) error {
-	text, found := withoutJWTs(text)
-	r.changed = r.changed || found
+	if r.reach != keys {
+		var found bool
+		text, found = withoutCredentials(text)
+		r.changed = r.changed || found
+	}
 	if len(text) > r.limit {
 		// Still too long for the limit, so appendShortened cuts it again and marks the cut.
 		text = text[:cutPoint(text, r.limit)]

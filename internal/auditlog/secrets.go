@@ -3,6 +3,8 @@ package auditlog
 import (
 	"bytes"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // These tables are read, never written.
@@ -98,4 +100,47 @@ func withoutJWTs(text []byte) (clean []byte, found bool) {
 		return text, false
 	}
 	return append(clean, text[copied:]...), true
+}
+
+// RedactText replaces the JWTs in a text, and the credentials in its URLs.
+func RedactText(text string) string {
+	if !mayHoldCredential(text) {
+		return text
+	}
+	clean, _ := withoutCredentials([]byte(text))
+	return string(clean)
+}
+
+func mayHoldCredential(text string) bool {
+	return strings.Contains(text, jwtStart) || strings.ContainsAny(text, urlSigns)
+}
+
+func withoutCredentials(text []byte) (clean []byte, found bool) {
+	text, hadJWT := withoutJWTs(text)
+	text, hadURL := withoutURLCredentials(text)
+	return text, hadJWT || hadURL
+}
+
+// isBodyKey lists the names under which REST, wp_insert_post and the built-in tools carry what a post's password protects.
+func isBodyKey(key []byte) bool {
+	switch string(key) {
+	case "content", "excerpt", "post_content", "post_excerpt", "old_text", "new_text", "footnotes":
+		return true
+	}
+	return false
+}
+
+// SendsPassword reports whether the parameters, in compact JSON, have a password that is not empty, at any depth.
+func SendsPassword(params map[string]jsontext.Value) bool {
+	isSet := func(value []byte) bool {
+		return !bytes.HasPrefix(value, []byte(`""`)) && !bytes.HasPrefix(value, []byte("null"))
+	}
+	for name, rest := range params {
+		for found := strings.HasSuffix(name, "password"); len(rest) > 0; _, rest, found = bytes.Cut(rest, []byte(`password":`)) {
+			if found && isSet(rest) {
+				return true
+			}
+		}
+	}
+	return false
 }

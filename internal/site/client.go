@@ -15,6 +15,7 @@ import (
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/resolver"
+	"wp-agent-gateway/internal/secrets"
 	"wp-agent-gateway/wprest"
 )
 
@@ -27,6 +28,7 @@ type Site struct {
 	limits    config.Limits
 	rules     *resolver.Rules
 	transport *transport
+	secrets   *secrets.Set
 	slots     *slots
 	// losesHeaders is set while PHP prints something before WordPress can send its headers.
 	losesHeaders atomic.Bool
@@ -42,7 +44,7 @@ func New(site *config.Site, limits config.Limits) (*Site, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Site{config: site, limits: limits, rules: rules, transport: transport, slots: new(slots)}
+	s := &Site{config: site, limits: limits, rules: rules, transport: transport, secrets: secrets.OfSite(site), slots: new(slots)}
 	s.slots.resize(site.MaxRunning, site.MaxWaiting)
 	return s, nil
 }
@@ -55,7 +57,6 @@ type Client struct {
 	*Site
 	user          *config.User
 	authorization string
-	secrets       [][]byte
 	// unmarked is set while the site's headers do not tell a user's reply from a visitor's.
 	unmarked  atomic.Bool
 	described described
@@ -64,7 +65,7 @@ type Client struct {
 
 // Client returns a new client for the user, or for a visitor if that is nil.
 func (s *Site) Client(user *config.User) *Client {
-	c := &Client{Site: s, user: user, secrets: s.secretsOf(user)}
+	c := &Client{Site: s, user: user}
 	if user != nil {
 		c.authorization = "Basic " + basicPair(user)
 	}

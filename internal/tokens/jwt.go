@@ -12,8 +12,10 @@ import (
 	"wp-agent-gateway/authn"
 )
 
+// Audience is the aud of every token that a gateway issues.
+const Audience = "wp-agent-gateway"
+
 const (
-	audience      = "wp-agent-gateway"
 	maxTokenBytes = 4096
 	// formatVersion must rise with any new claim that narrows a token, which an older release would ignore.
 	formatVersion = 1
@@ -50,7 +52,7 @@ func newParser(issuer string, now func() time.Time) *jwt.Parser {
 	return jwt.NewParser(
 		jwt.WithValidMethods([]string{jwt.SigningMethodEdDSA.Alg()}),
 		jwt.WithIssuer(issuer),
-		jwt.WithAudience(audience),
+		jwt.WithAudience(Audience),
 		jwt.WithExpirationRequired(),
 		jwt.WithStrictDecoding(),
 		jwt.WithTimeFunc(now),
@@ -61,7 +63,7 @@ func (a *Authority) sign(token authn.Token, key Key) (string, error) {
 	unsigned := jwt.NewWithClaims(jwt.SigningMethodEdDSA, &claims{
 		RegisteredClaims: jwt.RegisteredClaims{
 			Issuer:   a.issuer,
-			Audience: jwt.ClaimStrings{audience},
+			Audience: jwt.ClaimStrings{Audience},
 			Subject:  token.Agent,
 			ID:       token.ID,
 			IssuedAt: jwt.NewNumericDate(token.IssuedAt),

@@ -1,0 +1,95 @@
+package proxy
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/approval"
+	"wp-agent-gateway/internal/auditlog"
+	"wp-agent-gateway/internal/resolver"
+	"wp-agent-gateway/wprest"
+)
+
+// This file says how much of a call a refusal and the audit log show.
+
+// parameters returns an item's parameters, or an ability's input, redacted and bounded for a refusal.
+// It goes by the call alone, so that it tells an agent nothing of a stored post.
+func (x *exchange) parameters(it *item) (shown jsontext.Value, changed bool) {
+	params, sensitive := x.sensitiveParameters(it)
+	return auditlog.Redact(params, sensitive, x.setup.config.Audit.ParameterSize)
+}
+
+// loggedParameters is parameters for the audit log, which must not keep the body of a password-protected post.
+func (x *exchange) loggedParameters(it *item, protected bool) jsontext.Value {
+	redact := auditlog.Redact
+	if protected {
+		redact = auditlog.RedactProtected
+	}
+	params, sensitive := x.sensitiveParameters(it)
+	shown, _ := redact(params, sensitive, x.setup.config.Audit.ParameterSize)
+	return shown
+}
+
+// withholdMarkup replaces a decision's words where they may quote a password-protected post.
+func (x *exchange) withholdMarkup(records []audit.Record) {
+	var protected []bool
+	for i := range records {
+		if !strings.Contains(records[i].Detail, "unfiltered_html") {
+			continue
+		}
+		if protected == nil {
+			protected = x.protectedItems()
+		}
+		if slices.Contains(protected, true) {
+			records[i].Detail = `The call needs the "unfiltered_html" capability. Its markup is not quoted, because the post may have a password.`
+		}
+	}
+}
+
+func (x *exchange) sensitiveParameters(it *item) (params wprest.Params, sensitive []auditlog.Path) {
+	if params = it.call.Params; len(it.call.Files) > 0 {
+		params = it.call.With(wprest.Params{"_files": encode(it.call.Files)}).Params
+	}
+	switch r := it.requirement; {
+	case r != nil && r.Tool == nil:
+		return params, nil
+	case r == nil || r.Tool.Unknown || x.ties != nil && x.ties.Hides(r.Tool.Name):
+		// Without its schema, any part of an ability's input may be a secret.
+		return params, []auditlog.Path{{"input"}}
+	default:
+		return approval.ToolInput(params, r.Tool.InputSchema, r.Tool.SensitiveParameters)
+	}
+}
+
+var namesAnObject = regexp.MustCompile(`/\d+(/|$)`)
+
+// protectedItems says of each item whether it may write to a post that has a password, or is given one.
+// A stored post counts unless the gateway has seen that it has none.
+func (x *exchange) protectedItems() []bool {
+	protected := make([]bool, len(x.items))
+	for i, it := range x.items {
+		switch {
+		case it.call.Reads():
+		case auditlog.SendsPassword(it.call.Params):
+			protected[i] = true
+		case it.requirement == nil:
+			protected[i] = namesAnObject.MatchString(it.call.Route)
+		case x.objectOf(it).Kind == resolver.Post && !x.objectOf(it).Creates:
+			stored := x.stored[x.objectOf(it).Route]
+			protected[i] = stored == nil || stored.Text("password") != ""
+		}
+	}
+	// One item of a batch may write the body, and another the password.
+	for i, it := range x.items {
+		for j, other := range x.items {
+			if protected[j] && !protected[i] && namesAnObject.MatchString(it.call.Route) {
+				protected[i] = resolver.Object(it.call) == resolver.Object(other.call)
+			}
+		}
+	}
+	return protected
+}
