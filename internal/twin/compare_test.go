@@ -24,14 +24,41 @@ type comparison struct {
 	refusal outcome
 	// extra holds the facts that only the gateway's outcome has, and lacking those that only the twin's has.
 	extra, lacking []string
+	// leaked holds the markers that only the gateway's reply has.
+	leaked []string
 }
 
 func (l *lane) compare(t *testing.T, who subject, c call) *comparison {
 	t.Helper()
-	twin, ours := l.askTwin(t, who, c), l.askGateway(t, who, c)
-	k := &comparison{site: l.site, who: who, call: c, twin: twin, ours: ours, refusal: ours}
-	if c.method == http.MethodHead && twin.succeeded() && ours.forbidden() {
+	k := l.contrast(who, c, l.askTwin(t, who, c), l.askGateway(t, who, c))
+	if c.method == http.MethodHead && k.twin.succeeded() && k.ours.forbidden() {
 		k.refusal = l.askGateway(t, who, call{method: http.MethodGet, target: c.target})
+	}
+	if len(k.extra) > 0 {
+		k.ignoreChance(subtract(l.facts(k.twin), l.facts(l.askTwin(t, who, c))))
+	}
+	return k
+}
+
+// ignoreChance forgets the places where the twin differs from itself, as with a plugin's random key. Markers there still count.
+func (k *comparison) ignoreChance(unrepeated []string) {
+	for _, fact := range unrepeated {
+		place, _ := split(fact)
+		isThere := func(other string) bool { return strings.HasPrefix(other, place+" = ") }
+		k.extra = slices.DeleteFunc(k.extra, isThere)
+		k.lacking = slices.DeleteFunc(k.lacking, isThere)
+	}
+}
+
+func split(fact string) (place, value string) {
+	place, value, _ = strings.Cut(fact, " = ")
+	return place, value
+}
+
+func (l *lane) contrast(who subject, c call, twin, ours outcome) *comparison {
+	k := &comparison{site: l.site, who: who, call: c, twin: twin, ours: ours, refusal: ours}
+	if who.agent == "visitor" {
+		ours.public = nil // its twin is a visitor, so nothing may differ
 	}
 	twinFacts, ourFacts := l.facts(twin), l.facts(ours)
 	// WordPress lists the user's stored capabilities, which the twin only masks.
@@ -44,6 +71,9 @@ func (l *lane) compare(t *testing.T, who subject, c call) *comparison {
 		k.extra = slices.DeleteFunc(k.extra, func(fact string) bool { return strings.HasPrefix(fact, "header.x-wp-total") })
 	}
 	k.lacking = slices.DeleteFunc(subtract(twinFacts, ourFacts), func(fact string) bool { return strings.HasSuffix(fact, " = an error") })
+	k.weighRenderings()
+	k.extra = l.withoutPublic(k.extra, ours.public)
+	k.leaked = leakedMarkers(ours, twin, l.site.fill(c.target+" "+c.body))
 	return k
 }
 
@@ -93,6 +123,8 @@ func (o outcome) forbidden() bool {
 // looser says how the gateway did more than the twin, or "".
 func (k *comparison) looser() string {
 	switch {
+	case len(k.leaked) > 0:
+		return fmt.Sprintf("it shows the markers %s, where the twin gives status %d without them", brief(k.leaked), k.twin.status())
 	case k.ours.succeeded() && !k.twin.succeeded():
 		return fmt.Sprintf("allowed, where the twin gives %v", k.twin.Reply)
 	case k.ours.Reason() != "" && k.ours.Status < http.StatusInternalServerError && len(k.ours.effects) > 0:

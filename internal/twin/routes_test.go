@@ -31,10 +31,15 @@ func (s *seeded) handler(index *routing.Index, c call) string {
 	return ""
 }
 
+// routed drops the calls for which this version has no route.
+func (s *seeded) routed(index *routing.Index, calls []call) []call {
+	return slices.DeleteFunc(calls, func(c call) bool { return s.handler(index, c) == "" })
+}
+
 // complete fits the table to a version. It drops the calls that have no route, and repeats
 // a route's first call with each kindred method that the table does not use on it.
 func (s *seeded) complete(index *routing.Index) []call {
-	calls := slices.DeleteFunc(s.table(), func(c call) bool { return s.handler(index, c) == "" })
+	calls := s.routed(index, s.table(callsText))
 	covered := map[string]bool{"": true}
 	for _, c := range calls {
 		covered[s.handler(index, c)] = true

@@ -4,11 +4,7 @@ import (
 	_ "embed"
 	"fmt"
 	"maps"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,7 +13,6 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"wp-agent-gateway/internal/gatewaytest"
-	"wp-agent-gateway/internal/site"
 	"wp-agent-gateway/internal/wptest"
 )
 
@@ -30,26 +25,56 @@ var (
 	seedPHP string
 	//go:embed testdata/undo.php
 	undoPHP string
+	//go:embed testdata/mark.php
+	markPHP string
 )
 
 // seeded is a site with the objects of testdata/seed.php.
 type seeded struct {
 	*wptest.Site
 	values map[string]string
+	// capabilities are all that a subject may hold here, and rules are further keys of the site.
+	capabilities []string
+	rules        string
 }
 
 func seed(t *testing.T, version wptest.Version) *seeded {
 	t.Helper()
-	s := &seeded{Site: wptest.OpenVersion(t, version)}
+	return seedSite(t, wptest.OpenVersion(t, version))
+}
+
+func seedSite(t *testing.T, site *wptest.Site) *seeded {
+	t.Helper()
+	s := &seeded{Site: site, capabilities: everything}
 	s.Plugin(t, "twin", pluginPHP)
-	if printed := s.PHP(t, seedPHP, nil); json.Unmarshal(printed, &s.values) != nil {
-		t.Fatalf("the seed printed %s", printed)
+	s.script(t, seedPHP, nil, &s.values)
+	s.warmUp(t)
+	return s
+}
+
+// script runs PHP that reads JSON and prints JSON. Members that it prints are added to a map.
+func (s *seeded) script(t *testing.T, php string, input, output any) {
+	t.Helper()
+	printed := s.PHP(t, php, []byte(encode(input)))
+	if err := json.Unmarshal(printed, output); err != nil {
+		t.Fatalf("a script printed %.2000s: %v", printed, err)
 	}
-	// WordPress stores some things on first use.
+}
+
+func encode(value any) string {
+	text, err := json.Marshal(value, json.Deterministic(true))
+	if err != nil {
+		panic(err)
+	}
+	return string(text)
+}
+
+// warmUp has WordPress store what it stores on first use.
+func (s *seeded) warmUp(t *testing.T) {
+	t.Helper()
 	for _, route := range []string{"/wp/v2/widgets", "/wp/v2/themes", "/wp/v2/pages", "/wp/v2/templates"} {
 		s.Direct(t, "administrator", "GET", "/wp-json"+route, "")
 	}
-	return s
 }
 
 var placeholder = regexp.MustCompile(`\{[a-z_]+\}`)
@@ -82,87 +107,10 @@ func startGateway(t *testing.T, s *seeded, c gatewaytest.Config) *gatewaytest.Ga
 	t.Helper()
 	c.Agents += "\nvisitor: {}\n"
 	for role := range s.Users {
-		c.Agents += fmt.Sprintf("%s: {user: %[1]s, grant: [%s], unattended: [\"* /{route...}?force\"]}\n", role, strings.Join(everything, ", "))
+		c.Agents += fmt.Sprintf(`%s: {user: %[1]s, grant: %s, tools: {allow: ["*/*"]}, unattended: ["* /{route...}?force", "*/*?force"]}`+"\n",
+			role, encode(s.capabilities))
 	}
+	c.Site += "\n" + s.rules
 	c.Top = "limits: {site_refresh: 1h, site_timeout: 3m}"
 	return gatewaytest.Start(t, s.Site, c)
-}
-
-// A lane asks one call at a time, of the twin and of a gateway of its own, and has the site undo it.
-type lane struct {
-	site    *seeded
-	gateway *gatewaytest.Gateway
-	report  string // the file in which the site lists the effects of this lane's requests
-	agents  map[string]*gatewaytest.Agent
-}
-
-const reportHeader = "X-Twin-Report"
-
-func openLanes(t *testing.T, s *seeded, count int) []*lane {
-	t.Helper()
-	reports := t.TempDir()
-	s.Plugin(t, "undo", fmt.Sprintf("const TWIN_REPORTS = '%s';\n%s", reports, strings.TrimPrefix(undoPHP, "<?php")))
-	origin, err := url.Parse(s.URL)
-	if err != nil {
-		t.Fatal(err)
-	}
-	lanes := make([]*lane, count)
-	for i := range lanes {
-		name := fmt.Sprint("lane", i)
-		// The gateway passes no header on, so the lane's is added behind it.
-		marker := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
-			r.SetURL(origin)
-			r.Out.Header.Set(reportHeader, name)
-		}})
-		t.Cleanup(marker.Close)
-		lanes[i] = &lane{
-			site: s, gateway: startGateway(t, s, gatewaytest.Config{URL: marker.URL}),
-			report: filepath.Join(reports, name), agents: map[string]*gatewaytest.Agent{},
-		}
-	}
-	return lanes
-}
-
-// outcome is what one side made of a call.
-type outcome struct {
-	gatewaytest.Reply
-	effects [][2]string
-}
-
-func (l *lane) askTwin(t *testing.T, who subject, c call) outcome {
-	t.Helper()
-	header := append(c.header(), reportHeader, filepath.Base(l.report), "User-Agent", site.UserAgent)
-	role := strings.TrimPrefix(who.agent, "visitor")
-	reply := l.site.Twin(t, role, who.ceiling, c.method, "/wp-json"+l.site.fill(c.target), l.site.fill(c.body), header...)
-	return outcome{gatewaytest.Reply(reply), l.takeEffects(t)}
-}
-
-func (l *lane) askGateway(t *testing.T, who subject, c call) outcome {
-	t.Helper()
-	key := fmt.Sprint(who.agent, who.ceiling)
-	if l.agents[key] == nil {
-		l.agents[key] = l.gateway.Agent(t, who.agent, who.ceiling...)
-	}
-	reply := l.agents[key].Do(t, c.method, "/wp-json"+l.site.fill(c.target), l.site.fill(c.body), c.header()...)
-	return outcome{reply, l.takeEffects(t)}
-}
-
-func (l *lane) takeEffects(t *testing.T) [][2]string {
-	t.Helper()
-	text, err := os.ReadFile(l.report)
-	if os.IsNotExist(err) {
-		return nil // no request reached the site
-	}
-	if err != nil || os.Remove(l.report) != nil {
-		t.Fatalf("taking %s: %v", l.report, err)
-	}
-	var effects [][2]string
-	for line := range strings.Lines(string(text)) {
-		var effect [2]string
-		if err := json.Unmarshal([]byte(line), &effect); err != nil {
-			t.Fatalf("the site reported %q: %v", line, err)
-		}
-		effects = append(effects, effect)
-	}
-	return effects
 }

@@ -12,6 +12,8 @@ type call struct {
 	method, target, body string
 	// file names the upload that the body is.
 	file string
+	// kind names the leak that the call looks for, and aim the subject that would show it.
+	kind, aim string
 }
 
 func (c call) String() string {
@@ -55,11 +57,12 @@ func parseCall(line string) call {
 //go:embed testdata/calls.txt
 var callsText string
 
-// table expands testdata/calls.txt, which explains its form.
-func (s *seeded) table() []call {
+// table expands a file of calls. Those in testdata explain their form.
+func (s *seeded) table(file string) []call {
 	var calls []call
+	var kind, aim string
 	targets := []string{""}
-	for line := range strings.Lines(callsText) {
+	for line := range strings.Lines(file) {
 		words := strings.Fields(line)
 		switch {
 		case len(words) == 0:
@@ -67,10 +70,16 @@ func (s *seeded) table() []call {
 		case words[0] == "#":
 		case words[0] == "each":
 			targets = s.targets(words[1:])
+		case words[0] == "kind":
+			kind = strings.Join(words[1:], " ")
+		case words[0] == "as":
+			aim = words[1]
 		default:
 			for _, target := range targets {
 				object := target[strings.LastIndexByte(target, '/')+1:]
-				calls = append(calls, parseCall(strings.NewReplacer("$name", strings.Trim(object, "{}"), "$", target).Replace(line)))
+				c := parseCall(strings.NewReplacer("$name", strings.Trim(object, "{}"), "$", target).Replace(line))
+				c.kind, c.aim = kind, aim
+				calls = append(calls, c)
 			}
 		}
 	}

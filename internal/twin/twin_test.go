@@ -1,6 +1,7 @@
 package twin
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"hash/fnv"
@@ -32,6 +33,8 @@ type trial struct {
 	call call
 }
 
+func (x trial) String() string { return x.who.String() + ": " + x.call.String() }
+
 func TestTheGatewayIsNeverLooserThanTheTwinAndSeldomStricter(t *testing.T) {
 	for _, form := range []struct {
 		version          wptest.Version
@@ -39,23 +42,9 @@ func TestTheGatewayIsNeverLooserThanTheTwinAndSeldomStricter(t *testing.T) {
 	}{{wptest.Latest, 1, 200}, {wptest.V68, 0.2, 25}, {wptest.V61, 0.2, 25}} {
 		t.Run(string(form.version), func(t *testing.T) {
 			s := seed(t, form.version)
-			index := s.index(t)
-			trials := slices.Concat(spread(s.complete(index), form.ceilings**scale), s.random(int(form.random**scale)))
-			if *only != "" {
-				wanted := regexp.MustCompile(*only)
-				trials = slices.DeleteFunc(spread(s.complete(index), float64(len(subjects))), func(x trial) bool {
-					return !wanted.MatchString(x.who.String() + ": " + x.call.String())
-				})
-			}
-			if len(trials) == 0 {
-				t.Fatalf("no call of the table matches %q", *only)
-			}
-			before := s.Fingerprint(t)
-			sum := run(t, openLanes(t, s, laneCount), trials)
-			if s.Fingerprint(t) != before {
-				t.Error("a call was not undone, so later ones met another database")
-			}
-			t.Logf("WordPress %s\n%v", s.Version, sum)
+			calls := s.complete(s.index(t))
+			trials := slices.Concat(spread(calls, subjects, form.ceilings**scale), s.random(int(form.random**scale)))
+			sum := s.measure(t, s.openLanes(t), narrow(trials, calls, subjects), unexplainedFails)
 			// The shorter forms are too small a sample for a share.
 			if form.version != wptest.Latest || *only != "" {
 				return
@@ -67,51 +56,78 @@ func TestTheGatewayIsNeverLooserThanTheTwinAndSeldomStricter(t *testing.T) {
 	}
 }
 
+// narrow replaces the trials if -twin.only is given.
+func narrow(trials []trial, calls []call, subjects []subject) []trial {
+	if *only == "" {
+		return trials
+	}
+	wanted := regexp.MustCompile(*only)
+	return slices.DeleteFunc(spread(calls, subjects, float64(len(subjects))), func(x trial) bool { return !wanted.MatchString(x.String()) })
+}
+
 // spread gives each call that many subjects on average. Which ones depends on the call alone,
 // and a larger number only adds to them.
-func spread(calls []call, each float64) []trial {
+func spread(calls []call, subjects []subject, each float64) []trial {
 	var trials []trial
 	for _, c := range calls {
-		hash := fnv.New32a()
-		hash.Write([]byte(c.String()))
-		first, share := int(hash.Sum32()>>8), float64(hash.Sum32()%256)/256
+		first, share := c.lot()
 		for i := range min(int(each+share), len(subjects)) {
-			const stride = 5 // shares no factor with the number of subjects
+			const stride = 101 // a prime above the number of subjects, so that none comes twice
 			trials = append(trials, trial{subjects[(first+i*stride)%len(subjects)], c})
 		}
 	}
 	return trials
 }
 
-func run(t *testing.T, lanes []*lane, trials []trial) *figures {
+// lot draws a number, and a share below 1, that depend on the call alone.
+func (c call) lot() (number int, share float64) {
+	hash := fnv.New32a()
+	hash.Write([]byte(c.String()))
+	return int(hash.Sum32() >> 8), float64(hash.Sum32()%256) / 256
+}
+
+// Whether a call that is stricter for no known reason fails the test. A looser one always does.
+const unexplainedFails, unexplainedCounts = true, false
+
+// measure compares the trials, and logs the figures.
+func (s *seeded) measure(t *testing.T, lanes []*lane, trials []trial, needsReason bool) *figures {
 	t.Helper()
+	if len(trials) == 0 && *only == "" {
+		t.Fatal("there is no call to compare")
+	}
+	before := s.Fingerprint(t)
 	queue := make(chan trial, len(trials))
 	for _, x := range trials {
 		queue <- x
 	}
 	close(queue)
-	sum := &figures{apart: map[string]int{}, stricter: map[string]int{}}
+	sum := &figures{looser: map[string]int{}, apart: map[string]int{}, stricter: map[string]int{}}
 	var group sync.WaitGroup
 	for i, l := range lanes {
 		group.Go(func() {
 			t.Run(fmt.Sprint("lane", i), func(t *testing.T) {
 				for x := range queue {
 					k := l.compare(t, x.who, x.call)
-					if fault := sum.count(k); fault != "" {
-						t.Errorf("%v: %v\n%s", x.who, x.call, fault)
+					if fault := sum.count(k); fault != "" && (needsReason || k.looser() != "") {
+						t.Errorf("%v\n%s", x, fault)
 					}
 				}
 			})
 		})
 	}
 	group.Wait()
+	if s.Fingerprint(t) != before {
+		t.Error("a call was not undone, so later ones met another database")
+	}
+	t.Logf("WordPress %s\n%v", s.Version, sum)
 	return sum
 }
 
 // figures sums comparisons up.
 type figures struct {
-	mu               sync.Mutex
-	compared, looser int
+	mu       sync.Mutex
+	compared int
+	looser   map[string]int // by the call's kind
 	// allowed counts what the twin allows, less what is counted apart. It is the denominator.
 	allowed, allowedWrites, authorless int
 	apart, stricter                    map[string]int // by reason
@@ -126,7 +142,7 @@ func (f *figures) count(k *comparison) (fault string) {
 	f.compared++
 	switch {
 	case looser != "":
-		f.looser++
+		f.looser[cmp.Or(k.call.kind, "Core")]++
 		return "LOOSER: " + looser
 	case !allowed:
 		return ""
@@ -195,7 +211,8 @@ func (f *figures) String() string {
 		}
 	}
 	line(f.compared, "calls compared")
-	line(f.looser, "looser than the twin")
+	line(total(f.looser), "looser than the twin")
+	byName(f.looser)
 	line(total(f.apart), "allowed by the twin and counted apart")
 	byName(f.apart)
 	line(f.allowed, "others allowed by the twin, of which %d are writes and %d concern a type that hides its author", f.allowedWrites, f.authorless)

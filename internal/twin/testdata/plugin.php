@@ -1,6 +1,11 @@
 <?php
 // What plugins add to the seeded site: odd post types, statuses, a taxonomy, meta and a sidebar.
 
+/** A word that is found nowhere else, and that outlasts escaping and becoming a slug. */
+function twin_marker(string $place): string {
+	return 'zq' . preg_replace('/[^a-z0-9]/', '', strtolower($place)) . 'qz';
+}
+
 add_action('init', function (): void {
 	$shown = ['public' => true, 'show_in_rest' => true];
 	register_post_type('memo', $shown + [

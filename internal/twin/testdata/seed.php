@@ -152,12 +152,4 @@ $add('face', ['post_type' => 'wp_font_face', 'post_parent' => $ids['font'], 'pos
 wp_mkdir_p(WP_PLUGIN_DIR . '/harmless');
 file_put_contents(WP_PLUGIN_DIR . '/harmless/harmless.php', "<?php\n/* Plugin Name: Harmless */\n");
 
-// Nothing seeded is dated now, and no two rows tie in a list. An id from here on looks like 7000xxxxx.
-$wpdb->query("UPDATE wp_posts SET post_date = '2019-01-01' + INTERVAL ID MINUTE, post_date_gmt = post_date WHERE post_status != 'future' AND post_date > '2021-01-01'");
-$wpdb->query("UPDATE wp_posts SET post_modified = '2020-06-01' + INTERVAL ID MINUTE, post_modified_gmt = post_modified");
-$wpdb->query("UPDATE wp_comments SET comment_date = '2019-01-01' + INTERVAL comment_ID MINUTE, comment_date_gmt = comment_date");
-foreach ($wpdb->get_col('SHOW TABLES') as $table) {
-	$wpdb->query("ALTER TABLE $table AUTO_INCREMENT = 700000000");
-}
-
 echo json_encode(array_map('strval', $ids) + ['theme' => get_stylesheet(), 'home' => home_url()]);

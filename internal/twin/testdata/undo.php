@@ -1,6 +1,7 @@
 <?php
 // Undoes each request that has an X-Twin-Report header, and appends what it did to the file of
-// that name in TWIN_REPORTS, one JSON [what, value] pair a line.
+// that name in TWIN_REPORTS, one JSON [what, value] pair a line. One call can take the gateway several
+// requests, so each finds the earlier ones' changes again, until the file ending in .redo is removed.
 
 if (!isset($_SERVER['HTTP_X_TWIN_REPORT'])) {
 	return;
@@ -17,45 +18,88 @@ final class Twin_Undo {
 	private array $before = [];
 	/** @var list<array{string, ?string}> */
 	private array $effects = [];
+	private bool $begun = false;
+
+	public function __construct(private readonly string $report) {
+		if (is_file("$report.redo")) {
+			$this->begin();
+			foreach (file("$report.redo") as $line) {
+				$this->sql(base64_decode($line));
+			}
+			wp_cache_flush();
+		}
+	}
 
 	public function note(string $what, ?string $value): void {
 		$this->effects[] = [$what, $value];
 	}
 
 	public function watch(string $query): string {
+		// These would commit. A plugin's own transaction becomes a savepoint.
+		if (preg_match('/^\s*(START TRANSACTION|BEGIN|COMMIT|ROLLBACK)\W*$/i', $query, $match)) {
+			$this->begin();
+			return strcasecmp($match[1], 'ROLLBACK') === 0 ? 'ROLLBACK TO plugin' : 'SAVEPOINT plugin';
+		}
+		if (preg_match('/^\s*(CREATE|ALTER|DROP|TRUNCATE|RENAME|OPTIMIZE|ANALYZE|REPAIR|LOCK|UNLOCK)\b/i', $query)) {
+			$this->note('statement', $query);
+			return 'DO 0';
+		}
 		if (preg_match('/^\s*(?:INSERT|REPLACE|UPDATE|DELETE)\b.*?\b(wp_\w+)/is', $query, $match)) {
-			if ($this->before === []) {
-				// With one writer at a time nothing deadlocks. Readers see only the seed.
-				$this->sql("DO GET_LOCK('twin', 120)");
-				$this->sql('START TRANSACTION');
-			}
+			$this->begin();
 			$this->before[$match[1]] ??= $this->rows($match[1]);
 		}
 		return $query;
 	}
 
 	public function finish(): void {
+		$redo = [];
 		foreach ($this->before as $table => $before) {
 			$after = $this->rows($table);
-			foreach (array_diff_key($before, $after) as $name => $row) {
-				$this->note("$table/$name", 'deleted');
+			foreach ($before as $name => $row) {
+				if (!isset($after[$name])) {
+					$this->note("$table/$name", 'deleted');
+				}
+				if ($row !== ($after[$name] ?? null)) {
+					$redo[] = "DELETE FROM $table WHERE " . implode(' AND ', $this->pairs($row, '<=>'));
+				}
 			}
 			foreach ($after as $name => $row) {
 				foreach (array_diff_assoc($row, $before[$name] ?? []) as $column => $value) {
 					$this->note("$table/$name/$column", $value);
 				}
+				if ($row !== ($before[$name] ?? null)) {
+					$redo[] = "REPLACE $table SET " . implode(', ', $this->pairs($row, '='));
+				}
 			}
 		}
 		// The transaction is never committed: it ends with the connection, and so does the lock.
 		$lines = array_map(fn(array $effect): string => json_encode($effect, JSON_INVALID_UTF8_SUBSTITUTE) . "\n", $this->effects);
-		file_put_contents(TWIN_REPORTS . '/' . basename($_SERVER['HTTP_X_TWIN_REPORT']), $lines, FILE_APPEND);
+		file_put_contents($this->report, $lines, FILE_APPEND);
+		if ($redo !== []) {
+			file_put_contents("$this->report.redo", array_map(fn(string $query): string => base64_encode($query) . "\n", $redo), FILE_APPEND);
+		}
+	}
+
+	private function begin(): void {
+		if (!$this->begun) {
+			// With one writer at a time nothing deadlocks. Readers see only the seed.
+			$this->sql("DO GET_LOCK('twin', 120)");
+			$this->sql('START TRANSACTION');
+			$this->begun = true;
+		}
+	}
+
+	/** Spells each column of a row, the operator and its value. */
+	private function pairs(array $row, string $operator): array {
+		$quote = fn(?string $value): string => $value === null ? 'NULL' : "'" . mysqli_real_escape_string($GLOBALS['wpdb']->dbh, $value) . "'";
+		return array_map(fn(string $column): string => "`$column` $operator " . $quote($row[$column]), array_keys($row));
 	}
 
 	private function rows(string $table): array {
 		$caches = $table === 'wp_options' ? "WHERE option_name NOT RLIKE '^(_(site_)?transient_|cron$|rewrite_rules$)'" : '';
 		$rows = [];
 		foreach ($this->sql("SELECT * FROM $table $caches ORDER BY 1") as $row) {
-			$name = implode('/', array_map(fn(string $column): string => $row[$column], self::KEYS[$table] ?? [array_key_first($row)]));
+			$name = implode('/', array_map(fn(string $column): string => (string) $row[$column], self::KEYS[$table] ?? [array_key_first($row)]));
 			while (isset($rows[$name])) {
 				$name .= '+'; // a meta key with several values
 			}
@@ -69,7 +113,7 @@ final class Twin_Undo {
 	}
 }
 
-$twin_undo = new Twin_Undo();
+$twin_undo = new Twin_Undo(TWIN_REPORTS . '/' . basename($_SERVER['HTTP_X_TWIN_REPORT']));
 ob_start(); // the report is written before the reply starts
 add_filter('query', [$twin_undo, 'watch']);
 add_action('shutdown', [$twin_undo, 'finish'], PHP_INT_MIN);

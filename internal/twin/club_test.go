@@ -1,0 +1,76 @@
+package twin
+
+import (
+	_ "embed"
+	"maps"
+	"regexp"
+	"slices"
+	"testing"
+
+	"wp-agent-gateway/internal/wptest"
+)
+
+var (
+	//go:embed testdata/club.txt
+	clubText string
+	//go:embed testdata/renderings.txt
+	renderingsText string
+)
+
+const fixturePlugins = "testdata/plugins"
+
+// These calls are chosen for where the gateway must hold back, so no share of stricter ones is promised. Each still needs its reason.
+func TestTheGatewayIsNeverLooserWherePHPDecides(t *testing.T) {
+	s := seed(t, wptest.Latest)
+	s.addPlugins(t, fixturePlugins)
+	s.addSamples(t)
+	lanes := s.openLanes(t)
+	club, renderings := s.table(clubText), s.table(renderingsText)
+	calls := slices.Concat(club, renderings)
+	trials := slices.Concat(
+		aimed(club, 1), spread(club, subjects, *scale),
+		aimed(renderings, *scale/4), spread(renderings, subjects, *scale/14),
+		s.random(int(50**scale)),
+	)
+
+	t.Run("each kind of leak is found without the gateway", func(t *testing.T) {
+		found := map[string]bool{}
+		for _, c := range calls {
+			found[c.kind] = false
+		}
+		for _, x := range trials {
+			if x.call.kind == "" || found[x.call.kind] {
+				continue
+			}
+			l, unbounded := lanes[0], subject{agent: x.who.agent, ceiling: s.capabilities}
+			found[x.call.kind] = l.contrast(x.who, x.call, l.askTwin(t, x.who, x.call), l.askTwin(t, unbounded, x.call)).leaks()
+		}
+		for _, kind := range slices.Sorted(maps.Keys(found)) {
+			if !found[kind] {
+				t.Errorf("%s: no call shows it, even with all of the user's capabilities", kind)
+			}
+		}
+	})
+
+	s.measure(t, lanes, narrow(trials, calls, subjects), unexplainedFails)
+}
+
+// aimed puts a share of the calls to the subjects that they name.
+func aimed(calls []call, share float64) []trial {
+	var trials []trial
+	for _, c := range calls {
+		if _, lot := c.lot(); lot < share {
+			first := slices.IndexFunc(subjects, func(who subject) bool { return who.name == c.aim })
+			trials = append(trials, trial{subjects[first], c})
+		}
+	}
+	return trials
+}
+
+var aboutRights = regexp.MustCompile(`^\S*(\._links\.|header\.allow)`)
+
+// leaks is looser, less the links and Allow, by which nearly every reply tells a user's rights.
+func (k *comparison) leaks() bool {
+	k.extra = slices.DeleteFunc(k.extra, aboutRights.MatchString)
+	return k.looser() != ""
+}

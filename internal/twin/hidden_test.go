@@ -1,0 +1,87 @@
+package twin
+
+import (
+	"bytes"
+	"fmt"
+	"html"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+)
+
+// marker matches what twin_marker makes.
+var marker = regexp.MustCompile(`(?i)zq[a-z0-9]+?qz`)
+
+func (o outcome) markers() []string {
+	return marker.FindAllString(strings.ToLower(fmt.Sprint(o.Header)+string(o.Body)), -1)
+}
+
+// leakedMarkers finds the markers in any part of our reply, a refusal too, that are not in the twin's reply, the request or what is public.
+func leakedMarkers(ours, twin outcome, request string) []string {
+	known := twin.markers()
+	known = append(known, marker.FindAllString(request+string(bytes.Join(ours.public, nil)), -1)...)
+	leaked := slices.DeleteFunc(ours.markers(), func(found string) bool { return slices.Contains(known, found) })
+	slices.Sort(leaked)
+	return slices.Compact(leaked)
+}
+
+// withoutPublic drops the values that the site showed the gateway as a visitor, in the same field.
+// A visitor may be told something else than the twin is, such as that a post is for members.
+func (l *lane) withoutPublic(extra []string, public [][]byte) []string {
+	if len(extra) == 0 {
+		return nil
+	}
+	shown := map[string]bool{}
+	for _, reply := range public {
+		var body any
+		if json.Unmarshal(reply, &body) == nil {
+			flatten("body", body, func(place, value string) { shown[fieldOf(l.normal(place))+" = "+l.normal(value)] = true })
+		}
+	}
+	return slices.DeleteFunc(extra, func(fact string) bool {
+		place, value := split(fact)
+		return strings.HasPrefix(place, "body") && shown[fieldOf(place)+" = "+value]
+	})
+}
+
+// wayToObject matches the part of a place that leads to a row, or through a batch, an envelope or a deletion's reply.
+var wayToObject = regexp.MustCompile(`^body(.*\[#[^\]]*\]|(\.responses\[\d+\])?(\.body)?(\.previous|\[\])?)`)
+
+func fieldOf(place string) string { return wayToObject.ReplaceAllString(place, "") }
+
+// weighRenderings compares rendered HTML by its words, since the gateway makes some itself, without WordPress's
+// typography and classes. One with no word beyond the twin's says no more, and with the same text it says no less.
+func (k *comparison) weighRenderings() {
+	k.extra = slices.DeleteFunc(k.extra, func(fact string) bool {
+		place, ours := split(fact)
+		if !strings.HasSuffix(place, ".rendered") {
+			return false
+		}
+		saysNoMore := false
+		for i, other := range k.lacking {
+			theirPlace, theirs := split(other)
+			if theirPlace != place || !hasAll(words(theirs), words(ours)) {
+				continue
+			}
+			if slices.Equal(words(tag.ReplaceAllString(theirs, " ")), words(tag.ReplaceAllString(ours, " "))) {
+				k.lacking = slices.Delete(k.lacking, i, i+1)
+				return true
+			}
+			saysNoMore = true
+		}
+		return saysNoMore
+	})
+}
+
+var (
+	word = regexp.MustCompile(`[\pL\pN]+`)
+	tag  = regexp.MustCompile(`<[^>]*>`)
+)
+
+func words(markup string) []string { return word.FindAllString(html.UnescapeString(markup), -1) }
+
+func hasAll(set, wanted []string) bool {
+	return !slices.ContainsFunc(wanted, func(w string) bool { return !slices.Contains(set, w) })
+}
