@@ -100,11 +100,38 @@ func appendPrintable(dst, encoded []byte) []byte {
 			continue
 		}
 		r, size := utf8.DecodeRune(encoded[i:])
-		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+		if isUnprintable(r) {
 			dst = fmt.Appendf(append(dst, encoded[copied:i]...), `\u%04x`, r)
 			copied = i + size
 		}
 		i += size
 	}
 	return append(dst, encoded[copied:]...)
+}
+
+// cutAsStored cuts s where it would take more than limit bytes in the log, in which an escape takes up to six.
+func cutAsStored(s string, limit int) string {
+	const longestEscape = len(`\u0000`)
+	if len(s)*longestEscape <= limit {
+		return s
+	}
+	size := 0
+	for i, r := range s {
+		switch {
+		case r == '"' || r == '\\':
+			size += len(`\\`)
+		case r >= ' ' && r <= '~' || !isUnprintable(r):
+			size += utf8.RuneLen(r)
+		default:
+			size += longestEscape
+		}
+		if size > limit {
+			return s[:i] + ellipsis
+		}
+	}
+	return s
+}
+
+func isUnprintable(r rune) bool {
+	return unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
