@@ -84,6 +84,7 @@ func (s *Session) resolve(call *wprest.Call, match *routing.Match, actual bool) 
 		r.Write, r.Dangerous = true, true
 		r.Permanent = r.Permanent || r.params.Bool("force")
 	}
+	r.addNetworkNeeds(r.Needs)
 	return &r.Resolved
 }
 

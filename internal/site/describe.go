@@ -34,6 +34,7 @@ func (c *Client) describe(ctx context.Context) (*resolver.Map, error) {
 			d.Types[1] = types.Body
 		}
 	}
+	whole := ctx
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(2) // the site's PHP workers are not ours alone
 	fetch := func(into *jsontext.Value, route, view string) {
@@ -71,6 +72,9 @@ func (c *Client) describe(ctx context.Context) (*resolver.Map, error) {
 		})
 	}
 	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	if err := c.learnNetworkRights(whole, &d); err != nil {
 		return nil, err
 	}
 	described, err := resolver.New(d, c.rules)
