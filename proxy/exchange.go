@@ -64,7 +64,8 @@ type exchange struct {
 	// operator is the person on whose word the call runs: one who accepted it, or who undoes a change.
 	operator string
 	accepted *acceptance
-	guard    func(*snapshot.Snapshot) error
+	// guard sees the call's object as late as can be before the write, and may stop it.
+	guard func(*snapshot.Snapshot) error
 
 	token   *authn.Token
 	agent   *agent
@@ -83,6 +84,8 @@ type exchange struct {
 	fingerprint string
 	// stored holds the objects of writes as they were found, by route.
 	stored map[string]*snapshot.Snapshot
+	// lookedLast is the route of the latest look-up.
+	lookedLast string
 	// approvalID names the approval that the call is held under, or answered from.
 	approvalID string
 	rateLeft   int
@@ -110,6 +113,8 @@ type item struct {
 	raw jsontext.Value
 	// turnedAway is set when the MCP Adapter answered without running the ability.
 	turnedAway bool
+	// leftTrace is set when the site seemed to refuse the write, and may have saved it all the same.
+	leftTrace bool
 
 	object *snapshot.Subject
 	// spendID is set while the item holds units of a budget, and change while it has one in the journal.

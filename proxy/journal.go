@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -61,7 +62,7 @@ func (x *exchange) snapshotBefore(ctx context.Context, it *item, c *undo.Change,
 		s.Before = x.stored[s.Subject.Route] // for its title, where the rules have looked it up
 		return nil
 	}
-	if s.Before, err = x.storedOf(ctx, it); err != nil || s.Subject.Creates {
+	if s.Before, err = x.foundOf(ctx, it); err != nil || s.Subject.Creates {
 		return err
 	}
 	if s.Before == nil {
@@ -95,8 +96,9 @@ func (g *Gateway) keepAfter(ctx context.Context, x *exchange, it *item, fate fat
 	}
 	// A site that gave no answer may still be writing, so what it shows now would prove nothing.
 	if c.CannotUndo == "" && it.reply != nil {
-		x.noteAfter(c, s, x.snapshotAfter(ctx, it, fate))
+		x.noteAfter(ctx, it, fate)
 	}
+	it.snapshots = nil // a batch's old texts need not wait for its last item
 	return g.desk.Journal.Put(ctx, c, s, x.setup.config.Undo.Keep)
 }
 
@@ -115,36 +117,46 @@ func (it *item) createdID() string {
 	return ""
 }
 
-func (x *exchange) noteAfter(c *undo.Change, s *undo.Snapshots, after *snapshot.Snapshot) {
+func (x *exchange) noteAfter(ctx context.Context, it *item, fate fate) {
+	c, s := it.change, it.snapshots
 	if earlier := x.stored[s.Subject.Route]; earlier != nil {
 		s.Before = earlier // an earlier item of the batch may have been there
 	}
+	after, how := x.snapshotAfter(ctx, it, fate)
 	if after == nil {
 		if s.Subject.Creates {
 			c.CannotUndo = "It could not be read afterwards."
 		}
 		return
 	}
-	s.Left(after)
-	if c.Title, c.Link = after.Title, after.Link; s.Before == nil {
+	if s.Before != nil && fate == ran {
+		x.reportOverwrite(ctx, it, s.Before, after)
+	}
+	s.Attribute(after, how)
+	c.Title, c.Link = after.Title, after.Link
+	if s.Before == nil {
 		return
 	}
-	if x.stored[s.Subject.Route] = after; len(s.Before.Changed(after)) == 0 {
+	x.stored[s.Subject.Route] = s.After.Abridged(x.sentFields(s.Subject.Route, x.itemsAfter(it))...)
+	if len(s.Before.Changed(s.After)) == 0 {
 		c.CannotUndo = "It changed no field that the gateway can see."
 	}
 }
 
+func (x *exchange) itemsAfter(it *item) []*item { return x.items[slices.Index(x.items, it)+1:] }
+
 // snapshotAfter reads the write's own reply where that shows the whole object, and otherwise asks.
-func (x *exchange) snapshotAfter(ctx context.Context, it *item, fate fate) *snapshot.Snapshot {
-	object, body := it.snapshots.Subject, it.raw
-	content := rawjson.At(body, "content")
+func (x *exchange) snapshotAfter(ctx context.Context, it *item, fate fate) (*snapshot.Snapshot, undo.Sighting) {
+	object := it.snapshots.Subject
+	content := rawjson.At(it.raw, "content")
 	whole := fate == ran && !it.call.Params.Has("_fields") && !strings.HasSuffix(it.call.Route, "/autosaves") &&
 		(content == nil || rawjson.At(content, "raw") != nil)
-	if !whole {
-		status, found, err := x.Look(ctx, object.Lookup())
-		if body = found; err != nil || status != http.StatusOK {
-			return nil
-		}
+	if whole {
+		return object.Read(it.raw, time.Now()), undo.InReply
 	}
-	return object.Read(body, time.Now())
+	after, _ := x.readAgain(ctx, object)
+	if slices.ContainsFunc(x.itemsAfter(it), func(later *item) bool { return x.changes(later, object.Route) }) {
+		return after, undo.ReadAfterBatch
+	}
+	return after, undo.ReadLater
 }

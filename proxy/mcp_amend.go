@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"context"
+	"errors"
 	"net/http"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -9,6 +10,7 @@ import (
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/resolver"
+	"wp-agent-gateway/internal/snapshot"
 	"wp-agent-gateway/internal/tools"
 	"wp-agent-gateway/wprest"
 )
@@ -25,19 +27,35 @@ func (b *toolbox) Amend(ctx context.Context, asked *wprest.Call, change func(jso
 	if reply, err := b.recallAmendment(ctx, asked); reply != nil || err != nil {
 		return reply, err
 	}
+	for range amendAttempts {
+		if reply, err := b.tryToAmend(ctx, asked, change); !errors.Is(err, errOvertaken) {
+			return reply, err
+		}
+	}
+	return nil, refuse(enforce.SiteUnavailable, "Someone else keeps saving the post.")
+}
+
+const amendAttempts = 3
+
+var errOvertaken = errors.New("someone has saved the post since its passage was found")
+
+// tryToAmend returns errOvertaken if the content is no longer the one that it changed, just before the write.
+func (b *toolbox) tryToAmend(ctx context.Context, asked *wprest.Call, change func(jsontext.Value) (*wprest.Call, error)) (*tools.Reply, error) {
+	x := b.message
 	view := &wprest.Call{Method: http.MethodGet, Route: asked.Route}
-	edit := view.With(wprest.Params{"context": rawjson.Quote("edit")})
+	edit := view.With(wprest.Params{"context": rawjson.Quote("edit"), "_fields": rawjson.Quote("content.raw")})
 	seen, isStored, err := b.readToAmend(ctx, view, edit)
 	if err != nil || seen.Status != http.StatusOK {
 		return seen, err
 	}
-	write, err := change(seen.Body)
+	stored := seen.Body
+	write, err := change(stored)
 	if err != nil {
 		return nil, err
 	}
 	if !isStored {
-		status, stored, err := x.Look(ctx, edit)
-		if err != nil {
+		var status int
+		if status, stored, err = x.Look(ctx, edit); err != nil {
 			return nil, err
 		} else if status != http.StatusOK {
 			return nil, refuse(enforce.CapabilityNotPermitted, "The site does not let this agent's WordPress user edit the post.")
@@ -49,7 +67,18 @@ func (b *toolbox) Amend(ctx context.Context, asked *wprest.Call, change func(jso
 	}
 	amending := b.exchangeFor(write)
 	amending.amendment = asked
-	return b.send(ctx, amending)
+	var overtaken bool
+	amending.guard = func(now *snapshot.Snapshot) error {
+		if overtaken = now != nil && now.Text("content") != rawjson.String(rawjson.At(stored, "content", "raw")); overtaken {
+			return errOvertaken
+		}
+		return nil
+	}
+	reply, err := b.send(ctx, amending)
+	if overtaken {
+		return nil, errOvertaken
+	}
+	return reply, err
 }
 
 // recallAmendment answers a repeat before the post is read, since the first has changed its passage.

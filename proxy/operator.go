@@ -92,26 +92,15 @@ func (x *exchange) approvalOutcome(refused *refusal) (approval.Status, approval.
 	case refused != nil:
 		return approval.Void, approval.Outcome{Reason: refused.message}
 	case anyWrite(mayHaveRun):
-		return approval.Unknown, approval.Outcome{Reason: "The site answered with an error, and may have carried out part of the call.", RequestID: x.id, For: x.reader(), Reply: x.reply}
+		return approval.Unknown, approval.Outcome{Reason: "The site answered with an error, and may have carried out part of the call.", RequestID: x.id, For: x.reader(), Reply: x.replyToKeep(x.reply)}
 	case x.reply.Status >= http.StatusBadRequest, x.writes() && !anyWrite(ran):
 		return approval.Failed, approval.Outcome{Reason: "The site refused the call.", RequestID: x.id, For: x.reader(), Reply: x.reply}
 	}
-	return approval.Accepted, approval.Outcome{RequestID: x.id, For: x.reader(), Reply: x.reply}
+	return approval.Accepted, approval.Outcome{RequestID: x.id, For: x.reader(), Reply: x.replyToKeep(x.reply)}
 }
 
 // confirm is step 6 for a call that has a person's word already: the object must be the one that they saw.
 func (g *Gateway) confirm(ctx context.Context, x *exchange) error {
-	if x.guard != nil {
-		stored, err := x.storedOf(ctx, x.items[0])
-		if err != nil {
-			return err
-		}
-		if err := x.guard(stored); err != nil {
-			refused := refuse(enforce.ObjectChanged, "The call was not sent, because %v.", err)
-			refused.cause = err
-			return refused
-		}
-	}
 	a := x.accepted
 	if a == nil || a.finish != nil {
 		return nil
@@ -119,7 +108,7 @@ func (g *Gateway) confirm(ctx context.Context, x *exchange) error {
 	var err error
 	stored := make([]*snapshot.Snapshot, len(x.items))
 	for i, it := range x.items {
-		if stored[i], err = x.storedOf(ctx, it); err != nil {
+		if stored[i], err = x.foundOf(ctx, it); err != nil {
 			return err
 		}
 	}
@@ -154,11 +143,10 @@ func (x *exchange) missedItsDate(stored []*snapshot.Snapshot, previewed, now tim
 	return false
 }
 
-// Operate makes an undo's call on the credential that the change was made with.
+// exchangeFor readies an undo's call, on the credential that the change was made with.
 // The operator is a person with no ceiling, so nothing of the agent's binds it.
-func (g operatorDoor) Operate(ctx context.Context, order undo.Order) (*site.Reply, error) {
+func (g operatorDoor) exchangeFor(order undo.Order) (*exchange, error) {
 	x := newExchange(g.setup.Load(), audit.Operator)
-	defer x.end()
 	c := order.Change
 	account := x.setup.accounts[[2]string{c.Site, c.User}]
 	if account == nil {
@@ -168,7 +156,16 @@ func (g operatorDoor) Operate(ctx context.Context, order undo.Order) (*site.Repl
 	x.operator, x.token, x.guard = order.Operator, new(authn.Token), order.Guard
 	x.method, x.path = order.Call.Method, order.Call.Route
 	x.read = func() (*wprest.Call, error) { return order.Call.With(nil), nil }
+	return x, nil
+}
 
+// Operate makes an undo's call.
+func (g operatorDoor) Operate(ctx context.Context, order undo.Order) (*site.Reply, error) {
+	x, err := g.exchangeFor(order)
+	if err != nil {
+		return nil, err
+	}
+	defer x.end()
 	var refused *refusal
 	if order.Trial {
 		refused = g.rehearse(ctx, x, (*Gateway).authenticate, (*Gateway).read, (*Gateway).resolve, (*Gateway).decide)

@@ -114,7 +114,7 @@ func (g *Gateway) remember(x *exchange, reply *site.Reply, refused *refusal, del
 	}
 	var result *repeat.Result
 	if x.forwarded && x.writes() && (refused == nil || refused.unknown) && (x.turn.Keyed() || !delivered) {
-		result = &repeat.Result{RequestID: x.id, Reply: *reply, For: x.reader()}
+		result = &repeat.Result{RequestID: x.id, Reply: *x.replyToKeep(reply), For: x.reader()}
 	}
 	if err := x.turn.Finish(context.Background(), result, delivered); err != nil {
 		g.options.Logger.Error("a write's result could not be kept for its repeats", "request_id", x.id, "cause", err)

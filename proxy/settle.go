@@ -4,16 +4,9 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"regexp"
-	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/events"
-	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
-	"wp-agent-gateway/wprest"
 )
 
 // fate is whether a write took effect.
@@ -24,43 +17,6 @@ const (
 	ran
 	mayHaveRun
 )
-
-var (
-	// refusedByServer matches the errors that WordPress gives before it calls a handler or an ability.
-	refusedByServer = regexp.MustCompile(`^(ability_(invalid_(input|permissions)|missing_input_schema)|` +
-		`rest_(ability_.*|invalid_json|missing_callback_param|no_route|batch_not_allowed))$`)
-	// refusedByCore matches those that core's own handlers give before they save anything.
-	// Others, such as those of meta and terms, come after the post has been saved.
-	refusedByCore = regexp.MustCompile(`^(empty_content|term_exists|comment_(duplicate|flood)|existing_user_.*|rest_(` +
-		`invalid_(param|author|field)|already_trashed|trash_not_supported|` +
-		`forbidden.*|cannot_(create|edit|publish|assign|read).*|(post|term|comment|upload|taxonomy|user)_.*))$`)
-	// failedOnMedia and failedOnTerm match those that they give with a 5xx, and still before they save: WP_REST_Attachments_Controller's
-	// for a file that _wp_handle_upload or an image editor turns down, and wp_insert_term's and wp_update_term's.
-	failedOnMedia = regexp.MustCompile(`^rest_(upload_(file|sideload|unknown)_error|unknown_image_file_type|image_(flip|rotation|crop)_failed)$`)
-	failedOnTerm  = regexp.MustCompile(`^(empty_term_name|duplicate_term_slug)$`)
-)
-
-// failedBeforeSaving reports whether a 5xx of WordPress's own shows that the write changed nothing.
-// A code counts only where core gives it. Elsewhere a plugin's field has passed it on, after the save.
-func failedBeforeSaving(rules *resolver.Map, call *wprest.Call, body jsontext.Value) bool {
-	switch code := rawjson.String(rawjson.At(body, "code")); {
-	case !strings.HasPrefix(call.Route, "/wp/v2/"):
-		return false
-	case failedOnMedia.MatchString(code):
-		return strings.HasPrefix(call.Route+"/", "/wp/v2/media/")
-	case failedOnTerm.MatchString(code):
-		return rules.Target(call).Kind == resolver.Term
-	default:
-		return code == "rest_trash_not_supported" && call.Method == http.MethodDelete
-	}
-}
-
-// refusedOutright trusts a code only from core. A plugin may pass any of them on, at any point.
-func (it *item) refusedOutright() bool {
-	code := rawjson.String(rawjson.At(it.raw, "code"))
-	invalidArgs := code == "rest_invalid_param" && rawjson.At(it.raw, "data", "params") != nil && it.requirement.Tool == nil
-	return it.turnedAway || invalidArgs || refusedByServer.MatchString(code) || strings.HasPrefix(it.call.Route, "/wp/v2/") && refusedByCore.MatchString(code)
-}
 
 func (x *exchange) fateOf(it *item, refused *refusal) fate {
 	switch {
@@ -77,7 +33,9 @@ func (x *exchange) fateOf(it *item, refused *refusal) fate {
 		return notRun // its batch was refused whole
 	case status < http.StatusBadRequest:
 		return ran
-	case it.refusedOutright() && status != http.StatusInternalServerError, failedBeforeSaving(x.session.Map, it.call, it.raw):
+	case it.leftTrace:
+		return mayHaveRun
+	case x.refusedOutright(it) && status != http.StatusInternalServerError, failedBeforeSaving(x.session.Map, it.call, it.raw):
 		return notRun
 	}
 	return mayHaveRun
@@ -90,6 +48,9 @@ func (g *Gateway) settle(ctx context.Context, x *exchange, refused *refusal) {
 			continue
 		}
 		var err error
+		if x.forwarded && refused == nil && x.fateOf(it, nil) == notRun {
+			x.checkRefusal(ctx, it)
+		}
 		fate := x.fateOf(it, refused)
 		if it.spendID != "" && fate == notRun {
 			err = g.state.Store.Refund(ctx, it.spendID)

@@ -18,6 +18,8 @@ func (g *Gateway) run(ctx context.Context, x *exchange) *refusal {
 		(*Gateway).resolve,       // 3. what it needs; it locks its object, gets a slot at the site and looks up
 		(*Gateway).recallAgain,   //    so does one whose approval was accepted meanwhile
 		(*Gateway).decide,        // 4. curation, then the ceiling and the user's own rights
+		(*Gateway).checkGuard,    //    an undo or an amendment still fits its object
+		(*Gateway).refuseLosses,  //    and WordPress would strip nothing from it
 		(*Gateway).validate,      // 5. a tool's input
 		(*Gateway).confirmTie,    //    and, behind the MCP Adapter, that its name is that tool's
 		(*Gateway).hold,          // 6. what needs a person waits, with a preview

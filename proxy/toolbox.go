@@ -77,7 +77,8 @@ func (b *toolbox) replyOf(ctx context.Context, x *exchange, refused *refusal) (*
 	b.remember(x, x.reply, nil, ctx.Err() == nil)
 	reply := &tools.Reply{Status: x.reply.Status, Header: x.reply.Header, Body: x.reply.Body, Replayed: x.repeats != ""}
 	b.lastReplayed = reply.Replayed
-	b.wroteNothing = reply.Status >= http.StatusInternalServerError && failedBeforeSaving(b.Site(), x.call, reply.Body)
+	b.wroteNothing = reply.Status >= http.StatusInternalServerError && failedBeforeSaving(b.Site(), x.call, reply.Body) &&
+		rawjson.At(reply.Body, "data", "outcome") == nil
 	b.mayHaveWritten = x.writes() && x.fateOf(x.items[0], nil) == mayHaveRun ||
 		reply.Replayed && !x.call.Reads() && reply.Status >= http.StatusInternalServerError && !b.wroteNothing
 	if len(reply.Body) == 0 {

@@ -6,12 +6,12 @@ package snapshot
 
 import (
 	"bytes"
-	"cmp"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -49,6 +49,9 @@ func (s Subject) Fields() string {
 		return ""
 	}
 	fields := []string{"id", "link", "modified", "modified_gmt"}
+	if s.Kind == resolver.Post || s.Kind == resolver.Media {
+		fields = append(fields, "_links")
+	}
 	for _, name := range s.Writable {
 		// The other controllers leave out a field of which only a part is asked for.
 		if s.Kind == resolver.Post && (name == "title" || name == "content" || name == "excerpt") {
@@ -84,6 +87,10 @@ type Snapshot struct {
 	Floating bool `json:"floating"`
 	// Fields holds compact JSON. Each meta key is a field of its own, "meta.KEY".
 	Fields map[string]jsontext.Value `json:"fields"`
+	// Digests stands in for the fields that [Snapshot.Abridged] has left out.
+	Digests map[string]string `json:"digests,omitzero"`
+	// Links is the reply's _links, which tell of the user's rights and of the latest revision.
+	Links jsontext.Value `json:"-"`
 }
 
 // Read takes a snapshot from the site's reply in the edit context.
@@ -94,11 +101,18 @@ func (s Subject) Read(reply jsontext.Value, now time.Time) *Snapshot {
 	}
 	writable := wprest.Params{}
 	for _, name := range s.Writable {
-		if value := object.Get(name).Clone(); value != nil && value.Format(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) == nil {
+		if value := object.Get(name); value != nil {
 			writable[name] = value
 		}
 	}
-	snap := &Snapshot{Link: rawjson.String(object.Get("link")), Modified: rawjson.String(object.Get("modified")), Fields: Flatten(writable)}
+	snap := &Snapshot{
+		Link: rawjson.String(object.Get("link")), Modified: rawjson.String(object.Get("modified")),
+		Fields: Flatten(writable), Links: object.Get("_links").Clone(),
+	}
+	// Each field gets memory of its own, so that the rest of the reply can be freed.
+	for name, value := range snap.Fields {
+		snap.Fields[name], _ = jsontext.AppendFormat(make([]byte, 0, len(value)), value, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	}
 	snap.Title = Title(snap.Fields)
 	snap.SavedAt, _ = time.Parse(dateLayout, rawjson.String(object.Get("modified_gmt")))
 	if status := snap.Text("status"); status == "draft" || status == "pending" {
@@ -132,7 +146,13 @@ func Flatten(params wprest.Params) map[string]jsontext.Value {
 
 // Title picks the text that people know an object by.
 func Title(fields map[string]jsontext.Value) string {
-	title := []rune(cmp.Or(rawjson.String(fields["title"]), rawjson.String(fields["name"]), rawjson.String(fields["content"])))
+	var text string
+	for _, name := range []string{"title", "name", "content"} {
+		if text = rawjson.String(fields[name]); text != "" {
+			break
+		}
+	}
+	title := []rune(text[:min(len(text), 81*utf8.UTFMax)])
 	if len(title) > 80 {
 		return string(title[:79]) + "…"
 	}
@@ -149,10 +169,23 @@ func (s *Snapshot) Text(name string) string {
 
 // Changed lists the fields, of those that both have, in which the snapshots differ.
 func (s *Snapshot) Changed(other *Snapshot) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.Fields)), func(name string) bool {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(s.Fields)), maps.Keys(s.Digests))
+	slices.Sort(names)
+	return slices.DeleteFunc(names, func(name string) bool {
 		isDate := name == "date" || name == "date_gmt"
-		return other.Fields[name] == nil || same(name, s.Fields[name], other.Fields[name]) || isDate && s.Floating && other.Floating
+		return !other.Has(name) || s.Same(other, name) || isDate && s.Floating && other.Floating
 	})
+}
+
+// Has reports whether the snapshot holds a field, whole or as a digest.
+func (s *Snapshot) Has(name string) bool { return s.Fields[name] != nil || s.Digests[name] != "" }
+
+// Same reports whether both snapshots hold a field, with the same value.
+func (s *Snapshot) Same(other *Snapshot, name string) bool {
+	if a, b := s.Fields[name], other.Fields[name]; a != nil && b != nil {
+		return same(name, a, b)
+	}
+	return s.Has(name) && s.Digest(name) == other.Digest(name)
 }
 
 // same ignores the order of a list of ids: a post's terms come by name, so renaming one reorders them.

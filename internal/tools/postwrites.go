@@ -109,6 +109,9 @@ func savedPost(site *resolver.Map, typ resolver.PostType, call *wprest.Call, rep
 		missing = append(missing, "featured_media: "+string(image))
 	}
 	shown := written(reply, postSummary)
+	if warning := rawjson.At(reply.Body, "overwrote"); warning != nil {
+		shown = with(shown, "overwrote", warning)
+	}
 	if len(missing) > 0 {
 		shown = with(shown, "not_saved", must(json.Marshal(missing)))
 	}

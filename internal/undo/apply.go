@@ -87,13 +87,16 @@ func (j job) revertObject(ctx context.Context, s *Snapshots, planned Step, objec
 		}
 		return err
 	}
-	if s.After == nil { // the calls depend on what the write did
-		if err := judge(); err != nil || state != Ready {
-			return state, note, err
-		}
+	// The calls depend on the object as it is now.
+	now, err := j.look(ctx, s)
+	if err == nil {
+		err = errors.Join(j.findLosses(ctx, s, now), j.findPlace(ctx, s, nil))
 	}
-	if err := errors.Join(j.findLost(ctx, s, nil), j.findPlace(ctx, s, nil)); err != nil {
+	if err != nil {
 		return Failed, "", err
+	}
+	if assess(now); state != Ready {
+		return state, note, nil
 	}
 	guard := func(now *snapshot.Snapshot) error {
 		if now == nil {
@@ -106,7 +109,7 @@ func (j job) revertObject(ctx context.Context, s *Snapshots, planned Step, objec
 	var left *snapshot.Snapshot
 	for _, call := range s.revert() {
 		reply, err := j.send(ctx, call, guard)
-		if errors.Is(err, errUnseen) || isRefusal(err) && state == "" {
+		if errors.Is(err, errUnseen) {
 			// Only a plain read tells an object that is gone from a site that fails.
 			if lookErr := judge(); lookErr != nil || state != Ready {
 				return state, note, lookErr

@@ -2,7 +2,6 @@ package undo
 
 import (
 	"bytes"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -42,6 +41,9 @@ func (s *Snapshots) assess(now *snapshot.Snapshot) (State, string) {
 	}
 	if len(s.lost) > 0 && len(s.written()) == 0 {
 		return Impossible, s.loss()
+	}
+	if s.damage != "" {
+		return Impossible, s.damage
 	}
 	return Ready, strings.TrimSpace(s.action() + " " + s.loss())
 }
@@ -103,7 +105,7 @@ func (s *Snapshots) explains(now *snapshot.Snapshot) bool {
 	newStatus := s.Before.Text("status") != now.Text("status")
 	return !slices.ContainsFunc(s.Before.Changed(now), func(name string) bool {
 		switch {
-		case bytes.Equal(s.Sent[name], now.Fields[name]), s.isOrigin(name):
+		case s.sent().Same(now, name), s.isOrigin(name):
 			return false
 		case name == "date" || name == "date_gmt":
 			return (!s.Before.Floating || !newStatus) && !bytes.Equal(s.Sent["date"], now.Fields["date"])
@@ -116,7 +118,7 @@ func (s *Snapshots) explains(now *snapshot.Snapshot) bool {
 
 // Left notes the object as the write left it.
 func (s *Snapshots) Left(after *snapshot.Snapshot) {
-	s.After, s.Sent = after, nil
+	s.After, s.Sent, s.SentDigests = after, nil, nil
 	// A floating date moves with every save, so one that stayed was the draft's own.
 	if s.Before != nil && s.Before.Text("date") == after.Text("date") && s.Before.Modified != after.Modified {
 		s.Before.Floating = s.Before.Floating && after.Floating
@@ -170,9 +172,10 @@ func (s *Snapshots) reverted(now *snapshot.Snapshot) *snapshot.Snapshot {
 	if s.Subject.Creates {
 		return nil
 	}
-	next := &snapshot.Snapshot{SavedAt: now.SavedAt, Floating: s.Before.Floating, Fields: maps.Clone(now.Fields)}
+	next := now.Clone()
+	next.Floating = s.Before.Floating
 	for _, name := range s.written() {
-		next.Fields[name] = s.Before.Fields[name]
+		next.Take(s.Before, name)
 	}
 	return next
 }

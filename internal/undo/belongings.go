@@ -1,8 +1,10 @@
 package undo
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"path"
 	"strconv"
@@ -123,7 +125,8 @@ func (j job) restorePlaces(ctx context.Context, s *Snapshots) error {
 	return err
 }
 
-func (j job) restoreComments(ctx context.Context, s *Snapshots) error {
+// restoreComments goes on past a comment that is refused, and returns the first such refusal.
+func (j job) restoreComments(ctx context.Context, s *Snapshots) (refused error) {
 	kept := s.keptComments()
 	for page, pages := 1, min(len(kept), 1); page <= pages; page++ {
 		list := statusesOf(s.Subject.Route).With(wprest.Params{"per_page": rawjson.Quote("100"), "page": rawjson.Quote(strconv.Itoa(page))})
@@ -137,13 +140,15 @@ func (j job) restoreComments(ctx context.Context, s *Snapshots) error {
 			for _, status := range wayBack(rawjson.String(rawjson.At(now, "status")), rawjson.String(was["status"])) {
 				call := &wprest.Call{Method: http.MethodPost, Route: commentRoute(now), Params: wprest.Params{"status": rawjson.Quote(status)}}
 				keepOrigin(call.Params, was)
-				if _, err := j.send(ctx, call, nil); err != nil {
+				if _, err := j.send(ctx, call, nil); isRefusal(err) {
+					refused = cmp.Or(refused, fmt.Errorf("%s: %w", call.Route, err))
+				} else if err != nil {
 					return err
 				}
 			}
 		}
 	}
-	return nil
+	return refused
 }
 
 // wayBack lists the statuses that lead a comment back to the one it had. Spam and the

@@ -1,6 +1,6 @@
 // Package undo keeps what agents changed, and takes it back.
 //
-// A change is stored with its object's state from before the write, encrypted.
+// A change is stored, encrypted, with the old values of what it changed and a digest of the rest.
 // Undoing never overwrites what someone else has changed since: the object is
 // compared, under its lock, with what the agent left. An undo that is
 // interrupted can be run again.
@@ -64,14 +64,18 @@ type Snapshots struct {
 	// Places holds the settings that made a trashed page the front or the posts page.
 	Places wprest.Params `json:"places,omitzero"`
 	// Sent holds the write's fields for as long as After is not known.
-	Sent   map[string]jsontext.Value `json:"sent,omitzero"`
-	SentAt time.Time                 `json:"sent_at"`
+	Sent        map[string]jsontext.Value `json:"sent,omitzero"`
+	SentDigests map[string]string         `json:"sent_digests,omitzero"`
+	SentAt      time.Time                 `json:"sent_at"`
+	// Patches stands in for the long fields of Before that the write changed: see compact.go.
+	Patches map[string]patch `json:"patches,omitempty"`
 	// Begun tells an undo's own work from that of someone who put the object back by hand.
 	Begun bool `json:"begun,omitzero"`
 
-	// lost and place are found anew for each undo: see obstacles.go.
-	lost  []string
-	place string
+	// lost, damage and place are found anew for each undo: see obstacles.go.
+	lost   []string
+	damage string
+	place  string
 }
 
 // Journal is the changes of an installation.
@@ -96,7 +100,10 @@ func (j *Journal) Put(ctx context.Context, c *Change, snapshots *Snapshots, keep
 	if err != nil {
 		return err
 	}
-	sealed, err := j.State.SealJSON("snapshots "+c.ID, snapshots)
+	if c.CannotUndo != "" {
+		snapshots = new(Snapshots)
+	}
+	sealed, err := j.State.SealJSON("snapshots "+c.ID, snapshots.compacted())
 	if err != nil {
 		return err
 	}
@@ -109,7 +116,7 @@ func (j *Journal) begin(ctx context.Context, id string, s *Snapshots) error {
 		return nil
 	}
 	s.Begun = true
-	sealed, err := j.State.SealJSON("snapshots "+id, s)
+	sealed, err := j.State.SealJSON("snapshots "+id, s.compacted())
 	if err != nil {
 		return err
 	}

@@ -5,31 +5,61 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"path"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/snapshot"
 	"wp-agent-gateway/wprest"
 )
 
 // This file finds what stands in an undo's way, and does not show on the object itself.
 
-// findLost notes the fields whose old markup the WordPress user may not store.
-// now is needed only while the write's outcome is unknown.
-func (j job) findLost(ctx context.Context, s *Snapshots, now *snapshot.Snapshot) error {
-	after := cmp.Or(s.After, now)
-	if s.Before == nil || after == nil {
+// findLosses notes what kses keeps the undo from putting back, and what more it would remove from the object as it is now.
+func (j job) findLosses(ctx context.Context, s *Snapshots, now *snapshot.Snapshot) error {
+	if now == nil {
 		return nil
 	}
-	for _, name := range s.Before.Changed(after) {
+	s.expand(now)
+	// While the write's outcome is unknown, the object as it is now is all that tells of it.
+	supposed := *s
+	supposed.After = cmp.Or(s.After, now)
+	if s.Before != nil {
+		if err := j.findLost(ctx, &supposed, now); err != nil {
+			return err
+		}
+	}
+	s.lost = supposed.lost
+	losses, err := j.Runner.Losses(ctx, Order{Operator: j.operator, Change: j.change, Call: supposed.revert()[0]}, now)
+	if len(losses) > 0 {
+		s.damage = fmt.Sprintf("Saving it would remove %s from its %s: %s. Put it back by hand.", losses[0].Construct, losses[0].Field, losses[0].Cause)
+	}
+	return err
+}
+
+// findLost notes the fields whose old markup the WordPress user may not store.
+func (j job) findLost(ctx context.Context, s *Snapshots, now *snapshot.Snapshot) error {
+	for _, name := range s.Before.Changed(s.After) {
 		if !bytes.ContainsAny(s.Before.Fields[name], `<>&\`) {
 			continue
 		}
 		call := &wprest.Call{Method: http.MethodPost, Route: s.Subject.Route, Params: s.oldValues(name)}
-		_, err := j.Runner.Operate(ctx, Order{Operator: j.operator, Change: j.change, Call: call, Trial: true})
+		order := Order{Operator: j.operator, Change: j.change, Call: call, Trial: true}
+		losses, err := j.Runner.Losses(ctx, order, now)
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(losses, func(loss resolver.Loss) bool { return loss.Field == name }) {
+			s.lost = append(s.lost, name)
+			continue
+		}
+		// The gateway's own check of markup is stricter than kses.
+		_, err = j.Runner.Operate(ctx, order)
 		if refusal, ok := errors.AsType[*Refusal](err); !ok && err != nil {
 			return err
 		} else if ok && refusal.Lacking == "unfiltered_html" {

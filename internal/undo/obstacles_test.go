@@ -51,8 +51,7 @@ func TestMarkupThatTheUserCannotStoreIsNamedAndTheRestPutBack(t *testing.T) {
 	const loss = "Cannot restore content: the old markup needs unfiltered_html"
 	type row struct{ call, planned, ended string }
 	each(t, map[string]row{
-		"an edit":      {`POST posts/905 {"title":"x"}`, "ready: Put back title. " + loss, "undone: Put back title. " + loss},
-		"a trashing":   {`DELETE posts/905`, "ready: Restore it from the trash. " + loss, "undone: Restore it from the trash. " + loss},
+		"an edit":      {`POST posts/905 {"title":"x","content":"Map"}`, "ready: Put back title. " + loss, "undone: Put back title. " + loss},
 		"nothing else": {`POST posts/905 {"content":"Map"}`, "impossible: " + loss, "impossible: " + loss},
 	}, func(t *testing.T, r *rig, row row) {
 		r.Site.Exec(t, `UPDATE wp_posts SET post_content = 'Map<iframe src="https://example.org"></iframe>' WHERE ID = 905`)

@@ -31,17 +31,41 @@ func (u *Undoer) Plan(ctx context.Context, operator string, changes []*Change, p
 	changes = slices.SortedFunc(slices.Values(changes), func(a, b *Change) int { return strings.Compare(b.ID, a.ID) })
 	changes = slices.CompactFunc(changes, func(a, b *Change) bool { return a.ID == b.ID })
 	f := forecast{spared{}, map[string]*snapshot.Snapshot{}, map[string]jsontext.Value{}, map[string]chain{}, map[string]wprest.Params{}}
+	objects, oldest, err := u.objectsOf(ctx, changes)
+	if err != nil {
+		return nil, err
+	}
 	steps := make([]Step, len(changes))
 	for i, c := range changes {
 		steps[i].Change = c
 		if err := (job{u, operator, c}).plan(ctx, f, &steps[i]); err != nil {
 			return nil, fmt.Errorf("change %s: %w", c.ID, err)
 		}
+		if oldest[objects[i]] == i {
+			delete(f.objects, objects[i]) // a plan may cover more text than fits in memory
+		}
 		if progress != nil {
 			progress(steps[i])
 		}
 	}
 	return steps, nil
+}
+
+// objectsOf names each change's object, and gives the place of each object's last change in the list.
+func (u *Undoer) objectsOf(ctx context.Context, changes []*Change) (objects []string, last map[string]int, err error) {
+	objects, last = make([]string, len(changes)), map[string]int{}
+	for i, c := range changes {
+		if !c.Undoable() {
+			continue
+		}
+		s, err := u.Journal.snapshots(ctx, c.ID)
+		if err != nil {
+			return nil, nil, fmt.Errorf("change %s: %w", c.ID, err)
+		}
+		objects[i] = c.Site + s.Subject.Route
+		last[objects[i]] = i
+	}
+	return objects, last, nil
 }
 
 func (j job) plan(ctx context.Context, f forecast, step *Step) error {
@@ -75,7 +99,7 @@ func (j job) foresee(ctx context.Context, f forecast, s *Snapshots) (_ State, _ 
 			f.chains[object] = nil
 		}
 	}
-	if err := errors.Join(j.findLost(ctx, s, now), j.findPlace(ctx, s, f.settings[c.Site])); err != nil {
+	if err := errors.Join(j.findLosses(ctx, s, now), j.findPlace(ctx, s, f.settings[c.Site])); err != nil {
 		return Failed, "", err
 	}
 	if status := f.commentStatus[object]; status != nil && now.Text("status") == postTrashed {

@@ -38,6 +38,9 @@ func (s *Snapshots) oldValues(names ...string) wprest.Params {
 	params := wprest.Params{}
 	var meta rawjson.Object
 	for _, name := range names {
+		if s.Before.Fields[name] == nil {
+			continue // only its digest is known, since the object has moved on
+		}
 		if key, isMeta := strings.CutPrefix(name, "meta."); isMeta {
 			meta = append(meta, rawjson.Member{Name: key, Value: s.Before.Fields[name]})
 		} else {

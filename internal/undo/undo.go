@@ -20,6 +20,8 @@ import (
 // Runner makes a call as an operator, on the credential that a change was made with.
 type Runner interface {
 	Operate(ctx context.Context, order Order) (*site.Reply, error)
+	// Losses names the markup that WordPress would remove if the order's call saved an object in that state.
+	Losses(ctx context.Context, order Order, stored *snapshot.Snapshot) ([]resolver.Loss, error)
 }
 
 // Order is one call of an undo.

@@ -1,0 +1,201 @@
+package kses
+
+import (
+	"iter"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// This file is about text that is stored already. The other checks refuse whatever could mislead
+// a browser; these name only what kses takes away, and pass what it merely respells.
+
+// Losses yields each construct that a save would remove from a text, once for every place.
+type Losses func(text string) iter.Seq[string]
+
+// ContentLosses is Losses for the fields of [Rules.Content].
+func (r *Rules) ContentLosses(text string) iter.Seq[string] { return r.losses(text, r.post, false) }
+
+// TitleLosses is Losses for a title, and for the description of a term or a user, which allow the same.
+func (r *Rules) TitleLosses(text string) iter.Seq[string] { return r.losses(text, r.title, false) }
+
+// CommentLosses is Losses for a comment or a note.
+func (r *Rules) CommentLosses(text string) iter.Seq[string] { return r.losses(text, r.comment, true) }
+
+// FootnoteLosses is Losses for the JSON text of meta.footnotes.
+func (r *Rules) FootnoteLosses(text string) iter.Seq[string] {
+	var notes []struct {
+		Content string `json:"content"`
+	}
+	_ = json.Unmarshal([]byte(text), &notes) // what is no list of notes holds none to lose
+	return func(yield func(string) bool) {
+		for _, note := range notes {
+			for construct := range r.ContentLosses(note.Content) {
+				if !yield(construct) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// StyleLosses is Losses for the JSON text of the styles or the settings of global styles.
+func (r *Rules) StyleLosses(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		if construct := r.GlobalStyles(jsontext.Value(text)); construct != "" {
+			yield(construct)
+		}
+	}
+}
+
+func (r *Rules) losses(text string, allowed elements, isComment bool) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		(&lossFinder{scanner: scanner{Rules: r, allowed: allowed}, isComment: isComment, yield: yield}).markup(text)
+	}
+}
+
+type lossFinder struct {
+	scanner
+	isComment bool
+	yield     func(string) bool
+	done      bool
+}
+
+func (f *lossFinder) report(construct string) {
+	if construct != "" && !f.done {
+		f.done = !f.yield(construct)
+	}
+}
+
+// markup mirrors wp_kses. The control characters that it drops show nowhere, and count as no loss.
+func (f *lossFinder) markup(text string) {
+	if controlCharacter(text) != "" {
+		text = strings.Map(func(c rune) rune {
+			if c < ' ' && !isSpace(byte(c)) {
+				return -1
+			}
+			return c
+		}, text)
+	}
+	for start := strings.IndexByte(text, '<'); start >= 0 && !f.done; start = strings.IndexByte(text, '<') {
+		text = text[start:]
+		tag, closed := bracketed(text)
+		isComment := strings.HasPrefix(tag, "<!--")
+		switch {
+		case !closed && (isComment || opensTag(tag) && strings.Contains(tag, "=")):
+			f.report("the markup " + quote(tag) + ", which WordPress would turn into text") // wp_pre_kses_less_than
+		case !closed:
+		case isComment:
+			text = f.comment(text)
+			continue
+		case opensTag(tag):
+			f.tag(tag)
+		case tag != "<>":
+			f.report("the text " + quote(tag) + ", which WordPress takes for a tag")
+		}
+		text = text[len(tag):]
+	}
+}
+
+// comment checks the comment that starts the text, and returns what follows it.
+func (f *lossFinder) comment(text string) (rest string) {
+	body, rest, closed := strings.Cut(text[len("<!--"):], "-->")
+	if !closed || strings.Contains(body, "<!--") || strings.HasPrefix(body, ">") || strings.HasPrefix(body, "->") {
+		f.report("the wrongly closed comment " + quote(text))
+	} else if name, attributes, ok := blockWithAttributes(body); ok {
+		f.block(name, attributes)
+	} else {
+		f.markup(body)
+	}
+	return rest
+}
+
+// block mirrors filter_block_kses, after which serialize_block writes the attributes anew.
+func (f *lossFinder) block(name, text string) {
+	var attributes map[string]any
+	text = strings.TrimRight(text, spaces+"/-")
+	if name[0] == '/' || f.nesting == maxNesting || json.Unmarshal([]byte(text), &attributes, jsontext.AllowDuplicateNames(true)) != nil {
+		f.report("the attributes of the " + clip(name) + " block")
+		return
+	}
+	if strings.Contains(text, "<") { // kses takes it for a tag before it reads the block
+		f.markup(text)
+	}
+	if style, _ := attributes["style"].(map[string]any); style["css"] != nil && style["css"] != "" && f.release >= wp71 {
+		f.report("the custom CSS of the " + clip(name) + " block") // wp_strip_custom_css_from_blocks
+	}
+	isTemplatePart := name == "wp:template-part" || name == "wp:core/template-part"
+	if tagName, _ := attributes["tagName"].(string); isTemplatePart && tagName != "" && f.allowed[tagName] == nil {
+		f.report("the tag name " + quote(tagName) + " of a template part")
+	}
+	f.nesting++
+	f.value(attributes)
+	f.nesting--
+}
+
+func (f *lossFinder) value(value any) {
+	switch value := value.(type) {
+	case string:
+		f.markup(value)
+	case []any:
+		for _, element := range value {
+			f.value(element)
+		}
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			f.markup(key)
+			f.value(value[key])
+		}
+	}
+}
+
+// tag mirrors wp_kses_split2 and wp_kses_attr.
+func (f *lossFinder) tag(tag string) {
+	inside, isEnd := strings.CutPrefix(strings.ReplaceAll(tag[1:len(tag)-1], `\"`, `"`), "/")
+	element, rest := span(inside, func(c byte) bool { return isLetter(c) || isDigit(c) || c == '-' })
+	element = lower(element)
+	if f.allowed[element] == nil {
+		f.report("the <" + clip(element) + "> element")
+		return
+	}
+	if isEnd { // a browser ignores the attributes of an end tag as well
+		return
+	}
+	seen := set{}
+	for strings.Trim(rest, spaces+"/") != "" {
+		if f.release >= wp71 && len(seen) > 0 && !isSpace(rest[0]) {
+			rest = " " + rest // the HTML API needs no space between attributes
+		}
+		a, after, ok := nextAttribute(rest)
+		if !ok || f.release < wp71 && !a.hasValue && strings.HasPrefix(after, "/") {
+			f.report("the malformed tag " + quote(tag))
+			return
+		}
+		if !seen[a.name] { // a browser, too, reads only the first
+			f.report(f.attributeLoss(element, a))
+		}
+		seen[a.name], rest = true, after
+	}
+	if element == "object" && len(seen) > 0 && (!seen["data"] || !seen["type"]) {
+		f.report(foreignObject)
+	}
+}
+
+// transparentBackground is what the block editor adds to text that is given a colour.
+var transparentBackground = regexp.MustCompile(`background-color:\s*rgba\(0,\s*0,\s*0,\s*0\)`)
+
+func (f *lossFinder) attributeLoss(element string, a attribute) string {
+	if f.isComment && element == "a" && a.name == "rel" {
+		return "" // wp_rel_ugc wrote it, and writes it again
+	}
+	if a.name == "style" {
+		if a.value = transparentBackground.ReplaceAllLiteralString(a.value, ""); strings.Trim(a.value, spaces+";") == "" {
+			return ""
+		}
+	}
+	return f.attribute(element, a)
+}

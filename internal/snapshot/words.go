@@ -1,0 +1,48 @@
+package snapshot
+
+import (
+	"bytes"
+	"html"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/resolver"
+	"wp-agent-gateway/wprest"
+)
+
+// This file recognises a text that was sent in what WordPress has made of it.
+
+// SameWords reports whether two JSON strings differ in no more than markup, spacing and punctuation.
+func SameWords(a, b jsontext.Value) bool {
+	return bytes.Equal(a, b) || wordsOf(rawjson.String(a)) == wordsOf(rawjson.String(b))
+}
+
+var notWords = regexp.MustCompile(`<[^<>]*>|[^\pL\pN<]+|<`)
+
+func wordsOf(text string) string {
+	// kses escapes the & of an entity that it does not know.
+	return notWords.ReplaceAllLiteralString(html.UnescapeString(html.UnescapeString(text)), "")
+}
+
+// MayBeMadeBy reports whether a row of [resolver.Session.Newest] may be the object that a call has created.
+func (s Subject) MayBeMadeBy(call *wprest.Call, row jsontext.Value) bool {
+	sent := Flatten(call.Params)
+	switch s.Kind {
+	case resolver.Term:
+		return SameWords(sent["name"], rawjson.At(row, "name"))
+	case resolver.Comment:
+		return SameWords(sent["content"], rawjson.At(row, "content", "rendered"))
+	}
+	stored := wordsOf(path.Base(rawjson.String(rawjson.At(row, "source_url"))))
+	for _, file := range call.Files {
+		stem := wordsOf(strings.TrimSuffix(file.Name, path.Ext(file.Name)))
+		if strings.HasPrefix(stored, stem) || stem == wordsOf(rawjson.String(rawjson.At(row, "title", "raw"))) {
+			return true
+		}
+	}
+	return SameWords(sent["title"], rawjson.At(row, "title", "raw"))
+}

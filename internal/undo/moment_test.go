@@ -1,0 +1,100 @@
+package undo_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"wp-agent-gateway/internal/mcptest"
+)
+
+// meanwhile has a person save a post once, at a hook of the next request that has the method.
+func (r *rig) meanwhile(t *testing.T, hook, method, fields string) {
+	t.Helper()
+	r.Site.Plugin(t, "meanwhile", `add_filter('`+hook+`', function (mixed $response, array $handler, WP_REST_Request $request): mixed {
+		if ($request->get_method() === '`+method+`' && preg_match('#^/wp/v2/posts/\d+#', $request->get_route()) && add_option('saved_meanwhile', 1)) {
+			wp_update_post(['ID' => $request['id']] + `+fields+`);
+		}
+		return $response;
+	}, 10, 3);`)
+}
+
+func (r *rig) wantPost(t *testing.T, id int, columns, want string) {
+	t.Helper()
+	if got := strings.Join(r.Site.Rows(t, `SELECT `+columns+` FROM wp_posts WHERE ID = ?`, id)[0], "|"); got != want {
+		t.Errorf("the post has %.200q, want %.200q", got, want)
+	}
+}
+
+func TestAnEditInTheSameMomentIsNotUndone(t *testing.T) {
+	const content, title = `['post_content' => 'Theirs']`, `POST posts/902 {"title":"x"}`
+	type row struct{ call, hook, theirs, step, post string }
+	each(t, map[string]row{
+		"just before the write": {title, beforeItRuns, content, "undone: Put back title.", "Dated|Theirs|draft|dated"},
+		"just after it":         {`POST posts/902?_fields=id {"title":"x"}`, afterItRan, content, "undone: Put back title.", "Dated|Theirs|draft|dated"},
+		"a status and a slug": {
+			title, beforeItRuns, `['post_status' => 'publish', 'post_name' => 'theirs']`, "undone: Put back title.", "Dated|Saved since|publish|theirs",
+		},
+		"before an autosave": {`POST posts/902/autosaves {"title":"x"}`, beforeItRuns, content, "undone: Put back title.", "Dated|Theirs|draft|dated"},
+		"within a batch":     {batch(title), beforeItRuns, content, "undone: Put back title.", "Dated|Theirs|draft|dated"},
+		"before a publishing": {
+			`POST posts/902 {"status":"publish"}`, beforeItRuns, content, "undone: Put back status.", "Dated|Theirs|draft|dated",
+		},
+		"the same field, just after": {
+			`POST posts/902?_fields=id {"content":"x"}`, afterItRan, content, "skipped: It has been changed since: content.", "Dated|Theirs|draft|dated",
+		},
+		"before a write that changes nothing": {`POST posts/902 {"title":"Dated"}`, beforeItRuns, content, "impossible", "Dated|Theirs|draft|dated"},
+	}, func(t *testing.T, r *rig, row row) {
+		r.meanwhile(t, row.hook, "POST", row.theirs)
+		r.write(t, row.call)
+		wantSteps(t, r.apply(t, r.plan(t)), row.step)
+		r.wantPost(t, 902, "post_title, post_content, post_status, post_name", row.post)
+	})
+}
+
+func TestItemsOfABatchThatHideTheirRepliesAreEachUndone(t *testing.T) {
+	r := newRig(t)
+	want := r.rows(t)
+	r.write(t, batch(`POST posts/902?_fields=id {"title":"x"}`, `POST posts/902?_fields=id {"status":"publish"}`, `POST posts/902?_fields=id {"title":"y"}`))
+	r.undoAll(t)
+	r.wantRows(t, want)
+}
+
+func TestAPassageIsReplacedInWhatAPersonHasJustSaved(t *testing.T) {
+	const theirs = `['post_content' => 'Saved since, and added to']`
+	type row struct{ hook, method, fields, content, overwritten string }
+	each(t, map[string]row{
+		"after the post was read":     {afterItRan, "GET", theirs, "Kept since, and added to", ""},
+		"as the write arrives":        {beforeItRuns, "POST", theirs, "Kept since", "Saved since, and added to"},
+		"a title, as the write comes": {beforeItRuns, "POST", `['post_title' => 'Theirs']`, "Kept since", ""},
+		"after the write":             {afterItRan, "POST", `['post_content' => 'Kept since then']`, "Kept since then", ""},
+	}, func(t *testing.T, r *rig, row row) {
+		r.meanwhile(t, row.hook, row.method, row.fields)
+		result := mcptest.Connect(t, r.agent).Allowed(t, "post-update", `{"id":902,"old_text":"Saved","new_text":"Kept"}`)
+		r.wantPost(t, 902, "post_content", row.content)
+		var want string
+		if row.overwritten != "" {
+			want = fmt.Sprintf("Revision %s holds it", r.Site.Rows(t, `SELECT ID FROM wp_posts WHERE post_content = ?`, row.overwritten)[0][0])
+		}
+		for _, said := range []string{result.Text("overwrote"), r.changes(t)[0].Caveat} {
+			if !strings.Contains(said, want) || want == "" && said != "" {
+				t.Errorf("the warning is %q, want %q", said, want)
+			}
+		}
+	})
+}
+
+func TestNoCallComesBetweenAPassagesCheckAndItsWrite(t *testing.T) {
+	r := newRig(t)
+	client := mcptest.Connect(t, r.Agent(t, "author"))
+	client.Names(t)
+	r.Site.Requests(t)
+	client.Allowed(t, "post-update", `{"id":905,"old_text":"confidential","new_text":"public","slug":"new","featured_media":920,"categories":[900]}`)
+	requests := r.Site.Requests(t)
+	for i, request := range requests {
+		if request.EffectiveMethod == "POST" && (requests[i-1].Route != request.Route || !strings.Contains(requests[i-1].URI, "content.raw")) {
+			t.Errorf("the write follows %+v", requests[i-1])
+		}
+	}
+	r.wantPost(t, 905, "post_content", "The public figures")
+}

@@ -1,0 +1,126 @@
+package undo_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/approval"
+	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/mcptest"
+	"wp-agent-gateway/internal/store"
+)
+
+// prose returns text that does not repeat itself. It has few words, which WordPress renders quickly.
+func prose(size int) string {
+	random, text := rand.New(rand.NewPCG(1, 2)), make([]byte, size)
+	for i := range text {
+		text[i] = 'a' + byte(random.IntN(26))
+		if i%1000 == 500 {
+			text[i] = ' '
+		}
+	}
+	return string(text)
+}
+
+// storeSize counts the database and its write-ahead log.
+func (r *rig) storeSize(t *testing.T) (size int64) {
+	t.Helper()
+	for _, suffix := range []string{"", "-wal"} {
+		info, err := os.Stat(filepath.Join(r.State.Dir, store.FileName+suffix))
+		if err != nil {
+			t.Fatal(err)
+		}
+		size += info.Size()
+	}
+	return size
+}
+
+func TestTheStoreGrowsWithWhatChanged(t *testing.T) {
+	text := "First " + prose(1_000_000) + " last"
+	each(t, map[string]func(*testing.T, *rig){
+		"ten new titles": func(t *testing.T, r *rig) {
+			for i := range 10 {
+				r.agent.Allowed(t, "POST", "/wp-json/wp/v2/posts/902", fmt.Sprintf(`{"title":"%d"}`, i), "Idempotency-Key", fmt.Sprint("title", i))
+			}
+			r.agent.Allowed(t, "POST", "/wp-json/wp/v2/posts/902", `{"title":"3"}`, "Idempotency-Key", "title3").WantFields(t, map[string]string{"title.raw": "3"})
+		},
+		"a batch of edits that change nothing": func(t *testing.T, r *rig) {
+			method, target, body := split(batch(append(slices.Repeat([]string{`POST posts/902?_fields=id {"title":"Dated"}`}, 23), `POST posts/902 {"title":"x"}`)...))
+			r.agent.Allowed(t, method, target, body, "Idempotency-Key", "batch")
+		},
+		"small edits at both ends of the content": func(t *testing.T, r *rig) {
+			for i := range 3 {
+				r.write(t, fmt.Sprintf(`POST posts/902 {"content":"%d%s%[1]d"}`, i, text))
+			}
+			mcptest.Connect(t, r.agent).Allowed(t, "post-update", `{"id":902,"old_text":"First ","new_text":"Second "}`)
+		},
+	}, func(t *testing.T, r *rig, edit func(*testing.T, *rig)) {
+		r.Site.Exec(t, `UPDATE wp_posts SET post_content = ? WHERE ID = 902`, text)
+		before := r.storeSize(t)
+		edit(t, r)
+		// Most of this is the write-ahead log, which takes whole pages for each commit.
+		if grown := r.storeSize(t) - before; grown > 2<<20 {
+			t.Errorf("the store grew by %d bytes", grown)
+		}
+		r.apply(t, r.plan(t))
+		r.wantPost(t, 902, "post_title, post_content", "Dated|"+text)
+	})
+}
+
+func TestALongTextIsUndoneThroughFaultsAndSparedAfterAnEdit(t *testing.T) {
+	text := prose(100_000)
+	edit := `POST posts/902 {"content":` + strconv.Quote(text[:500]+"x"+text[600:]) + `}`
+	type row struct {
+		run  func(*testing.T, *rig)
+		want string
+	}
+	each(t, map[string]row{
+		"a write that got no answer": {func(t *testing.T, r *rig) {
+			r.failing(t, afterItRan, "1")
+			method, target, body := split(edit)
+			r.agent.Do(t, method, target, body)
+		}, text},
+		"an undo that was interrupted": {func(t *testing.T, r *rig) {
+			r.write(t, edit)
+			r.failing(t, beforeItRuns, "1")
+			steps, _ := r.Desk().Undo(t.Context(), "operator", r.plan(t), nil)
+			wantSteps(t, steps, "failed")
+		}, text},
+		"a batch": {func(t *testing.T, r *rig) {
+			r.write(t, batch(`POST posts/902 {"title":"x"}`, edit, `POST posts/902 {"content":""}`))
+		}, text},
+		"a person's edit since": {func(t *testing.T, r *rig) {
+			r.write(t, edit)
+			r.edit(t, `POST posts/902 {"content":"`+text+`!"}`)
+		}, text + "!"},
+	}, func(t *testing.T, r *rig, row row) {
+		r.Site.Exec(t, `UPDATE wp_posts SET post_content = ? WHERE ID = 902`, text)
+		row.run(t, r)
+		r.apply(t, r.plan(t))
+		r.wantPost(t, 902, "post_title, post_content", "Dated|"+row.want)
+	})
+}
+
+func TestABatchOfLongPostsIsStillCheckedAndPreviewedWhole(t *testing.T) {
+	r, text := newRig(t), prose(100_000)
+	r.Reconfigure(t, gatewaytest.Config{Agents: agents + "\nasking: {user: administrator, grant: [edit_posts], grant_with_approval: [publish_posts]}"})
+	r.Site.Exec(t, `UPDATE wp_posts SET post_content = ? WHERE ID IN (902, 905)`, text+iframe)
+	method, target, body := split(batch(`POST posts/905 {"title":"x"}`))
+	r.Agent(t, "author").Refused(t, enforce.CapabilityNotPermitted, method, target, body)
+
+	method, target, body = split(batch(`POST posts/902 {"status":"publish"}`))
+	id := r.Agent(t, "asking").Refused(t, enforce.ApprovalRequired, method, target, body).Text("data.approval.id")
+	if held, err := r.Desk().Approvals.Held(t.Context(), id); err != nil || !strings.HasSuffix(held.Preview.Items[0].Content, text[50_000:]+iframe) {
+		t.Errorf("the preview lacks the text: %v", err)
+	}
+	if a, err := r.Desk().Accept(t.Context(), "operator", id); err != nil || a.Status != approval.Accepted {
+		t.Errorf("it ended as %+v, %v", a, err)
+	}
+}
