@@ -9,6 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/internal/rawjson"
 )
 
 // This file is about text that is stored already. The other checks refuse whatever could mislead
@@ -28,13 +30,15 @@ func (r *Rules) CommentLosses(text string) iter.Seq[string] { return r.losses(te
 
 // FootnoteLosses is Losses for the JSON text of meta.footnotes.
 func (r *Rules) FootnoteLosses(text string) iter.Seq[string] {
-	var notes []struct {
-		Content string `json:"content"`
-	}
+	var notes []map[string]jsontext.Value
 	_ = json.Unmarshal([]byte(text), &notes) // what is no list of notes holds none to lose
 	return func(yield func(string) bool) {
 		for _, note := range notes {
-			for construct := range r.ContentLosses(note.Content) {
+			id := strings.Trim(string(note["id"]), `"`)
+			if (len(note) != 2 || isEmptyToPHP(id) || !consistsOf(id, isSlug)) && !yield("a part of the footnote "+quote(id)) {
+				return
+			}
+			for construct := range r.ContentLosses(rawjson.String(note["content"])) {
 				if !yield(construct) {
 					return
 				}
@@ -104,7 +108,7 @@ func (f *lossFinder) markup(text string) {
 // comment checks the comment that starts the text, and returns what follows it.
 func (f *lossFinder) comment(text string) (rest string) {
 	body, rest, closed := strings.Cut(text[len("<!--"):], "-->")
-	if !closed || strings.Contains(body, "<!--") || strings.HasPrefix(body, ">") || strings.HasPrefix(body, "->") {
+	if !closed || strings.Contains(body+"--", "<!--") || strings.HasPrefix(body, ">") || strings.HasPrefix(body, "->") {
 		f.report("the wrongly closed comment " + quote(text))
 	} else if name, attributes, ok := blockWithAttributes(body); ok {
 		f.block(name, attributes)
