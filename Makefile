@@ -38,10 +38,14 @@ test-slow:
 		go run ./internal/wptest/withwp go test -tags slow -count=1 -timeout 1h -run "$$RUN" $$packages
 
 # make test runs the twin suite at scale 0.4. At 14, every call of the table meets every ceiling on WordPress 7.
+# With PLUGINS, a folder of plugins, it compares calls to those instead.
 SCALE ?= 2
+override PLUGINS := $(value PLUGINS)
+export PLUGINS
 twin:
 	@scripts/setup test
-	go test -count=1 -timeout 2h -v -run NeverLooser ./internal/twin -twin.scale=$(SCALE)
+	plugins=$${PLUGINS:+$$(realpath -e -- "$$PLUGINS")} && \
+		go test -count=1 -timeout 2h -v -run "NeverLooser$${plugins:+WithAFolder}" ./internal/twin -twin.scale=$(SCALE) -twin.plugins="$$plugins"
 
 # ARGS holds the bench's flags, such as -measures soak.
 bench:

@@ -58,3 +58,18 @@ var subjects = []subject{
 	{"everything", "contributor", everything},
 	{"nothing", "visitor", ceiling("", "")},
 }
+
+// pluginSubjects is the spread of ceilings that a folder of plugins meets. all holds the capabilities that they add, too.
+func pluginSubjects(all []string) []subject {
+	added := subtract(all, everything)
+	return []subject{
+		{"reader", "administrator", ceiling("", "")},
+		{"drafter", "administrator", drafter},
+		{"corrector", "administrator", corrector},
+		{"plugins' manager", "administrator", slices.Concat(publisher, added)},
+		{"all but markup", "administrator", subtract(all, []string{"unfiltered_html"})},
+		{"everything", "administrator", all},
+		{"publisher", "editor", publisher},
+		{"nothing", "visitor", ceiling("", "")},
+	}
+}

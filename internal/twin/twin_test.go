@@ -198,26 +198,29 @@ func total(counts map[string]int) (n int) {
 	return n
 }
 
-func (f *figures) percent(n int) float64 { return 100 * float64(n) / float64(f.allowed) }
+func (f *figures) percent(n int) float64 { return 100 * float64(n) / float64(max(f.allowed, 1)) }
 
 func (f *figures) String() string {
 	var text strings.Builder
 	line := func(n int, format string, args ...any) {
 		fmt.Fprintf(&text, "%6d  %s\n", n, fmt.Sprintf(format, args...))
 	}
-	byName := func(counts map[string]int) {
-		for _, name := range slices.Sorted(maps.Keys(counts)) {
-			line(counts[name], "  %s", name)
-		}
-	}
 	line(f.compared, "calls compared")
 	line(total(f.looser), "looser than the twin")
-	byName(f.looser)
+	text.WriteString(byName(f.looser))
 	line(total(f.apart), "allowed by the twin and counted apart")
-	byName(f.apart)
+	text.WriteString(byName(f.apart))
 	line(f.allowed, "others allowed by the twin, of which %d are writes and %d concern a type that hides its author", f.allowedWrites, f.authorless)
 	line(f.refused, "of them refused: %.2f%%", f.percent(f.refused))
 	line(total(f.stricter), "refused, or shown or done in part: %.2f%%, of which %d are writes", f.percent(total(f.stricter)), f.stricterWrites)
-	byName(f.stricter)
+	text.WriteString(byName(f.stricter))
+	return text.String()
+}
+
+func byName(counts map[string]int) string {
+	var text strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		fmt.Fprintf(&text, "%6d    %s\n", counts[name], name)
+	}
 	return text.String()
 }

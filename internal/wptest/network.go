@@ -24,7 +24,7 @@ func OpenNetwork(t testing.TB) *Site {
 
 // release is the line of releases whose files the version runs.
 func (v Version) release() Version {
-	if v == Network {
+	if v == Network || v == Isolated {
 		return Latest
 	}
 	return v

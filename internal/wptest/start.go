@@ -49,7 +49,12 @@ func (s *Site) start(ctx context.Context, v Version, programs programs) error {
 	address := reserved.Addr().String()
 	s.URL = "http://" + address
 
-	if err := s.writeFiles(address); err != nil {
+	if v == Isolated {
+		if err := s.copyCore(); err != nil {
+			return err
+		}
+	}
+	if err := s.writeFiles(address, v); err != nil {
 		return err
 	}
 	if err := s.startDatabase(ctx, programs.mariadb); err != nil {
@@ -77,12 +82,12 @@ func (s *Site) start(ctx context.Context, v Version, programs programs) error {
 	return s.keepSeeded(ctx)
 }
 
-func (s *Site) writeFiles(address string) error {
+func (s *Site) writeFiles(address string, v Version) error {
 	files, err := template.ParseFS(siteFiles, "site/*")
 	if err != nil {
 		return err
 	}
-	values := map[string]any{"Dir": s.dir, "Core": s.core, "Address": address, "Root": os.Geteuid() == 0}
+	values := map[string]any{"Dir": s.dir, "Core": s.core, "Address": address, "Root": os.Geteuid() == 0, "Isolated": v == Isolated}
 	for _, file := range files.Templates() {
 		var text bytes.Buffer
 		if err := file.Execute(&text, values); err != nil {

@@ -3,6 +3,13 @@
 
 add_filter('pre_wp_mail', fn(): bool => true);
 
+// An isolated site lacks this function, which WordPress calls to validate an address. A name that is unknown comes back as it is.
+if (!function_exists('gethostbyname')) {
+	function gethostbyname(string $name): string {
+		return $name;
+	}
+}
+
 // The twin: with `X-Lab-Ceiling: read,edit_posts` the user keeps its id but holds only those
 // capabilities, so WordPress itself answers what such a ceiling allows.
 if (isset($_SERVER['HTTP_X_LAB_CEILING'])) {
