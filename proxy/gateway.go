@@ -20,6 +20,7 @@ import (
 	"wp-agent-gateway/internal/auditlog"
 	"wp-agent-gateway/internal/budget"
 	"wp-agent-gateway/internal/events"
+	"wp-agent-gateway/internal/inflight"
 	"wp-agent-gateway/internal/issuer"
 	"wp-agent-gateway/internal/keylock"
 	"wp-agent-gateway/internal/metrics"
@@ -58,6 +59,8 @@ type Gateway struct {
 	rates   budget.Rates
 	desk    *operator.Desk
 	mcp     mcpDoor
+	// inFlight counts the memory of the requests under way, at every door.
+	inFlight inflight.Pool
 	// verifier checks every token, the gateway's own included.
 	verifier *issuer.Verifier
 	// switching makes one step of a reload's changes to verifier and setup.
@@ -87,6 +90,7 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 	}
 	g.announce(cfg)
 	g.setup.Store(first)
+	g.inFlight.Resize(sharedMemory)
 	if g.state, err = state.Open(ctx, cfg.State); err != nil {
 		return nil, err
 	}

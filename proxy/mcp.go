@@ -16,6 +16,7 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/inflight"
 	"wp-agent-gateway/internal/mcp"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/resolver"
@@ -54,9 +55,10 @@ type mcpRequest struct {
 }
 
 // serveMCP is the MCP door.
-func (g *Gateway) serveMCP(w http.ResponseWriter, r *http.Request) {
+func (g *Gateway) serveMCP(w http.ResponseWriter, r *http.Request, l *load) {
 	g.mcp.start.Do(func() { g.mcp.server = mcp.NewServer(cmp.Or(g.options.Version, "dev")) })
-	x := g.arrive(r)
+	l.claim.Copies = mcpCopies
+	x := g.arrive(r, l)
 	x.door = audit.MCP
 	q := &mcpRequest{Gateway: g, ctx: r.Context(), envelope: x}
 	message, err := q.read(r)
@@ -68,7 +70,8 @@ func (g *Gateway) serveMCP(w http.ResponseWriter, r *http.Request) {
 	} else {
 		reply = q.answer(r, message, x.idempotencyKey)
 	}
-	_ = x.send(w, reply, false) // a caller that has gone needs no answer
+	l.keepOnly(cap(reply.Body))
+	_ = x.send(w, l, reply, false) // a caller that has gone needs no answer
 }
 
 func (q *mcpRequest) answer(r *http.Request, message mcp.Message, idempotencyKey string) *site.Reply {
@@ -93,6 +96,8 @@ func (q *mcpRequest) answer(r *http.Request, message mcp.Message, idempotencyKey
 // all at once, and drop some unanswered and unrecorded.
 func (q *mcpRequest) answerBatch(r *http.Request, batch []mcp.Message) *site.Reply {
 	var answers []jsontext.Value
+	claim := inflight.From(q.ctx)
+	held, answered := claim.Held(), int64(0)
 	for i, message := range batch {
 		if i > 0 && q.ctx.Err() != nil {
 			break
@@ -101,14 +106,30 @@ func (q *mcpRequest) answerBatch(r *http.Request, batch []mcp.Message) *site.Rep
 		if key != "" {
 			key = fmt.Sprintf("%s\n%d", key, i) // no header can spell this
 		}
-		if reply := q.answer(r, message, key); reply.JSON && !message.IsNotification() {
-			answers = append(answers, reply.Body)
+		var reply *site.Reply
+		if limit := q.envelope.setup.config.Limits.Reply / 4; answered > limit {
+			tooLarge := refuse(enforce.TooLarge, "The batch's answers so far are larger than %d bytes (a quarter of limits.reply). Send this message again alone.", limit)
+			reply = q.refuseUnseen(message, tooLarge)
+		} else {
+			reply = q.answer(r, message, key)
 		}
+		if reply.JSON && !message.IsNotification() {
+			answers = append(answers, reply.Body)
+			answered += int64(len(reply.Body))
+		}
+		claim.Keep(held + 2*answered) // The answers are copied once more, to join them.
 	}
 	if answers == nil {
 		return &site.Reply{Status: http.StatusAccepted}
 	}
 	return &site.Reply{Status: http.StatusOK, Body: rawjson.Array(answers), JSON: true}
+}
+
+// refuseUnseen records and refuses a message without showing it to the SDK.
+func (q *mcpRequest) refuseUnseen(message mcp.Message, cause error) *site.Reply {
+	x := q.begin(cmp.Or(message.Method(), http.MethodPost))
+	refused := q.take(q.ctx, x, (*Gateway).authenticate, failWith(cause))
+	return &site.Reply{Status: refused.status, Body: refused.failure(x).Body(message), JSON: true}
 }
 
 // concludeUnseen admits and records what reached no method of mcp.Caller, such as a notification.

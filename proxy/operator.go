@@ -37,6 +37,8 @@ type acceptance struct {
 // RunApproved judges a held call again as its agent's, and runs it if it still stands.
 // It returns an error if that leaves the approval as it was.
 func (g operatorDoor) RunApproved(ctx context.Context, operator string, a *approval.Approval) error {
+	ctx, end := g.countOperator(ctx)
+	defer end()
 	held, err := g.desk.Approvals.Held(ctx, a.ID)
 	if err != nil {
 		return err
@@ -161,6 +163,8 @@ func (g operatorDoor) exchangeFor(order undo.Order) (*exchange, error) {
 
 // Operate makes an undo's call.
 func (g operatorDoor) Operate(ctx context.Context, order undo.Order) (*site.Reply, error) {
+	ctx, end := g.countOperator(ctx)
+	defer end()
 	x, err := g.exchangeFor(order)
 	if err != nil {
 		return nil, err

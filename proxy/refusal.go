@@ -12,6 +12,7 @@ import (
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/adapter"
+	"wp-agent-gateway/internal/inflight"
 	"wp-agent-gateway/internal/site"
 	"wp-agent-gateway/wprest"
 )
@@ -131,6 +132,9 @@ var requestFaults = map[error]enforce.Reason{
 func (g *Gateway) refusalFor(x *exchange, err error) *refusal {
 	if r, ok := errors.AsType[*refusal](err); ok {
 		return r
+	}
+	if noRoom, ok := errors.AsType[*inflight.Refusal](err); ok {
+		return x.refusalForRoom(noRoom)
 	}
 	if untranslated, ok := errors.AsType[*adapter.Error](err); ok {
 		r := refuse(untranslated.Reason, "%v", err)

@@ -19,8 +19,8 @@ import (
 )
 
 // serveREST is the REST door.
-func (g *Gateway) serveREST(w http.ResponseWriter, r *http.Request) {
-	x := g.arrive(r)
+func (g *Gateway) serveREST(w http.ResponseWriter, r *http.Request, l *load) {
+	x := g.arrive(r, l)
 	defer x.end()
 	isGet := r.Method == http.MethodGet || r.Method == http.MethodHead
 	if isGet {
@@ -48,18 +48,24 @@ func (g *Gateway) serveREST(w http.ResponseWriter, r *http.Request) {
 	}
 	// A caller that has gone cannot be told from one that only closed its sending half, so both are written to.
 	waiting := r.Context().Err() == nil
-	delivered := x.send(w, answer, refused != nil) == nil && waiting
+	delivered := x.send(w, l, answer, refused != nil) == nil && waiting
 	g.remember(x, reply, refused, delivered)
 }
 
 // maxHost is the longest DNS name, with its last dot and a port. Every link of a reply repeats the host.
 const maxHost = 254 + len(":65535")
 
-func (g *Gateway) arrive(r *http.Request) *exchange {
+func (g *Gateway) arrive(r *http.Request, l *load) *exchange {
 	x := newExchange(g.setup.Load(), audit.REST)
 	x.method, x.path, x.remoteAddr = r.Method, apparentRoute(r.URL), r.RemoteAddr
 	x.bearer, _ = authn.FromHeader(r.Header)
-	x.credential = func(ctx context.Context) (*authn.Token, error) { return g.verify(ctx, x) }
+	x.credential = func(ctx context.Context) (*authn.Token, error) {
+		token, err := g.verify(ctx, x)
+		if err == nil && !l.opened {
+			x.unacceptable = cmp.Or(x.unacceptable, l.open(&g.inFlight, token.Agent))
+		}
+		return token, err
+	}
 	x.idempotencyKey = strings.Trim(r.Header.Get("Idempotency-Key"), `"`)
 	if x.base = x.setup.config.PublicURL; x.base == "" {
 		x.base = "https://" + r.Host
@@ -99,7 +105,7 @@ func headerSize(r *http.Request) int64 {
 }
 
 // send writes a reply to the caller. A refusal is never wrapped in a 200.
-func (x *exchange) send(w http.ResponseWriter, reply *site.Reply, isRefusal bool) error {
+func (x *exchange) send(w http.ResponseWriter, l *load, reply *site.Reply, isRefusal bool) error {
 	if !isRefusal && x.call != nil && x.call.Envelope && reply.JSON && reply.Status < http.StatusBadGateway {
 		reply = &site.Reply{Status: http.StatusOK, Body: shape.Envelope(reply), JSON: true}
 	}
@@ -125,14 +131,14 @@ func (x *exchange) send(w http.ResponseWriter, reply *site.Reply, isRefusal bool
 	}
 	header.Set("Content-Length", strconv.Itoa(len(body)))
 	// A handler that is not served by net/http has no deadline to set.
-	controller := http.NewResponseController(w)
-	_ = controller.SetWriteDeadline(time.Now().Add(x.setup.config.Limits.WriteTimeout))
+	_ = l.writer.SetWriteDeadline(time.Now().Add(x.setup.config.Limits.WriteTimeout))
+	defer l.sending(len(body))()
 	w.WriteHeader(reply.Status)
 	// Only a flush tells whether the reply to a write got out. It comes before the last
 	// byte, since a caller that has them all may hang up and make the flush fail.
 	if last := len(body) - 1; x.turn != nil && last > 0 {
 		_, _ = w.Write(body[:last]) // the flush reports a failure too
-		if err := controller.Flush(); err != nil && !errors.Is(err, http.ErrNotSupported) {
+		if err := l.writer.Flush(); err != nil && !errors.Is(err, http.ErrNotSupported) {
 			return err
 		}
 		body = body[last:]

@@ -12,7 +12,14 @@ import (
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/certs"
+	"wp-agent-gateway/internal/conns"
 	"wp-agent-gateway/internal/mcp"
+)
+
+// These keep what strangers can make the gateway hold, on all its listeners together, well under 256 MiB.
+var (
+	publicConnections = conns.Limits{Connections: 768, Bytes: 24 << 20}
+	sideConnections   = conns.Limits{Connections: 128, Bytes: 6 << 20}
 )
 
 // Addresses are where a gateway listens.
@@ -43,15 +50,15 @@ func (g *Gateway) Serve(ctx context.Context, listening func(Addresses)) error {
 		return fmt.Errorf("admin.listen: %w", err)
 	}
 
-	public, admin := g.server(cfg.Limits, g), g.server(cfg.Limits, g.Admin())
+	public, admin := g.server(cfg.Limits, g), g.server(cfg.Limits, conns.Handler(g.Admin()))
 	public.TLSConfig = tlsConfig
 	stopped := make(chan error, 2)
-	go func() { stopped <- admin.Serve(adminSocket) }()
+	go func() { stopped <- admin.Serve(conns.Limit(adminSocket, sideConnections)) }()
 	go func() {
 		if tlsConfig == nil {
-			stopped <- public.Serve(publicSocket)
+			stopped <- public.Serve(conns.Limit(publicSocket, publicConnections))
 		} else {
-			stopped <- public.ServeTLS(publicSocket, "", "")
+			stopped <- public.ServeTLS(conns.Limit(publicSocket, publicConnections), "", "")
 		}
 	}()
 	describing, stopDescribing := context.WithCancel(ctx)
@@ -84,11 +91,15 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if g.draining.Load() {
 		w.Header().Set("Connection", "close") // The client's next call then finds another replica.
 	}
+	limits := g.setup.Load().config.Limits
+	l, r := newLoad(w, r, limits)
+	defer l.end()
 	if strings.TrimSuffix(r.URL.Path, "/") == mcp.Path {
-		g.serveMCP(w, r)
+		g.serveMCP(w, r, l)
 	} else {
-		g.serveREST(w, r)
+		g.serveREST(w, r, l)
 	}
+	l.discardBody(limits)
 }
 
 // describeSites asks each site about itself ahead of the first call, and logs what is wrong.
@@ -108,8 +119,12 @@ func (g *Gateway) describeSites(ctx context.Context, current *setup) {
 }
 
 func (g *Gateway) server(limits config.Limits, handler http.Handler) *http.Server {
+	http2 := conns.HTTP2()
+	// A stream's deadline cannot end a write to a client that has stopped reading its socket.
+	http2.WriteByteTimeout = limits.IdleTimeout
 	return &http.Server{
-		Handler: handler,
+		Handler:     handler,
+		ConnContext: conns.Context,
 		// Past limits.headers the door refuses by name. Only far past it does net/http cut in.
 		MaxHeaderBytes:    int(4 * limits.Headers),
 		ReadHeaderTimeout: limits.HeaderTimeout,
@@ -118,8 +133,7 @@ func (g *Gateway) server(limits config.Limits, handler http.Handler) *http.Serve
 		WriteTimeout:                 limits.ReadTimeout + 4*limits.SiteTimeout + limits.WriteTimeout,
 		IdleTimeout:                  limits.IdleTimeout,
 		DisableGeneralOptionsHandler: true,
-		// A stream's deadline cannot end a write to a client that has stopped reading its socket.
-		HTTP2:    &http.HTTP2Config{WriteByteTimeout: limits.IdleTimeout},
-		ErrorLog: slog.NewLogLogger(g.options.Logger.Handler(), slog.LevelDebug),
+		HTTP2:                        http2,
+		ErrorLog:                     slog.NewLogLogger(g.options.Logger.Handler(), slog.LevelDebug),
 	}
 }

@@ -65,10 +65,17 @@ func newSetup(cfg *config.Config, options Options) (*setup, error) {
 	}}
 	accounts := map[[2]string]*account{}
 	s.accounts = accounts
+	agentsAt := map[string]int{}
+	for _, settings := range cfg.Agents {
+		agentsAt[settings.Site]++
+	}
 	for name, settings := range cfg.Sites {
 		wordpress, err := site.New(settings, cfg.Limits)
 		if err != nil {
 			return nil, fmt.Errorf("site %s: %w", name, err)
+		}
+		if agentsAt[name] == 1 {
+			wordpress.GiveAllSlots()
 		}
 		s.sites = append(s.sites, wordpress)
 		accounts[[2]string{name, ""}] = &account{Client: wordpress.Client(nil), warn: func(*resolver.Map) {}}

@@ -12,6 +12,7 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/acme"
 	"wp-agent-gateway/internal/certs"
+	"wp-agent-gateway/internal/conns"
 )
 
 // startTLS returns the configuration for the public socket, which is nil for
@@ -60,10 +61,10 @@ func (g *Gateway) startACME(ctx context.Context, cfg *config.Config, public net.
 	if err != nil {
 		return nil, nil, errors.Join(err, socket.Close())
 	}
-	server := g.server(cfg.Limits, manager)
+	server := g.server(cfg.Limits, conns.Handler(manager))
 	server.SetKeepAlivesEnabled(false)
 	g.background.Go(func() {
-		if err := server.Serve(socket); !errors.Is(err, http.ErrServerClosed) {
+		if err := server.Serve(conns.Limit(socket, sideConnections)); !errors.Is(err, http.ErrServerClosed) {
 			g.options.Logger.Error("HTTP challenges are no longer answered", "cause", err)
 		}
 	})

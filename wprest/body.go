@@ -34,7 +34,7 @@ func (c *Call) readBody(r *http.Request, limits Limits) error {
 		return c.readRawFile(r, limits)
 	default:
 		var body []byte
-		if body, err = wire.ReadBounded(r.Body, r.ContentLength, limits.Body, limits.wire()); err != nil || len(body) == 0 {
+		if body, err = wire.ReadBounded(r.Context(), r.Body, r.ContentLength, limits.Body, limits.wire()); err != nil || len(body) == 0 {
 			return err
 		}
 		switch {

@@ -46,6 +46,9 @@ func Read(r *http.Request, limits Limits) (*Call, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := wire.CountValues(r.Context(), r.URL.RawQuery, limits.wire()); err != nil {
+		return nil, err
+	}
 	call := &Call{Method: r.Method, Route: route}
 	if call.Params, err = wire.ReadPairs(r.URL.RawQuery, limits.wire()); err != nil {
 		return nil, err

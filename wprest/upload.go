@@ -52,11 +52,14 @@ func (c *Call) readMultipart(r *http.Request, boundary string, limits Limits) (P
 			}
 			continue
 		}
-		value, err := wire.ReadBounded(part, 0, room-int64(len(part.FormName())), limits.wire())
+		value, err := wire.ReadBounded(r.Context(), part, 0, room-int64(len(part.FormName())), limits.wire())
 		if err != nil {
 			return nil, err
 		}
 		room -= int64(len(part.FormName()) + len(value))
+		if err := wire.CountValues(r.Context(), part.FormName(), limits.wire()); err != nil {
+			return nil, err
+		}
 		if err := fields.Add(part.FormName(), string(value)); err != nil {
 			return nil, err
 		}

@@ -12,15 +12,18 @@ import (
 )
 
 const (
-	// A process is busy once it allocates busyBytes in a second, and idle after idleSeconds of less.
-	busyBytes   = 1 << 20
-	idleSeconds = 2
+	// A process is busy once it allocates busyBytes in a tick, and idle after idleTicks of less.
+	tick      = 250 * time.Millisecond
+	busyBytes = 256 << 10
+	idleTicks = 8
 
 	idlePercent = 100
 	busyPercent = 800
 	// busyMemory is what a busy runtime may use, unless its live data need more.
 	busyMemory = 56 << 20
 	runtimeOwn = 16 << 20
+	// mostGarbage keeps the resident memory near the live data, which the gateway bounds.
+	mostGarbage = 48 << 20
 )
 
 // Tune adjusts the collector for the rest of the process's life.
@@ -30,26 +33,27 @@ func Tune() {
 	}
 	p := pacer{ceiling: debug.SetMemoryLimit(-1)}
 	go func() {
-		for range time.Tick(time.Second) {
+		for range time.Tick(tick) {
 			p.adjust(read("/gc/heap/allocs:bytes"), read("/gc/heap/live:bytes")+read("/memory/classes/heap/stacks:bytes"))
 		}
 	}()
 }
 
 type pacer struct {
-	ceiling      int64 // the operator's GOMEMLIMIT, or no limit
-	allocated    int64
-	quietSeconds int
+	ceiling    int64 // the operator's GOMEMLIMIT, or no limit
+	allocated  int64
+	quietTicks int
 }
 
 func (p *pacer) adjust(allocated, live int64) {
+	// The limit stands while idle too, since a burst can fill the heap before the next tick.
+	garbage := min(2*live, max(mostGarbage, live/8))
+	debug.SetMemoryLimit(min(max(busyMemory, live+garbage+runtimeOwn), p.ceiling))
 	if allocated-p.allocated >= busyBytes {
-		p.quietSeconds = 0
-		debug.SetMemoryLimit(min(max(busyMemory, 3*live+runtimeOwn), p.ceiling))
+		p.quietTicks = 0
 		debug.SetGCPercent(busyPercent)
-	} else if p.quietSeconds++; p.quietSeconds == idleSeconds {
+	} else if p.quietTicks++; p.quietTicks == idleTicks {
 		debug.SetGCPercent(idlePercent)
-		debug.SetMemoryLimit(p.ceiling)
 		debug.FreeOSMemory()
 	}
 	p.allocated = allocated

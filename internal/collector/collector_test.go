@@ -3,6 +3,7 @@ package collector
 import (
 	"runtime/debug"
 	"testing"
+	"time"
 )
 
 func TestTheCollectorFollowsTheLoadWithinTheOperatorsLimit(t *testing.T) {
@@ -15,13 +16,16 @@ func TestTheCollectorFollowsTheLoadWithinTheOperatorsLimit(t *testing.T) {
 		allocates, live, percent, limit int64
 	}{
 		{"small replies", 50 * mib, 4 * mib, busyPercent, 56 * mib},
-		{"large replies", 50 * mib, 100 * mib, busyPercent, 316 * mib},
-		{"more than the operator allows", 50 * mib, 500 * mib, busyPercent, 800 * mib},
+		{"a large installation", 50 * mib, 20 * mib, busyPercent, 76 * mib},
+		{"large replies", 50 * mib, 300 * mib, busyPercent, 364 * mib},
+		{"more than the operator allows", 50 * mib, 750 * mib, busyPercent, 800 * mib},
 		{"small replies again", 50 * mib, 4 * mib, busyPercent, 56 * mib},
 		{"a pause", 0, 4 * mib, busyPercent, 56 * mib},
-		{"idle", 0, 4 * mib, idlePercent, 800 * mib},
+		{"idle", 0, 4 * mib, idlePercent, 56 * mib},
 	} {
-		p.adjust(p.allocated+second.allocates, second.live)
+		for range time.Second / tick {
+			p.adjust(p.allocated+second.allocates, second.live)
+		}
 		if percent, limit := read("/gc/gogc:percent"), read("/gc/gomemlimit:bytes"); percent != second.percent || limit != second.limit {
 			t.Errorf("%s: GOGC is %d and GOMEMLIMIT %d MiB", second.what, percent, limit/mib)
 		}

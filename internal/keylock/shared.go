@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"wp-agent-gateway/internal/inflight"
 )
 
 const (
@@ -59,7 +61,17 @@ func (s *Shared) Lock(ctx context.Context, names ...string) (unlock func(), err 
 }
 
 // Hold takes all the named locks, in an order that cannot deadlock, or none. ctx bounds only the wait.
+// A request that holds much memory stops waiting if the lock's holder may be waiting for that.
 func (s *Shared) Hold(ctx context.Context, names ...string) (*Held, error) {
+	ctx, end := inflight.Queue(ctx)
+	held, err := s.hold(ctx, names)
+	if interrupted := end(); err != nil && interrupted != nil {
+		return nil, interrupted
+	}
+	return held, err
+}
+
+func (s *Shared) hold(ctx context.Context, names []string) (*Held, error) {
 	unlockLocal, err := s.local.Lock(ctx, names...)
 	if err != nil {
 		return nil, err

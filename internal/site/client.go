@@ -119,6 +119,9 @@ func (c *Client) forward(ctx context.Context, call *wprest.Call, how manner) (*R
 // Look implements [resolver.Lookup].
 func (c *Client) Look(ctx context.Context, call *wprest.Call) (int, jsontext.Value, error) {
 	reply, err := c.askJSON(ctx, call)
+	if err == nil {
+		err = c.countLookup(ctx, reply)
+	}
 	if err != nil {
 		return 0, nil, err
 	}

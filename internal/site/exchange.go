@@ -20,6 +20,7 @@ type manner struct {
 // exchange sends a call and reads its reply, whoever the site took the caller for.
 func (c *Client) exchange(ctx context.Context, call *wprest.Call, how manner) (*Reply, error) {
 	how.enveloped, how.nonce = c.losesHeaders.Load(), c.unmarked.Load()
+	noteAsking(ctx, how.post)
 	reply, err := c.exchangeOnce(ctx, call, how)
 	if err == nil && reply.bare && !how.enveloped && !how.post {
 		return c.exchangeOnce(ctx, call, manner{enveloped: true, mcpSession: how.mcpSession})
@@ -93,7 +94,7 @@ func (c *Client) sendNow(ctx context.Context, request *http.Request, writes bool
 		Transport: c.transport,
 		Rewrite:   func(*httputil.ProxyRequest) {}, // the request is ours already
 		ModifyResponse: func(response *http.Response) error {
-			reply, fault = c.readReply(response)
+			reply, fault = c.readReply(ctx, response)
 			return errTaken
 		},
 		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, err error) {

@@ -10,6 +10,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"wp-agent-gateway/internal/inflight"
 )
 
 // Fault is a failure that is the site's. Its text may be shown to an agent.
@@ -24,11 +26,21 @@ type Fault struct {
 	MayHaveRun bool
 	// RetryAfter is set when the call found no slot, and was not sent.
 	RetryAfter time.Duration
+	// noRoom is set when the fault is not the site's: the gateway had no memory for the call.
+	noRoom *inflight.Refusal
 	// visitor is the reply in which the site took the user for a visitor.
 	visitor *Reply
 }
 
 func (f *Fault) Error() string { return f.Cause }
+
+// Unwrap returns the [inflight.Refusal] behind the fault, if there is one.
+func (f *Fault) Unwrap() error {
+	if f.noRoom == nil {
+		return nil
+	}
+	return f.noRoom
+}
 
 const remedyLog = "Look in the site's error log."
 
@@ -51,6 +63,9 @@ func asLookup(err error) error {
 // transportFault names the cause in its own words, since the transport's would give the site's address.
 func transportFault(err error) *Fault {
 	const remedy = "Check the site's url, and that this machine can reach it."
+	if noRoom, ok := errors.AsType[*inflight.Refusal](err); ok {
+		return &Fault{Cause: noRoom.Error(), noRoom: noRoom}
+	}
 	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, os.ErrDeadlineExceeded) {
 		fault := unavailable("Find out why the site is slow, or raise limits.site_timeout.", "it did not answer in time (limits.site_timeout)")
 		fault.TimedOut = true

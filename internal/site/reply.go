@@ -2,23 +2,26 @@ package site
 
 import (
 	"bytes"
+	"context"
 	"errors"
-	"io"
 	"net/http"
 	"net/url"
 	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/internal/inflight"
 	"wp-agent-gateway/internal/rawjson"
 )
 
 // errTaken tells the forwarder that the reply has been read, and is not to be relayed.
 var errTaken = errors.New("the reply is taken")
 
-func (c *Client) readReply(response *http.Response) (*Reply, *Fault) {
+// replyCopies is how many times over a reply is held while it is read and shaped.
+const replyCopies = 3
+
+func (c *Client) readReply(ctx context.Context, response *http.Response) (*Reply, *Fault) {
 	reply := &Reply{Status: response.StatusCode, Header: response.Header, compressed: response.Uncompressed}
 	if reply.Status < http.StatusOK || isRedirect(reply) {
 		return nil, redirected(reply)
@@ -27,13 +30,13 @@ func (c *Client) readReply(response *http.Response) (*Reply, *Fault) {
 		return nil, misbehaved("Have the web server obey Accept-Encoding.", "its reply is compressed with %.20q, and only gzip was asked for", encoding)
 	}
 	var err error
-	if reply.Body, err = readAll(io.LimitReader(response.Body, c.limits.Reply+1)); err != nil {
+	reply.Body, err = inflight.ReadAll(ctx, response.Body, response.ContentLength, c.limits.Reply, replyCopies)
+	if errors.Is(err, inflight.ErrTooLong) {
+		return nil, misbehaved("Ask for less, or raise limits.reply.", "its reply is larger than %d bytes (limits.reply)", c.limits.Reply)
+	} else if err != nil {
 		fault := transportFault(err)
 		fault.MayHaveRun = true
 		return nil, fault
-	}
-	if int64(len(reply.Body)) > c.limits.Reply {
-		return nil, misbehaved("Ask for less, or raise limits.reply.", "its reply is larger than %d bytes (limits.reply)", c.limits.Reply)
 	}
 	if c.echoesCredential(reply) {
 		return nil, misbehaved("Turn off whatever on the site prints request headers, and replace the application password and any secret in the site's headers.", "its reply held the gateway's own credential")
@@ -52,22 +55,6 @@ func (c *Client) readReply(response *http.Response) (*Reply, *Fault) {
 		return nil, fault
 	}
 	return reply, nil
-}
-
-const maxPooledBytes = 1 << 20
-
-var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-
-// readAll allocates a body once, at its size, which PHP does not announce.
-func readAll(body io.Reader) ([]byte, error) {
-	buffer, _ := buffers.Get().(*bytes.Buffer)
-	buffer.Reset()
-	_, err := buffer.ReadFrom(body)
-	if buffer.Cap() > maxPooledBytes {
-		return buffer.Bytes(), err
-	}
-	defer buffers.Put(buffer)
-	return bytes.Clone(buffer.Bytes()), err
 }
 
 // isDownload is false for the types that WordPress, PHP's own output and error pages have.

@@ -1,24 +1,47 @@
 package site
 
 import (
-	"container/list"
+	"cmp"
 	"context"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"wp-agent-gateway/internal/inflight"
 )
 
-// busyFor is how long a caller that found no slot is told to stay away.
-const busyFor = 5 * time.Second
+const (
+	// busyFor is how long a caller that found no slot is told to stay away.
+	busyFor = 5 * time.Second
+	// slotsPerSpare is how many slots an agent may hold for each that it leaves free.
+	slotsPerSpare = 4
+)
 
 // slots caps the requests that a site has under way, so that agents cannot take all its PHP workers.
+// A request cannot be taken back from PHP, so an agent leaves some slots free for the next to come.
 type slots struct {
 	mu                     sync.Mutex
 	maxRunning, maxWaiting int
-	running                int
-	// own and calls hold a channel for each waiter, which is closed to hand it a slot.
-	// The gateway's own requests are few, and calls depend on them, so they go first.
-	own, calls list.List
+	// lone is set for a site with one agent, which has nobody to leave slots for.
+	lone             atomic.Bool
+	running, waiting int
+	// own is the gateway's requests. They are few, and calls depend on them, so they go first.
+	own    line
+	agents map[string]*line
+	// grants counts the slots that have been given.
+	grants int64
 }
+
+// line is one agent's requests.
+type line struct {
+	running   int
+	lastGrant int64
+	waiters   []waiter
+}
+
+// waiter gets nil with a slot, or a fault if it has lost its place.
+type waiter chan *Fault
 
 func (s *slots) resize(maxRunning, maxWaiting int) {
 	s.mu.Lock()
@@ -27,56 +50,140 @@ func (s *slots) resize(maxRunning, maxWaiting int) {
 	s.handOut()
 }
 
-// take waits in the queue, which is s.own or s.calls, until it has a slot. ctx and patience bound only the wait.
-func (s *slots) take(ctx context.Context, queue *list.List, patience time.Duration) *Fault {
-	s.mu.Lock()
-	switch {
-	case s.running < s.maxRunning:
-		s.running++
-		s.mu.Unlock()
-		return nil
-	case queue == &s.calls && queue.Len() >= s.maxWaiting:
-		s.mu.Unlock()
-		return busy("it has as many calls under way and waiting as it may (max_running, max_waiting)")
-	}
-	granted := make(chan struct{})
-	place := queue.PushBack(granted)
-	s.mu.Unlock()
-
-	var fault *Fault
-	select {
-	case <-granted:
-		return nil
-	case <-ctx.Done():
-		fault = transportFault(ctx.Err())
-	case <-time.After(patience):
-		fault = busy("it was busy with other calls for too long (max_running, limits.site_timeout)")
-	}
+func (s *slots) lineOf(agent string) *line {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	select {
-	case <-granted:
-		s.running--
-		s.handOut()
-	default:
-		queue.Remove(place)
+	if s.agents[agent] == nil {
+		if s.agents == nil {
+			s.agents = map[string]*line{}
+		}
+		s.agents[agent] = new(line)
+	}
+	return s.agents[agent]
+}
+
+func (s *slots) mayRun(l *line) bool {
+	spare := s.maxRunning - s.running - 1
+	return spare >= 0 && (l == &s.own || s.lone.Load() || l.running == 0 || l.running < slotsPerSpare*spare)
+}
+
+func (s *slots) grant(l *line) {
+	s.running++
+	s.grants++
+	l.running++
+	l.lastGrant = s.grants
+}
+
+// take waits in the line until it has a slot. ctx and patience bound only the wait.
+func (s *slots) take(ctx context.Context, l *line, patience time.Duration) *Fault {
+	s.mu.Lock()
+	switch {
+	case s.mayRun(l):
+		s.grant(l)
+		s.mu.Unlock()
+		return nil
+	case l != &s.own && s.waiting-len(s.own.waiters) >= s.maxWaiting && !s.makeWayFor(l):
+		s.mu.Unlock()
+		return errQueueFull()
+	}
+	s.waiting++
+	w := make(waiter, 1)
+	l.waiters = append(l.waiters, w)
+	s.mu.Unlock()
+
+	ctx, end := inflight.Queue(ctx)
+	fault, answered := w.await(ctx, patience)
+	if !answered {
+		s.giveUp(l, w)
+	}
+	if err := end(); err != nil && !answered {
+		return transportFault(err)
 	}
 	return fault
 }
 
-func (s *slots) release() {
+func (w waiter) await(ctx context.Context, patience time.Duration) (fault *Fault, answered bool) {
+	select {
+	case fault := <-w:
+		return fault, true
+	case <-ctx.Done():
+		return transportFault(ctx.Err()), false
+	case <-time.After(patience):
+		return busy("it was busy with other calls for too long (max_running, limits.site_timeout)"), false
+	}
+}
+
+// giveUp takes a waiter out of its line, or returns the slot that it was given meanwhile.
+func (s *slots) giveUp(l *line, w waiter) {
+	s.mu.Lock()
+	place := slices.Index(l.waiters, w)
+	if place >= 0 {
+		s.remove(l, place)
+	}
+	s.mu.Unlock()
+	if place < 0 && <-w == nil {
+		s.release(l)
+	}
+}
+
+func (s *slots) remove(l *line, place int) waiter {
+	w := l.waiters[place]
+	l.waiters = slices.Delete(l.waiters, place, place+1)
+	s.waiting--
+	return w
+}
+
+// makeWayFor refuses the last waiter of the longest line, if that leaves it no shorter than l.
+func (s *slots) makeWayFor(l *line) bool {
+	longest := l
+	for _, other := range s.agents {
+		if len(other.waiters) > len(longest.waiters) {
+			longest = other
+		}
+	}
+	if len(longest.waiters) < len(l.waiters)+2 {
+		return false
+	}
+	s.remove(longest, len(longest.waiters)-1) <- errQueueFull()
+	return true
+}
+
+func (s *slots) release(l *line) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.running--
+	l.running--
 	s.handOut()
 }
 
 func (s *slots) handOut() {
-	for _, queue := range []*list.List{&s.own, &s.calls} {
-		for ; s.running < s.maxRunning && queue.Len() > 0; s.running++ {
-			close(queue.Remove(queue.Front()).(chan struct{}))
+	for l := s.next(); l != nil && s.mayRun(l); l = s.next() {
+		s.grant(l)
+		s.remove(l, 0) <- nil
+	}
+}
+
+// next returns the line with a waiter and the fewest slots. Among equals, agents take turns.
+func (s *slots) next() (next *line) {
+	if len(s.own.waiters) > 0 {
+		return &s.own
+	} else if s.waiting == 0 {
+		return nil
+	}
+	for _, l := range s.agents {
+		if len(l.waiters) > 0 && (next == nil || l.before(next)) {
+			next = l
 		}
 	}
+	return next
+}
+
+func (l *line) before(other *line) bool {
+	return cmp.Or(cmp.Compare(l.running, other.running), cmp.Compare(l.lastGrant, other.lastGrant)) < 0
+}
+
+func errQueueFull() *Fault {
+	return busy("it has as many calls under way and waiting as it may (max_running, max_waiting)")
 }
 
 func busy(cause string) *Fault {
@@ -85,65 +192,13 @@ func busy(cause string) *Fault {
 	return fault
 }
 
+// GiveAllSlots lets the site's only agent take every slot. Call it before Succeed.
+func (s *Site) GiveAllSlots() { s.slots.lone.Store(true) }
+
 // Succeed takes the place of the site as it was before a reload, whose calls still count
 // against the cap. Call it before the site is used.
 func (s *Site) Succeed(old *Site) {
+	old.slots.lone.Store(s.slots.lone.Load())
 	s.slots = old.slots
 	s.slots.resize(s.config.MaxRunning, s.config.MaxWaiting)
-}
-
-// Visit is one call's use of a site. It takes a slot at its first request and keeps it, so
-// that no queue comes between a look-up and its write, or a write and the reading of what it left.
-// Whoever is in a visit must not wait for a lock or a description, which may be waiting for a slot.
-//
-// The zero value is ready, for one goroutine at a time.
-type Visit struct{ held *slots }
-
-type visitKey struct{}
-
-// In returns a context whose requests belong to the visit. All others count as the gateway's own.
-func (v *Visit) In(ctx context.Context) context.Context { return context.WithValue(ctx, visitKey{}, v) }
-
-// Enter takes the visit's slot, unless it has one.
-func (v *Visit) Enter(ctx context.Context, s *Site) *Fault {
-	if v.held != nil {
-		return nil
-	}
-	fault := s.slots.take(ctx, &s.slots.calls, s.limits.SiteTimeout)
-	if fault == nil {
-		v.held = s.slots
-	}
-	return fault
-}
-
-// Leave gives up the visit's slot, if it has one.
-func (v *Visit) Leave() {
-	if v.held != nil {
-		v.held.release()
-		v.held = nil
-	}
-}
-
-// inSlot runs one request to the site.
-func (s *Site) inSlot(ctx context.Context, request func(context.Context) (*Reply, *Fault)) (*Reply, *Fault) {
-	visit, ok := ctx.Value(visitKey{}).(*Visit)
-	if !ok {
-		if fault := s.slots.take(ctx, &s.slots.own, s.limits.SiteTimeout); fault != nil {
-			return nil, fault
-		}
-		defer s.slots.release()
-		return request(ctx)
-	}
-	if ctx.Err() != nil {
-		return nil, transportFault(ctx.Err())
-	}
-	if fault := visit.Enter(ctx, s); fault != nil {
-		return nil, fault
-	}
-	// PHP works on when its client hangs up, so hanging up must not free the slot.
-	reply, fault := request(context.WithoutCancel(ctx))
-	if ctx.Err() != nil {
-		return nil, transportFault(ctx.Err())
-	}
-	return reply, fault
 }

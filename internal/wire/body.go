@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -10,16 +11,21 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/internal/inflight"
 )
 
 const (
 	defaultValues = 100_000
 	maxParams     = 10_000
+	// bodyCopies is how many times over a body is held while it is read, judged, recorded and sent on.
+	bodyCopies = 6
+	valueCost  = 256
 )
 
 // ReadJSON reads a request's body as one JSON value.
 func ReadJSON(r *http.Request, limits Limits) (jsontext.Value, error) {
-	body, err := ReadBounded(r.Body, r.ContentLength, limits.Body, limits)
+	body, err := ReadBounded(r.Context(), r.Body, r.ContentLength, limits.Body, limits)
 	if err != nil {
 		return nil, err
 	}
@@ -27,21 +33,37 @@ func ReadJSON(r *http.Request, limits Limits) (jsontext.Value, error) {
 }
 
 // ReadBounded reads at most room bytes, and none if the declared length is past that.
-func ReadBounded(body io.Reader, declared, room int64, limits Limits) ([]byte, error) {
-	if declared <= room {
-		data, err := io.ReadAll(io.LimitReader(body, room+1))
-		if err != nil {
-			return nil, BrokenBody(err)
-		}
-		if int64(len(data)) <= room {
-			return data, nil
+// It counts them, and what parsing will make of them, in the context's [inflight.Claim].
+func ReadBounded(ctx context.Context, body io.Reader, declared, room int64, limits Limits) ([]byte, error) {
+	data, err := inflight.ReadAll(ctx, body, declared, room, bodyCopies)
+	if errors.Is(err, inflight.ErrTooLong) {
+		return nil, Refuse(ErrTooLarge, "The body is larger than %d bytes (limits.body).", limits.Body)
+	} else if err != nil {
+		return nil, BrokenBody(err)
+	}
+	return data, CountValues(ctx, data, limits)
+}
+
+// CountValues takes room for the values that a JSON text, a form or a query may hold, each of which costs far more than its text.
+func CountValues[Text string | []byte](ctx context.Context, text Text, limits Limits) error {
+	values := 0
+	for i := range len(text) {
+		switch text[i] {
+		case ',', '[', '{', '&', '%':
+			values++
 		}
 	}
-	return nil, Refuse(ErrTooLarge, "The body is larger than %d bytes (limits.body).", limits.Body)
+	if values == 0 {
+		return nil
+	}
+	return inflight.From(ctx).Take(ctx, valueCost*int64(min(values, cmp.Or(limits.Values, defaultValues))))
 }
 
 // BrokenBody names the cause of a failed read.
 func BrokenBody(err error) error {
+	if noRoom, ok := errors.AsType[*inflight.Refusal](err); ok {
+		return noRoom
+	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		return Refuse(ErrTooSlow, "The body did not arrive in time (limits.read_timeout).")
 	}

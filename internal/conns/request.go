@@ -1,0 +1,132 @@
+package conns
+
+import (
+	"net/http"
+	"strings"
+)
+
+const (
+	// requestCost is a handler's stack and buffers.
+	requestCost = 24 << 10
+	// fieldCost is what one header or query pair costs besides its text.
+	fieldCost = 128
+
+	maxStreams = 100
+	// StreamBuffer is what an HTTP/2 client may send of one body before it is read.
+	StreamBuffer = 512 << 10
+	// maxPlaces leaves one stream's buffer of a connection's to the bodies that are being read.
+	maxPlaces        = 6
+	connectionBuffer = (maxPlaces + 1) * StreamBuffer
+)
+
+// HTTP2 returns the settings that the counts rely on.
+func HTTP2() *http.HTTP2Config {
+	return &http.HTTP2Config{
+		MaxConcurrentStreams: maxStreams, MaxReadFrameSize: 16 << 10,
+		MaxReceiveBufferPerStream: StreamBuffer, MaxReceiveBufferPerConnection: connectionBuffer,
+	}
+}
+
+// Request is one request's part of its connection. Behind another listener than a [Listener], it counts nothing.
+type Request struct {
+	// Cost is the memory that the request holds before its body is read.
+	Cost     int64
+	conn     *conn
+	admitted bool
+}
+
+// Begin counts a request against its connection until it is admitted or ends. Its memory has been
+// spent already, so if there is too much of it, the connections with most are dropped without grace.
+func Begin(r *http.Request) Request {
+	request := Request{Cost: costOf(r)}
+	c, _ := r.Context().Value(connKey{}).(*conn)
+	if request.conn = c; c == nil {
+		return request
+	}
+	c.listener.mu.Lock()
+	defer c.listener.mu.Unlock()
+	g := c.group
+	if g == nil {
+		return request
+	}
+	// On HTTP/1.1 the request accounts for all that has been read. On HTTP/2 that may hold the start of the next.
+	if c.multiplexed = r.ProtoMajor > 1; !c.multiplexed {
+		c.forgetRead()
+	}
+	c.addRequests(request.Cost)
+	for g.requests > c.listener.limits.Bytes {
+		heaviest := c
+		for other := range g.waiting {
+			if other.requests > heaviest.requests {
+				heaviest = other
+			}
+		}
+		heaviest.drop()
+	}
+	return request
+}
+
+func costOf(r *http.Request) int64 {
+	cost := requestCost + len(r.Host) + 3*len(r.RequestURI) + fieldCost*strings.Count(r.URL.RawQuery, "&")
+	for name, values := range r.Header {
+		for _, value := range values {
+			cost += fieldCost + len(name) + len(value)
+		}
+	}
+	return int64(cost)
+}
+
+// change runs under the listener's mutex, unless the connection is not counted.
+func (r *Request) change(change func(c *conn)) {
+	if c := r.conn; c != nil {
+		c.listener.mu.Lock()
+		defer c.listener.mu.Unlock()
+		if c.group != nil {
+			change(c)
+		}
+	}
+}
+
+// Admit is for a request that has a good token, and whose memory is counted elsewhere from here on.
+func (r *Request) Admit() {
+	r.change(func(c *conn) {
+		r.admitted = true
+		c.admitted++
+		c.addRequests(-r.Cost)
+		c.moveTo(&c.listener.known)
+	})
+}
+
+// End is called once the request has been answered.
+func (r *Request) End() {
+	r.change(func(c *conn) {
+		if !r.admitted {
+			c.addRequests(-r.Cost)
+			return
+		}
+		if c.admitted--; c.admitted > 0 {
+			return
+		}
+		c.rest()
+		for idle := &c.group.idle; idle.Len() > c.listener.limits.Connections; {
+			if !dropOldest(idle, grace) {
+				break
+			}
+		}
+	})
+}
+
+// Place lets an HTTP/2 request wait with its body unread. It returns nil if that could fill the
+// connection's buffer, and so hold up the very request that it waits for.
+func (r *Request) Place() (leave func()) {
+	r.change(func(c *conn) {
+		if c.places < maxPlaces {
+			c.places++
+			leave = func() { r.change(func(c *conn) { c.places-- }) }
+		}
+	})
+	return leave
+}
+
+// Drop closes the request's connection.
+func (r *Request) Drop() { r.change((*conn).drop) }
