@@ -13,6 +13,7 @@ import (
 	"text/template"
 
 	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/state"
 )
 
 //go:embed init.yaml.tmpl
@@ -147,7 +148,7 @@ func (s *starter) write(path, typedPassword string) (err error) {
 
 // keepPassword picks a new name, since another configuration may share the directory.
 func keepPassword(dir, password string) (string, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := state.MakeDir(dir); err != nil {
 		return "", err
 	}
 	file, err := os.CreateTemp(dir, "password-*")

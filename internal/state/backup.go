@@ -51,7 +51,7 @@ func Restore(ctx context.Context, settings config.State, from string, prepare fu
 	if exists(filepath.Join(from, store.FileName+"-wal")) {
 		return fmt.Errorf(`%s is a state directory in use, or a plain copy of one: copy all of it to state.dir, and run "gateway restore --in-place"`, from)
 	}
-	if err := os.MkdirAll(settings.Dir, 0o700); err != nil {
+	if err := MakeDir(settings.Dir); err != nil {
 		return err
 	}
 	staging, err := os.MkdirTemp(settings.Dir, ".restore-")

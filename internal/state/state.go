@@ -7,6 +7,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,7 +56,7 @@ func Open(ctx context.Context, settings config.State) (*State, error) {
 		return nil, err
 	}
 	s := &State{Dir: dir, Replicated: settings.InPostgres(), AuditDir: settings.AuditDir()}
-	if err := os.MkdirAll(s.AuditDir, 0o700); err != nil {
+	if err := cmp.Or(MakeDir(dir), os.MkdirAll(s.AuditDir, 0o700)); err != nil {
 		return nil, fmt.Errorf("create the state directory: %w: set state.dir to a directory that this user can write", err)
 	}
 	if err := tighten(dir); err != nil {

@@ -213,7 +213,7 @@ func TestStateIsPrivateWhenMadeAndAfterALooseRestore(t *testing.T) {
 	}
 	open(t, dir, "")
 	for _, path := range paths {
-		expectPrivate(path, path != dir && path != notes) // those two are the operator's
+		expectPrivate(path, path != dir && path != notes && filepath.Base(path) != ".gitignore") // those are the operator's
 	}
 }
 
