@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,7 +42,11 @@ func checkPostgresURL(r *report, at *place, text string) {
 	}
 	host := cmp.Or(parsed.Query().Get("host"), parsed.Hostname())
 	local := host == "" || strings.HasPrefix(host, "/") || isLoopback(host)
-	if !local && !slices.Contains([]string{"require", "verify-ca", "verify-full"}, parsed.Query().Get("sslmode")) {
+	switch mode := cmp.Or(parsed.Query().Get("sslmode"), os.Getenv("PGSSLMODE")); {
+	case local:
+	case mode == "":
+		r.fail(at, "without sslmode, the connection to the database can fall back to plain text; add sslmode=verify-full to the URL, or sslmode=disable to accept plain text")
+	case !slices.Contains([]string{"require", "verify-ca", "verify-full"}, mode):
 		r.warn(at, "the connection to the database may be in plain text; add sslmode=verify-full to the URL")
 	}
 }
