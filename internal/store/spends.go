@@ -20,6 +20,11 @@ type Spent func(capability string, since time.Time, nth int) (count int, at time
 // Spend adds the spends if admit, which sees the agent's earlier ones, returns
 // nil. No other Spend runs in between.
 func (s *Store) Spend(ctx context.Context, agent string, now time.Time, spends []Spend, admit func(Spent) error) error {
+	for id := range s.owed.Range {
+		if err := s.Refund(ctx, id.(string)); err != nil {
+			return err
+		}
+	}
 	return s.write(ctx, func(tx *sql.Tx) error {
 		if err := admit(spentIn(ctx, tx, agent)); err != nil {
 			return err
@@ -49,8 +54,13 @@ func spentIn(ctx context.Context, q querier, agent string) Spent {
 	}
 }
 
-// Refund takes back the spends with that id.
+// Refund takes back the spends with that id. If it fails, the next Spend tries again first.
 func (s *Store) Refund(ctx context.Context, id string) error {
 	_, err := s.exec(ctx, `DELETE FROM spends WHERE id = $1`, id)
-	return err
+	if err != nil {
+		s.owed.Store(id, nil)
+		return err
+	}
+	s.owed.Delete(id)
+	return nil
 }

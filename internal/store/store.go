@@ -11,6 +11,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"wp-agent-gateway/internal/keylock"
@@ -33,6 +34,8 @@ type Store struct {
 	locks   keylock.Shared
 	// writing queues this process's writers, so that they wait on one connection and leave the rest to readers.
 	writing chan struct{}
+	// owed has the ids of the spends whose refund failed, as on a full disk.
+	owed sync.Map
 }
 
 // engine is all that differs between the databases.
