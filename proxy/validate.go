@@ -28,7 +28,11 @@ func (g *Gateway) validate(_ context.Context, x *exchange) error {
 		if x.carrier == nil && (it.call.Reads() || it.call.Method == http.MethodDelete) {
 			unspellable = abilities.InputInQuery(it.call, r.Tool.InputSchema)
 		}
-		if fault := g.schemas.Check(r.Tool.InputSchema, it.call.Params["input"]); fault != nil {
+		check := g.schemas.Check
+		if x.carrier != nil {
+			check = g.schemas.CheckUncoerced
+		}
+		if fault := check(r.Tool.InputSchema, it.call.Params["input"]); fault != nil {
 			refused := refuse(enforce.InvalidInput, "The ability's input is invalid at %s: %s", fault.Path, fault.Problem)
 			refused.field = fault.Path
 			return refused

@@ -27,9 +27,12 @@ func TestTheTextFalseDoesNotEvadeAConditionalRule(t *testing.T) {
 		t.Fatal(err)
 	}
 	g := start(t, fmt.Sprintf("rule_packs: [%q]", pack))
-	// The adapter, unlike REST, hands the ability the text as it came, and PHP takes that for true.
-	open(t, g, "person", defaultURL).expect(t, passes, execute("lab/announce", `{"loud":"false"}`)).WantFields(t,
-		map[string]string{"result.structuredContent.data.loud": "true"})
+	// The adapter, unlike REST, would hand the ability the text as it came, and PHP would take that for true.
+	person := open(t, g, "person", defaultURL)
+	for _, loud := range []string{`"false"`, `"FALSE"`} {
+		detail(person.expect(t, enforce.InvalidInput, execute("lab/announce", `{"loud":`+loud+`}`))).WantFields(t, map[string]string{"data.field": "input.loud"})
+	}
+	person.expect(t, passes, execute("lab/announce", `{"loud":"true"}`)).WantFields(t, map[string]string{"result.structuredContent.data.loud": "true"})
 
 	s := open(t, g, "drafter", defaultURL)
 	for _, loud := range []string{`true`, `"false"`, `"FALSE"`} {

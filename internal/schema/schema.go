@@ -1,6 +1,6 @@
 // Package schema checks an ability's input against its input schema, as WordPress does.
 //
-// It never refuses what WordPress accepts: where the schema is broken, PHP's answer cannot be told
+// Check never refuses what WordPress accepts: where the schema is broken, PHP's answer cannot be told
 // from here, or the check would take too long, the input is left to the site. So passing is no
 // promise that the input is valid. It does no I/O and, like WordPress, ignores $ref.
 //
@@ -36,6 +36,16 @@ type Cache struct {
 
 // Check returns a fault if WordPress is sure to refuse the input, which is nil when absent.
 func (c *Cache) Check(schema, input jsontext.Value) *Fault {
+	return c.check(schema, input, walk{budget: maxWork})
+}
+
+// CheckUncoerced is Check for input that reaches the ability as it was sent. It also refuses
+// the text "false" for a boolean, which WordPress accepts and PHP then takes for true.
+func (c *Cache) CheckUncoerced(schema, input jsontext.Value) *Fault {
+	return c.check(schema, input, walk{budget: maxWork, uncoerced: true})
+}
+
+func (c *Cache) check(schema, input jsontext.Value, w walk) *Fault {
 	root := c.compiled(schema)
 	input = bytes.TrimSpace(input)
 	if len(input) == 0 || input.Kind() == 'n' {
@@ -44,7 +54,6 @@ func (c *Cache) Check(schema, input jsontext.Value) *Fault {
 	if !input.IsValid() {
 		return nil
 	}
-	w := walk{budget: maxWork}
 	result := w.check(root, input, nil)
 	if !result.refused() {
 		return nil

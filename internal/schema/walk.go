@@ -16,7 +16,10 @@ const (
 )
 
 // walk is one check of one input. Once its budget is spent, all that remains is in doubt.
-type walk struct{ budget int }
+type walk struct {
+	budget    int
+	uncoerced bool
+}
 
 func (w *walk) spend(work int) bool {
 	w.budget -= work
@@ -58,6 +61,10 @@ func (w *walk) check(n *node, v jsontext.Value, inherited []string) verdict {
 		result = result.and(w.array(n, v))
 	case "integer", "number":
 		result = result.and(checkNumber(n, v))
+	case "boolean":
+		if w.uncoerced && v.Kind() == '"' && strings.EqualFold(rawjson.String(v), "false") {
+			return refuse("It must be true or false, without quotes: PHP would take this text for true.")
+		}
 	case "string":
 		result = result.and(w.text(n, rawjson.String(v)))
 	}
