@@ -89,7 +89,7 @@ func (g *Gateway) checkPause(x *exchange) error {
 	if wait == 0 {
 		return nil
 	}
-	refused := refuse(enforce.RateLimited, "This agent is paused for up to a minute, because %s.", why)
+	refused := refuse(enforce.RateLimited, "This agent is paused, because %s.", why)
 	refused.retryAfter = wait
 	return refused
 }

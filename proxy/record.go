@@ -37,6 +37,11 @@ func (g *Gateway) recordRunning(ctx context.Context, x *exchange) error {
 // record ends step 10. It returns the refusal to send, which is a new one if a
 // call that changed nothing cannot be recorded.
 func (g *Gateway) record(x *exchange, refused *refusal) *refusal {
+	// A forwarded write has its running record, and its caller must learn the outcome.
+	needsRecord := (!x.forwarded || !x.writes()) && !shutsOut(refused)
+	if needsRecord && g.audit.Err() != nil {
+		refused = errAudit()
+	}
 	x.withholdSecrets(refused)
 	records := x.records()
 	for i := range records {
@@ -58,8 +63,7 @@ func (g *Gateway) record(x *exchange, refused *refusal) *refusal {
 			g.metrics.SiteError(x.agent.Site, string(refused.reason))
 		}
 	}
-	// A forwarded write has its running record, and its caller must learn the outcome.
-	if err != nil && (!x.forwarded || !x.writes()) && !shutsOut(refused) {
+	if err != nil && needsRecord {
 		return errAudit()
 	}
 	return refused

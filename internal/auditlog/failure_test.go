@@ -136,9 +136,10 @@ func TestLongFailureDropsCallsButNotOutcomesOrCounts(t *testing.T) {
 				pass(time.Second)
 			}
 		}
-		if l.Append(write("outcome", audit.Success)) == nil || appendCall(l, audit.Record{Decision: audit.Deny}) == nil {
+		if l.Append(write("outcome", audit.Success)) == nil {
 			t.Error("a full log reported no error")
 		}
+		testkit.Must(t, appendCall(l, audit.Record{Decision: audit.Deny}))
 		d.full.Store(false)
 		pass(2 * time.Second)
 

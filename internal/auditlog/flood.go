@@ -23,7 +23,7 @@ const (
 	// While the disk is low, a caller may use these fractions of its low mark, once.
 	refusalShare = 64
 	callShare    = 4
-	// trickleShare is the fraction of the free space that an agent past its callShare may use in a minute.
+	// An agent past its callShare may use this fraction in a minute, of what is free above half of the low mark.
 	trickleShare = 4096
 	// countsPerDoubling is how many counts a caller gets on a low disk before they come half as often.
 	// An endless loop therefore takes room in proportion to the logarithm of its length.
@@ -36,10 +36,15 @@ type caller struct {
 	principal *audit.Principal // nil for strangers
 
 	second, minute, hour window
-	// paused is set for the rest of the minute in which an agent went past a limit.
+	// paused is set for the rest of the minute in which an agent had too many refusals.
 	paused bool
 	// whileLow is what the caller has written since the disk became low.
-	whileLow struct{ refusalBytes, callBytes, counts int64 }
+	whileLow struct {
+		refusalBytes, callBytes, counts int64
+		// debt is what the caller has written past its callShare, less the trickle until paidUntil.
+		debt      float64
+		paidUntil time.Time
+	}
 
 	// counted holds the refusals that have no record of their own, until countsDue.
 	counted   map[outcome]int
@@ -48,9 +53,9 @@ type caller struct {
 
 // window is a span of time that begins with the first use after the last one has ended.
 type window struct {
-	ends                    time.Time
-	refusals                int
-	refusalBytes, callBytes int64
+	ends         time.Time
+	refusals     int
+	refusalBytes int64
 }
 
 // advance reports whether it began a new window.
@@ -94,10 +99,11 @@ func (l *Log) callerOf(r *audit.Record, now time.Time) *caller {
 // AppendCall is Append for the records of one call, of which a batch has several. If the call was
 // refused or held, and its caller has had too many such records, they are only counted: a later
 // record with a Count stands for them. The first result says so. An operator's call is never only counted.
+// Unlike Append, it fails only if the call is neither kept nor counted.
 func (l *Log) AppendCall(records ...audit.Record) (counted bool, err error) {
 	if first := &records[0]; first.Decision == audit.Allow || first.Operator != "" {
 		for _, r := range records {
-			err = cmp.Or(err, l.Append(r))
+			err = cmp.Or(err, l.keep(r))
 		}
 		return false, err
 	}
@@ -121,11 +127,9 @@ func (l *Log) refuse(records []audit.Record) (counted bool, err error) {
 	c := l.callerOf(&records[0], now)
 	if counted = !l.takeRoomForRefusal(c, now); counted {
 		c.count(records, now)
-		err = l.errLocked()
 	} else {
 		var size int64
 		size, err = l.enqueue(records...)
-		err = cmp.Or(err, l.failure)
 		c.minute.refusalBytes += size
 		if l.space.Low() {
 			c.whileLow.refusalBytes += size
@@ -163,31 +167,41 @@ func (l *Log) chargeCall(r *audit.Record, size int64) {
 	if !l.space.Low() || r.Principal == nil || r.Operator != "" {
 		return
 	}
-	c := l.callerOf(r, l.opts.Now())
-	if c.whileLow.callBytes += size; c.whileLow.callBytes <= l.space.LowMark()/callShare {
-		return
-	}
-	if c.minute.callBytes += size; c.minute.callBytes > l.space.Free/trickleShare {
-		c.paused = true
+	now := l.opts.Now()
+	c := l.callerOf(r, now)
+	if c.whileLow.callBytes += size; c.whileLow.callBytes > l.space.LowMark()/callShare {
+		l.payDebt(c, now)
+		c.whileLow.debt += float64(size)
 	}
 }
 
-// Pause says how long an agent's calls must be refused, and why, because it has put too much in the log.
+// payDebt takes the trickle of the time that has passed off a caller's debt, and returns that of one minute.
+func (l *Log) payDebt(c *caller, now time.Time) (trickle float64) {
+	trickle = float64(max(l.space.Free-l.space.LowMark()/2, 0)) / trickleShare
+	c.whileLow.debt = max(c.whileLow.debt-trickle*now.Sub(c.whileLow.paidUntil).Minutes(), 0)
+	c.whileLow.paidUntil = now
+	return trickle
+}
+
+// Pause says how long an agent's calls must at least be refused, and why, because it has put too much in the log.
 func (l *Log) Pause(agent string) (wait time.Duration, why string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	c := l.callers[agent]
-	if c == nil || !c.paused {
+	if c == nil {
 		return 0, ""
 	}
-	wait = max(c.minute.ends.Sub(l.opts.Now()), 0)
+	now := l.opts.Now()
+	trickle := l.payDebt(c, now)
 	switch {
+	case c.whileLow.debt > trickle:
+		return time.Minute, "the audit log's disk is nearly full, and the agent has used its share"
+	case !c.paused || !now.Before(c.minute.ends):
+		return 0, ""
 	case c.minute.refusalBytes > refusalBytesPerMinute:
-		return wait, "its refusals of the last minute took more than 8 MiB of the audit log"
-	case c.minute.callBytes > l.space.Free/trickleShare:
-		return wait, "the audit log's disk is nearly full, and the agent has used its share"
+		return c.minute.ends.Sub(now), "its refusals took more than 8 MiB of the audit log in a minute"
 	}
-	return wait, "it was refused more than 1,000 times in a minute"
+	return c.minute.ends.Sub(now), "it was refused more than 1,000 times in a minute"
 }
 
 func (c *caller) count(records []audit.Record, now time.Time) {

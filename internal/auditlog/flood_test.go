@@ -224,5 +224,19 @@ func TestALoopOfAllowedCallsIsSlowedOnlyOnALowDisk(t *testing.T) {
 		if trickle := loop(); roomy != 10_000 || share < 5000 || share == 10_000 || trickle == 0 || trickle > 10 {
 			t.Errorf("%d calls passed with room, %d more without, and %d in the next minute", roomy, share, trickle)
 		}
+		// A large call is paid for in full, however long that takes.
+		pass(2 * time.Minute)
+		testkit.Must(t, appendCall(l, slices.Repeat([]audit.Record{call("item")}, 25)...))
+		if pass(5 * time.Minute); !isPaused(l, "writer") {
+			t.Error("a batch was paid for as one call")
+		}
+		free.Store(8 << 20)
+		if pass(30 * time.Minute); !isPaused(l, "writer") {
+			t.Error("the agent may go on to take the last of the disk")
+		}
+		free.Store(32 << 20)
+		if pass(time.Second); isPaused(l, "writer") {
+			t.Error("the agent is paused although there is room again")
+		}
 	})
 }

@@ -147,6 +147,16 @@ func unwritable(cause error) error {
 // Append buffers r, which reaches the disk within a second. While the log cannot be
 // written it fails, but still keeps r for later if there is room.
 func (l *Log) Append(r audit.Record) error {
+	if err := l.keep(r); err != nil {
+		return err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.failure
+}
+
+// keep buffers r, and fails only if it cannot.
+func (l *Log) keep(r audit.Record) error {
 	r = bounded(r)
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -159,7 +169,7 @@ func (l *Log) Append(r audit.Record) error {
 	}
 	size, err := l.enqueue(r)
 	l.chargeCall(&r, size)
-	return cmp.Or(err, l.failure)
+	return err
 }
 
 // Commit returns once the records, and all appended before them, are fsynced.
