@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v4"
 
@@ -42,11 +43,14 @@ type RouteRule struct {
 	WhenSent []string `yaml:"when_sent"`
 	// OneOf narrows WhenSent to these values.
 	OneOf []string `yaml:"one_of"`
+	// UnlessStored narrows WhenSent to values that differ from what a GET of the same route shows.
+	UnlessStored bool `yaml:"unless_stored"`
 	// Markup lists the paths of parameters that are stored as HTML.
 	Markup []string `yaml:"markup"`
 	// Titles lists those that are stored as a post's title, which allows fewer tags.
 	Titles []string `yaml:"titles"`
-	// Accounts marks a route that edits WordPress users, for the never-list.
+	// Accounts marks a route that edits WordPress users, or reads the one in its path. The never-list
+	// then applies, and on a network a user of another site needs manage_network_users.
 	Accounts bool `yaml:"accounts"`
 }
 
@@ -111,6 +115,8 @@ func (r RouteRule) check() error {
 		return fmt.Errorf(`"when_sent" in the rule for %q must name parameters`, r.Match)
 	case r.OneOf != nil && (r.WhenSent == nil || len(r.OneOf) == 0):
 		return fmt.Errorf(`"one_of" in the rule for %q needs "when_sent" and at least one value`, r.Match)
+	case r.UnlessStored && (r.WhenSent == nil || strings.ContainsAny(strings.Join(r.WhenSent, ""), ".*")):
+		return fmt.Errorf(`"unless_stored" in the rule for %q needs "when_sent" with names of parameters, not paths into them`, r.Match)
 	case r.Requires == nil && r.When == "" && r.WhenSent == nil:
 		return fmt.Errorf(`the rule for %q has no "requires": write [] for a public route`, r.Match)
 	}

@@ -11,8 +11,12 @@ name: woocommerce
 capabilities: [assign_product_terms, manage_shop_order_terms, edit_shop_order_terms, delete_shop_order_terms,
   assign_shop_order_terms, manage_shop_coupon_terms, edit_shop_coupon_terms, delete_shop_coupon_terms,
   assign_shop_coupon_terms]
+# Products and their reviews are on core's routes too.
+post_types:
+  product: {dangerous_status: true, dangerous_comments: true}
 routes:
-  # Products. A new one is published unless it says otherwise.
+  # Products. A new one is published unless it says otherwise, and a scheduled one once its date has come.
+  # WC_Data::update_meta_data hands a key such as _status to the setter of that name.
   - {match: "GET /wc/v3/products", requires: [read_private_products]}
   - {match: "GET /wc/v3/products/{id}", requires: [read_private_products]}
   - match: "POST /wc/v3/products"
@@ -24,13 +28,18 @@ routes:
     requires: &edit_product [edit_products, edit_others_products, edit_published_products, edit_private_products]
     markup: *product_html
     titles: [name]
-  - {match: *product, when: status, requires: [publish_products], dangerous: true}
+  - {match: *product, when_sent: [status, date_created, date_created_gmt], unless_stored: true, requires: [publish_products], dangerous: true}
+  - {match: *product, when_sent: [meta_data.*.key], one_of: &publishing [_status, _date_created], requires: [publish_products], dangerous: true}
+  # A variable product that gets another type loses its variations (WC_Post_Data::product_type_changed).
+  - {match: *product, when_sent: [type], unless_stored: true, permanent: true}
   - match: "DELETE /wc/v3/products/{id}"
     requires: &delete_product [delete_products, delete_others_products, delete_published_products, delete_private_products]
   - {match: &products "POST,PUT,PATCH /wc/v3/products/batch", requires: [edit_others_products], dangerous: true, markup: &items [create, update], titles: [name, create.*.name, update.*.name]}
   - {match: *products, when: create, requires: [publish_products], markup: *product_html}
   - {match: *products, when: update, requires: *edit_product}
-  - {match: *products, when: update.*.status, requires: [publish_products]}
+  - {match: *products, when_sent: [update.*.status, update.*.date_created, update.*.date_created_gmt], requires: [publish_products]}
+  - {match: *products, when_sent: [update.*.meta_data.*.key], one_of: *publishing, requires: [publish_products]}
+  - {match: *products, when_sent: [update.*.type], permanent: true}
   - {match: *products, when: delete, requires: *delete_product, permanent: true}
 
   # Variations. Their post type has no map_meta_cap, so WordPress asks for edit_product and delete_product as they stand.
@@ -40,13 +49,15 @@ routes:
   - match: &variation "POST,PUT,PATCH /wc/v3/products/{product}/variations/{id}"
     requires: &edit_variation [edit_product, edit_products, edit_others_products, edit_published_products, edit_private_products]
     markup: *product_html
-  - {match: *variation, when: status, requires: [publish_products], dangerous: true}
+  - {match: *variation, when_sent: [status], unless_stored: true, requires: [publish_products], dangerous: true}
+  - {match: *variation, when_sent: [meta_data.*.key], one_of: *publishing, requires: [publish_products], dangerous: true}
   - match: "DELETE /wc/v3/products/{product}/variations/{id}"
     requires: &delete_variation [delete_product, delete_products, delete_others_products, delete_published_products, delete_private_products]
   - {match: &variations "POST,PUT,PATCH /wc/v3/products/{product}/variations/batch", requires: [edit_others_products], dangerous: true, markup: *items}
   - {match: *variations, when: create, requires: [publish_products], markup: *product_html}
   - {match: *variations, when: update, requires: *edit_variation}
-  - {match: *variations, when: update.*.status, requires: [publish_products]}
+  - {match: *variations, when_sent: [update.*.status], requires: [publish_products]}
+  - {match: *variations, when_sent: [update.*.meta_data.*.key], one_of: *publishing, requires: [publish_products]}
   - {match: *variations, when: delete, requires: *delete_variation, permanent: true}
 
   # Categories, tags, shipping classes and attribute terms.
@@ -111,7 +122,7 @@ routes:
   - {match: "GET /wc/v3/products/reviews/{id}", requires: [moderate_comments]}
   - {match: "POST /wc/v3/products/reviews", requires: [edit_products], dangerous: true, markup: &review_html [review, reviewer]}
   - {match: &review "POST,PUT,PATCH /wc/v3/products/reviews/{id}", requires: [edit_products], markup: *review_html}
-  - {match: *review, when: status, dangerous: true}
+  - {match: *review, when_sent: [status, product_id], unless_stored: true, dangerous: true}
   - {match: "DELETE /wc/v3/products/reviews/{id}", requires: [edit_products]}
   - {match: &reviews "POST,PUT,PATCH /wc/v3/products/reviews/batch", requires: [edit_products], dangerous: true, markup: [create, update, review, reviewer]}
   - {match: *reviews, when: delete, permanent: true}
@@ -124,24 +135,17 @@ routes:
     markup: &order_html [customer_note, payment_method_title, billing, shipping, line_items, shipping_lines, fee_lines, meta_data]
   - {match: "POST /wc/v3/orders", when: set_paid, dangerous: true}
   - {match: "POST /wc/v3/orders", when: status, dangerous: true}
+  - {match: "POST /wc/v3/orders", when_sent: [meta_data.*.key], one_of: [_status, _date_paid, _paid_date], dangerous: true}
   - match: &order "POST,PUT,PATCH /wc/v3/orders/{id}"
     requires: &edit_order [edit_shop_orders, edit_others_shop_orders, edit_published_shop_orders, edit_private_shop_orders]
     markup: *order_html
   - {match: *order, when: set_paid, dangerous: true}
-  - {match: *order, when: status, dangerous: true}
+  # An empty value is a change too: it removes every coupon, or detaches the customer.
+  - {match: *order, when_sent: [status], dangerous: true}
   # These change what is owed. An address does so through its taxes.
-  - {match: *order, when: line_items, dangerous: true}
-  - {match: *order, when: shipping_lines, dangerous: true}
-  - {match: *order, when: fee_lines, dangerous: true}
-  - {match: *order, when: coupon_lines, dangerous: true}
-  - {match: *order, when: currency, dangerous: true}
-  - {match: *order, when: billing, dangerous: true}
-  - {match: *order, when: shipping, dangerous: true}
+  - {match: *order, when_sent: [line_items, shipping_lines, fee_lines, coupon_lines, currency, billing, shipping], dangerous: true}
   # These change who pays, and which payment a refund goes back to.
-  - {match: *order, when: customer_id, dangerous: true}
-  - {match: *order, when: payment_method, dangerous: true}
-  - {match: *order, when: transaction_id, dangerous: true}
-  - {match: *order, when: meta_data, dangerous: true}
+  - {match: *order, when_sent: [customer_id, payment_method, transaction_id, meta_data], dangerous: true}
   - match: "DELETE /wc/v3/orders/{id}"
     requires: &delete_order [delete_shop_orders, delete_others_shop_orders, delete_published_shop_orders, delete_private_shop_orders]
   - {match: &orders "POST,PUT,PATCH /wc/v3/orders/batch", requires: [edit_others_shop_orders], dangerous: true, markup: *items}
@@ -152,6 +156,8 @@ routes:
   - {match: "GET /wc/v3/orders/{order}/notes", requires: [read_private_shop_orders]}
   - {match: "GET /wc/v3/orders/{order}/notes/{id}", requires: [read_private_shop_orders]}
   - {match: "POST /wc/v3/orders/{order}/notes", requires: [publish_shop_orders], markup: [note]}
+  # The shop e-mails such a note to the customer.
+  - {match: "POST /wc/v3/orders/{order}/notes", when: customer_note, dangerous: true}
   - {match: "DELETE /wc/v3/orders/{order}/notes/{id}", requires: *delete_order, permanent: true}
 
   # Refunds pay out unless api_refund says otherwise. Their post type has no map_meta_cap either.
@@ -180,8 +186,8 @@ routes:
 
   # Customers are WordPress users, of any role. A password is not HTML, so a batch names its fields.
   - {match: "GET /wc/v3/customers", requires: [list_users]}
-  - {match: "GET /wc/v3/customers/{id}", requires: [list_users]}
-  - {match: "GET /wc/v3/customers/{id}/downloads", requires: [list_users]}
+  - {match: "GET /wc/v3/customers/{id}", requires: [list_users], accounts: true}
+  - {match: "GET /wc/v3/customers/{id}/downloads", requires: [list_users], accounts: true}
   - {match: "POST /wc/v3/customers", requires: [create_customers], dangerous: true, accounts: true, markup: &customer_html [billing, shipping, meta_data]}
   - {match: "POST,PUT,PATCH /wc/v3/customers/{id}", requires: [edit_users], dangerous: true, accounts: true, markup: *customer_html}
   - {match: "DELETE /wc/v3/customers/{id}", requires: [delete_users], permanent: true, accounts: true}

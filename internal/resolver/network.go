@@ -152,3 +152,20 @@ func (m *Map) PrivacyCapabilities() []string {
 	}
 	return []string{"manage_options", "manage_network"}
 }
+
+// judgeUserOfAnotherSite is for a plugin's route that reads the user in its path. Core's
+// route finds only this site's members, whereas a plugin may show a super admin anybody.
+func (r *resolution) judgeUserOfAnotherSite() {
+	paired := r.NetworkCapability("edit_users")
+	if paired == "" || r.match == nil {
+		return
+	}
+	for capture := range r.match.Captures {
+		r.need("Reading a user who is not a member of this site", r.either(all(paired), func() caps {
+			if r.ask(itemRoute(usersPath, r.id(capture)), "_fields", "id").ok() {
+				return anyone
+			}
+			return unknown
+		}))
+	}
+}

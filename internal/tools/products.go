@@ -1,16 +1,19 @@
 package tools
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
 )
 
@@ -18,7 +21,8 @@ const (
 	productsRoute  = "/wc/v3/products"
 	productsBatch  = productsRoute + "/batch"
 	productSummary = "id,name,type,status,sku,price,regular_price,sale_price,on_sale,stock_status,stock_quantity,permalink"
-	saleSummary    = "id,name,type,status,sku,regular_price,sale_price,date_on_sale_to_gmt"
+	saleSummary    = "id,name,type,status,sku,regular_price," + saleFields
+	saleFields     = "sale_price,date_on_sale_from_gmt,date_on_sale_to_gmt"
 	readProducts   = "read_private_products"
 	// maxBatch is WooCommerce's own limit, in check_batch_limit.
 	maxBatch = 100
@@ -45,7 +49,9 @@ func (families) Products() []*Tool {
 			Needs: onRoute(http.MethodPost, productsBatch, readProducts, "edit_products", "edit_others_products", "edit_published_products", "edit_private_products"),
 			Description: "Removes the sale price and sale dates from the products that wc-product-list_expired_promotions finds. Regular prices and variations stay as they are. " +
 				"One call reads at most 2,000 products and clears at most 100, and usually waits for one approval that lists them all. " +
-				"Once approval-status says accepted, they are cleared: call again to learn whether any remain.",
+				"Once approval-status says accepted, they are cleared: call again to learn whether any remain. " +
+				"A sale that somebody changes in the meantime is left alone.",
+			Recheck: keepUnchangedSales,
 		}, clearExpiredSales),
 	}
 }
@@ -118,6 +124,8 @@ type endOfSale struct {
 	SalePrice string `json:"sale_price"`
 	From      string `json:"date_on_sale_from"`
 	To        string `json:"date_on_sale_to"`
+	// Was is for the person who approves, and for keepUnchangedSales. WooCommerce ignores it.
+	Was jsontext.Value `json:"was"`
 }
 
 type clearance struct {
@@ -159,9 +167,59 @@ func clearExpiredSales(ctx context.Context, gateway Gateway, s Scanning) (any, e
 func endSales(products []jsontext.Value) *wprest.Call {
 	var updates []endOfSale
 	for _, product := range products {
-		updates = append(updates, endOfSale{ID: rawjson.Int(rawjson.At(product, "id"))})
+		// The name is not stored, so markup in it must not get the call refused.
+		name := shorten(strings.NewReplacer("<", "", ">", "").Replace(rawjson.String(rawjson.At(product, "name"))))
+		was := with(pick(product, saleFields), "product", rawjson.Quote(name))
+		updates = append(updates, endOfSale{ID: rawjson.Int(rawjson.At(product, "id")), Was: was.Value()})
 	}
 	return post(productsBatch, map[string]any{"update": updates})
+}
+
+// keepUnchangedSales drops the products whose sale is not the expired one that the write shows.
+func keepUnchangedSales(ctx context.Context, site resolver.Lookup, write *wprest.Call) (*wprest.Call, error) {
+	updates := slices.Collect(rawjson.Elements(write.Params["update"]))
+	var ids []int64
+	for _, update := range updates {
+		ids = append(ids, rawjson.Int(rawjson.At(update, "id")))
+	}
+	products, err := lookUpSales(ctx, site, ids)
+	if err != nil {
+		return nil, err
+	}
+	updates = slices.DeleteFunc(updates, func(update jsontext.Value) bool {
+		product, was := products[rawjson.Int(rawjson.At(update, "id"))], rawjson.At(update, "was")
+		differs := was != nil && !bytes.Equal(pick(product, saleFields).Value(), pick(was, saleFields).Value())
+		return differs || !hasExpiredSale(rawjson.Members(product))
+	})
+	if len(updates) == 0 {
+		return nil, nil
+	}
+	return write.With(wprest.Params{"update": rawjson.Array(updates)}), nil
+}
+
+// lookUpSales takes one page, unless a plugin makes the shop list more products than were asked for.
+func lookUpSales(ctx context.Context, site resolver.Lookup, ids []int64) (map[int64]jsontext.Value, error) {
+	products := map[int64]jsontext.Value{}
+	for page := int64(1); page <= maxScanPages && len(products) < len(ids); page++ {
+		status, body, err := site.Look(ctx, get(productsRoute, "_fields", "id,"+saleFields, "include", joinIDs(ids),
+			"orderby", "id", "order", "asc", "per_page", digits(rowsPerPage), "page", digits(page)))
+		if err != nil {
+			return nil, err
+		}
+		if status != http.StatusOK || body.Kind() != '[' {
+			return nil, fmt.Errorf("the site did not list the products whose sales were to be cleared (status %d)", status)
+		}
+		rows := slices.Collect(rawjson.Elements(body))
+		for _, row := range rows {
+			if id := rawjson.Int(rawjson.At(row, "id")); slices.Contains(ids, id) {
+				products[id] = row
+			}
+		}
+		if len(rows) < rowsPerPage {
+			break
+		}
+	}
+	return products, nil
 }
 
 // sort reads each product's outcome: a batch succeeds even if every item of it fails.
@@ -176,7 +234,7 @@ func (c *clearance) sort(products, outcomes []jsontext.Value) {
 			c.Cleared = append(c.Cleared, shown.Value())
 			continue
 		}
-		why := cmp.Or(rawjson.String(rawjson.At(outcome, "error", "message")), "The site did not confirm it.")
+		why := cmp.Or(rawjson.String(rawjson.At(outcome, "error", "message")), "The site did not confirm it, or its sale has just been changed.")
 		c.Failed = append(c.Failed, with(shown, "error", rawjson.Quote(shorten(why))).Value())
 	}
 }

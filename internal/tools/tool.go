@@ -36,6 +36,9 @@ type Tool struct {
 	Needs func(*resolver.Map) [][]string
 	// Run checks the arguments, which are a JSON object, and returns a value that encodes as one.
 	Run func(ctx context.Context, gateway Gateway, arguments jsontext.Value) (any, error)
+	// Recheck, if set, is given each write of the tool just before it is sent, which may be long after Run made it.
+	// It returns the part that still fits what the site holds, or nil if none does.
+	Recheck func(ctx context.Context, site resolver.Lookup, write *wprest.Call) (*wprest.Call, error)
 }
 
 // Gateway acts for the agent that called a tool. Its errors are refusals, which a tool returns as they are.

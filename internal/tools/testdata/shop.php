@@ -24,7 +24,8 @@ function shop_list(WP_REST_Request $request): WP_REST_Response {
 	$stored = get_option('shop_products');
 	$request['order'] === 'asc' ? ksort($stored) : krsort($stored);
 	$products = array_filter(array_map('shop_product', array_keys($stored), $stored),
-		fn(array $p): bool => (!is_bool($request['on_sale']) || $p['on_sale'] === $request['on_sale']) && (!$request['sku'] || $p['sku'] === $request['sku']));
+		fn(array $p): bool => (!is_bool($request['on_sale']) || $p['on_sale'] === $request['on_sale']) && (!$request['sku'] || $p['sku'] === $request['sku'])
+			&& (!$request['include'] || in_array($p['id'], wp_parse_id_list($request['include']), true)));
 	return new WP_REST_Response(array_slice($products, ($request['page'] - 1) * $request['per_page'], $request['per_page']), 200,
 		['X-WP-Total' => count($products), 'X-WP-TotalPages' => (int) ceil(count($products) / $request['per_page'])]);
 }
