@@ -102,6 +102,7 @@ func allCalls() []call {
 		variation, variations = "/products/906/variations/936", "/products/906/variations/batch"
 		image                 = `"image":{"src":"https://example.com/a.png"}`
 		images                = `"images":[{"id":5},{"src":"https://example.com/a.png"}]`
+		statusAsMeta          = `"meta_data":[{"key":"colour","value":"red"},{"key":"_status","value":"publish"}]`
 	)
 	calls := []call{
 		{"POST", "/products", `{"status":"draft"}`, "publish_products", dangerous},
@@ -113,6 +114,22 @@ func allCalls() []call {
 		{"POST", "/Products/BATCH/", `{"delete":{"a":"901"}}`, "edit_others_products " + onAnyObject("delete", "products"), permanent},
 		{"DELETE", "/products/906?force=true", "", onAnyObject("delete", "products"), permanent},
 		{"PUT", "/products/906", `{"regular_price":"5","stock_quantity":3,"images":[{"id":5}]}`, editProduct, harmless},
+		{"PUT", "/products/905", `{"status":"publish","type":"variable","date_created":"2020-01-01T00:00:00"}`, editProduct, harmless},
+		{"PUT", "/products/905", `{"status":"draft"}`, editProduct + " publish_products", dangerous},
+		{"PUT", "/products/905", `{"status":"publish","date_created":"2021-01-01T00:00:00"}`, editProduct + " publish_products", dangerous},
+		{"PUT", "/products/905", `{"type":"simple"}`, editProduct, permanent},
+		{"PUT", "/products/batch", `{"update":[{"id":905,"type":"simple"}]}`, editProduct, permanent},
+		{"PUT", "/products/batch", `{"update":[{"id":905,"status":""}]}`, editProduct + " publish_products", dangerous},
+		{"PUT", "/products/batch", `{"update":[{"id":905,"date_created_gmt":"2021-01-01T00:00:00"}]}`, editProduct + " publish_products", dangerous},
+		{"PUT", variations, `{"update":[{"id":931,"status":0}]}`, editVariation + " publish_products", dangerous},
+
+		{"PUT", "/products/901", `{"meta_data":[{"key":"colour","value":"_status"}]}`, editProduct, harmless},
+		{"PUT", "/products/901", `{` + statusAsMeta + `}`, editProduct + " publish_products", dangerous},
+		{"PUT", "/products/901?meta_data[a][key]=_date_created", "", editProduct + " publish_products", dangerous},
+		{"PUT", "/products/batch", `{"update":[{` + statusAsMeta + `}]}`, editProduct + " publish_products", dangerous},
+		{"PUT", variation, `{` + statusAsMeta + `}`, editVariation + " publish_products", dangerous},
+		{"PUT", variations, `{"update":[{` + statusAsMeta + `}]}`, editVariation + " publish_products", dangerous},
+		{"POST", "/orders", `{` + statusAsMeta + `}`, "publish_shop_orders", dangerous},
 
 		{"POST", "/products", `{` + images + `}`, "publish_products upload_files", dangerous},
 		{"PUT", "/products/906", `{` + images + `}`, editProduct + " upload_files", harmless},
@@ -131,6 +148,11 @@ func allCalls() []call {
 		{"PUT", "/products/categories/batch", `{"update":[{` + image + `}]}`, editTerms + " upload_files", dangerous},
 
 		{"PUT", "/products/reviews/7", `{"status":"approved"}`, "edit_products", dangerous},
+		{"PUT", "/products/reviews/7", `{"status":"0"}`, "edit_products", dangerous},
+		{"PUT", "/products/reviews/7", `{"product_id":902}`, "edit_products", dangerous},
+		{"POST", "/orders/916/notes", `{"note":"A","customer_note":true}`, "publish_shop_orders", dangerous},
+		{"POST", "/orders/916/notes", `{"note":"A","customer_note":false}`, "publish_shop_orders", harmless},
+		{"PUT", "/orders/916", `{"set_paid":false}`, editOrder, harmless},
 		{"POST", "/orders", `{"set_paid":false,"line_items":[{"product_id":902}]}`, "publish_shop_orders", harmless},
 		{"POST", "/orders?set_paid=1", "", "publish_shop_orders", dangerous},
 		{"POST", "/orders", `{"status":"completed"}`, "publish_shop_orders", dangerous},

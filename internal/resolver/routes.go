@@ -9,7 +9,6 @@ import (
 
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/routing"
-	"wp-agent-gateway/internal/wire"
 	"wp-agent-gateway/wprest"
 )
 
@@ -24,29 +23,17 @@ func (r *resolution) applyRouteRules(isCore bool) {
 				r.use(rule.name) // WordPress runs no handler
 			case rule.When == "" && rule.WhenSent == nil:
 				r.applyRouteRule(rule, isCore)
-			case r.meetsCondition(rule):
+			default:
 				conditional = append(conditional, rule)
 			}
 		}
 	}
 	for _, rule := range conditional {
-		if len(r.Rules) > 0 {
+		if len(r.Rules) > 0 && r.meetsCondition(rule) {
 			r.applyRouteRule(rule, true)
 		}
 	}
 	r.applyPostTypeRules()
-}
-
-// meetsCondition reports whether the call has the parameters on which a rule depends.
-func (r *resolution) meetsCondition(rule routeRule) bool {
-	if rule.When != "" {
-		return slices.ContainsFunc(r.paramsAt(rule.When), r.mayBeTrue)
-	}
-	counts := func(value jsontext.Value) bool {
-		text, _ := wire.ScalarText(value)
-		return rule.OneOf == nil || slices.Contains(rule.OneOf, text)
-	}
-	return slices.ContainsFunc(rule.WhenSent, func(path string) bool { return slices.ContainsFunc(r.paramsAt(path), counts) })
 }
 
 func (r *resolution) matches(rule routeRule) bool {
@@ -72,6 +59,9 @@ func (r *resolution) applyRouteRule(rule routeRule, onlyAdds bool) {
 	r.judgePaths(rule.Titles, r.kses.Title)
 	if rule.Accounts && !r.call.Reads() && r.changesOwnAccount(r.call) {
 		r.Never = neverAccount
+	}
+	if rule.Accounts && r.call.Reads() {
+		r.judgeUserOfAnotherSite()
 	}
 }
 

@@ -1,12 +1,14 @@
 <?php
 // A stand-in for WooCommerce: its post types, wc/v3 routes and permission checks, without a shop
 // behind them. A write that passes its check is counted in the option shop_writes. A batch checks
-// only its own capability, as the laxest versions do.
+// only its own capability, as the laxest versions do. Only product 905 shows any fields.
 
 const SHOP_WRITE = 'POST,PUT,PATCH';
 
 add_action('init', function (): void {
-	foreach (['product', 'shop_order', 'shop_coupon'] as $type) {
+	register_post_type('product', ['capability_type' => 'product', 'map_meta_cap' => true, 'public' => true, 'show_in_rest' => true,
+		'rest_base' => get_option('shop_rest_base'), 'supports' => ['title', 'editor', 'comments']]);
+	foreach (['shop_order', 'shop_coupon'] as $type) {
 		register_post_type($type, ['capability_type' => $type, 'map_meta_cap' => true]);
 	}
 	register_post_type('product_variation', ['capability_type' => 'product']);
@@ -46,7 +48,8 @@ function shop_route(string $route, array $checks): void {
 				if ($request->get_method() !== 'GET') {
 					update_option('shop_writes', get_option('shop_writes', 0) + 1);
 				}
-				return ['handler' => $route, 'parameters' => (object) $request->get_params()];
+				$stored = $request['id'] == 905 ? ['status' => 'publish', 'type' => 'variable', 'date_created' => '2020-01-01T00:00:00'] : [];
+				return $stored + ['handler' => $route, 'parameters' => (object) $request->get_params()];
 			},
 		];
 	}
