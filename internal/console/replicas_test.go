@@ -73,3 +73,16 @@ func TestPagesOfActivityHaveEachReplicasWritesOnceAndInOrder(t *testing.T) {
 	slices.Reverse(listed)
 	testkit.Equal(t, "the records", fmt.Sprint(listed), fmt.Sprint(want))
 }
+
+func TestALoopOnAHeldCallIsCountedInFullAndSharedOnce(t *testing.T) {
+	one, other := startReplicas(t)
+	repeat := audit.Record{Decision: audit.Hold, Principal: &audit.Principal{AgentID: "asker"}, Route: "/held", ApprovalID: "apr_1", Status: 403, Write: true}
+	for range 1100 {
+		_, err := one.Desk().Audit.AppendCall(repeat)
+		testkit.Must(t, err)
+	}
+	here, there := one.signIn(), other.signIn()
+	testkit.Eventually(t, "the count to be shared", func() bool { return strings.Contains(there.get("/activity").html, "<b>1100</b> hold") })
+	testkit.Equal(t, "the other replica's rows", len(there.get("/activity").find(`(/held)`)), 1)
+	here.get("/activity?agent=asker").is(http.StatusOK, "A flood of calls")
+}

@@ -4,10 +4,12 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/wptest"
 )
 
@@ -76,5 +78,18 @@ func TestObserveModeKeepsTheOtherGuards(t *testing.T) {
 		{call{"POST", "/wp-json/wp/v2/pages", `{"title":"x","status":"publish"}`}, enforce.ApprovalRequired},
 	} {
 		agent.Refused(t, row.reason, row.method, row.target, row.body)
+	}
+}
+
+func TestCountedRefusalsAreLeftOutByNumber(t *testing.T) {
+	g := gatewaytest.Start(t, wptest.Open(t), gatewaytest.Config{Agents: "a: {user: administrator}"})
+	record(t, g.Agent(t, "a"), call{"POST", posts, `{"title":"a"}`})
+	for entry, err := range audit.List(t.Context(), g.State.AuditDir, audit.Filter{Decision: audit.Deny}) {
+		testkit.Must(t, err)
+		testkit.Must(t, g.Desk().Audit.Commit(audit.Record{Decision: audit.Deny, Reason: entry.Reason, Site: entry.Site, Principal: entry.Principal, Count: 70}))
+		break
+	}
+	if out := suggested(t, g, time.Time{}); !strings.Contains(out, "Left out (70 calls): refused in a flood") || !strings.Contains(out, "edit_posts") {
+		t.Error(out)
 	}
 }
