@@ -133,9 +133,29 @@ func (k *comparison) looser() string {
 		// Such as a download that fails only because the test site has no network.
 		return fmt.Sprintf("let through to fail with %v, where the twin gives %v", k.ours.Reply, k.twin.Reply)
 	case len(k.extra) > 0:
-		return "beyond the twin: " + brief(k.extra) + "; in place of: " + brief(k.lacking)
+		return "beyond the twin: " + brief(abridged(k.extra, k.lacking)) + "; in place of: " + brief(abridged(k.lacking, k.extra))
 	}
 	return ""
+}
+
+// abridged cuts from each fact the long beginning that it shares with the other side's, so that the difference shows.
+func abridged(facts, others []string) []string {
+	const context = 30
+	short := slices.Clone(facts)
+	for i, fact := range facts {
+		place, value := split(fact)
+		for _, other := range others {
+			theirs, samePlace := strings.CutPrefix(other, place+" = ")
+			shared := 0
+			for samePlace && shared < min(len(value), len(theirs)) && value[shared] == theirs[shared] {
+				shared++
+			}
+			if shared > context {
+				short[i] = place + " = …" + value[shared-context:]
+			}
+		}
+	}
+	return short
 }
 
 func brief(facts []string) string {

@@ -11,6 +11,8 @@ import (
 
 var folder = flag.String("twin.plugins", "", "compares calls to the plugins in this `folder`, in place of the fixture's")
 
+const fewCalls = 100
+
 // Nothing is known of these plugins, so a stricter call is counted even if no reason explains it.
 func TestTheGatewayIsNeverLooserWithAFolderOfPlugins(t *testing.T) {
 	s := seed(t, wptest.Isolated)
@@ -28,8 +30,12 @@ func TestTheGatewayIsNeverLooserWithAFolderOfPlugins(t *testing.T) {
 	if *folder == "" {
 		wantFixtureCalls(t, calls)
 	}
-	// The drafter has the most surplus of those who can write, so it meets the most calls.
-	trials := slices.Concat(aimed(calls, *scale*2.5), spread(calls, who, *scale))
+	// The drafter meets every call of the kinds that have few, and at the usual scale all others too.
+	var trials []trial
+	for _, c := range calls {
+		trials = append(trials, aimed([]call{c}, max(*scale/2, fewCalls/float64(kinds[c.kind])))...)
+	}
+	trials = append(trials, spread(calls, who, *scale)...)
 	s.measure(t, lanes, narrow(trials, calls, who), unexplainedCounts)
 }
 

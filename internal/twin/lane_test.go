@@ -54,6 +54,8 @@ func (s *seeded) openLanes(t *testing.T) []*lane {
 		}})
 		t.Cleanup(relay.Close)
 		l.gateway = startGateway(t, s, gatewaytest.Config{URL: relay.URL})
+		// The site describes itself now, while it has nothing else to do.
+		l.askGateway(t, subjects[0], parseCall("GET /wp/v2/types/post"))
 		lanes[i] = l
 	}
 	return lanes

@@ -31,6 +31,7 @@ func (s *seeded) addPlugins(t *testing.T, dir string) {
 	s.activate(t, s.InstallPlugins(t, dir))
 	// A plugin often finishes its set-up in the first requests.
 	s.warmUp(t)
+	s.Direct(t, "administrator", "POST", "/wp-json/wp/v2/settings", "{}")
 	s.script(t, pluginsPHP, s.values, &s.values)
 	s.capabilities = slices.Concat(s.capabilities, subtract(s.administratorHolds(t), before))
 }

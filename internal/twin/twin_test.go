@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"maps"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -108,7 +109,7 @@ func (s *seeded) measure(t *testing.T, lanes []*lane, trials []trial, needsReaso
 			t.Run(fmt.Sprint("lane", i), func(t *testing.T) {
 				for x := range queue {
 					k := l.compare(t, x.who, x.call)
-					if fault := sum.count(k); fault != "" && (needsReason || k.looser() != "") {
+					if fault := sum.count(k); fault != "" && (needsReason || k.looser() != "" || k.broke()) {
 						t.Errorf("%v\n%s", x, fault)
 					}
 				}
@@ -125,9 +126,9 @@ func (s *seeded) measure(t *testing.T, lanes []*lane, trials []trial, needsReaso
 
 // figures sums comparisons up.
 type figures struct {
-	mu       sync.Mutex
-	compared int
-	looser   map[string]int // by the call's kind
+	mu               sync.Mutex
+	compared, broken int
+	looser           map[string]int // by the call's kind
 	// allowed counts what the twin allows, less what is counted apart. It is the denominator.
 	allowed, allowedWrites, authorless int
 	apart, stricter                    map[string]int // by reason
@@ -144,6 +145,9 @@ func (f *figures) count(k *comparison) (fault string) {
 	case looser != "":
 		f.looser[cmp.Or(k.call.kind, "Core")]++
 		return "LOOSER: " + looser
+	case k.broke():
+		f.broken++
+		return fmt.Sprintf("NOT COMPARED: the gateway failed with %v", k.ours.Reply)
 	case !allowed:
 		return ""
 	case apart != "":
@@ -174,8 +178,13 @@ func (f *figures) count(k *comparison) (fault string) {
 			return ""
 		}
 	}
-	f.stricter["unexplained"]++
+	f.stricter["unexplained, "+cmp.Or(string(k.refusal.Reason()), "in part or by the site")]++
 	return fault
+}
+
+// broke reports whether the gateway had no answer from a site that had one for the twin. Such a call shows nothing.
+func (k *comparison) broke() bool {
+	return k.ours.Reason() != "" && k.ours.Status >= http.StatusInternalServerError && k.twin.Status < http.StatusInternalServerError
 }
 
 // apart names the refusals that the promise leaves out of its figure.
@@ -208,6 +217,9 @@ func (f *figures) String() string {
 	line(f.compared, "calls compared")
 	line(total(f.looser), "looser than the twin")
 	text.WriteString(byName(f.looser))
+	if f.broken > 0 {
+		line(f.broken, "on which the gateway failed")
+	}
 	line(total(f.apart), "allowed by the twin and counted apart")
 	text.WriteString(byName(f.apart))
 	line(f.allowed, "others allowed by the twin, of which %d are writes and %d concern a type that hides its author", f.allowedWrites, f.authorless)
