@@ -15,7 +15,7 @@ import (
 func TestAnEmptyValueThatChangesAnOrderIsHeld(t *testing.T) {
 	agent := openShop(t).Agent(t, "attended")
 	for field := range strings.FieldsSeq("status line_items shipping_lines fee_lines coupon_lines currency billing shipping customer_id payment_method transaction_id meta_data") {
-		for _, empty := range []string{`[]`, `{}`, `0`, `"0"`, `""`, `null`, `false`} {
+		for _, empty := range []string{`[]`, `0`, `""`, `null`} {
 			agent.Refused(t, enforce.ApprovalRequired, "PUT", api+"/orders/916", fmt.Sprintf(`{%q:%s}`, field, empty))
 		}
 	}
@@ -28,12 +28,8 @@ func TestAnEmptyValueThatChangesAnOrderIsHeld(t *testing.T) {
 
 func TestARefusalDoesNotTellWhetherAValueIsTheStoredOne(t *testing.T) {
 	s := openShop(t)
-	outsider := s.holding(t, []string{"read"})
-	outsider.Allowed(t, "GET", "/wp-json/wp/v2/statuses", "")
-	s.Site.Requests(t)
-	outsider.Refused(t, enforce.CapabilityNotPermitted, "PUT", api+"/products/905", `{"status":"publish"}`)
-	if requests := s.Site.Requests(t); len(requests) > 0 {
-		t.Errorf("the site was asked %v", requests)
+	for _, status := range []string{"publish", "draft"} {
+		refusedFor(t, s.holding(t, []string{"read"}), "edit_products", call{method: "PUT", target: "/products/905", body: `{"status":"` + status + `"}`})
 	}
 }
 

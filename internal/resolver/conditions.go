@@ -6,7 +6,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/wire"
 )
 
@@ -25,10 +24,9 @@ func (r *resolution) meetsCondition(rule routeRule) bool {
 	})
 }
 
-// isStored reports whether the call's object has that value already. It looks only
-// for a caller who may otherwise make the call, since a refusal would tell the answer.
+// isStored reports whether the call's object has that value already.
 func (r *resolution) isStored(rule routeRule, name string, value jsontext.Value) bool {
-	if !r.actual || slices.ContainsFunc(r.Needs, func(need ceilingmap.Need) bool { return !need.MetBy(r.holds) }) {
+	if !r.actual {
 		return false
 	}
 	stored := r.ask(r.call.Route, "context", "edit", "_fields", strings.Join(rule.WhenSent, ",")).field(name)
