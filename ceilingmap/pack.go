@@ -18,7 +18,9 @@ type Pack struct {
 	Name      string                 `yaml:"name"`
 	Routes    []RouteRule            `yaml:"routes"`
 	Abilities map[string]AbilityRule `yaml:"abilities"`
-	// Meta opens protected meta keys, by a pattern of their name.
+	// Fields opens a plugin's fields, parameters and meta keys on core's routes, by a pattern of their name.
+	Fields map[string]FieldRule `yaml:"fields"`
+	// Meta opens meta keys likewise, for those who may edit their object.
 	Meta map[string]MetaRule `yaml:"meta"`
 	// PostTypes says what is dangerous on core's routes for a post type, by its name.
 	PostTypes map[string]PostTypeRule `yaml:"post_types"`
@@ -45,7 +47,7 @@ type RouteRule struct {
 	OneOf []string `yaml:"one_of"`
 	// UnlessStored narrows WhenSent to values that differ from what a GET of the same route shows.
 	UnlessStored bool `yaml:"unless_stored"`
-	// Markup lists the paths of parameters that are stored as HTML.
+	// Markup lists the paths of parameters that are stored as HTML. If it and Titles are nil, any string may be.
 	Markup []string `yaml:"markup"`
 	// Titles lists those that are stored as a post's title, which allows fewer tags.
 	Titles []string `yaml:"titles"`
@@ -59,11 +61,20 @@ type AbilityRule struct {
 	Requires  []string `yaml:"requires"`
 	Write     *bool    `yaml:"write"`
 	Dangerous bool     `yaml:"dangerous"`
-	// Unmapped sets aside what the ability says of itself, and the default for a read-only one.
+	// Markup lists the paths of the input that is stored as HTML. If it is nil, any string may be.
+	Markup []string `yaml:"markup"`
+	// Unmapped sets aside what the ability says of itself.
 	Unmapped bool `yaml:"unmapped"`
 }
 
-// MetaRule says what writing a protected meta key needs, besides editing its object.
+// FieldRule says what reading and writing a plugin's field needs, besides the call itself.
+type FieldRule struct {
+	Requires []string `yaml:"requires"`
+	// Markup lists the paths within the field that are stored as HTML. If it is nil, any string may be.
+	Markup []string `yaml:"markup"`
+}
+
+// MetaRule says what writing a plugin's meta key needs, besides editing its object.
 type MetaRule struct {
 	Requires []string `yaml:"requires"`
 }
@@ -94,6 +105,11 @@ func ParsePack(source []byte) (Pack, error) {
 	for name, rule := range pack.Abilities {
 		if rule.Unmapped && rule.Requires != nil {
 			return Pack{}, fmt.Errorf(`the rule for the ability %q has both "unmapped" and "requires"`, name)
+		}
+	}
+	for name, rule := range pack.Fields {
+		if rule.Requires == nil {
+			return Pack{}, fmt.Errorf(`the rule for the field %q has no "requires": write [] for none`, name)
 		}
 	}
 	for name, rule := range pack.Meta {

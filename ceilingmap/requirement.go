@@ -57,6 +57,8 @@ type Need struct {
 	AnyOf [][]string
 	// Rule names where the need comes from.
 	Rule string
+	// Concealed is set where AnyOf would tell the status of a hidden post. A refusal then names one of these instead.
+	Concealed []string
 }
 
 // MetBy reports whether someone who holds just those capabilities meets the need.

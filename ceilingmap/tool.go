@@ -22,6 +22,8 @@ type Tool struct {
 	InputSchema jsontext.Value
 	// SensitiveParameters holds dotted paths into the input.
 	SensitiveParameters []string
+	// Markup holds the dotted paths of the input that is stored as HTML. If it is nil, any string may be.
+	Markup []string
 	// Unknown marks a name that the site shows no ability for.
 	Unknown bool
 	// Described is the ability as the site describes it.
@@ -46,11 +48,8 @@ func (t *Tool) Requirement() *Requirement {
 }
 
 func (t *Tool) whyUnmapped() string {
-	switch {
-	case t.WithheldBy != "":
+	if t.WithheldBy != "" {
 		return fmt.Sprintf("is left unmapped by the rule pack %q", t.WithheldBy)
-	case !t.Write:
-		return "is hidden from REST, and nothing says which capability it needs"
 	}
-	return "can write, and nothing says which capability it needs"
+	return "does not say which capability it needs, and no rule does"
 }

@@ -94,7 +94,9 @@ type Site struct {
 	Routes          []RouteRule            `key:"routes"`
 	WriteCategories []string               `key:"write_categories" default:"write,publishing,mutating,destructive"`
 	MCPServers      []MCPServer            `key:"mcp_servers"`
-	// Meta opens protected meta keys. It is keyed by their name, which may hold "*".
+	// Fields opens plugins' fields, parameters and meta keys on core's routes. It is keyed by their name, which may hold "*".
+	Fields map[string]FieldRule `key:"fields"`
+	// Meta opens meta keys for the agents that may edit their object. It is keyed likewise.
 	Meta map[string]MetaRule `key:"meta"`
 	// RulePacks are the files that Packs were read from.
 	RulePacks []string `key:"rule_packs,path"`
@@ -103,7 +105,14 @@ type Site struct {
 	PrivacyPage *int64 `key:"privacy_page,zero"`
 }
 
-// MetaRule says what writing a protected meta key needs.
+// FieldRule says what reading and writing a plugin's field needs.
+type FieldRule struct {
+	Requires []string `key:"requires,required"`
+	// Markup is nil when any string in the field may be HTML.
+	Markup []string `key:"markup"`
+}
+
+// MetaRule says what writing a plugin's meta key needs.
 type MetaRule struct {
 	Requires []string `key:"requires,required"`
 }
@@ -123,6 +132,8 @@ type AbilityRule struct {
 	// Write is nil when the operator did not say.
 	Write     *bool `key:"write"`
 	Dangerous bool  `key:"dangerous"`
+	// Markup is nil when any string in the input may be HTML.
+	Markup []string `key:"markup"`
 }
 
 // RouteRule is what the operator says that a route needs.
@@ -134,6 +145,8 @@ type RouteRule struct {
 	// Write is nil when the operator did not say.
 	Write     *bool `key:"write"`
 	Dangerous bool  `key:"dangerous"`
+	// Markup is nil when any string in the parameters may be HTML.
+	Markup []string `key:"markup"`
 	// Line is where the rule starts in the file.
 	Line int
 }

@@ -32,6 +32,9 @@ func (s *Site) check(r *report, at *place, known vocabulary) {
 	}
 	checkCategories(r, at.at("write_categories"), s.WriteCategories)
 	s.checkMCPServers(r, at.at("mcp_servers"))
+	for name, rule := range s.Fields {
+		known.checkAll(r, at.at("fields").at(name).at("requires"), rule.Requires)
+	}
 	for key, rule := range s.Meta {
 		known.checkAll(r, at.at("meta").at(key).at("requires"), rule.Requires)
 	}

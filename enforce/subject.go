@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/principal"
@@ -36,7 +37,7 @@ func (s *Subject) CanAlone(capability string) bool {
 // Bounded reports whether the site's reply to the acting user can hold more than the
 // subject may see, and must therefore be cut down to the ceiling.
 func (s *Subject) Bounded() bool {
-	return s.Principal.Ceiling.Restricted() && s.Principal.ActingUserID != 0 && !s.Observe
+	return s.Principal.HasSurplus() && !s.Observe
 }
 
 // MaySee judges a part of the site's reply, such as a row of a list. Nobody can approve such a part.
@@ -94,17 +95,29 @@ func (s *Subject) weigh(r *ceilingmap.Requirement) Decision {
 				d.Capabilities = append(d.Capabilities, capability)
 			}
 		}
+		instead := slices.IndexFunc(need.Concealed, func(capability string) bool { return !s.Can(capability) })
 		switch {
+		case lacking != "" && instead >= 0:
+			refuse(CapabilityNotPermitted, concealedMessage(need.Action, need.Concealed[instead]), need.Concealed[instead])
 		case lacking != "":
 			refuse(CapabilityNotPermitted, s.lackMessage(need.Action, lacking), lacking)
 		case len(need.AnyOf) == 0 && restricted:
 			refuse(CapabilityNotPermitted, need.Action+" cannot be checked: it concerns something that does not exist, or that the gateway cannot see.", "")
 		}
 	}
-	if !r.Mapped() && restricted {
+	if !r.Mapped() && s.Principal.HasSurplus() {
+		refuse(Unmapped, strings.TrimSuffix(r.Unmapped, ".")+". "+withoutSurplus, "")
+	} else if !r.Mapped() && restricted {
 		refuse(Unmapped, r.Unmapped, "")
 	}
 	return d
+}
+
+const withoutSurplus = "The call would run with all the rights of the agent's WordPress user, so the other way out is to give the agent " +
+	"a user of its own, which holds only what it needs, and an unrestricted ceiling."
+
+func concealedMessage(action, capability string) string {
+	return fmt.Sprintf("%s is not permitted. What it needs depends on the status of a post that this agent may not see. The agent lacks the %q capability, for one.", action, capability)
 }
 
 // choose picks the way to meet a need that asks least: the fewest capabilities
@@ -137,7 +150,7 @@ func (s *Subject) lackMessage(action, capability string) string {
 	}
 	message := action + " needs the " + strconv.Quote(capability) + " capability, which " + who + "."
 	if capability == "unfiltered_html" {
-		message += " Leave that out and send the call again."
+		message += " If this call adds that markup, leave it out. If the stored text has it already, do not remove it: ask a person to make the change."
 	}
 	return message
 }

@@ -61,3 +61,7 @@ func (p Principal) Autonomous() bool {
 	humanBacked := p.AuthSource == User || p.AuthSource == ApplicationPassword
 	return !humanBacked || p.ActingUserID == 0
 }
+
+// HasSurplus reports whether the principal's WordPress user may hold more than its ceiling. What the
+// gateway cannot see into would then run with rights that the principal lacks. In doubt there is surplus.
+func (p Principal) HasSurplus() bool { return p.ActingUserID != 0 && p.Ceiling.Restricted() }

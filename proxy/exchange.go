@@ -172,5 +172,6 @@ func (x *exchange) identify(ctx context.Context) error {
 	}
 	x.subject = x.agent.subject(rules, x.token)
 	x.session = rules.Begin(x, x.subject.CanAlone, x.start)
+	x.session.Surplus = x.surplus()
 	return nil
 }

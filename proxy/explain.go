@@ -56,7 +56,7 @@ func Explain(ctx context.Context, cfg *config.Config, agent string, r *http.Requ
 	x.read = func() (*wprest.Call, error) { return wprest.Read(r, current.limits) }
 
 	explanation := &Explanation{Verdict: enforce.Allow}
-	if refused := g.rehearse(ctx, x, (*Gateway).read, (*Gateway).resolve, (*Gateway).foreseeReply, (*Gateway).decide, (*Gateway).validate); refused != nil {
+	if refused := g.rehearse(ctx, x, (*Gateway).read, (*Gateway).resolve, (*Gateway).foreseeReply, (*Gateway).decide, (*Gateway).refuseLosses, (*Gateway).validate); refused != nil {
 		explanation.Verdict, explanation.Reason, explanation.Message = enforce.Deny, refused.reason, refused.message
 	}
 	explanation.Subject = x.subject

@@ -14,6 +14,9 @@ import (
 
 // forward is step 9.
 func (*Gateway) forward(ctx context.Context, x *exchange) (err error) {
+	if answered, err := x.forwardAsVisitor(ctx); answered || err != nil {
+		return err
+	}
 	shaper, outbound := x.shaper(), make([]*wprest.Call, len(x.items))
 	for i, it := range x.items {
 		it.plan = shaper.Plan(it.call, it.requirement)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -18,23 +19,29 @@ func doctorCommand(a *app) *cobra.Command {
 		Short: "Test each site and credential, and name each fault and its remedy",
 		Long:  "Test each site and credential, and compare the rules with what the site has. It changes nothing. Only a fault fails it.",
 		Example: `  gateway doctor
+  gateway doctor --all
   gateway doctor --json`,
 		Args: takes(),
 	}
 	asJSON := jsonFlag(cmd)
+	all := cmd.Flags().Bool("all", false, "print each finding's whole list")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		cfg, err := config.Load(a.configPath)
 		if err != nil {
 			return err
 		}
-		levels := map[doctor.Level]int{}
+		levels, anyIsCut := map[doctor.Level]int{}, false
 		for _, finding := range doctor.Examine(cmd.Context(), cfg) {
 			levels[finding.Level]++
 			if !*asJSON {
-				printFinding(cmd, finding)
+				printFinding(cmd, finding, *all)
+				anyIsCut = anyIsCut || !*all && len(finding.Items) > examples
 			} else if err := printJSON(cmd.OutOrStdout(), finding); err != nil {
 				return err
 			}
+		}
+		if anyIsCut {
+			printf(cmd, `"gateway doctor --all" prints the whole lists.`)
 		}
 		if !*asJSON {
 			printf(cmd, "%s, %s, %s", text.Count(levels[doctor.Fault], "fault"), text.Count(levels[doctor.Warning], "warning"), text.Count(levels[doctor.Note], "note"))
@@ -47,7 +54,10 @@ func doctorCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func printFinding(cmd *cobra.Command, f doctor.Finding) {
+// examples is how many of a finding's items are printed without --all.
+const examples = 2
+
+func printFinding(cmd *cobra.Command, f doctor.Finding, all bool) {
 	level := string(f.Level)
 	if f.Level == doctor.Fault || f.Level == doctor.Warning {
 		level = strings.ToUpper(level)
@@ -56,8 +66,14 @@ func printFinding(cmd *cobra.Command, f doctor.Finding) {
 		return part == "" || strings.HasSuffix(part, " ")
 	})
 	printf(cmd, "%-8s %s: %s", level, cmp.Or(strings.Join(about, ", "), "configuration"), f.Message)
-	for _, item := range f.Items {
-		printf(cmd, "%10s %s", "", item)
+	lines := f.Items
+	if !all && len(lines) > examples {
+		lines = []string{fmt.Sprintf("%d, such as %s", len(lines), strings.Join(lines[:examples], ", "))}
+	} else if !all && len(lines) > 0 {
+		lines = []string{strings.Join(lines, ", ")}
+	}
+	for _, line := range lines {
+		printf(cmd, "%10s %s", "", line)
 	}
 	if f.Remedy != "" {
 		printf(cmd, "%8s Remedy: %s", "", f.Remedy)

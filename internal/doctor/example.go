@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"regexp/syntax"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -12,13 +13,22 @@ import (
 )
 
 // handler is one method of one route. Rules judge calls, not patterns, so it has an example.
-type handler struct{ method, template, example string }
+type handler struct {
+	method, template, example string
+	// args holds the schema of each parameter that the handler declares.
+	args rawjson.Object
+}
 
 func handlersOf(m *resolver.Map, index jsontext.Value) []handler {
 	var handlers []handler
 	for _, route := range rawjson.Members(rawjson.At(index, "routes")) {
 		for _, method := range rawjson.Strings(rawjson.At(route.Value, "methods")) {
 			h := handler{method: method, template: routing.Template(route.Name)}
+			for endpoint := range rawjson.Elements(rawjson.At(route.Value, "endpoints")) {
+				if slices.Contains(rawjson.Strings(rawjson.At(endpoint, "methods")), method) {
+					h.args = rawjson.Members(rawjson.At(endpoint, "args"))
+				}
+			}
 			// An earlier route may take the first example for itself.
 			for _, filler := range "1a_" {
 				h.example = exampleOf(route.Name, filler)
@@ -30,6 +40,10 @@ func handlersOf(m *resolver.Map, index jsontext.Value) []handler {
 		}
 	}
 	return handlers
+}
+
+func (h handler) metaKeys() rawjson.Object {
+	return rawjson.Members(rawjson.At(h.args.Get("meta"), "properties"))
 }
 
 // exampleOf returns a route that the pattern matches, or its template if Go cannot read it.

@@ -13,7 +13,6 @@ import (
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/mcp"
-	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/routing"
 	"wp-agent-gateway/internal/tools"
@@ -28,13 +27,12 @@ func (e *examination) checkRules(m *resolver.Map, index jsontext.Value) {
 		Message: "no rule covers these routes, so agents with a ceiling are refused them",
 		Remedy:  fmt.Sprintf(`For each that an agent needs, add {match: "METHOD /route", requires: [CAPABILITY]} to sites.%s.routes.`, e.site.Name)})
 
-	remedy := fmt.Sprintf("add NAME: {requires: [CAPABILITY]} to sites.%s.abilities.", e.site.Name)
-	e.list(Finding{Level: Note, Check: "unmapped_abilities", Items: toolsByRule(m, ""),
-		Message: "these abilities can write and nothing says what they need, so agents with a ceiling are refused them",
-		Remedy:  "For each that an agent needs, " + remedy})
-	e.list(Finding{Level: Warning, Check: "read_default", Items: toolsByRule(m, resolver.ReadDefault),
-		Message: "these abilities run on the read default: they call themselves read-only, so any agent with a user may run them with that user's full rights",
-		Remedy:  "Check what each reveals, and " + remedy})
+	remedy := fmt.Sprintf("For each that an agent needs, add NAME: {requires: [CAPABILITY]} to sites.%s.abilities.", e.site.Name)
+	e.list(Finding{Level: Note, Check: "unmapped_abilities", Items: unmappedAbilities(m, true),
+		Message: "no rule covers these abilities that can write, so agents with a ceiling are refused them", Remedy: remedy})
+	e.list(Finding{Level: Note, Check: "unmapped_reads", Items: unmappedAbilities(m, false),
+		Message: "no rule covers these read-only abilities, so agents with a ceiling are refused them too", Remedy: remedy})
+	e.checkSurplus(m, handlers)
 
 	e.list(Finding{Level: Warning, Check: "tool_collisions", Items: collisions(m),
 		Message: "these tools would share one name in MCP, so /mcp offers none of them",
@@ -44,7 +42,7 @@ func (e *examination) checkRules(m *resolver.Map, index jsontext.Value) {
 	if m.UserID != 0 { // a visitor is shown no abilities
 		idle = append(idle, e.idleToolNames(m)...)
 	}
-	e.list(Finding{Level: Warning, Check: "idle_rules", Items: append(idle, e.idleMetaRules(index)...),
+	e.list(Finding{Level: Warning, Check: "idle_rules", Items: append(idle, e.idleMetaRules(handlers)...),
 		Message: "these rules match nothing on the site",
 		Remedy:  "Check their spelling, and that their plugin is active."})
 }
@@ -62,10 +60,10 @@ func unmappedRoutes(m *resolver.Map, handlers []handler) []string {
 	return unmapped
 }
 
-func toolsByRule(m *resolver.Map, rule string) []string {
+func unmappedAbilities(m *resolver.Map, writing bool) []string {
 	var names []string
 	for _, tool := range m.Tools() {
-		if tool.Rule == rule {
+		if tool.Rule == "" && tool.Write == writing {
 			names = append(names, tool.Name)
 		}
 	}
@@ -126,13 +124,11 @@ func (e *examination) idleToolNames(m *resolver.Map) []string {
 }
 
 // idleMetaRules goes by the keys that the index declares for each route's meta parameter.
-func (e *examination) idleMetaRules(index jsontext.Value) []string {
+func (e *examination) idleMetaRules(handlers []handler) []string {
 	idle := slices.Sorted(maps.Keys(e.site.Meta))
-	for _, route := range rawjson.Members(rawjson.At(index, "routes")) {
-		for endpoint := range rawjson.Elements(rawjson.At(route.Value, "endpoints")) {
-			for _, key := range rawjson.Members(rawjson.At(endpoint, "args", "meta", "properties")) {
-				idle = slices.DeleteFunc(idle, func(pattern string) bool { return routing.MatchName(pattern, key.Name) })
-			}
+	for _, h := range handlers {
+		for _, key := range h.metaKeys() {
+			idle = slices.DeleteFunc(idle, func(pattern string) bool { return routing.MatchName(pattern, key.Name) })
 		}
 	}
 	for i := range idle {

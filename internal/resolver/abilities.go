@@ -16,9 +16,6 @@ import (
 // AbilitiesRoute lists a site's abilities.
 const AbilitiesRoute = "/wp-abilities/v1/abilities"
 
-// ReadDefault is the Rule of a read-only ability that nothing maps.
-const ReadDefault = "default: a read-only ability needs read"
-
 // ReadAbility reads an ability as the site describes it.
 func (m *Map) ReadAbility(ability jsontext.Value) *ceilingmap.Tool {
 	ability = ability.Clone()
@@ -53,9 +50,6 @@ func (m *Map) ReadAbility(ability jsontext.Value) *ceilingmap.Tool {
 	if operatorSaysWrite != nil {
 		tool.Write = *operatorSaysWrite
 	}
-	if tool.Rule == "" && !tool.Write && tool.WithheldBy == "" {
-		tool.Requires, tool.Rule = []string{"read"}, ReadDefault
-	}
 	return tool
 }
 
@@ -70,6 +64,9 @@ func applyPack(pack ceilingmap.Pack, t *ceilingmap.Tool) (write *bool) {
 		}
 		if rule.Write != nil && (write == nil || *rule.Write) {
 			write = rule.Write
+		}
+		if rule.Markup != nil {
+			t.Markup = append(append([]string{}, t.Markup...), rule.Markup...)
 		}
 		t.Dangerous = t.Dangerous || rule.Dangerous
 	}

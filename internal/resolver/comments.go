@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"regexp"
 	"strconv"
+	"time"
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
@@ -153,6 +154,7 @@ func (r *resolution) createComment() {
 		return
 	}
 	r.need("Commenting on that post", r.seePostOfComment(p, true))
+	r.judgeFlood()
 	if r.params.Has("status") {
 		return
 	}
@@ -160,6 +162,30 @@ func (r *resolution) createComment() {
 	signed := r.params.Has("author") || !r.namesGuest()
 	if signed && r.UserCapabilities["moderate_comments"] && !moderate.metBy(r.holds) && (p == nil || !r.owns(p)) {
 		r.set("status", rawjson.Quote("hold"))
+	}
+}
+
+// floodInterval is that of wp_throttle_comment_flood.
+const floodInterval = 15 * time.Second
+
+// judgeFlood follows wp_check_comment_flood, which WordPress skips for a user who may moderate.
+func (r *resolution) judgeFlood() {
+	exempt := moderate.or(all("manage_options"))
+	if !r.actual || r.Surplus == nil || exempt.metBy(r.holds) || !exempt.metBy(func(c string) bool { return r.UserCapabilities[c] }) {
+		return
+	}
+	filters := [][]string{{"author", strconv.FormatInt(r.UserID, 10)}}
+	if email, _ := r.params.Text("author_email"); r.namesGuest() {
+		filters = append(filters, []string{"author_email", email})
+	}
+	for _, filter := range filters {
+		latest := r.ask(commentsPath, append(filter, "status", "any", "type", "all", "per_page", "1", "_fields", "date_gmt")...)
+		eachRow(latest.field(), func(row rawjson.Object) {
+			written, err := time.Parse("2006-01-02T15:04:05", rawjson.String(row.Get("date_gmt")))
+			if err == nil && r.now.Sub(written) < floodInterval {
+				r.need("Commenting again before 15 seconds have passed", exempt)
+			}
+		})
 	}
 }
 

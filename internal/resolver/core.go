@@ -14,6 +14,7 @@ import (
 type coreRule struct {
 	methods []string
 	name    string
+	kind    *objectKind
 	apply   func(*resolution)
 }
 
@@ -27,6 +28,8 @@ type coreRow struct {
 	Write     *bool    `yaml:"write"`
 	Dangerous bool     `yaml:"dangerous"`
 	Permanent bool     `yaml:"permanent"`
+	Public    bool     `yaml:"public"`
+	Renders   bool     `yaml:"renders"`
 	Also      string   `yaml:"also"`
 }
 
@@ -86,6 +89,12 @@ func (m *Map) addCoreRules() {
 				if row.Write != nil {
 					r.Write = *row.Write
 				}
+				if row.Public {
+					r.readAsVisitor()
+				}
+				if row.Renders {
+					r.refuseRendering()
+				}
 				if also != nil {
 					also(r)
 				}
@@ -125,7 +134,7 @@ func (m *Map) rowCaps(row coreRow) caps {
 }
 
 func (m *Map) addCoreRule(methods, template string, apply func(*resolution)) {
-	m.core[template] = append(m.core[template], coreRule{strings.Split(methods, ","), "core: " + methods + " " + template, apply})
+	m.core[template] = append(m.core[template], coreRule{strings.Split(methods, ","), "core: " + methods + " " + template, m.kindAt(template), apply})
 }
 
 // applyCoreRule goes by the route that WordPress will dispatch to, so a plugin's
@@ -141,7 +150,7 @@ func (r *resolution) applyCoreRule() bool {
 		}
 		if slices.Contains(rule.methods, r.Methods[0]) {
 			r.use(rule.name)
-			r.Write = !r.call.Reads()
+			r.Write, r.kind = !r.call.Reads(), rule.kind
 			rule.apply(r)
 			return true
 		}

@@ -5,10 +5,12 @@
 # requires    all of these; any_editor is edit_posts of any type shown in REST
 # before_6_8  what older releases require instead
 # write       by default, every method but GET. A DELETE is always dangerous
+# public      a visitor gets the whole reply, so with surplus it is read as one
+# renders     the reply is HTML that PHP makes, so with surplus it is unmapped
 # also        a rule in Go, for what depends on parameters or stored objects
 
 - {methods: GET, routes: [/], also: read_index}
-- {methods: GET, routes: [/wp/v2/search, /oembed/1.0/embed]}
+- {methods: GET, routes: [/wp/v2/search, /oembed/1.0/embed], public: true}
 
 # Its items are judged one by one.
 - {methods: POST, routes: [/batch/v1]}
@@ -148,6 +150,7 @@
   routes: ["/wp/v2/widget-types/{id}/encode", "/wp/v2/widget-types/{id}/render"]
   action: Previewing a widget
   requires: [edit_theme_options]
+  renders: true
   dangerous: true
 
 # The editor's catalogues
@@ -166,7 +169,7 @@
     - /wp/v2/icon-collections/{slug}
   action: Reading the editor's blocks, patterns and icons
   requires: [any_editor]
-- {methods: "GET,POST", routes: ["/wp/v2/block-renderer/{name}"], write: false, also: render_block}
+- {methods: "GET,POST", routes: ["/wp/v2/block-renderer/{name}"], write: false, renders: true, also: render_block}
 
 # GETs with effects: they make the site fetch and keep a caller's URL, or publish a menu.
 - {methods: GET, routes: [/wp-block-editor/v1/url-details], action: Having the site fetch a URL, requires: [any_editor], write: true, dangerous: true}

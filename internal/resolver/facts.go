@@ -3,10 +3,7 @@ package resolver
 import (
 	"context"
 	"maps"
-	"net/http"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -172,24 +169,8 @@ func (f *facts[T]) takeWanted() []int64 {
 	return ids
 }
 
-// fetchRows reads objects by their ids, a hundred to a call.
 func (s *Session) fetchRows(ctx context.Context, route string, ids []int64, learn func(rawjson.Object), params ...string) error {
-	slices.Sort(ids)
-	for chunk := range slices.Chunk(ids, maxPerPage) {
-		include := make([]string, len(chunk))
-		for i, id := range chunk {
-			include[i] = strconv.FormatInt(id, 10)
-		}
-		call := get(route, slices.Concat(params, []string{"include", strings.Join(include, ","), "per_page", strconv.Itoa(maxPerPage)})...)
-		status, body, err := s.lookup.Look(ctx, call)
-		if err != nil {
-			return err
-		}
-		if status == http.StatusOK {
-			eachRow(body, learn)
-		}
-	}
-	return nil
+	return (&rowSet{lookup: s.lookup, list: get(route, params...)}).fetch(ctx, ids, learn)
 }
 
 func eachRow(list jsontext.Value, use func(rawjson.Object)) {

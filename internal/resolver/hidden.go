@@ -13,9 +13,6 @@ func (m *Map) Ability(name string) *ceilingmap.Tool { return m.tools[name] }
 func (m *Map) WithHidden(name string) *Map {
 	tool := m.ReadAbility(rawjson.Object{{Name: "name", Value: rawjson.Quote(name)}}.Value())
 	tool.Dangerous = tool.Dangerous || tool.Write
-	if tool.Rule == ReadDefault { // its meta.required_capability may ask for more
-		tool.Requires, tool.Rule = nil, ""
-	}
 	return m.With(tool)
 }
 

@@ -2,6 +2,7 @@ package resolver
 
 import (
 	"net/http"
+	"path"
 	"strings"
 
 	"wp-agent-gateway/ceilingmap"
@@ -9,8 +10,7 @@ import (
 	"wp-agent-gateway/wprest"
 )
 
-// This file has the rules for the parts of a reply that describe the user's rights,
-// or that WordPress makes with them.
+// This file has the rules for the parts of a reply that describe the user's rights.
 
 // LinkNeed returns what WordPress asks before it shows a link that describes the
 // user's rights, as get_available_actions does. Other links need nothing.
@@ -31,7 +31,7 @@ func (s *Session) LinkNeed(of *Resolved, relation string) ceilingmap.Need {
 	case "publish":
 		needed = all(names.of("publish_posts"))
 	case "unfiltered-html", "edit-css":
-		needed = all("unfiltered_html")
+		needed = s.onNetwork(all("unfiltered_html"))
 	case "sticky":
 		needed = all(names.of("edit_others_posts"), names.of("publish_posts"))
 	case "assign-author":
@@ -47,14 +47,6 @@ func (s *Session) LinkNeed(of *Resolved, relation string) ceilingmap.Need {
 	return ceilingmap.Need{AnyOf: needed}
 }
 
-// PrivatePostsNeed returns what seeing every private post of a type needs.
-func (s *Session) PrivatePostsNeed(typeName string) ceilingmap.Need {
-	if t := s.postType(typeName); t != nil {
-		return ceilingmap.Need{AnyOf: all(t.caps.of("read_private_posts"))}
-	}
-	return ceilingmap.Need{}
-}
-
 // FeaturedMediaNeed returns what prepare_links asks before it links a post to its featured image.
 func (s *Session) FeaturedMediaNeed(id int64) ceilingmap.Need {
 	if s.before69 {
@@ -65,19 +57,6 @@ func (s *Session) FeaturedMediaNeed(id int64) ceilingmap.Need {
 		return ceilingmap.Need{AnyOf: anyone}
 	}
 	return ceilingmap.Need{AnyOf: s.readPostCap(p)}
-}
-
-// UnlockNeed returns what check_password_required asks before it lets a post be
-// rendered without its password. An id of 0 stands for any published post of the type.
-func (s *Session) UnlockNeed(id int64, typeName string) ceilingmap.Need {
-	t := s.postType(typeName)
-	switch {
-	case t == nil:
-		return ceilingmap.Need{}
-	case id == 0:
-		return ceilingmap.Need{AnyOf: s.editPost(&post{typ: t, author: anotherUser, status: "publish"})}
-	}
-	return ceilingmap.Need{AnyOf: s.editPost(s.posts.get(id, typeName))}
 }
 
 // Beside returns the call that decides whether a method is in the Allow header of
@@ -108,15 +87,13 @@ func Beside(call *wprest.Call, method string) *wprest.Call {
 	return beside
 }
 
-// GalleryNeed returns what gallery_shortcode asks before it lists a post's attachments.
-// unlocked says that the post's password may have been lifted.
-func (s *Session) GalleryNeed(id int64, unlocked bool) ceilingmap.Need {
-	p := s.posts.get(id, "")
-	switch {
-	case p == nil:
-		return ceilingmap.Need{AnyOf: anyone} // no post, or a revision
-	case unlocked && p.protected && !s.owns(p):
-		return ceilingmap.Need{AnyOf: s.editPost(p)}
+// PostMethods returns every method of a route, if it is that of the posts that the call is about. The reply to a visitor names only GET.
+func (s *Session) PostMethods(of *Resolved, route string) []string {
+	if t := of.postType; t == nil || route != t.route && path.Dir(route) != t.route {
+		return nil
 	}
-	return ceilingmap.Need{AnyOf: s.seeTermsOf(p)}
+	if found := s.Index.Route(route); found != nil {
+		return found.Methods()
+	}
+	return nil
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/kses"
 	"wp-agent-gateway/internal/rawjson"
 )
@@ -30,7 +29,7 @@ func (t *postType) textFields(rules *kses.Rules) []textField {
 	return fields
 }
 
-// judgeText finds the markup and the meta keys that need more than editing does.
+// judgeText finds the markup that needs more than editing does.
 // What is sent back as stored is no change. stored may be nil.
 func (r *resolution) judgeText(fields []textField, stored func() *answer) {
 	unchanged := func(sent jsontext.Value, path ...string) bool {
@@ -46,14 +45,9 @@ func (r *resolution) judgeText(fields []textField, stored func() *answer) {
 			r.needUnfiltered(field.name, construct)
 		}
 	}
-	for _, meta := range rawjson.Members(r.params["meta"]) {
-		if meta.Name == "footnotes" {
-			if construct := firstFault(meta.Value, r.kses.Footnotes); construct != "" && !unchanged(meta.Value, "meta", meta.Name) {
-				r.needUnfiltered("meta.footnotes", construct)
-			}
-		} else if isProtectedMeta(meta.Name) && !unchanged(meta.Value, "meta", meta.Name) {
-			r.needMetaRule(meta.Name)
-		}
+	footnotes := rawjson.At(r.params["meta"], "footnotes")
+	if construct := firstFault(footnotes, r.kses.Footnotes); construct != "" && !unchanged(footnotes, "meta", "footnotes") {
+		r.needUnfiltered("meta.footnotes", construct)
 	}
 }
 
@@ -71,13 +65,17 @@ func rawText(field jsontext.Value) jsontext.Value {
 	return field
 }
 
-// firstFault checks every string in a value.
+// firstFault checks every string in a value, the names of members included.
 func firstFault(value jsontext.Value, check func(string) string) string {
 	if value.Kind() == '"' {
 		return check(rawjson.String(value))
 	}
-	for _, child := range valuesAt(value, []string{"*"}) {
-		if construct := firstFault(child, check); construct != "" {
+	tokens := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	for token, err := tokens.ReadToken(); err == nil; token, err = tokens.ReadToken() {
+		if token.Kind() != '"' {
+			continue
+		}
+		if construct := check(token.String()); construct != "" {
 			return construct
 		}
 	}
@@ -86,15 +84,21 @@ func firstFault(value jsontext.Value, check func(string) string) string {
 
 func (r *resolution) needUnfiltered(field, construct string) {
 	if construct != "" {
-		r.need(fmt.Sprintf("Storing %s in %q", construct, field), all("unfiltered_html"))
+		r.need(fmt.Sprintf("Storing %s in %.80q", construct, field), all("unfiltered_html"))
 	}
 }
 
-func (r *resolution) judgeFiles() {
+func (r *resolution) judgeFileTypes() {
 	for _, file := range r.call.Files {
 		if capability, construct := kses.Upload(file.Name); capability != "" {
 			r.need("Uploading "+construct, all(capability))
 		}
+	}
+}
+
+func (r *resolution) judgeFiles() {
+	r.judgeFileTypes()
+	for _, file := range r.call.Files {
 		// insert_attachment takes a missing title from a photo's metadata, which
 		// cannot be checked here, or else from a multipart file's name.
 		title, _ := r.params.Text("title")
@@ -114,26 +118,4 @@ func untitled(name string) string {
 		return title
 	}
 	return name
-}
-
-// isProtectedMeta follows is_protected_meta. Core's one such key in REST asks
-// only for the right to edit its note.
-func isProtectedMeta(key string) bool {
-	visible := strings.TrimLeftFunc(key, func(r rune) bool { return r < ' ' || r > '~' })
-	return strings.HasPrefix(visible, "_") && key != "_wp_note_status"
-}
-
-// needMetaRule stands in for the key's auth_callback, which REST does not show.
-func (r *resolution) needMetaRule(key string) {
-	mapped := false
-	for _, pack := range append(r.rules.packs(), r.rules.settings.Own) {
-		for _, pattern := range matching(pack.Meta, key) {
-			mapped = true
-			r.Needs = append(r.Needs, ceilingmap.Need{Action: fmt.Sprintf("Writing the meta key %.80q", key), AnyOf: all(pack.Meta[pattern].Requires...), Rule: pack.Name + ": " + pattern})
-		}
-	}
-	if !mapped {
-		r.Unmapped = fmt.Sprintf("The meta key %.80[1]q is protected, and nothing says which capability it needs. "+
-			"An operator can add under the site's meta: %.80[1]q: {requires: [CAPABILITY]}", key)
-	}
 }

@@ -3,6 +3,7 @@ package resolver
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"strings"
 
 	"wp-agent-gateway/ceilingmap"
@@ -63,7 +64,15 @@ func (r *resolution) listPosts(t *postType) {
 		}
 	}
 	r.Rows = r.postRows(t)
+	// A visitor's search leaves out the posts that have a password.
+	onlyPublished := t.name != "attachment" && !slices.ContainsFunc(statuses, func(status string) bool { return status != "publish" })
+	if onlyPublished && len(r.Set) == 0 && r.params.Empty("search") && t.isForVisitors() {
+		r.readAsVisitor()
+	}
 }
+
+// isForVisitors is false for the types whose published posts take a capability to read.
+func (t *postType) isForVisitors() bool { return t.name != "wp_block" && t.name != "nav_menu_item" }
 
 func (t *postType) defaultStatus() string {
 	if t.name == "attachment" {
@@ -75,6 +84,9 @@ func (t *postType) defaultStatus() string {
 func (r *resolution) getPost(t *postType) {
 	r.Rows = r.postRows(t)
 	r.Rows.one = r.id("id")
+	if t.isForVisitors() {
+		r.readAsVisitor()
+	}
 }
 
 func (r *resolution) postRows(t *postType) *Rows {
@@ -129,6 +141,7 @@ func (r *resolution) createPost(t *postType) {
 	r.judgeFields(post{typ: t})
 	r.judgeSlug(t, []post{{typ: t}})
 	r.judgeText(t.textFields(r.kses), nil)
+	r.judgeMenuBlocks(t, nil)
 }
 
 func (r *resolution) updatePost(t *postType) {
@@ -145,6 +158,7 @@ func (r *resolution) updatePost(t *postType) {
 		stored = nil // an earlier item may have changed it
 	}
 	r.judgeText(t.textFields(r.kses), stored)
+	r.judgeMenuBlocks(t, stored)
 }
 
 // autosave is judged as an update, because one of the user's own draft updates the post itself.

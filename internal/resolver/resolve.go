@@ -39,15 +39,20 @@ func (s *Session) Resolve(ctx context.Context, calls ...*wprest.Call) ([]*Resolv
 // Foresee returns what a call that nobody has made would need: one behind a
 // link or an Allow header. A read of one object includes the right to see it. Use it within [Session.Settle].
 func (s *Session) Foresee(call *wprest.Call) *Resolved {
-	match, err := s.Index.Bind(call)
-	if err != nil {
-		return &Resolved{Requirement: ceilingmap.Requirement{Never: err.Error()}}
-	}
-	requirement := s.resolve(call, match, false)
+	requirement := s.ForeseeRoute(call)
 	if rows := requirement.Rows; rows != nil && rows.one != 0 {
 		requirement.Needs = append(requirement.Needs, rows.Need(rows.one, ""))
 	}
 	return requirement
+}
+
+// ForeseeRoute is Foresee without the right to see the object, for one that a visitor has been shown.
+func (s *Session) ForeseeRoute(call *wprest.Call) *Resolved {
+	match, err := s.Index.Bind(call)
+	if err != nil {
+		return &Resolved{Requirement: ceilingmap.Requirement{Never: err.Error()}}
+	}
+	return s.resolve(call, match, false)
 }
 
 // resolution is the work on one call. The rules are its methods.
@@ -61,6 +66,11 @@ type resolution struct {
 	actual bool
 	// rule names the rule being applied.
 	rule string
+	// kind is that of a core route's objects, and public their rows as a visitor gets them.
+	kind   *objectKind
+	public *rowSet
+	// markupIsListed is set once a rule has said which parameters are HTML.
+	markupIsListed bool
 }
 
 func (s *Session) resolve(call *wprest.Call, match *routing.Match, actual bool) *Resolved {
@@ -78,6 +88,8 @@ func (s *Session) resolve(call *wprest.Call, match *routing.Match, actual bool) 
 		r.Write = !call.Reads()
 		r.Unmapped = fmt.Sprintf("No rule says what %s %s needs. If it exists, an operator can add under the site's routes: "+
 			`- {match: "%s %s", requires: [CAPABILITY]}`, call.Method, call.Route, r.Methods[0], r.template())
+	} else {
+		r.applySurplusRules(isCore)
 	}
 	// An ability's method follows from its annotations, which have been read already.
 	if call.Method == http.MethodDelete && r.Tool == nil {
@@ -85,6 +97,7 @@ func (s *Session) resolve(call *wprest.Call, match *routing.Match, actual bool) 
 		r.Permanent = r.Permanent || r.params.Bool("force")
 	}
 	r.addNetworkNeeds(r.Needs)
+	r.conceal(r.Needs)
 	return &r.Resolved
 }
 

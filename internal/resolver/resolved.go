@@ -27,7 +27,15 @@ type Resolved struct {
 	// Hide lists dotted paths that the site would leave out of the ceiling's reply.
 	Hide []string
 
+	// Sender is other than the user only with surplus.
+	Sender Sender
+	// UnmappedFields names the fields and the meta keys, as meta.KEY, that a write has no rule for.
+	UnmappedFields []string
+
 	postType *postType
+	// screen is set where the reply's objects may hold what plugins made with surplus.
+	screen    *resolution
+	unchanged []fieldPath
 }
 
 // Include adds the requirement of a batch itself to that of one of its items.

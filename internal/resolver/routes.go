@@ -55,6 +55,7 @@ func (r *resolution) applyRouteRule(rule routeRule, onlyAdds bool) {
 	}
 	r.Dangerous = r.Dangerous || rule.Dangerous || rule.Permanent
 	r.Permanent = r.Permanent || rule.Permanent
+	r.markupIsListed = r.markupIsListed || !onlyAdds && (rule.Markup != nil || rule.Titles != nil)
 	r.judgePaths(rule.Markup, r.kses.Content)
 	r.judgePaths(rule.Titles, r.kses.Title)
 	if rule.Accounts && !r.call.Reads() && r.changesOwnAccount(r.call) {

@@ -47,5 +47,7 @@ func (r *Rows) Trim(row []rawjson.Member, offered func(capability string) bool) 
 }
 
 func (r *resolution) rowNeed(action string, c caps) ceilingmap.Need {
-	return ceilingmap.Need{Action: action, AnyOf: c, Rule: r.Rules[0]}
+	needs := []ceilingmap.Need{{Action: action, AnyOf: c, Rule: r.Rules[0]}}
+	r.conceal(needs)
+	return needs[0]
 }

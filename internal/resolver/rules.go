@@ -1,6 +1,8 @@
 package resolver
 
 import (
+	"maps"
+	"slices"
 	"sync"
 
 	"wp-agent-gateway/ceilingmap"
@@ -26,6 +28,7 @@ type Rules struct {
 	settings  Settings
 	routes    map[string][]routeRule // by their patterns' prefix
 	postTypes []postTypeRule
+	fields    []fieldRule
 }
 
 type routeRule struct {
@@ -48,6 +51,12 @@ func NewRules(settings Settings) (*Rules, error) {
 			prefix := pattern.Prefix()
 			rules.routes[prefix] = append(rules.routes[prefix], routeRule{rule, pattern, pack.Name + ": " + pattern.String(), i == 0})
 		}
+		for _, name := range slices.Sorted(maps.Keys(pack.Fields)) {
+			rules.fields = append(rules.fields, fieldRule{pack.Fields[name], name, pack.Name + ": " + name, false})
+		}
+		for _, key := range slices.Sorted(maps.Keys(pack.Meta)) {
+			rules.fields = append(rules.fields, fieldRule{ceilingmap.FieldRule{Requires: pack.Meta[key].Requires}, key, pack.Name + ": " + key, true})
+		}
 		for name, rule := range pack.PostTypes {
 			rules.postTypes = append(rules.postTypes, postTypeRule{rule, name, pack.Name + ": the post type " + name})
 		}
@@ -67,6 +76,9 @@ func CapabilitiesIn(packs []ceilingmap.Pack) (names []string) {
 			names = append(names, rule.Requires...)
 		}
 		for _, rule := range pack.Abilities {
+			names = append(names, rule.Requires...)
+		}
+		for _, rule := range pack.Fields {
 			names = append(names, rule.Requires...)
 		}
 		for _, rule := range pack.Meta {

@@ -27,6 +27,9 @@ type Lookup interface {
 // few calls as it can, and runs the rules again.
 type Session struct {
 	*Map
+	// Surplus is nil for a principal that has none.
+	Surplus *Surplus
+
 	lookup Lookup
 	holds  func(capability string) bool
 	now    time.Time
@@ -36,6 +39,7 @@ type Session struct {
 	posts     facts[post]
 	comments  facts[comment]
 	authors   facts[struct{}] // users who have published
+	rowSets   map[string]*rowSet
 	// foreseen holds the other states that earlier items of a batch may leave a post in.
 	foreseen map[int64][]post
 }
@@ -85,17 +89,17 @@ func (m *Map) Begin(lookup Lookup, holds func(capability string) bool, now time.
 }
 
 // maxRounds bounds a chain of facts, such as comment, attachment, parent.
-const maxRounds = 8
+const maxRounds = 12
 
 // Settle runs judge until it wants no fact that the session lacks.
 // Only the results of its last run count.
 func (s *Session) Settle(ctx context.Context, judge func()) error {
 	for range maxRounds {
 		judge()
-		if len(s.questions)+len(s.posts.wanted)+len(s.comments.wanted)+len(s.authors.wanted) == 0 {
+		if len(s.questions)+len(s.posts.wanted)+len(s.comments.wanted)+len(s.authors.wanted) == 0 && !s.wantsRows() {
 			return nil
 		}
-		for _, fetch := range []func(context.Context) error{s.fetchAnswers, s.fetchComments, s.fetchPosts, s.fetchAuthors} {
+		for _, fetch := range []func(context.Context) error{s.fetchAnswers, s.fetchComments, s.fetchPosts, s.fetchAuthors, s.fetchRowSets} {
 			if err := fetch(ctx); err != nil {
 				return err
 			}

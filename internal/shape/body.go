@@ -16,7 +16,13 @@ import (
 // pass is one run over a reply, with the facts that the session has so far.
 type pass struct {
 	*Shaper
-	embeds map[string]jsontext.Value // by link
+	// plan is that of the call itself. An embed has another.
+	plan *Plan
+	// cutsDown is set when the reply was made for a user who may see more than the subject.
+	cutsDown bool
+	// inEmbed is set while an embedded object is being shaped.
+	inEmbed bool
+	embeds  map[string]jsontext.Value // by link
 	// offers holds what is known only for this pass, and [Shaper.Offers] the rest.
 	offers Offers
 	// siteRoot and ownRoot start a link into the API, the site's and the gateway's, as PHP writes it in JSON.
@@ -55,24 +61,37 @@ func (s *pass) body(p *Plan, body document) (jsontext.Value, *ceilingmap.Need) {
 	switch {
 	case rows != nil && rows.Keyed:
 		kept := slices.DeleteFunc(fields, func(m rawjson.Member) bool { return !s.Subject.MaySee(rows.Need(0, m.Name)) })
-		return s.object(p, kept, 0).Value(), nil
+		return s.row(p, kept).Value(), nil
 	case body.value.Kind() == '[':
 		return s.list(p, body), nil
 	case body.value.Kind() != '{':
 		return body.value, nil
-	case rows == nil || p.requirement.Write:
+	case rows == nil || p.requirement.Write || s.plan.byVisitor:
 		return s.row(p, fields).Value(), nil
 	}
-	need := rows.Need(rawjson.Int(fields.Get("id")), "")
+	need := s.needToSee(p, fields)
+	if !s.Subject.MayBeOffered(need) {
+		return nil, &need // nothing more is looked up for an object that will be refused
+	}
 	return s.row(p, fields).Value(), &need
 }
 
+func (s *pass) needToSee(p *Plan, row rawjson.Object) ceilingmap.Need {
+	id := rawjson.Int(row.Get("id"))
+	need := p.requirement.Rows.Need(id, "")
+	if s.cutsDown && s.Subject.MaySee(need) {
+		if more := p.requirement.VisitorNeed(id); !s.Subject.MaySee(more) {
+			return more
+		}
+	}
+	return need
+}
+
 func (s *pass) list(p *Plan, body document) jsontext.Value {
-	rows := p.requirement.Rows
 	out := append(make([]byte, 0, len(body.value)+len(body.value)/16), '[') // the gateway's address may be the longer
 	var fields rawjson.Object
 	for _, row := range body.rows {
-		if rows != nil && s.Subject.Bounded() && !s.Subject.MaySee(rows.Need(rawjson.Int(row.Members.Get("id")), "")) {
+		if p.requirement.Rows != nil && s.cutsDown && !s.Subject.MaySee(s.needToSee(p, row.Members)) {
 			continue
 		}
 		if out = rawjson.AppendComma(out); row.Members == nil {
@@ -87,18 +106,16 @@ func (s *pass) list(p *Plan, body document) jsontext.Value {
 
 // row shapes one object of the kind that the call is about.
 func (s *pass) row(p *Plan, fields rawjson.Object) rawjson.Object {
-	if s.Subject.Bounded() {
+	if s.cutsDown {
 		if rows := p.requirement.Rows; rows != nil {
 			rows.Trim(fields, s.Subject.Can)
 		}
+		fields = p.requirement.Screen(fields)
 		for _, path := range p.requirement.Hide {
 			fields = without(fields, strings.Split(path, "."))
 		}
-		if previous := fields.Get("previous"); previous.Kind() == '{' && p.requirement.Rows != nil {
-			fields.Replace("previous", s.row(p, rawjson.Members(previous)).Value()) // what a deletion removed
-		}
-		if s.withholdRendering(p, fields); p.call.Method == http.MethodDelete {
-			s.blankDeleted(fields)
+		if previous := fields.Get("previous"); previous.Kind() == '{' && p.call.Method == http.MethodDelete {
+			fields.Replace("previous", s.row(p, rawjson.Members(previous)).Value()) // what the deletion removed
 		}
 	}
 	return s.object(p, fields.Without(p.added...), 0)

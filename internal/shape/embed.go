@@ -7,6 +7,7 @@ import (
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
 )
 
@@ -54,21 +55,28 @@ func (s *pass) judgeEmbed(link string, entry jsontext.Value) jsontext.Value {
 		return entry // the site's own error
 	}
 	call, ok := s.Session.Root.Call(link)
-	if !ok && s.Subject.Bounded() {
+	if !ok && s.cutsDown {
 		return forbidden
 	} else if !ok {
 		return entry
 	}
-	call = call.With(wprest.Params{"_fields": nil})
-	requirement := s.Session.Foresee(call)
-	// A call that had to be narrowed was embedded as it stood.
-	if s.Subject.Decide(call, &requirement.Requirement).Verdict != enforce.Allow || len(requirement.Set) > 0 && s.Subject.Bounded() {
+	view := call.Params["context"]
+	if view == nil {
+		view = rawjson.Quote("embed")
+	}
+	call = call.With(wprest.Params{"_fields": nil, "context": view})
+	foresee := s.Session.Foresee
+	if s.plan.byVisitor {
+		foresee = s.Session.ForeseeRoute
+	}
+	requirement := foresee(call)
+	// A call that had to be narrowed, or sent as a visitor, was embedded as it stood.
+	wasTooWide := s.cutsDown && (len(requirement.Set) > 0 || requirement.Sender == resolver.VisitorOnly)
+	if wasTooWide || s.Subject.Decide(call, &requirement.Requirement).Verdict != enforce.Allow {
 		return forbidden
 	}
-	if entry.Kind() == '{' && s.Subject.Bounded() {
-		blankProtected(fields)
-		entry = fields.Value()
-	}
+	defer func(was bool) { s.inEmbed = was }(s.inEmbed)
+	s.inEmbed = true
 	shaped, need := s.body(&Plan{call: call, requirement: requirement}, parse(entry))
 	if need != nil && !s.Subject.MaySee(*need) {
 		return forbidden

@@ -60,7 +60,6 @@ func (s *Shaper) Batch(ctx context.Context, plans []*Plan, reply *site.Reply) (*
 		if response.Kind() != '{' {
 			continue
 		}
-		plans[i].liftsPasswords = plans[i].liftsPasswords || i > 0
 		var err error
 		if items[i], _, err = s.Reply(ctx, plans[i], site.FromEnvelope(rawjson.Members(response))); err != nil {
 			return nil, nil, err

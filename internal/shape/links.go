@@ -38,7 +38,7 @@ func (s *pass) links(p *Plan, links jsontext.Value) jsontext.Value {
 }
 
 func (s *pass) showsLink(p *Plan, name string, relation jsontext.Value) bool {
-	if !s.Subject.Bounded() {
+	if !s.cutsDown {
 		return true
 	}
 	if name != "wp:featuredmedia" {
@@ -69,7 +69,7 @@ func (s *pass) appendRelation(out []byte, name string, relation jsontext.Value) 
 func (s *pass) appendLink(out []byte, link jsontext.Value) []byte {
 	before, href, after := rawjson.Cut(link, "href")
 	// Most links have nothing but their address.
-	if len(link) > len(`{"href":}`)+len(href) && s.Subject.Bounded() {
+	if len(link) > len(`{"href":}`)+len(href) && s.Subject.Bounded() && !(s.plan.byVisitor && s.inEmbed) {
 		if hinted := s.narrowHints(link, href); hinted != nil {
 			before, _, after = rawjson.Cut(hinted, "href")
 		}

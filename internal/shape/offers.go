@@ -38,6 +38,11 @@ func (o *Offers) put(likeness resolver.Likeness, known offer) {
 
 // allowed keeps the methods that the subject could use on a call's route, or ask approval for.
 func (s *pass) allowed(methods []string, made *wprest.Call) []string {
+	if s.plan.byVisitor {
+		if all := s.Session.PostMethods(s.plan.requirement, made.Route); all != nil {
+			methods = all
+		}
+	}
 	known := s.offerFor(methods, made)
 	return slices.DeleteFunc(methods, func(method string) bool { return !known[method] })
 }

@@ -1,6 +1,6 @@
 // Package shape turns the site's answer to its user into the answer for an agent.
 //
-// It leaves out the rows that the ceiling may not see, makes whatever describes
+// It leaves out the rows that the ceiling may not see and what the site made with surplus, makes whatever describes
 // the user's rights describe the ceiling's, and points API links at the gateway.
 // It decides nothing itself: it asks ceilingmap what is needed, and enforce
 // whether that is met. Values that it has no business with keep their bytes.
@@ -8,6 +8,7 @@ package shape
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -38,34 +39,41 @@ type Plan struct {
 	changes wprest.Params
 	// added are fields that the agent did not ask for.
 	added []string
-	// liftsPasswords is set where WordPress may render, without their passwords, all posts
-	// that its user can edit: under context=edit, with any post's password, and in a batch after the first write.
-	liftsPasswords bool
+	// byVisitor is set once the site has answered the call for a visitor, whose reply needs no cutting down.
+	byVisitor bool
 }
 
-// Plan prepares a call so that its reply can be judged.
+// Plan prepares a call to be sent as the user, so that its reply can be judged.
 func (s *Shaper) Plan(call *wprest.Call, r *resolver.Resolved) *Plan {
 	p := &Plan{call: call, requirement: r, changes: wprest.Params{}}
-	view, _ := call.Params.Text("context")
-	p.liftsPasswords = call.Params.Has("context") && view != "view" && view != "embed" || !call.Params.Empty("password")
+	fields := call.Params.List("_fields")
 	if s.Subject.Bounded() {
-		for name, value := range r.Set {
-			p.changes[name] = value
-		}
+		maps.Copy(p.changes, r.Set)
+		fields = r.FieldsToSend(fields)
 	}
-	if r.Catalog {
+	if p.chooseFields(fields); r.Catalog {
 		p.changes["_fields"], p.changes["_embed"] = nil, nil
 	}
-	if asked := call.Params.List("_fields"); r.Rows != nil && len(asked) > 0 {
-		for _, field := range r.Rows.Fields {
-			if !slices.Contains(asked, field) {
-				p.added = append(p.added, field)
-			}
-		}
-		// Ours go first: rest_filter_response_fields can stop early on a dotted name.
-		p.changes["_fields"] = rawjson.Quote(strings.Join(slices.Concat(r.Rows.Fields, asked), ","))
-	}
 	return p
+}
+
+// PlanForVisitor prepares a call to be sent without a credential.
+func (s *Shaper) PlanForVisitor(call *wprest.Call, r *resolver.Resolved) *Plan {
+	p := &Plan{call: call, requirement: r, changes: wprest.Params{}, byVisitor: true}
+	p.chooseFields(call.Params.List("_fields"))
+	return p
+}
+
+// chooseFields asks the site for these fields, and for those by which its rows are judged.
+func (p *Plan) chooseFields(fields []string) {
+	asked, needed := p.call.Params.List("_fields"), p.requirement.FieldsToAdd()
+	if len(asked) > 0 {
+		p.added = slices.DeleteFunc(slices.Clone(needed), func(field string) bool { return slices.Contains(asked, field) })
+	}
+	if len(asked) > 0 && len(needed) > 0 || len(asked) == 0 && len(fields) > 0 {
+		// Ours go first: rest_filter_response_fields can stop early on a dotted name.
+		p.changes["_fields"] = rawjson.Quote(strings.Join(slices.Concat(needed, fields), ","))
+	}
 }
 
 // Outbound returns the call to send.
@@ -97,7 +105,7 @@ func (s *Shaper) Reply(ctx context.Context, p *Plan, reply *site.Reply) (*site.R
 	shaped := *reply
 	var need *ceilingmap.Need
 	err := s.Session.Settle(ctx, func() {
-		pass := pass{Shaper: s}
+		pass := pass{Shaper: s, plan: p, cutsDown: s.Subject.Bounded() && !p.byVisitor}
 		if shaped.Header = pass.header(p, reply); shapesBody {
 			shaped.Body, need = pass.body(p, body)
 		}

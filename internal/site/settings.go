@@ -12,15 +12,19 @@ func settings(site *config.Site) resolver.Settings {
 		Name:      "configuration",
 		Abilities: map[string]ceilingmap.AbilityRule{},
 		Meta:      map[string]ceilingmap.MetaRule{},
+		Fields:    map[string]ceilingmap.FieldRule{},
 	}
 	for _, rule := range site.Routes {
-		own.Routes = append(own.Routes, ceilingmap.RouteRule{Match: rule.Match, Requires: rule.Requires, Write: rule.Write, Dangerous: rule.Dangerous})
+		own.Routes = append(own.Routes, ceilingmap.RouteRule{Match: rule.Match, Requires: rule.Requires, Write: rule.Write, Dangerous: rule.Dangerous, Markup: rule.Markup})
 	}
 	for name, rule := range site.Abilities {
-		own.Abilities[name] = ceilingmap.AbilityRule{Requires: rule.Requires, Write: rule.Write, Dangerous: rule.Dangerous}
+		own.Abilities[name] = ceilingmap.AbilityRule{Requires: rule.Requires, Write: rule.Write, Dangerous: rule.Dangerous, Markup: rule.Markup}
 	}
 	for key, rule := range site.Meta {
 		own.Meta[key] = ceilingmap.MetaRule{Requires: rule.Requires}
+	}
+	for name, rule := range site.Fields {
+		own.Fields[name] = ceilingmap.FieldRule{Requires: rule.Requires, Markup: rule.Markup}
 	}
 	return resolver.Settings{Own: own, Packs: site.Packs, WriteCategories: site.WriteCategories, PrivacyPage: site.PrivacyPage}
 }

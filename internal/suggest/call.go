@@ -12,6 +12,7 @@ import (
 	"wp-agent-gateway/internal/adapter"
 	"wp-agent-gateway/internal/mcp"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/routing"
 	"wp-agent-gateway/principal"
 	"wp-agent-gateway/wprest"
@@ -29,7 +30,8 @@ func (s *Suggestion) add(record *audit.Record) {
 		}
 	}
 	match := s.rules.Index.Find(call.Method, call.Route)
-	r := s.foresee(call, record)
+	resolved := s.foresee(call, record)
+	r := &resolved.Requirement
 	if record.Route == mcp.Path { // a message that made no call
 		tool := s.catalog.Find(mcp.Name(record.Tool))
 		if tool == nil {
@@ -72,16 +74,21 @@ func (s *Suggestion) add(record *audit.Record) {
 		s.stub(s.abilities, "ability", r.Tool.Name, plainName)
 	case len(r.Rules) == 0:
 		s.stub(s.routes, "route", patternFor(call, match, r), plainPattern)
-	// A key that is sent back as stored needs no rule, and passed the ceiling without one.
+	// A field that is sent back as it was read needs no rule, and passed the ceiling without one.
 	case record.Reason != "" || !s.principal().Ceiling.Restricted():
-		s.stubMeta(call, record)
+		s.stubFields(resolved.UnmappedFields)
 	}
 }
 
 // foresee judges a call by today's rules. The session is never settled, so an
 // object's needs stay unknown: the record has those as they were at the time.
-func (s *Suggestion) foresee(call *wprest.Call, record *audit.Record) *ceilingmap.Requirement {
-	return &s.rules.Begin(nil, func(string) bool { return false }, record.Time).Foresee(call.Clone()).Requirement
+func (s *Suggestion) foresee(call *wprest.Call, record *audit.Record) *resolver.Resolved {
+	none := func(string) bool { return false }
+	session := s.rules.Begin(nil, none, record.Time)
+	if s.rules.UserID != 0 { // any ceiling that is suggested leaves the agent surplus
+		session.Surplus = &resolver.Surplus{Can: none}
+	}
+	return session.Foresee(call.Clone())
 }
 
 func (s *Suggestion) principal() principal.Principal {
@@ -124,11 +131,12 @@ func patternFor(call *wprest.Call, match *routing.Match, r *ceilingmap.Requireme
 	return method + " " + call.Route
 }
 
-// stubMeta tries each key alone, since a requirement names just one that lacks a rule.
-func (s *Suggestion) stubMeta(call *wprest.Call, record *audit.Record) {
-	for _, key := range rawjson.Members(call.Params["meta"]) {
-		if !s.foresee(call.With(wprest.Params{"meta": rawjson.Object{key}.Value()}), record).Mapped() {
-			s.stub(s.meta, "meta key", key.Name, plainName)
+func (s *Suggestion) stubFields(names []string) {
+	for _, name := range names {
+		if key, isMeta := strings.CutPrefix(name, "meta."); isMeta {
+			s.stub(s.meta, "meta key", key, plainName)
+		} else {
+			s.stub(s.fields, "field", name, plainName)
 		}
 	}
 }

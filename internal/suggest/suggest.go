@@ -36,7 +36,7 @@ type Suggestion struct {
 	calls, held int
 	demands     map[string]*demand
 	// These count calls, by what they need added or by why nothing is.
-	tools, routes, abilities, meta, leftOut tally
+	tools, routes, abilities, fields, meta, leftOut tally
 }
 
 // For reads the agent's records since a time. It asks the site to describe
@@ -54,7 +54,7 @@ func For(ctx context.Context, cfg *config.Config, agent *config.Agent, auditDir 
 	}
 	s := &Suggestion{
 		config: cfg, agent: agent, rules: rules, catalog: mcp.NewCatalog(rules), demands: map[string]*demand{},
-		tools: tally{}, routes: tally{}, abilities: tally{}, meta: tally{}, leftOut: tally{},
+		tools: tally{}, routes: tally{}, abilities: tally{}, fields: tally{}, meta: tally{}, leftOut: tally{},
 	}
 	for entry, err := range audit.List(ctx, auditDir, audit.Filter{Agent: agent.Name, Since: since}) {
 		if err != nil {

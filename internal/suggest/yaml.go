@@ -113,7 +113,7 @@ func (s *Suggestion) stubs() keys {
 			}
 		}
 	}
-	for section, names := range map[string]tally{"abilities": s.abilities, "meta": s.meta} {
+	for section, names := range map[string]tally{"abilities": s.abilities, "fields": s.fields, "meta": s.meta} {
 		rules := keys{}
 		for name, n := range names {
 			rules[name] = rule(keys{})

@@ -1,0 +1,80 @@
+package doctor
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/resolver"
+	"wp-agent-gateway/wprest"
+)
+
+const ownUser = "give the agent a WordPress user of its own, which holds only what it needs, and an unrestricted ceiling."
+
+// checkSurplus says what the agents whose user may hold more than their ceiling cannot do on this site.
+func (e *examination) checkSurplus(m *resolver.Map, handlers []handler) {
+	var agents []string
+	for _, agent := range e.agents(func(a *config.Agent) bool { return a.User != "" && a.Principal(m.UserID).HasSurplus() }) {
+		agents = append(agents, agent.Name)
+	}
+	if agents == nil {
+		return
+	}
+	e.list(Finding{Level: Note, Check: "unmapped_fields", Items: unmappedFields(m, handlers),
+		Message: "no rule covers these plugins' fields, so agents with a ceiling cannot write them, and read them as a visitor does",
+		Remedy:  fmt.Sprintf("For each that an agent needs, add NAME: {requires: [CAPABILITY]} to sites.%s.fields.", e.site.Name)})
+	e.list(Finding{Level: Note, Check: "visitor_reads", Items: visitorReads(m, handlers),
+		Message: "the rules for these reads require nothing, so they are sent as a visitor",
+		Remedy:  "For one that needs the user's rights, name a capability under requires."})
+	e.add(Finding{Level: Note, Check: "surplus", Items: agents,
+		Message: "these agents get no HTML rendered as their user, and markup that they send to an ability or a plugin's route is checked",
+		Remedy:  "A rule's markup key narrows the check. To lift both, " + ownUser})
+}
+
+// withSurplus returns a session for questions that need no look-up. It is never settled.
+func withSurplus(m *resolver.Map) *resolver.Session {
+	none := func(string) bool { return false }
+	session := m.Begin(nil, none, time.Time{})
+	session.Surplus = &resolver.Surplus{Can: none}
+	return session
+}
+
+// unmappedFields tries each handler with all the parameters and meta keys that it declares.
+func unmappedFields(m *resolver.Map, handlers []handler) []string {
+	session := withSurplus(m)
+	var names []string
+	for _, h := range handlers {
+		call := &wprest.Call{Method: h.method, Route: h.example, Params: wprest.Params{}}
+		match := m.Index.Find(h.method, h.example)
+		for _, arg := range h.args {
+			if match != nil && match.Captures[arg.Name] == "" {
+				call.Params[arg.Name] = jsontext.Value("null")
+			}
+		}
+		if keys := h.metaKeys(); keys != nil {
+			call.Params["meta"] = keys.Value()
+		}
+		names = append(names, session.Foresee(call).UnmappedFields...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func visitorReads(m *resolver.Map, handlers []handler) []string {
+	session := withSurplus(m)
+	var reads []string
+	for _, h := range handlers {
+		if session.Foresee(&wprest.Call{Method: h.method, Route: h.example}).Sender == resolver.VisitorOnly {
+			reads = append(reads, h.method+" "+h.template)
+		}
+	}
+	for _, tool := range m.Tools() {
+		if tool.Rule != "" && !tool.Write && len(tool.Requires) == 0 {
+			reads = append(reads, tool.Name)
+		}
+	}
+	return reads
+}

@@ -1,0 +1,101 @@
+package resolver
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/internal/rawjson"
+)
+
+// This file has the rules that apply only with surplus: the site would run what the gateway
+// cannot see into with more rights than the ceiling has. pluginfields.go and screen.go have more.
+
+// Surplus is what the rules need for a principal that has surplus.
+type Surplus struct {
+	// Can tells which capabilities the principal can use, with or without approval.
+	Can func(capability string) bool
+	// Visitor asks the site without a credential.
+	Visitor Lookup
+}
+
+// Sender says whose request a read is sent as.
+type Sender int
+
+// VisitorFirst falls back on the user if the site turns the visitor away.
+const (
+	User Sender = iota
+	VisitorFirst
+	VisitorOnly
+)
+
+// applySurplusRules comes after the rules that map the call.
+func (r *resolution) applySurplusRules(isCore bool) {
+	if r.Surplus == nil || r.call.Method == http.MethodOptions {
+		return
+	}
+	runsAbility := r.Tool != nil && !r.Describes
+	if isCore && !r.call.Reads() {
+		r.judgePluginFields()
+	}
+	switch isOpaque := runsAbility || !isCore; {
+	case isOpaque && !r.Write && len(r.Needs) == 0:
+		r.Sender = VisitorOnly
+	case runsAbility:
+		r.judgeMarkup("input", r.params["input"], r.Tool.Markup)
+	case isOpaque:
+		r.judgePluginRoute()
+	case r.kind != nil:
+		r.screen = r
+	}
+}
+
+// judgePluginRoute checks every string for markup, unless a rule has said which are HTML.
+func (r *resolution) judgePluginRoute() {
+	r.judgeFileTypes()
+	if r.markupIsListed {
+		return
+	}
+	for _, param := range rawjson.Members(r.params.Object()) {
+		r.needUnfiltered("a parameter's name", r.kses.Content(param.Name))
+		r.judgeMarkup(param.Name, param.Value, nil)
+	}
+}
+
+// judgeMarkup checks the strings at the paths within a value, or all of them if paths is nil.
+func (r *resolution) judgeMarkup(name string, value jsontext.Value, paths []string) {
+	r.needUnfiltered(name, r.markupFault(value, paths))
+}
+
+func (r *resolution) markupFault(value jsontext.Value, paths []string) string {
+	if paths == nil {
+		return firstFault(value, r.kses.Content)
+	}
+	for _, path := range paths {
+		for _, found := range valuesAt(value, strings.Split(path, ".")) {
+			if construct := firstFault(found, r.kses.Content); construct != "" {
+				return construct
+			}
+		}
+	}
+	return ""
+}
+
+// readAsVisitor is for a read whose reply to a visitor is all that the ceiling may see.
+func (r *resolution) readAsVisitor() {
+	opensAField := slices.ContainsFunc(r.rules.fields, func(rule fieldRule) bool { return !rule.metaOnly && r.meets(rule) })
+	if r.Surplus != nil && !r.editContext() && !opensAField {
+		r.Sender = VisitorFirst
+	}
+}
+
+// refuseRendering is for a route whose whole reply is HTML that PHP makes with the user's rights.
+func (r *resolution) refuseRendering() {
+	if r.Surplus != nil {
+		r.Unmapped = fmt.Sprintf("%s runs blocks and shortcodes with all the rights of the agent's WordPress user, and no rule can say what they show. "+
+			"A published post is rendered as a visitor sees it.", r.template())
+	}
+}

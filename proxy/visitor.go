@@ -1,0 +1,72 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/resolver"
+	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/wprest"
+)
+
+// This file asks the site without a credential, for an agent whose user has surplus.
+
+// forwardAsVisitor sends a read that needs no credential. It returns false if the call is to be sent as the user.
+func (x *exchange) forwardAsVisitor(ctx context.Context) (answered bool, err error) {
+	it := x.items[0]
+	sender := it.requirement.Sender
+	if sender == resolver.User || !x.subject.Bounded() {
+		return false, nil
+	}
+	defer x.waitForSite()()
+	it.plan, x.forwarded = x.shaper().PlanForVisitor(it.call, it.requirement), true
+	reply, err := x.visitor().Forward(ctx, it.plan.Outbound(), false)
+	switch {
+	case sender == resolver.VisitorFirst && turnsVisitorAway(reply, err):
+		return false, nil
+	case err == nil && reply.Status == http.StatusUnauthorized:
+		// A 401 would tell the agent that its token is bad.
+		return false, refuse(enforce.CapabilityNotPermitted, "The rule for this read requires nothing, so it was sent as a visitor, and the site refuses it to one. "+
+			"An operator can name in the rule the capability that it needs.")
+	}
+	x.reply = reply
+	return true, err
+}
+
+// turnsVisitorAway counts a login page and a redirect to one as well as an error.
+func turnsVisitorAway(reply *site.Reply, err error) bool {
+	if fault, ok := errors.AsType[*site.Fault](err); ok {
+		return fault.Misbehaved
+	}
+	return err == nil && (reply.Status >= http.StatusBadRequest || !reply.JSON)
+}
+
+func (x *exchange) visitor() *site.Client {
+	return x.setup.accounts[[2]string{x.agent.Site, ""}].Client
+}
+
+// visitorLookup implements resolver.Lookup without a credential.
+type visitorLookup struct{ *exchange }
+
+func (x visitorLookup) Look(ctx context.Context, call *wprest.Call) (int, jsontext.Value, error) {
+	defer x.waitForSite()()
+	reply, err := x.visitor().Forward(ctx, call, false)
+	if turnsVisitorAway(reply, err) {
+		return http.StatusUnauthorized, nil, nil
+	} else if err != nil {
+		return 0, nil, err
+	}
+	return reply.Status, reply.Body, nil
+}
+
+// surplus is nil for a principal that has none.
+func (x *exchange) surplus() *resolver.Surplus {
+	if !x.subject.Principal.HasSurplus() {
+		return nil
+	}
+	return &resolver.Surplus{Can: x.subject.Can, Visitor: visitorLookup{x}}
+}
