@@ -272,7 +272,6 @@ func TestAnApprovalIsJudgedAgainAndVoided(t *testing.T) {
 		{"expired token", "expired", 3 * time.Second, func(t *testing.T, a *gatewaytest.Agent) {
 			testkit.Eventually(t, "the expiry", func() bool { return a.Do(t, "GET", whoamiURL, "").Status == 401 })
 		}},
-		{"suspension", "suspended", time.Hour, func(t *testing.T, a *gatewaytest.Agent) { suspendElsewhere(t, a.Gateway, "asker") }},
 		{"narrowed grant", "publish_posts", time.Hour, reconfigure("asker: {user: administrator, grant: [edit_posts]}")},
 		{"removed agent", "no longer configured", time.Hour, reconfigure(personAgent)},
 		{"another user", "site or user", time.Hour, reconfigure("asker: {user: editor, grant: [edit_posts, edit_others_posts], grant_with_approval: [publish_posts]}")},

@@ -89,11 +89,7 @@ func TestBudgetsCountBatchItemsAbilitiesAndApprovedCalls(t *testing.T) {
 	acceptAs(t, g, second, approval.Void)
 	wantBudgetLeft(t, spender, "1 1")
 	made := expect(t, spender, passes, "POST "+postsURL+" "+draft)
-	id, before := heldID(t, spender, "DELETE "+postsURL+"/"+made.Text("id")), g.Site.Fingerprint(t)
-	acceptAs(t, g, id, approval.Failed)
-	if g.Site.Fingerprint(t) != before {
-		t.Error("an approved call ran past the budget")
-	}
+	wantPostponed(t, g, heldID(t, spender, "DELETE "+postsURL+"/"+made.Text("id")), "is used up")
 }
 
 func TestOnlyAWriteThatSurelyFailedGivesItsUnitBack(t *testing.T) {

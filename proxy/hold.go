@@ -73,7 +73,7 @@ func (g *Gateway) pendingUnless(ctx context.Context, x *exchange, whyVoid func(*
 			return pending, err
 		}
 		if err := g.desk.Void(ctx, pending, why); !errors.Is(err, approval.ErrDecided) {
-			return nil, err
+			return nil, errors.Join(err, g.desk.Approvals.Shrink(ctx, pending.ID))
 		}
 	}
 }
@@ -89,26 +89,29 @@ func (g *Gateway) whyStale(ctx context.Context, x *exchange, pending *approval.A
 	if err != nil {
 		return "", err
 	}
-	return x.whyChanged(pending, then.Stored, now.Stored), nil
+	return x.whyChanged(pending, then, now.Stored, now.Lost), nil
 }
 
 // whyChanged says what is no longer as an approval's preview saw it, or "".
-func (x *exchange) whyChanged(a *approval.Approval, then, now []*snapshot.Snapshot) string {
+func (x *exchange) whyChanged(a *approval.Approval, then *approval.Held, stored []*snapshot.Snapshot, lost []int) string {
 	switch {
 	case a.Site != x.agent.Site || a.ActingUserID != x.subject.Principal.ActingUserID:
 		return "The agent's site or user has been changed since the preview."
-	case !slices.EqualFunc(then, now, snapshot.Untouched):
+	case !slices.EqualFunc(then.Stored, stored, snapshot.Untouched):
 		return "The object has been changed since the preview."
+	}
+	for i, previewed := range then.Lost {
+		if lost[i] > previewed {
+			return "More would be deleted with the object than the preview said."
+		}
 	}
 	return ""
 }
 
 func (g *Gateway) enqueue(ctx context.Context, x *exchange, held *approval.Held, why string) (*approval.Approval, error) {
-	var deed string // a batch's rejection does not say which item was at fault
-	if len(x.items) == 1 {
-		deed = g.deedOf(x, x.items[0])
-	}
-	a, isNew, err := g.desk.Approvals.Hold(ctx, x.setup.config, x.agent.Name, x.fingerprint, deed, approval.Heading{
+	deed := g.deedOf(x, x.items...)
+	held.Extras = deed.Extras
+	a, isNew, err := g.desk.Approvals.Hold(ctx, x.setup.config, x.agent.Name, x.fingerprint, deed.ID, approval.Heading{
 		Site: x.agent.Site, ActingUserID: x.subject.Principal.ActingUserID, TokenID: x.token.ID, RequestID: x.id,
 		Door: x.door, Method: x.call.Method, Route: x.call.Route, Summary: held.Preview.Summary, Why: why,
 	}, held)
@@ -148,13 +151,37 @@ func (x *exchange) prepareHold(ctx context.Context) (*approval.Held, error) {
 		if x.withheld {
 			agent = approval.Preview{Summary: agent.Summary, Title: agent.Title, Link: agent.Link}
 		}
+		rule, tally, err := x.dependentsOf(ctx, it)
+		if err != nil {
+			return nil, err
+		}
+		// The counts are of what the agent may not be able to see.
+		operator.Also, agent.Also = append(tally.Lines, rule...), rule
+		held.Lost = append(held.Lost, tally.Lost)
+		if x.isBatch() {
+			operator.Call = it.call.Method + " " + it.call.Route
+		}
 		foreseen[w.Subject.Route] = approval.After(w, before)
-		held.Stored, forOperator, forAgent = append(held.Stored, stored), append(forOperator, operator), append(forAgent, agent)
+		held.Stored, forOperator, forAgent = append(held.Stored, stored.Abridged()), append(forOperator, operator), append(forAgent, agent)
 	}
 	if held.Preview, held.AgentPreview = forOperator[0], forAgent[0]; x.isBatch() {
 		held.Preview, held.AgentPreview = approval.Batch(forOperator), approval.Batch(forAgent)
 	}
 	return held, nil
+}
+
+// dependentsOf returns what WordPress does besides deleting the item's object, in general and on this site.
+func (x *exchange) dependentsOf(ctx context.Context, it *item) (rule []string, tally approval.Tally, err error) {
+	if it.requirement.Tool != nil {
+		return nil, tally, nil
+	}
+	dependents := x.session.DependentsOf(it.call, it.requirement.Permanent)
+	if dependents.Rule != "" {
+		rule = []string{dependents.Rule}
+	}
+	defer x.waitForSite()()
+	tally, err = approval.Count(ctx, x.agent.account.Client, dependents.Groups)
+	return rule, tally, err
 }
 
 // sightOf asks how much of the object the agent could read for itself.

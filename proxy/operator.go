@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"time"
 
 	"wp-agent-gateway/audit"
@@ -73,32 +72,9 @@ func (g operatorDoor) RunApproved(ctx context.Context, operator string, a *appro
 		}
 	}
 	if err == nil && status == approval.Pending {
-		return fmt.Errorf("it stays pending: %w", refused)
+		return g.postpone(ctx, x, refused, outcome.Reason)
 	}
 	return err
-}
-
-// approvalOutcome is Pending if a fault surely kept the call from running, so that a person can try again.
-func (x *exchange) approvalOutcome(refused *refusal) (approval.Status, approval.Outcome) {
-	anyWrite := func(f fate) bool {
-		return x.forwarded && slices.ContainsFunc(x.items, func(it *item) bool { return it.requirement.Write && x.fateOf(it, refused) == f })
-	}
-	switch {
-	case refused != nil && anyWrite(mayHaveRun):
-		refused.unknown = true
-		return approval.Unknown, approval.Outcome{Reason: refused.text(), RequestID: x.id, For: x.reader(), Reply: refused.reply(x)}
-	case refused != nil && refused.status >= http.StatusInternalServerError:
-		return approval.Pending, approval.Outcome{}
-	case refused != nil && refused.reason == enforce.BudgetExhausted:
-		return approval.Failed, approval.Outcome{Reason: refused.message}
-	case refused != nil:
-		return approval.Void, approval.Outcome{Reason: refused.message}
-	case anyWrite(mayHaveRun):
-		return approval.Unknown, approval.Outcome{Reason: "The site answered with an error, and may have carried out part of the call.", RequestID: x.id, For: x.reader(), Reply: x.replyToKeep(x.reply)}
-	case x.reply.Status >= http.StatusBadRequest, x.writes() && !anyWrite(ran):
-		return approval.Failed, approval.Outcome{Reason: "The site refused the call.", RequestID: x.id, For: x.reader(), Reply: x.reply}
-	}
-	return approval.Accepted, approval.Outcome{RequestID: x.id, For: x.reader(), Reply: x.replyToKeep(x.reply)}
 }
 
 // confirm is step 6 for a call that has a person's word already: the object must be the one that they saw.
@@ -109,12 +85,18 @@ func (g *Gateway) confirm(ctx context.Context, x *exchange) error {
 	}
 	var err error
 	stored := make([]*snapshot.Snapshot, len(x.items))
+	lost := make([]int, len(x.items))
 	for i, it := range x.items {
 		if stored[i], err = x.foundOf(ctx, it); err != nil {
 			return err
 		}
+		_, tally, err := x.dependentsOf(ctx, it)
+		if err != nil {
+			return err
+		}
+		lost[i] = tally.Lost
 	}
-	if why := x.whyChanged(a.Approval, a.held.Stored, stored); why != "" {
+	if why := x.whyChanged(a.Approval, a.held, stored, lost); why != "" {
 		return refuse(enforce.ObjectChanged, "%s", why)
 	}
 	if x.missedItsDate(stored, a.CreatedAt, time.Now()) {
@@ -122,10 +104,13 @@ func (g *Gateway) confirm(ctx context.Context, x *exchange) error {
 	}
 	if a.finish, err = g.desk.Approvals.Claim(ctx, a.ID, x.operator); errors.Is(err, approval.ErrDecided) {
 		return refuse(enforce.ApprovalClosed, "Someone else decided this approval first.")
-	} else if err != nil {
-		return err
 	}
-	if g.desk.RecordDecision(x.operator, events.Accepted, a.Approval, "") != nil {
+	return err
+}
+
+// recordAcceptance comes after the budget, so that nobody is told of an acceptance that left the call pending.
+func (g *Gateway) recordAcceptance(_ context.Context, x *exchange) error {
+	if x.accepted != nil && g.desk.RecordDecision(x.operator, events.Accepted, x.accepted.Approval, "") != nil {
 		return errAudit()
 	}
 	return nil

@@ -43,12 +43,10 @@ func (g *Gateway) recallApproval(ctx context.Context, x *exchange) (*approval.Ap
 }
 
 // recallRejection refuses what a person has lately rejected in another spelling, or at another door.
+// A batch's rejection does not say which item was at fault, and so binds only the whole.
 func (g *Gateway) recallRejection(ctx context.Context, x *exchange) error {
 	for i, it := range x.items {
-		a, err := g.desk.Approvals.Rejection(ctx, x.agent.Name, g.deedOf(x, it))
-		if a != nil && err == nil {
-			err = g.answerFrom(ctx, x, a)
-		}
+		err := g.refuseIfRejected(ctx, x, g.deedOf(x, it))
 		if refused, ok := errors.AsType[*refusal](err); ok {
 			refused.about(x, i)
 		}
@@ -56,11 +54,33 @@ func (g *Gateway) recallRejection(ctx context.Context, x *exchange) error {
 			return err
 		}
 	}
-	return nil
+	if len(x.items) == 1 {
+		return nil
+	}
+	return g.refuseIfRejected(ctx, x, g.deedOf(x, x.items...))
 }
 
-func (g *Gateway) deedOf(x *exchange, it *item) string {
-	return g.repeats.Deed(x.agent.Site, it.call, it.requirement.Methods)
+func (g *Gateway) refuseIfRejected(ctx context.Context, x *exchange, deed repeat.Deed) error {
+	remembered := x.setup.config.Approvals.Remember
+	if x.idempotencyKey != "" {
+		remembered = max(remembered, repeat.KeyedFor)
+	}
+	rejected, err := g.desk.Approvals.Rejections(ctx, x.agent.Name, deed, time.Now().Add(-remembered))
+	for i := 0; i < len(rejected) && err == nil; i++ {
+		err = g.answerFrom(ctx, x, rejected[i])
+	}
+	return err
+}
+
+func (g *Gateway) deedOf(x *exchange, items ...*item) repeat.Deed {
+	calls := make([]repeat.Judged, len(items))
+	for i, it := range items {
+		match := x.session.Index.Find(it.call.Method, it.call.Route)
+		calls[i] = repeat.Judged{Call: it.call, Requirement: &it.requirement.Requirement, Declares: func(param string) bool {
+			return match == nil || match.Declares(match.Methods[0], param)
+		}}
+	}
+	return g.repeats.Deed(x.agent.Site, calls...)
 }
 
 // answerFrom gives the call a decided approval's outcome, unless that is forgotten or the call never ran.
@@ -112,6 +132,8 @@ type approvalView struct {
 	Reason    string            `json:"reason,omitzero"`
 	Preview   *approval.Preview `json:"preview,omitzero"`
 	Result    *approvalResult   `json:"result,omitzero"`
+	// Items has the outcome of each call of a batch.
+	Items []approval.Result `json:"items,omitzero"`
 }
 
 type approvalResult struct {
@@ -148,6 +170,9 @@ func (g *Gateway) showApproval(ctx context.Context, x *exchange) error {
 		view.Result = &approvalResult{Status: outcome.Reply.Status}
 		if outcome.Reply.JSON {
 			view.Result.Body = outcome.Reply.Body
+		}
+		if results := outcome.Results(a.Route); results[0].Item > 0 {
+			view.Items = results
 		}
 	}
 	x.reply = &site.Reply{Status: http.StatusOK, Body: encode(view), JSON: true}

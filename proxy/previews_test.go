@@ -98,7 +98,7 @@ guesser: {user: administrator, grant_with_approval: [edit_posts, edit_others_pos
 	}
 }
 
-func TestTheOperatorSeesAllThatWillBeSentButSecrets(t *testing.T) {
+func TestTheOperatorSeesAllThatWillBeSent(t *testing.T) {
 	g := startWith(t, gatewaytest.Config{
 		Site:   "abilities: {lab/publish-post: {requires: [publish_posts]}}\n" + `routes: [{match: "* /lab/v1/purge", requires: [publish_posts], write: true}]`,
 		Agents: "asker: {user: administrator, grant: [edit_posts], grant_with_approval: [publish_posts], tools: {allow: [lab/publish-post]}}",
@@ -106,9 +106,9 @@ func TestTheOperatorSeesAllThatWillBeSentButSecrets(t *testing.T) {
 	long := `"` + strings.Repeat("word ", 20_000) + `end"`
 	for request, want := range map[string][]string{
 		"POST " + postsURL + ` {"status":"publish","content":` + long + `}`:                        {"content:  > " + long, `status:  > "publish"`},
-		"POST " + postsURL + ` {"status":"publish","password":"hunter2"}`:                          {`password:  > "[redacted]"`, `status:  > "publish"`},
-		"POST " + postsURL + ` {"status":"publish","meta":{"api_key":"hunter2","k":1}}`:            {`meta.api_key:  > "[redacted]"`, "meta.k:  > 1", `status:  > "publish"`},
-		"POST " + runURL("lab/publish-post") + ` {"input":{"title":"a","api_key":"hunter2"}}`:      {`api_key:  > "[redacted]"`, `title:  > "a"`},
+		"POST " + postsURL + ` {"status":"publish","password":"hunter2"}`:                          {`password:  > "hunter2"`, `status:  > "publish"`},
+		"POST " + postsURL + ` {"status":"publish","meta":{"api_key":"hunter2","k":1}}`:            {`meta.api_key:  > "hunter2"`, "meta.k:  > 1", `status:  > "publish"`},
+		"POST " + runURL("lab/publish-post") + ` {"input":{"title":"a","api_key":"hunter2"}}`:      {`api_key:  > "hunter2"`, `title:  > "a"`},
 		"GET /wp-json/lab/v1/purge?context=all&content[raw]=little&content[more]=much&meta[k]=all": {`content:  > {"raw":"little","more":"much"}`, `context:  > "all"`, `meta.k:  > "all"`},
 	} {
 		held := expect(t, g.Agent(t, "asker"), enforce.ApprovalRequired, request)
@@ -229,7 +229,7 @@ func TestTheOperatorSeesTheStoredFieldsThatGoOut(t *testing.T) {
 	for _, field := range operatorPreview(t, g, held.Text("data.approval.id")).Kept {
 		kept[field.Name] = string(field.Value)
 	}
-	for name, want := range map[string]string{"title": `"` + title + `"`, "excerpt": `"Hidden"`, "password": `"[redacted]"`, "status": "", "tags": ""} {
+	for name, want := range map[string]string{"title": `"` + title + `"`, "excerpt": `"Hidden"`, "password": `"hunter2"`, "status": "", "tags": ""} {
 		if kept[name] != want {
 			t.Errorf("%s is shown as %q, want %q", name, kept[name], want)
 		}
@@ -238,7 +238,7 @@ func TestTheOperatorSeesTheStoredFieldsThatGoOut(t *testing.T) {
 		t.Errorf("the operator sees %v, and the agent %s", kept, held.Body)
 	}
 	id := heldID(t, asker, "POST "+postsURL+`/{own_draft_post} {"status":"publish","password":""}`)
-	wantPreviewChanges(t, operatorPreview(t, g, id), `password: "[redacted]" > ""`, `status: "draft" > "publish"`)
+	wantPreviewChanges(t, operatorPreview(t, g, id), `password: "hunter2" > ""`, `status: "draft" > "publish"`)
 }
 
 func TestTheSentenceSaysWhatWordPressWillDoWithTheDate(t *testing.T) {

@@ -41,7 +41,8 @@ func (g *Gateway) reserve(ctx context.Context, x *exchange) error {
 func (g *Gateway) exhausted(ctx context.Context, x *exchange, exhausted *budget.Exhausted) error {
 	refused := refuse(enforce.BudgetExhausted, "The call was refused because %v.", exhausted)
 	refused.retryAfter = exhausted.RetryAfter
-	if exhausted.Suspend {
+	// A person who accepts too much has not shown that the agent is running away.
+	if exhausted.Suspend && x.operator == "" {
 		refused.message += " The agent is now suspended until an operator resumes it."
 		if _, err := g.desk.Suspend(ctx, operator.Gateway, x.agent.Name, exhausted.Error()); err != nil {
 			g.options.Logger.Error("an agent that ran out of budget could not be suspended", "agent", x.agent.Name, "cause", err)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"strings"
-	"sync"
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/secrets"
@@ -52,7 +51,7 @@ func (x *exchange) refuseSecretIn(text []byte) error {
 		return refuse(enforce.InvalidInput, "The call holds the agent's own token, which must never reach the site. Send it only in the Authorization header.")
 	case secrets.TokenIn(text, x.setup.config.Issuers):
 		return refuse(enforce.InvalidInput, "The call holds a token for the gateway, which must never reach the site. Leave it out, and tell the operator.")
-	case x.setup.secrets().In(text):
+	case x.setup.secrets.In(text):
 		return refuse(enforce.InvalidInput, "The call holds a secret that no agent should have. Leave it out, and tell the operator.")
 	}
 	return nil
@@ -76,23 +75,13 @@ func (x *exchange) refuseSecretInFile(file wprest.File) error {
 
 // withholdSecrets covers what is recorded of a request that never became a call, such as a tool's name.
 func (x *exchange) withholdSecrets(refused *refusal) {
-	if x.setup.secrets().InString(x.method) {
+	if x.setup.secrets.InString(x.method) {
 		x.method = redacted
 	}
-	if x.setup.secrets().InString(x.path) {
+	if x.setup.secrets.InString(x.path) {
 		x.path = redacted
 	}
-	if refused != nil && x.setup.secrets().InString(refused.message) {
+	if refused != nil && x.setup.secrets.InString(refused.message) {
 		refused.message = "The request holds a secret that no agent should have. Leave it out, and tell the operator."
 	}
-}
-
-var knownSecrets sync.Map // by *config.Config
-
-func (s *setup) secrets() *secrets.Set {
-	known, ok := knownSecrets.Load(s.config)
-	if !ok {
-		known, _ = knownSecrets.LoadOrStore(s.config, secrets.Of(s.config))
-	}
-	return known.(*secrets.Set)
 }

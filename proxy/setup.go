@@ -12,6 +12,7 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/resolver"
+	"wp-agent-gateway/internal/secrets"
 	"wp-agent-gateway/internal/shape"
 	"wp-agent-gateway/internal/site"
 	"wp-agent-gateway/principal"
@@ -20,10 +21,11 @@ import (
 
 // setup is one configuration, made ready for calls. A call keeps the one that it started with.
 type setup struct {
-	config *config.Config
-	limits wprest.Limits
-	sites  []*site.Site
-	agents map[string]*agent
+	config  *config.Config
+	secrets *secrets.Set
+	limits  wprest.Limits
+	sites   []*site.Site
+	agents  map[string]*agent
 	// accounts are keyed by site and login, which is "" for a visitor.
 	accounts map[[2]string]*account
 	// replaced is closed once a reload has put another setup in force.
@@ -60,7 +62,7 @@ func newSetup(cfg *config.Config, options Options) (*setup, error) {
 	if cfg == nil || cfg.Path == "" {
 		return nil, errors.New("the configuration must come from config.Load, which checks it and fills in its defaults")
 	}
-	s := &setup{config: cfg, agents: map[string]*agent{}, replaced: make(chan struct{}), limits: wprest.Limits{
+	s := &setup{config: cfg, secrets: secrets.Of(cfg), agents: map[string]*agent{}, replaced: make(chan struct{}), limits: wprest.Limits{
 		Body: cfg.Limits.Body, Upload: cfg.Limits.Upload, Depth: cfg.Limits.Depth, Pairs: cfg.Limits.Pairs, Values: cfg.Limits.Values,
 	}}
 	accounts := map[[2]string]*account{}

@@ -12,21 +12,22 @@ type step func(*Gateway, context.Context, *exchange) error
 // run is the one path of every call. It ends with x.reply set, or with a refusal.
 func (g *Gateway) run(ctx context.Context, x *exchange) *refusal {
 	return g.take(ctx, x,
-		(*Gateway).authenticate,  // 1. a token becomes a principal, unless it is suspended or too fast
-		(*Gateway).read,          // 2. the request becomes a call
-		(*Gateway).recall,        //    a repeat gets the first result, and ends here
-		(*Gateway).resolve,       // 3. what it needs; it locks its object, gets a slot at the site and looks up
-		(*Gateway).recallAgain,   //    so does one whose approval was accepted meanwhile
-		(*Gateway).decide,        // 4. curation, then the ceiling and the user's own rights
-		(*Gateway).checkGuard,    //    an undo or an amendment still fits its object
-		(*Gateway).refuseLosses,  //    and WordPress would strip nothing from it
-		(*Gateway).validate,      // 5. a tool's input
-		(*Gateway).confirmTie,    //    and, behind the MCP Adapter, that its name is that tool's
-		(*Gateway).hold,          // 6. what needs a person waits, with a preview
-		(*Gateway).reserve,       // 7. budget
-		(*Gateway).recordRunning, // 8. no record, no write
-		(*Gateway).forward,       // 9. once
-		(*Gateway).shape,         // 10. the reply, which take then records and tells of
+		(*Gateway).authenticate,     // 1. a token becomes a principal, unless it is suspended or too fast
+		(*Gateway).read,             // 2. the request becomes a call
+		(*Gateway).recall,           //    a repeat gets the first result, and ends here
+		(*Gateway).resolve,          // 3. what it needs; it locks its object, gets a slot at the site and looks up
+		(*Gateway).recallAgain,      //    so does one whose approval was accepted meanwhile
+		(*Gateway).decide,           // 4. curation, then the ceiling and the user's own rights
+		(*Gateway).checkGuard,       //    an undo or an amendment still fits its object
+		(*Gateway).refuseLosses,     //    and WordPress would strip nothing from it
+		(*Gateway).validate,         // 5. a tool's input
+		(*Gateway).confirmTie,       //    and, behind the MCP Adapter, that its name is that tool's
+		(*Gateway).hold,             // 6. what needs a person waits, with a preview
+		(*Gateway).reserve,          // 7. budget
+		(*Gateway).recordAcceptance, //    a person's word is on record before their call
+		(*Gateway).recordRunning,    // 8. no record, no write
+		(*Gateway).forward,          // 9. once
+		(*Gateway).shape,            // 10. the reply, which take then records and tells of
 	)
 }
 

@@ -76,8 +76,8 @@ func approvalsAcceptCommand(a *app) *cobra.Command {
 		Use:   "accept ID",
 		Short: "Run a held call, and print the outcome",
 		Long: `Judge a held call again, run it, and print the outcome. It runs at most once,
-however many accept it. The exit status is 0 only if this command ran it and it
-succeeded.`,
+however many accept it. The exit status is 0 only if this command ran it and all
+of it succeeded.`,
 		Example: "  gateway approvals accept apr_mfrggzdfmztwq2lk",
 		Args:    takes("ID"),
 		RunE: func(cmd *cobra.Command, args []string) error {

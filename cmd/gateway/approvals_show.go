@@ -3,13 +3,14 @@ package main
 import (
 	"errors"
 	"fmt"
-	"net/http"
-	"slices"
+	"io"
+	"os"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/rogpeppe/go-internal/diff"
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"wp-agent-gateway/internal/approval"
 	"wp-agent-gateway/internal/rawjson"
@@ -20,12 +21,18 @@ func approvalsShowCommand(a *app) *cobra.Command {
 		Use:   "show ID",
 		Short: "Show what a held call would change",
 		Example: `  gateway approvals show apr_mfrggzdfmztwq2lk
-  gateway approvals show apr_mfrggzdfmztwq2lk --json`,
+  gateway approvals show apr_mfrggzdfmztwq2lk --json
+  gateway approvals show apr_mfrggzdfmztwq2lk --file 1 >upload`,
 		Args: takes("ID"),
 	}
 	asJSON := jsonFlag(cmd)
+	file := cmd.Flags().Int("file", 0, "write the call's upload with that `NUMBER`, from 1, to a file or a pipe")
+	cmd.MarkFlagsMutuallyExclusive("json", "file")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return a.readApprovals(cmd.Context(), func(queue *approval.Queue) error {
+			if cmd.Flags().Changed("file") {
+				return writeUpload(cmd, queue, args[0], *file)
+			}
 			found, err := queue.Get(cmd.Context(), args[0])
 			if err != nil {
 				return approvalError(nil, err)
@@ -38,17 +45,33 @@ func approvalsShowCommand(a *app) *cobra.Command {
 			if *asJSON {
 				return printJSON(cmd.OutOrStdout(), struct {
 					*approval.Approval
-					Preview approval.Preview `json:"preview"`
-					Reason  string           `json:"reason,omitzero"`
-				}{found, held.Preview, outcome.Reason})
+					Preview approval.Preview  `json:"preview"`
+					Reason  string            `json:"reason,omitzero"`
+					Results []approval.Result `json:"results,omitzero"`
+				}{found, held.Preview, outcome.Reason, outcome.Results(found.Route)})
 			}
 			printHeading(cmd, found)
 			printOutcome(cmd, found, outcome)
 			printPreview(cmd, held.Preview)
+			if found.Waits() && len(held.Call.Files) > 0 {
+				notef(cmd, `To see what is uploaded, run "gateway approvals show %s --file 1 >upload".`, found.ID)
+			}
 			return nil
 		})
 	}
 	return cmd
+}
+
+func writeUpload(cmd *cobra.Command, queue *approval.Queue, id string, number int) error {
+	if out, ok := cmd.OutOrStdout().(*os.File); ok && term.IsTerminal(int(out.Fd())) {
+		return errors.New("an upload could take over a terminal; send it to a file, as with >upload")
+	}
+	file, err := queue.File(cmd.Context(), id, number)
+	if err != nil {
+		return approvalError(nil, err)
+	}
+	_, err = io.Copy(cmd.OutOrStdout(), file.Reader())
+	return err
 }
 
 // printFact leaves out a fact without a value.
@@ -73,12 +96,15 @@ func printHeading(cmd *cobra.Command, a *approval.Approval) {
 
 func printOutcome(cmd *cobra.Command, a *approval.Approval, outcome approval.Outcome) {
 	printFact(cmd, "Reason", outcome.Reason)
-	if reply := outcome.Reply; reply != nil {
-		printReply(cmd, reply.Status, reply.Body)
-		if reply.Status == http.StatusMultiStatus {
-			for item := range rawjson.Elements(rawjson.At(reply.Body, "responses")) {
-				printReply(cmd, int(rawjson.Int(rawjson.At(item, "status"))), rawjson.At(item, "body"))
-			}
+	for _, r := range outcome.Results(a.Route) {
+		answer := r.Message + r.Link
+		if r.Status != 0 {
+			answer = strings.TrimSpace(fmt.Sprint(r.Status, " ", answer))
+		}
+		if r.Item == 0 {
+			printFact(cmd, "Reply", answer)
+		} else {
+			printFact(cmd, fmt.Sprint("Item ", r.Item), r.Word()+": "+answer)
 		}
 	}
 	if a.Status == approval.Unknown {
@@ -86,20 +112,15 @@ func printOutcome(cmd *cobra.Command, a *approval.Approval, outcome approval.Out
 	}
 }
 
-// printReply gives the status, and the error's message or the object's link.
-func printReply(cmd *cobra.Command, status int, body jsontext.Value) {
-	detail := "link"
-	if status >= http.StatusBadRequest {
-		detail = "message"
-	}
-	printFact(cmd, "Reply", strings.TrimSpace(fmt.Sprint(status, " ", rawjson.String(rawjson.At(body, detail)))))
-}
-
 // printPreview puts a mark before each line of a value, so that no text of an agent's can pass for ours.
 func printPreview(cmd *cobra.Command, p approval.Preview) {
 	printf(cmd, "")
 	printf(cmd, "%s", p.Summary)
+	printFact(cmd, "Call", p.Call)
 	printFact(cmd, "Link", p.Link)
+	for _, line := range p.Also {
+		printFact(cmd, "Also", line)
+	}
 	printFact(cmd, "Undo", p.CannotUndo)
 	for _, change := range p.Changes {
 		printf(cmd, "")
@@ -115,6 +136,10 @@ func printPreview(cmd *cobra.Command, p approval.Preview) {
 			printf(cmd, "  |%s", line)
 		}
 	}
+	if p.LongContent > 0 {
+		printf(cmd, "")
+		printf(cmd, "Its content, of %d bytes, stays as it is.", p.LongContent)
+	}
 	if len(p.Kept) > 0 {
 		printf(cmd, "")
 		printf(cmd, "Fields that stay as they are:")
@@ -129,16 +154,35 @@ func printPreview(cmd *cobra.Command, p approval.Preview) {
 	}
 }
 
-// diffLines is a unified diff of two values, without its heading. from may be absent.
-func diffLines(from, to jsontext.Value) []string {
+// diffLines is a unified diff of two values that leaves no line out. from may be absent.
+func diffLines(from, to jsontext.Value) (lines []string) {
 	before, after := valueText(from), valueText(to)
 	if before == after { // such as "1" and 1
 		return []string{"-" + string(from), "+" + string(to)}
 	}
-	lines := strings.Split(strings.TrimSuffix(string(diff.Diff("", []byte(before), "", []byte(after))), "\n"), "\n")
-	// The first hunk's line numbers say little, and a later one's mark a gap.
-	return slices.Delete(lines, 0, 4)
+	const headingLines = 3
+	hunks := splitLines(string(diff.Diff("", []byte(before), "", []byte(after))))[headingLines:]
+	all, shown := splitLines(after), 0
+	showUpTo := func(end int) {
+		for ; shown < end; shown++ {
+			lines = append(lines, " "+all[shown])
+		}
+	}
+	for _, line := range hunks {
+		var start, ignored int
+		if _, err := fmt.Sscanf(line, "@@ -%d,%d +%d", &ignored, &ignored, &start); err == nil {
+			showUpTo(start - 1)
+			continue
+		}
+		if lines = append(lines, line); !strings.HasPrefix(line, "-") {
+			shown++
+		}
+	}
+	showUpTo(len(all))
+	return lines
 }
+
+func splitLines(text string) []string { return strings.Split(strings.TrimSuffix(text, "\n"), "\n") }
 
 // valueText shows a string as its text, and anything else as indented JSON.
 func valueText(value jsontext.Value) string {

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/spf13/cobra"
+	"pgregory.net/rapid"
 
 	"wp-agent-gateway/internal/approval"
 	"wp-agent-gateway/internal/rawjson"
@@ -22,4 +24,25 @@ func TestEachLineOfAKeptFieldIsMarked(t *testing.T) {
 	if !strings.HasSuffix(out.String(), want) {
 		t.Errorf("got %q, want it to end with %q", out.String(), want)
 	}
+}
+
+func TestADiffLeavesNoLineOut(t *testing.T) {
+	lines := rapid.SliceOfN(rapid.OneOf(rapid.StringMatching(`[a-z]{1,3}`), rapid.SampledFrom([]string{"", "-", "@@ -1,1 +9,1 @@"})), 1, 40)
+	rapid.Check(t, func(t *rapid.T) {
+		from := append(lines.Draw(t, "lines"), "end")
+		to := slices.Insert(slices.Clone(from), rapid.IntRange(0, len(from)).Draw(t, "first"), "NEW")
+		to[rapid.IntRange(0, len(from)).Draw(t, "second")] = "CHANGED"
+		var before, after []string
+		for _, line := range diffLines(rawjson.Quote(strings.Join(from, "\n")), rawjson.Quote(strings.Join(to, "\n"))) {
+			if line[0] != '+' {
+				before = append(before, line[1:])
+			}
+			if line[0] != '-' {
+				after = append(after, line[1:])
+			}
+		}
+		if !slices.Equal(before, from) || !slices.Equal(after, to) {
+			t.Fatalf("%q to %q is shown as %q to %q", from, to, before, after)
+		}
+	})
 }

@@ -17,6 +17,7 @@ type withWordPress struct{ m *testing.M }
 func (w withWordPress) Run() int { return wptest.Main(w.m) }
 
 func TestMain(m *testing.M) {
+	testkit.SeedRapid()
 	testscript.Main(withWordPress{m}, map[string]func(){"gateway": main})
 }
 

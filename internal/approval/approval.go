@@ -24,6 +24,7 @@ type Status string
 const (
 	Pending  Status = "pending"
 	Accepted Status = "accepted" // and it ran
+	Partial  Status = "partial"  // a batch of which some calls ran, and others failed
 	Rejected Status = "rejected"
 	Expired  Status = "expired"
 	Void     Status = "void"   // no longer permitted, or its object has changed
@@ -32,10 +33,12 @@ const (
 )
 
 var (
-	ErrNotFound = errors.New("no approval has that id")
-	ErrDecided  = errors.New("the approval is no longer pending")
-	ErrFull     = errors.New("the agent has too much waiting for approval")
-	ErrTooLarge = errors.New("it is too large to wait for approval")
+	ErrNotFound  = errors.New("no approval has that id")
+	ErrDecided   = errors.New("the approval is no longer pending")
+	ErrNoFile    = errors.New("the approval has no file with that number, or has ended and so lost it")
+	ErrPostponed = errors.New("it has not run, and stays pending")
+	ErrFull      = errors.New("the agent has too much waiting for approval")
+	ErrTooLarge  = errors.New("it is too large to wait for approval")
 )
 
 // Approval is a held call, without the bulk of it.
@@ -84,13 +87,17 @@ type Held struct {
 	IdempotencyKey string `json:"idempotency_key"`
 	// Stored holds each item's object as the preview saw it.
 	Stored []*snapshot.Snapshot `json:"stored"`
+	// Lost counts, for each item, the other objects that its deletion was to take with it.
+	Lost []int `json:"lost,omitzero"`
+	// Extras are those of the call's [repeat.Deed].
+	Extras []string `json:"extras,omitzero"`
 	// Preview is for the operator. AgentPreview is shorter, and has only what the agent may read.
 	Preview      Preview       `json:"preview"`
 	AgentPreview Preview       `json:"agent_preview"`
 	For          repeat.Reader `json:"for"`
 }
 
-// Outcome is how an approval ended.
+// Outcome is how an approval ended, or why it is still pending although a person has accepted it.
 type Outcome struct {
 	// Reason is the operator's for a rejection, and otherwise the gateway's.
 	Reason string `json:"reason"`
@@ -98,4 +105,6 @@ type Outcome struct {
 	RequestID string        `json:"request_id"`
 	Reply     *site.Reply   `json:"reply"`
 	For       repeat.Reader `json:"for"`
+	// Unsure holds the [Result.Item] of each call that got an error, and may have saved something first.
+	Unsure []int `json:"unsure,omitzero"`
 }

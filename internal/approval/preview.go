@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
-	"math"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,13 +14,16 @@ import (
 
 	"wp-agent-gateway/internal/auditlog"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/snapshot"
 	"wp-agent-gateway/wprest"
 )
 
 // Preview says what accepting a call will do. All of its text may be an agent's.
 type Preview struct {
-	Summary string   `json:"summary"`
+	Summary string `json:"summary"`
+	// Call is the method and the whole route of an item of a batch.
+	Call    string   `json:"call,omitzero"`
 	Title   string   `json:"title,omitzero"`
 	Link    string   `json:"link,omitzero"`
 	Changes []Change `json:"changes"`
@@ -28,6 +31,10 @@ type Preview struct {
 	// as they are, so that whoever accepts a publication can read all that goes out.
 	Content string  `json:"content,omitzero"`
 	Kept    []Field `json:"kept,omitzero"`
+	// LongContent is the size of a long text that is left out, because the call neither changes it nor who can read it.
+	LongContent int `json:"long_content,omitzero"`
+	// Also says what a deletion takes with it, or changes, besides its object.
+	Also []string `json:"also,omitzero"`
 	// CannotUndo says what no undo will take back.
 	CannotUndo string `json:"cannot_undo,omitzero"`
 	// Items previews each call of a batch.
@@ -62,9 +69,12 @@ const (
 // Previews returns a write's preview for the operator, and for an agent with that sight.
 func Previews(w snapshot.Write, stored *snapshot.Snapshot, sight Sight) (operator, agent Preview) {
 	now := time.Now()
-	operator = preview(w, stored, now, math.MaxInt32)
+	operator = preview(w, stored, now, forOperator(w))
 	if stored != nil {
-		operator.keep(stored)
+		operator.keep(stored, forOperator(w))
+	}
+	if len(operator.Content) > snapshot.LongText && !mayChangeReaders(w) {
+		operator.Content, operator.LongContent = "", len(operator.Content)
 	}
 	// Without the stored fields, not even the absence of a change tells what they hold.
 	if sight == SeesNothing {
@@ -72,11 +82,42 @@ func Previews(w snapshot.Write, stored *snapshot.Snapshot, sight Sight) (operato
 	} else if sight == SeesTitle && stored != nil {
 		stored = &snapshot.Snapshot{Title: stored.Text("title"), Link: stored.Link}
 	}
-	return operator, preview(w, stored, now, agentBytes)
+	return operator, preview(w, stored, now, view{sent: redact, stored: func(f values) rawjson.Object { return redact(f, nil) }})
+}
+
+// mayChangeReaders reports whether the write may publish its object's text, or take it away.
+func mayChangeReaders(w snapshot.Write) bool {
+	return w.Subject.Kind != resolver.Post || w.Call.Method == http.MethodDelete ||
+		slices.ContainsFunc([]string{"status", "password", "date", "date_gmt"}, w.Call.Params.Has)
+}
+
+type values = map[string]jsontext.Value
+
+// view is how a preview's reader is shown the values that a call sends, and those that are stored.
+type view struct {
+	sent   func(values, []auditlog.Path) rawjson.Object
+	stored func(values) rawjson.Object
+}
+
+// forOperator hides nothing that the call sends, and nothing of content that it may publish.
+// The stored secrets among settings and plugins' data go nowhere, and so stay hidden.
+func forOperator(w snapshot.Write) view {
+	v := view{sent: func(f values, _ []auditlog.Path) rawjson.Object { return whole(f) }, stored: whole}
+	if w.Subject.Kind == "" || w.Subject.Kind == resolver.SiteSettings {
+		v.stored = func(f values) rawjson.Object { return withEmpty(auditlog.RedactKeys(f), f) }
+	}
+	return v
+}
+
+func whole(f values) (members rawjson.Object) {
+	for _, name := range slices.Sorted(maps.Keys(f)) {
+		members = append(members, rawjson.Member{Name: name, Value: f[name]})
+	}
+	return members
 }
 
 // keep adds the stored fields that are not empty, and that no change replaces.
-func (p *Preview) keep(stored *snapshot.Snapshot) {
+func (p *Preview) keep(stored *snapshot.Snapshot, v view) {
 	kept := maps.Clone(stored.Fields)
 	maps.DeleteFunc(kept, func(_ string, value jsontext.Value) bool {
 		return isEmpty(value) || string(value) == "0" || string(value) == "false"
@@ -88,7 +129,7 @@ func (p *Preview) keep(stored *snapshot.Snapshot) {
 			delete(kept, "date_gmt")
 		}
 	}
-	for _, member := range redact(kept, nil, math.MaxInt32) {
+	for _, member := range v.stored(kept) {
 		if member.Name == "content" && member.Value.Kind() == '"' {
 			p.Content = rawjson.String(member.Value)
 		} else {
@@ -101,12 +142,16 @@ func isEmpty(value jsontext.Value) bool {
 	return slices.Contains([]string{`""`, "null", "[]", "{}"}, string(value))
 }
 
-// redact leaves an empty value alone: it is no secret, and removing a password must not look like changing it.
-func redact(fields map[string]jsontext.Value, sensitive []auditlog.Path, limit int) rawjson.Object {
-	redacted, _ := auditlog.Redact(fields, sensitive, limit)
+func redact(f values, sensitive []auditlog.Path) rawjson.Object {
+	redacted, _ := auditlog.Redact(f, sensitive, agentBytes)
+	return withEmpty(redacted, f)
+}
+
+// withEmpty puts the empty values back: they are no secret, and removing a password must not look like changing it.
+func withEmpty(redacted jsontext.Value, f values) rawjson.Object {
 	shown := rawjson.Members(redacted)
 	for i, member := range shown {
-		if value := fields[member.Name]; isEmpty(value) {
+		if value := f[member.Name]; isEmpty(value) {
 			shown[i].Value = value
 		}
 	}
@@ -144,7 +189,7 @@ func Batch(items []Preview) Preview {
 	return p
 }
 
-func preview(w snapshot.Write, stored *snapshot.Snapshot, now time.Time, limit int) Preview {
+func preview(w snapshot.Write, stored *snapshot.Snapshot, now time.Time, v view) Preview {
 	if stored == nil {
 		stored = &snapshot.Snapshot{}
 	}
@@ -164,14 +209,22 @@ func preview(w snapshot.Write, stored *snapshot.Snapshot, now time.Time, limit i
 	if w.Subject.Creates {
 		p.Title = snapshot.Title(to)
 	}
-	was := redact(from, nil, limit)
-	for _, member := range redact(to, sensitive, limit) {
+	was := v.stored(from)
+	for _, member := range v.sent(to, sensitive) {
 		p.Changes = append(p.Changes, Change{Field: member.Name, From: was.Get(member.Name), To: member.Value})
 	}
 	for _, file := range w.Call.Files {
-		p.Changes = append(p.Changes, Change{Field: "file", To: rawjson.Quote(fmt.Sprintf("%s (%d bytes, SHA-256 %s)", file.Name, file.Size, file.SHA256))})
+		p.Changes = append(p.Changes, Change{Field: "file", To: rawjson.Quote(describe(file))})
 	}
 	return p
+}
+
+func describe(file wprest.File) string {
+	description := fmt.Sprintf("%s (%d bytes, SHA-256 %s)", file.Name, file.Size, file.SHA256)
+	if file.Field != "" {
+		description += fmt.Sprintf(", in the field %q with the type %q", file.Field, file.Type)
+	}
+	return description
 }
 
 // proposed returns all that the call sends, by field, and where its secrets are.
@@ -184,13 +237,22 @@ func proposed(w snapshot.Write) (map[string]jsontext.Value, []auditlog.Path) {
 		switch {
 		case strings.HasPrefix(name, "meta.") || strings.HasPrefix(name, `"`):
 			fields[strconv.Quote(name)] = value // must not pass for a key of meta, and hide it
-		case w.Subject.Kind == "" && name != "meta" && len(rawjson.Members(value)) > 1:
+		case name != "meta" && holdsMoreThanRaw(value, w.Subject.Kind):
 			fields[name] = value // a plugin may read more of it than "raw"
 		case w.Subject.Kind == "" || !onlyShapesReply(name):
 			maps.Copy(fields, snapshot.Flatten(wprest.Params{name: value}))
 		}
 	}
 	return fields, nil
+}
+
+// holdsMoreThanRaw overlooks the members that core adds to a text when it is read, and ignores when it is sent back.
+func holdsMoreThanRaw(value jsontext.Value, kind resolver.Kind) bool {
+	members := rawjson.Members(value).Without("raw")
+	if kind != "" {
+		members = members.Without("rendered", "protected", "block_version")
+	}
+	return len(members) > 0
 }
 
 func onlyShapesReply(param string) bool {

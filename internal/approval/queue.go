@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/diskspace"
+	"wp-agent-gateway/internal/repeat"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/store"
 	"wp-agent-gateway/wprest"
@@ -47,11 +49,14 @@ func (q *Queue) Hold(ctx context.Context, cfg *config.Config, agent, fingerprint
 	if size > cfg.Approvals.MaxSize {
 		return nil, false, fmt.Errorf("%w: more than %d bytes (approvals.max_size)", ErrTooLarge, cfg.Approvals.MaxSize)
 	}
+	share := diskspace.Of(q.State.Dir).Share()
 	admit := func(count int, total int64) error {
 		if count >= cfg.Approvals.MaxPending {
 			return fmt.Errorf("%w: %d calls (approvals.max_pending)", ErrFull, count)
 		} else if total+size > cfg.Approvals.MaxSize {
 			return fmt.Errorf("%w: more than %d bytes (approvals.max_size)", ErrFull, cfg.Approvals.MaxSize)
+		} else if !q.State.Replicated && total+size > share {
+			return fmt.Errorf("%w: more than the gateway's disk has room for", ErrFull)
 		}
 		return nil
 	}
@@ -89,13 +94,22 @@ func (q *Queue) Latest(ctx context.Context, agent, fingerprint string) (*Approva
 	return q.open(*row)
 }
 
-// Rejection returns the agent's approval of a deed that was rejected last, or nil.
-func (q *Queue) Rejection(ctx context.Context, agent, deed string) (*Approval, error) {
-	row, err := q.State.Store.LatestRejection(ctx, agent, deed)
-	if row == nil {
+// Rejections returns the agent's approvals that were rejected since a time and that the deed repeats, the last first.
+func (q *Queue) Rejections(ctx context.Context, agent string, deed repeat.Deed, since time.Time) (repeated []*Approval, err error) {
+	rejected, err := q.openAll(q.State.Store.Rejections(ctx, agent, deed.ID, since))
+	if err != nil {
 		return nil, err
 	}
-	return q.open(*row)
+	for _, a := range rejected {
+		held, err := q.Held(ctx, a.ID)
+		if err != nil {
+			return nil, err
+		}
+		if deed.Repeats(held.Extras) {
+			repeated = append(repeated, a)
+		}
+	}
+	return repeated, nil
 }
 
 // Pending returns the approvals that wait for a person, oldest first.
@@ -163,15 +177,22 @@ func (q *Queue) End(ctx context.Context, id string, status Status, by, reason st
 	if err != nil {
 		return err
 	}
-	if q.dropFiles(ctx, id); status == Void {
-		return q.shrink(ctx, id)
-	}
+	q.dropFiles(ctx, id)
 	return nil
 }
 
-// shrink keeps only the gist of a large call that will never run. An agent can
-// void its own approvals at will, and they no longer count against its cap.
-func (q *Queue) shrink(ctx context.Context, id string) error {
+// Postpone notes why an accepted call has not run, and keeps it pending until that time at least.
+func (q *Queue) Postpone(ctx context.Context, id, reason string, until time.Time) error {
+	sealed, err := q.State.SealJSON("outcome "+id, Outcome{Reason: reason})
+	if err != nil {
+		return err
+	}
+	return q.State.Store.PostponeApproval(ctx, id, sealed, until)
+}
+
+// Shrink keeps only the gist of a large call that its agent has sent again. An agent can
+// void its own approvals that way at will, and they no longer count against its cap.
+func (q *Queue) Shrink(ctx context.Context, id string) error {
 	sealed, err := q.State.Store.HeldCall(ctx, id)
 	if err != nil || len(sealed) <= store.SmallApproval {
 		return err
@@ -226,4 +247,20 @@ func (q *Queue) Claim(ctx context.Context, id, by string) (finish func(Status, O
 		sealed, err := q.State.SealJSON("outcome "+id, outcome)
 		return errors.Join(err, q.State.Store.FinishApproval(ctx, id, string(status), sealed))
 	}, nil
+}
+
+// File returns the upload of a pending approval with that number, counted from 1.
+func (q *Queue) File(ctx context.Context, id string, number int) (*wprest.File, error) {
+	a, err := q.Get(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	held, err := q.Held(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if a.Status != Pending || number < 1 || number > len(held.Call.Files) {
+		return nil, ErrNoFile
+	}
+	return &held.Call.Files[number-1], nil
 }

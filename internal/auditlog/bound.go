@@ -63,10 +63,7 @@ func boundedNames(names []string) []string {
 }
 
 func boundedText(s string, limit int) string {
-	if s = RedactText(s); len(s) > limit {
-		return s[:cutPoint(s, limit)] + ellipsis
-	}
-	return s
+	return cutAsStored(RedactText(s), limit)
 }
 
 // cutPoint is n, or the start of the character that a cut at n would split.

@@ -64,7 +64,7 @@ func redact(params map[string]jsontext.Value, sensitive []Path, limit int, reach
 	if err := r.params(params, sensitive); err != nil {
 		return jsontext.Value(`{` + invalidJSON + `:true}`), true
 	}
-	whole := bytes.TrimSpace(r.out.Bytes())
+	whole := appendPrintable(nil, bytes.TrimSpace(r.out.Bytes()))
 	return appendShortened(nil, whole, r.limit, 0), r.changed
 }
 

@@ -91,7 +91,8 @@ func withoutJWTs(text []byte) (clean []byte, found bool) {
 		for end = start; end < len(text) && isJWTByte(text[end]); {
 			end++
 		}
-		if run := text[start:end]; len(run) >= minJWTSize && bytes.Count(run, []byte(".")) >= 2 {
+		// A summary may have cut a title short, and a JWT with it.
+		if run := text[start:end]; len(run) >= minJWTSize && (bytes.Count(run, []byte(".")) >= 2 || bytes.HasPrefix(text[end:], []byte(ellipsis))) {
 			clean = append(append(clean, text[copied:start]...), redactedText...)
 			copied, found = end, true
 		}

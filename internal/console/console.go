@@ -48,20 +48,21 @@ func New(options Options) http.Handler {
 	mux.Handle("POST /signin", c.open(c.signIn))
 	mux.Handle("/", c.open(func(*visit) error { return errNoPage }))
 	for pattern, handle := range map[string]func(*visit) error{
-		"GET /{$}":                    c.showApprovals,
-		"GET /approvals":              c.showApprovals,
-		"GET /approvals/{id}":         c.showApproval,
-		"POST /approvals/{id}/accept": c.accept,
-		"POST /approvals/{id}/reject": c.reject,
-		"GET /agents":                 c.showAgents,
-		"POST /agents/{name}/suspend": c.suspend,
-		"POST /agents/{name}/resume":  c.resume,
-		"GET /activity":               c.showActivity,
-		"GET /changes":                c.showChanges,
-		"POST /undo":                  c.planUndo,
-		"GET /undo/{id}":              c.showUndo,
-		"POST /undo/{id}":             c.confirmUndo,
-		"POST /signout":               c.signOut,
+		"GET /{$}":                           c.showApprovals,
+		"GET /approvals":                     c.showApprovals,
+		"GET /approvals/{id}":                c.showApproval,
+		"GET /approvals/{id}/files/{number}": c.downloadUpload,
+		"POST /approvals/{id}/accept":        c.accept,
+		"POST /approvals/{id}/reject":        c.reject,
+		"GET /agents":                        c.showAgents,
+		"POST /agents/{name}/suspend":        c.suspend,
+		"POST /agents/{name}/resume":         c.resume,
+		"GET /activity":                      c.showActivity,
+		"GET /changes":                       c.showChanges,
+		"POST /undo":                         c.planUndo,
+		"GET /undo/{id}":                     c.showUndo,
+		"POST /undo/{id}":                    c.confirmUndo,
+		"POST /signout":                      c.signOut,
 	} {
 		mux.Handle(pattern, c.open(c.signedIn(handle)))
 	}

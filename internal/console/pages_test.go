@@ -12,6 +12,7 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/internal/auditlog"
 	"wp-agent-gateway/internal/console"
+	"wp-agent-gateway/internal/gatewaytest"
 	"wp-agent-gateway/internal/testkit"
 )
 
@@ -54,6 +55,36 @@ func TestABatchShowsEachOfItsCalls(t *testing.T) {
 		{"method": "POST", "path": "/wp/v2/posts", "body": {"title": "First"}},
 		{"method": "POST", "path": "/wp/v2/posts", "body": {"title": "Second", "status": "publish"}}]}`)
 	r.signIn().get(approval).is(200, "<ins>First</ins>", "<ins>Second</ins>", "<ins>publish</ins>")
+}
+
+func TestABatchOfWhichACallFailedIsNotGreen(t *testing.T) {
+	r := start(t, "")
+	approval, v := r.hold("POST", "/wp-json/batch/v1", `{"requests": [
+		{"path": "/wp/v2/posts", "body": {"title": "First", "status": "publish"}},
+		{"path": "/wp/v2/posts", "body": {"title": "Second", "date": "soon"}}]}`), r.signIn()
+	v.get(v.post(approval+"/accept").location()).is(200, "only part of it ran", ">ran</span>", ">failed</span>", "Invalid date.").lacks("notice good")
+	v.get("/").is(200, "badge partial").lacks("badge accepted")
+}
+
+func TestAnApproverSeesAnUploadWhatElseGoesAndWhyACallStillWaits(t *testing.T) {
+	r := start(t, "")
+	r.Reconfigure(t, gatewaytest.Config{Agents: "asker: {user: administrator, grant: [delete_posts, delete_published_posts], " +
+		"grant_with_approval: [upload_files], budgets: [{limit: 1, per: 1h}]}"})
+	const file = "<script>alert(1)</script>"
+	held := r.Agent(t, "asker").Refused(t, "approval_required", "POST", "/wp-json/wp/v2/media", file,
+		"Content-Type", "text/plain", "Content-Disposition", `attachment; filename="notes.txt"`)
+	upload, v := "/approvals/"+held.Text("data.approval.id"), r.signIn()
+	v.get(upload).is(200, `href="`+upload+`/files/1"`)
+	download := v.get(upload+"/files/1").is(200, file)
+	testkit.Equal(t, "the headers", download.header.Get("Content-Type")+"; "+download.header.Get("Content-Disposition"), "application/octet-stream; attachment; filename=notes.txt")
+	v.get(upload + "/files/2").is(404)
+	r.stranger().get(upload + "/files/1").lacks(file)
+
+	deletion := r.hold("DELETE", posts+"/{own_publish_post}?force=true", "")
+	v.get(deletion).is(200, "Comments that are deleted for good: 1.")
+	v.post(deletion + "/accept").is(303)
+	v.post(upload+"/accept").is(409, "has not run and stays pending", "is used up", `id="accept"`)
+	v.get(upload+"/files/1").is(200, file)
 }
 
 func TestAnAgentsTextIsTextOnEveryPage(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/auditlog"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/store"
 )
@@ -80,7 +81,7 @@ func (o *Outbox) Emit(e Event) {
 	if o.options.Webhooks != nil && !slices.ContainsFunc(o.options.Webhooks(), e.Kind.wantedBy) {
 		return
 	}
-	e.Summary, e.Reason = shorten(e.Summary), shorten(e.Reason)
+	e.Summary, e.Reason = shorten(auditlog.RedactText(e.Summary)), shorten(auditlog.RedactText(e.Reason))
 	if !o.queue.add(e, o.options.Now()) {
 		o.options.Log.Warn("events dropped", "count", 1, "cause", "the gateway is stopping")
 	}

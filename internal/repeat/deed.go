@@ -12,21 +12,117 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/digits"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/wprest"
 )
 
-// Deed is equal for calls that would do the same, whatever their door, token and spelling. methods are
-// those that mean the same on the route. It is looser than a fingerprint: good to refuse by, never to answer by.
-func (r *Repeats) Deed(site string, call *wprest.Call, methods []string) string {
+// Deed is equal for calls that would do the same, whatever their door, token and spelling.
+// It is looser than a fingerprint: good to refuse by, never to answer by.
+type Deed struct {
+	// ID covers the route, the method and the parameters that the site declares.
+	ID string
+	// Extras has a hash of each value that is not declared, but that a plugin may read all the same.
+	Extras []string
+}
+
+// Repeats reports whether the deed is an earlier one with the same ID and those extras, or only adds to it.
+func (d Deed) Repeats(extras []string) bool {
+	return !slices.ContainsFunc(extras, func(extra string) bool {
+		_, found := slices.BinarySearch(d.Extras, extra)
+		return !found
+	})
+}
+
+// Judged is a call with what the gateway knows of its route.
+type Judged struct {
+	Call        *wprest.Call
+	Requirement *ceilingmap.Requirement
+	// Declares reports whether the route is known to take a parameter.
+	Declares func(param string) bool
+}
+
+// Deed returns the deed of one call, or of the items of a batch.
+func (r *Repeats) Deed(site string, calls ...Judged) (deed Deed) {
 	hash := hmac.New(sha256.New, r.state.FingerprintKey)
-	fmt.Fprintf(hash, "deed %q %q %q\n", site, slices.Sorted(slices.Values(methods)), plainRoute(call.Route))
-	for _, file := range call.Files {
-		fmt.Fprintf(hash, "%q %s\n", file.Name, file.SHA256)
+	for i, j := range calls {
+		fmt.Fprintf(hash, "deed %q %q %q\n", site, slices.Sorted(slices.Values(j.Requirement.Methods)), plainRoute(j.Call.Route))
+		for _, file := range j.Call.Files {
+			fmt.Fprintf(hash, "%q %s\n", file.Name, file.SHA256)
+		}
+		declared, extras := j.split()
+		writeMembers(hash, declared)
+		deed.Extras = appendExtras(deed.Extras, [sha256.Size]byte{byte(i)}, extras)
 	}
-	writeMembers(hash, plainParams(call))
-	return hex.EncodeToString(hash.Sum(nil))
+	deed.ID = hex.EncodeToString(hash.Sum(nil))
+	slices.Sort(deed.Extras)
+	return deed
+}
+
+// split leaves out the parameters that surely mean nothing, and divides the others by whether they are declared.
+func (j Judged) split() (declared, extras rawjson.Object) {
+	params := plainParams(j.Call)
+	if tool := j.Requirement.Tool; tool != nil {
+		// An ability is given nothing but its input.
+		input := params.Get("input")
+		if input.Kind() == '{' {
+			declared, extras = splitBySchema(input, tool.InputSchema)
+			input = declared.Value()
+		}
+		if (wprest.Params{"input": input}).Empty("input") {
+			return nil, extras
+		}
+		return rawjson.Object{{Name: "input", Value: input}}, extras
+	}
+	for _, param := range params {
+		if j.Declares(param.Name) {
+			declared = append(declared, param)
+		} else if !strings.HasPrefix(j.Call.Route, "/wp/v2/") {
+			extras = append(extras, param)
+		}
+	}
+	return declared, extras
+}
+
+// splitBySchema takes a schema that lists properties, and invites no others, to list all that mean anything.
+func splitBySchema(object, schema jsontext.Value) (declared, extras rawjson.Object) {
+	keywords := rawjson.Members(schema)
+	properties := rawjson.Members(keywords.Get("properties"))
+	open := len(properties) == 0 || slices.ContainsFunc([]string{"additionalProperties", "patternProperties", "oneOf", "anyOf", "allOf"}, func(keyword string) bool {
+		return keywords.Get(keyword) != nil && string(keywords.Get(keyword)) != "false"
+	})
+	for _, member := range rawjson.Members(object) {
+		switch property := properties.Get(member.Name); {
+		case property != nil && member.Value.Kind() == '{':
+			inner, innerExtras := splitBySchema(member.Value, property)
+			declared = append(declared, rawjson.Member{Name: member.Name, Value: inner.Value()})
+			if innerExtras != nil {
+				extras = append(extras, rawjson.Member{Name: member.Name, Value: innerExtras.Value()})
+			}
+		case property != nil:
+			declared = append(declared, member)
+		case open:
+			extras = append(extras, member)
+		}
+	}
+	return declared, extras
+}
+
+// appendExtras hashes each value that is not an object with its path, so that an addition at any depth is only that.
+func appendExtras(hashes []string, parent [sha256.Size]byte, members rawjson.Object) []string {
+	for _, member := range members {
+		path := sha256.Sum256(append(parent[:], member.Name...))
+		if inner := rawjson.Members(member.Value); len(inner) > 0 {
+			hashes = appendExtras(hashes, path, inner)
+			continue
+		}
+		hash := sha256.New()
+		hash.Write(path[:])
+		writeValue(hash, member.Value)
+		hashes = append(hashes, hex.EncodeToString(hash.Sum(nil)[:8]))
+	}
+	return hashes
 }
 
 func plainRoute(route string) string {
@@ -40,10 +136,10 @@ func plainRoute(route string) string {
 // plainParams leaves out what only shapes the reply, and what says no more than its absence.
 func plainParams(call *wprest.Call) rawjson.Object {
 	params := rawjson.Members(call.Params.Object()).Without("_fields", "_embed", "_locale")
-	if call.Params.Empty("input") {
-		params = params.Without("input") // each door has its own way to give an ability none
+	if call.Params.Empty("meta") {
+		params = params.Without("meta")
 	}
-	if context, _ := call.Params.Text("context"); context == "edit" && !call.Reads() {
+	if context, _ := call.Params.Text("context"); !call.Reads() && slices.Contains([]string{"edit", "view", "embed"}, context) {
 		params = params.Without("context")
 	}
 	if call.Method == http.MethodDelete {

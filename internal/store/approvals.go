@@ -86,6 +86,15 @@ func (s *Store) ReopenApproval(ctx context.Context, id string) error {
 	return err
 }
 
+// PostponeApproval notes why a pending approval has not run, and has it expire no sooner than until.
+func (s *Store) PostponeApproval(ctx context.Context, id string, outcome []byte, until time.Time) error {
+	_, err := s.exec(ctx, `UPDATE approvals SET outcome = $2,
+		forget_at = forget_at + CASE WHEN expires_at < $3 THEN $3 - expires_at ELSE 0 END,
+		expires_at = CASE WHEN expires_at < $3 THEN $3 ELSE expires_at END
+		WHERE id = $1 AND status = 'pending'`, id, outcome, until.UnixMilli())
+	return err
+}
+
 // Approval returns the approval with that id, or nil.
 func (s *Store) Approval(ctx context.Context, id string) (*Approval, error) {
 	return first(s.approvals(ctx, `WHERE id = $1`, id))
@@ -96,9 +105,9 @@ func (s *Store) LatestApproval(ctx context.Context, agent, fingerprint string) (
 	return first(s.approvals(ctx, `WHERE agent = $1 AND fingerprint = $2 ORDER BY created_at DESC, decided_at LIMIT 1`, agent, fingerprint))
 }
 
-// LatestRejection returns the agent's approval of that deed which was rejected last, or nil.
-func (s *Store) LatestRejection(ctx context.Context, agent, deed string) (*Approval, error) {
-	return first(s.approvals(ctx, `WHERE agent = $1 AND deed = $2 AND status = 'rejected' ORDER BY decided_at DESC LIMIT 1`, agent, deed))
+// Rejections returns the agent's approvals of that deed which were rejected since a time, the last first.
+func (s *Store) Rejections(ctx context.Context, agent, deed string, since time.Time) ([]Approval, error) {
+	return s.approvals(ctx, `WHERE agent = $1 AND deed = $2 AND status = 'rejected' AND decided_at >= $3 ORDER BY decided_at DESC`, agent, deed, since.UnixMilli())
 }
 
 // PendingApprovals returns those that wait for a person, oldest first.

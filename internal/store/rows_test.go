@@ -87,9 +87,23 @@ func TestARejectionIsFoundByItsAgentAndDeed(t *testing.T) {
 			got(s.AddApproval(ctx, a, []byte("call"), 4, now.Add(time.Hour), func(int, int64) error { return nil }))
 			got(s.DecideApproval(ctx, a.ID, status, "someone", now.Add(time.Duration(i)*time.Second), time.Time{}, nil))
 		}
-		testkit.Equal(t, "the latest", got(s.LatestRejection(ctx, "a", "d")).ID, "1")
-		testkit.Equal(t, "another deed's", got(s.LatestRejection(ctx, "a", "e")), nil)
-		testkit.Equal(t, "another agent's", got(s.LatestRejection(ctx, "b", "d")), nil)
+		testkit.Equal(t, "the latest", got(s.Rejections(ctx, "a", "d", time.Time{}))[0].ID, "1")
+		testkit.Equal(t, "another deed's", len(got(s.Rejections(ctx, "a", "e", time.Time{}))), 0)
+		testkit.Equal(t, "another agent's", len(got(s.Rejections(ctx, "b", "d", time.Time{}))), 0)
+	})
+}
+
+func TestAPostponedApprovalLastsLongerAndNeverShorter(t *testing.T) {
+	onBoth(t, func(t *testing.T, db database) {
+		s, ctx, now := db.open(t), t.Context(), time.Now()
+		a := pendingApproval("a", "f", now)
+		got(s.AddApproval(ctx, a, []byte("call"), 4, a.ExpiresAt.Add(time.Hour), func(int, int64) error { return nil }))
+		later := a.ExpiresAt.Add(48 * time.Hour)
+		testkit.Must(t, s.PostponeApproval(ctx, a.ID, []byte("first"), later))
+		testkit.Must(t, s.PostponeApproval(ctx, a.ID, []byte("second"), now))
+		testkit.Must(t, s.Sweep(ctx, later))
+		testkit.Equal(t, "the expiry", got(s.Approval(ctx, a.ID)).ExpiresAt.UnixMilli(), later.UnixMilli())
+		testkit.Equal(t, "the cause", string(got(s.ApprovalOutcome(ctx, a.ID))), "second")
 	})
 }
 

@@ -23,8 +23,8 @@ func (families) OwnRecords() []*Tool {
 		}, recentChanges),
 		define(Tool{
 			Name: "approval.status", Title: "Check an approval", Needs: everyone,
-			Description: "Tells what became of a call of yours that was held for a person: pending, accepted, rejected, expired, void, failed or unknown. " +
-				"An accepted call has run, and its result is included: do not send it again. You cannot approve anything yourself.",
+			Description: "Tells what became of a call of yours that was held for a person: pending, accepted, partial, rejected, expired, void, failed or unknown. " +
+				"An accepted call has run, and its result is included: do not send it again. Of a partial one, items says what failed. You cannot approve anything yourself.",
 		}, approvalStatus),
 		define(Tool{
 			Name: "system.ping", Title: "Check the connection", Needs: everyone,
