@@ -22,6 +22,7 @@ func (g *Gateway) run(ctx context.Context, x *exchange) *refusal {
 		(*Gateway).refuseLosses,     //    and WordPress would strip nothing from it
 		(*Gateway).validate,         // 5. a tool's input
 		(*Gateway).confirmTie,       //    and, behind the MCP Adapter, that its name is that tool's
+		(*Gateway).recheck,          // A built-in tool drops from its write what has changed since it looked.
 		(*Gateway).hold,             // 6. what needs a person waits, with a preview
 		(*Gateway).reserve,          // 7. budget
 		(*Gateway).recordAcceptance, //    a person's word is on record before their call

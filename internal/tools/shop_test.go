@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/approval"
 )
 
 // The shop's clocks are far from GMT, so that a sale judged by them would be judged wrongly.
@@ -97,4 +98,42 @@ func TestRevenueIsReportedByPeriodOrDates(t *testing.T) {
 	invalid(t, analyst, tool, `{"date_min":"2020-01-02","date_max":"2020-01-01"}`, "on or after")
 	invalid(t, analyst, tool, `{"date_min":"1900-01-01"}`, "at most 10 years")
 	l.as(t, "keeper").Refused(t, enforce.CapabilityNotPermitted, tool, `{}`)
+}
+
+func TestAcceptingClearsOnlyTheSalesThatAreStillTheOnesShown(t *testing.T) {
+	l := open(t, `shop_install(array_fill(1, 5, ['name' => 'A <script>', 'sale_price' => '8', 'to' => 86400]));`, "shop")
+	keeper := l.as(t, "keeper")
+	change := func(php string) {
+		l.Site.PHP(t, `$p = get_option('shop_products'); `+php+` update_option('shop_products', $p);`, nil)
+	}
+	prices := func() string {
+		return string(l.Site.PHP(t, `echo implode(',', array_column(get_option('shop_products'), 'sale_price'));`, nil))
+	}
+
+	held := keeper.Refused(t, enforce.ApprovalRequired, clearSales, `{}`)
+	l.has(t, held, "data.approval.preview.changes.0.to.0.was.sale_price", "8", "data.approval.preview.changes.0.to.0.was.date_on_sale_to_gmt", "1970-01-02T00:00:00")
+	// Four people have been there: a longer sale, one without an end, another price, and another sale that is over too.
+	change(`$p[1]['to'] = time() + 9000; $p[2]['to'] = null; $p[3]['sale_price'] = '7'; $p[4]['to'] = 2 * 86400;`)
+	l.accept(t, held)
+	equal(t, prices(), "8,8,7,8,")
+
+	held = keeper.Refused(t, enforce.ApprovalRequired, clearSales, `{}`)
+	change(`$p[3]['to'] = time() + 9000; unset($p[4]);`)
+	before := l.Site.Fingerprint(t)
+	a, err := l.Desk().Accept(t.Context(), "operator", held.Text("data.approval.id"))
+	if err != nil || a.Status != approval.Void || l.Site.Fingerprint(t) != before {
+		t.Errorf("with no sale left as it was: %+v, %v; want it void, and no change", a, err)
+	}
+}
+
+func TestASaleThatIsRenewedWhileTheShopIsBeingReadIsLeft(t *testing.T) {
+	l := open(t, `shop_install(array_fill(1, 2, ['sale_price' => '8', 'to' => 86400]));`, "shop")
+	l.Site.Plugin(t, "renew", `add_filter('rest_post_dispatch', function (WP_HTTP_Response $response, WP_REST_Server $server, WP_REST_Request $request): WP_HTTP_Response {
+		if ($request->get_route() === '/wc/v3/products') {
+			update_option('shop_products', array_replace(get_option('shop_products'), [1 => ['sale_price' => '6']]));
+		}
+		return $response;
+	}, 10, 3);`)
+	l.has(t, l.as(t, "person").Allowed(t, clearSales, `{}`), "cleared.0.id", "2", "cleared.1", "", "failed.0.id", "1")
+	equal(t, string(l.Site.PHP(t, `echo get_option('shop_products')[1]['sale_price'];`, nil)), "6")
 }
