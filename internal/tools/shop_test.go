@@ -7,6 +7,7 @@ import (
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/approval"
+	"wp-agent-gateway/internal/mcptest"
 )
 
 // The shop's clocks are far from GMT, so that a sale judged by them would be judged wrongly.
@@ -22,6 +23,13 @@ const catalogue = `update_option('timezone_string', 'Pacific/Kiritimati');
 	]);`
 
 const clearSales = "wc-product-clear_expired_sales"
+
+func (l lab) acceptEndsAs(t *testing.T, want approval.Status, held mcptest.Result) {
+	t.Helper()
+	if a, err := l.Desk().Accept(t.Context(), "operator", held.Text("data.approval.id")); err != nil || a.Status != want {
+		t.Fatalf("accepting: %+v, %v; want %s", a, err, want)
+	}
+}
 
 func TestProductsAreListedSearchedAndCleared(t *testing.T) {
 	l := open(t, catalogue, "shop")
@@ -41,12 +49,12 @@ func TestProductsAreListedSearchedAndCleared(t *testing.T) {
 	held := keeper.Refused(t, enforce.ApprovalRequired, clearSales, `{}`)
 	equal(t, strings.Join(held.Column("data.approval.preview.changes.0.to", "id"), " "), "1 7")
 	l.has(t, keeper.Refused(t, enforce.ApprovalRequired, clearSales, `{}`), "data.approval.id", held.Text("data.approval.id"))
-	l.accept(t, held)
+	l.acceptEndsAs(t, approval.Partial, held)
 	equal(t, string(l.Site.PHP(t, `echo json_encode(get_option('shop_products')[1]);`, nil)), `{"name":"Ended","sale_price":"","from":null,"to":null}`)
 	equal(t, names("wc-product-list", `{"on_sale":true}`), "Endless Running")
 
 	// The product that failed is asked for once more, and the same answer is then not passed off as a new one.
-	l.accept(t, keeper.Refused(t, enforce.ApprovalRequired, clearSales, `{}`))
+	l.acceptEndsAs(t, approval.Failed, keeper.Refused(t, enforce.ApprovalRequired, clearSales, `{}`))
 	again := keeper.Allowed(t, clearSales, `{}`)
 	l.has(t, again, "cleared", "[]", "failed.0.id", "7", "complete", "false")
 	says(t, again, "Nothing was sent")
@@ -120,10 +128,8 @@ func TestAcceptingClearsOnlyTheSalesThatAreStillTheOnesShown(t *testing.T) {
 	held = keeper.Refused(t, enforce.ApprovalRequired, clearSales, `{}`)
 	change(`$p[3]['to'] = time() + 9000; unset($p[4]);`)
 	before := l.Site.Fingerprint(t)
-	a, err := l.Desk().Accept(t.Context(), "operator", held.Text("data.approval.id"))
-	if err != nil || a.Status != approval.Void || l.Site.Fingerprint(t) != before {
-		t.Errorf("with no sale left as it was: %+v, %v; want it void, and no change", a, err)
-	}
+	l.acceptEndsAs(t, approval.Void, held)
+	equal(t, l.Site.Fingerprint(t), before)
 }
 
 func TestASaleThatIsRenewedWhileTheShopIsBeingReadIsLeft(t *testing.T) {
