@@ -55,11 +55,11 @@ func TestTheGatewayIsNeverLooserWherePHPDecides(t *testing.T) {
 	s.measure(t, lanes, narrow(trials, calls, subjects), unexplainedFails)
 }
 
-// aimed puts a share of the calls to the subjects that they name.
+// aimed puts an evenly spaced share of the calls to the subjects that they name.
 func aimed(calls []call, share float64) []trial {
 	var trials []trial
-	for _, c := range calls {
-		if _, lot := c.lot(); lot < share {
+	for i, c := range calls {
+		if int(float64(i+1)*share) > int(float64(i)*share) {
 			first := slices.IndexFunc(subjects, func(who subject) bool { return who.name == c.aim })
 			trials = append(trials, trial{subjects[first], c})
 		}

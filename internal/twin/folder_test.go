@@ -3,6 +3,7 @@ package twin
 import (
 	"cmp"
 	"flag"
+	"maps"
 	"slices"
 	"testing"
 
@@ -32,8 +33,9 @@ func TestTheGatewayIsNeverLooserWithAFolderOfPlugins(t *testing.T) {
 	}
 	// The drafter meets every call of the kinds that have few, and at the usual scale all others too.
 	var trials []trial
-	for _, c := range calls {
-		trials = append(trials, aimed([]call{c}, max(*scale/2, fewCalls/float64(kinds[c.kind])))...)
+	for _, kind := range slices.Sorted(maps.Keys(kinds)) {
+		ofKind := slices.DeleteFunc(slices.Clone(calls), func(c call) bool { return c.kind != kind })
+		trials = append(trials, aimed(ofKind, max(*scale/2, fewCalls/float64(len(ofKind))))...)
 	}
 	trials = append(trials, spread(calls, who, *scale)...)
 	s.measure(t, lanes, narrow(trials, calls, who), unexplainedCounts)

@@ -92,7 +92,8 @@ type outcome struct {
 
 func (l *lane) askTwin(t *testing.T, who subject, c call) outcome {
 	t.Helper()
-	header := append(c.header(), reportHeader, filepath.Base(l.report), "User-Agent", site.UserAgent)
+	// Plugins look at these headers, which the gateway sends.
+	header := append(c.header(), reportHeader, filepath.Base(l.report), "User-Agent", site.UserAgent, "Accept", "application/json")
 	role := strings.TrimPrefix(who.agent, "visitor")
 	reply := l.site.Twin(t, role, who.ceiling, c.method, "/wp-json"+l.site.fill(c.target), l.site.fill(c.body), header...)
 	return outcome{Reply: gatewaytest.Reply(reply), effects: l.takeEffects(t)}

@@ -71,20 +71,15 @@ func narrow(trials []trial, calls []call, subjects []subject) []trial {
 func spread(calls []call, subjects []subject, each float64) []trial {
 	var trials []trial
 	for _, c := range calls {
-		first, share := c.lot()
+		hash := fnv.New32a()
+		hash.Write([]byte(c.String()))
+		first, share := int(hash.Sum32()>>8), float64(hash.Sum32()%256)/256
 		for i := range min(int(each+share), len(subjects)) {
 			const stride = 101 // a prime above the number of subjects, so that none comes twice
 			trials = append(trials, trial{subjects[(first+i*stride)%len(subjects)], c})
 		}
 	}
 	return trials
-}
-
-// lot draws a number, and a share below 1, that depend on the call alone.
-func (c call) lot() (number int, share float64) {
-	hash := fnv.New32a()
-	hash.Write([]byte(c.String()))
-	return int(hash.Sum32() >> 8), float64(hash.Sum32()%256) / 256
 }
 
 // Whether a call that is stricter for no known reason fails the test. A looser one always does.

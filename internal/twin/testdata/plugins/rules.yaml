@@ -7,3 +7,5 @@ routes:
   - {match: "POST /club/v1/reset", requires: [manage_club]}
 abilities:
   club/add-event: {requires: [edit_posts]}
+fields:
+  club_motto: {requires: []}
