@@ -10,8 +10,11 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/internal/diskspace"
+	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/testkit"
 )
 
@@ -239,4 +242,17 @@ func TestALoopOfAllowedCallsIsSlowedOnlyOnALowDisk(t *testing.T) {
 			t.Error("the agent is paused although there is room again")
 		}
 	})
+}
+
+func TestEscapesDoNotMakeARecordLargerThanItsLimits(t *testing.T) {
+	for _, unit := range []string{"a", "\x7f", "\x01", `"`, "\u0085", "\u202e"} {
+		text, dir := strings.Repeat(unit, 5000), t.TempDir()
+		r := refusalOf("looper", 403)
+		r.Route, r.Detail = text, text
+		r.Parameters, _ = Redact(map[string]jsontext.Value{"content": rawjson.Quote(text)}, nil, 4096)
+		writeChain(t, dir, Options{}, r)
+		if size := sizeOf(t, dir); size < 4096 || size > 2*maxText+4096+600 {
+			t.Errorf("a record full of %q takes %d bytes", unit, size)
+		}
+	}
 }

@@ -2,8 +2,10 @@ package faulttest
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"os/exec"
@@ -223,4 +225,34 @@ func TestAnAgentThatLoopsOnRefusalsDoesNotFillTheDisk(t *testing.T) {
 			d.wantEveryDenialInTheLog(t, "writer", since)
 		})
 	}
+}
+
+func TestOneAgentsHeldCallsAndUploadsLeaveRoomForOthers(t *testing.T) {
+	g := install(t, "  asker: {site: blog, user: administrator, grant: [edit_posts], grant_with_approval: [publish_posts]}")
+	asker := g.run(t, "token", "issue", "asker")
+	d := g.onSmallDisk(t, 16<<20)
+	g.start(t, d.enter...)
+	c := g.client(t, http2)
+	before := g.wp.Fingerprint(t)
+
+	// The upload stalls at its end, so whatever the gateway has taken of it would stay on the disk.
+	stall, release := io.Pipe()
+	defer release.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	defer cancel()
+	upload := read(c.open(ctx, g.writer, "POST", media, io.MultiReader(strings.NewReader(strings.Repeat("x", 8<<20)), stall),
+		"Content-Type", "text/plain", "Content-Disposition", "attachment; filename=a.txt"))
+	wantRefusal(t, upload, enforce.Unavailable, "disk is full for this agent")
+
+	reasons := map[enforce.Reason]int{}
+	for i := range 40 {
+		reasons[c.do(t.Context(), asker, "POST", posts, fmt.Sprintf(`{"status":"publish","title":"%d","content":"%s"}`, i, strings.Repeat("word ", 50_000))).Reason()]++
+	}
+	if reasons[enforce.ApprovalRequired] == 0 || reasons[enforce.ApprovalRequired]+reasons[enforce.RateLimited] != 40 || d.free(t) < 4<<20 {
+		t.Errorf("the held calls got %v, and left %d bytes", reasons, d.free(t))
+	}
+	if g.wp.Fingerprint(t) != before {
+		t.Error("the database changed")
+	}
+	wantStatus(t, c.do(t.Context(), g.neighbour, "POST", posts, titled("Beside them")), http.StatusCreated)
 }
