@@ -23,9 +23,9 @@ type contender struct {
 	name, url string
 	tokens    []string
 	upstream  *upstream
-	// config and log are a gateway's alone.
-	config string
-	log    *auditLog
+	// The rest is a gateway's alone.
+	config, stateDir, admin string
+	log                     *auditLog
 }
 
 func (c *contender) endpoint() endpoint { return endpoint{c.url, "Bearer " + c.tokens[0]} }
@@ -36,8 +36,11 @@ type settings struct {
 	Agents, Rules int
 	// Counted keeps the calls that the gateway makes in the background out of a count.
 	Counted bool
-	tokens  int
-	name    string
+	// Bounds gives the gateway the agents of a trial.
+	Bounds    bool
+	smallDisk bool
+	tokens    int
+	name      string
 }
 
 func (b *bench) startGateway(ctx context.Context, s settings) (*contender, error) {
@@ -50,8 +53,11 @@ func (b *bench) startGateway(ctx context.Context, s settings) (*contender, error
 		return nil, err
 	}
 	g := &contender{name: cmp.Or(s.name, "gateway"), url: "https://" + address, upstream: b.upstream}
+	if g.admin, err = freeAddress(); err != nil {
+		return nil, err
+	}
 	g.config, err = render(dir, "gateway.yaml", map[string]any{
-		"Address": address, "Cert": b.cert, "Key": b.key, "Password": b.site.Users["administrator"].Password, "Settings": s,
+		"Address": address, "Admin": g.admin, "Cert": b.cert, "Key": b.key, "Password": b.site.Users["administrator"].Password, "Settings": s,
 	})
 	if err != nil {
 		return nil, err
@@ -59,10 +65,14 @@ func (b *bench) startGateway(ctx context.Context, s settings) (*contender, error
 	if err := g.issueTokens(ctx, max(s.tokens, 1), max(s.Agents, 1)); err != nil {
 		return nil, err
 	}
+	command := []string{b.binary, "serve", "--config", g.config}
+	if s.smallDisk {
+		command = append(onSmallDisk(g.stateDir), command...)
+	}
 	if b.profiles != "" {
 		g.process, err = b.serve(ctx, address, b.profiling(g.name), os.Args[0], "gateway", g.config)
 	} else {
-		g.process, err = b.serve(ctx, address, nil, b.binary, "serve", "--config", g.config)
+		g.process, err = b.serve(ctx, address, nil, command[0], command[1:]...)
 	}
 	return g, err
 }
@@ -77,6 +87,7 @@ func (c *contender) issueTokens(ctx context.Context, tokens, agents int) (err er
 		return err
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
+	c.stateDir = s.Dir
 	c.log = &auditLog{dir: s.AuditDir, read: map[string]int64{}}
 	for i := range tokens {
 		signed, _, err := s.Tokens.Issue(ctx, authn.Request{Agent: fmt.Sprint("agent-", i%agents), TTL: 24 * time.Hour})

@@ -2,7 +2,8 @@
 // docs/performance.md has the method.
 //
 // A figure counts only if every reply behind it was the right one and the audit log kept up:
-// anything else ends the run with an error. A missed target is printed, and is no error.
+// anything else ends the run with an error. A missed target of speed is printed, and is no error.
+// A missed bound on memory, disk or fairness is one.
 package main
 
 import (
@@ -20,7 +21,7 @@ import (
 	"time"
 )
 
-const defaultMeasures = "read,refusal,list,latency,wordpress,create,calls,memory,scale,verify"
+const defaultMeasures = "read,refusal,list,latency,wordpress,create,calls,memory,scale,verify,agents,strangers,fairness,store,flood"
 
 var measures = map[string]func(*bench, context.Context) error{
 	"read":      (*bench).measureRead,
@@ -34,6 +35,11 @@ var measures = map[string]func(*bench, context.Context) error{
 	"scale":     (*bench).measureScale,
 	"verify":    (*bench).measureVerify,
 	"soak":      (*bench).measureSoak,
+	"agents":    (*bench).measureAgents,
+	"strangers": (*bench).measureStrangers,
+	"fairness":  (*bench).measureFairness,
+	"store":     (*bench).measureStore,
+	"flood":     (*bench).measureFlood,
 }
 
 type options struct {
@@ -44,6 +50,7 @@ type options struct {
 	rivals   bool
 	binary   string
 	profiles string
+	only     string
 }
 
 func main() {
@@ -71,6 +78,7 @@ func parseFlags() (options, error) {
 	flag.BoolVar(&o.rivals, "rivals", true, "give the read to nginx, Caddy and oauth2-proxy too")
 	flag.StringVar(&o.binary, "gateway", "bin/gateway", "the built gateway")
 	flag.StringVar(&o.profiles, "profile", "", "profile the gateway and the bare proxy during one measure, into `DIR`")
+	flag.StringVar(&o.only, "only", "", "of the loads of agents and strangers, run those with `TEXT` in their name")
 	flag.Parse()
 	o.measures, o.turn = strings.Split(*names, ","), time.Duration(*seconds)*time.Second
 	for _, name := range o.measures {
@@ -113,6 +121,9 @@ func run(ctx context.Context) (err error) {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 		b.stopFrom(running)
+	}
+	if missed := b.report.missedBounds; missed > 0 {
+		return fmt.Errorf("%d of the bounds were missed", missed)
 	}
 	return nil
 }

@@ -39,7 +39,7 @@ func (c *Client) readReply(ctx context.Context, response *http.Response) (*Reply
 		return nil, fault
 	}
 	if c.echoesCredential(reply) {
-		return nil, misbehaved("Turn off whatever on the site prints request headers, and replace the application password and any secret in the site's headers.", "its reply held the gateway's own credential")
+		return nil, misbehaved("Remove it from the site's content, or turn off whatever prints request headers. Then replace the application password and any secret in the site's headers.", "its reply held the gateway's own credential")
 	}
 	// A PHP file saved with a byte order mark prints it before every reply.
 	text := jsontext.Value(bytes.Trim(reply.Body, "\ufeff \t\r\n"))

@@ -1,5 +1,5 @@
 listen: {{.Address}}
-admin: {listen: "127.0.0.1:0"}
+admin: {listen: "{{.Admin}}"}
 tls: {cert_file: "{{.Cert}}", key_file: "{{.Key}}"}
 {{if .Settings.Counted}}limits: {site_refresh: 1h}{{end}}
 sites:
@@ -7,6 +7,9 @@ sites:
     url: {{.Settings.Site}}
     users:
       administrator: {password: "{{.Password}}"}
+{{- if .Settings.Bounds}}
+    abilities: {bench/large: {requires: [edit_posts]}}
+{{- end}}
     routes:
 {{- range .Settings.Rules}}
       - {match: "GET /bench/v1/thing-{{.}}/{id}", requires: [edit_posts]}
@@ -16,6 +19,10 @@ agents:
     user: administrator
     grant: [edit_posts, upload_files, delete_posts, delete_published_posts]
     unattended: ["DELETE /wp/v2/posts/{id}"]
-{{- range .Settings.Agents}}{{if .}}
+{{- if .Settings.Bounds}}
+    tools: {allow: [post.update, post.create, bench/large]}
+  agent-1: *writer
+  agent-2: {user: administrator, tools: {allow: [post.create]}}
+{{- else}}{{range .Settings.Agents}}{{if .}}
   agent-{{.}}: *writer
-{{- end}}{{end}}
+{{- end}}{{end}}{{end}}
