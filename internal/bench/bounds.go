@@ -93,7 +93,7 @@ type memoryTrial struct {
 
 func (b *bench) boundMemory(ctx context.Context, most float64, trials []memoryTrial) error {
 	for _, trial := range trials {
-		if !strings.Contains(trial.what, b.only) {
+		if !b.only.MatchString(trial.what) {
 			continue
 		}
 		log.Println(trial.what)

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/testkit"
 )
 
@@ -32,12 +33,15 @@ func (b *bench) measureAgents(ctx context.Context) (err error) {
 		{"16 of them over MCP", refusedBodies(16, http1, mcpTarget, fullToolCall)},
 		{"100 bodies of 90,000 values", refusedBodies(100, http1, postsTarget, manyValues)},
 		{"100 forms nested 64 deep", refusedBodies(100, http1, postsTarget, deepForm)},
+		{"2 drafts of 16 MiB that are all tags and blocks", (*trial).createDenseDrafts},
+		{"2 held calls of 16 MiB, and 50 looks at their status", (*trial).holdLargeCalls},
 		{"4 edits that each replace a post of 16 MiB", (*trial).replaceLargePosts},
 		{"2 edits of a passage in a post of 15 MiB, over MCP", (*trial).amendLargePosts},
 		{"8 replies of 63 MiB", (*trial).readLargeReplies},
 		{"4 replies of 63 MiB from a tool", (*trial).readLargeToolReplies},
 		{"20 replies of 20 MiB that are never read, and another agent's of 20 MiB", (*trial).leaveRepliesUnread},
-		{"A batch that retitles 25 posts of 15 MiB", (*trial).retitleLargePosts},
+		{"A batch that retitles 2 posts of 15 MiB", retitlingBatch(2, http.StatusMultiStatus)},
+		{"A batch that retitles 25 of them", retitlingBatch(25, http.StatusRequestEntityTooLarge)},
 		{"Bodies, replies and edits of every size together, from two agents", (*trial).sendEverything},
 	})
 }
@@ -179,17 +183,45 @@ func (t *trial) leaveRepliesUnread(ctx context.Context) (string, error) {
 	return fmt.Sprintf("the other's passed in %.0f s", time.Since(began).Seconds()), t.goodCall(ctx)
 }
 
-func (t *trial) retitleLargePosts(ctx context.Context) (string, error) {
-	ids, err := t.largePosts(ctx, 25, 15, "draft")
+func retitlingBatch(posts, want int) func(*trial, context.Context) (string, error) {
+	return func(t *trial, ctx context.Context) (string, error) {
+		ids, err := t.largePosts(ctx, posts, 15, "draft")
+		if err != nil {
+			return "", err
+		}
+		var items []string
+		for _, id := range ids {
+			items = append(items, fmt.Sprintf(`{"path":"/wp/v2/posts/%d","body":{"title":"New"}}`, id))
+		}
+		c, body := t.caller(busyAgent, http1), []byte(`{"requests":[`+strings.Join(items, ",")+`]}`)
+		return t.beside(ctx, want, 1, func(int) int { return c.status(ctx, http.MethodPost, batchTarget, body) })
+	}
+}
+
+func (t *trial) createDenseDrafts(ctx context.Context) (string, error) {
+	c, markups := t.caller(busyAgent, http1), []string{"<b>", "<!-- wp:group {} -->"}
+	return t.beside(ctx, http.StatusCreated, len(markups), func(i int) int {
+		body := fmt.Appendf(nil, `{"content":"%s%s"}`, text(64), strings.Repeat(markups[i], fullBody/len(markups[i])))
+		return c.status(ctx, http.MethodPost, postsTarget+"?_fields=id", body)
+	})
+}
+
+func (t *trial) holdLargeCalls(ctx context.Context) (string, error) {
+	ids, err := t.largePosts(ctx, 2, 16, "publish")
 	if err != nil {
 		return "", err
 	}
-	var items []string
+	var targets []string
 	for _, id := range ids {
-		items = append(items, fmt.Sprintf(`{"path":"/wp/v2/posts/%d","body":{"title":"New"}}`, id))
+		held := call{method: http.MethodPost, target: postTarget(id), body: string(fullPost()), status: http.StatusForbidden}
+		reply, _, err := t.client.send(ctx, t.gateway.endpoint(), held)
+		if err != nil {
+			return "", err
+		}
+		targets = append(targets, "/_gateway/v1/approvals/"+rawjson.String(rawjson.At(reply, "data", "approval", "id")))
 	}
-	c, body := t.caller(busyAgent, http1), []byte(`{"requests":[`+strings.Join(items, ",")+`]}`)
-	return t.beside(ctx, http.StatusRequestEntityTooLarge, 1, func(int) int { return c.status(ctx, http.MethodPost, batchTarget, body) })
+	c := t.caller(busyAgent, http1)
+	return t.beside(ctx, http.StatusOK, 50, func(i int) int { return c.status(ctx, http.MethodGet, targets[i%2], nil) })
 }
 
 // sendEverything fills the shared memory with calls of middling size, while the largest take the turn.

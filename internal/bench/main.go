@@ -15,6 +15,7 @@ import (
 	"maps"
 	"os"
 	"os/signal"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -50,7 +51,7 @@ type options struct {
 	rivals   bool
 	binary   string
 	profiles string
-	only     string
+	only     regexp.Regexp
 }
 
 func main() {
@@ -78,7 +79,7 @@ func parseFlags() (options, error) {
 	flag.BoolVar(&o.rivals, "rivals", true, "give the read to nginx, Caddy and oauth2-proxy too")
 	flag.StringVar(&o.binary, "gateway", "bin/gateway", "the built gateway")
 	flag.StringVar(&o.profiles, "profile", "", "profile the gateway and the bare proxy during one measure, into `DIR`")
-	flag.StringVar(&o.only, "only", "", "of the loads of agents and strangers, run those with `TEXT` in their name")
+	flag.TextVar(&o.only, "only", regexp.MustCompile(""), "of the loads of agents and strangers, run those whose name matches `REGEXP`")
 	flag.Parse()
 	o.measures, o.turn = strings.Split(*names, ","), time.Duration(*seconds)*time.Second
 	for _, name := range o.measures {

@@ -12,6 +12,7 @@ import (
 	"io"
 	"net/http"
 	"runtime/debug"
+	"sync/atomic"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -53,23 +54,34 @@ func NewServer(version string) *Server {
 	})}
 }
 
-type callerKey struct{}
+// session is what the SDK's goroutine and Serve share of one message.
+type session struct {
+	caller Caller
+	output atomic.Pointer[output]
+}
+
+type sessionKey struct{}
 
 // Serve answers a message that was read from r. Split a batch first, with [Message.Batch].
 func (s *Server) Serve(r *http.Request, message Message, caller Caller) *Answer {
-	r = r.Clone(context.WithValue(r.Context(), callerKey{}, caller))
+	session := &session{caller: caller}
+	r = r.Clone(context.WithValue(r.Context(), sessionKey{}, session))
 	r.Body = io.NopCloser(bytes.NewReader(message))
 	// The SDK insists that a client take event streams too, though none is ever sent.
 	r.Header.Set("Accept", "application/json, text/event-stream")
 	answer := &Answer{Status: http.StatusOK, header: http.Header{}}
 	s.handler.ServeHTTP(answer, r)
+	if output := session.output.Load(); output != nil {
+		answer.Body = output.fillIn(answer.Body)
+	}
 	return answer.asJSONRPC(message)
 }
 
 // dispatch stands in for the SDK's own table of tools, since each token has its own.
 func dispatch(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, request sdk.Request) (result sdk.Result, err error) {
-		caller := ctx.Value(callerKey{}).(Caller)
+		session := ctx.Value(sessionKey{}).(*session)
+		caller := session.caller
 		// This goroutine is the SDK's, so net/http would not keep a panic from ending the process.
 		defer func() {
 			if value := recover(); value != nil {
@@ -80,7 +92,7 @@ func dispatch(next sdk.MethodHandler) sdk.MethodHandler {
 		case *sdk.ListToolsRequest:
 			return list(caller)
 		case *sdk.CallToolRequest:
-			return call(caller, request.Params)
+			return session.call(request.Params)
 		}
 		if isNotification(method) {
 			return next(ctx, method, request) // the SDK may drop one unseen, so the door records it
@@ -107,14 +119,16 @@ func list(caller Caller) (sdk.Result, error) {
 	return result, nil
 }
 
-func call(caller Caller, params *sdk.CallToolParamsRaw) (sdk.Result, error) {
+func (s *session) call(params *sdk.CallToolParamsRaw) (sdk.Result, error) {
 	arguments := jsontext.Value(params.Arguments)
 	if kind := arguments.Kind(); kind == 0 || kind == 'n' {
 		arguments = jsontext.Value("{}")
 	}
-	output, err := caller.Call(params.Name, arguments)
+	value, err := s.caller.Call(params.Name, arguments)
 	if err != nil {
 		return toolError(err)
 	}
-	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(output)}}, StructuredContent: output}, nil
+	output := newOutput(value)
+	s.output.Store(output)
+	return output.placeholder(), nil
 }

@@ -15,8 +15,9 @@ import (
 type Visit struct {
 	held *slots
 	line *line
-	// lookedUp is the bytes of the look-ups since the visit began or wrote.
+	// lookedUp is the bytes of the look-ups that the call keeps.
 	lookedUp int64
+	wrote    bool
 }
 
 type visitKey struct{}
@@ -50,10 +51,13 @@ func (v *Visit) Leave() {
 	*v = Visit{}
 }
 
-// countLookup bounds what a call looks up, since it keeps all of that until it ends.
+// Forget says that the call has not kept so many bytes of its look-ups.
+func (v *Visit) Forget(bytes int) { v.lookedUp -= int64(bytes) }
+
+// countLookup bounds what a call looks up before it is sent. What it looks up afterwards is the same objects again.
 func (s *Site) countLookup(ctx context.Context, reply *Reply) error {
 	visit := visitOf(ctx)
-	if visit == nil {
+	if visit == nil || visit.wrote {
 		return nil
 	}
 	if visit.lookedUp += int64(len(reply.Body)); visit.lookedUp > s.limits.Reply {
@@ -66,7 +70,7 @@ func (s *Site) countLookup(ctx context.Context, reply *Reply) error {
 func noteAsking(ctx context.Context, writes bool) {
 	inflight.From(ctx).Asking(writes)
 	if visit := visitOf(ctx); writes && visit != nil {
-		visit.lookedUp = 0
+		visit.wrote = true
 	}
 }
 

@@ -17,7 +17,7 @@ sites:
 agents:
   agent-0: &writer
     user: administrator
-    grant: [edit_posts, upload_files, delete_posts, delete_published_posts]
+    grant: [edit_posts, upload_files, delete_posts, delete_published_posts{{if .Settings.Bounds}}, edit_published_posts{{end}}]
     unattended: ["DELETE /wp/v2/posts/{id}"]
 {{- if .Settings.Bounds}}
     tools: {allow: [post.update, post.create, bench/large]}
