@@ -273,7 +273,7 @@ func TestAnApprovalIsJudgedAgainAndVoided(t *testing.T) {
 			testkit.Eventually(t, "the expiry", func() bool { return a.Do(t, "GET", whoamiURL, "").Status == 401 })
 		}},
 		{"narrowed grant", "publish_posts", time.Hour, reconfigure("asker: {user: administrator, grant: [edit_posts]}")},
-		{"removed agent", "no longer configured", time.Hour, reconfigure(personAgent)},
+		{"removed agent", "revoked", time.Hour, reconfigure(personAgent)},
 		{"another user", "site or user", time.Hour, reconfigure("asker: {user: editor, grant: [edit_posts, edit_others_posts], grant_with_approval: [publish_posts]}")},
 		{"edited object", "has been changed", time.Hour, edit("POST", "", `{"content":"rewritten"}`)},
 		{"deleted object", "no such object", time.Hour, edit("DELETE", "?force=true", "")},

@@ -114,6 +114,9 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 		return nil, errors.Join(err, outbox.Close(), g.closeAudit(), g.state.Close())
 	}
 	g.desk.HandOver(ctx)
+	if !options.Visiting {
+		g.revokeOrphans(ctx, func(agent string) bool { return cfg.Agents[agent] == nil })
+	}
 	g.metrics.Watch(g.desk.Gauges)
 	g.metrics.WatchHealth(g.health)
 	ctx, g.stop = context.WithCancel(context.WithoutCancel(ctx))

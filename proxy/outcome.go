@@ -76,7 +76,7 @@ func (g *Gateway) deedOf(x *exchange, items ...*item) repeat.Deed {
 	calls := make([]repeat.Judged, len(items))
 	for i, it := range items {
 		match := x.session.Index.Find(it.call.Method, it.call.Route)
-		calls[i] = repeat.Judged{Call: it.call, Requirement: &it.requirement.Requirement, Declares: func(param string) bool {
+		calls[i] = repeat.Judged{Call: it.call, Requirement: &it.requirement.Requirement, HasRule: x.session.HasFieldRule, Declares: func(param string) bool {
 			return match == nil || match.Declares(match.Methods[0], param)
 		}}
 	}

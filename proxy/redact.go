@@ -73,9 +73,9 @@ func (x *exchange) protectedItems() []bool {
 	protected := make([]bool, len(x.items))
 	for i, it := range x.items {
 		switch {
-		case it.call.Reads():
 		case auditlog.SendsPassword(it.call.Params):
 			protected[i] = true
+		case it.call.Reads():
 		case it.requirement == nil:
 			protected[i] = namesAnObject.MatchString(it.call.Route)
 		case x.objectOf(it).Kind == resolver.Post && !x.objectOf(it).Creates:

@@ -3,7 +3,9 @@ package proxy
 import (
 	"context"
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"time"
 
 	"wp-agent-gateway/authn"
@@ -25,6 +27,10 @@ func (g *Gateway) Reload(ctx context.Context) error {
 		return fmt.Errorf("the old configuration stays in force: %w", err)
 	}
 	g.verifier.Prefetch()
+	removed := slices.DeleteFunc(slices.Collect(maps.Keys(old.agents)), func(name string) bool { return cfg.Agents[name] != nil })
+	if len(removed) > 0 {
+		g.revokeOrphans(ctx, func(agent string) bool { return slices.Contains(removed, agent) })
+	}
 	was := readAtStart(old.config)
 	for key, value := range readAtStart(cfg) {
 		if !reflect.DeepEqual(value, was[key]) {

@@ -82,6 +82,6 @@ func (x *exchange) withholdSecrets(refused *refusal) {
 		x.path = redacted
 	}
 	if refused != nil && x.setup.secrets.InString(refused.message) {
-		refused.message = "The request holds a secret that no agent should have. Leave it out, and tell the operator."
+		refused.message = "The cause is not given, because it quotes a secret that no agent should have. Tell the operator."
 	}
 }

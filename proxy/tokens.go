@@ -2,7 +2,9 @@ package proxy
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"time"
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/authn"
@@ -35,4 +37,18 @@ func (g *Gateway) RevokeToken(ctx context.Context, by, id string) error {
 		return fmt.Errorf("the revocation is in force, but %w", err)
 	}
 	return nil
+}
+
+// revokeOrphans ends the tokens of the agents that have left the configuration, so that
+// none works again for another agent that is given the name.
+func (g *Gateway) revokeOrphans(ctx context.Context, isOrphan func(agent string) bool) {
+	all, err := g.state.Tokens.List(ctx)
+	for _, token := range all {
+		if token.RevokedAt.IsZero() && time.Now().Before(token.ExpiresAt) && isOrphan(token.Agent) {
+			err = errors.Join(err, g.RevokeToken(ctx, operator.Gateway, token.ID))
+		}
+	}
+	if err != nil {
+		g.options.Logger.Error(`a removed agent's tokens may not have been revoked; run "gateway token revoke --agent" before its name is used again`, "cause", err)
+	}
 }

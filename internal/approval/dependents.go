@@ -31,6 +31,8 @@ func Count(ctx context.Context, client *site.Client, groups []resolver.Group) (t
 		}
 		total, err := strconv.Atoi(reply.Header.Get("X-WP-Total"))
 		switch {
+		case reply.Status >= http.StatusInternalServerError || reply.Status == http.StatusTooManyRequests:
+			return Tally{}, &site.Fault{Cause: fmt.Sprintf("it answered a look-up with status %d", reply.Status), Remedy: "Look in the site's error log."}
 		case err != nil || reply.Status != http.StatusOK:
 			tally.Lines = append(tally.Lines, group.Label+": the site would not say how many.")
 		case total > 0:

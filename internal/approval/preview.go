@@ -73,7 +73,8 @@ func Previews(w snapshot.Write, stored *snapshot.Snapshot, sight Sight) (operato
 	if stored != nil {
 		operator.keep(stored, forOperator(w))
 	}
-	if len(operator.Content) > snapshot.LongText && !mayChangeReaders(w) {
+	onlyEdits := w.Subject.Kind == resolver.Post && w.Call.Method != http.MethodDelete && !operator.MayPublish() && w.Release(stored, now) == ""
+	if onlyEdits && len(operator.Content) > snapshot.LongText {
 		operator.Content, operator.LongContent = "", len(operator.Content)
 	}
 	// Without the stored fields, not even the absence of a change tells what they hold.
@@ -85,10 +86,11 @@ func Previews(w snapshot.Write, stored *snapshot.Snapshot, sight Sight) (operato
 	return operator, preview(w, stored, now, view{sent: redact, stored: func(f values) rawjson.Object { return redact(f, nil) }})
 }
 
-// mayChangeReaders reports whether the write may publish its object's text, or take it away.
-func mayChangeReaders(w snapshot.Write) bool {
-	return w.Subject.Kind != resolver.Post || w.Call.Method == http.MethodDelete ||
-		slices.ContainsFunc([]string{"status", "password", "date", "date_gmt"}, w.Call.Params.Has)
+// MayPublish reports whether the call changes a field that decides who can read its object.
+func (p Preview) MayPublish() bool {
+	return slices.ContainsFunc(p.Changes, func(change Change) bool {
+		return slices.Contains([]string{"status", "password", "date", "date_gmt"}, change.Field)
+	})
 }
 
 type values = map[string]jsontext.Value

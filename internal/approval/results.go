@@ -78,8 +78,11 @@ func resultOf(status int, body jsontext.Value) Result {
 	case status < http.StatusBadRequest:
 		return Result{Outcome: Accepted, Status: status, Link: rawjson.String(rawjson.At(body, "link"))}
 	}
-	// The MCP Adapter's error lies a level down.
+	// The MCP Adapter gives an error as JSON-RPC's, or as a tool's text.
 	message := cmp.Or(rawjson.String(rawjson.At(body, "message")), rawjson.String(rawjson.At(body, "error", "message")))
+	for content := range rawjson.Elements(rawjson.At(body, "result", "content")) {
+		message += rawjson.String(rawjson.At(content, "text"))
+	}
 	for _, param := range rawjson.Members(rawjson.At(body, "data", "params")) {
 		message += " (" + rawjson.String(param.Value) + ")"
 	}

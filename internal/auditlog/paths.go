@@ -44,7 +44,8 @@ func SensitivePaths(root string, schema jsontext.Value, declared []string) []Pat
 	if len(schema) > 0 && json.Unmarshal(schema, &node, lenient) != nil {
 		return []Path{top}
 	}
-	paths := appendMarked(nil, top, node)
+	keywords, _ := node.(map[string]any)
+	paths := markFinder{behindRefs: holdsMark(keywords["$defs"]) || holdsMark(keywords["definitions"])}.appendTo(nil, top, node)
 	for _, dotted := range declared {
 		if dotted = strings.TrimSpace(dotted); dotted != "" {
 			paths = append(paths, slices.Concat(top, strings.Split(dotted, ".")))
@@ -54,10 +55,21 @@ func SensitivePaths(root string, schema jsontext.Value, declared []string) []Pat
 	return slices.CompactFunc(paths, slices.Equal)
 }
 
-// appendMarked ignores what is not an object, such as the [] that PHP writes for {}.
-func appendMarked(paths []Path, at Path, node any) []Path {
+// markFinder finds the marked parts of a schema.
+type markFinder struct {
+	// behindRefs is set if a definition has a mark. References can form a loop, so they are not
+	// followed: every value that one describes is then sensitive.
+	behindRefs bool
+}
+
+func holdsMark(definitions any) bool {
+	return len(markFinder{}.appendTo(nil, nil, map[string]any{"properties": definitions})) > 0
+}
+
+// appendTo ignores what is not an object, such as the [] that PHP writes for {}.
+func (m markFinder) appendTo(paths []Path, at Path, node any) []Path {
 	schema, _ := node.(map[string]any)
-	if isMarked(schema) {
+	if isMarked(schema) || m.behindRefs && schema["$ref"] != nil {
 		return append(paths, at)
 	}
 	below := func(step string) Path { return slices.Concat(at, Path{step}) }
@@ -67,20 +79,20 @@ func appendMarked(paths []Path, at Path, node any) []Path {
 		switch keyword {
 		case "properties":
 			for name, member := range members {
-				paths = appendMarked(paths, below(name), member)
+				paths = m.appendTo(paths, below(name), member)
 			}
 		case "patternProperties":
 			for _, member := range members {
-				paths = appendMarked(paths, below(anyMember), member)
+				paths = m.appendTo(paths, below(anyMember), member)
 			}
 		case "items", "prefixItems", "additionalItems", "additionalProperties":
-			paths = appendMarked(paths, below(anyMember), value)
+			paths = m.appendTo(paths, below(anyMember), value)
 			for i, element := range list {
-				paths = appendMarked(paths, below(strconv.Itoa(i)), element)
+				paths = m.appendTo(paths, below(strconv.Itoa(i)), element)
 			}
 		case "oneOf", "anyOf", "allOf":
 			for _, alternative := range list {
-				paths = appendMarked(paths, at, alternative)
+				paths = m.appendTo(paths, at, alternative)
 			}
 		}
 	}

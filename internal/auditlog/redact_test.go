@@ -143,6 +143,8 @@ func TestSensitivePathsFollowTheSchema(t *testing.T) {
 		`{"items":[{},{"secret":true}]}`:                                                                           `[[input 1]]`,
 		`{"additionalProperties":{"secret":true},"patternProperties":{"^x":{"secret":true}}}`:                      `[[input *]]`,
 		`{"oneOf":[[],{"anyOf":[{"allOf":[{"properties":{"a":{"secret":true}}}]}]}]}`:                              `[[input a]]`,
+		`{"properties":{"a":{"$ref":"#/$defs/a"}},"$defs":{"a":{"properties":{"b":{"secret":true}}}}}`:             `[[input a]]`,
+		`{"properties":{"a":{"$ref":"#/$defs/a"}},"$defs":{"a":{"$ref":"#/$defs/a"}}}`:                             `[]`,
 		`{"writeOnly":true}`: `[[input]]`,
 		`{"properties":`:     `[[input]]`,
 	} {

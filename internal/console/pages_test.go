@@ -57,6 +57,13 @@ func TestABatchShowsEachOfItsCalls(t *testing.T) {
 	r.signIn().get(approval).is(200, "<ins>First</ins>", "<ins>Second</ins>", "<ins>publish</ins>")
 }
 
+func TestNoTextIsFoldedAwayWhenItIsToBePublished(t *testing.T) {
+	r := start(t, "")
+	text, v := strings.Repeat("An old line.\\n", 200), r.signIn()
+	r.Agent(t, "asker").Allowed(t, "POST", posts+"/{own_draft_post}", `{"content": "`+text+`"}`)
+	v.get(r.hold("POST", posts+"/{own_draft_post}", `{"status": "publish", "content": "`+text+`New."}`)).is(200, "<ins>New.</ins>").lacks("<details>")
+}
+
 func TestABatchOfWhichACallFailedIsNotGreen(t *testing.T) {
 	r := start(t, "")
 	approval, v := r.hold("POST", "/wp-json/batch/v1", `{"requests": [

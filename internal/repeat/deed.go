@@ -41,6 +41,8 @@ type Judged struct {
 	Requirement *ceilingmap.Requirement
 	// Declares reports whether the route is known to take a parameter.
 	Declares func(param string) bool
+	// HasRule reports whether the operator has said that a plugin reads a parameter on core's routes.
+	HasRule func(param string) bool
 }
 
 // Deed returns the deed of one call, or of the items of a batch.
@@ -78,7 +80,7 @@ func (j Judged) split() (declared, extras rawjson.Object) {
 	for _, param := range params {
 		if j.Declares(param.Name) {
 			declared = append(declared, param)
-		} else if !strings.HasPrefix(j.Call.Route, "/wp/v2/") {
+		} else if !strings.HasPrefix(j.Call.Route, "/wp/v2/") || j.HasRule(param.Name) {
 			extras = append(extras, param)
 		}
 	}

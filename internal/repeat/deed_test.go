@@ -21,7 +21,7 @@ func judged(spelling string, declares func(string) bool) Judged {
 	for _, member := range rawjson.Members([]byte(parts[2])) {
 		call.Params[member.Name] = member.Value
 	}
-	return Judged{call, r, declares}
+	return Judged{call, r, declares, func(name string) bool { return name == "acf" }}
 }
 
 func TestAParameterThatNothingDeclaresMakesNoNewDeed(t *testing.T) {
@@ -33,6 +33,7 @@ func TestAParameterThatNothingDeclaresMakesNoNewDeed(t *testing.T) {
 	}{
 		{"/wp/v2/posts", "", `{"a":1,"x":1}`, `{"a":1,"x":2,"y":3}`, true},
 		{"/wp/v2/posts", "", `{}`, `{"a":1}`, false},
+		{"/wp/v2/posts", "", `{"acf":1}`, `{"acf":2}`, false},
 		{"/shop/v1/pay", "", `{"a":1,"x":{"y":1}}`, `{"a":1,"x":{"y":"1","z":2},"z":3}`, true},
 		{"/shop/v1/pay", "", `{"x":1}`, `{"x":2}`, false},
 		{"/shop/v1/pay", "", `{"x":1,"y":1}`, `{"x":1}`, false},
