@@ -210,10 +210,19 @@ func TestAMeaninglessParameterDoesNotGetARejectedCallHeldAgain(t *testing.T) {
 	site.Plugin(t, "loose", abilitiesPlugin(`$add('x/send', $writes, ['type' => 'object', 'properties' => ['to' => ['type' => 'string']]]);`)+
 		`add_action('rest_api_init', fn(): bool => register_rest_route('x/v1', '/send', ['methods' => 'POST', 'permission_callback' => '__return_true', 'callback' => '__return_true']));`)
 	g := gatewaytest.Start(t, site, gatewaytest.Config{
-		Agents: "asker: {user: administrator, auth_source: user, grant_with_approval: [publish_posts, delete_posts], tools: {allow: [x/send]}}",
+		// An agent that is only observed may send any parameter on core's routes.
+		Agents: askerAgent + "observed: {user: administrator, mode: observe, grant: [edit_posts], grant_with_approval: [publish_posts, delete_posts], tools: {allow: [x/send]}}",
 		Site:   "abilities: {x/send: {requires: [publish_posts]}}\n" + `routes: [{match: "POST /x/v1/send", requires: [publish_posts]}]`,
 	})
-	asker := g.Agent(t, "asker")
+	reject := func(agent *gatewaytest.Agent, request string) {
+		if _, err := g.Desk().Reject(t.Context(), "operator", heldID(t, agent, request), ""); err != nil {
+			t.Fatal(err)
+		}
+	}
+	asker, observed := g.Agent(t, "asker"), g.Agent(t, "observed")
+	reject(asker, publishDraft)
+	expect(t, asker, enforce.ApprovalRejected, strings.Replace(publishDraft, `{"`, `{"link":"x","context":"view","meta":{},"`, 1))
+
 	const publish = `{"status":"publish","title":"`
 	ability, route := "POST "+runURL("x/send"), "POST /wp-json/x/v1/send"
 	for _, row := range []struct {
@@ -230,13 +239,10 @@ func TestAMeaninglessParameterDoesNotGetARejectedCallHeldAgain(t *testing.T) {
 		},
 	} {
 		// A later rejection on the same route must not take the place of the first.
-		for _, request := range []string{row.rejected, row.corrected} {
-			if _, err := g.Desk().Reject(t.Context(), "operator", heldID(t, asker, request), ""); err != nil {
-				t.Fatal(err)
-			}
-		}
+		reject(observed, row.rejected)
+		reject(observed, row.corrected)
 		for _, request := range row.same {
-			expect(t, asker, enforce.ApprovalRejected, request)
+			expect(t, observed, enforce.ApprovalRejected, request)
 		}
 	}
 }
