@@ -81,7 +81,7 @@ func (x *exchange) snapshotBefore(ctx context.Context, it *item, c *undo.Change,
 }
 
 // keepAfter completes an item's change with what the write left behind.
-func (g *Gateway) keepAfter(ctx context.Context, x *exchange, it *item, fate fate) error {
+func (g *Gateway) keepAfter(ctx context.Context, x *exchange, it *item, fate fate, seen sightings) error {
 	c, s := it.change, it.snapshots
 	if fate == notRun {
 		return g.state.Store.DeleteChange(ctx, c.ID)
@@ -96,7 +96,7 @@ func (g *Gateway) keepAfter(ctx context.Context, x *exchange, it *item, fate fat
 	}
 	// A site that gave no answer may still be writing, so what it shows now would prove nothing.
 	if c.CannotUndo == "" && it.reply != nil {
-		x.noteAfter(ctx, it, fate)
+		x.noteAfter(ctx, it, fate, seen)
 	}
 	it.snapshots = nil // a batch's old texts need not wait for its last item
 	return g.desk.Journal.Put(ctx, c, s, x.setup.config.Undo.Keep)
@@ -117,12 +117,12 @@ func (it *item) createdID() string {
 	return ""
 }
 
-func (x *exchange) noteAfter(ctx context.Context, it *item, fate fate) {
+func (x *exchange) noteAfter(ctx context.Context, it *item, fate fate, seen sightings) {
 	c, s := it.change, it.snapshots
 	if earlier := x.stored[s.Subject.Route]; earlier != nil {
 		s.Before = earlier // an earlier item of the batch may have been there
 	}
-	after, how := x.snapshotAfter(ctx, it, fate)
+	after, how := x.snapshotAfter(ctx, it, fate, seen)
 	if after == nil {
 		if s.Subject.Creates {
 			c.CannotUndo = "It could not be read afterwards."
@@ -145,18 +145,30 @@ func (x *exchange) noteAfter(ctx context.Context, it *item, fate fate) {
 
 func (x *exchange) itemsAfter(it *item) []*item { return x.items[slices.Index(x.items, it)+1:] }
 
-// snapshotAfter reads the write's own reply where that shows the whole object, and otherwise asks.
-func (x *exchange) snapshotAfter(ctx context.Context, it *item, fate fate) (*snapshot.Snapshot, undo.Sighting) {
-	object := it.snapshots.Subject
+// snapshotAfter reads the write's own reply where that shows all that was sent, and otherwise asks.
+func (x *exchange) snapshotAfter(ctx context.Context, it *item, fate fate, seen sightings) (*snapshot.Snapshot, undo.Sighting) {
+	s := it.snapshots
 	content := rawjson.At(it.raw, "content")
-	whole := fate == ran && !it.call.Params.Has("_fields") && !strings.HasSuffix(it.call.Route, "/autosaves") &&
-		(content == nil || rawjson.At(content, "raw") != nil)
-	if whole {
-		return object.Read(it.raw, time.Now()), undo.InReply
+	if fate == ran && !it.call.Params.Has("_fields") && !strings.HasSuffix(it.call.Route, "/autosaves") && (content == nil || rawjson.At(content, "raw") != nil) {
+		if after := s.Subject.Read(it.raw, time.Now()); s.IsShownBy(after) {
+			return after, undo.InReply
+		}
 	}
-	after, _ := x.readAgain(ctx, object)
-	if slices.ContainsFunc(x.itemsAfter(it), func(later *item) bool { return x.changes(later, object.Route) }) {
+	after := seen.of(ctx, x, s.Subject)
+	if slices.ContainsFunc(x.itemsAfter(it), func(later *item) bool { return x.changes(later, s.Subject.Route) }) {
 		return after, undo.ReadAfterBatch
 	}
 	return after, undo.ReadLater
+}
+
+// sightings holds the objects that have been read since the site answered, by route. One read serves every item of a batch.
+type sightings map[string]*snapshot.Snapshot
+
+// of returns nil for an object that cannot be read.
+func (seen sightings) of(ctx context.Context, x *exchange, object snapshot.Subject) *snapshot.Snapshot {
+	if _, ok := seen[object.Route]; !ok {
+		now, _ := x.readAgain(ctx, object)
+		seen[object.Route] = now.Abridged(x.sentFields(object.Route, x.items)...)
+	}
+	return seen[object.Route]
 }

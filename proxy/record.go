@@ -163,7 +163,7 @@ func (x *exchange) outcomeOf(it *item) (audit.Phase, int) {
 		status = it.reply.Status
 	}
 	switch {
-	case status >= http.StatusInternalServerError && it.requirement.Write && !failedBeforeSaving(x.session.Map, it.call, it.raw):
+	case status >= http.StatusInternalServerError && it.requirement.Write && (it.leftTrace || !failedBeforeSaving(x.session.Map, it.call, it.raw)):
 		return audit.Unknown, status // PHP may have died half way
 	case status >= http.StatusBadRequest || it.reply == nil:
 		return audit.Error, status

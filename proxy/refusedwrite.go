@@ -88,7 +88,7 @@ func (it *item) invalidArguments() bool {
 }
 
 // checkRefusal looks whether a write that seems refused has left a trace all the same. In doubt it has.
-func (x *exchange) checkRefusal(ctx context.Context, it *item) {
+func (x *exchange) checkRefusal(ctx context.Context, it *item, seen sightings) {
 	object := x.objectOf(it)
 	if it.reply == nil || object == nil || object.Kind == "" || it.invalidArguments() || it.errorCode() == "rest_batch_not_allowed" {
 		return
@@ -96,8 +96,7 @@ func (x *exchange) checkRefusal(ctx context.Context, it *item) {
 	if object.Creates {
 		it.leftTrace = x.mayHaveCreated(ctx, it)
 	} else if before := x.stored[object.Route]; before != nil {
-		now, err := x.readAgain(ctx, *object)
-		it.leftTrace = err != nil || !snapshot.Untouched(before, now)
+		it.leftTrace = !snapshot.Untouched(before, seen.of(ctx, x, *object))
 	}
 	if it.leftTrace && !x.isBatch() {
 		warnOfUnknown(x.reply)

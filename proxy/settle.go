@@ -43,20 +43,21 @@ func (x *exchange) fateOf(it *item, refused *refusal) fate {
 
 // settle gives back the budget of each write that surely failed, and journals the others.
 func (g *Gateway) settle(ctx context.Context, x *exchange, refused *refusal) {
+	seen := sightings{}
 	for _, it := range x.items {
 		if it.spendID == "" && it.change == nil {
 			continue
 		}
 		var err error
 		if x.forwarded && refused == nil && x.fateOf(it, nil) == notRun {
-			x.checkRefusal(ctx, it)
+			x.checkRefusal(ctx, it, seen)
 		}
 		fate := x.fateOf(it, refused)
 		if it.spendID != "" && fate == notRun {
 			err = g.state.Store.Refund(ctx, it.spendID)
 		}
 		if it.change != nil {
-			err = errors.Join(err, g.keepAfter(ctx, x, it, fate))
+			err = errors.Join(err, g.keepAfter(ctx, x, it, fate, seen))
 		}
 		if err != nil {
 			g.options.Logger.Error("a write's budget or change could not be settled", "request_id", x.id, "cause", err)

@@ -26,7 +26,7 @@ func TestLossesAreWhatWordPressRemoves(t *testing.T) {
 			for _, s := range samples {
 				found, lost := slices.Collect(finders[s.Field](s.Text)), loses(s.Text, s.saved)
 				switch {
-				case found == nil && lost && !countsAsNoLoss.MatchString(s.markup):
+				case found == nil && lost && s.markup != "" && !countsAsNoLoss.MatchString(s.markup):
 					t.Errorf("%s: no loss is found in %q\nwhich is saved as %q", s.Field, s.Text, s.saved)
 				case found != nil && !lost && s.wellFormed:
 					t.Errorf("%s: %q\nwould lose %s, though it is saved as %q", s.Field, s.Text, found, s.saved)

@@ -37,12 +37,13 @@ func (s Subject) MayBeMadeBy(call *wprest.Call, row jsontext.Value) bool {
 	case resolver.Comment:
 		return SameWords(sent["content"], rawjson.At(row, "content", "rendered"))
 	}
-	stored := wordsOf(path.Base(rawjson.String(rawjson.At(row, "source_url"))))
-	for _, file := range call.Files {
-		stem := wordsOf(strings.TrimSuffix(file.Name, path.Ext(file.Name)))
-		if strings.HasPrefix(stored, stem) || stem == wordsOf(rawjson.String(rawjson.At(row, "title", "raw"))) {
-			return true
-		}
+	sameTitle := SameWords(sent["title"], rawjson.At(row, "title", "raw"))
+	if len(call.Files) == 0 {
+		return sameTitle
 	}
-	return SameWords(sent["title"], rawjson.At(row, "title", "raw"))
+	// WordPress cleans a file's name, and may add a number to it.
+	name, stored := call.Files[0].Name, path.Base(rawjson.String(rawjson.At(row, "source_url")))
+	stem := wordsOf(strings.TrimSuffix(name, path.Ext(name)))
+	sameStem := strings.HasPrefix(wordsOf(stored), stem) || stem == wordsOf(rawjson.String(rawjson.At(row, "title", "raw")))
+	return sameTitle && sent["title"] != nil || sameStem && strings.EqualFold(path.Ext(name), path.Ext(stored))
 }

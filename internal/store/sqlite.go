@@ -70,7 +70,10 @@ func dataSource(path string) string {
 		"_synchronous":  {"FULL"}, // a revocation must survive a power failure
 		"_txlock":       {"immediate"},
 		"_foreign_keys": {"on"},
-		"_pragma":       {"cache_size(-256)"}, // KiB for each connection
+		"_pragma": {
+			"cache_size(-256)",            // KiB for each connection
+			"journal_size_limit(4194304)", // or the write-ahead log would stay as large as the largest write
+		},
 	}
 	return (&url.URL{Scheme: "file", Path: path, RawQuery: settings.Encode()}).String()
 }

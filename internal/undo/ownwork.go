@@ -23,6 +23,16 @@ const (
 	ReadAfterBatch
 )
 
+// IsShownBy reports whether a snapshot has each of the object's fields that the write sent.
+func (s *Snapshots) IsShownBy(after *snapshot.Snapshot) bool {
+	for name := range s.Sent {
+		if after == nil || s.Before.Has(name) && !after.Has(name) {
+			return false
+		}
+	}
+	return after != nil
+}
+
 // Attribute notes the object as it was seen after the write, so that only the write's own work counts as changed.
 func (s *Snapshots) Attribute(seen *snapshot.Snapshot, how Sighting) {
 	if s.Before == nil {
