@@ -6,6 +6,7 @@ package snapshot
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"net/http"
 	"slices"
@@ -144,13 +145,11 @@ func Flatten(params wprest.Params) map[string]jsontext.Value {
 	return fields
 }
 
-// Title picks the text that people know an object by.
+// Title picks the text that people know an object by. It goes to webhooks, so it is never content behind a password.
 func Title(fields map[string]jsontext.Value) string {
-	var text string
-	for _, name := range []string{"title", "name", "content"} {
-		if text = rawjson.String(fields[name]); text != "" {
-			break
-		}
+	text := cmp.Or(rawjson.String(fields["title"]), rawjson.String(fields["name"]))
+	if text == "" && rawjson.String(fields["password"]) == "" {
+		text = rawjson.String(fields["content"])
 	}
 	title := []rune(text[:min(len(text), 81*utf8.UTFMax)])
 	if len(title) > 80 {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -82,6 +83,17 @@ func TestSnapshotsAreSealedAndExpire(t *testing.T) {
 		sealed, _ := r.State.Store.ChangeSnapshots(t.Context(), id)
 		if errors.Is(getErr, undo.ErrNotFound) != expired || (len(sealed) == 0) != expired {
 			t.Errorf("after %v: Get gives %v, and %d bytes are kept", age, getErr, len(sealed))
+		}
+	}
+}
+
+func TestAnUntitledPostIsNotNamedByItsProtectedText(t *testing.T) {
+	r := newRig(t)
+	r.Site.Exec(t, `UPDATE wp_posts SET post_title = '' WHERE ID = 905`)
+	r.write(t, `POST posts/905 {"slug":"x"}`, `POST posts {"content":"Also confidential","password":"sesame"}`)
+	for _, c := range r.changes(t) {
+		if strings.Contains(c.Summary+c.Title, "confidential") {
+			t.Errorf("the change is %+v", c)
 		}
 	}
 }

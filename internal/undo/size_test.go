@@ -74,6 +74,38 @@ func TestTheStoreGrowsWithWhatChanged(t *testing.T) {
 	})
 }
 
+func TestHeldEditsOfALargePostAddLittleToTheStore(t *testing.T) {
+	r := newRig(t)
+	r.Reconfigure(t, gatewaytest.Config{Agents: "asking: {user: administrator, grant: [edit_posts, edit_others_posts], grant_with_approval: [edit_published_posts]}"})
+	r.Site.Exec(t, `UPDATE wp_posts SET post_content = ? WHERE ID = 900`, prose(1_000_000))
+	agent, before := r.Agent(t, "asking"), r.storeSize(t)
+	for i := range 5 {
+		held := agent.Do(t, "POST", "/wp-json/wp/v2/posts/900", fmt.Sprintf(`{"title":"%d"}`, i))
+		if a, err := r.Desk().Accept(t.Context(), "operator", held.Text("data.approval.id")); err != nil || a.Status != approval.Accepted {
+			t.Fatalf("%v ended as %+v, %v", held, a, err)
+		}
+	}
+	if grown := r.storeSize(t) - before; grown > 2<<20 {
+		t.Errorf("the store grew by %d bytes", grown)
+	}
+}
+
+func TestAChangeThatWasStoredWithWholeSnapshotsIsUndone(t *testing.T) {
+	r, text := newRig(t), prose(10_000)
+	r.Site.Exec(t, `UPDATE wp_posts SET post_content = ? WHERE ID = 902`, text)
+	r.write(t, `POST posts/902 {"content":"`+text+`!"}`)
+	id := r.changes(t)[0].ID
+	whole := fmt.Sprintf(`{"subject":{"kind":"post","noun":"post","route":"/wp/v2/posts/902","creates":false,"writable":["content","title"]},
+		"before":{"title":"Dated","link":"","modified":"2020-02-02T12:00:00","floating":false,"fields":{"content":%q,"title":"Dated"}},
+		"after":{"title":"Dated","link":"","modified":"2020-02-03T12:00:00","floating":false,"fields":{"content":%q,"title":"Dated"}},
+		"sent_at":"2020-02-03T10:00:00Z"}`, text, text+"!")
+	if err := r.State.Store.ReplaceChangeSnapshots(t.Context(), id, r.State.Seal("snapshots "+id, []byte(whole))); err != nil {
+		t.Fatal(err)
+	}
+	r.undoAll(t)
+	r.wantPost(t, 902, "post_content", text)
+}
+
 func TestALongTextIsUndoneThroughFaultsAndSparedAfterAnEdit(t *testing.T) {
 	text := prose(100_000)
 	edit := `POST posts/902 {"content":` + strconv.Quote(text[:500]+"x"+text[600:]) + `}`
