@@ -34,9 +34,10 @@ func TestAnAbilityNeedsTheCapabilityOfItsFirstSource(t *testing.T) {
 	if left := g.Site.Rows(t, g.Site.Expand("SELECT post_status FROM wp_posts WHERE post_title = 'new' OR ID = {own_draft_post} ORDER BY 1")); fmt.Sprint(left) != "[[draft] [publish]]" {
 		t.Errorf("the abilities left %v", left)
 	}
-	for _, name := range []string{"lab/count-posts", "x/listed", "core/get-user-info"} {
+	for _, name := range []string{"lab/count-posts", "core/get-user-info"} {
 		expect(t, reader, passes, "GET "+runURL(name))
 	}
+	expect(t, reader, enforce.Unmapped, "GET "+runURL("x/listed"))
 	for _, name := range []string{"lab/undeclared-write", "x/blank"} {
 		reply := expect(t, g.Agent(t, "writer"), enforce.Unmapped, "POST "+runURL(name)+input)
 		if !strings.Contains(reply.Text("message"), name+": {requires:") {
@@ -116,7 +117,7 @@ func TestANewAbilityIsPickedUpWithoutARestart(t *testing.T) {
 	g := startWith(t, gatewaytest.Config{Agents: drafterAgent})
 	drafter := g.Agent(t, "drafter")
 	expect(t, drafter, enforce.Unmapped, "GET "+runURL("x/new"))
-	g.Site.Plugin(t, "abilities", abilitiesPlugin(`$add('x/new'); $add('x/guarded', ['required_capability' => 'export']);`))
+	g.Site.Plugin(t, "abilities", abilitiesPlugin(`$add('x/new', ['required_capability' => 'read']); $add('x/guarded', ['required_capability' => 'export']);`))
 	expect(t, drafter, passes, "GET "+runURL("x/new"))
 	expect(t, drafter, lacks, "GET "+runURL("x/guarded"))
 	if listed := column(expect(t, drafter, passes, "GET "+abilitiesURL), "name"); !strings.Contains(listed, "x/new") || strings.Contains(listed, "x/guarded") {

@@ -242,7 +242,7 @@ func TestAcceptingSendsExactlyTheStoredCall(t *testing.T) {
 	site := wptest.Open(t)
 	site.Plugin(t, "echo", `add_action('rest_api_init', fn(): bool => register_rest_route('echo/v1', '/body', [
 		'methods' => 'POST', 'permission_callback' => '__return_true', 'callback' => fn(WP_REST_Request $r): array => ['body' => $r->get_body()]]));`)
-	g := gatewaytest.Start(t, site, gatewaytest.Config{Agents: askerAgent, Site: `routes: [{match: "POST /echo/v1/body", requires: [read], dangerous: true}]`})
+	g := gatewaytest.Start(t, site, gatewaytest.Config{Agents: askerAgent, Site: `routes: [{match: "POST /echo/v1/body", requires: [read], dangerous: true, markup: []}]`})
 	asker := g.Agent(t, "asker")
 	const body = `{"big":123456789012345678901234567890,"exact":1.10,"list":[],"none":null,"object":{},"order":{"b":1,"a":null},"text":"é/<\u0000"}`
 	acceptAs(t, g, heldID(t, asker, "POST /wp-json/echo/v1/body "+body), approval.Accepted)
@@ -344,7 +344,8 @@ func TestACrashInMidFlightLeavesUnknownAndNoSecondRun(t *testing.T) {
 }
 
 func TestAnErrorFromTheSiteIsFailedOnlyIfNothingWasSaved(t *testing.T) {
-	g, asker := startAsker(t, "")
+	g := startWith(t, gatewaytest.Config{Agents: askerAgent, Site: ratingRule})
+	asker := g.Agent(t, "asker")
 	g.Site.Plugin(t, "rating", ratingMetaPlugin)
 	for body, want := range map[string]approval.Status{
 		`{"title":"once","status":"publish","date":"soon"}`:              approval.Failed,

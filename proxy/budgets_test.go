@@ -16,6 +16,7 @@ import (
 
 const (
 	ratingMetaPlugin = `add_action('init', fn(): bool => register_post_meta('post', 'rating', ['type' => 'integer', 'single' => true, 'show_in_rest' => true]));`
+	ratingRule       = "meta: {rating: {requires: []}}\n"
 	publishAbility   = "abilities: {lab/publish-post: {requires: [publish_posts]}}\n"
 )
 
@@ -106,7 +107,7 @@ func TestOnlyAWriteThatSurelyFailedGivesItsUnitBack(t *testing.T) {
 				return new WP_Error('term_exists', 'That tag exists.', ['status' => 400]);
 			}]));`)
 	relay := startSiteRelay(t, site)
-	g := gatewaytest.Start(t, site, gatewaytest.Config{URL: relay.URL, Agents: spenderAgent("{capability: publish_posts, limit: 9, per: 1h}")})
+	g := gatewaytest.Start(t, site, gatewaytest.Config{URL: relay.URL, Site: ratingRule, Agents: spenderAgent("{capability: publish_posts, limit: 9, per: 1h}")})
 	spender := g.Agent(t, "spender")
 	const post, invalid = `{"title":"once","status":"publish"`, `{"title":"once","status":"publish","date":"soon"}`
 	for _, row := range []struct{ request, posts, left string }{

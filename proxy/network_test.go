@@ -41,7 +41,7 @@ func networkCalls(site *wptest.Site) []networkCall {
 		{"GET", "/wp-json/wp-site-health/v1/tests/authorization-header", "", "install_plugins", "manage_network_plugins", false},
 		{"POST", privacyURL, `{"title":"No privacy"}`, editPages + " manage_options", "manage_network", true},
 		{"GET", privacyURL + "?context=edit", "", editPages + " manage_options", "manage_network", true},
-		{"DELETE", privacyURL, "", editPages + " manage_options", "manage_network", true},
+		{"DELETE", privacyURL, "", editPages + " delete_published_pages delete_private_pages manage_options", "manage_network", true},
 	}
 }
 

@@ -41,7 +41,14 @@ func TestEachActOnAPostNeedsJustItsCapabilities(t *testing.T) {
 			t.Run(request, func(t *testing.T) {
 				for i := 1; i < len(needs); i++ {
 					short := g.Agent(t, "person", slices.Delete(slices.Clone(needs), i, i+1)...)
-					expect(t, short, lacks, request).WantFields(t, map[string]string{"data.required_capability": needs[i]})
+					reply := expect(t, short, lacks, request)
+					// The agent is not told that a post is private, but the log has all that was needed.
+					if needed := g.Records(t, reply)[0].RequiredCapabilities; !slices.Contains(needed, needs[i]) {
+						t.Errorf("the record has %v, without %s", needed, needs[i])
+					}
+					if !strings.Contains(needs[i], "_private_") {
+						reply.WantFields(t, map[string]string{"data.required_capability": needs[i]})
+					}
 				}
 				expect(t, g.Agent(t, "person", needs...), passes, request)
 			})
@@ -71,7 +78,8 @@ func TestAWarmGatewayAsksTheSiteOnceForAReadOrACreateAndTwiceForAnEdit(t *testin
 		"GET " + whoamiURL:                                      0,
 		"GET " + postsURL:                                       1,
 		"GET " + postsURL + "/{own_publish_post}":               1,
-		"GET " + postsURL + "/{own_draft_post}":                 1,
+		"GET " + postsURL + "/{own_draft_post}?context=edit":    1,
+		"GET " + postsURL + "/{own_draft_post}":                 3, // as a visitor, as the user, and for its stored markup
 		"GET " + runURL("lab/count-posts"):                      1,
 		"POST " + postsURL + ` {"title":"new"}`:                 1,
 		"PUT " + postsURL + `/{own_draft_post} {"title":"new"}`: 2,

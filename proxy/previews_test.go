@@ -100,7 +100,7 @@ guesser: {user: administrator, grant_with_approval: [edit_posts, edit_others_pos
 
 func TestTheOperatorSeesAllThatWillBeSent(t *testing.T) {
 	g := startWith(t, gatewaytest.Config{
-		Site:   "abilities: {lab/publish-post: {requires: [publish_posts]}}\n" + `routes: [{match: "* /lab/v1/purge", requires: [publish_posts], write: true}]`,
+		Site:   "abilities: {lab/publish-post: {requires: [publish_posts]}}\nmeta: {'*': {requires: []}}\n" + `routes: [{match: "* /lab/v1/purge", requires: [publish_posts], write: true}]`,
 		Agents: "asker: {user: administrator, grant: [edit_posts], grant_with_approval: [publish_posts], tools: {allow: [lab/publish-post]}}",
 	})
 	long := `"` + strings.Repeat("word ", 20_000) + `end"`

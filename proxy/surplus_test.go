@@ -140,7 +140,7 @@ func TestAPluginsFieldIsWrittenOnlyOnARulesWord(t *testing.T) {
 
 func TestAnAbilityOrAPluginsRouteRunsOnlyOnARulesWord(t *testing.T) {
 	site := wptest.Open(t)
-	site.Plugin(t, "opaque", abilitiesPlugin(`$add('acme/save', $writes, ['type' => 'object']); $add('acme/code', $writes, ['type' => 'object']);`)+`
+	site.Plugin(t, "opaque", abilitiesPlugin(`$add('acme/orders'); $add('acme/save', $writes, ['type' => 'object']); $add('acme/code', $writes, ['type' => 'object']);`)+`
 		$who = fn(): array => ['user' => get_current_user_id()];
 		add_action('wp_abilities_api_init', fn() => wp_register_ability('acme/who', ['label' => 'who', 'description' => 'who', 'category' => 'tools',
 			'permission_callback' => '__return_true', 'execute_callback' => $who, 'meta' => ['show_in_rest' => true, 'annotations' => ['readonly' => true]]]));
@@ -162,12 +162,12 @@ routes:
 	tools := mcptest.Connect(t, drafter)
 
 	t.Run("a read-only ability has no default", func(t *testing.T) {
-		message := expect(t, drafter, enforce.Unmapped, "GET "+runURL("lab/count-posts")).Text("message")
-		if !strings.Contains(message, "abilities: lab/count-posts") || !strings.Contains(message, "a user of its own") {
+		message := expect(t, drafter, enforce.Unmapped, "GET "+runURL("acme/orders")).Text("message")
+		if !strings.Contains(message, "abilities: acme/orders") || !strings.Contains(message, "a user of its own") {
 			t.Errorf("the refusal lacks the ways out: %s", message)
 		}
-		tools.Refused(t, enforce.Unmapped, "lab-count-posts", "{}")
-		expect(t, person, passes, "GET "+runURL("lab/count-posts"))
+		tools.Refused(t, enforce.Unmapped, "acme-orders", "{}")
+		expect(t, person, passes, "GET "+runURL("acme/orders"))
 	})
 	t.Run("input is checked for markup", func(t *testing.T) {
 		for _, request := range []string{

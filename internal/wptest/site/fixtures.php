@@ -59,7 +59,7 @@ add_action('wp_abilities_api_init', function (): void {
 		['id' => wp_insert_post(['post_title' => $input['title'], 'post_status' => $status])];
 	$title = ['title' => ['type' => 'string', 'minLength' => 1], 'api_key' => ['type' => 'string']];
 
-	$add('count-posts', 'reports', 'read', $notes(readonly: true, idempotent: true), [],
+	$add('count-posts', 'reports', 'read', $notes(readonly: true, idempotent: true) + ['required_capability' => 'read'], [],
 		fn(): array => ['posts' => (int) wp_count_posts()->publish]);
 	$add('publish-post', 'publishing', 'publish_posts', $notes(), $title, $insert('publish'));
 	$add('draft-post', 'tools', 'edit_posts', $notes() + ['required_capability' => 'edit_posts'], $title, $insert('draft'));
