@@ -129,9 +129,6 @@ func (x *exchange) noteAfter(ctx context.Context, it *item, fate fate, seen sigh
 		}
 		return
 	}
-	if s.Before != nil && fate == ran {
-		x.reportOverwrite(ctx, it, s.Before, after)
-	}
 	s.Attribute(after, how)
 	c.Title, c.Link = after.Title, after.Link
 	if s.Before == nil {

@@ -48,11 +48,24 @@ func (x *exchange) Look(ctx context.Context, call *wprest.Call) (int, jsontext.V
 	}
 	// A batch may be about more text than fits in memory, so only the text that it needs is kept.
 	if found != nil && x.isBatch() && len(body) > snapshot.LongText {
-		found = found.Abridged(append(x.sentFields(call.Route, x.items), x.fragileFields(call.Route, found)...)...)
-		body = withoutLongExtras(body, asked)
+		found, body = x.abridge(call.Route, asked, found, body)
 	}
 	x.stored[call.Route] = found
 	return status, body, nil
+}
+
+func (x *exchange) abridge(route, asked string, found *snapshot.Snapshot, body jsontext.Value) (*snapshot.Snapshot, jsontext.Value) {
+	found = found.Abridged(append(x.sentFields(route, x.items), x.fragileFields(route, found)...)...)
+	rest := withoutLongExtras(body, asked)
+	// An item without _fields is answered with its whole object, so the batch's reply must still have room for that.
+	if !slices.ContainsFunc(x.itemsTo(route), func(it *item) bool { return !it.call.Params.Has("_fields") }) {
+		dropped := len(body) - len(rest)
+		for _, value := range found.Fields {
+			dropped -= len(value)
+		}
+		x.visit.Forget(max(dropped, 0))
+	}
+	return found, rest
 }
 
 // withoutLongExtras cuts from a widened look-up's reply the long fields that were not asked for.
@@ -76,6 +89,10 @@ func (x *exchange) sentFields(route string, items []*item) (names []string) {
 		}
 	}
 	return names
+}
+
+func (x *exchange) itemsTo(route string) []*item {
+	return slices.DeleteFunc(slices.Clone(x.items), func(it *item) bool { return !x.changes(it, route) })
 }
 
 // changes reports whether the item writes to the existing object at a route.

@@ -71,6 +71,11 @@ func (g operatorDoor) RunApproved(ctx context.Context, operator string, a *appro
 			return approval.ErrDecided
 		}
 	}
+	if err == nil && status == approval.Accepted {
+		if err := g.desk.Approvals.Condense(context.WithoutCancel(ctx), a.ID); err != nil {
+			g.options.Logger.Error("an accepted call could not be condensed", "approval_id", a.ID, "cause", err)
+		}
+	}
 	if err == nil && status == approval.Pending {
 		return g.postpone(ctx, x, refused, outcome.Reason)
 	}

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -15,10 +16,18 @@ import (
 )
 
 // reportOverwrite follows a write whose content was checked against the stored one. WordPress has no
-// conditional update, so someone may still have saved in between. The agent and the journal are told of that.
-func (x *exchange) reportOverwrite(ctx context.Context, it *item, before, after *snapshot.Snapshot) {
-	if x.amendment == nil && x.accepted == nil || !it.call.Params.Has("content") {
+// conditional update, so someone may still have saved in between. The caller and the journal are told of that.
+func (x *exchange) reportOverwrite(ctx context.Context, it *item) {
+	if x.guard == nil && x.accepted == nil || !it.call.Params.Has("content") || it.object == nil {
 		return
+	}
+	before := x.stored[it.object.Route]
+	if before == nil || len(x.itemsTo(it.object.Route)) > 1 { // the revisions of a batch's other items would count
+		return
+	}
+	after := it.object.Read(it.raw, time.Now())
+	if after == nil || after.Fields["content"] == nil {
+		after = &snapshot.Snapshot{Fields: snapshot.Flatten(it.call.Params)}
 	}
 	revision := x.overwrittenRevision(ctx, it.object.Route, before, after)
 	if revision == 0 {
@@ -26,7 +35,9 @@ func (x *exchange) reportOverwrite(ctx context.Context, it *item, before, after 
 	}
 	warning := fmt.Sprintf("Someone else saved the post while this write was on its way, and the write has replaced their text. "+
 		"Revision %d holds it: a person should compare the two.", revision)
-	it.change.Caveat = strings.TrimSpace(warning + " " + it.change.Caveat)
+	if it.change != nil {
+		it.change.Caveat = strings.TrimSpace(warning + " " + it.change.Caveat)
+	}
 	if !x.isBatch() && x.reply.JSON {
 		x.reply.Body = append(rawjson.Members(x.reply.Body), rawjson.Member{Name: "overwrote", Value: rawjson.Quote(warning)}).Value()
 	}

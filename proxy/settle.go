@@ -45,6 +45,9 @@ func (x *exchange) fateOf(it *item, refused *refusal) fate {
 func (g *Gateway) settle(ctx context.Context, x *exchange, refused *refusal) {
 	seen := sightings{}
 	for _, it := range x.items {
+		if x.forwarded && it.requirement.Write && x.fateOf(it, refused) == ran {
+			x.reportOverwrite(ctx, it)
+		}
 		if it.spendID == "" && it.change == nil {
 			continue
 		}

@@ -1,12 +1,14 @@
 package undo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/snapshot"
 )
 
@@ -107,6 +109,7 @@ func (j job) revertObject(ctx context.Context, s *Snapshots, planned Step, objec
 		return j.Journal.begin(ctx, j.change.ID, s)
 	}
 	var left *snapshot.Snapshot
+	var overwrote string
 	for _, call := range s.revert() {
 		reply, err := j.send(ctx, call, guard)
 		if errors.Is(err, errUnseen) {
@@ -121,10 +124,11 @@ func (j job) revertObject(ctx context.Context, s *Snapshots, planned Step, objec
 			return Failed, "", err
 		}
 		left = s.Subject.Read(reply.Body, j.Journal.Now())
+		overwrote = cmp.Or(rawjson.String(rawjson.At(bodyOf(reply), "overwrote")), overwrote)
 	}
 	// WordPress ignores some values in silence, such as a slug that another post has taken.
 	if !s.Subject.Creates && left != nil && len(s.notBack(left)) > 0 {
 		note += " WordPress did not take back: " + strings.Join(s.notBack(left), ", ") + "."
 	}
-	return Undone, note, nil
+	return Undone, strings.TrimSpace(note + " " + overwrote), nil
 }

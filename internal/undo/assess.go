@@ -164,7 +164,17 @@ func (s *Snapshots) action() string {
 	if named := slices.DeleteFunc(slices.Clone(names), s.isOrigin); len(named) > 0 {
 		names = named
 	}
-	return "Put back " + strings.Join(names, ", ") + "."
+	return "Put back " + strings.Join(names, ", ") + "." + s.undating()
+}
+
+// undating names the date of a draft that the agent gave another, and that comes back without one.
+// REST does not tell a floating date from that of a draft which has not been saved since it was created.
+func (s *Snapshots) undating() string {
+	date, err := time.Parse("2006-01-02T15:04:05", s.After.Text("date_gmt"))
+	if err != nil || !s.Before.Floating || !slices.Contains(s.written(), "date") || date.Sub(s.After.SavedAt).Abs() < time.Minute {
+		return ""
+	}
+	return " It will have no date of its own; it showed " + s.Before.Text("date") + "."
 }
 
 // reverted predicts the object once the change is taken back.

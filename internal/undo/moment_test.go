@@ -84,6 +84,17 @@ func TestAPassageIsReplacedInWhatAPersonHasJustSaved(t *testing.T) {
 	})
 }
 
+func TestAnUndoSaysWhoseTextItOverwrote(t *testing.T) {
+	r := newRig(t)
+	r.write(t, `POST posts/902 {"content":"x"}`)
+	r.meanwhile(t, beforeItRuns, "POST", `['post_content' => 'Theirs']`)
+	steps := r.apply(t, r.plan(t))
+	revision := r.Site.Rows(t, `SELECT ID FROM wp_posts WHERE post_content = 'Theirs'`)[0][0]
+	if !strings.Contains(steps[0].Note, "Revision "+revision+" holds it") {
+		t.Errorf("the note is %q", steps[0].Note)
+	}
+}
+
 func TestNoCallComesBetweenAPassagesCheckAndItsWrite(t *testing.T) {
 	r := newRig(t)
 	client := mcptest.Connect(t, r.Agent(t, "author"))

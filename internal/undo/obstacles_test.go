@@ -111,6 +111,12 @@ func TestThePlanSaysWhenAPostGoesPublic(t *testing.T) {
 	})
 }
 
+func TestThePlanNamesADateThatMayHaveBeenTheDraftsOwn(t *testing.T) {
+	r := newRig(t)
+	r.write(t, `POST posts/903 {"date":"2021-01-01T00:00:00"}`)
+	wantSteps(t, r.plan(t), "ready: Put back date, date_gmt. It will have no date of its own; it showed 2020-01-02T12:00:00.")
+}
+
 func TestADateThatPassesAfterThePlanPublishesNothing(t *testing.T) {
 	r := newRig(t)
 	r.edit(t, `POST posts/904 {"date_gmt":"`+time.Now().UTC().Add(time.Hour).Format(time.RFC3339)+`"}`)

@@ -88,6 +88,21 @@ func TestHeldEditsOfALargePostAddLittleToTheStore(t *testing.T) {
 	if grown := r.storeSize(t) - before; grown > 2<<20 {
 		t.Errorf("the store grew by %d bytes", grown)
 	}
+
+	text := prose(200_000)
+	r.Site.Exec(t, `UPDATE wp_posts SET post_content = ? WHERE ID = 900`, text+"old"+text)
+	id := agent.Do(t, "POST", "/wp-json/wp/v2/posts/900", `{"content":"`+text+"new"+text+`"}`).Text("data.approval.id")
+	if _, err := r.Desk().Accept(t.Context(), "operator", id); err != nil {
+		t.Fatal(err)
+	}
+	held, err := r.Desk().Approvals.Held(t.Context(), id)
+	if err != nil {
+		t.Fatal(err)
+	}
+	sealed, _ := r.State.Store.HeldCall(t.Context(), id)
+	if to := string(held.Preview.Changes[0].To); len(sealed) > store.SmallApproval || !strings.Contains(to, text[199_500:]+"new"+text[:500]) {
+		t.Errorf("an accepted edit of one word keeps %d bytes, and shows %.100s", len(sealed), to)
+	}
 }
 
 func TestAChangeThatWasStoredWithWholeSnapshotsIsUndone(t *testing.T) {
@@ -138,6 +153,20 @@ func TestALongTextIsUndoneThroughFaultsAndSparedAfterAnEdit(t *testing.T) {
 		r.apply(t, r.plan(t))
 		r.wantPost(t, 902, "post_title, post_content", "Dated|"+row.want)
 	})
+}
+
+func TestABatchKeepsNoTextThatItDoesNotSend(t *testing.T) {
+	r := newRig(t)
+	r.Reconfigure(t, gatewaytest.Config{Agents: agents, Top: "limits: {reply: 2MiB}"})
+	r.Site.Exec(t, `UPDATE wp_posts SET post_content = ? WHERE ID BETWEEN 901 AND 904`, prose(1_000_000))
+	want := r.rows(t)
+	var calls []string
+	for id := 901; id <= 904; id++ {
+		calls = append(calls, fmt.Sprintf(`POST posts/%d?_fields=id {"title":"x"}`, id))
+	}
+	r.write(t, batch(calls...))
+	r.undoAll(t)
+	r.wantRows(t, want)
 }
 
 func TestABatchOfLongPostsIsStillCheckedAndPreviewedWhole(t *testing.T) {
