@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	editPages  = "edit_pages edit_others_pages edit_published_pages delete_pages delete_others_pages"
+	editPages = "edit_pages edit_others_pages edit_published_pages edit_private_pages " +
+		"delete_pages delete_others_pages delete_published_pages delete_private_pages"
 	onePlugin  = "/wp-json/wp/v2/plugins/akismet/akismet"
 	privacyURL = "/wp-json/wp/v2/pages/3"
 )
