@@ -229,7 +229,7 @@ func TestTheOperatorSeesTheStoredFieldsThatGoOut(t *testing.T) {
 	for _, field := range operatorPreview(t, g, held.Text("data.approval.id")).Kept {
 		kept[field.Name] = string(field.Value)
 	}
-	for name, want := range map[string]string{"title": `"` + title + `"`, "excerpt": `"Hidden"`, "password": `"hunter2"`, "status": "", "tags": ""} {
+	for name, want := range map[string]string{"title": `"` + title + `"`, "excerpt": `"Hidden"`, "password": `"[redacted]"`, "status": "", "tags": ""} {
 		if kept[name] != want {
 			t.Errorf("%s is shown as %q, want %q", name, kept[name], want)
 		}
@@ -238,7 +238,7 @@ func TestTheOperatorSeesTheStoredFieldsThatGoOut(t *testing.T) {
 		t.Errorf("the operator sees %v, and the agent %s", kept, held.Body)
 	}
 	id := heldID(t, asker, "POST "+postsURL+`/{own_draft_post} {"status":"publish","password":""}`)
-	wantPreviewChanges(t, operatorPreview(t, g, id), `password: "hunter2" > ""`, `status: "draft" > "publish"`)
+	wantPreviewChanges(t, operatorPreview(t, g, id), `password: "[redacted]" > ""`, `status: "draft" > "publish"`)
 }
 
 func TestTheSentenceSaysWhatWordPressWillDoWithTheDate(t *testing.T) {

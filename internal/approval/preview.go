@@ -102,13 +102,21 @@ type view struct {
 }
 
 // forOperator hides nothing that the call sends, and nothing of content that it may publish.
-// The stored secrets among settings and plugins' data go nowhere, and so stay hidden.
+// A post's stored password, and the stored secrets among settings and plugins' data, go nowhere and stay hidden.
 func forOperator(w snapshot.Write) view {
-	v := view{sent: func(f values, _ []auditlog.Path) rawjson.Object { return whole(f) }, stored: whole}
+	v := view{sent: func(f values, _ []auditlog.Path) rawjson.Object { return whole(f) }, stored: withoutPassword}
 	if w.Subject.Kind == "" || w.Subject.Kind == resolver.SiteSettings {
 		v.stored = func(f values) rawjson.Object { return withEmpty(auditlog.RedactKeys(f), f) }
 	}
 	return v
+}
+
+func withoutPassword(f values) rawjson.Object {
+	members := whole(f)
+	if !isEmpty(f["password"]) {
+		members.Replace("password", rawjson.Quote("[redacted]"))
+	}
+	return members
 }
 
 func whole(f values) (members rawjson.Object) {
