@@ -46,7 +46,7 @@ func TestTheTextFalseDoesNotEvadeAConditionalRule(t *testing.T) {
 
 func TestAHiddenAbilityGetsNoBenefitOfTheDoubt(t *testing.T) {
 	g := start(t, "abilities: {lab/hidden: {write: false}}")
-	// Its own required_capability cannot be read, so read is no safe default.
+	// Its own required_capability cannot be read.
 	open(t, g, "reader", defaultURL).expect(t, enforce.Unmapped, execute("lab/hidden", `{}`))
 
 	// Nor can its annotations, and observe mode waives no hold.
@@ -54,6 +54,15 @@ func TestAHiddenAbilityGetsNoBenefitOfTheDoubt(t *testing.T) {
 	s := open(t, g, "observed", defaultURL)
 	s.expect(t, enforce.ApprovalRequired, execute("lab/hidden", `{}`))
 	s.expect(t, passes, toolCall("mcp-adapter-get-ability-info", `{"ability_name":"lab/hidden"}`))
+}
+
+func TestSurplusBindsTheAdaptersDoorToo(t *testing.T) {
+	g := start(t, "abilities: {lab/count-posts: {requires: []}}")
+	drafter := open(t, g, "drafter", defaultURL)
+	drafter.expect(t, enforce.CapabilityNotPermitted, execute("lab/draft-post", `{"title":"<script>"}`))
+	// The adapter serves no visitor.
+	drafter.expect(t, enforce.Unmapped, execute("lab/count-posts", `{}`))
+	open(t, g, "person", defaultURL).expect(t, passes, execute("lab/count-posts", `{}`))
 }
 
 func TestAListOfResourcesHoldsNoneOfTheirContent(t *testing.T) {

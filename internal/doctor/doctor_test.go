@@ -131,9 +131,11 @@ func TestRulesAreComparedWithTheSite(t *testing.T) {
 				wp_register_ability($name, ['label' => $name, 'description' => $name, 'category' => 'tools', 'execute_callback' => '__return_true',
 					'permission_callback' => '__return_true', 'meta' => ['show_in_rest' => true, 'required_capability' => 'read']]);
 			}
+			wp_register_ability('shop/stock', ['label' => 'a', 'description' => 'a', 'category' => 'tools', 'execute_callback' => '__return_true',
+				'permission_callback' => '__return_true', 'meta' => ['show_in_rest' => true, 'annotations' => ['readonly' => true]]]);
 		});`)
 	findings := examine(t, wp, setting{
-		site: `routes: [{match: "GET /acme/v1/orders/{id}", requires: [read]}, {match: "* /acme/v1/reports/weekly", requires: [read]},
+		site: `routes: [{match: "GET /acme/v1/orders/{id}", requires: []}, {match: "* /acme/v1/reports/weekly", requires: [read]},
 			{match: "POST /lab/v1/stats", requires: [read]}, {match: "GET /lab/v1/purge", requires: [read]}],
 			abilities: {"lab/publish-*": {requires: [publish_posts]}, lab/gone: {requires: [read]}},
 			meta: {"_acme_*": {requires: []}, _gone: {requires: []}}`,
@@ -142,7 +144,9 @@ func TestRulesAreComparedWithTheSite(t *testing.T) {
 	for check, want := range map[string][]string{
 		"unmapped_routes":    {"GET /lab/v1/stats", "DELETE /acme/v1/orders/{id}", "GET /acme/v1/reports/{span}", "DELETE /acme/v1/reports/{span}"},
 		"unmapped_abilities": {"lab/delete-post", "lab/undeclared-write"},
-		"read_default":       {"lab/count-posts"},
+		"unmapped_reads":     {"shop/stock"},
+		"visitor_reads":      {"GET /acme/v1/orders/{id}"},
+		"surplus":            {"a"},
 		"tool_collisions":    {"post-get: post.get, post/get", "shop-order-list: shop-order/list, shop/order-list"},
 		"idle_rules":         {"routes: POST /lab/v1/stats (line 3)", "abilities: lab/gone", "agents.a.tools.deny: lab/delete-posts", "meta: _gone"},
 	} {

@@ -60,6 +60,12 @@ func withoutDelimiters(markup string) (string, bool) {
 	}
 }
 
+// enclosing is stricter than shortcode about what counts as one, so that a title such as "[Second draft]" stays.
+var enclosing = regexp.MustCompile(`\[/|\[[^\s\[\]]+\s[^\]]*=`)
+
+// MayHide reports whether a title or a comment would show less than is stored, on a site that runs shortcodes there.
+func MayHide(text string) bool { return enclosing.MatchString(delimiter.ReplaceAllString(text, "")) }
+
 // hidesBlock reports whether a block's attributes make WordPress leave out or replace its markup.
 func hidesBlock(attributes jsontext.Value) bool {
 	if !attributes.IsValid() {

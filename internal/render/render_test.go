@@ -41,6 +41,14 @@ func TestContentIsEmptyWhereSomethingMayHidePartOfIt(t *testing.T) {
 	}
 }
 
+func TestATitleHidesSomethingOnlyInAShortcode(t *testing.T) {
+	for title, want := range map[string]bool{"[Second draft] A = B": false, "[x]secret[/x]": true, `[map key="secret"]`: true} {
+		if MayHide(title) != want {
+			t.Errorf("MayHide(%q) is not %t", title, want)
+		}
+	}
+}
+
 func TestAnExcerptIsTheWrittenOneOrTheFirstWords(t *testing.T) {
 	for _, c := range []struct{ excerpt, content, want string }{
 		{"Written", "Body", "<p>Written</p>\n"},

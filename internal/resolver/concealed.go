@@ -18,10 +18,11 @@ func (s *Session) conceal(needs []ceilingmap.Need) {
 		}
 		for _, t := range s.types {
 			if instead := t.whateverTheStatus(slices.Concat(need.AnyOf...)); instead != nil && s.hidesAPostOf(t) {
-				needs[i].Concealed = instead
+				need.Concealed = instead
 				break
 			}
 		}
+		needs[i] = need
 	}
 }
 

@@ -18,6 +18,9 @@ import (
 // renderedFields are those that WordPress gives as {"raw": …, "rendered": …} for posts, comments and templates.
 var renderedFields = []string{"title", "content", "excerpt", "caption", "description"}
 
+// summarised names, for a field that wp_trim_excerpt fills when it is empty, the field that it fills it from.
+var summarised = map[string]string{"excerpt": "content", "caption": "description"}
+
 var noText = jsontext.Value(`""`)
 
 func (r *resolution) replaceRendered(row rawjson.Object) {
@@ -80,13 +83,15 @@ func (r *resolution) rendering(row rawjson.Object, field string) jsontext.Value 
 	case stored == nil && (isTitle || isComment):
 		// The user cannot read it as stored. Core runs no block or shortcode in these two.
 		return rawjson.At(row.Get(field), "rendered")
+	case (isTitle || isComment) && !hasRaw && render.MayHide(rawjson.String(stored)):
+		return noText
 	case isTitle:
 		return stored
 	case isComment:
 		return rawjson.Quote(render.Paragraphs(rawjson.String(stored)))
-	case field == "excerpt" && !r.kind.isHistory && strings.TrimSpace(rawjson.String(stored)) == "":
-		content, _ := r.storedText(row, "content")
-		return rawjson.Quote(render.Excerpt("", rawjson.String(content)))
+	case summarised[field] != "" && !r.kind.isHistory && strings.TrimSpace(rawjson.String(stored)) == "":
+		whole, _ := r.storedText(row, summarised[field])
+		return rawjson.Quote(render.Excerpt("", rawjson.String(whole)))
 	}
 	return rawjson.Quote(render.Content(rawjson.String(stored)))
 }
@@ -139,7 +144,7 @@ func (r *resolution) storedText(row rawjson.Object, field string) (text jsontext
 func (r *resolution) storedRows() *rowSet {
 	fields := []string{"id", "title"}
 	for _, name := range []string{"excerpt", "caption", "description"} {
-		if r.asksFor(name + ".rendered") {
+		if r.asksFor(name+".rendered") || name == "description" && r.asksFor("caption.rendered") {
 			fields = append(fields, name)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -150,9 +151,9 @@ func (s *Session) fetchAnswers(ctx context.Context) error {
 // get builds a GET from pairs of name and value. The name "a.b" is the member b of a.
 func get(route string, params ...string) *wprest.Call {
 	call := &wprest.Call{Method: http.MethodGet, Route: route, Params: wprest.Params{}}
-	for i := 0; i < len(params); i += 2 {
-		name, member, nested := strings.Cut(params[i], ".")
-		value := rawjson.Quote(params[i+1])
+	for pair := range slices.Chunk(params, 2) {
+		name, member, nested := strings.Cut(pair[0], ".")
+		value := rawjson.Quote(pair[1])
 		if nested {
 			value = append(rawjson.Members(call.Params[name]), rawjson.Member{Name: member, Value: value}).Value()
 		}

@@ -42,6 +42,7 @@ func (r *resolution) applySurplusRules(isCore bool) {
 		r.judgePluginFields()
 	}
 	switch isOpaque := runsAbility || !isCore; {
+	case isOpaque && r.Unmapped != "":
 	case isOpaque && !r.Write && len(r.Needs) == 0:
 		r.Sender = VisitorOnly
 	case runsAbility:

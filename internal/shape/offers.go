@@ -86,6 +86,9 @@ func (s *pass) foresee(methods []string, made *wprest.Call, known offer) offer {
 		}
 		call := resolver.Beside(made, method)
 		requirement := s.Session.Foresee(call)
+		if requirement.UnmappedFields != nil {
+			requirement.Unmapped = "" // they are the read's own parameters, which no write need send
+		}
 		all[method] = s.Subject.Decide(call, &requirement.Requirement).Verdict != enforce.Deny
 		for _, same := range requirement.Methods {
 			all[same] = all[method]

@@ -150,12 +150,12 @@ func TestStubsRefuseUntilTheOperatorFillsThem(t *testing.T) {
 		{"GET", "/wp-json/lab/v1/stats", ""},
 		{"GET", "/wp-json/acme/v1/files/a/b", ""},
 		{"POST", abilities + "lab/undeclared-write/run", `{"input":{"title":"x"}}`},
-		{"POST", posts, `{"title":"x","meta":{"_one":1,"plain":2,"_two":3}}`},
+		{"POST", posts, `{"title":"x","acme":1,"meta":{"_one":1,"footnotes":"","_two":3}}`},
 	}
 	record(t, agent, calls...)
 	suggestion := suggested(t, g, time.Time{})
 	contains(t, suggestion, "GET /acme/v1/files/{path...}", "_one: {requires: [CHOOSE_A_CAPABILITY]} # 1 call")
-	if site := paste(t, g, suggestion).Sites["blog"]; len(site.Routes) != 2 || len(site.Abilities) != 1 || len(site.Meta) != 2 {
+	if site := paste(t, g, suggestion).Sites["blog"]; len(site.Routes) != 2 || len(site.Abilities) != 1 || len(site.Meta) != 2 || len(site.Fields) != 1 {
 		t.Fatalf("got:\n%s", suggestion)
 	}
 	for _, c := range calls {

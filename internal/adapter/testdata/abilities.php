@@ -20,13 +20,13 @@ add_action('wp_abilities_api_init', function (): void {
 			return $output ? $output($input) : ['ran' => $name];
 		},
 	]);
-	$reads = ['annotations' => ['readonly' => true]];
+	$reads = ['annotations' => ['readonly' => true], 'required_capability' => 'read'];
 	$edits = ['required_capability' => 'edit_posts'];
 	$hidden = ['show_in_rest' => false];
 	$unpublished = ['mcp' => ['public' => false]];
 
 	// Releases of the adapter make different things of a hint that is no boolean.
-	$add('lab/echo', ['annotations' => ['readonly' => true, 'destructive' => 'false']], fn(string $input): string => $input, ['input_schema' => ['type' => 'string']]);
+	$add('lab/echo', ['annotations' => ['readonly' => true, 'destructive' => 'false']] + $reads, fn(string $input): string => $input, ['input_schema' => ['type' => 'string']]);
 	$add('lab/hidden', $hidden + $reads);
 	$add('lab/announce', $edits, fn(array $input): array => ['loud' => !empty($input['loud'])],
 		['input_schema' => ['type' => 'object', 'properties' => ['loud' => ['type' => 'boolean']]]]);
