@@ -31,6 +31,9 @@ binner: {user: author, grant: [delete_posts, delete_published_posts]}`})
 	menuItem := r.Site.Rows(t, `SELECT ID FROM wp_posts WHERE post_type = 'nav_menu_item'`)[0][0]
 	styles := strings.TrimSpace(string(r.Site.PHP(t, `wp_set_current_user(1); echo WP_Theme_JSON_Resolver::get_user_global_styles_post_id();`, nil)))
 	r.write(t, `POST global-styles/`+styles+` {"styles":{"css":"p{color:red}"}}`)
+	widget := `{"id_base":"block","instance":{"raw":{"content":` + strconv.Quote(iframe) + `}}}`
+	widgetID := r.agent.Allowed(t, "POST", "/wp-json/wp/v2/widgets", widget).Text("id")
+	r.write(t, `GET widgets`) // the first read tidies the sidebars
 	r.Site.Exec(t, `UPDATE wp_posts SET post_content = CONCAT('Map', ?) WHERE ID IN (901, 902, 905, 920)`, iframe)
 	r.Site.Exec(t, `UPDATE wp_posts SET post_title = 'H<sub>2</sub>O' WHERE ID = 910`)
 	r.Site.Exec(t, `UPDATE wp_comments SET comment_content = 'See <img src="/a.png">', user_id = IF(comment_ID = 900, 0, 1) WHERE comment_ID IN (900, 901, 999)`)
@@ -83,6 +86,7 @@ binner: {user: author, grant: [delete_posts, delete_published_posts]}`})
 			`DELETE templates/` + template:                    fromContent,
 			`POST pages/910 {"title":{"raw":""}}`:             `the <sub> element from its "title"`,
 			`POST menu-items/` + menuItem + ` {"url":"/a"}`:   `the <span> element from its "title"`,
+			`PUT widgets/` + widgetID + " " + widget:          `the <iframe> element from its "instance"`,
 			`POST media/920 {"alt_text":"y"}`:                 `the <iframe> element from its "description"`,
 			`POST comments/901 {"status":"hold"}`:             `the <img> element from its "content"`,
 			`POST global-styles/` + styles + ` {"title":"y"}`: `the custom CSS`,

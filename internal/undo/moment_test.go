@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"wp-agent-gateway/internal/gatewaytest"
 	"wp-agent-gateway/internal/mcptest"
 )
 
@@ -60,6 +61,17 @@ func TestItemsOfABatchThatHideTheirRepliesAreEachUndone(t *testing.T) {
 	r.wantRows(t, want)
 }
 
+func TestASlugThatTheSaveClearedIsPutBack(t *testing.T) {
+	r := newRig(t)
+	r.Reconfigure(t, gatewaytest.Config{Agents: "bound: {user: administrator, grant: [edit_posts]}"})
+	r.Site.Exec(t, `UPDATE wp_posts SET post_status = 'pending' WHERE ID = 902`)
+	r.agent = r.Agent(t, "bound")
+	r.write(t, `POST posts/902 {"title":"x"}`)
+	r.wantPost(t, 902, "post_title, post_name", "x|")
+	r.undoAll(t)
+	r.wantPost(t, 902, "post_title, post_name", "Dated|dated")
+}
+
 func TestAPassageIsReplacedInWhatAPersonHasJustSaved(t *testing.T) {
 	const theirs = `['post_content' => 'Saved since, and added to']`
 	type row struct{ hook, method, fields, content, overwritten string }
@@ -97,15 +109,20 @@ func TestAnUndoSaysWhoseTextItOverwrote(t *testing.T) {
 
 func TestNoCallComesBetweenAPassagesCheckAndItsWrite(t *testing.T) {
 	r := newRig(t)
-	client := mcptest.Connect(t, r.Agent(t, "author"))
+	r.Reconfigure(t, gatewaytest.Config{Agents: "bound: {user: administrator, grant: [edit_posts], tools: {allow: [post.update]}}"})
+	r.Site.Plugin(t, "authorless", `add_action('init', fn (): mixed => remove_post_type_support('book', 'author'), 99);`)
+	r.Site.Exec(t, `UPDATE wp_posts SET post_status = 'draft' WHERE ID = 911`)
+	r.Restart(t)
+	// Whose post it is then takes a further look-up.
+	client := mcptest.Connect(t, r.Agent(t, "bound"))
 	client.Names(t)
 	r.Site.Requests(t)
-	client.Allowed(t, "post-update", `{"id":905,"old_text":"confidential","new_text":"public","slug":"new","featured_media":920,"categories":[900]}`)
-	requests := r.Site.Requests(t)
-	for i, request := range requests {
-		if request.EffectiveMethod == "POST" && (requests[i-1].Route != request.Route || !strings.Contains(requests[i-1].URI, "content.raw")) {
-			t.Errorf("the write follows %+v", requests[i-1])
-		}
+	client.Allowed(t, "post-update", `{"id":911,"type":"book","old_text":"Once","new_text":"Kept"}`)
+	var calls string
+	for _, request := range r.Site.Requests(t) {
+		calls += request.EffectiveMethod + " " + request.Route + ", "
 	}
-	r.wantPost(t, 905, "post_content", "The public figures")
+	if !strings.Contains(calls, "/core/avatar, GET /wp/v2/books/911, POST /wp/v2/books/911") {
+		t.Errorf("the calls are %s", calls)
+	}
 }

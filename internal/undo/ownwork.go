@@ -69,7 +69,8 @@ func (s *Snapshots) isSideEffect(name string, after *snapshot.Snapshot) bool {
 			scheduled := s.Before.Text(name) == "future" || after.Text(name) == "future"
 			return scheduled && sent("date", "date_gmt")
 		case name == "slug":
-			return sent("status", "parent")
+			// A pending post loses its slug to a user who may not publish.
+			return sent("status", "parent") || after.Text("status") == "pending" && after.Text(name) == ""
 		case name == "sticky":
 			return sent("status") && inTrash(after)
 		case name == "password":

@@ -44,7 +44,7 @@ func (r *rig) storeSize(t *testing.T) (size int64) {
 
 func TestTheStoreGrowsWithWhatChanged(t *testing.T) {
 	text := "First " + prose(1_000_000) + " last"
-	each(t, map[string]func(*testing.T, *rig){
+	for name, edit := range map[string]func(*testing.T, *rig){
 		"ten new titles": func(t *testing.T, r *rig) {
 			for i := range 10 {
 				r.agent.Allowed(t, "POST", "/wp-json/wp/v2/posts/902", fmt.Sprintf(`{"title":"%d"}`, i), "Idempotency-Key", fmt.Sprint("title", i))
@@ -61,17 +61,20 @@ func TestTheStoreGrowsWithWhatChanged(t *testing.T) {
 			}
 			mcptest.Connect(t, r.agent).Allowed(t, "post-update", `{"id":902,"old_text":"First ","new_text":"Second "}`)
 		},
-	}, func(t *testing.T, r *rig, edit func(*testing.T, *rig)) {
-		r.Site.Exec(t, `UPDATE wp_posts SET post_content = ? WHERE ID = 902`, text)
-		before := r.storeSize(t)
-		edit(t, r)
-		// Most of this is the write-ahead log, which takes whole pages for each commit.
-		if grown := r.storeSize(t) - before; grown > 2<<20 {
-			t.Errorf("the store grew by %d bytes", grown)
-		}
-		r.apply(t, r.plan(t))
-		r.wantPost(t, 902, "post_title, post_content", "Dated|"+text)
-	})
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t) // a store that has been used has free pages to grow into
+			r.Site.Exec(t, `UPDATE wp_posts SET post_content = ? WHERE ID = 902`, text)
+			before := r.storeSize(t)
+			edit(t, r)
+			// Most of this is the write-ahead log, which takes whole pages for each commit.
+			if grown := r.storeSize(t) - before; grown > 2<<20 {
+				t.Errorf("the store grew by %d bytes", grown)
+			}
+			r.apply(t, r.plan(t))
+			r.wantPost(t, 902, "post_title, post_content", "Dated|"+text)
+		})
+	}
 }
 
 func TestHeldEditsOfALargePostAddLittleToTheStore(t *testing.T) {
