@@ -198,7 +198,11 @@ func TestThePreviewOfADeletionSaysWhatElseGoes(t *testing.T) {
 	if acceptAs(t, g, stale, approval.Void); site.Fingerprint(t) != before {
 		t.Error("a post that the preview did not name was deleted")
 	}
-	acceptAs(t, g, heldID(t, cleaner, deleteEditor), approval.Accepted)
+	id := heldID(t, cleaner, `DELETE /wp-json/wp/v2/users/2 {"force":true,"reassign":false}`)
+	if got := operatorPreview(t, g, id).Also[0]; !strings.HasPrefix(got, "Posts that go to the trash: 4") {
+		t.Errorf("the approver reads %q", got)
+	}
+	acceptAs(t, g, id, approval.Accepted)
 	left := site.Rows(t, "SELECT post_type, post_status, COUNT(*) FROM wp_posts WHERE post_author = 2 AND post_type <> 'revision' GROUP BY 1, 2 ORDER BY 1")
 	if fmt.Sprint(left) != "[[page trash 3] [post trash 4]]" {
 		t.Errorf("of the user's content, WordPress left %v", left)

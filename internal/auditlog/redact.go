@@ -212,7 +212,7 @@ func (r *redactor) readText() ([]byte, error) {
 func (r *redactor) writeText(text []byte) error {
 	if r.reach != keys {
 		var found bool
-		text, found = withoutCredentials(text)
+		text, found = withoutCredentials(text, r.limit)
 		r.changed = r.changed || found
 	}
 	if len(text) > r.limit {

@@ -2,6 +2,7 @@ package auditlog
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -103,12 +104,12 @@ func withoutJWTs(text []byte) (clean []byte, found bool) {
 	return append(clean, text[copied:]...), true
 }
 
-// RedactText replaces the JWTs in a text, and the credentials in its URLs.
+// RedactText replaces the JWTs in a text, and the credentials in its URLs. It may cut one that is longer than a record keeps.
 func RedactText(text string) string {
 	if !mayHoldCredential(text) {
 		return text
 	}
-	clean, _ := withoutCredentials([]byte(text))
+	clean, _ := withoutCredentials([]byte(text), maxText)
 	return string(clean)
 }
 
@@ -116,8 +117,13 @@ func mayHoldCredential(text string) bool {
 	return strings.Contains(text, jwtStart) || strings.ContainsAny(text, urlSigns)
 }
 
-func withoutCredentials(text []byte) (clean []byte, found bool) {
+// withoutCredentials searches for URLs only as far as a text that will be cut to limit needs it.
+func withoutCredentials(text []byte, limit int) (clean []byte, found bool) {
+	const longestURL = 2 << 10
 	text, hadJWT := withoutJWTs(text)
+	if len(text)-longestURL > limit {
+		text = slices.Concat(text[:cutPoint(text, limit+longestURL)], []byte(ellipsis))
+	}
 	text, hadURL := withoutURLCredentials(text)
 	return text, hadJWT || hadURL
 }

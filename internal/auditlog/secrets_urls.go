@@ -8,12 +8,13 @@ import (
 
 const (
 	// urlSigns are the bytes of which a URL with a credential has at least one.
-	urlSigns = "@=%"
-	// urlEnds are the bytes that end a URL in prose, markup or JSON.
-	urlEnds = " \t\r\n\"<>"
+	urlSigns = "@=%:"
 	// maxURLNesting is how deep a URL may lie in the query of others, escaped once more each time.
 	maxURLNesting = 2
 )
+
+// endsURL is true for the bytes that end a URL in prose, markup or JSON.
+func endsURL(b byte) bool { return b <= ' ' || b == '"' || b == '<' || b == '>' }
 
 // withoutURLCredentials replaces the user and password of each URL in text, and the values of its
 // secret parameters. It takes linear time, and copies text only if it finds one.
@@ -24,8 +25,13 @@ func withoutURLCredentials(text []byte) (clean []byte, found bool) {
 		if sign < 0 {
 			break
 		}
-		start := end + bytes.LastIndexAny(text[end:end+sign], urlEnds) + 1
-		end = start + lengthBefore(text[start:], urlEnds)
+		start := end + sign
+		for start > end && !endsURL(text[start-1]) {
+			start--
+		}
+		for end += sign; end < len(text) && !endsURL(text[end]); {
+			end++
+		}
 		if word, changed := redactURL(text[start:end], 0); changed {
 			clean = append(append(clean, text[copied:start]...), word...)
 			copied, found = end, true
@@ -37,8 +43,8 @@ func withoutURLCredentials(text []byte) (clean []byte, found bool) {
 	return append(clean, text[copied:]...), true
 }
 
-func lengthBefore(text []byte, ends string) int {
-	if i := bytes.IndexAny(text, ends); i >= 0 {
+func lengthBefore(text []byte, end byte) int {
+	if i := bytes.IndexByte(text, end); i >= 0 {
 		return i
 	}
 	return len(text)
@@ -56,7 +62,7 @@ func redactURL(word []byte, depth int) (clean []byte, changed bool) {
 }
 
 func withoutUserinfo(word []byte) []byte {
-	if bytes.IndexByte(word, '@') < 0 {
+	if bytes.IndexByte(word, '@') < 0 && !bytes.Contains(word, []byte(ellipsis)) {
 		return word
 	}
 	var clean []byte
@@ -66,7 +72,12 @@ func withoutUserinfo(word []byte) []byte {
 			return clean
 		}
 		clean = append(clean, "//"...)
-		if at := bytes.LastIndexByte(rest[:lengthBefore(rest, "/")], '@'); at > 0 {
+		authority := rest[:lengthBefore(rest, '/')]
+		at := bytes.LastIndexByte(authority, '@')
+		if at < 0 && bytes.IndexByte(authority, ':') >= 0 {
+			at = bytes.Index(authority, []byte(ellipsis)) // A summary has cut a title short, perhaps in a password.
+		}
+		if at > 0 {
 			clean = append(clean, redactedText...)
 			rest = rest[at:]
 		}
@@ -88,12 +99,12 @@ func withoutSecretPairs(word []byte) []byte {
 		if at += equals + 1; bytes.IndexByte(name, '%') >= 0 {
 			name = unescapeURL(name)
 		}
-		if !looksSecret(name) && (divider < 0 || !isSecretInQuery(name)) {
+		if len(name) < len("pw") || at == len(word) || word[at] == '&' {
 			continue
 		}
-		if size := lengthBefore(word[at:], "&"); size > 0 {
+		if looksSecret(name) || divider >= 0 && isSecretInQuery(name) {
 			clean = append(append(clean, word[copied:at]...), redactedText...)
-			at += size
+			at += lengthBefore(word[at:], '&')
 			copied = at
 		}
 	}

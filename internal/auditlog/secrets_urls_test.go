@@ -10,6 +10,7 @@ func TestAURLLosesItsCredentialsAndKeepsTheRest(t *testing.T) {
 		"https://user:pass@host/?api_key=k&page=2":                        "https://[redacted]@host/?api_key=[redacted]&page=2",
 		"see ftp://tok@host/a@b and //u:p@ss#1@host.":                     "see ftp://[redacted]@host/a@b and //[redacted]@host.",
 		`<a href="/a?x=1&amp;key=k&#038;X-Amz-Signature=s">key=kept</a>`:  `<a href="/a?x=1&amp;key=[redacted]&#038;X-Amz-Signature=[redacted]">key=kept</a>`,
+		`Publish "https://me:hunt…" and "eyJhbGciOiJIUzI1NiJ9.eyJzd…".`:   `Publish "https://[redacted]…" and "[redacted]…".`,
 		"https://host/#access_token=t":                                    "https://host/#access_token=[redacted]",
 		"client_secret=a=b;c&auth[user]=u":                                "client_secret=[redacted]&auth[user]=[redacted]",
 		`{"url":"https:\/\/u:p@host\/?a=1\u0026key=k"}`:                   `{"url":"https://[redacted]@host/?a=1&key=[redacted]"}`,
@@ -39,13 +40,13 @@ func TestOnlyAPasswordThatIsSetProtectsABody(t *testing.T) {
 	}
 }
 
-func BenchmarkRedactText(b *testing.B) {
+func BenchmarkWithoutURLCredentials(b *testing.B) {
 	for _, unit := range []string{`Some words, and <a href="https://example.com/?p=4">a link</a>. `, "=", "//@", "%25", "a=b ", "?token=a&"} {
-		text := strings.Repeat(unit, 1<<20/len(unit))
+		text := []byte(strings.Repeat(unit, 1<<20/len(unit)))
 		b.Run(unit[:min(len(unit), 10)], func(b *testing.B) {
 			b.SetBytes(int64(len(text)))
 			for b.Loop() {
-				RedactText(text)
+				withoutURLCredentials(text)
 			}
 		})
 	}
