@@ -109,7 +109,7 @@ func TestAnUndoSaysWhoseTextItOverwrote(t *testing.T) {
 
 func TestNoCallComesBetweenAPassagesCheckAndItsWrite(t *testing.T) {
 	r := newRig(t)
-	r.Reconfigure(t, gatewaytest.Config{Agents: "bound: {user: administrator, grant: [edit_posts], tools: {allow: [post.update]}}"})
+	r.Reconfigure(t, gatewaytest.Config{Agents: "bound: {user: administrator, grant: [edit_books], tools: {allow: [post.update]}}"})
 	r.Site.Plugin(t, "authorless", `add_action('init', fn (): mixed => remove_post_type_support('book', 'author'), 99);`)
 	r.Site.Exec(t, `UPDATE wp_posts SET post_status = 'draft' WHERE ID = 911`)
 	r.Restart(t)
