@@ -52,6 +52,7 @@ func (g *Gateway) Serve(ctx context.Context, listening func(Addresses)) error {
 
 	public, admin := g.server(cfg.Limits, g), g.server(cfg.Limits, conns.Handler(g.Admin()))
 	public.TLSConfig = tlsConfig
+	conns.ServeHTTP2(public)
 	stopped := make(chan error, 2)
 	go func() { stopped <- admin.Serve(conns.Limit(adminSocket, sideConnections)) }()
 	go func() {
@@ -119,9 +120,6 @@ func (g *Gateway) describeSites(ctx context.Context, current *setup) {
 }
 
 func (g *Gateway) server(limits config.Limits, handler http.Handler) *http.Server {
-	http2 := conns.HTTP2()
-	// A stream's deadline cannot end a write to a client that has stopped reading its socket.
-	http2.WriteByteTimeout = limits.IdleTimeout
 	return &http.Server{
 		Handler:     handler,
 		ConnContext: conns.Context,
@@ -133,7 +131,6 @@ func (g *Gateway) server(limits config.Limits, handler http.Handler) *http.Serve
 		WriteTimeout:                 limits.ReadTimeout + 4*limits.SiteTimeout + limits.WriteTimeout,
 		IdleTimeout:                  limits.IdleTimeout,
 		DisableGeneralOptionsHandler: true,
-		HTTP2:                        http2,
 		ErrorLog:                     slog.NewLogLogger(g.options.Logger.Handler(), slog.LevelDebug),
 	}
 }

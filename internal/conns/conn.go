@@ -15,6 +15,8 @@ type conn struct {
 	group       *group
 	idle, heavy *list.Element
 	multiplexed bool
+	// onBegin, unless nil, is called when a request begins.
+	onBegin func()
 	// read is the bytes that no request accounts for, and unparsed what they may cost.
 	read, unparsed int64
 	// requests is the cost of those that have not been admitted.

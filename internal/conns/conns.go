@@ -51,6 +51,8 @@ type group struct {
 	idle, heavy list.List
 	// waiting has those with a request that has not been admitted.
 	waiting map[*conn]struct{}
+	// unpacking has an element for each HTTP/2 header block that no request accounts for yet.
+	unpacking chan struct{}
 	// unparsed and requests add up the connections' fields of those names.
 	unparsed, requests int64
 }
@@ -64,7 +66,9 @@ type entry struct {
 // Limit wraps a TCP listener.
 func Limit(socket net.Listener, limits Limits) *Listener {
 	l := &Listener{Listener: socket, limits: limits}
-	l.strangers.waiting, l.known.waiting = map[*conn]struct{}{}, map[*conn]struct{}{}
+	for _, g := range []*group{&l.strangers, &l.known} {
+		g.waiting, g.unpacking = map[*conn]struct{}{}, make(chan struct{}, unpackers)
+	}
 	return l
 }
 

@@ -10,22 +10,7 @@ const (
 	requestCost = 24 << 10
 	// fieldCost is what one header or query pair costs besides its text.
 	fieldCost = 128
-
-	maxStreams = 100
-	// StreamBuffer is what an HTTP/2 client may send of one body before it is read.
-	StreamBuffer = 512 << 10
-	// maxPlaces leaves one stream's buffer of a connection's to the bodies that are being read.
-	maxPlaces        = 6
-	connectionBuffer = (maxPlaces + 1) * StreamBuffer
 )
-
-// HTTP2 returns the settings that the counts rely on.
-func HTTP2() *http.HTTP2Config {
-	return &http.HTTP2Config{
-		MaxConcurrentStreams: maxStreams, MaxReadFrameSize: 16 << 10,
-		MaxReceiveBufferPerStream: StreamBuffer, MaxReceiveBufferPerConnection: connectionBuffer,
-	}
-}
 
 // Request is one request's part of its connection. Behind another listener than a [Listener], it counts nothing.
 type Request struct {
@@ -45,12 +30,15 @@ func Begin(r *http.Request) Request {
 	}
 	c.listener.mu.Lock()
 	defer c.listener.mu.Unlock()
+	if c.onBegin != nil {
+		c.onBegin()
+	}
 	g := c.group
 	if g == nil {
 		return request
 	}
 	// On HTTP/1.1 the request accounts for all that has been read. On HTTP/2 that may hold the start of the next.
-	if c.multiplexed = r.ProtoMajor > 1; !c.multiplexed {
+	if !c.multiplexed {
 		c.forgetRead()
 	}
 	c.addRequests(request.Cost)

@@ -17,9 +17,10 @@ sites:
 agents:
   agent-0: &writer
     user: administrator
-    grant: [edit_posts, upload_files, delete_posts, delete_published_posts{{if .Settings.Bounds}}, edit_published_posts{{end}}]
+    grant: [edit_posts, upload_files, delete_posts, delete_published_posts]
     unattended: ["DELETE /wp/v2/posts/{id}"]
 {{- if .Settings.Bounds}}
+    grant_with_approval: [edit_published_posts]
     tools: {allow: [post.update, post.create, bench/large]}
   agent-1: *writer
   agent-2: {user: administrator, tools: {allow: [post.create]}}
