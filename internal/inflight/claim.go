@@ -153,16 +153,6 @@ func (c *Claim) urgency() int {
 	return 0
 }
 
-// TryTake is Take without the wait.
-func (c *Claim) TryTake(bytes int64) bool {
-	if !c.counts() {
-		return true
-	}
-	c.pool.mu.Lock()
-	defer c.pool.mu.Unlock()
-	return c.pool.grant(c, bytes*c.Copies)
-}
-
 // Take waits until there is room for so many bytes more. Its error is a [*Refusal].
 func (c *Claim) Take(ctx context.Context, bytes int64) error {
 	if !c.counts() {

@@ -70,18 +70,3 @@ func fill(r io.Reader, piece []byte) (n int, err error) {
 	}
 	return n, err
 }
-
-// Load counts a stored value, whose size is known only once it has been loaded.
-// If it must wait for room, it lets go of the value meanwhile and loads it again.
-func Load(ctx context.Context, copies int64, load func() ([]byte, error)) ([]byte, error) {
-	claim := From(ctx)
-	value, err := load()
-	size := int64(len(value)) * copies
-	if err != nil || size == 0 || claim.TryTake(size) {
-		return value, err
-	}
-	if err := claim.Take(ctx, size); err != nil {
-		return nil, err
-	}
-	return load()
-}

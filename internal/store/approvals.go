@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"time"
-
-	"wp-agent-gateway/internal/inflight"
 )
 
 // Approval is a held call's row. Heading, and the held call and outcome beside it, are sealed.
@@ -132,7 +130,7 @@ func (s *Store) approvals(ctx context.Context, clauses string, args ...any) ([]A
 
 // HeldCall returns an approval's sealed call.
 func (s *Store) HeldCall(ctx context.Context, id string) (sealed []byte, err error) {
-	return s.countedBlob(ctx, `SELECT held FROM approvals WHERE id = $1`, id)
+	return s.countedBlob(ctx, `held`, `approvals WHERE id = $1`, id)
 }
 
 // ReplaceHeldCall replaces the sealed call of an approval that has ended.
@@ -143,13 +141,5 @@ func (s *Store) ReplaceHeldCall(ctx context.Context, id string, sealed []byte) e
 
 // ApprovalOutcome returns an approval's sealed outcome, which is nil until it has one.
 func (s *Store) ApprovalOutcome(ctx context.Context, id string) (sealed []byte, err error) {
-	return s.countedBlob(ctx, `SELECT outcome FROM approvals WHERE id = $1`, id)
-}
-
-// sealedCopies is how many times over a sealed value is held while it is opened, decoded and shown.
-const sealedCopies = 4
-
-// countedBlob is blob for a value that an agent can have loaded, and that may be as large as a body or a reply.
-func (s *Store) countedBlob(ctx context.Context, query string, args ...any) ([]byte, error) {
-	return inflight.Load(ctx, sealedCopies, func() ([]byte, error) { return s.blob(ctx, query, args...) })
+	return s.countedBlob(ctx, `outcome`, `approvals WHERE id = $1`, id)
 }

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"time"
-
-	"wp-agent-gateway/internal/inflight"
 )
 
 // Result is the reply to a write, kept for a repeat of it.
@@ -21,12 +19,12 @@ type Result struct {
 // Result returns the unexpired result with that id, or nil.
 func (s *Store) Result(ctx context.Context, id string, now time.Time) (*Result, error) {
 	result := &Result{ID: id}
-	var err error
-	result.Sealed, err = inflight.Load(ctx, sealedCopies, func() (sealed []byte, err error) {
-		err = s.db.QueryRowContext(ctx, `SELECT fingerprint, sealed, expires_at FROM results WHERE id = $1 AND expires_at > $2`, id, now.UnixMilli()).
-			Scan(&result.Fingerprint, &sealed, millis{&result.ExpiresAt})
-		return sealed, err
-	})
+	const row = `results WHERE id = $1 AND expires_at > $2`
+	err := s.takeRoom(ctx, `sealed`, row, id, now.UnixMilli())
+	if err == nil {
+		err = s.db.QueryRowContext(ctx, `SELECT fingerprint, sealed, expires_at FROM `+row, id, now.UnixMilli()).
+			Scan(&result.Fingerprint, &result.Sealed, millis{&result.ExpiresAt})
+	}
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, nil
 	} else if err != nil {
