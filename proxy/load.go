@@ -134,7 +134,7 @@ func (l *load) sending(bytes int) (done func()) {
 		l.claim.Cover(int64(bytes))
 	}
 	if !l.claim.HasTurn() {
-		return func() {}
+		return l.flush
 	}
 	sent := make(chan struct{})
 	stop := l.claim.OnClient(func() {
@@ -142,8 +142,16 @@ func (l *load) sending(bytes int) (done func()) {
 		go l.dropUnless(sent)
 	})
 	return func() {
+		l.flush()
 		stop()
 		close(sent)
+	}
+}
+
+// flush keeps a request counted while its client does not read. HTTP/2 would wait with the end of each reply after the handler has returned.
+func (l *load) flush() {
+	if l.multiplexed {
+		_ = l.writer.Flush()
 	}
 }
 

@@ -36,8 +36,9 @@ const (
 // trial is one load on a gateway of its own.
 type trial struct {
 	*bench
-	gateway *contender
-	front   *front
+	gateway   *contender
+	front     *front
+	goodCalls int
 }
 
 // try runs a load under the caps. It returns what the load says of itself, and the gateway's peak in MiB.
@@ -106,9 +107,10 @@ func (b *bench) boundMemory(ctx context.Context, most float64, trials []memoryTr
 	return nil
 }
 
-// goodCall is another agent's small read, on a new connection.
+// goodCall is another agent's small read, on a new connection of each protocol in turn.
 func (t *trial) goodCall(ctx context.Context) error {
-	c := t.caller(goodAgent, http1)
+	t.goodCalls++
+	c := t.caller(goodAgent, []string{http1, http2}[t.goodCalls%2])
 	defer c.CloseIdleConnections()
 	if status := c.status(ctx, http.MethodGet, t.loads["read"].target, nil); status != http.StatusOK {
 		return fmt.Errorf("a good agent's call got status %d", status)

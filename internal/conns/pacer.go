@@ -21,7 +21,7 @@ const (
 
 const (
 	// unpackers is how many header blocks a group's connections may have unpacked and not yet counted.
-	unpackers = 8
+	unpackers = 16
 	// handlerStart is how long a block's handler is waited for. A faulty request or a trailer has none.
 	handlerStart = 20 * time.Millisecond
 )
