@@ -1,13 +1,11 @@
 package kses
 
 import (
+	"bytes"
 	"iter"
-	"maps"
 	"regexp"
-	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/internal/rawjson"
@@ -30,15 +28,17 @@ func (r *Rules) CommentLosses(text string) iter.Seq[string] { return r.losses(te
 
 // FootnoteLosses is Losses for the JSON text of meta.footnotes.
 func (r *Rules) FootnoteLosses(text string) iter.Seq[string] {
-	var notes []map[string]jsontext.Value
-	_ = json.Unmarshal([]byte(text), &notes) // what is no list of notes holds none to lose
 	return func(yield func(string) bool) {
-		for _, note := range notes {
-			id := strings.Trim(string(note["id"]), `"`)
+		if !isJSONToPHP(text) {
+			return // it holds no note to lose
+		}
+		for element := range rawjson.Elements(jsontext.Value(text)) {
+			note := rawjson.Members(element)
+			id := strings.Trim(string(note.Get("id")), `"`)
 			if (len(note) != 2 || isEmptyToPHP(id) || !consistsOf(id, isSlug)) && !yield("a part of the footnote "+quote(id)) {
 				return
 			}
-			for construct := range r.ContentLosses(rawjson.String(note["content"])) {
+			for construct := range r.ContentLosses(rawjson.String(note.Get("content"))) {
 				if !yield(construct) {
 					return
 				}
@@ -79,7 +79,7 @@ func (f *lossFinder) report(construct string) {
 func (f *lossFinder) markup(text string) {
 	if controlCharacter(text) != "" {
 		text = strings.Map(func(c rune) rune {
-			if c < ' ' && !isSpace(byte(c)) {
+			if c < ' ' && !strings.ContainsRune(spaces, c) {
 				return -1
 			}
 			return c
@@ -120,42 +120,34 @@ func (f *lossFinder) comment(text string) (rest string) {
 
 // block mirrors filter_block_kses, after which serialize_block writes the attributes anew.
 func (f *lossFinder) block(name, text string) {
-	var attributes map[string]any
 	text = strings.TrimRight(text, spaces+"/-")
-	if name[0] == '/' || f.nesting == maxNesting || json.Unmarshal([]byte(text), &attributes, jsontext.AllowDuplicateNames(true)) != nil {
+	attributes := jsontext.Value(text)
+	if name[0] == '/' || f.nesting == maxNesting || !attributes.IsValid(jsontext.AllowDuplicateNames(true)) {
 		f.report("the attributes of the " + clip(name) + " block")
 		return
 	}
 	if strings.Contains(text, "<") { // kses takes it for a tag before it reads the block
 		f.markup(text)
 	}
-	if style, _ := attributes["style"].(map[string]any); style["css"] != nil && style["css"] != "" && f.release >= wp71 {
+	if f.release >= wp71 && rawjson.String(rawjson.At(attributes, "style", "css")) != "" {
 		f.report("the custom CSS of the " + clip(name) + " block") // wp_strip_custom_css_from_blocks
 	}
 	isTemplatePart := name == "wp:template-part" || name == "wp:core/template-part"
-	if tagName, _ := attributes["tagName"].(string); isTemplatePart && tagName != "" && f.allowed[tagName] == nil {
+	if tagName := rawjson.String(rawjson.At(attributes, "tagName")); isTemplatePart && tagName != "" && f.allowed[tagName] == nil {
 		f.report("the tag name " + quote(tagName) + " of a template part")
 	}
 	f.nesting++
-	f.value(attributes)
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(attributes), jsontext.AllowDuplicateNames(true))
+	for token, err := decoder.ReadToken(); err == nil; token, err = decoder.ReadToken() {
+		if token.Kind() == '"' {
+			f.markup(token.String())
+		}
+	}
 	f.nesting--
 }
 
-func (f *lossFinder) value(value any) {
-	switch value := value.(type) {
-	case string:
-		f.markup(value)
-	case []any:
-		for _, element := range value {
-			f.value(element)
-		}
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(value)) {
-			f.markup(key)
-			f.value(value[key])
-		}
-	}
-}
+// maxUnspaced bounds the attributes of a tag that follow another without a space, since each costs a copy of the tag.
+const maxUnspaced = 16
 
 // tag mirrors wp_kses_split2 and wp_kses_attr.
 func (f *lossFinder) tag(tag string) {
@@ -169,9 +161,10 @@ func (f *lossFinder) tag(tag string) {
 	if isEnd { // a browser ignores the attributes of an end tag as well
 		return
 	}
-	seen := set{}
-	for strings.Trim(rest, spaces+"/") != "" {
-		if f.release >= wp71 && len(seen) > 0 && !isSpace(rest[0]) {
+	seen, unspaced := set{}, 0
+	for strings.TrimLeft(rest, spaces+"/") != "" {
+		if f.release >= wp71 && len(seen) > 0 && !isSpace(rest[0]) && unspaced < maxUnspaced {
+			unspaced++
 			rest = " " + rest // the HTML API needs no space between attributes
 		}
 		a, after, ok := nextAttribute(rest)

@@ -214,6 +214,9 @@ func (save *Save) losses(stored StoredObject, sent map[string]jsontext.Value) (l
 	return losses
 }
 
+// maxConstructs bounds the kinds of stored markup that are told apart. Past it, any counts as stored.
+const maxConstructs = 1000
+
 // loss prefers a construct that the stored text has too, since the call then means to keep it.
 func (t savedText) loss(stored, sent jsontext.Value) Loss {
 	loss := Loss{Field: t.name}
@@ -232,9 +235,12 @@ func (t savedText) loss(stored, sent jsontext.Value) Loss {
 			had, loss.Construct, loss.New = map[string]bool{}, construct, true
 			for construct := range t.losses(textOf(stored)) {
 				had[construct] = true
+				if len(had) > maxConstructs {
+					break
+				}
 			}
 		}
-		if had[construct] {
+		if had[construct] || len(had) > maxConstructs {
 			return Loss{Field: t.name, Construct: construct}
 		}
 	}
