@@ -212,6 +212,7 @@ type Limits struct {
 	Body          int64         `key:"body,size" default:"16MiB"`
 	Upload        int64         `key:"upload,size" default:"256MiB"`
 	Reply         int64         `key:"reply,size" default:"64MiB"`
+	InFlight      int64         `key:"in_flight,size" default:"96MiB"`
 	Depth         int           `key:"depth" default:"64"`
 	Values        int           `key:"values" default:"100000"`
 	Pairs         int           `key:"pairs" default:"1000"`

@@ -56,7 +56,7 @@ func TestAbsentKeysTakeTheirDefaults(t *testing.T) {
 	testkit.Equal(t, "listeners", []string{c.Listen, c.Admin.Listen, c.PublicURL}, []string{":8443", "127.0.0.1:9090", ""})
 	testkit.Equal(t, "state", c.State, State{Dir: filepath.Join(filepath.Dir(c.Path), "state")})
 	testkit.Equal(t, "limits", c.Limits, Limits{
-		Body: 16 << 20, Upload: 256 << 20, Reply: 64 << 20, Depth: 64, Values: 100_000, Pairs: 1000, Headers: 64 << 10,
+		Body: 16 << 20, Upload: 256 << 20, Reply: 64 << 20, InFlight: 96 << 20, Depth: 64, Values: 100_000, Pairs: 1000, Headers: 64 << 10,
 		HeaderTimeout: 10 * time.Second, ReadTimeout: 2 * time.Minute, WriteTimeout: time.Minute,
 		IdleTimeout: 2 * time.Minute, SiteTimeout: time.Minute, SiteRefresh: 30 * time.Second,
 	})

@@ -90,7 +90,7 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 	}
 	g.announce(cfg)
 	g.setup.Store(first)
-	g.inFlight.Resize(sharedMemory)
+	g.inFlight.Resize(cfg.Limits.InFlight)
 	if g.state, err = state.Open(ctx, cfg.State); err != nil {
 		return nil, err
 	}

@@ -19,8 +19,6 @@ import (
 // and from then on against its agent's share of limits.in_flight.
 
 const (
-	// sharedMemory is what requests under way share.
-	sharedMemory = 96 << 20
 	// callCost is what the steps hold for any call, besides its body and the site's replies.
 	callCost = 64 << 10
 	// mcpCopies allows for the MCP SDK, which decodes and encodes a message several times, and sends a result twice.

@@ -81,6 +81,7 @@ func (g *Gateway) apply(ctx context.Context, cfg *config.Config, old *setup) err
 		}
 	}
 	g.announce(cfg)
+	g.inFlight.Resize(cfg.Limits.InFlight)
 	g.switching.Lock()
 	defer g.switching.Unlock()
 	g.verifier.Configure(cfg.Issuers)

@@ -67,6 +67,8 @@ func (p *Pool) interruptFor(w *waiter) {
 		return
 	}
 	waited, stalled := time.Since(w.since), time.Since(s.since)
+	// A waiter with little patience would otherwise give up first.
+	clientGrace := min(clientGrace, w.claim.Patience/3)
 	other := w.claim.share != holder.share
 	switch {
 	case s.onClient && (other || w.claim.sent) && min(waited, s.earlier+stalled) >= clientGrace:
