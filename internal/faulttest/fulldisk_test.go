@@ -81,7 +81,7 @@ func (d *smallDisk) free(t *testing.T) int64 {
 	t.Helper()
 	var disk syscall.Statfs_t
 	testkit.Must(t, syscall.Statfs(d.state, &disk))
-	return int64(disk.Bavail) * int64(disk.Bsize)
+	return int64(disk.Bavail * uint64(disk.Bsize))
 }
 
 func (d *smallDisk) records(t *testing.T, filter audit.Filter) (records []audit.Record) {

@@ -57,11 +57,13 @@ func For(ctx context.Context, cfg *config.Config, agent *config.Agent, auditDir 
 		tools: tally{}, routes: tally{}, abilities: tally{}, fields: tally{}, meta: tally{}, leftOut: tally{},
 	}
 	for entry, err := range audit.List(ctx, auditDir, audit.Filter{Agent: agent.Name, Since: since}) {
-		if err != nil {
+		switch {
+		case err != nil:
 			s.Unreadable++
-		} else if entry.Site == agent.Site && wasJudged(&entry.Record) && entry.Count > 0 {
+		case entry.Site != agent.Site || !wasJudged(&entry.Record):
+		case entry.Count > 0:
 			s.leftOut["refused in a flood, and only counted"] += entry.Count
-		} else if entry.Site == agent.Site && wasJudged(&entry.Record) {
+		default:
 			s.add(&entry.Record)
 		}
 	}
