@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/site"
 	"wp-agent-gateway/wprest"
@@ -37,12 +38,20 @@ func (x *exchange) forwardAsVisitor(ctx context.Context) (answered bool, err err
 	return true, err
 }
 
-// turnsVisitorAway counts a login page and a redirect to one as well as an error.
+// turnsVisitorAway is true for a core route's reply that is neither a list nor an object of WordPress's:
+// an error, a login page, a redirect to one, or a firewall's own JSON.
 func turnsVisitorAway(reply *site.Reply, err error) bool {
 	if fault, ok := errors.AsType[*site.Fault](err); ok {
 		return fault.Misbehaved
 	}
-	return err == nil && (reply.Status >= http.StatusBadRequest || !reply.JSON)
+	if err != nil {
+		return false
+	}
+	if reply.Status >= http.StatusBadRequest || !reply.JSON {
+		return true
+	}
+	body := jsontext.Value(reply.Body)
+	return body.Kind() != '[' && rawjson.At(body, "id") == nil && !reply.IsFromREST()
 }
 
 func (x *exchange) visitor() *site.Client {

@@ -189,7 +189,8 @@ func (r *Resolved) VisitorNeed(id int64) ceilingmap.Need {
 		return need
 	}
 	p := screen.posts.get(id, screen.kind.postType.name)
-	if !screen.isPublic(p) || screen.editPost(p).metBy(screen.holds) {
+	// A visitor's list cannot ask for a plugin's public status.
+	if !screen.isPublic(p) || p.status != p.typ.defaultStatus() || screen.editPost(p).metBy(screen.holds) {
 		return need
 	}
 	if row, _ := screen.publicRows().get(id); row == nil && !screen.publicRows().refused {

@@ -84,6 +84,9 @@ type Reply struct {
 	bare bool
 }
 
+// IsFromREST reports whether the reply has a header that WordPress sends with each of its own.
+func (r *Reply) IsFromREST() bool { return servedByREST(r.Header) }
+
 // Forward sends a call. Set writes if it may change something.
 func (c *Client) Forward(ctx context.Context, call *wprest.Call, writes bool) (*Reply, error) {
 	return c.forward(ctx, call, manner{post: writes})

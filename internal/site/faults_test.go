@@ -28,8 +28,10 @@ type fault struct {
 	top   string
 }
 
+const takenForVisitor = "treats the gateway as a visitor"
+
 func faults() []fault {
-	const visitor, misbehaved, unavailable = "treats the gateway as a visitor", enforce.SiteMisbehaved, enforce.SiteUnavailable
+	const visitor, misbehaved, unavailable = takenForVisitor, enforce.SiteMisbehaved, enforce.SiteUnavailable
 	answering := func(status int, body string, header ...string) untidy.Condition {
 		return untidy.Behind(untidy.Answering(status, body, header...))
 	}
@@ -110,7 +112,10 @@ func (f fault) run(t *testing.T, wp *untidy.Site) {
 			t.Errorf("%d posts were created", n)
 		}
 	})
-	during("a read", func(t *testing.T) { check(t, audit.Error, "GET", posts, "") })
+	during("a read", func(t *testing.T) { check(t, audit.Error, "GET", posts+"?context=edit", "") })
+	if f.cause != takenForVisitor {
+		during("a read as a visitor", func(t *testing.T) { check(t, audit.Error, "GET", posts, "") })
+	}
 	during("a look-up", func(t *testing.T) {
 		check(t, "", "PUT", posts+"/{own_publish_post}", `{"title":"New"}`)
 	})
@@ -219,6 +224,6 @@ func TestSomethingThatAnswersOnlySomeCallsIsNotBelieved(t *testing.T) {
 			r.Header.Del("Authorization")
 			origin.ServeHTTP(w, r)
 		})
-		fault{reason: enforce.SiteMisbehaved, cause: "visitor"}.check(t, agent, audit.Error, "GET", posts, "")(t)
+		fault{reason: enforce.SiteMisbehaved, cause: "visitor"}.check(t, agent, audit.Error, "GET", posts+"?context=edit", "")(t)
 	})
 }
