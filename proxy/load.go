@@ -21,8 +21,8 @@ import (
 const (
 	// callCost is what the steps hold for any call, besides its body and the site's replies.
 	callCost = 64 << 10
-	// mcpCopies allows for the MCP SDK, which decodes and encodes a message several times, and sends a result twice.
-	mcpCopies = 3
+	// mcpCopies allows for the MCP SDK, which decodes a message several times, and for a result, which is sent twice.
+	mcpCopies = 2
 	// roomRetry is how long a caller that found no room is told to stay away.
 	roomRetry = 2 * time.Second
 )
@@ -54,7 +54,7 @@ func newLoad(w http.ResponseWriter, r *http.Request, limits config.Limits) (*loa
 		return l, r
 	}
 	l.body, r.Body = r.Body, loadBody{l}
-	l.claim.Place, l.readBy = l.waitWithBody, time.Now().Add(limits.ReadTimeout)
+	l.claim.BodyUnread, l.readBy = l.waitWithBody, time.Now().Add(limits.ReadTimeout)
 	if l.multiplexed {
 		l.buffer = conns.StreamBuffer
 		if r.ContentLength > 0 {
@@ -110,7 +110,7 @@ func (b loadBody) Read(p []byte) (int, error) {
 	}
 	n, err := b.body.Read(p)
 	if err != nil {
-		b.claim.Place = nil
+		b.claim.BodyUnread = nil
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		err = cmp.Or(b.claim.Err(), err)

@@ -5,8 +5,12 @@ import (
 	"strings"
 	"testing"
 
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/principal"
 )
 
 func TestOneRequestCannotGatherMoreThanAReplyMayHold(t *testing.T) {
@@ -33,4 +37,40 @@ func TestOneRequestCannotGatherMoreThanAReplyMayHold(t *testing.T) {
 			t.Errorf("the second answer is %s", reply.Get("1"))
 		}
 	})
+}
+
+// pausingPolicy keeps a call to the pages, with all that it holds, in its decision until the test goes on.
+type pausingPolicy struct{ paused, resume chan struct{} }
+
+func (pausingPolicy) Offer(principal.Principal, ceilingmap.Tool) bool { return true }
+
+func (p pausingPolicy) Permit(_ principal.Principal, proposal enforce.Proposal) error {
+	if proposal.Call.Route == "/wp/v2/pages" {
+		close(p.paused)
+		<-p.resume
+	}
+	return nil
+}
+
+func TestAWriteWhoseReplyFindsNoRoomIsNotReportedAsNotRun(t *testing.T) {
+	policy := pausingPolicy{make(chan struct{}), make(chan struct{})}
+	g := startWith(t, gatewaytest.Config{Agents: personAgent, Policy: policy, Top: "limits: {in_flight: 1MiB, site_timeout: 6s, site_refresh: 1h}"})
+	g.Site.Plugin(t, "padding", `add_filter('rest_prepare_post', function (WP_REST_Response $r): WP_REST_Response { $r->data['slug'] = str_repeat('x', 1 << 20); return $r; });`)
+	person, ended := g.Agent(t, "person"), make(chan error)
+	large := person.Request(t, "POST", "/wp-json/wp/v2/pages?_fields=id", `{"content":"`+strings.Repeat("x", 200<<10)+`"}`)
+	go func() {
+		_, err := person.Send(large)
+		ended <- err
+	}()
+	<-policy.paused
+	reply := person.Do(t, "POST", postsURL, `{"title":"Sent"}`)
+	close(policy.resume)
+	testkit.Must(t, <-ended)
+	if message := reply.Text("message"); reply.Status != 503 || reply.Text("data.outcome") != "unknown" || reply.Header.Get("Retry-After") != "" ||
+		!strings.Contains(message, "limits.in_flight") || strings.Contains(message, "Nothing was changed") {
+		t.Errorf("got %v", reply)
+	}
+	records := g.Records(t, reply)
+	testkit.Equal(t, "the recorded outcome", records[len(records)-1].Phase, audit.Unknown)
+	testkit.Equal(t, "the posts stored", len(g.Site.Rows(t, "SELECT 1 FROM wp_posts WHERE post_title = 'Sent' AND post_type = 'post'")), 1)
 }

@@ -14,8 +14,9 @@ type Claim struct {
 	Copies int64
 	// Patience bounds each wait for room, until a write has been sent.
 	Patience time.Duration
-	// Place, unless nil, is asked before each wait. It returns nil if the request may not wait.
-	Place func() (leave func())
+	// BodyUnread is set until the request's body has been read, and is called for each wait
+	// in that time. It returns nil if the request may not wait.
+	BodyUnread func() (done func())
 
 	pool            *Pool
 	agent           string
@@ -133,13 +134,19 @@ func (c *Claim) Err() error {
 
 // Asking tells the claim that the request is about to go to the site. After a write it is served
 // before its agent's other requests, and waits for as long as its context allows.
-func (c *Claim) Asking(writes bool) {
+// It returns a [*Refusal] if the request has had the turn for too long to ask anything more.
+func (c *Claim) Asking(writes bool) error {
 	if !c.counts() {
-		return
+		return nil
 	}
 	c.pool.mu.Lock()
 	defer c.pool.mu.Unlock()
+	if c.overstays() {
+		c.refused = &Refusal{}
+		return c.refused
+	}
 	c.asked, c.sent = true, c.sent || writes
+	return nil
 }
 
 // urgency puts first the requests that have cost the site most.
@@ -173,37 +180,41 @@ func (c *Claim) Take(ctx context.Context, bytes int64) error {
 
 // wait is called with the pool's mutex held, and lets go of it meanwhile.
 func (c *Claim) wait(ctx context.Context, bytes int64) (granted bool) {
-	if c.Place != nil {
-		leave := c.Place()
-		if leave == nil {
-			return false
-		}
-		defer leave()
-	}
-	if !c.sent {
-		var cancel func()
-		ctx, cancel = context.WithTimeout(ctx, c.Patience)
-		defer cancel()
-	}
 	p := c.pool
 	w := &waiter{claim: c, bytes: bytes, since: time.Now(), granted: make(chan struct{})}
 	p.waiters = append(p.waiters, w)
+	p.mu.Unlock()
+	c.await(ctx, w)
+	p.mu.Lock()
+	place := slices.Index(p.waiters, w)
+	if place >= 0 {
+		p.waiters = slices.Delete(p.waiters, place, place+1)
+	}
+	return place < 0
+}
+
+func (c *Claim) await(ctx context.Context, w *waiter) {
+	if c.BodyUnread != nil && !c.asked {
+		done := c.BodyUnread()
+		if done == nil {
+			return
+		}
+		defer done()
+	}
+	var outOfPatience <-chan time.Time
+	if !c.sent {
+		outOfPatience = time.After(c.Patience)
+	}
 	for {
-		p.mu.Unlock()
 		select {
 		case <-w.granted:
+			return
 		case <-ctx.Done():
+			return
+		case <-outOfPatience:
+			return
 		case <-time.After(stallCheck):
+			c.pool.interruptFor(w)
 		}
-		p.mu.Lock()
-		place := slices.Index(p.waiters, w)
-		if place < 0 {
-			return true
-		}
-		if ctx.Err() != nil {
-			p.waiters = slices.Delete(p.waiters, place, place+1)
-			return false
-		}
-		p.interruptFor(w)
 	}
 }

@@ -79,7 +79,7 @@ func TestAgentsGetTheTurnInRotationAndASentWriteBeforeItsAgentsOthers(t *testing
 		for _, name := range []string{"a body", "a read", "a write", "b body"} {
 			c := open(t, p, name[:1])
 			if !strings.HasSuffix(name, "body") {
-				c.Asking(name == "a write")
+				testkit.Must(t, c.Asking(name == "a write"))
 			}
 			go func() {
 				if c.Take(t.Context(), large) == nil {
@@ -100,7 +100,7 @@ func TestASentWriteWaitsAsLongAsItsContextAndSaysThatItWasSent(t *testing.T) {
 		p := newPool()
 		testkit.Must(t, <-take(t, open(t, p, "a"), large))
 		write, began := open(t, p, "a"), time.Now()
-		write.Asking(true)
+		testkit.Must(t, write.Asking(true))
 		ctx, cancel := context.WithTimeout(t.Context(), 2*patience)
 		defer cancel()
 		wantRefusal(t, write.Take(ctx, large), Refusal{Own: true, Sent: true})
@@ -129,7 +129,7 @@ func TestWhoMayInterruptTheHolderOfTheTurn(t *testing.T) {
 			holder, waiter := open(t, p, "same"), open(t, p, row.agent)
 			testkit.Must(t, <-take(t, holder, large))
 			if row.asked {
-				waiter.Asking(row.sent)
+				testkit.Must(t, waiter.Asking(row.sent))
 			}
 			go func() {
 				defer holder.Close()
@@ -150,6 +150,23 @@ func TestWhoMayInterruptTheHolderOfTheTurn(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestARequestThatKeepsAskingTheSiteGivesUpTheTurnToAnotherAgent(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newPool()
+		holder := open(t, p, "a")
+		testkit.Must(t, <-take(t, holder, large))
+		time.Sleep(patience)
+		take(t, open(t, p, "a"), large)
+		testkit.Must(t, holder.Asking(true))
+		other := take(t, open(t, p, "b"), large)
+		testkit.Must(t, holder.Asking(false)) // What follows a write is never refused.
+		holder.Keep(large)
+		wantRefusal(t, holder.Asking(true), Refusal{})
+		holder.Close()
+		testkit.Must(t, <-other)
+	})
 }
 
 // trickle is a client that sends a little each second, until it is interrupted.

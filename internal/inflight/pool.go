@@ -29,9 +29,10 @@ type Pool struct {
 	size, used int64
 	agents     map[string]*share
 	// turn is the claim that is counted apart from used, or nil. turns counts those that there have been.
-	turn    *Claim
-	turns   int64
-	waiters []*waiter
+	turn      *Claim
+	turnSince time.Time
+	turns     int64
+	waiters   []*waiter
 }
 
 // share is one agent's part of the pool.
@@ -96,6 +97,7 @@ func (p *Pool) setTurn(c *Claim) {
 	c.hasTurn.Store(true)
 	p.used -= c.held
 	c.share.used -= c.held
+	p.turnSince = time.Now()
 	p.turns++
 	c.share.lastTurn = p.turns
 }

@@ -2,6 +2,7 @@ package inflight
 
 import (
 	"context"
+	"slices"
 	"time"
 )
 
@@ -61,11 +62,13 @@ func (c *Claim) stallOn(client bool, interrupt func()) (done func()) {
 // interruptFor ends the wait of the turn's holder, if that has kept the waiter long enough.
 // An agent's slow client may hold up its own agent's calls, but not the reply to a write.
 func (p *Pool) interruptFor(w *waiter) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	holder := p.turn
-	s := &holder.stall
-	if s.interrupt == nil {
+	if !slices.Contains(p.waiters, w) || holder.stall.interrupt == nil {
 		return
 	}
+	s := &holder.stall
 	waited, stalled := time.Since(w.since), time.Since(s.since)
 	// A waiter with little patience would otherwise give up first.
 	clientGrace := min(clientGrace, w.claim.Patience/3)
@@ -79,4 +82,13 @@ func (p *Pool) interruptFor(w *waiter) {
 	holder.refused = &Refusal{Own: !other, Sent: holder.sent}
 	s.interrupt()
 	s.interrupt = nil
+}
+
+// overstays keeps a request that asks a slow site many things from holding another agent up for all of them.
+func (c *Claim) overstays() bool {
+	p := c.pool
+	if p.turn != c || c.sent || time.Since(p.turnSince) < c.Patience {
+		return false
+	}
+	return slices.ContainsFunc(p.waiters, func(w *waiter) bool { return w.claim.share != c.share })
 }

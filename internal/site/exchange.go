@@ -20,7 +20,9 @@ type manner struct {
 // exchange sends a call and reads its reply, whoever the site took the caller for.
 func (c *Client) exchange(ctx context.Context, call *wprest.Call, how manner) (*Reply, error) {
 	how.enveloped, how.nonce = c.losesHeaders.Load(), c.unmarked.Load()
-	noteAsking(ctx, how.post)
+	if fault := noteAsking(ctx, how.post); fault != nil {
+		return nil, fault
+	}
 	reply, err := c.exchangeOnce(ctx, call, how)
 	if err == nil && reply.bare && !how.enveloped && !how.post {
 		return c.exchangeOnce(ctx, call, manner{enveloped: true, mcpSession: how.mcpSession})

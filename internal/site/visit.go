@@ -67,11 +67,14 @@ func (s *Site) countLookup(ctx context.Context, reply *Reply) error {
 }
 
 // noteAsking comes before each request. What is read after a write tells what became of it, and so must find room.
-func noteAsking(ctx context.Context, writes bool) {
-	inflight.From(ctx).Asking(writes)
+func noteAsking(ctx context.Context, writes bool) *Fault {
+	if err := inflight.From(ctx).Asking(writes); err != nil {
+		return transportFault(err)
+	}
 	if visit := visitOf(ctx); writes && visit != nil {
 		visit.wrote = true
 	}
+	return nil
 }
 
 // inSlot runs one request to the site.
