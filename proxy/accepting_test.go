@@ -93,7 +93,7 @@ func TestEachItemOfAnAcceptedBatchHasItsOutcome(t *testing.T) {
 	site.Plugin(t, "shop", ratingMetaPlugin+`add_action('rest_api_init', fn(): bool => register_rest_route('shop/v1', '/things/batch', [
 		'methods' => 'POST', 'permission_callback' => '__return_true',
 		'callback' => fn(): array => ['update' => [['id' => 1], ['id' => 2, 'error' => ['code' => 'gone', 'message' => 'Invalid ID.', 'data' => ['status' => 404]]]]]]));`)
-	g := gatewaytest.Start(t, site, gatewaytest.Config{Agents: askerAgent, Site: `routes: [{match: "POST /shop/v1/things/batch", requires: [publish_posts]}]`})
+	g := gatewaytest.Start(t, site, gatewaytest.Config{Agents: askerAgent, Site: "fields: {rating: {requires: []}}\n" + `routes: [{match: "POST /shop/v1/things/batch", requires: [publish_posts]}]`})
 	asker := g.Agent(t, "asker")
 	const good, bad = `{"title":"a","status":"publish"}`, `{"title":"b","date":"soon"}`
 	for _, row := range []struct{ request, status, outcomes, message string }{
