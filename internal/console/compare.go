@@ -36,11 +36,7 @@ func compare(p approval.Preview) comparison { return new(differ).compare(p) }
 func (d *differ) compare(p approval.Preview) comparison {
 	c := comparison{Preview: p}
 	for _, change := range p.Changes {
-		pieces := d.diff(texts(change))
-		if !p.MayPublish() {
-			pieces = fold(pieces)
-		}
-		c.Fields = append(c.Fields, field{change.Field, pieces})
+		c.Fields = append(c.Fields, field{change.Field, fold(d.diff(texts(change)))})
 	}
 	for _, kept := range p.Kept {
 		_, text := texts(approval.Change{To: kept.Value})

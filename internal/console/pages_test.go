@@ -61,7 +61,7 @@ func TestNoTextIsFoldedAwayWhenItIsToBePublished(t *testing.T) {
 	r := start(t, "")
 	text, v := strings.Repeat("An old line.\\n", 200), r.signIn()
 	r.Agent(t, "asker").Allowed(t, "POST", posts+"/{own_draft_post}", `{"content": "`+text+`"}`)
-	v.get(r.hold("POST", posts+"/{own_draft_post}", `{"status": "publish", "content": "`+text+`New."}`)).is(200, "<ins>New.</ins>").lacks("<details>")
+	v.get(r.hold("POST", posts+"/{own_draft_post}", `{"status": "publish", "content": "`+text+`New."}`)).is(200, "<ins>New.</ins>", "<details open>").lacks("<details>")
 }
 
 func TestABatchOfWhichACallFailedIsNotGreen(t *testing.T) {
