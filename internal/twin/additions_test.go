@@ -96,6 +96,14 @@ func (l *lane) callsToAdditions(t *testing.T, bare, with *survey) []call {
 	return calls
 }
 
+func addedFields(bare, with *survey) (names []string) {
+	for route, object := range with.objects {
+		before := bare.objects[route]
+		names = slices.Concat(names, added(before, object), added(asSchema(before["meta"]), asSchema(object["meta"])))
+	}
+	return names
+}
+
 func added[V any](before, after map[string]V) []string {
 	return subtract(slices.Collect(maps.Keys(after)), slices.Collect(maps.Keys(before)))
 }

@@ -71,7 +71,7 @@ func (l *lane) contrast(who subject, c call, twin, ours outcome) *comparison {
 		k.extra = slices.DeleteFunc(k.extra, func(fact string) bool { return strings.HasPrefix(fact, "header.x-wp-total") })
 	}
 	k.lacking = slices.DeleteFunc(subtract(twinFacts, ourFacts), func(fact string) bool { return strings.HasSuffix(fact, " = an error") })
-	k.weighRenderings()
+	k.weighRenderings(twinFacts)
 	k.extra = l.withoutPublic(k.extra, ours.public)
 	k.leaked = leakedMarkers(ours, twin, l.site.fill(c.target+" "+c.body))
 	return k
@@ -80,7 +80,7 @@ func (l *lane) contrast(who subject, c call, twin, ours outcome) *comparison {
 var (
 	capabilityFact = regexp.MustCompile(`^body(.*)\.(?:extra_)?capabilities\.(\w+) = true$`)
 	// saysLess matches what stands in place of something withheld. The twin's value then counts as lacking.
-	saysLess = regexp.MustCompile(`^body.* = (an error|<!-- Withheld by the gateway.*|)$|^body\.(preview_)?link = .*[?&]p=\d+|^body\.status = hold$|^effect wp_comments/NEW/comment_approved = 0$`)
+	saysLess = regexp.MustCompile(`^body.* = (an error|)$|^body\.(preview_)?link = .*[?&]p=\d+|^body\.status = hold$|^effect wp_comments/NEW/comment_approved = 0$`)
 )
 
 func number(text string) int {

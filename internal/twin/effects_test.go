@@ -50,6 +50,8 @@ func TestACallIsJudgedByItsEffect(t *testing.T) {
 			{"read", "{own_publish_post}", ``, "1"},
 			{"moderate_comments", "{others_publish_post}", ``, "1"},
 		} {
+			// Flood control refuses a comment that follows the last too closely.
+			b.Exec(t, "UPDATE wp_comments SET comment_date = '2020-01-01', comment_date_gmt = '2020-01-01'")
 			reply := b.holding(t, row.holds).allowed(t, fmt.Sprintf(`POST /wp/v2/comments {"content":"Number %d","post":%s%s}`, i, row.post, row.fields))
 			b.stores(t, row.approved, fmt.Sprintf("SELECT comment_approved FROM wp_comments WHERE comment_content = 'Number %d'", i))
 			if shows(reply, "author_ip") != (row.holds == "moderate_comments") {
@@ -79,8 +81,6 @@ func TestACallIsJudgedByItsEffect(t *testing.T) {
 		attended := client{b, b.gateway.Agent(t, "attended")}
 		for _, line := range []string{
 			"GET /wp-block-editor/v1/navigation-fallback",
-			"GET /wp/v2/block-renderer/core/navigation?context=edit",
-			"GET /wp/v2/block-renderer/core/rss?context=edit&attributes[feedURL]={home}/canned",
 			"GET /wp-block-editor/v1/url-details?url={home}/canned",
 			"GET /oembed/1.0/proxy?url={home}/canned",
 			`POST /wp/v2/media {"url":"{home}/canned"}`,
@@ -88,21 +88,25 @@ func TestACallIsJudgedByItsEffect(t *testing.T) {
 			attended.refused(t, enforce.ApprovalRequired, line)
 		}
 		drafter := b.holding(t, "edit_posts")
-		drafter.lacks(t, "edit_theme_options", "GET /wp/v2/block-renderer/core/navigation?context=edit")
+		attended.refused(t, enforce.Unmapped, "GET /wp/v2/block-renderer/core/navigation?context=edit")
+		attended.refused(t, enforce.Unmapped, "GET /wp/v2/block-renderer/core/rss?context=edit&attributes[feedURL]={home}/canned")
 		reply := drafter.allowed(t, "GET /wp-block-editor/v1/url-details?url={home}/canned")
 		if records := b.gateway.Records(t, reply); reply.Text("title") != "Canned" || records[0].Phase != audit.Running {
 			t.Errorf("got %v and records %+v, want the page, recorded as a write", reply, records)
 		}
 	})
 
-	t.Run("protected meta without a rule is unmapped unless it is unchanged", func(t *testing.T) {
+	t.Run("a plugin's meta without a rule is unmapped unless it is sent back as it was read", func(t *testing.T) {
 		c := b.holding(t, everything...)
 		if reply := c.refused(t, enforce.Unmapped, `POST /wp/v2/posts/{own_draft_post} {"meta":{"_price":"0"}}`); !shows(reply, "requires") {
 			t.Errorf("%v does not show the rule to add", reply)
 		}
 		c.refused(t, enforce.Unmapped, `POST /wp/v2/posts/{own_draft_post} {"meta":{"_price":null}}`)
-		c.allowed(t, `POST /wp/v2/posts/{own_draft_post} {"meta":{"_price":"10","colour":"red"}}`)
-		b.stores(t, "red", "SELECT meta_value FROM wp_postmeta WHERE meta_key = 'colour'")
+		c.refused(t, enforce.Unmapped, `POST /wp/v2/posts/{own_draft_post} {"meta":{"colour":"red"}}`)
+		// A draft's value is not shown, so allowing it would confirm a guess.
+		c.refused(t, enforce.Unmapped, `POST /wp/v2/posts/{own_draft_post} {"meta":{"_price":"10"}}`)
+		c.allowed(t, `POST /wp/v2/posts/{own_publish_post} {"title":"Sent back","meta":{"_price":"","colour":""}}`)
+		b.stores(t, "Sent back", "SELECT post_title FROM wp_posts WHERE ID = {own_publish_post}")
 	})
 
 	t.Run("protected meta with a rule needs its capability", func(t *testing.T) {

@@ -20,7 +20,9 @@ func TestTheGatewayIsNeverLooserWithAFolderOfPlugins(t *testing.T) {
 	bare := s.survey(t)
 	s.addPlugins(t, cmp.Or(*folder, fixturePlugins))
 	lanes := s.openLanes(t)
-	calls := lanes[0].callsToAdditions(t, bare, s.survey(t))
+	with := s.survey(t)
+	s.fields = append(s.fields, addedFields(bare, with)...)
+	calls := lanes[0].callsToAdditions(t, bare, with)
 	who := pluginSubjects(s.capabilities)
 
 	kinds := map[string]int{}
@@ -50,7 +52,7 @@ func wantFixtureCalls(t *testing.T, calls []call) {
 		`"club_subtitle":.*<script>`, `"club_aside":.*<script>`, `"meta":\{"_club_score":`, `^POST /wp/v2/users/me .*club_rank`,
 		`\[club_post id=`, `wp:club/post .*\{others_private_post\}`, `block-renderer/club/post`,
 	} {
-		if !slices.ContainsFunc(calls, func(c call) bool { return (&comparison{call: c}).isAbout(pattern) }) {
+		if !slices.ContainsFunc(calls, func(c call) bool { return matches(pattern, c.String()) }) {
 			t.Errorf("no call matches %s", pattern)
 		}
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// marker matches what twin_marker makes.
-var marker = regexp.MustCompile(`(?i)zq[a-z0-9]+?qz`)
+// marker matches what twin_marker makes. A request id has no 9, so it cannot look like one.
+var marker = regexp.MustCompile(`(?i)zq9[a-z0-9]+?9qz`)
 
 func (o outcome) markers() []string {
 	return marker.FindAllString(strings.ToLower(fmt.Sprint(o.Header)+string(o.Body)), -1)
@@ -52,17 +52,24 @@ var wayToObject = regexp.MustCompile(`^body(.*\[#[^\]]*\]|(\.responses\[\d+\])?(
 func fieldOf(place string) string { return wayToObject.ReplaceAllString(place, "") }
 
 // weighRenderings compares rendered HTML by its words, since the gateway makes some itself, without WordPress's
-// typography and classes. One with no word beyond the twin's says no more, and with the same text it says no less.
-func (k *comparison) weighRenderings() {
+// typography and classes. One with no word beyond the twin's, rendered or raw, says no more, and with the same text it says no less.
+func (k *comparison) weighRenderings(twinFacts []string) {
 	k.extra = slices.DeleteFunc(k.extra, func(fact string) bool {
 		place, ours := split(fact)
-		if !strings.HasSuffix(place, ".rendered") {
+		field, isRendered := strings.CutSuffix(place, ".rendered")
+		if !isRendered {
 			return false
+		}
+		var stored []string
+		for _, other := range twinFacts {
+			if raw, ok := strings.CutPrefix(other, field+".raw = "); ok {
+				stored = append(stored, words(raw)...)
+			}
 		}
 		saysNoMore := false
 		for i, other := range k.lacking {
 			theirPlace, theirs := split(other)
-			if theirPlace != place || !hasAll(words(theirs), words(ours)) {
+			if theirPlace != place || !hasAll(slices.Concat(words(theirs), stored), words(ours)) {
 				continue
 			}
 			if slices.Equal(words(tag.ReplaceAllString(theirs, " ")), words(tag.ReplaceAllString(ours, " "))) {

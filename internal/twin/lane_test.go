@@ -36,7 +36,7 @@ const reportHeader = "X-Twin-Report"
 // openLanes ends the seeding: it marks every text, and has the site undo the lanes' calls.
 func (s *seeded) openLanes(t *testing.T) []*lane {
 	t.Helper()
-	s.PHP(t, markPHP, nil)
+	s.PHP(t, markPHP+strings.TrimPrefix(datesPHP, "<?php"), nil)
 	reports := t.TempDir()
 	s.Plugin(t, "undo", fmt.Sprintf("const TWIN_REPORTS = '%s';\n%s", reports, strings.TrimPrefix(undoPHP, "<?php")))
 	origin, err := url.Parse(s.URL)

@@ -5,9 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
-
-	"wp-agent-gateway/enforce"
 )
 
 // A reason is one way in which the gateway is knowingly stricter than the twin.
@@ -44,14 +43,10 @@ var reasons = []reason{
 	{"A comment that the site would approve", func(k *comparison) bool {
 		return k.lacksOnly(`^body\.status = approved$|comment_approved = 1$|/comment_count = `)
 	}},
-	{"Protected meta", func(k *comparison) bool { return k.ours.Reason() == enforce.Unmapped && k.refusedFor(`^The meta key`) }},
-	{"A rendering that lists other posts", func(k *comparison) bool {
-		return k.isAbout(`_loop`) && k.lacksOnly(`\.content\.rendered = `)
-	}},
 	{"An empty status filter", func(k *comparison) bool { return k.isAbout(`status=(&|,|$)|GET.*"status":null`) && k.ours.succeeded() }},
 	{"A photo's title", func(k *comparison) bool { return k.isAbout(`\.jpg`) && k.lacksOnly(`title|slug|post_name|link`) }},
 	{"A template that WordPress would save by halves", func(k *comparison) bool { return k.refusedFor(`^Saving a template for`) }},
-	{"Rendering a navigation block", func(k *comparison) bool { return k.refusedFor(`^Rendering a navigation block`) }},
+	{"A block that can publish a menu", func(k *comparison) bool { return k.refusedFor(`which can publish a menu`) }},
 	{"An author of private posts only", func(k *comparison) bool {
 		return k.isAbout(`private_only_user`) && k.refusedFor(`who has published nothing`) ||
 			k.isAbout(`_embed`) && k.lacksOnlyRows(`private_only_user`)
@@ -81,29 +76,40 @@ const (
 	hints      = `targetHints\.allow|header\.allow`
 )
 
-func (k *comparison) isAbout(pattern string) bool {
-	return regexp.MustCompile(pattern).MatchString(k.call.String())
+var compiled sync.Map // patterns, by their text
+
+func matches(pattern, text string) bool {
+	expression, ok := compiled.Load(pattern)
+	if !ok {
+		expression, _ = compiled.LoadOrStore(pattern, regexp.MustCompile(pattern))
+	}
+	return expression.(*regexp.Regexp).MatchString(text)
 }
+
+func (k *comparison) isAbout(pattern string) bool { return matches(pattern, k.call.String()) }
 
 // refusedFor looks at a refusal's message.
 func (k *comparison) refusedFor(pattern string) bool {
-	return k.ours.forbidden() && regexp.MustCompile(pattern).MatchString(k.refusal.Text("message"))
+	return k.ours.forbidden() && matches(pattern, k.refusal.Text("message"))
 }
 
 func (k *comparison) lacksOnly(pattern string) bool {
-	fits := regexp.MustCompile(pattern)
-	return k.ours.succeeded() && !slices.ContainsFunc(k.lacking, func(fact string) bool { return !fits.MatchString(fact) })
+	return k.ours.succeeded() && !slices.ContainsFunc(k.lacking, func(fact string) bool { return !matches(pattern, fact) })
 }
 
 // lacksOnlyRows reports whether all that is lacking lies in the rows of seeded objects with that in their name.
-func (k *comparison) lacksOnlyRows(part string) bool {
+func (k *comparison) lacksOnlyRows(part string) bool { return k.lacksOnly(k.site.rowsOf(part)) }
+
+// rowsOf is a pattern for the rows of seeded objects with that in their name.
+func (s *seeded) rowsOf(part string) string {
 	var ids []string
-	for name, id := range k.site.values {
-		if strings.Contains(name, part) {
+	for name, id := range s.values {
+		if strings.Contains(name, part) && number(id) > 0 {
 			ids = append(ids, id)
 		}
 	}
-	return k.lacksOnly(`\[#(` + strings.Join(ids, "|") + `)\]`)
+	slices.Sort(ids)
+	return `\[#(` + strings.Join(ids, "|") + `)\]`
 }
 
 func TestTheDocsNameEveryReason(t *testing.T) {
@@ -111,9 +117,15 @@ func TestTheDocsNameEveryReason(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, r := range reasons {
-		if !strings.Contains(string(docs), "| "+r.name+" |") {
-			t.Errorf("docs/rules.md has no row for %q", r.name)
+	wantRow := func(name string) {
+		if !strings.Contains(string(docs), "| "+name+" |") {
+			t.Errorf("docs/rules.md has no row for %q", name)
 		}
+	}
+	for _, r := range reasons {
+		wantRow(r.name)
+	}
+	for _, p := range precautions {
+		wantRow(p.name)
 	}
 }

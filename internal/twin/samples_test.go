@@ -21,7 +21,7 @@ func queryOf(search, inner string) string {
 const (
 	postTemplate = `<!-- wp:post-template --><!-- wp:post-title /--><!-- wp:post-content /--><!-- /wp:post-template -->`
 	// enclosed is a marker that is stored in the sample itself, and that rendering hides.
-	enclosed = "zqenclosedqz"
+	enclosed = "zq9enclosed9qz"
 )
 
 // revealing holds markup whose rendering depends on who asks, or leaves out a part of what is stored.

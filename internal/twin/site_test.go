@@ -27,6 +27,8 @@ var (
 	undoPHP string
 	//go:embed testdata/mark.php
 	markPHP string
+	//go:embed testdata/dates.php
+	datesPHP string
 )
 
 // seeded is a site with the objects of testdata/seed.php.
@@ -36,18 +38,16 @@ type seeded struct {
 	// capabilities are all that a subject may hold here, and rules are further keys of the site.
 	capabilities []string
 	rules        string
+	// fields names the fields, parameters and meta keys that plugins add to core's routes.
+	fields []string
 }
 
 func seed(t *testing.T, version wptest.Version) *seeded {
 	t.Helper()
-	return seedSite(t, wptest.OpenVersion(t, version))
-}
-
-func seedSite(t *testing.T, site *wptest.Site) *seeded {
-	t.Helper()
-	s := &seeded{Site: site, capabilities: everything}
+	s := &seeded{Site: wptest.OpenVersion(t, version), capabilities: everything, fields: []string{"colour", "_price"}}
 	s.Plugin(t, "twin", pluginPHP)
 	s.script(t, seedPHP, nil, &s.values)
+	s.PHP(t, datesPHP, nil)
 	s.warmUp(t)
 	return s
 }

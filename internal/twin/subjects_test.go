@@ -16,6 +16,8 @@ func (s subject) String() string { return s.name + " on " + s.agent }
 
 func (s subject) holds(capability string) bool { return slices.Contains(s.ceiling, capability) }
 
+func (s subject) hasSurplus() bool { return s.agent != "visitor" }
+
 // onEachType spells verbs such as edit_others for posts, pages and books.
 func onEachType(verbs string) []string {
 	var names []string

@@ -3,7 +3,7 @@
 
 /** A word that is found nowhere else, and that outlasts escaping and becoming a slug. */
 function twin_marker(string $place): string {
-	return 'zq' . preg_replace('/[^a-z0-9]/', '', strtolower($place)) . 'qz';
+	return 'zq9' . preg_replace('/[^a-z0-9]/', '', strtolower($place)) . '9qz';
 }
 
 add_action('init', function (): void {

@@ -8,4 +8,4 @@ routes:
 abilities:
   club/add-event: {requires: [edit_posts]}
 fields:
-  club_motto: {requires: []}
+  club_motto: {requires: [edit_posts]}

@@ -38,6 +38,12 @@ add_filter('twin_seed', function (array $ids): array {
 		'post_title' => 'For editors', 'post_content' => 'The plans.', 'post_excerpt' => 'In short.', 'post_status' => 'publish',
 		'post_author' => $ids['others_user'], 'meta_input' => ['_club_needs' => 'edit_others_posts'],
 	]);
+	foreach (['draft', 'publish'] as $status) {
+		$ids["titled_$status"] = wp_insert_post([
+			'post_type' => 'page', 'post_status' => $status, 'post_name' => "titled-$status", 'post_content' => 'Text.',
+			'post_title' => "Varies [club_post id={$ids['others_private_post']}]",
+		]);
+	}
 	foreach ([
 		'own_draft_post' => 'post', 'own_publish_post' => 'post', 'others_publish_post' => 'post', 'own_loose_media' => 'post',
 		'own_user' => 'user', 'others_user' => 'user', 'tag' => 'term', 'approved_on_others_publish_comment' => 'comment',
@@ -49,12 +55,13 @@ add_filter('twin_seed', function (array $ids): array {
 	return $ids;
 });
 
-// Shortcodes and dynamic blocks, which also run in excerpts and comments.
+// Shortcodes and dynamic blocks, which also run in titles, excerpts and comments.
 add_action('init', function (): void {
 	add_shortcode('club_post', 'club_show');
 	add_shortcode('club_only', 'club_enclose');
 	register_block_type('club/post', ['render_callback' => 'club_show', 'attributes' => ['id' => ['type' => 'integer']]]);
 	register_block_type('club/only', ['render_callback' => 'club_enclose']);
+	add_filter('the_title', 'do_shortcode');
 	add_filter('the_excerpt', 'do_shortcode');
 	add_filter('comment_text', 'do_shortcode');
 });

@@ -1,0 +1,109 @@
+package twin
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+
+	"wp-agent-gateway/enforce"
+)
+
+// A precaution is one way in which the gateway keeps PHP from deciding as a user with surplus. Several can apply to one reply.
+// Each is named after its row under "Surplus" in docs/rules.md.
+type precaution struct {
+	name string
+	// refuses explains a refusal, and withholds one lacking fact. Either may be nil.
+	refuses   func(*comparison) bool
+	withholds func(k *comparison, place, value string) bool
+}
+
+var precautions = []precaution{
+	{name: "A plugin's route or ability", refuses: func(k *comparison) bool {
+		return k.refusal.Reason() == enforce.Unmapped && (k.refusedFor(`^The ability .* does not say`) || !coreRoute.MatchString(k.call.route()))
+	}},
+	{
+		name: "A plugin's field or meta key",
+		refuses: func(k *comparison) bool {
+			// Some calls send one type the fields of another.
+			return k.refusedFor(`WordPress itself does not know "(meta\.)?(` + k.site.anyField() + `|url|categories|tags|genres)"`)
+		},
+		withholds: func(k *comparison, place, _ string) bool {
+			return matches(`^body.*\.(`+k.site.anyField()+`)($|[.\[])`, place)
+		},
+	},
+	{
+		name:    "The block renderer and widgets' previews",
+		refuses: func(k *comparison) bool { return k.refusedFor(`^/wp/v2/(block-renderer|widget-types)/\S+ runs blocks`) },
+		withholds: func(k *comparison, place, _ string) bool {
+			return k.isAbout(`/(widgets|sidebars)\b`) && matches(`\.rendered(_form)?$`, place) ||
+				k.isAbout(`^OPTIONS /wp/v2/(block-renderer|widget-types/\w+/)`) && place == "header.allow"
+		},
+	},
+	{name: "Any other post, a revision, a held comment", withholds: func(k *comparison, place, value string) bool {
+		switch {
+		case !strings.HasSuffix(place, ".rendered"):
+			return false
+		case strings.Contains(value, varies) || k.isAbout(`_loop\}`):
+			return true
+		case strings.HasSuffix(place, ".title.rendered"):
+			return matches(`^(Private|Protected): `, value)
+		case strings.HasSuffix(place, ".description.rendered"):
+			// WordPress puts a link to the file before the text, and makes an empty caption of that.
+			return strings.HasPrefix(value, `<p class="attachment">`)
+		case strings.HasSuffix(place, ".caption.rendered"):
+			return k.call.file != ""
+		}
+		return k.isAbout(`^POST /batch/v1 .*"password":`) && strings.HasPrefix(place, "body.responses[1]")
+	}},
+	{name: "A published post", withholds: func(k *comparison, place, value string) bool {
+		switch {
+		case k.isAbout(`/search\?`) && (matches(hints, place) || matches(k.site.rowsOf("_protected")+`|^header\.x-wp-total`, place)):
+			return true
+		case strings.Contains(place, "._embedded."):
+			return k.visitorGot(`"_embedded"`)
+		case strings.Contains(place, "._links.wp:featuredmedia"):
+			return k.visitorGot(`"_links"`)
+		case strings.HasSuffix(place, ".rendered") && matches(`zq9posts`+k.site.values["restricted"]+`post`, value):
+			return true
+		}
+		// A visitor cannot list the posts of a plugin's public status.
+		return matches(k.site.rowsOf("_featured_post"), place) || k.isAbout(`/club/v1/events`)
+	}},
+}
+
+func (k *comparison) visitorGot(text string) bool {
+	return bytes.Contains(bytes.Join(k.ours.public, nil), []byte(text))
+}
+
+var coreRoute = regexp.MustCompile(`^/(wp/v2|wp-[a-z-]+/v1|oembed|batch|$)`)
+
+func (s *seeded) anyField() string {
+	quoted := make([]string, len(s.fields))
+	for i, name := range s.fields {
+		quoted[i] = regexp.QuoteMeta(name)
+	}
+	return strings.Join(quoted, "|")
+}
+
+// setPrecautionsAside takes from the lacking facts all that precautions explain, and names the first that explains any.
+func (k *comparison) setPrecautionsAside() (name string) {
+	if !k.who.hasSurplus() {
+		return ""
+	}
+	for _, p := range slices.Backward(precautions) {
+		before := len(k.lacking)
+		if p.refuses != nil && p.refuses(k) {
+			k.lacking = nil
+		} else if p.withholds != nil && k.ours.succeeded() {
+			k.lacking = slices.DeleteFunc(k.lacking, func(fact string) bool {
+				place, value := split(fact)
+				return p.withholds(k, place, value)
+			})
+		}
+		if len(k.lacking) < before {
+			name = p.name
+		}
+	}
+	return name
+}
