@@ -156,7 +156,7 @@ func (x *exchange) prepareHold(ctx context.Context) (*approval.Held, error) {
 			return nil, err
 		}
 		// The counts are of what the agent may not be able to see.
-		operator.Also, agent.Also = append(tally.Lines, rule...), rule
+		operator.Also, agent.Also = slices.Concat(tally.Lines, rule), rule
 		held.Lost = append(held.Lost, tally.Lost)
 		if x.isBatch() {
 			operator.Call = it.call.Method + " " + it.call.Route

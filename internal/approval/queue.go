@@ -51,11 +51,12 @@ func (q *Queue) Hold(ctx context.Context, cfg *config.Config, agent, fingerprint
 	}
 	share := diskspace.Of(q.State.Dir).Share()
 	admit := func(count int, total int64) error {
-		if count >= cfg.Approvals.MaxPending {
+		switch {
+		case count >= cfg.Approvals.MaxPending:
 			return fmt.Errorf("%w: %d calls (approvals.max_pending)", ErrFull, count)
-		} else if total+size > cfg.Approvals.MaxSize {
+		case total+size > cfg.Approvals.MaxSize:
 			return fmt.Errorf("%w: more than %d bytes (approvals.max_size)", ErrFull, cfg.Approvals.MaxSize)
-		} else if !q.State.Replicated && total+size > share {
+		case !q.State.Replicated && total+size > share:
 			return fmt.Errorf("%w: more than the gateway's disk has room for", ErrFull)
 		}
 		return nil
