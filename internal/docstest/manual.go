@@ -42,10 +42,10 @@ func Read(t testing.TB, name string) Page {
 	return Page{name, string(text)}
 }
 
-// Pages returns the README, SECURITY.md and all of docs/.
+// Pages returns the README, SECURITY.md, the changelog and all of docs/.
 func Pages(t testing.TB) []Page {
 	t.Helper()
-	pages := []Page{Read(t, "README.md"), Read(t, "SECURITY.md")}
+	pages := []Page{Read(t, "README.md"), Read(t, "SECURITY.md"), Read(t, "CHANGELOG.md")}
 	for _, pattern := range []string{"docs/*.md", "docs/reference/*.md"} {
 		names, err := fs.Glob(os.DirFS(root()), pattern)
 		if len(names) == 0 {
