@@ -18,8 +18,8 @@ import (
 
 // These keep what strangers can make the gateway hold, on all its listeners together, well under 256 MiB.
 var (
-	publicConnections = conns.Limits{Connections: 768, Bytes: 24 << 20}
-	sideConnections   = conns.Limits{Connections: 128, Bytes: 6 << 20}
+	publicConnections = conns.Limits{Strangers: 512, Idle: 768, Bytes: 16 << 20}
+	sideConnections   = conns.Limits{Strangers: 64, Bytes: 4 << 20}
 )
 
 // Addresses are where a gateway listens.

@@ -122,6 +122,8 @@ func (t *trial) goodCall(ctx context.Context) error {
 type caller struct {
 	*http.Transport
 	url, token string
+	// key, unless empty, is the Idempotency-Key of each call.
+	key string
 }
 
 func (t *trial) tlsConfig(protocol string) *tls.Config {
@@ -136,7 +138,7 @@ func (t *trial) caller(agent int, protocol string) caller {
 	if protocol == http2 {
 		transport.MaxConnsPerHost = 1
 	}
-	return caller{transport, t.gateway.url, t.gateway.tokens[agent]}
+	return caller{Transport: transport, url: t.gateway.url, token: t.gateway.tokens[agent]}
 }
 
 // open returns once the reply's headers have come. A body is JSON if it starts like that, and otherwise a form.
@@ -148,6 +150,9 @@ func (c caller) open(ctx context.Context, method, target string, body []byte) (*
 	request.Header = http.Header{"Authorization": {"Bearer " + c.token}, "Content-Type": {"application/json"}}
 	if len(body) > 0 && body[0] != '{' && body[0] != '[' {
 		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	}
+	if c.key != "" {
+		request.Header.Set("Idempotency-Key", c.key)
 	}
 	return c.RoundTrip(request)
 }

@@ -40,7 +40,7 @@ func (b *bench) measureAgents(ctx context.Context) (err error) {
 		{"8 replies of 63 MiB", (*trial).readLargeReplies},
 		{"4 replies of 63 MiB from a tool", (*trial).readLargeToolReplies},
 		{"20 replies of 20 MiB that are never read, and another agent's of 20 MiB", (*trial).leaveRepliesUnread},
-		{"A batch that retitles 2 posts of 15 MiB", retitlingBatch(2, http.StatusMultiStatus)},
+		{"A batch that retitles 2 posts of 15 MiB, and its repeat under one `Idempotency-Key`", retitlingBatch(2, http.StatusMultiStatus)},
 		{"A batch that retitles 25 of them", retitlingBatch(25, http.StatusRequestEntityTooLarge)},
 		{"Bodies, replies and edits of every size together, from two agents", (*trial).sendEverything},
 	})
@@ -189,13 +189,18 @@ func retitlingBatch(posts, want int) func(*trial, context.Context) (string, erro
 		if err != nil {
 			return "", err
 		}
-		var items []string
-		for _, id := range ids {
-			items = append(items, fmt.Sprintf(`{"path":"/wp/v2/posts/%d","body":{"title":"New"}}`, id))
-		}
-		c, body := t.caller(busyAgent, http1), []byte(`{"requests":[`+strings.Join(items, ",")+`]}`)
-		return t.beside(ctx, want, 1, func(int) int { return c.status(ctx, http.MethodPost, batchTarget, body) })
+		c := t.caller(busyAgent, http1)
+		c.key = "retitle"
+		return t.beside(ctx, want, 2, func(int) int { return c.status(ctx, http.MethodPost, batchTarget, retitling(ids)) })
 	}
+}
+
+func retitling(ids []int64) []byte {
+	var items []string
+	for _, id := range ids {
+		items = append(items, fmt.Sprintf(`{"path":"/wp/v2/posts/%d","body":{"title":"New"}}`, id))
+	}
+	return []byte(`{"requests":[` + strings.Join(items, ",") + `]}`)
 }
 
 func (t *trial) createDenseDrafts(ctx context.Context) (string, error) {

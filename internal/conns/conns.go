@@ -29,10 +29,11 @@ const (
 	mostMultiplexed = 2 << 20
 )
 
-// Limits apply to strangers' connections, and again to agents' connections between their requests.
+// Limits bound a listener.
 type Limits struct {
-	Connections int
-	// Bytes bounds what they have sent past their allowance, and apart from that their requests that were not admitted.
+	// Strangers is the connections that have shown no good token, and Idle those of agents between their requests.
+	Strangers, Idle int
+	// Bytes bounds, for each of the two, what they have sent past their allowance, and again their requests that were not admitted.
 	Bytes int64
 }
 
@@ -81,7 +82,7 @@ func (l *Listener) Accept() (net.Conn, error) {
 	c := &conn{Conn: socket, listener: l, group: &l.strangers}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for l.strangers.idle.Len() >= l.limits.Connections {
+	for l.strangers.idle.Len() >= l.limits.Strangers {
 		l.dropOrPause(&l.strangers.idle, grace)
 	}
 	c.rest()

@@ -96,7 +96,7 @@ func (r *Request) End() {
 			return
 		}
 		c.rest()
-		for idle := &c.group.idle; idle.Len() > c.listener.limits.Connections; {
+		for idle := &c.group.idle; idle.Len() > c.listener.limits.Idle; {
 			if !dropOldest(idle, grace) {
 				break
 			}

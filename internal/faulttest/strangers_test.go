@@ -55,10 +55,10 @@ func TestStrangersMakeRoomForEachOtherAndForAgents(t *testing.T) {
 		sent                    []byte
 		opened, atMostLeft      int
 	}{
-		{"silent", public, "", nil, 900, 768},
+		{"silent", public, "", nil, 600, 512},
 		{"in headers", public, http1, emptyHeaders, 20, 10},
 		{"unread streams", public, http2, unreadStreams(t), 6, 2},
-		{"silent at the admin listener", admin, "", nil, 200, 128},
+		{"silent at the admin listener", admin, "", nil, 100, 64},
 		{"in headers at the admin listener", admin, "", emptyHeaders, 6, 3},
 	} {
 		t.Run(row.name, func(t *testing.T) {
