@@ -64,13 +64,15 @@ func (x *exchange) overwrittenRevision(ctx context.Context, route string, before
 	}
 	slices.Sort(since)
 	// The last one is the write's own, or later still.
-	for _, id := range since[:max(len(since)-1, 0)] {
+	for _, id := range slices.Backward(since[:max(len(since)-1, 0)]) {
 		// Older releases show a revision's content only by rendering it. There, any save in between counts.
 		content := rawjson.At(read(fmt.Sprint(route, "/revisions/", id), "content.raw"), "content", "raw")
 		switch text := rawjson.String(content); {
 		case content != nil && text == after.Text("content"):
-			return overwritten
-		case content == nil || text != before.Text("content"):
+			overwritten = 0 // this one is the write's own
+		case content != nil && text == before.Text("content"):
+			return overwritten // older ones are listed too, if the latest revision was a reused autosave
+		case overwritten == 0:
 			overwritten = id
 		}
 	}

@@ -96,6 +96,16 @@ func TestAPassageIsReplacedInWhatAPersonHasJustSaved(t *testing.T) {
 	})
 }
 
+func TestAnOpenEditorsAutosaveMakesNoOlderRevisionCountAsOverwritten(t *testing.T) {
+	r := newRig(t)
+	r.edit(t, `POST posts/900/autosaves {"content":"Typing"}`, `POST posts/900 {"content":"First"}`, `POST posts/900 {"content":"Second"}`)
+	// WordPress reuses a user's autosave, which then has the latest date and an early id.
+	r.Site.Exec(t, `UPDATE wp_posts SET post_date = '2021-01-01', post_date_gmt = '2021-01-01' WHERE post_name = '900-revision-v1'`)
+	if said := mcptest.Connect(t, r.agent).Allowed(t, "post-update", `{"id":900,"old_text":"Second","new_text":"Third"}`).Text("overwrote"); said != "" {
+		t.Errorf("nobody saved meanwhile, and the result says %q", said)
+	}
+}
+
 func TestAnUndoSaysWhoseTextItOverwrote(t *testing.T) {
 	r := newRig(t)
 	r.write(t, `POST posts/902 {"content":"x"}`)
