@@ -116,7 +116,7 @@ func (x *exchange) mayHaveCreated(ctx context.Context, it *item) bool {
 	}
 	for row := range rawjson.Elements(newest) {
 		isClash := code == "term_exists" && rawjson.Int(rawjson.At(row, "id")) == rawjson.Int(rawjson.At(it.raw, "data", "term_id"))
-		if !isClash && object.MayBeMadeBy(it.call, row) {
+		if !isClash && object.MayBeMadeBy(it.call, x.session.UserID, row) {
 			return true
 		}
 	}

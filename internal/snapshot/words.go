@@ -28,8 +28,37 @@ func wordsOf(text string) string {
 	return notWords.ReplaceAllLiteralString(html.UnescapeString(html.UnescapeString(text)), "")
 }
 
-// MayBeMadeBy reports whether a row of [resolver.Session.Newest] may be the object that a call has created.
-func (s Subject) MayBeMadeBy(call *wprest.Call, row jsontext.Value) bool {
+// MayBeMadeBy reports whether a row of [resolver.Session.Newest] may be the object that a user's call has created.
+// The agent learns the answer, so it depends on a row's text only if that is public or the user's own.
+func (s Subject) MayBeMadeBy(call *wprest.Call, userID int64, row jsontext.Value) bool {
+	if s.Kind == resolver.Term {
+		return s.hasTextOf(call, row)
+	}
+	post, isPlain := call.Params.Int("post")
+	switch {
+	case s.Kind == resolver.Post:
+	case !isPlain && !call.Params.Empty("post"):
+		return true
+	case post != rawjson.Int(rawjson.At(row, "post")):
+		return false // a comment or a file is hidden along with its post
+	}
+	author, status := rawjson.At(row, "author"), rawjson.String(rawjson.At(row, "status"))
+	if status == "publish" || status == "approved" || rawjson.Int(author) == userID {
+		return s.hasTextOf(call, row)
+	}
+	return author == nil || namesAuthor(call.Params, rawjson.Int(author))
+}
+
+// namesAuthor reports whether a call may ask for that author. A guest who comments is author 0.
+func namesAuthor(params wprest.Params, id int64) bool {
+	if id == 0 {
+		return params.Has("author_name") || params.Has("author_email") || params.Has("author_url")
+	}
+	named, isPlain := params.Int("author")
+	return named == id || !isPlain && !params.Empty("author")
+}
+
+func (s Subject) hasTextOf(call *wprest.Call, row jsontext.Value) bool {
 	sent := Flatten(call.Params)
 	switch s.Kind {
 	case resolver.Term:
