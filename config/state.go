@@ -45,7 +45,7 @@ func checkPostgresURL(r *report, at *place, text string) {
 	switch mode := cmp.Or(parsed.Query().Get("sslmode"), os.Getenv("PGSSLMODE")); {
 	case local:
 	case mode == "":
-		r.fail(at, "without sslmode, the connection to the database can fall back to plain text; add sslmode=verify-full to the URL, or sslmode=disable to accept plain text")
+		r.warn(at, "the connection to the database is encrypted, but its certificate is not checked; add sslmode=verify-full to the URL")
 	case !slices.Contains([]string{"require", "verify-ca", "verify-full"}, mode):
 		r.warn(at, "the connection to the database may be in plain text; add sslmode=verify-full to the URL")
 	}

@@ -9,14 +9,11 @@ func withPostgres(url string) string {
 	return base + `state: {secret: "` + strings.Repeat("A", 43) + `=", postgres: "` + url + `"}`
 }
 
-func TestPlainTextToARemoteDatabaseMustBeAskedFor(t *testing.T) {
+func TestAnUncheckedConnectionToARemoteDatabaseIsAWarning(t *testing.T) {
 	t.Setenv("PGSSLMODE", "")
-	for _, url := range []string{"postgres://u:p@db.example.com/g", "postgresql://localhost/g?host=db.example.com"} {
-		if _, err := Load(write(t, withPostgres(url))); err == nil || !strings.Contains(err.Error(), "add sslmode=verify-full") {
-			t.Errorf("%s: %v", url, err)
-		}
-	}
 	for url, warns := range map[string]bool{
+		"postgres://u:p@db.example.com/g":                     true,
+		"postgresql://localhost/g?host=db.example.com":        true,
 		"postgres://u:p@db.example.com/g?sslmode=disable":     true,
 		"postgres://u:p@db.example.com/g?sslmode=prefer":      true,
 		"postgres://u:p@db.example.com/g?sslmode=verify-full": false,

@@ -6,7 +6,11 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"net/netip"
+	"os"
 	"regexp"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -59,6 +63,9 @@ func InstalledInPostgres(ctx context.Context, url string) (bool, error) {
 }
 
 func cannotOpen(settings *pgx.ConnConfig, cause error) error {
+	if strings.Contains(cause.Error(), "server refused TLS connection") { // the driver has no type for it
+		cause = fmt.Errorf("%w; turn TLS on in the database, or add sslmode=disable to state.postgres to accept plain text", cause)
+	}
 	return fmt.Errorf("open the PostgreSQL database %q on %s: %w", settings.Database, settings.Host, cause)
 }
 
@@ -68,11 +75,27 @@ func postgresSettings(url string) (*pgx.ConnConfig, error) {
 		// The error itself quotes the URL, and hides the password only where it can find it.
 		return nil, errors.New("state.postgres cannot be used: check its parameters, such as sslmode, and that the files which they name can be read")
 	}
+	if !namesSSLMode(url) {
+		// The driver would fall back to plain text, and anyone on the way could make it do so.
+		settings.Fallbacks = slices.DeleteFunc(settings.Fallbacks, func(f *pgconn.FallbackConfig) bool {
+			return f.TLSConfig == nil && !isThisMachine(f.Host)
+		})
+	}
 	settings.ConnectTimeout = cmp.Or(settings.ConnectTimeout, connectTimeout)
 	settings.RuntimeParams["application_name"] = cmp.Or(settings.RuntimeParams["application_name"], "wp-agent-gateway")
 	// A standby would answer every poll, however far behind it was.
 	settings.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
 	return settings, nil
+}
+
+func namesSSLMode(address string) bool {
+	_, query, _ := strings.Cut(address, "?")
+	return strings.Contains("&"+query, "&sslmode=") || os.Getenv("PGSSLMODE") != ""
+}
+
+func isThisMachine(host string) bool {
+	ip, err := netip.ParseAddr(host)
+	return host == "localhost" || strings.HasPrefix(host, "/") || err == nil && ip.IsLoopback()
 }
 
 func newPostgres(settings *pgx.ConnConfig) *Store {
