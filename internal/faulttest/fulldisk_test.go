@@ -172,9 +172,41 @@ func (d *smallDisk) wantEveryDenialInTheLog(t *testing.T, agent string, since ti
 	}
 }
 
-func TestAnAgentThatLoopsOnRefusalsDoesNotFillTheDisk(t *testing.T) {
+// bulkyBatch is refused, and each of its 25 items gets as large a record as there is.
+func bulkyBatch() string {
 	item := fmt.Sprintf(`{"method":"POST","path":"/wp/v2/posts","body":{"status":"publish","content":"%s"}}`, strings.Repeat("\x7f", 5000))
-	batch := `{"requests":[` + strings.Repeat(item+",", 24) + item + `]}`
+	return `{"requests":[` + strings.Repeat(item+",", 24) + item + `]}`
+}
+
+func TestRefusalsWithinTheLimitsChangeNothingOnASmallDisk(t *testing.T) {
+	const batches, singles = 60, 940
+	g := install(t, "")
+	d := g.onSmallDisk(t, 64<<20)
+	g.start(t, d.enter...)
+	c, before := g.client(t, http2), d.free(t)
+	for range batches {
+		wantRefusal(t, c.do(t.Context(), g.writer, "POST", "/wp-json/batch/v1", bulkyBatch()), enforce.CapabilityNotPermitted)
+	}
+	for range singles {
+		wantRefusal(t, c.do(t.Context(), g.writer, "POST", posts, `{"status":"publish"}`), enforce.CapabilityNotPermitted)
+	}
+	wantStatus(t, c.do(t.Context(), g.writer, "POST", posts, titled("After the refusals")), http.StatusCreated)
+	if alerting := g.metric(t, "gateway_audit_counted_total") + g.metric(t, "gateway_disk_low"); alerting > 0 {
+		t.Error("an alert would fire")
+	}
+	c.CloseIdleConnections()
+	g.stop(t)
+	denials := d.records(t, audit.Filter{Agent: "writer", Decision: audit.Deny})
+	if len(denials) != 25*batches+singles || slices.ContainsFunc(denials, func(r audit.Record) bool { return r.Count > 0 }) {
+		t.Errorf("%d records do not show each of %d denials", len(denials), 25*batches+singles)
+	}
+	if used := before - d.free(t); used < 7<<20 {
+		t.Errorf("the refusals took %d bytes, which is not near their limit", used)
+	}
+}
+
+func TestAnAgentThatLoopsOnRefusalsDoesNotFillTheDisk(t *testing.T) {
+	batch := bulkyBatch()
 	messages := `[` + strings.Repeat(`{"jsonrpc":"2.0","id":1,"method":"no/such"},`, 19) + `{"jsonrpc":"2.0","method":"notifications/initialized"}]`
 	g := install(t, "")
 	d := g.onSmallDisk(t, 64<<20)
