@@ -51,6 +51,10 @@ type RouteRule struct {
 	Markup []string `yaml:"markup"`
 	// Titles lists those that are stored as a post's title, which allows fewer tags.
 	Titles []string `yaml:"titles"`
+	// EditContext and Withhold are for a route that runs shortcodes or blocks, and apply with surplus. The
+	// first sends a read with context=edit, for the stored text. The second lists dotted paths to leave out of the reply.
+	EditContext bool     `yaml:"edit_context"`
+	Withhold    []string `yaml:"withhold"`
 	// Accounts marks a route that edits WordPress users, or reads the one in its path. The never-list
 	// then applies, and on a network a user of another site needs manage_network_users.
 	Accounts bool `yaml:"accounts"`

@@ -44,11 +44,7 @@ func (x *exchange) resolveCarrier(ctx context.Context) error {
 	if r.Tool.Unknown {
 		r.Unmapped += fmt.Sprintf(" If REST hides it, an operator can add under the site's abilities: %s: {requires: [CAPABILITY]}", x.carrier.Ability)
 	}
-	if r.Sender == resolver.VisitorOnly {
-		r.Sender = resolver.User
-		r.Unmapped = fmt.Sprintf("The rule for the ability %q requires nothing, so it is run as a visitor, which the MCP Adapter does not serve. "+
-			"Call it over REST or at /mcp, or an operator can name in the rule the capability that it needs.", r.Tool.Name)
-	}
+	r.BarVisitor("the MCP Adapter serves none, so call it over REST or at /mcp")
 	if !r.Describes {
 		// REST would not run an ability that it does not show. The adapter does, whatever it is, for an observed agent.
 		r.Dangerous = r.Dangerous || route[0].Dangerous || r.Tool.Unknown

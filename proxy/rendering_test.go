@@ -41,7 +41,7 @@ func testNoHTMLIsRenderedAsTheUser(t *testing.T, site *wptest.Site) {
 	site.Plugin(t, "rendering", renderingPlugin)
 	site.Exec(t, "UPDATE wp_posts SET post_content = 'HIDDEN' WHERE ID = ?", site.IDs["others_private_post"])
 	site.Exec(t, "UPDATE wp_comments SET comment_content = '[acme]'")
-	g := gatewaytest.Start(t, site, gatewaytest.Config{Agents: personAgent + `writer:
+	g := gatewaytest.Start(t, site, gatewaytest.Config{Site: "fields: {lang: {requires: []}}", Agents: personAgent + `writer:
   user: administrator
   grant: [edit_posts, edit_published_posts, delete_posts, delete_published_posts, upload_files, edit_theme_options]
   unattended: ["DELETE /wp/v2/posts/{id}?force", "POST /wp/v2/widgets"]`})
@@ -66,7 +66,7 @@ func testNoHTMLIsRenderedAsTheUser(t *testing.T, site *wptest.Site) {
 		)
 	}
 	requests = append(requests, "GET "+postsURL+"?_embed", "GET "+postsURL+"?status=any&_embed", "GET "+postsURL+"?status=any&context=edit",
-		"GET /wp-json/wp/v2/search?_embed", "GET /wp-json/wp/v2/comments?_embed",
+		"GET /wp-json/oembed/1.0/embed?context=edit&url="+site.URL+"/?p={own_publish_post}", "GET /wp-json/wp/v2/search?_embed", "GET /wp-json/wp/v2/comments?_embed",
 		batchOfPosts("/{own_draft_post}", `{"slug":"a"}`, "", textFields(disguisedLoop, "content")))
 	for _, request := range requests {
 		hidesNothing(t, request, expect(t, writer, passes, request))
@@ -101,6 +101,7 @@ func TestAPublicPostAndAPlainDraftKeepTheirRenderedText(t *testing.T) {
 		"GET " + postsURL + "/{own_draft_post}?_fields=content.rendered":                          {"": "map[content:map[rendered:" + draft + "]]"},
 		"GET " + postsURL + "/{own_draft_post}?_fields=content.raw&context=edit":                  {"": "map[content:map[raw:body of own_draft_post]]"},
 		"GET " + postsURL + "/{others_private_post}":                                              {"content.rendered": "<p>body of others_private_post</p>\n"},
+		"POST " + postsURL + ` {"content":"[x]A[/x]"}`:                                            {"content.rendered": "<p>[x]A[/x]</p>\n"},
 		"GET /wp-json/wp/v2/comments/{held_comment}":                                              {"content.rendered": "<p>held comment</p>\n"},
 		"POST " + postsURL + ` {"content":"<!-- wp:paragraph --><p>A</p><!-- /wp:paragraph -->"}`: {"content.rendered": "<p>A</p>", "excerpt.rendered": "<p>A</p>\n"},
 	} {
@@ -151,6 +152,19 @@ func TestWhatAPluginKeepsFromVisitorsIsShownOnlyToItsEditors(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestASiteThatIsBusyForVisitorsIsNotTakenToRefuseThem(t *testing.T) {
+	g := startWith(t, gatewaytest.Config{Agents: drafterAgent})
+	drafter := g.Agent(t, "drafter")
+	expect(t, drafter, passes, "GET "+whoamiURL)
+	g.Site.Plugin(t, "limiter", `add_filter('rest_pre_dispatch', fn($result) => is_user_logged_in() ? $result : new WP_Error('slow_down', '', ['status' => 429]));`)
+	if reply := drafter.Do(t, "GET", postsURL, ""); reply.Status != 429 {
+		t.Errorf("got %v", reply)
+	}
+	expect(t, drafter, enforce.SiteUnavailable, "GET "+postsURL+"?status=any")
+	g.Site.Plugin(t, "limiter", `add_action('rest_api_init', function () { if (!isset($_SERVER['PHP_AUTH_USER'])) { status_header(429); exit('<h1>Slow down</h1>'); } });`)
+	expect(t, drafter, enforce.SiteMisbehaved, "GET "+postsURL)
 }
 
 func TestSavingANavigationBlockPublishesNoMenu(t *testing.T) {

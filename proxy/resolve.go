@@ -51,6 +51,9 @@ func (g *Gateway) resolveOnce(ctx context.Context, x *exchange) error {
 			it.requirement.Include(requirements[len(x.items)])
 		}
 		it.requirement.Via = x.via
+		if x.isBatch() {
+			it.requirement.BarVisitor("a batch goes as one request, so send it alone")
+		}
 		if x.subject.Bounded() {
 			it.requirement.DropUnchanged(it.call)
 		}

@@ -25,6 +25,8 @@ add_action('rest_api_init', function () use ($seen): void {
 	$store = fn($value, $object, $name) => update_option("stored_$name", $value);
 	$objects = ['post', 'post-revision', 'attachment', 'category', 'user', 'comment', 'type', 'search-result'];
 	register_rest_field($objects, 'acme', ['get_callback' => fn() => ['z' => $seen(), 'a' => 'é/1'], 'update_callback' => $store, 'schema' => ['type' => 'object']]);
+	register_rest_field('post', 'stamp', ['get_callback' => fn() => microtime(), 'schema' => ['type' => 'string', 'readonly' => true]]);
+	register_rest_field('page', 'format', ['get_callback' => $seen, 'update_callback' => $store]);
 	register_rest_field($objects, 'bare', ['get_callback' => $seen, 'update_callback' => $store]);
 });`
 
@@ -38,7 +40,7 @@ func hidesNothing(t *testing.T, what string, reply gatewaytest.Reply) {
 func TestAPluginsFieldsAreShownAsAVisitorSeesThem(t *testing.T) {
 	site := wptest.Open(t)
 	site.Plugin(t, "fields", fieldsPlugin)
-	g := gatewaytest.Start(t, site, gatewaytest.Config{Agents: personAgent + "editor: {user: administrator, grant: [edit_posts, edit_published_posts]}"})
+	g := gatewaytest.Start(t, site, gatewaytest.Config{Agents: personAgent + "editor: {user: administrator, grant: [edit_posts, edit_published_posts, edit_pages]}"})
 	editor := g.Agent(t, "editor")
 	for request, want := range map[string]string{
 		"GET " + postsURL + "/{own_publish_post}":                           "public",
@@ -53,6 +55,7 @@ func TestAPluginsFieldsAreShownAsAVisitorSeesThem(t *testing.T) {
 		"GET /wp-json/wp/v2/categories/1?_fields=bare":                      "public",
 		"GET /wp-json/wp/v2/users/me?context=edit":                          "public",
 		"GET /wp-json/wp/v2/comments/1":                                     "public",
+		"GET /wp-json/wp/v2/pages?status=any":                               "",
 		"GET /wp-json/wp/v2/types":                                          "",
 		"GET /wp-json/wp/v2/search":                                         "",
 		"GET " + postsURL + "?status=any&_embed":                            "",
@@ -73,7 +76,7 @@ func TestAPluginsFieldsAreShownAsAVisitorSeesThem(t *testing.T) {
 func TestAPluginsFieldIsWrittenOnlyOnARulesWord(t *testing.T) {
 	site := wptest.Open(t)
 	site.Plugin(t, "fields", fieldsPlugin)
-	config := gatewaytest.Config{Agents: personAgent + "editor: {user: administrator, grant: [edit_posts, edit_published_posts, manage_options, manage_categories], tools: {allow: [post.update]}}"}
+	config := gatewaytest.Config{Agents: personAgent + "editor: {user: administrator, grant: [edit_posts, edit_published_posts, edit_pages, manage_options, manage_categories], tools: {allow: [post.update]}}"}
 	g := gatewaytest.Start(t, site, config)
 	editor := g.Agent(t, "editor")
 	for request, name := range map[string]string{
@@ -105,13 +108,18 @@ func TestAPluginsFieldIsWrittenOnlyOnARulesWord(t *testing.T) {
 		for _, route := range []string{postsURL + "/{own_publish_post}", postsURL + "/{own_draft_post}", "/wp-json/wp/v2/categories/1"} {
 			for _, query := range []string{"", "?context=edit&_embed"} {
 				object := expect(t, editor, passes, "GET "+route+query).Get("").(map[string]any)
-				object["slug"] = "sent-back"
+				if object["slug"] = "sent-back"; object["title"] != nil {
+					object["title"] = "Title" + query[:min(len(query), 1)]
+				}
 				body, _ := json.Marshal(object)
-				editor.Allowed(t, "PUT", route, string(body))
+				if saved := editor.Allowed(t, "PUT", route, string(body)); saved.Get("title.rendered") != object["title"] {
+					t.Errorf("the reply is out of date: %v", saved)
+				}
 			}
 		}
+		expect(t, editor, passes, `POST /wp-json/wp/v2/pages/{own_draft_page} {"sticky":false,"format":"standard"}`)
 		meta := site.Rows(t, "SELECT meta_value FROM wp_postmeta WHERE meta_key = 'colour'")
-		if got := stored("acme") + stored("bare"); got != "falsefalse" || len(meta) > 0 {
+		if got := stored("acme") + stored("bare") + stored("format"); got != "falsefalsefalse" || len(meta) > 0 {
 			t.Errorf("sending back wrote %s and %v", got, meta)
 		}
 	})
@@ -145,8 +153,8 @@ func TestAnAbilityOrAPluginsRouteRunsOnlyOnARulesWord(t *testing.T) {
 		add_action('wp_abilities_api_init', fn() => wp_register_ability('acme/who', ['label' => 'who', 'description' => 'who', 'category' => 'tools',
 			'permission_callback' => '__return_true', 'execute_callback' => $who, 'meta' => ['show_in_rest' => true, 'annotations' => ['readonly' => true]]]));
 		add_action('rest_api_init', function () use ($who): void {
-			foreach (['public', 'members', 'code'] as $route) {
-				register_rest_route('acme/v1', $route, ['methods' => 'GET,POST', 'callback' => $who, 'permission_callback' => '__return_true']);
+			foreach (['public', 'members', 'code', 'ask', 'note/(?P<text>[^/]+)'] as $route) {
+				register_rest_route('acme/v1', $route, ['methods' => 'GET,POST', 'callback' => $who, 'permission_callback' => '__return_true', 'allow_batch' => ['v1' => true]]);
 			}
 		});`)
 	g := gatewaytest.Start(t, site, gatewaytest.Config{
@@ -156,6 +164,8 @@ routes:
   - {match: "* /acme/v1/public", requires: []}
   - {match: "GET /acme/v1/members", requires: [read]}
   - {match: "POST /acme/v1/code", requires: [], markup: []}
+  - {match: "POST /acme/v1/ask", requires: [], write: false}
+  - {match: "POST /acme/v1/note/{text}", requires: []}
   - {match: "GET /lab/v1/stats", requires: []}`,
 	})
 	drafter, person := g.Agent(t, "drafter"), g.Agent(t, "person")
@@ -176,11 +186,13 @@ routes:
 			"POST " + runURL("acme/save") + ` {"input":{"<script>":1}}`,
 			"POST " + runURL("acme/code") + ` {"input":{"html":"<script>"}}`,
 			`POST /wp-json/acme/v1/public {"a":[{"b":"<script>"}]}`,
+			"POST " + runURL("lab/draft-post") + ` {"input":{"title":"<h1>x</h1>"}}`,
+			`POST /wp-json/acme/v1/note/%3Cscript%3E {}`,
 			`POST /wp-json/acme/v1/public?a=%3Cscript%3E {}`,
 		} {
 			expect(t, drafter, lacks, request).WantFields(t, map[string]string{"data.required_capability": "unfiltered_html"})
 		}
-		drafter.Refused(t, lacks, "POST", "/wp-json/acme/v1/public", "<script>", "Content-Type", "text/html", "Content-Disposition", `attachment; filename="a.html"`)
+		drafter.Refused(t, lacks, "POST", "/wp-json/acme/v1/public", "<script>", "Content-Type", "text/html", "Content-Disposition", `attachment; filename="a.txt"`)
 		tools.Refused(t, lacks, "lab-draft-post", `{"title":"<script>x</script>"}`)
 		expect(t, drafter, passes, "POST "+runURL("acme/save")+` {"input":{"a":"<b>1 &lt; 2</b>"}}`)
 		expect(t, drafter, passes, "POST "+runURL("acme/code")+` {"input":{"text":"<script>"}}`)
@@ -196,6 +208,8 @@ routes:
 			t.Errorf("the tool said %s", said)
 		}
 		expect(t, drafter, lacks, "GET /wp-json/lab/v1/stats")
+		expect(t, drafter, passes, "POST /wp-json/acme/v1/ask {}").WantFields(t, map[string]string{"user": "0"})
+		expect(t, drafter, enforce.Unmapped, `POST /wp-json/batch/v1 {"requests":[{"path":"/acme/v1/code"},{"path":"/acme/v1/ask"}]}`)
 	})
 }
 

@@ -3,7 +3,9 @@ package proxy
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -27,7 +29,8 @@ func (x *exchange) forwardAsVisitor(ctx context.Context) (answered bool, err err
 	it.plan, x.forwarded = x.shaper().PlanForVisitor(it.call, it.requirement), true
 	reply, err := x.visitor().Forward(ctx, it.plan.Outbound(), false)
 	switch {
-	case sender == resolver.VisitorFirst && turnsVisitorAway(reply, err):
+	// Rows are judged, so the user may look for a post that a plugin denies the existence of.
+	case sender == resolver.VisitorFirst && turnsVisitorAway(reply, err) && (err != nil || reply.Status != http.StatusNotFound || it.requirement.Rows != nil):
 		return false, nil
 	case err == nil && reply.Status == http.StatusUnauthorized:
 		// A 401 would tell the agent that its token is bad.
@@ -38,20 +41,20 @@ func (x *exchange) forwardAsVisitor(ctx context.Context) (answered bool, err err
 	return true, err
 }
 
-// turnsVisitorAway is true for a core route's reply that is neither a list nor an object of WordPress's:
-// an error, a login page, a redirect to one, or a firewall's own JSON.
+// turnsVisitorAway is true for a core route's refusal, a login page, a redirect to one, and a firewall's own JSON.
+// A site that is busy or failing has refused nobody.
 func turnsVisitorAway(reply *site.Reply, err error) bool {
 	if fault, ok := errors.AsType[*site.Fault](err); ok {
-		return fault.Misbehaved
+		return fault.Misbehaved && fault.Status != http.StatusTooManyRequests
 	}
 	if err != nil {
 		return false
 	}
-	if reply.Status >= http.StatusBadRequest || !reply.JSON {
-		return true
+	if reply.Status >= http.StatusBadRequest {
+		return slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, reply.Status)
 	}
 	body := jsontext.Value(reply.Body)
-	return body.Kind() != '[' && rawjson.At(body, "id") == nil && !reply.IsFromREST()
+	return !reply.JSON || body.Kind() != '[' && rawjson.At(body, "id") == nil && !reply.IsFromREST()
 }
 
 func (x *exchange) visitor() *site.Client {
@@ -68,6 +71,8 @@ func (x visitorLookup) Look(ctx context.Context, call *wprest.Call) (int, jsonte
 		return http.StatusUnauthorized, nil, nil
 	} else if err != nil {
 		return 0, nil, err
+	} else if reply.Status != http.StatusOK {
+		return 0, nil, &site.Fault{Cause: fmt.Sprintf("it answered a visitor's look-up with status %d", reply.Status), Remedy: "Look in the site's error log."}
 	}
 	return reply.Status, reply.Body, nil
 }

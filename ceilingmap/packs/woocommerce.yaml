@@ -17,8 +17,9 @@ post_types:
 routes:
   # Products. A new one is published unless it says otherwise, and a scheduled one once its date has come.
   # WC_Data::update_meta_data hands a key such as _status to the setter of that name.
-  - {match: "GET /wc/v3/products", requires: [read_private_products]}
-  - {match: "GET /wc/v3/products/{id}", requires: [read_private_products]}
+  # Outside the edit context, its descriptions and purchase note come with their blocks and shortcodes run.
+  - {match: "GET /wc/v3/products", requires: [read_private_products], edit_context: true}
+  - {match: "GET /wc/v3/products/{id}", requires: [read_private_products], edit_context: true}
   - match: "POST /wc/v3/products"
     requires: [publish_products]
     dangerous: true
@@ -43,17 +44,22 @@ routes:
   - {match: *products, when: delete, requires: *delete_product, permanent: true}
 
   # Variations. Their post type has no map_meta_cap, so WordPress asks for edit_product and delete_product as they stand.
-  - {match: "GET /wc/v3/products/{product}/variations", requires: [read_private_products]}
-  - {match: "GET /wc/v3/products/{product}/variations/{id}", requires: [read_private_products]}
-  - {match: "POST /wc/v3/products/{product}/variations", requires: [publish_products], dangerous: true, markup: *product_html}
+  # A description always comes with its blocks and shortcodes run (wc_format_content).
+  - match: "GET /wc/v3/products/{product}/variations"
+    requires: [read_private_products]
+    withhold: &rendered [description, create.*.description, update.*.description, delete.*.description]
+  - {match: "GET /wc/v3/products/{product}/variations/{id}", requires: [read_private_products], withhold: *rendered}
+  - {match: "POST /wc/v3/products/{product}/variations", requires: [publish_products], dangerous: true, markup: *product_html, withhold: *rendered}
   - match: &variation "POST,PUT,PATCH /wc/v3/products/{product}/variations/{id}"
     requires: &edit_variation [edit_product, edit_products, edit_others_products, edit_published_products, edit_private_products]
     markup: *product_html
+    withhold: *rendered
   - {match: *variation, when_sent: [status], unless_stored: true, requires: [publish_products], dangerous: true}
   - {match: *variation, when_sent: [meta_data.*.key], one_of: *publishing, requires: [publish_products], dangerous: true}
   - match: "DELETE /wc/v3/products/{product}/variations/{id}"
     requires: &delete_variation [delete_product, delete_products, delete_others_products, delete_published_products, delete_private_products]
-  - {match: &variations "POST,PUT,PATCH /wc/v3/products/{product}/variations/batch", requires: [edit_others_products], dangerous: true, markup: *items}
+    withhold: *rendered
+  - {match: &variations "POST,PUT,PATCH /wc/v3/products/{product}/variations/batch", requires: [edit_others_products], dangerous: true, markup: *items, withhold: *rendered}
   - {match: *variations, when: create, requires: [publish_products], markup: *product_html}
   - {match: *variations, when: update, requires: *edit_variation}
   - {match: *variations, when_sent: [update.*.status], requires: [publish_products]}

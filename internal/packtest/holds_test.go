@@ -26,6 +26,20 @@ func TestAnEmptyValueThatChangesAnOrderIsHeld(t *testing.T) {
 	agent.Allowed(t, "PUT", api+"/orders/916", `{"customer_note":""}`)
 }
 
+func TestNoDescriptionIsRenderedAsAUserWithSurplus(t *testing.T) {
+	s := openShop(t)
+	agent := s.holding(t, append(words(onAnyObject("edit", "products")), "read_private_products", "edit_product"))
+	for _, c := range [][3]string{
+		{"GET", "/products", ""}, {"GET", "/products/901?context=view", ""}, {"GET", "/products/901/variations", ""},
+		{"GET", "/products/901/variations/902?context=edit", ""}, {"PUT", "/products/901/variations/902", `{"sku":"a"}`},
+		{"POST", "/products/901/variations/batch", `{"update":[{"id":902}]}`},
+	} {
+		if reply := agent.Allowed(t, c[0], api+c[1], c[2]); strings.Contains(string(reply.Body), "Rendered") {
+			t.Errorf("%s %s gave %v", c[0], c[1], reply)
+		}
+	}
+}
+
 func TestARefusalDoesNotTellWhetherAValueIsTheStoredOne(t *testing.T) {
 	s := openShop(t)
 	for _, status := range []string{"publish", "draft"} {

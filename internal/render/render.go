@@ -1,8 +1,8 @@
 // Package render makes HTML of stored markup without running anything.
 //
 // It stands in for the_content where no visitor can read a post. The result has the post's
-// words and tags, but none of WordPress's typography, classes or embeds. Where a shortcode
-// or a block may hide part of the markup from a reader, the result is empty.
+// words and tags, but none of WordPress's typography, classes or embeds. It also has
+// whatever a shortcode or a block would keep from a reader, so ask [Hides] or [MayHide] first.
 package render
 
 import (
@@ -17,10 +17,13 @@ import (
 )
 
 var (
-	// delimiter finds what WP_Block_Parser::next_token does: the closer's slash, the name, the attributes and the void slash.
-	delimiter = regexp.MustCompile(`(?s)<!--\s+(/)?wp:([a-z][a-z0-9_-]*(?:/[a-z][a-z0-9_-]*)?)\s+(?:(\{.*?\})\s+)??(/)?-->`)
-	// shortcode finds a bracket that may enclose text or hold attributes. A bare [word] and a [1, 2] hide nothing.
-	shortcode = regexp.MustCompile(`\[/|\[[^\s\d\[\]][^\s\[\]]*[\s=/]`)
+	delimiterStart = regexp.MustCompile(`<!--\s+/?wp:`)
+	// delimiter reads what WP_Block_Parser::next_token does: the name, the attributes and the slash of a void block.
+	delimiter = regexp.MustCompile(`(?s)^<!--\s+/?wp:([a-z][a-z0-9_-]*(?:/[a-z][a-z0-9_-]*)?)\s+(?:(\{.*\})\s+)?(/)?-->$`)
+	// shortcode finds a closing tag, or one with a named attribute. "[citation needed]" is neither.
+	shortcode = regexp.MustCompile(`\[/|\[[^\s\[\]]+\s[^\]]*=`)
+	// wordsInBrackets finds what may be a shortcode with attributes that have no name.
+	wordsInBrackets = regexp.MustCompile(`\[[^\s\d\[\]][^\s\[\]]*[\s=/]`)
 )
 
 // staticBlocks are core's blocks that show all the markup between their delimiters.
@@ -30,41 +33,46 @@ var staticBlocks = strings.Fields(`accordion accordion-heading accordion-item ac
 
 // Content renders a post's content.
 func Content(markup string) string {
-	text, ok := withoutDelimiters(markup)
-	switch {
-	case !ok || shortcode.MatchString(text):
-		return ""
-	case len(text) < len(markup):
+	text, _ := withoutDelimiters(markup)
+	if len(text) < len(markup) {
 		return text // do_blocks leaves wpautop out
 	}
 	return Paragraphs(text)
 }
 
-// withoutDelimiters returns false if a block may keep some of its markup from a reader.
-// A dynamic block without inner markup leaves nothing behind.
-func withoutDelimiters(markup string) (string, bool) {
-	var text strings.Builder
-	for {
-		at := delimiter.FindStringSubmatchIndex(markup)
-		if at == nil {
-			text.WriteString(markup)
-			return text.String(), true
-		}
-		name, isVoid := markup[at[4]:at[5]], at[8] >= 0
-		isStatic := slices.Contains(staticBlocks, strings.TrimPrefix(name, "core/"))
-		if !isVoid && (!isStatic || at[6] >= 0 && hidesBlock(jsontext.Value(markup[at[6]:at[7]]))) {
-			return "", false
-		}
-		text.WriteString(markup[:at[0]])
-		markup = markup[at[1]:]
-	}
+// Hides reports whether the markup has a shortcode or a block that may keep part of it from a reader.
+func Hides(markup string) bool {
+	text, blockHides := withoutDelimiters(markup)
+	return blockHides || shortcode.MatchString(text)
 }
 
-// enclosing is stricter than shortcode about what counts as one, so that a title such as "[Second draft]" stays.
-var enclosing = regexp.MustCompile(`\[/|\[[^\s\[\]]+\s[^\]]*=`)
+// MayHide is Hides for a reader who must not see even the words in a pair of brackets.
+func MayHide(markup string) bool {
+	text, blockHides := withoutDelimiters(markup)
+	return blockHides || shortcode.MatchString(text) || wordsInBrackets.MatchString(text)
+}
 
-// MayHide reports whether a title or a comment would show less than is stored, on a site that runs shortcodes there.
-func MayHide(text string) bool { return enclosing.MatchString(delimiter.ReplaceAllString(text, "")) }
+// withoutDelimiters also reports whether a block may keep some of its markup from a reader.
+// A dynamic block without inner markup leaves nothing behind.
+func withoutDelimiters(markup string) (text string, blockHides bool) {
+	var out strings.Builder
+	for start := delimiterStart.FindStringIndex(markup); start != nil; start = delimiterStart.FindStringIndex(markup) {
+		length := strings.Index(markup[start[0]:], "-->")
+		if length < 0 {
+			return out.String() + markup, true
+		}
+		end := start[0] + length + len("-->")
+		parts := delimiter.FindStringSubmatch(markup[start[0]:end])
+		blockHides = blockHides || parts == nil || parts[3] == "" && !showsAll(parts[1], parts[2])
+		out.WriteString(markup[:start[0]])
+		markup = markup[end:]
+	}
+	return out.String() + markup, blockHides
+}
+
+func showsAll(block, attributes string) bool {
+	return slices.Contains(staticBlocks, strings.TrimPrefix(block, "core/")) && (attributes == "" || !hidesBlock(jsontext.Value(attributes)))
+}
 
 // hidesBlock reports whether a block's attributes make WordPress leave out or replace its markup.
 func hidesBlock(attributes jsontext.Value) bool {
@@ -100,11 +108,8 @@ func Paragraphs(text string) string {
 // excerptWords is the default of the excerpt_length filter.
 const excerptWords = 55
 
-// Excerpt renders a post's excerpt, or as wp_trim_excerpt does the start of its content if it has none.
-func Excerpt(excerpt, content string) string {
-	if strings.TrimSpace(excerpt) != "" {
-		return Content(excerpt)
-	}
+// Excerpt renders the start of a post's content, as wp_trim_excerpt does for a post without an excerpt.
+func Excerpt(content string) string {
 	teaser, _, _ := strings.Cut(Content(content), "<!--more")
 	words := firstWords(teaser, excerptWords+1)
 	if len(words) > excerptWords {

@@ -15,17 +15,16 @@ func TestContentKeepsWhatEveryReaderSees(t *testing.T) {
 		`<!-- wp:core/gallery {"ids":["a b"]} --><figure/><!-- /wp:core/gallery -->`: "<figure/>",
 		`<!-- wp:latest-posts {"a":{"b":1}} /--><p>A</p><!-- wp:acme/x /-->`:         "<p>A</p>",
 	} {
-		if got := Content(markup); got != want {
+		if got := Content(markup); got != want || MayHide(markup) {
 			t.Errorf("Content(%q) = %q, want %q", markup, got, want)
 		}
 	}
 }
 
-func TestContentIsEmptyWhereSomethingMayHidePartOfIt(t *testing.T) {
+func TestWhatMayHidePartOfThePostIsFound(t *testing.T) {
 	for _, markup := range []string{
 		"[members]secret[/members]",
 		`[map key="secret"]`,
-		"[form secret]",
 		"[x]secret[<!-- wp:separator /-->/x]",
 		"<!-- wp:acme/paywall --><p>secret</p><!-- /wp:acme/paywall -->",
 		"<!-- wp:group --><!-- wp:query-no-results -->secret<!-- /wp:query-no-results --><!-- /wp:group -->",
@@ -35,39 +34,38 @@ func TestContentIsEmptyWhereSomethingMayHidePartOfIt(t *testing.T) {
 		`<!-- wp:paragraph {"metadata":{"bindings":{}}} --><p>secret</p><!-- /wp:paragraph -->`,
 		`<!-- wp:paragraph {"metadata":{},"metadata":{"blockVisibility":false}} --><p>secret</p><!-- /wp:paragraph -->`,
 	} {
-		if got := Content(markup) + Excerpt("", markup) + Excerpt(markup, ""); got != "" {
-			t.Errorf("%q is rendered as %q", markup, got)
+		if !Hides(markup) || !MayHide(markup) {
+			t.Errorf("%q is taken to hide nothing", markup)
 		}
 	}
 }
 
-func TestATitleHidesSomethingOnlyInAShortcode(t *testing.T) {
-	for title, want := range map[string]bool{"[Second draft] A = B": false, "[x]secret[/x]": true, `[map key="secret"]`: true} {
-		if MayHide(title) != want {
-			t.Errorf("MayHide(%q) is not %t", title, want)
+func TestWordsInBracketsAreKeptOnlyFromThoseWhoCannotEdit(t *testing.T) {
+	for _, markup := range []string{"[form secret]", "As said [citation needed], A = B", "x = [a, b]", "See [the docs](https://example.com/?a=b)"} {
+		if Hides(markup) || !MayHide(markup) {
+			t.Errorf("%q: Hides is %t, and MayHide %t", markup, Hides(markup), MayHide(markup))
 		}
 	}
 }
 
-func TestAnExcerptIsTheWrittenOneOrTheFirstWords(t *testing.T) {
-	for _, c := range []struct{ excerpt, content, want string }{
-		{"Written", "Body", "<p>Written</p>\n"},
-		{" ", "<p>A &amp; <b>B</b></p><script>code</script><!--more-->Rest", "<p>A &amp; B</p>\n"},
-		{"", "<textarea><img src=x></textarea>", "<p>&lt;img src=x></p>\n"},
-		{"", strings.Repeat("w ", 55), "<p>" + strings.Repeat("w ", 54) + "w</p>\n"},
-		{"", strings.Repeat("w ", 56), "<p>" + strings.Repeat("w ", 55) + "[&hellip;]</p>\n"},
+func TestAnExcerptIsTheFirstWords(t *testing.T) {
+	for _, c := range []struct{ content, want string }{
+		{"<p>A &amp; <b>B</b></p><script>code</script><!--more-->Rest", "<p>A &amp; B</p>\n"},
+		{"<textarea><img src=x></textarea>", "<p>&lt;img src=x></p>\n"},
+		{strings.Repeat("w ", 55), "<p>" + strings.Repeat("w ", 54) + "w</p>\n"},
+		{strings.Repeat("w ", 56), "<p>" + strings.Repeat("w ", 55) + "[&hellip;]</p>\n"},
 	} {
-		if got := Excerpt(c.excerpt, c.content); got != c.want {
-			t.Errorf("Excerpt(%q, %q) = %q, want %q", c.excerpt, c.content, got, c.want)
+		if got := Excerpt(c.content); got != c.want {
+			t.Errorf("Excerpt(%q) = %q, want %q", c.content, got, c.want)
 		}
 	}
 }
 
-func FuzzNothingInsideAnUnknownBlockIsRendered(f *testing.F) {
+func FuzzAnUnknownBlockAlwaysHides(f *testing.F) {
 	f.Add("<!-- wp:paragraph -->", "[x]")
 	f.Fuzz(func(t *testing.T, inside, after string) {
-		if got := Content("<!-- wp:acme/paywall -->" + inside + "<!-- /wp:acme/paywall -->" + after); got != "" {
-			t.Errorf("got %q", got)
+		if markup := "<!-- wp:acme/paywall -->" + inside + "<!-- /wp:acme/paywall -->" + after; !Hides(markup) {
+			t.Errorf("%q is rendered as %q", markup, Content(markup))
 		}
 	})
 }

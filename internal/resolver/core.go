@@ -89,8 +89,8 @@ func (m *Map) addCoreRules() {
 				if row.Write != nil {
 					r.Write = *row.Write
 				}
-				if row.Public {
-					r.readAsVisitor()
+				if row.Public && r.Surplus != nil {
+					r.Sender = VisitorFirst
 				}
 				if row.Renders {
 					r.refuseRendering()

@@ -15,6 +15,8 @@ import (
 // objectKind is what core knows of the objects on some routes.
 type objectKind struct {
 	fields, params []string
+	// unsupported are fields that core gives other post types or taxonomies, and not this one.
+	unsupported []string
 	// collection is the route that lists the objects by id, or "".
 	collection string
 	keyed      bool
@@ -78,15 +80,20 @@ func (m *Map) kindAt(template string) *objectKind {
 			row, found = objectRows()["POSTS"+suffix]
 		}
 	} else if slices.ContainsFunc(m.taxonomies, func(t *taxonomy) bool { return isUnder(t.route) }) {
-		row, found = objectRows()["TERMS"]
+		if !found {
+			row, found = objectRows()["TERMS"]
+		}
 	}
 	if !found {
 		return nil
 	}
 	kind.fields, kind.params, kind.keyed = slices.Concat(strings.Fields(row.Fields), serverFields), strings.Fields(row.Params), row.Keyed
 	if kind.isHistory {
-		kind.params = m.kindAt(kind.postType.route).fields
+		post := m.kindAt(kind.postType.route)
+		kind.params, kind.unsupported = post.fields, post.unsupported
 	} else if kind.postType != nil {
+		kind.unsupported = kind.postType.unsupportedFields()
+		kind.fields = slices.DeleteFunc(kind.fields, func(name string) bool { return slices.Contains(kind.unsupported, name) })
 		for _, name := range kind.postType.taxonomies {
 			if t := m.taxonomy(name); t != nil {
 				kind.fields = append(kind.fields, t.param)
@@ -97,6 +104,30 @@ func (m *Map) kindAt(template string) *objectKind {
 		kind.collection = ""
 	}
 	return kind
+}
+
+// unsupportedFields follows WP_REST_Posts_Controller::get_item_schema, where core's own types have fixed features.
+func (t *postType) unsupportedFields() (names []string) {
+	if t.name == "nav_menu_item" {
+		return nil
+	}
+	has := func(feature string, fixed ...string) bool {
+		if slices.Contains([]string{"post", "page", "attachment"}, t.name) {
+			return slices.Contains(fixed, t.name)
+		}
+		return t.supports == nil || t.supports.Get(feature) != nil
+	}
+	for name, isSupported := range map[string]bool{
+		"sticky": t.name == "post", "parent": t.hierarchical, "wp_pattern_sync_status": t.name == "wp_block",
+		"format": has("post-formats", "post"), "menu_order": has("page-attributes", "page"), "excerpt": has("excerpt", "post", "page"),
+		"featured_media": has("thumbnail", "post", "page", "attachment"),
+		"comment_status": has("comments", "post", "page", "attachment"), "ping_status": has("comments", "post", "page", "attachment"),
+	} {
+		if !isSupported {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func (k *objectKind) isPost() bool { return k.postType != nil && !k.isHistory }

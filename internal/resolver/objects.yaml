@@ -29,7 +29,11 @@
 - routes: [POSTS/revisions, POSTS/autosaves]
   fields: id author date date_gmt modified modified_gmt parent slug guid title content excerpt meta preview_link
 - routes: [TERMS]
-  fields: id count description link name slug taxonomy parent meta locations auto_add
+  fields: id count description link name slug taxonomy parent meta
+  listed: true
+- routes: [/wp/v2/menus]
+  like: TERMS
+  fields: locations auto_add
   listed: true
 - routes: [/wp/v2/comments]
   fields: >-

@@ -25,7 +25,7 @@ func TestEveryFieldOfASiteWithoutPluginsIsCores(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		d := Description{Index: ask("/?context=help"), Types: []jsontext.Value{ask("/wp/v2/types")}, Taxonomies: []jsontext.Value{ask("/wp/v2/taxonomies")}}
+		d := Description{Index: ask("/?context=help"), Types: []jsontext.Value{ask("/wp/v2/types"), ask("/wp/v2/types?context=edit")}, Taxonomies: []jsontext.Value{ask("/wp/v2/taxonomies")}}
 		m, err := New(d, rules)
 		if err != nil {
 			t.Fatal(err)

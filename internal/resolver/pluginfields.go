@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -85,7 +86,7 @@ func unmappedFields(names []string) string {
 	if len(names) > most {
 		listed += fmt.Sprintf(" and %d more", len(names)-most)
 	}
-	return fmt.Sprintf("WordPress itself does not know %s, and nothing says what writing that needs. Leave it out, or "+
+	return fmt.Sprintf("WordPress itself does not know %s, and nothing says what writing that needs. Leave it out, send it back as a new read shows it, or "+
 		"an operator can add under the site's fields: %.80q: {requires: [CAPABILITY]}", listed, strings.TrimPrefix(names[0], "meta."))
 }
 
@@ -97,6 +98,10 @@ func (r *resolution) judgePluginField(path fieldPath, sent jsontext.Value) bool 
 		return true
 	}
 	rules := r.rulesFor(path)
+	if len(rules) == 0 && len(path) == 1 && r.writesNothing(path[0]) {
+		r.unchanged = append(r.unchanged, path)
+		return true
+	}
 	for _, rule := range rules {
 		r.Needs = append(r.Needs, ceilingmap.Need{Action: fmt.Sprintf("Writing %.80q", path.String()), AnyOf: all(rule.Requires...), Rule: rule.name})
 		if construct := r.markupFault(sent, rule.Markup); construct != "" && !r.holdsAlready(path, sent) {
@@ -106,13 +111,28 @@ func (r *resolution) judgePluginField(path fieldPath, sent jsontext.Value) bool 
 	return len(rules) > 0
 }
 
+// writesNothing is true for a parameter that the route does not declare, if its schema calls it
+// read-only or core takes it on other routes of this kind. Clients send both as a matter of course.
+func (r *resolution) writesNothing(name string) bool {
+	if r.kind == nil || slices.Contains(r.match.Args(), name) {
+		return false
+	}
+	if slices.Contains(r.kind.unsupported, name) {
+		return true
+	}
+	_, id := r.ownObject()
+	options := &wprest.Call{Method: http.MethodOptions, Route: r.call.Route}
+	return r.actual && id != 0 && rawjson.True(r.answerTo(options).field("schema", "properties", name, "readonly"))
+}
+
 // objectAsVisitor returns the object that the call changes as a visitor sees it, or nil.
 func (r *resolution) objectAsVisitor() jsontext.Value {
 	collection, id := r.ownObject()
 	if id == 0 || !r.actual {
 		return nil
 	}
-	row, _ := r.visitorsRows(collection, nil).get(id)
+	// The reply to the write must not be made from this row, which is then out of date.
+	row, _ := r.rowSet("visitor, before the write", r.Surplus.Visitor, get(collection)).get(id)
 	return row.Value()
 }
 

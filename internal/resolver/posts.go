@@ -64,9 +64,8 @@ func (r *resolution) listPosts(t *postType) {
 		}
 	}
 	r.Rows = r.postRows(t)
-	// A visitor's search leaves out the posts that have a password.
 	onlyPublished := t.name != "attachment" && !slices.ContainsFunc(statuses, func(status string) bool { return status != "publish" })
-	if onlyPublished && len(r.Set) == 0 && r.params.Empty("search") && t.isForVisitors() {
+	if onlyPublished && len(r.Set) == 0 && t.isForVisitors() {
 		r.readAsVisitor()
 	}
 }

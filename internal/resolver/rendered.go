@@ -77,23 +77,35 @@ func (r *resolution) rendering(row rawjson.Object, field string) jsontext.Value 
 		return noText
 	}
 	stored, known := r.storedText(row, field)
-	switch {
-	case !known:
+	if !known {
 		return noText
-	case stored == nil && (isTitle || isComment):
+	} else if stored == nil && (isTitle || isComment) {
 		// The user cannot read it as stored. Core runs no block or shortcode in these two.
 		return rawjson.At(row.Get(field), "rendered")
-	case (isTitle || isComment) && !hasRaw && render.MayHide(rawjson.String(stored)):
-		return noText
-	case isTitle:
-		return stored
-	case isComment:
-		return rawjson.Quote(render.Paragraphs(rawjson.String(stored)))
-	case summarised[field] != "" && !r.kind.isHistory && strings.TrimSpace(rawjson.String(stored)) == "":
-		whole, _ := r.storedText(row, summarised[field])
-		return rawjson.Quote(render.Excerpt("", rawjson.String(whole)))
 	}
-	return rawjson.Quote(render.Content(rawjson.String(stored)))
+	markup, html := rawjson.String(stored), render.Content
+	switch {
+	case isTitle:
+		html = strings.TrimSpace
+	case isComment:
+		html = render.Paragraphs
+	case summarised[field] != "" && !r.kind.isHistory && strings.TrimSpace(markup) == "":
+		whole, _ := r.storedText(row, summarised[field])
+		markup, html = rawjson.String(whole), render.Excerpt
+	}
+	// Nothing is kept from a reader who gets the stored markup as well.
+	hides := render.Hides
+	if !isTitle && r.kind.isPost() && !r.mayEdit(id) {
+		hides = render.MayHide
+	}
+	if !hasRaw && hides(markup) {
+		return noText
+	}
+	return rawjson.Quote(html(markup))
+}
+
+func (r *resolution) mayEdit(id int64) bool {
+	return r.editPost(r.posts.get(id, r.kind.postType.name)).metBy(r.holds)
 }
 
 // mayReadStoredText reports whether a post's text may come from its stored markup, which no plugin has filtered.
@@ -105,7 +117,7 @@ func (r *resolution) mayReadStoredText(id int64, field string, hasRaw bool) bool
 	if p == nil {
 		return false
 	}
-	mayEdit := r.editPost(p).metBy(r.holds)
+	mayEdit := r.mayEdit(id)
 	if r.isPublic(p) {
 		// What a visitor is not shown, a plugin hides. Until the visitor has been asked, nothing else is.
 		if _, known := r.publicRows().get(id); !known || !mayEdit && !hasRaw {

@@ -56,6 +56,12 @@ func (r *resolution) applyRouteRule(rule routeRule, onlyAdds bool) {
 	r.Dangerous = r.Dangerous || rule.Dangerous || rule.Permanent
 	r.Permanent = r.Permanent || rule.Permanent
 	r.markupIsListed = r.markupIsListed || !onlyAdds && (rule.Markup != nil || rule.Titles != nil)
+	if r.Surplus != nil {
+		r.Hide = append(r.Hide, rule.Withhold...)
+	}
+	if r.Surplus != nil && rule.EditContext && r.call.Reads() {
+		r.set("context", rawjson.Quote("edit"))
+	}
 	r.judgePaths(rule.Markup, r.kses.Content)
 	r.judgePaths(rule.Titles, r.kses.Title)
 	if rule.Accounts && !r.call.Reads() && r.changesOwnAccount(r.call) {

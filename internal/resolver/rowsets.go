@@ -20,11 +20,7 @@ type rowSet struct {
 	refused bool
 }
 
-// visitorsRows returns the rows that a visitor gets from a list with these parameters.
-func (s *Session) visitorsRows(route string, params wprest.Params) *rowSet {
-	return s.rowSet("visitor", s.Surplus.Visitor, get(route).With(params))
-}
-
+// rowSet returns the rows that someone gets from a list. who tells that reader from the others.
 func (s *Session) rowSet(who string, lookup Lookup, list *wprest.Call) *rowSet {
 	key := who + " " + list.Route + "?" + list.Params.Query()
 	if s.rowSets == nil {

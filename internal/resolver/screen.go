@@ -83,7 +83,7 @@ func (r *resolution) openedFields() []string {
 func (r *Resolved) Screen(row rawjson.Object) rawjson.Object {
 	screen := r.screen
 	switch {
-	case screen == nil, screen.call.Method == http.MethodDelete && row.Get("deleted") != nil:
+	case screen == nil, screen.call.Method == http.MethodDelete && (row.Get("deleted") != nil || row.Get("previous") != nil):
 		return row
 	case screen.kind.keyed && len(screen.match.Captures) == 0:
 		for i, member := range row {
@@ -170,7 +170,7 @@ func (r *resolution) publicRows() *rowSet {
 	if view, _ := r.params.Text("context"); view == "embed" && r.call.Reads() {
 		params["context"] = r.params["context"]
 	}
-	r.public = r.visitorsRows(r.kind.collection, params)
+	r.public = r.rowSet("visitor", r.Surplus.Visitor, get(r.kind.collection).With(params))
 	return r.public
 }
 

@@ -111,8 +111,11 @@ func (s *Session) Settle(ctx context.Context, judge func()) error {
 
 // ask returns the site's answer to a GET, or nil until it has been fetched.
 func (s *Session) ask(route string, params ...string) *answer {
-	call := get(route, params...)
-	key := route + "?" + call.Params.Query()
+	return s.answerTo(get(route, params...))
+}
+
+func (s *Session) answerTo(call *wprest.Call) *answer {
+	key := call.Method + " " + call.Route + "?" + call.Params.Query()
 	found := s.answers[key]
 	if found == nil {
 		if s.questions == nil {

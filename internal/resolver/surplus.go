@@ -3,6 +3,7 @@ package resolver
 import (
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -32,6 +33,14 @@ const (
 	VisitorOnly
 )
 
+// BarVisitor is for a call that must travel as the user. One that may go only as a visitor is then unmapped.
+func (r *Resolved) BarVisitor(why string) {
+	if r.Sender == VisitorOnly {
+		r.Unmapped = "The rule for this read requires nothing, so it may go only as a visitor, and " + why + ". An operator can name in the rule the capability that it needs."
+	}
+	r.Sender = User
+}
+
 // applySurplusRules comes after the rules that map the call.
 func (r *resolution) applySurplusRules(isCore bool) {
 	if r.Surplus == nil || r.call.Method == http.MethodOptions {
@@ -47,6 +56,9 @@ func (r *resolution) applySurplusRules(isCore bool) {
 		r.Sender = VisitorOnly
 	case runsAbility:
 		r.judgeMarkup("input", r.params["input"], r.Tool.Markup)
+		if r.Tool.Markup == nil {
+			r.judgePaths([]string{"input.title"}, r.kses.Title)
+		}
 	case isOpaque:
 		r.judgePluginRoute()
 	case r.kind != nil:
@@ -59,6 +71,14 @@ func (r *resolution) judgePluginRoute() {
 	r.judgeFileTypes()
 	if r.markupIsListed {
 		return
+	}
+	if len(r.call.Files) == 1 && r.call.Files[0].Field == "" {
+		r.need("Sending a body that cannot be checked for markup, to a route whose rule has no markup key,", all("unfiltered_html"))
+	}
+	if route, err := url.PathUnescape(r.call.Route); err == nil {
+		r.needUnfiltered("the path", r.kses.Content(route))
+	} else {
+		r.needUnfiltered("the path", "a broken escape")
 	}
 	for _, param := range rawjson.Members(r.params.Object()) {
 		r.needUnfiltered("a parameter's name", r.kses.Content(param.Name))

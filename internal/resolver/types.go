@@ -13,11 +13,14 @@ import (
 
 // postType is a WP_Post_Type that is shown in REST.
 type postType struct {
-	name       string
-	route      string
-	caps       capNames
-	viewable   bool
-	hasAuthor  bool
+	name         string
+	route        string
+	caps         capNames
+	viewable     bool
+	hasAuthor    bool
+	hierarchical bool
+	// supports is nil for a type that the user cannot edit.
+	supports   rawjson.Object
 	taxonomies []string
 }
 
@@ -107,8 +110,9 @@ func (m *Map) learnTypes(d Description) {
 		fields := rawjson.Members(member.Value)
 		t := &postType{
 			name: member.Name, route: restRoute(fields), caps: readCapNames(member.Name, fields),
-			viewable:   rawjson.True(fields.Get("viewable")) || member.Name == "post" || member.Name == "page",
-			hasAuthor:  rawjson.At(fields.Get("supports"), "author") != nil,
+			viewable:     rawjson.True(fields.Get("viewable")) || member.Name == "post" || member.Name == "page",
+			hasAuthor:    rawjson.At(fields.Get("supports"), "author") != nil,
+			hierarchical: rawjson.True(fields.Get("hierarchical")), supports: rawjson.Members(fields.Get("supports").Clone()),
 			taxonomies: rawjson.Strings(fields.Get("taxonomies")),
 		}
 		m.types = append(m.types, t)

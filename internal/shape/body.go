@@ -121,11 +121,23 @@ func (s *pass) row(p *Plan, fields rawjson.Object) rawjson.Object {
 	return s.object(p, fields.Without(p.added...), 0)
 }
 
+// without takes a path out of an object. The step * takes every element of a list.
 func without(fields rawjson.Object, path []string) rawjson.Object {
-	if len(path) == 1 {
+	inner := fields.Get(path[0])
+	switch {
+	case len(path) == 1:
 		return fields.Without(path[0])
+	case path[1] == "*" && len(path) > 2 && inner.Kind() == '[':
+		rows := slices.Collect(rawjson.Elements(inner))
+		for i, row := range rows {
+			if row.Kind() == '{' {
+				rows[i] = without(rawjson.Members(row), path[2:]).Value()
+			}
+		}
+		fields.Replace(path[0], rawjson.Array(rows))
+	case inner.Kind() == '{':
+		fields.Replace(path[0], without(rawjson.Members(inner), path[1:]).Value())
 	}
-	fields.Replace(path[0], without(rawjson.Members(fields.Get(path[0])), path[1:]).Value())
 	return fields
 }
 

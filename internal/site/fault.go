@@ -22,6 +22,8 @@ type Fault struct {
 	Cause      string
 	// Remedy is for the operator.
 	Remedy string
+	// Status is that of a reply that was not JSON, or 0.
+	Status int
 	// MayHaveRun is set when the site may have carried the call out.
 	MayHaveRun bool
 	// RetryAfter is set when the call found no slot, and was not sent.

@@ -134,6 +134,9 @@ func withContent(shown rawjson.Object, content jsontext.Value, offset int) rawjs
 	if rawjson.True(rawjson.At(content, "protected")) {
 		shown = with(shown, "password_protected", jsontext.Value("true"))
 	}
+	if format == "rendered" && rawjson.String(rawjson.At(content, format)) == "" {
+		shown = with(shown, "note", rawjson.Quote("The post is empty, or its text is shown only to those who may edit it."))
+	}
 	_, unread := text.CutAfter(rawjson.String(rawjson.At(content, format)), offset)
 	part, rest := text.CutAfter(unread, maxContent)
 	if rest != "" {

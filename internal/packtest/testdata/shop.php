@@ -49,6 +49,10 @@ function shop_route(string $route, array $checks): void {
 					update_option('shop_writes', get_option('shop_writes', 0) + 1);
 				}
 				$stored = $request['id'] == 905 ? ['status' => 'publish', 'type' => 'variable', 'date_created' => '2020-01-01T00:00:00'] : [];
+				// A variation's description is always rendered, and a product's outside the edit context.
+				if (str_contains($route, '/variations') || str_starts_with($route, '/products') && $request->get_method() === 'GET' && $request['context'] !== 'edit') {
+					$stored += ['description' => 'Rendered', 'update' => [['description' => 'Rendered']]];
+				}
 				return $stored + ['handler' => $route, 'parameters' => (object) $request->get_params()];
 			},
 		];
