@@ -98,12 +98,16 @@ func (f *lossFinder) markup(text string) {
 			continue
 		case opensTag(tag):
 			f.tag(tag)
+		case f.release >= wp68 && bogusComment.MatchString(tag):
 		case tag != "<>":
 			f.report("the text " + quote(tag) + ", which WordPress takes for a tag")
 		}
 		text = text[len(tag):]
 	}
 }
+
+// bogusComment matches what a browser takes for a comment, and kses keeps as one since 6.6.
+var bogusComment = regexp.MustCompile(`^<(?:/[^a-zA-Z>]|![a-z])`)
 
 // comment checks the comment that starts the text, and returns what follows it.
 func (f *lossFinder) comment(text string) (rest string) {

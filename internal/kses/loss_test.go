@@ -17,6 +17,9 @@ func TestLossesAreWhatWordPressRemoves(t *testing.T) {
 			t.Parallel()
 			site := wptest.OpenVersion(t, version)
 			rules, samples := rulesOf(t, site), generate(release)
+			for _, text := range []string{"I </3 you >:(", "<!sic> it"} {
+				samples = append(samples, &sample{Field: "pre_comment_content", Text: text, markup: text, wellFormed: true})
+			}
 			save(t, site, samples)
 			finders := map[string]Losses{
 				"content_save_pre": rules.ContentLosses, "title_save_pre": rules.TitleLosses,
