@@ -3,11 +3,13 @@ package main
 import (
 	"bytes"
 	"io"
+	"maps"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
+	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 )
@@ -51,48 +53,52 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		f.slow.Add(1)
 		<-f.opened
 	}
-	response, reply, err := f.ask(r)
+	reply, err := f.ask(r, w.Header())
 	if err != nil {
 		w.WriteHeader(http.StatusBadGateway)
 		return
 	}
-	for name, values := range response.Header {
-		w.Header()[name] = values
-	}
-	w.Header().Del("Content-Length")
-	w.WriteHeader(response.StatusCode)
+	w.WriteHeader(reply.status)
+	var parts net.Buffers
 	sent := 0
-	for _, match := range paddings.FindAllSubmatchIndex(reply, -1) {
-		_, _ = w.Write(reply[sent:match[0]]) // The gateway hangs up on a reply that it has no room for.
-		mebibytes, _ := strconv.Atoi(string(reply[match[2]:match[3]]))
-		for range mebibytes {
-			_, _ = w.Write(filler)
-		}
+	for _, match := range paddings.FindAllSubmatchIndex(reply.body, -1) {
+		mebibytes, _ := strconv.Atoi(string(reply.body[match[2]:match[3]]))
+		parts = append(parts, reply.body[sent:match[0]])
+		parts = append(parts, slices.Repeat([][]byte{filler}, mebibytes)...)
 		sent = match[1]
 	}
-	_, _ = w.Write(reply[sent:])
+	parts = append(parts, reply.body[sent:])
+	_, _ = parts.WriteTo(w) // The gateway hangs up on a reply that it has no room for.
 }
 
-func (f *front) ask(r *http.Request) (*http.Response, []byte, error) {
+type answer struct {
+	status int
+	body   []byte
+}
+
+// ask passes a request on to WordPress, and copies the reply's headers.
+func (f *front) ask(r *http.Request, header http.Header) (answer, error) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
-		return nil, nil, err
+		return answer{}, err
 	}
 	if before, rest, found := bytes.Cut(body, filler[:64]); found {
 		after := rest[bytes.IndexByte(rest, '"'):]
-		body = []byte(strings.Join([]string{string(before), padding(len(body) / mib), string(after)}, ""))
+		body = slices.Concat(before, []byte(padding(len(body)/mib)), after)
 	}
-	request, err := http.NewRequestWithContext(r.Context(), r.Method, f.site+r.RequestURI, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(r.Context(), r.Method, f.site+r.RequestURI, bytes.NewReader(body)) //nolint:gosec // the bench's own WordPress
 	if err != nil {
-		return nil, nil, err
+		return answer{}, err
 	}
 	request.Header = r.Header.Clone()
 	request.Header.Del("Accept-Encoding")
 	response, err := http.DefaultTransport.RoundTrip(request)
 	if err != nil {
-		return nil, nil, err
+		return answer{}, err
 	}
 	defer response.Body.Close()
+	maps.Copy(header, response.Header)
+	header.Del("Content-Length")
 	reply, err := io.ReadAll(response.Body)
-	return response, reply, err
+	return answer{response.StatusCode, reply}, err
 }

@@ -105,7 +105,7 @@ func (c *conn) moveTo(g *group) {
 // drop closes the socket in the background, since closing waits for the goroutine that reads it.
 func (c *conn) drop() {
 	c.moveTo(nil)
-	go c.Conn.Close() //nolint:errcheck // The server sees the error when it reads.
+	go c.Conn.Close()
 }
 
 func (c *conn) Close() error {

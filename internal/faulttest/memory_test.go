@@ -91,21 +91,21 @@ func TestAnAgentsLargeCallsWaitOrAreRefusedAndHoldNobodyElseUp(t *testing.T) {
 	})
 
 	t.Run("replies", func(t *testing.T) {
-		leaveUnread := func(protocol string) *http.Response {
+		leaveUnread := func(protocol string) (readAtLast func() gatewaytest.Reply) {
 			response, err := g.client(t, protocol).open(t.Context(), g.person, "GET", large, nil)
 			testkit.Must(t, err)
 			t.Cleanup(func() { response.Body.Close() })
 			testkit.Equal(t, "the unread reply's status", response.StatusCode, http.StatusOK)
-			return response
+			return func() gatewaytest.Reply { return read(response, nil) }
 		}
 		unread := leaveUnread(http1)
 		wantNoRoom(t, "a second read", c.do(t.Context(), g.person, "GET", large, ""))
 		// The reply to a write is not given up for one that nobody reads.
 		wantStatus(t, c.do(t.Context(), g.person, "POST", posts+"?_fields=id,title", titled("Large")), http.StatusCreated)
-		wantStatus(t, read(unread, nil), 0)
+		wantStatus(t, unread(), 0)
 
 		unread = leaveUnread(http2)
 		wantStatus(t, c.do(t.Context(), g.writer, "GET", large, ""), http.StatusOK)
-		wantStatus(t, read(unread, nil), 0)
+		wantStatus(t, unread(), 0)
 	})
 }

@@ -82,8 +82,8 @@ func TestASickSiteIsNamedLeaksNothingAndIsUsedAgain(t *testing.T) {
 	expectNoLeaks()
 }
 
-func TestAHungSiteGets32CallsAndItsNeighbourWorksOn(t *testing.T) {
-	const running, waiting, surplus = 32, 128, 5
+func TestAHungSiteGetsOneAgentsShareOfCallsAndItsNeighbourWorksOn(t *testing.T) {
+	const running, waiting, surplus = 25, 128, 5
 	g := install(t, "limits: {site_timeout: 1h, site_refresh: 1h}")
 	g.start(t)
 	expectNoLeaks := g.watchForLeaks(t)
@@ -106,7 +106,7 @@ func TestAHungSiteGets32CallsAndItsNeighbourWorksOn(t *testing.T) {
 		go func() {
 			switch i % 3 {
 			case 0:
-				replies <- c.do(t.Context(), g.person, "GET", posts, "")
+				replies <- c.do(t.Context(), g.writer, "GET", posts, "")
 			case 1:
 				replies <- c.do(t.Context(), g.writer, "POST", posts, titled(fmt.Sprint(i)))
 			case 2:
