@@ -37,6 +37,9 @@ func (f *figures) count(k *comparison) (fault string) {
 	defer f.mu.Unlock()
 	f.compared++
 	switch {
+	case k.twinDied():
+		f.broken++
+		return "NOT COMPARED: PHP died while it answered the twin"
 	case looser != "":
 		f.looser[cmp.Or(k.call.kind, "Core")]++
 		return "LOOSER: " + looser
@@ -89,6 +92,11 @@ func (k *comparison) broke() bool {
 	return k.ours.Reason() != "" && k.ours.Status >= http.StatusInternalServerError && k.twin.Status < http.StatusInternalServerError
 }
 
+// twinDied reports whether a fatal error took the twin's verdict, as in a block that the gateway did not have rendered.
+func (k *comparison) twinDied() bool {
+	return k.twin.Status == http.StatusInternalServerError && len(k.twin.Body) == 0 && k.call.method != http.MethodHead && k.ours.succeeded()
+}
+
 // apart names the refusals that the promise leaves out of its figure.
 func (k *comparison) apart() string {
 	switch {
@@ -120,7 +128,7 @@ func (f *figures) String() string {
 	line(total(f.looser), "looser than the twin")
 	text.WriteString(byName(f.looser))
 	if f.broken > 0 {
-		line(f.broken, "on which the gateway failed")
+		line(f.broken, "not compared, since one side failed")
 	}
 	line(total(f.apart), "allowed by the twin and counted apart")
 	text.WriteString(byName(f.apart))

@@ -67,8 +67,7 @@ var precautions = []precaution{
 		case strings.HasSuffix(place, ".rendered") && matches(`zq9posts`+k.site.values["restricted"]+`post`, value):
 			return true
 		}
-		// A visitor cannot list the posts of a plugin's public status.
-		return matches(k.site.rowsOf("_featured_post"), place) || k.isAbout(`/club/v1/events`)
+		return k.isAbout(`/club/v1/events`)
 	}},
 }
 
