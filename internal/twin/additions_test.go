@@ -201,7 +201,7 @@ func fieldCalls(route string, bare, with schema) []call {
 }
 
 func draftOf(content string) call {
-	return call{method: http.MethodPost, target: "/wp/v2/posts?_fields=content", body: encode(schema{"content": content})}
+	return call{method: http.MethodPost, target: "/wp/v2/posts?_fields=content", body: encode(schema{"content": "<p>" + varies + "</p>" + content})}
 }
 
 // blockCalls points each attribute that looks like an id at a private post.

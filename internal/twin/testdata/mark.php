@@ -13,3 +13,8 @@ foreach ($texts as [$table, $key, $column, $condition]) {
 	[$before, $after] = explode('0', twin_marker("$table 0 $column"));
 	$wpdb->query("UPDATE wp_$table SET $column = CONCAT($column, ' $before', $key, '$after') WHERE $column != '' AND $condition");
 }
+
+// An id from here on looks like 7000xxxxx.
+foreach ($wpdb->get_col('SHOW TABLES') as $table) {
+	$wpdb->query("ALTER TABLE $table AUTO_INCREMENT = 700000000");
+}
