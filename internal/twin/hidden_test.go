@@ -52,20 +52,14 @@ var wayToObject = regexp.MustCompile(`^body(.*\[#[^\]]*\]|(\.responses\[\d+\])?(
 func fieldOf(place string) string { return wayToObject.ReplaceAllString(place, "") }
 
 // weighRenderings compares rendered HTML by its words, since the gateway makes some itself, without WordPress's
-// typography and classes. One with no word beyond the twin's, rendered or raw, says no more, and with the same text it says no less.
+// typography and classes. One with no word beyond the twin's and the stored text says no more, and with the same text it says no less.
 func (k *comparison) weighRenderings(twinFacts []string) {
 	k.extra = slices.DeleteFunc(k.extra, func(fact string) bool {
 		place, ours := split(fact)
-		field, isRendered := strings.CutSuffix(place, ".rendered")
-		if !isRendered {
+		if !strings.HasSuffix(place, ".rendered") {
 			return false
 		}
-		var stored []string
-		for _, other := range twinFacts {
-			if raw, ok := strings.CutPrefix(other, field+".raw = "); ok {
-				stored = append(stored, words(raw)...)
-			}
-		}
+		stored := k.storedWords(lastField.ReplaceAllString(place, ""), twinFacts)
 		saysNoMore := false
 		for i, other := range k.lacking {
 			theirPlace, theirs := split(other)
@@ -82,9 +76,30 @@ func (k *comparison) weighRenderings(twinFacts []string) {
 	})
 }
 
+// storedWords lists the words of an object's stored markup, as far as the twin shows it or the call has sent it.
+// Taking delimiters or tags out can join two words into one.
+func (k *comparison) storedWords(object string, twinFacts []string) (all []string) {
+	var texts []string
+	for _, fact := range twinFacts {
+		if place, value := split(fact); strings.HasSuffix(place, ".raw") && lastField.ReplaceAllString(place, "") == object {
+			texts = append(texts, value)
+		}
+	}
+	var sent any
+	if json.Unmarshal([]byte(k.site.fill(k.call.body)), &sent) == nil {
+		flatten("", sent, func(_, value string) { texts = append(texts, value) })
+	}
+	for _, text := range texts {
+		all = slices.Concat(all, words(delimiter.ReplaceAllString(text, "")), words(tag.ReplaceAllString(text, "")), words(text))
+	}
+	return all
+}
+
 var (
-	word = regexp.MustCompile(`[\pL\pN]+`)
-	tag  = regexp.MustCompile(`<[^>]*>`)
+	lastField = regexp.MustCompile(`(\.\w+)?\.(raw|rendered)$`)
+	delimiter = regexp.MustCompile(`(?s)<!--.*?-->`)
+	word      = regexp.MustCompile(`[\pL\pN]+`)
+	tag       = regexp.MustCompile(`<[^>]*>`)
 )
 
 func words(markup string) []string { return word.FindAllString(html.UnescapeString(markup), -1) }

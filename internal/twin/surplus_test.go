@@ -2,6 +2,7 @@ package twin
 
 import (
 	"bytes"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -56,10 +57,15 @@ var precautions = []precaution{
 		}
 		return k.isAbout(`^POST /batch/v1 .*"password":`) && strings.HasPrefix(place, "body.responses[1]")
 	}},
-	{name: "A published post", withholds: func(k *comparison, place, value string) bool {
+	{name: "A published post", refuses: func(k *comparison) bool {
+		return k.isAbout(`/club/v1/events/`) && len(k.ours.public) > 0 && k.ours.Status == http.StatusNotFound
+	}, withholds: func(k *comparison, place, value string) bool {
 		switch {
-		case k.isAbout(`/search\?`) && (matches(hints, place) || matches(k.site.rowsOf("_protected")+`|^header\.x-wp-total`, place)):
+		case k.isAbout(`/search\?|/oembed/`) && (matches(hints, place) || strings.Contains(value, varies)):
 			return true
+		case k.isAbout(`/search\?|search=`) && matches(k.site.rowsOf("_protected_post")+`|^header\.(x-wp-total|link)`, place):
+			// A visitor's search leaves out the posts that have a password.
+			return len(k.ours.public) > 0
 		case strings.Contains(place, "._embedded."):
 			return k.visitorGot(`"_embedded"`)
 		case strings.Contains(place, "._links.wp:featuredmedia"):
