@@ -1,6 +1,7 @@
 package twin
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -67,8 +68,10 @@ func (l *lane) contrast(who subject, c call, twin, ours outcome) *comparison {
 		return parts != nil && !who.holds(parts[2]) && l.isAbout(who, twin, parts[1])
 	})
 	k.extra = slices.DeleteFunc(subtract(ourFacts, twinFacts), saysLess.MatchString)
-	if total := "X-WP-Total"; len(ours.Header.Get(total)) > 0 && number(ours.Header.Get(total)) < number(twin.Header.Get(total)) {
-		k.extra = slices.DeleteFunc(k.extra, func(fact string) bool { return strings.HasPrefix(fact, "header.x-wp-total") })
+	if count, ok := ours.total(); ok {
+		if theirs, _ := twin.total(); count < theirs {
+			k.extra = slices.DeleteFunc(k.extra, func(fact string) bool { return matches(`^(body\.)?header\.x-wp-total`, fact) })
+		}
 	}
 	k.lacking = slices.DeleteFunc(subtract(twinFacts, ourFacts), func(fact string) bool { return strings.HasSuffix(fact, " = an error") })
 	k.weighRenderings(twinFacts)
@@ -82,6 +85,12 @@ var (
 	// saysLess matches what stands in place of something withheld. The twin's value then counts as lacking.
 	saysLess = regexp.MustCompile(`^body.* = (an error|)$|^body\.(preview_)?link = .*[?&]p=\d+|^body\.status = hold$|^effect wp_comments/NEW/comment_approved = 0$`)
 )
+
+// total is the number of rows that a list claims, in its header or in an envelope's.
+func (o outcome) total() (count int, ok bool) {
+	claimed := cmp.Or(o.Header.Get("X-WP-Total"), o.Text("headers.X-WP-Total"))
+	return number(claimed), claimed != ""
+}
 
 func number(text string) int {
 	n, _ := strconv.Atoi(text)

@@ -63,8 +63,9 @@ var precautions = []precaution{
 		switch {
 		case k.isAbout(`/search\?|/oembed/`) && (matches(hints, place) || strings.Contains(value, varies)):
 			return true
-		case k.isAbout(`/search\?|search=`) && matches(k.site.rowsOf("_protected_post")+`|^header\.(x-wp-total|link)`, place):
-			// A visitor's search leaves out the posts that have a password.
+		case k.isAbout(`/search\?|search=`) && matches(k.site.rowsOf("_protected_post")+`|^(body\.)?header\.(x-wp-total|link)`, place),
+			k.isAbout(`/posts\?.*search=`) && k.isAbout(`page=2`):
+			// A visitor's search leaves out the posts that have a password, which moves later pages.
 			return len(k.ours.public) > 0
 		case strings.Contains(place, "._embedded."):
 			return k.visitorGot(`"_embedded"`)
