@@ -4,6 +4,8 @@ import (
 	"context"
 	"io"
 	"net/http/httptrace"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -56,6 +58,18 @@ func TestWhatHappensWhileABodyArrivesBindsItsCall(t *testing.T) {
 	}
 }
 
+// spooled adds up the uploads in a directory, which have no name there.
+func spooled(dir string) (bytes int64) {
+	open, _ := filepath.Glob("/proc/self/fd/*")
+	for _, file := range open {
+		target, _ := os.Readlink(file)
+		if info, err := os.Stat(file); err == nil && strings.HasPrefix(target, filepath.Join(dir, "upload-")) {
+			bytes += info.Size()
+		}
+	}
+	return bytes
+}
+
 func TestAnAgentsUploadsUnderWayAreBoundedTogether(t *testing.T) {
 	g := startWith(t, gatewaytest.Config{Agents: personAgent, Top: "limits: {upload: 1000}"})
 	person, named := g.Agent(t, "person"), []string{"Content-Disposition", "attachment; filename=a.txt"}
@@ -69,7 +83,9 @@ func TestAnAgentsUploadsUnderWayAreBoundedTogether(t *testing.T) {
 	third := func() enforce.Reason {
 		return person.Do(t, "POST", "/wp-json/wp/v2/users/me/application-passwords", strings.Repeat("c", 900), named...).Reason()
 	}
-	testkit.Eventually(t, "a refusal", func() bool { return third() == enforce.RateLimited })
+	// If the third came first, it would be one of the others that is refused.
+	testkit.Eventually(t, "both uploads to be on disk", func() bool { return spooled(g.State.Dir) == 2*900 })
+	testkit.Equal(t, "the third's refusal", third(), enforce.RateLimited)
 	for i, body := range bodies {
 		_ = body.Close()
 		<-replies[i]
