@@ -113,7 +113,7 @@ func (s *Subject) weigh(r *ceilingmap.Requirement) Decision {
 	return d
 }
 
-const withoutSurplus = "The call would run with all the rights of the agent's WordPress user, so the other way out is to give the agent " +
+const withoutSurplus = "The call would run with all the rights of the agent's WordPress user, so an operator can also give the agent " +
 	"a user of its own, which holds only what it needs, and an unrestricted ceiling."
 
 func concealedMessage(action, capability string) string {

@@ -3,6 +3,7 @@ package proxy_test
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"os"
@@ -275,5 +276,18 @@ func TestASchedulingWhoseDatePassedWhileItWaitedIsVoid(t *testing.T) {
 	time.Sleep(time.Until(due))
 	if acceptAs(t, g, id, approval.Void); g.Site.Fingerprint(t) != before {
 		t.Error("the call changed the site")
+	}
+}
+
+func TestThePreviewOfAPostThatIsSentBackWholeShowsOnlyWhatChanges(t *testing.T) {
+	g := startWith(t, gatewaytest.Config{Agents: "editor: {user: administrator, grant_with_approval: [edit_published_posts]}"})
+	editor := g.Agent(t, "editor")
+	post := expect(t, editor, passes, "GET "+postsURL+"/{own_publish_post}").Get("").(map[string]any)
+	post["title"] = "New"
+	body, _ := json.Marshal(post)
+	preview := operatorPreview(t, g, heldID(t, editor, "PUT "+postsURL+"/{own_publish_post} "+string(body)))
+	wantPreviewChanges(t, preview, `title: "own_publish_post" > "New"`)
+	if !strings.HasPrefix(preview.Summary, "Change ") {
+		t.Errorf("the summary is %s", preview.Summary)
 	}
 }

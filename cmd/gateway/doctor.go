@@ -35,7 +35,7 @@ func doctorCommand(a *app) *cobra.Command {
 			levels[finding.Level]++
 			if !*asJSON {
 				printFinding(cmd, finding, *all)
-				anyIsCut = anyIsCut || !*all && len(finding.Items) > examples
+				anyIsCut = anyIsCut || !*all && isLong(finding)
 			} else if err := printJSON(cmd.OutOrStdout(), finding); err != nil {
 				return err
 			}
@@ -54,8 +54,8 @@ func doctorCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-// examples is how many of a finding's items are printed without --all.
-const examples = 2
+// isLong reports whether a finding's list is left out without --all, for its count.
+func isLong(f doctor.Finding) bool { return len(strings.Join(f.Items, ", ")) > 40 }
 
 func printFinding(cmd *cobra.Command, f doctor.Finding, all bool) {
 	level := string(f.Level)
@@ -65,15 +65,17 @@ func printFinding(cmd *cobra.Command, f doctor.Finding, all bool) {
 	about := slices.DeleteFunc([]string{f.Site, "user " + f.User, "agent " + f.Agent}, func(part string) bool {
 		return part == "" || strings.HasSuffix(part, " ")
 	})
-	printf(cmd, "%-8s %s: %s", level, cmp.Or(strings.Join(about, ", "), "configuration"), f.Message)
-	lines := f.Items
-	if !all && len(lines) > examples {
-		lines = []string{fmt.Sprintf("%d, such as %s", len(lines), strings.Join(lines[:examples], ", "))}
-	} else if !all && len(lines) > 0 {
-		lines = []string{strings.Join(lines, ", ")}
+	message := f.Message
+	if !all && isLong(f) {
+		message += fmt.Sprintf(" (%d)", len(f.Items))
+	} else if !all && len(f.Items) > 0 {
+		message += " (" + strings.Join(f.Items, ", ") + ")"
 	}
-	for _, line := range lines {
-		printf(cmd, "%10s %s", "", line)
+	printf(cmd, "%-8s %s: %s", level, cmp.Or(strings.Join(about, ", "), "configuration"), message)
+	for _, item := range f.Items {
+		if all {
+			printf(cmd, "%10s %s", "", item)
+		}
 	}
 	if f.Remedy != "" {
 		printf(cmd, "%8s Remedy: %s", "", f.Remedy)

@@ -247,6 +247,7 @@ func proposed(w snapshot.Write) (map[string]jsontext.Value, []auditlog.Path) {
 		switch {
 		case strings.HasPrefix(name, "meta.") || strings.HasPrefix(name, `"`):
 			fields[strconv.Quote(name)] = value // must not pass for a key of meta, and hide it
+		case isIgnored(w.Subject, name, value):
 		case name != "meta" && holdsMoreThanRaw(value, w.Subject.Kind):
 			fields[name] = value // a plugin may read more of it than "raw"
 		case w.Subject.Kind == "" || !onlyShapesReply(name):
@@ -254,6 +255,19 @@ func proposed(w snapshot.Write) (map[string]jsontext.Value, []auditlog.Path) {
 		}
 	}
 	return fields, nil
+}
+
+// readOnly are the fields that core shows on its objects, and ignores when they are sent back.
+var readOnly = strings.Fields(`id guid link modified modified_gmt type class_list permalink_template generated_slug count taxonomy
+	media_type mime_type media_details source_url missing_image_sizes filename filesize author_avatar_urls _links _embedded`)
+
+// isIgnored is true for a read-only field, and for a text that comes back without its raw form.
+func isIgnored(s snapshot.Subject, name string, value jsontext.Value) bool {
+	if s.Kind == "" || s.Kind == resolver.SiteSettings {
+		return false
+	}
+	isOnlyRendered := rawjson.At(value, "rendered") != nil && rawjson.At(value, "raw") == nil && !holdsMoreThanRaw(value, s.Kind)
+	return snapshot.HasRaw(name) && isOnlyRendered || slices.Contains(readOnly, name) && !slices.Contains(s.Writable, name)
 }
 
 // holdsMoreThanRaw overlooks the members that core adds to a text when it is read, and ignores when it is sent back.

@@ -24,14 +24,14 @@ func (e *examination) checkRules(m *resolver.Map, index jsontext.Value) {
 	handlers := handlersOf(m, index)
 	e.checkMCPServers(m, index)
 	e.list(Finding{Level: Note, Check: "unmapped_routes", Items: unmappedRoutes(m, e.withoutMCPServers(handlers)),
-		Message: "no rule covers these routes, so agents with a ceiling are refused them",
-		Remedy:  fmt.Sprintf(`For each that an agent needs, add {match: "METHOD /route", requires: [CAPABILITY]} to sites.%s.routes.`, e.site.Name)})
+		Message: "routes that are refused until they have a rule",
+		Remedy:  fmt.Sprintf(`Add {match: "METHOD /route", requires: [CAP]} to sites.%s.routes.`, e.site.Name)})
 
-	remedy := fmt.Sprintf("For each that an agent needs, add NAME: {requires: [CAPABILITY]} to sites.%s.abilities.", e.site.Name)
+	remedy := fmt.Sprintf("Add NAME: {requires: [CAP]} to sites.%s.abilities.", e.site.Name)
 	e.list(Finding{Level: Note, Check: "unmapped_abilities", Items: unmappedAbilities(m, true),
-		Message: "no rule covers these abilities that can write, so agents with a ceiling are refused them", Remedy: remedy})
+		Message: "writing abilities that are refused until they have a rule", Remedy: remedy})
 	e.list(Finding{Level: Note, Check: "unmapped_reads", Items: unmappedAbilities(m, false),
-		Message: "no rule covers these read-only abilities, so agents with a ceiling are refused them too", Remedy: remedy})
+		Message: "read-only abilities that are refused until they have a rule", Remedy: remedy})
 	e.checkSurplus(m, handlers)
 
 	e.list(Finding{Level: Warning, Check: "tool_collisions", Items: collisions(m),

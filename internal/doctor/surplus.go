@@ -12,7 +12,7 @@ import (
 	"wp-agent-gateway/wprest"
 )
 
-const ownUser = "give the agent a WordPress user of its own, which holds only what it needs, and an unrestricted ceiling."
+const ownUser = "give the agent a WordPress user of its own and an unrestricted ceiling."
 
 // checkSurplus says what the agents whose user may hold more than their ceiling cannot do on this site.
 func (e *examination) checkSurplus(m *resolver.Map, handlers []handler) {
@@ -24,14 +24,14 @@ func (e *examination) checkSurplus(m *resolver.Map, handlers []handler) {
 		return
 	}
 	e.list(Finding{Level: Note, Check: "unmapped_fields", Items: unmappedFields(m, handlers),
-		Message: "no rule covers these plugins' fields, so agents with a ceiling cannot write them, and read them as a visitor does",
-		Remedy:  fmt.Sprintf("For each that an agent needs, add NAME: {requires: [CAPABILITY]} to sites.%s.fields.", e.site.Name)})
+		Message: "plugins' fields that are closed until they have a rule",
+		Remedy:  fmt.Sprintf("Add NAME: {requires: [CAP]} to sites.%s.fields.", e.site.Name)})
 	e.list(Finding{Level: Note, Check: "visitor_reads", Items: visitorReads(m, handlers),
-		Message: "the rules for these reads require nothing, so they are sent as a visitor",
-		Remedy:  "For one that needs the user's rights, name a capability under requires."})
+		Message: "reads that require nothing, and so are sent as a visitor",
+		Remedy:  "To send one as the user, name a capability under requires."})
 	e.add(Finding{Level: Note, Check: "surplus", Items: agents,
-		Message: "these agents get no HTML rendered as their user, and markup that they send to an ability or a plugin's route is checked",
-		Remedy:  "A rule's markup key narrows the check. To lift both, " + ownUser})
+		Message: "agents that get no HTML rendered as their user, and whose input to plugins is checked for markup",
+		Remedy:  "To lift both, " + ownUser})
 }
 
 // withSurplus returns a session for questions that need no look-up. It is never settled.

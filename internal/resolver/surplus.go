@@ -88,7 +88,12 @@ func (r *resolution) judgePluginRoute() {
 
 // judgeMarkup checks the strings at the paths within a value, or all of them if paths is nil.
 func (r *resolution) judgeMarkup(name string, value jsontext.Value, paths []string) {
-	r.needUnfiltered(name, r.markupFault(value, paths))
+	construct := r.markupFault(value, paths)
+	if construct != "" && paths == nil {
+		r.need(fmt.Sprintf("Sending %s in %.80q, where the rule has no markup key to say which parts are HTML,", construct, name), all("unfiltered_html"))
+	} else {
+		r.needUnfiltered(name, construct)
+	}
 }
 
 func (r *resolution) markupFault(value jsontext.Value, paths []string) string {

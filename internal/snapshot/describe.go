@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -42,6 +43,8 @@ func (w Write) Sentence(stored *Snapshot, now time.Time) string {
 		object += fmt.Sprintf(" at %.200s", s.Route)
 	}
 	status, _ := call.Params.Text("status")
+	// A client that sends back what it read repeats the status. A scheduled post's date may still move it.
+	keepsStatus := !s.Creates && stored != nil && status == stored.Text("status") && status != "future" && cmp.Or(w.Release(stored, now), status) == status
 	switch {
 	case w.Requirement.Tool != nil:
 		return fmt.Sprintf("Run the ability %.80q.", w.Requirement.Tool.Name)
@@ -55,6 +58,7 @@ func (w Write) Sentence(stored *Snapshot, now time.Time) string {
 		return fmt.Sprintf("Upload the file %.80q.", call.Files[0].Name)
 	case s.Kind == "" && (title == "" || call.Reads()):
 		return fmt.Sprintf("Send %s %.200s.", call.Method, call.Route)
+	case keepsStatus:
 	case w.Release(stored, now) == "publish":
 		return "Publish " + object + "."
 	case w.Release(stored, now) == "future":
@@ -64,12 +68,16 @@ func (w Write) Sentence(stored *Snapshot, now time.Time) string {
 	case status != "":
 		return fmt.Sprintf("Set the status of %s to %.20q.", object, status)
 	}
-	return "Change " + w.fieldNames() + object + "."
+	return "Change " + w.fieldNames(stored) + object + "."
 }
 
-// fieldNames uses only names that the site declares, since the others are the agent's text.
-func (w Write) fieldNames() string {
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(w.Call.Params)), func(name string) bool { return !slices.Contains(w.Subject.Writable, name) })
+// fieldNames names what changes. It uses only names that the site declares, since the others are the agent's text.
+func (w Write) fieldNames(stored *Snapshot) string {
+	sent := Flatten(w.Call.Params)
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(w.Call.Params)), func(name string) bool {
+		isUnchanged := stored != nil && sent[name] != nil && bytes.Equal(sent[name], stored.Fields[name])
+		return !slices.Contains(w.Subject.Writable, name) || isUnchanged
+	})
 	if len(names) == 0 || len(names) > 4 {
 		return ""
 	}

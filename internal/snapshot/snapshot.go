@@ -63,8 +63,8 @@ func (s Subject) Fields() string {
 	return strings.Join(fields, ",")
 }
 
-// hasRaw reports whether WordPress shows the field as {"raw": …, "rendered": …}.
-func hasRaw(name string) bool {
+// HasRaw reports whether WordPress shows the field as {"raw": …, "rendered": …}.
+func HasRaw(name string) bool {
 	return name == "title" || name == "content" || name == "excerpt" || name == "caption" || name == "description"
 }
 
@@ -136,7 +136,7 @@ func Flatten(params wprest.Params) map[string]jsontext.Value {
 			for _, member := range members {
 				fields["meta."+member.Name] = member.Value
 			}
-		case members.Get("raw") != nil && hasRaw(name):
+		case members.Get("raw") != nil && HasRaw(name):
 			fields[name] = members.Get("raw")
 		default:
 			fields[name] = value
