@@ -54,11 +54,13 @@ func (c *counter) costs(ctx context.Context, client client, gateway endpoint, ro
 	newest := fmt.Sprint("orderby=id&per_page=", rows)
 	const retitle = `{"title":"Edited"}`
 	costs := []cost{
-		{what: "a read", call: get(posts.plain), limit: 1},
-		{what: "a list", call: get(postsTarget + "?status=pending&" + newest), rows: rows, limit: 1},
+		{what: "a read of a draft with `context=edit`", call: get(posts.plain + "?context=edit"), limit: 1},
+		{what: "a list of drafts with `context=edit`", call: get(postsTarget + "?status=pending&context=edit&" + newest), rows: rows, limit: 1},
+		{what: "a read of a draft without it", call: get(posts.plain), limit: 3},
+		{what: "a list of drafts without it", call: get(postsTarget + "?status=pending&" + newest), rows: rows, limit: 2},
 		{what: "a create", call: create(postsTarget, fmt.Sprintf(`{"title":"After %d rows"}`, rows)), limit: 1},
 		{what: "an edit", call: edit(posts.plain, retitle), limit: 2},
-		{what: "a read of a published post with a featured image", call: get(posts.discussed)},
+		{what: "a read of a published post with a featured image and `_embed`", call: get(posts.discussed + "?_embed"), limit: 1},
 		{what: "a list of drafts with featured images and `_embed`", call: get(postsTarget + "?status=draft&context=edit&_embed&" + newest), rows: rows},
 		{what: "an edit of a draft with a featured image", call: edit(posts.illustrated, retitle)},
 		{what: "a list of drafts' media", call: get("/wp-json/wp/v2/media?" + newest), rows: rows},

@@ -75,7 +75,8 @@ func TestAPILinksPointAtTheGatewayAndOtherURLsStay(t *testing.T) {
 			} {
 				direct := gatewaytest.Reply(site.Direct(t, "administrator", "GET", object.route+"/"+object.reply.Text("id")+"?context=edit", ""))
 				for field := range strings.FieldsSeq(object.fields) {
-					if got, want := object.reply.Text(field), direct.Text(field); got != want || !strings.Contains(got, site.URL) {
+					// A draft's text is rendered by the gateway, without WordPress's typography.
+					if got, want := object.reply.Text(field), direct.Text(field); got != want && field != "content.rendered" || !strings.Contains(got, site.URL) {
 						t.Errorf("%s is %q, and the site says %q", field, got, want)
 					}
 				}

@@ -122,6 +122,12 @@ const remedyFirewall = `Tell the firewall or CDN to let in the User-Agent "` + U
 
 // NotJSON names what came in place of JSON, without quoting it.
 func NotJSON(reply *Reply) *Fault {
+	fault := whyNotJSON(reply)
+	fault.Status = reply.Status
+	return fault
+}
+
+func whyNotJSON(reply *Reply) *Fault {
 	switch start := bytes.TrimLeft(ends(reply), "\ufeff \t\r\n"); {
 	case hasNotice(reply):
 		return misbehaved(remedyNotices, "PHP printed a notice or warning into its reply")
