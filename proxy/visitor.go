@@ -67,11 +67,12 @@ type visitorLookup struct{ *exchange }
 func (x visitorLookup) Look(ctx context.Context, call *wprest.Call) (int, jsontext.Value, error) {
 	defer x.waitForSite()()
 	reply, err := x.visitor().Forward(ctx, call, false)
-	if turnsVisitorAway(reply, err) {
+	switch {
+	case turnsVisitorAway(reply, err):
 		return http.StatusUnauthorized, nil, nil
-	} else if err != nil {
+	case err != nil:
 		return 0, nil, err
-	} else if reply.Status != http.StatusOK {
+	case reply.Status != http.StatusOK:
 		return 0, nil, &site.Fault{Cause: fmt.Sprintf("it answered a visitor's look-up with status %d", reply.Status), Remedy: "Look in the site's error log."}
 	}
 	return reply.Status, reply.Body, nil

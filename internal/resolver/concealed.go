@@ -6,24 +6,19 @@ import (
 	"wp-agent-gateway/ceilingmap"
 )
 
-// conceal keeps the refusal of a need from telling the status of a post that the principal may not see.
+// concealed keeps the refusal of a need from telling the status of a post that the principal may not see.
 // Such a need names the same capabilities whatever the status is.
-func (s *Session) conceal(needs []ceilingmap.Need) {
-	if s.Surplus == nil {
-		return
+func (s *Session) concealed(need ceilingmap.Need) ceilingmap.Need {
+	if s.Surplus == nil || need.MetBy(s.Surplus.Can) {
+		return need
 	}
-	for i, need := range needs {
-		if need.MetBy(s.Surplus.Can) {
-			continue
+	for _, t := range s.types {
+		if instead := t.whateverTheStatus(slices.Concat(need.AnyOf...)); instead != nil && s.hidesAPostOf(t) {
+			need.Concealed = instead
+			break
 		}
-		for _, t := range s.types {
-			if instead := t.whateverTheStatus(slices.Concat(need.AnyOf...)); instead != nil && s.hidesAPostOf(t) {
-				need.Concealed = instead
-				break
-			}
-		}
-		needs[i] = need
 	}
+	return need
 }
 
 // whateverTheStatus returns what to name in place of capabilities that go by a post's status, or nil if these do not.

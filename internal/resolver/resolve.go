@@ -97,7 +97,9 @@ func (s *Session) resolve(call *wprest.Call, match *routing.Match, actual bool) 
 		r.Permanent = r.Permanent || r.params.Bool("force")
 	}
 	r.addNetworkNeeds(r.Needs)
-	r.conceal(r.Needs)
+	for i, need := range r.Needs {
+		r.Needs[i] = r.concealed(need)
+	}
 	return &r.Resolved
 }
 

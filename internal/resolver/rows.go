@@ -47,7 +47,5 @@ func (r *Rows) Trim(row []rawjson.Member, offered func(capability string) bool) 
 }
 
 func (r *resolution) rowNeed(action string, c caps) ceilingmap.Need {
-	needs := []ceilingmap.Need{{Action: action, AnyOf: c, Rule: r.Rules[0]}}
-	r.conceal(needs)
-	return needs[0]
+	return r.concealed(ceilingmap.Need{Action: action, AnyOf: c, Rule: r.Rules[0]})
 }

@@ -68,8 +68,9 @@ func (s *pass) appendRelation(out []byte, name string, relation jsontext.Value) 
 
 func (s *pass) appendLink(out []byte, link jsontext.Value) []byte {
 	before, href, after := rawjson.Cut(link, "href")
-	// Most links have nothing but their address.
-	if len(link) > len(`{"href":}`)+len(href) && s.Subject.Bounded() && !(s.plan.byVisitor && s.inEmbed) {
+	// Most links have nothing but their address. What a visitor's reply embeds keeps a visitor's hints.
+	keepsHints := s.plan.byVisitor && s.inEmbed
+	if len(link) > len(`{"href":}`)+len(href) && s.Subject.Bounded() && !keepsHints {
 		if hinted := s.narrowHints(link, href); hinted != nil {
 			before, _, after = rawjson.Cut(hinted, "href")
 		}
