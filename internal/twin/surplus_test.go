@@ -47,6 +47,9 @@ var precautions = []precaution{
 			return false
 		case strings.Contains(value, varies) || k.isAbout(`_loop\}`):
 			return true
+		case k.who.agent != "administrator" && matches(`body of \w+_private_book`, value):
+			// The user may read it, but not its stored markup.
+			return true
 		case strings.HasSuffix(place, ".title.rendered"):
 			return matches(`^(Private|Protected): `, value)
 		case strings.HasSuffix(place, ".description.rendered"):
@@ -64,11 +67,14 @@ var precautions = []precaution{
 		case k.isAbout(`/search\?|/oembed/`) && (matches(hints, place) || strings.Contains(value, varies)):
 			return true
 		case k.isAbout(`/search\?|search=`) && matches(k.site.rowsOf("_protected_post")+`|^(body\.)?header\.(x-wp-total|link)`, place),
-			k.isAbout(`/posts\?.*search=`) && k.isAbout(`page=2`):
-			// A visitor's search leaves out the posts that have a password, which moves later pages.
+			k.isAbout(`/posts\?.*search=`) && k.isAbout(`page=2|_fields=`):
+			// A visitor's search leaves out the posts that have a password, which moves later pages and rows without an id.
 			return len(k.ours.public) > 0
 		case strings.Contains(place, "._embedded."):
-			return k.visitorGot(`"_embedded"`)
+			return k.visitorGot(`"_embedded"`) || k.isAbout(`password=`) && matches(hints, place)
+		case strings.HasSuffix(place, ".rendered") && matches(`body of \w+_featured_post`, value):
+			// A visitor cannot list the posts of a plugin's public status.
+			return true
 		case strings.Contains(place, "._links.wp:featuredmedia"):
 			return k.visitorGot(`"_links"`)
 		case strings.HasSuffix(place, ".rendered") && matches(`zq9posts`+k.site.values["restricted"]+`post`, value):
