@@ -151,7 +151,7 @@ func TestLookUpsDoNotGrowWithTheRows(t *testing.T) {
 	b.PHP(t, "$count = 2;"+addRows, nil)
 	few := count()
 	b.PHP(t, "$count = 18;"+addRows, nil)
-	if many := count(); !slices.Equal(many, few) || slices.Max(many) > 6 {
+	if many := count(); !slices.Equal(many, few) || slices.Max(many) > 5 {
 		t.Errorf("%s\nneed %v requests for 2 rows and %v for 20", strings.Join(lists, "\n"), few, many)
 	}
 	t.Log("requests to the site for each list:", few)
