@@ -89,7 +89,8 @@ func TestAPublicPostAndAPlainDraftKeepTheirRenderedText(t *testing.T) {
 	site := wptest.Open(t)
 	site.Plugin(t, "rendering", renderingPlugin)
 	site.Exec(t, `UPDATE wp_posts SET post_content = 'It''s [acme]' WHERE ID = ?`, site.IDs["own_publish_post"])
-	g := gatewaytest.Start(t, site, gatewaytest.Config{Agents: "writer: {user: administrator, grant: [edit_posts, edit_published_posts, read_private_posts]}"})
+	config := gatewaytest.Config{Top: "limits: {site_refresh: 1h}", Agents: "writer: {user: administrator, grant: [edit_posts, edit_published_posts, read_private_posts]}"}
+	g := gatewaytest.Start(t, site, config)
 	writer := g.Agent(t, "writer")
 	const public, draft = "<p>It&#8217;s public</p>\n", "<p>body of own_draft_post</p>\n"
 	for request, want := range map[string]map[string]string{
@@ -107,6 +108,11 @@ func TestAPublicPostAndAPlainDraftKeepTheirRenderedText(t *testing.T) {
 	} {
 		t.Run(request, func(t *testing.T) { expect(t, writer, passes, request).WantFields(t, want) })
 	}
+
+	site.Plugin(t, "status", `add_action('init', fn() => register_post_status('featured', ['public' => true]));`)
+	site.Exec(t, "UPDATE wp_posts SET post_status = 'featured' WHERE ID = ?", site.IDs["others_publish_post"])
+	g.Reconfigure(t, config)
+	expect(t, writer, passes, "GET "+postsURL+"?status=featured").WantFields(t, map[string]string{"0.content.rendered": "<p>body of others_publish_post</p>\n"})
 
 	site.Requests(t)
 	reply := expect(t, writer, passes, "GET "+postsURL+"/{own_publish_post}?_embed")

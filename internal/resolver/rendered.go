@@ -120,7 +120,7 @@ func (r *resolution) mayReadStoredText(id int64, field string, hasRaw bool) bool
 	mayEdit := r.mayEdit(id)
 	if r.isPublic(p) {
 		// What a visitor is not shown, a plugin hides. Until the visitor has been asked, nothing else is.
-		if _, known := r.publicRows().get(id); !known || !mayEdit && !hasRaw {
+		if _, known := r.publicRows(id).get(id); !known || !mayEdit && !hasRaw {
 			return false
 		}
 	}
@@ -144,7 +144,7 @@ func (r *resolution) storedText(row rawjson.Object, field string) (text jsontext
 		return nil, true
 	}
 	if r.kind.collection != "" && (!r.kind.isPost() || r.isPublic(r.posts.get(id, r.kind.postType.name))) {
-		if _, asked := r.publicRows().get(id); !asked {
+		if _, asked := r.publicRows(id).get(id); !asked {
 			return nil, false
 		}
 	}

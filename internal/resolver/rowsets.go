@@ -16,6 +16,8 @@ type rowSet struct {
 	lookup Lookup
 	list   *wprest.Call
 	rows   facts[rawjson.Object]
+	// oneByOne asks for each object at its own route.
+	oneByOne bool
 	// refused is set once the site has turned the list down altogether.
 	refused bool
 }
@@ -62,7 +64,9 @@ func (s *Session) fetchRowSets(ctx context.Context) error {
 
 // fetch reads objects by their ids, a hundred to a call.
 func (set *rowSet) fetch(ctx context.Context, ids []int64, learn func(rawjson.Object)) error {
-	slices.Sort(ids)
+	if slices.Sort(ids); set.oneByOne {
+		return set.fetchEach(ctx, ids, learn)
+	}
 	for chunk := range slices.Chunk(ids, maxPerPage) {
 		include := make([]string, len(chunk))
 		for i, id := range chunk {
@@ -77,6 +81,19 @@ func (set *rowSet) fetch(ctx context.Context, ids []int64, learn func(rawjson.Ob
 			eachRow(body, learn)
 		} else {
 			set.refused = true
+		}
+	}
+	return nil
+}
+
+func (set *rowSet) fetchEach(ctx context.Context, ids []int64, learn func(rawjson.Object)) error {
+	for _, id := range ids {
+		status, body, err := set.lookup.Look(ctx, get(itemRoute(set.list.Route, id)).With(set.list.Params))
+		if err != nil {
+			return err
+		}
+		if status == http.StatusOK {
+			learn(rawjson.Members(body))
 		}
 	}
 	return nil

@@ -144,7 +144,7 @@ func (r *resolution) asVisitor(id int64) rawjson.Object {
 	if r.kind.collection == "" || r.kind.isPost() && !r.isPublic(r.posts.get(id, r.kind.postType.name)) {
 		return nil
 	}
-	row, _ := r.publicRows().get(id)
+	row, _ := r.publicRows(id).get(id)
 	return row
 }
 
@@ -153,12 +153,23 @@ func (s *Session) isPublic(p *post) bool {
 	return p != nil && p.typ.isForVisitors() && s.seePost(p).metBy(func(string) bool { return false })
 }
 
-// publicRows asks a visitor's list for the fields that the call asks for. A read's parameters
-// for plugins go along, since they may choose a language or a format.
-func (r *resolution) publicRows() *rowSet {
-	if r.public != nil {
-		return r.public
+// publicRows returns the visitor's rows that have the object, if a visitor is shown it.
+func (r *resolution) publicRows(id int64) *rowSet {
+	if r.public == nil {
+		r.public = r.rowSet("visitor", r.Surplus.Visitor, r.publicList())
 	}
+	// A visitor's list cannot ask for a plugin's public status.
+	if p := r.posts.known[id]; r.kind.isPost() && p != nil && p.status != p.typ.defaultStatus() {
+		set := r.rowSet("visitor, one by one", r.Surplus.Visitor, r.public.list)
+		set.oneByOne = true
+		return set
+	}
+	return r.public
+}
+
+// publicList asks for the fields that the call asks for. A read's parameters
+// for plugins go along, since they may choose a language or a format.
+func (r *resolution) publicList() *wprest.Call {
 	params := wprest.Params{}
 	if r.call.Reads() {
 		params = maps.Clone(r.params)
@@ -170,8 +181,7 @@ func (r *resolution) publicRows() *rowSet {
 	if view, _ := r.params.Text("context"); view == "embed" && r.call.Reads() {
 		params["context"] = r.params["context"]
 	}
-	r.public = r.rowSet("visitor", r.Surplus.Visitor, get(r.kind.collection).With(params))
-	return r.public
+	return get(r.kind.collection).With(params)
 }
 
 // isListParam reports whether the parameter selects or shapes the rows of the kind's list.
@@ -189,11 +199,10 @@ func (r *Resolved) VisitorNeed(id int64) ceilingmap.Need {
 		return need
 	}
 	p := screen.posts.get(id, screen.kind.postType.name)
-	// A visitor's list cannot ask for a plugin's public status.
-	if !screen.isPublic(p) || p.status != p.typ.defaultStatus() || screen.editPost(p).metBy(screen.holds) {
+	if !screen.isPublic(p) || screen.editPost(p).metBy(screen.holds) {
 		return need
 	}
-	if row, _ := screen.publicRows().get(id); row == nil && !screen.publicRows().refused {
+	if row, _ := screen.publicRows(id).get(id); row == nil && !screen.publicRows(id).refused {
 		return screen.rowNeed("Reading a "+p.typ.name+" that the site hides from visitors", screen.editPost(p))
 	}
 	return need
