@@ -280,7 +280,7 @@ func TestASchedulingWhoseDatePassedWhileItWaitedIsVoid(t *testing.T) {
 }
 
 func TestThePreviewOfAPostThatIsSentBackWholeShowsOnlyWhatChanges(t *testing.T) {
-	g := startWith(t, gatewaytest.Config{Agents: "editor: {user: administrator, grant_with_approval: [edit_published_posts]}"})
+	g := startWith(t, gatewaytest.Config{Agents: "editor: {user: administrator, grant: [edit_posts], grant_with_approval: [edit_published_posts]}"})
 	editor := g.Agent(t, "editor")
 	post := expect(t, editor, passes, "GET "+postsURL+"/{own_publish_post}").Get("").(map[string]any)
 	post["title"] = "New"
