@@ -90,7 +90,7 @@ func (r *resolution) judgePluginRoute() {
 func (r *resolution) judgeMarkup(name string, value jsontext.Value, paths []string) {
 	construct := r.markupFault(value, paths)
 	if construct != "" && paths == nil {
-		r.need(fmt.Sprintf("Sending %s in %.80q, where the rule has no markup key to say which parts are HTML,", construct, name), all("unfiltered_html"))
+		r.need(fmt.Sprintf("Storing %s in %.80q, where the rule has no markup key to say which parts are HTML,", construct, name), all("unfiltered_html"))
 	} else {
 		r.needUnfiltered(name, construct)
 	}
