@@ -104,7 +104,7 @@ func (k *comparison) apart() string {
 		return "never-list"
 	case k.refusal.Reason() == enforce.ApprovalRequired:
 		return "held"
-	case k.ours.Text("data.required_capability") == "unfiltered_html" && k.refusedFor(`Storing |Uploading |^Sending the .* no markup key`):
+	case k.ours.Text("data.required_capability") == "unfiltered_html" && k.refusedFor(`Storing |Uploading `):
 		return "markup"
 	}
 	return ""
