@@ -122,6 +122,9 @@ func (x *exchange) send(w http.ResponseWriter, l *load, reply *site.Reply, isRef
 	header.Set("Cache-Control", "private, no-store")
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("X-Request-Id", x.id)
+	if l.conn.IsLast() {
+		header.Set("Connection", "close")
+	}
 	if x.repeats != "" {
 		header.Set("Idempotent-Replayed", "true")
 	}

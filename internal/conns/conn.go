@@ -15,6 +15,10 @@ type conn struct {
 	group       *group
 	idle, heavy *list.Element
 	multiplexed bool
+	// records is nil without TLS.
+	records *records
+	// reading is set while the server waits in Read.
+	reading bool
 	// onBegin, unless nil, is called when a request begins.
 	onBegin func()
 	// read is the bytes that no request accounts for, and unparsed what they may cost.
@@ -28,30 +32,77 @@ type conn struct {
 
 // Read holds bytes back from the parser, which would multiply them, until there is room.
 func (c *conn) Read(p []byte) (int, error) {
-	n, err := c.Conn.Read(p)
 	l := c.listener
 	l.mu.Lock()
+	c.reading = true
+	l.mu.Unlock()
+	n, err := c.Conn.Read(p)
+	l.mu.Lock()
 	defer l.mu.Unlock()
-	if c.idle != nil {
-		c.read += int64(n)
+	c.note(p[:n])
+	for c.isHeavy() && !c.countRead() {
+		if !c.dropUnfinished() {
+			l.dropOrPause(&c.group.heavy, heavyGrace)
+		}
 	}
-	for c.read > allowance && !c.countRead() {
-		l.dropOrPause(&c.group.heavy, heavyGrace)
-	}
+	c.reading = false
 	if c.group == nil {
 		return 0, net.ErrClosed
 	}
 	return n, err
 }
 
+// expectRecords comes before the first Read of a connection with TLS. It may come again.
+func (c *conn) expectRecords() {
+	c.listener.mu.Lock()
+	defer c.listener.mu.Unlock()
+	if c.records == nil {
+		c.records = new(records)
+	}
+}
+
+// note adds to c.read what the parser is about to get.
+func (c *conn) note(bytes []byte) {
+	n := len(bytes)
+	if c.records != nil {
+		n = c.records.ended(bytes)
+	}
+	if c.idle == nil {
+		return
+	}
+	c.read += int64(n)
+	// A body that is being discarded costs only the last of it, behind which the next headers may lie.
+	if !c.multiplexed && c.requests > 0 {
+		c.read = min(c.read, 2*maxRecord)
+	}
+}
+
+// isHeavy allows HTTP/2 one record more, since its pacer keeps that from being multiplied and the first headers may lie in it.
+func (c *conn) isHeavy() bool {
+	return c.read > allowance+maxRecord || c.read > allowance && !c.multiplexed
+}
+
+// dropUnfinished drops the oldest other HTTP/1.1 connection whose parser has used up its allowance and wants more.
+// That needs no grace, which would let a flood hold up every first request whose body shares a record with its headers.
+func (c *conn) dropUnfinished() bool {
+	for e := c.group.heavy.Front(); e != nil; e = e.Next() {
+		if other := e.Value.(entry).conn; other != c && other.reading && !other.multiplexed && other.requests == 0 {
+			other.drop()
+			return true
+		}
+	}
+	return false
+}
+
 // countRead counts what has been read, if there is room or no other connection holds any.
 func (c *conn) countRead() bool {
-	g, cost := c.group, c.read*headerCopies
+	g, cost, room := c.group, c.read*headerCopies, c.listener.limits.Bytes
+	// HTTP/2 connections always get their grace, so they leave a part to the others.
 	if c.multiplexed {
-		cost = min(cost, mostMultiplexed)
+		cost, room = min(cost, mostMultiplexed), room/4*3
 	}
 	others := g.unparsed - c.unparsed
-	if others > 0 && others+cost > c.listener.limits.Bytes {
+	if others > 0 && others+cost > room {
 		return false
 	}
 	c.unparsed, g.unparsed = cost, others+cost
@@ -85,10 +136,10 @@ func (c *conn) wake() {
 func (c *conn) addRequests(cost int64) {
 	c.requests += cost
 	c.group.requests += cost
-	if c.requests > 0 {
-		c.group.waiting[c] = struct{}{}
-	} else {
+	if _, waits := c.group.waiting[c]; c.requests == 0 {
 		delete(c.group.waiting, c)
+	} else if !waits {
+		c.group.waiting[c] = time.Now()
 	}
 }
 

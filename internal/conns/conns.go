@@ -50,8 +50,8 @@ type Listener struct {
 type group struct {
 	// idle has those with no admitted request, and heavy those of them that are past their allowance. The oldest are first.
 	idle, heavy list.List
-	// waiting has those with a request that has not been admitted.
-	waiting map[*conn]struct{}
+	// waiting has those with a request that has not been admitted, and since when.
+	waiting map[*conn]time.Time
 	// unpacking has an element for each HTTP/2 header block that no request accounts for yet.
 	unpacking chan struct{}
 	// unparsed and requests add up the connections' fields of those names.
@@ -68,7 +68,7 @@ type entry struct {
 func Limit(socket net.Listener, limits Limits) *Listener {
 	l := &Listener{Listener: socket, limits: limits}
 	for _, g := range []*group{&l.strangers, &l.known} {
-		g.waiting, g.unpacking = map[*conn]struct{}{}, make(chan struct{}, unpackers)
+		g.waiting, g.unpacking = map[*conn]time.Time{}, make(chan struct{}, unpackers)
 	}
 	return l
 }
@@ -114,6 +114,9 @@ type connKey struct{}
 func Context(ctx context.Context, socket net.Conn) context.Context {
 	if secured, ok := socket.(*tls.Conn); ok {
 		socket = secured.NetConn()
+		if c, ok := socket.(*conn); ok {
+			c.expectRecords()
+		}
 	}
 	return context.WithValue(ctx, connKey{}, socket)
 }

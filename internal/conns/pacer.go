@@ -24,6 +24,8 @@ const (
 	unpackers = 16
 	// handlerStart is how long a block's handler is waited for. A faulty request or a trailer has none.
 	handlerStart = 20 * time.Millisecond
+	// faultyPause follows a block without a handler, so that such blocks cannot keep every place taken.
+	faultyPause = time.Second
 )
 
 var errHeaderBlock = errors.New("a header block is too large")
@@ -45,6 +47,8 @@ type pacer struct {
 	header  [frameHeaderSize]byte
 	// unpacked is closed once the last header block has been counted.
 	unpacked chan struct{}
+	// begun is closed once the last header block's handler has started.
+	begun chan struct{}
 }
 
 func newPacer(secured *tls.Conn, maxBlock int) *pacer {
@@ -114,6 +118,12 @@ func (p *pacer) readFrameHeader() (kind, flags byte, length int, err error) {
 
 // awaitUnpacking takes one of the group's places, until the block's handler starts or should have.
 func (p *pacer) awaitUnpacking() error {
+	if p.begun != nil {
+		select {
+		case <-p.begun:
+		case <-time.After(faultyPause):
+		}
+	}
 	c := p.counted
 	c.listener.mu.Lock()
 	group := c.group
@@ -122,19 +132,20 @@ func (p *pacer) awaitUnpacking() error {
 		return net.ErrClosed
 	}
 	group.unpacking <- struct{}{}
-	unpacked := make(chan struct{})
+	unpacked, begun := make(chan struct{}), make(chan struct{})
 	leave := sync.OnceFunc(func() {
 		<-group.unpacking
 		close(unpacked)
 	})
 	late := time.AfterFunc(handlerStart, leave)
-	p.unpacked = unpacked
+	p.unpacked, p.begun = unpacked, begun
 	c.listener.mu.Lock()
 	defer c.listener.mu.Unlock()
-	c.onBegin = func() {
+	c.onBegin = sync.OnceFunc(func() {
 		late.Stop()
 		leave()
-	}
+		close(begun)
+	})
 	return nil
 }
 

@@ -3,6 +3,7 @@ package conns
 import (
 	"net/http"
 	"strings"
+	"time"
 )
 
 const (
@@ -18,10 +19,15 @@ type Request struct {
 	Cost     int64
 	conn     *conn
 	admitted bool
+	// mayHide is set if the request came with so much that many more headers may lie behind it, decrypted and uncounted.
+	mayHide bool
 }
 
+// IsLast reports whether the reply must close the connection.
+func (r *Request) IsLast() bool { return r.mayHide && !r.admitted }
+
 // Begin counts a request against its connection until it is admitted or ends. Its memory has been
-// spent already, so if there is too much of it, the connections with most are dropped without grace.
+// spent already, so if there is too much of it, connections are dropped without grace.
 func Begin(r *http.Request) Request {
 	request := Request{Cost: costOf(r)}
 	c, _ := r.Context().Value(connKey{}).(*conn)
@@ -37,21 +43,27 @@ func Begin(r *http.Request) Request {
 	if g == nil {
 		return request
 	}
-	// On HTTP/1.1 the request accounts for all that has been read. On HTTP/2 that may hold the start of the next.
-	if !c.multiplexed {
+	// What HTTP/2 or TLS has read may hold the start of the next request, and so stays counted unless there will be none.
+	request.mayHide = !c.multiplexed && c.records != nil && c.isHeavy()
+	if request.mayHide || !c.multiplexed && c.records == nil {
 		c.forgetRead()
 	}
 	c.addRequests(request.Cost)
 	for g.requests > c.listener.limits.Bytes {
-		heaviest := c
-		for other := range g.waiting {
-			if other.requests > heaviest.requests {
-				heaviest = other
-			}
-		}
-		heaviest.drop()
+		g.costliest().drop()
 	}
 	return request
+}
+
+// costliest goes by bytes and time together, since a request with a good token is admitted at once, and may well be the largest.
+func (g *group) costliest() (costliest *conn) {
+	now, most := time.Now(), 0.0
+	for c, since := range g.waiting {
+		if cost := float64(c.requests) * now.Sub(since).Seconds(); cost >= most {
+			costliest, most = c, cost
+		}
+	}
+	return costliest
 }
 
 func costOf(r *http.Request) int64 {
