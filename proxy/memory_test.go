@@ -8,8 +8,10 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/approval"
 	"wp-agent-gateway/internal/gatewaytest"
 	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/internal/wptest"
 	"wp-agent-gateway/principal"
 )
 
@@ -73,4 +75,29 @@ func TestAWriteWhoseReplyFindsNoRoomIsNotReportedAsNotRun(t *testing.T) {
 	records := g.Records(t, reply)
 	testkit.Equal(t, "the recorded outcome", records[len(records)-1].Phase, audit.Unknown)
 	testkit.Equal(t, "the posts stored", len(g.Site.Rows(t, "SELECT 1 FROM wp_posts WHERE post_title = 'Sent' AND post_type = 'post'")), 1)
+}
+
+func TestARetryThatWaitsForItsAcceptedCallLeavesItRoom(t *testing.T) {
+	site := wptest.Open(t)
+	site.Plugin(t, "slow", `add_action('rest_after_insert_post', fn(): int => sleep(1));`)
+	g := gatewaytest.Start(t, site, gatewaytest.Config{Agents: askerAgent, Top: "limits: {in_flight: 4MiB, site_timeout: 20s, site_refresh: 1h}"})
+	// The accepted call fits in its share until its reply comes, and the retry does not fit beside it.
+	asker, body := g.Agent(t, "asker"), `{"status":"publish","content":"`+strings.Repeat("x", 195<<10)+`"}`
+	id := heldID(t, asker, "POST "+postsURL+" "+body)
+	accepted := make(chan error, 1)
+	go func() {
+		_, err := g.Desk().Accept(t.Context(), "operator", id)
+		accepted <- err
+	}()
+	get := func() *approval.Approval {
+		a, err := g.Desk().Approvals.Get(t.Context(), id)
+		testkit.Must(t, err)
+		return a
+	}
+	testkit.Eventually(t, "the call to run", func() bool { return !get().Waits() })
+	asker.Do(t, "POST", postsURL, body)
+	testkit.Must(t, <-accepted)
+	testkit.Equal(t, "the approval's status", get().Status, approval.Accepted)
+	expect(t, asker, passes, "POST "+postsURL+" "+body)
+	testkit.Equal(t, "the posts stored", len(site.Rows(t, "SELECT 1 FROM wp_posts WHERE post_content LIKE 'xxxx%' AND post_type = 'post'")), 1)
 }

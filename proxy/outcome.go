@@ -11,6 +11,7 @@ import (
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/approval"
+	"wp-agent-gateway/internal/inflight"
 	"wp-agent-gateway/internal/repeat"
 	"wp-agent-gateway/internal/site"
 )
@@ -26,9 +27,22 @@ func (g *Gateway) recallApproval(ctx context.Context, x *exchange) (*approval.Ap
 		g.takeFingerprint(x)
 	}
 	a, err := g.desk.Approvals.Latest(ctx, x.agent.Name, x.fingerprint)
-	for err == nil && a != nil && a.Running {
+	if err == nil && a != nil && a.Running {
+		a, err = g.awaitRun(ctx, x, a)
+	}
+	if err != nil || a == nil || a.Status == approval.Pending {
+		return a, err
+	}
+	return nil, g.answerFrom(ctx, x, a)
+}
+
+// awaitRun waits for an accepted call to end. It gives way if that call needs the memory that this one holds.
+func (g *Gateway) awaitRun(ctx context.Context, x *exchange, a *approval.Approval) (_ *approval.Approval, err error) {
+	waiting, end := inflight.Queue(ctx)
+	defer end() //nolint:errcheck // An interruption ends the wait below, with a better answer.
+	for err == nil && a.Running {
 		select {
-		case <-ctx.Done():
+		case <-waiting.Done():
 			refused := refuse(enforce.SiteUnavailable, "The call has been accepted and is still running.")
 			x.approvalID, refused.approval, refused.unknown = a.ID, x.viewOf(a, nil), true
 			return nil, refused
@@ -36,10 +50,7 @@ func (g *Gateway) recallApproval(ctx context.Context, x *exchange) (*approval.Ap
 			a, err = g.desk.Approvals.Get(ctx, a.ID)
 		}
 	}
-	if err != nil || a == nil || a.Status == approval.Pending {
-		return a, err
-	}
-	return nil, g.answerFrom(ctx, x, a)
+	return a, err
 }
 
 // recallRejection refuses what a person has lately rejected in another spelling, or at another door.
