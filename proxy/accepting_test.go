@@ -227,6 +227,8 @@ func TestAMeaninglessParameterDoesNotGetARejectedCallHeldAgain(t *testing.T) {
 	reject(asker, publishDraft)
 	expect(t, asker, enforce.ApprovalRejected, strings.Replace(publishDraft, `{"`, `{"link":"x","context":"view","meta":{},"`, 1))
 
+	expect(t, asker, enforce.ApprovalRejected, strings.Replace(publishDraft, `{"`, `{"id":{own_draft_post},"excerpt":null,"`, 1))
+
 	const publish = `{"status":"publish","title":"`
 	ability, route := "POST "+runURL("x/send"), "POST /wp-json/x/v1/send"
 	for _, row := range []struct {

@@ -23,7 +23,7 @@ import (
 type Deed struct {
 	// ID covers the route, the method and the parameters that the site declares.
 	ID string
-	// Extras has a hash of each value that is not declared, but that a plugin may read all the same.
+	// Extras has a hash of each value that is null or not declared, but that the site may read all the same.
 	Extras []string
 }
 
@@ -78,9 +78,11 @@ func (j Judged) split() (declared, extras rawjson.Object) {
 		return rawjson.Object{{Name: "input", Value: input}}, extras
 	}
 	for _, param := range params {
-		if j.Declares(param.Name) {
+		switch known := j.Declares(param.Name); {
+		// WordPress takes most nulls for absent, but some for a reset.
+		case known && param.Value.Kind() != 'n':
 			declared = append(declared, param)
-		} else if !strings.HasPrefix(j.Call.Route, "/wp/v2/") || j.HasRule(param.Name) {
+		case known || !strings.HasPrefix(j.Call.Route, "/wp/v2/") || j.HasRule(param.Name):
 			extras = append(extras, param)
 		}
 	}

@@ -33,6 +33,8 @@ func TestAParameterThatNothingDeclaresMakesNoNewDeed(t *testing.T) {
 	}{
 		{"/wp/v2/posts", "", `{"a":1,"x":1}`, `{"a":1,"x":2,"y":3}`, true},
 		{"/wp/v2/posts", "", `{}`, `{"a":1}`, false},
+		{"/wp/v2/posts", "", `{}`, `{"a":null}`, true},
+		{"/wp/v2/posts", "", `{"a":null}`, `{}`, false},
 		{"/wp/v2/posts", "", `{"acf":1}`, `{"acf":2}`, false},
 		{"/shop/v1/pay", "", `{"a":1,"x":{"y":1}}`, `{"a":1,"x":{"y":"1","z":2},"z":3}`, true},
 		{"/shop/v1/pay", "", `{"x":1}`, `{"x":2}`, false},
