@@ -11,7 +11,7 @@ import (
 )
 
 // read is step 2.
-func (*Gateway) read(ctx context.Context, x *exchange) (err error) {
+func (g *Gateway) read(ctx context.Context, x *exchange) (err error) {
 	if x.call, err = x.read(); err != nil {
 		return err
 	}
@@ -19,7 +19,7 @@ func (*Gateway) read(ctx context.Context, x *exchange) (err error) {
 	if x.adapter != nil {
 		x.adapter.server = x.serverAt(x.call.Route)
 	}
-	if err := x.refuseSecrets(); err != nil {
+	if err := g.refuseSecrets(x); err != nil {
 		x.path = "[redacted]"
 		return err
 	}

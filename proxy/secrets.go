@@ -14,11 +14,11 @@ import (
 const redacted = "[redacted]"
 
 // refuseSecrets keeps the gateway's own secrets from the site, from an approver and from the audit log.
-func (x *exchange) refuseSecrets() error {
+func (g *Gateway) refuseSecrets(x *exchange) error {
 	if x.operator != "" && x.accepted == nil {
 		return nil // An undo sends the site's own text.
 	}
-	call := x.call
+	call, tokens := x.call, g.tokenSearch(x)
 	texts := [][]byte{[]byte(call.Route)}
 	for name, value := range call.Params {
 		texts = append(texts, []byte(name), value)
@@ -31,25 +31,37 @@ func (x *exchange) refuseSecrets() error {
 		}
 	}
 	for _, text := range texts {
-		if err := x.refuseSecretIn(text); err != nil {
+		if err := x.refuseSecretIn(text, tokens); err != nil {
 			return err
 		}
 	}
 	for _, file := range call.Files {
-		if err := x.refuseSecretInFile(file); err != nil {
+		if err := x.refuseSecretInFile(file, tokens); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+func (g *Gateway) tokenSearch(x *exchange) *secrets.TokenSearch {
+	if g.state == nil {
+		return new(secrets.TokenSearch) // An explanation has no state, and sends nothing on.
+	}
+	search := &secrets.TokenSearch{Installation: g.state.Tokens.Issuer(), Forged: g.verifier.Forged}
+	// An accepted call was searched when it was held, and a command has no issuer's keys to tell a forgery by.
+	if x.accepted == nil {
+		search.Issuers = x.setup.config.Issuers
+	}
+	return search
+}
+
 func (x *exchange) signature() string { return x.bearer[strings.LastIndexByte(x.bearer, '.')+1:] }
 
-func (x *exchange) refuseSecretIn(text []byte) error {
+func (x *exchange) refuseSecretIn(text []byte, tokens *secrets.TokenSearch) error {
 	switch signature := x.signature(); {
 	case signature != "" && bytes.Contains(text, []byte(signature)):
 		return refuse(enforce.InvalidInput, "The call holds the agent's own token, which must never reach the site. Send it only in the Authorization header.")
-	case secrets.TokenIn(text, x.setup.config.Issuers):
+	case tokens.In(text):
 		return refuse(enforce.InvalidInput, "The call holds a token for the gateway, which must never reach the site. Leave it out, and tell the operator.")
 	case x.setup.secrets.In(text):
 		return refuse(enforce.InvalidInput, "The call holds a secret that no agent should have. Leave it out, and tell the operator.")
@@ -58,7 +70,7 @@ func (x *exchange) refuseSecretIn(text []byte) error {
 }
 
 // refuseSecretInFile reads an upload in pieces that overlap by the length of the longest token.
-func (x *exchange) refuseSecretInFile(file wprest.File) error {
+func (x *exchange) refuseSecretInFile(file wprest.File, tokens *secrets.TokenSearch) error {
 	const step, overlap = 256 << 10, 16 << 10
 	piece := make([]byte, min(file.Size, step+overlap))
 	for at := int64(0); at < file.Size; at += step {
@@ -66,7 +78,7 @@ func (x *exchange) refuseSecretInFile(file wprest.File) error {
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
-		if err := x.refuseSecretIn(piece[:n]); err != nil {
+		if err := x.refuseSecretIn(piece[:n], tokens); err != nil {
 			return err
 		}
 	}

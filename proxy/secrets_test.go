@@ -10,6 +10,7 @@ import (
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/approval"
 	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/issuer/issuertest"
 )
 
 func inGroups(password, divider string) string {
@@ -83,6 +84,21 @@ func TestTheGatewaysOwnSecretsGoNowhere(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestOnlyARealTokenKeepsATextFromTheSite(t *testing.T) {
+	o := startOutside(t, "")
+	agent := o.caller(t, issuertest.Grant{})
+	saying := func(text string) string { return "POST " + postsURL + ` {"content":"Try ` + text + `."}` }
+	expect(t, agent, enforce.InvalidInput, saying(o.Agent(t, "drafter").Token))
+	expect(t, o.Agent(t, "drafter"), enforce.InvalidInput, saying(agent.Token))
+
+	// Anyone can write these in a comment, or quote another gateway's token in an article.
+	parts := strings.Split(agent.Token, ".")
+	for _, claims := range []string{`{"iss":"another","aud":["wp-agent-gateway"]}`, fmt.Sprintf(`{"iss":%q,"aud":%q}`, o.provider.URL, issuertest.Audience)} {
+		parts[1] = base64.RawURLEncoding.EncodeToString([]byte(claims))
+		expect(t, agent, passes, saying(parts[1]+" or "+strings.Join(parts, ".")))
+	}
 }
 
 func TestTheLogKeepsNoURLsCredentialAndNoProtectedBody(t *testing.T) {

@@ -160,6 +160,20 @@ func (v *Verifier) Verify(ctx context.Context, signed string) (*authn.Token, err
 	return &token, nil
 }
 
+// Forged reports whether none of the keys in hand has signed a token. It fetches none, and is false while the token's issuer has none in hand.
+func (v *Verifier) Forged(signed string) bool {
+	t, err := parse(signed)
+	if err != nil {
+		return true
+	}
+	p := (*v.providers.Load())[t.claims.issuer()]
+	if p == nil {
+		return true
+	}
+	keys := p.keys.current.Load().keys
+	return len(keys) > 0 && !slices.ContainsFunc(keys, t.signedBy)
+}
+
 // stands reports whether the issuer's settings are the same, and its key is still published.
 func (t *verifiedToken) stands(providers map[string]*provider) bool {
 	return providers[t.provider.Issuer.Issuer] == t.provider && t.provider.keys.trusts(t.key)

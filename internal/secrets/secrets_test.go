@@ -111,16 +111,23 @@ func TestEveryConfiguredSecretIsKnownAndNothingPublic(t *testing.T) {
 
 func TestOnlyATokenForTheGatewayIsOurs(t *testing.T) {
 	issuers := map[string]*config.Issuer{"corp": {Issuer: "https://login.example.com", Audience: []string{"agents"}}}
+	tokenOf := func(claims string) string {
+		return "eyJhbGciOiJub25lIn0." + base64.RawURLEncoding.EncodeToString([]byte(claims)) + ".c2ln"
+	}
+	search := TokenSearch{Installation: "ours", Issuers: issuers, Forged: func(token string) bool {
+		return token != tokenOf(`{"iss":"https://login.example.com","aud":"agents"}`)
+	}}
 	for claims, want := range map[string]bool{
-		`{"iss":"any","aud":["wp-agent-gateway"]}`:           true,
-		`{"iss":"https://login.example.com","aud":"agents"}`: true,
-		`{"iss":"https://login.example.com","aud":"mail"}`:   false,
-		`{"iss":"https://example.org","aud":"agents"}`:       false,
-		`{"sub":"1234567890","name":"John Doe"}`:             false,
-		`{"aud":["wp-agent-gateway"`:                         false,
+		`{"iss":"ours","aud":["wp-agent-gateway"]}`:            true,
+		`{"iss":"any","aud":["wp-agent-gateway"]}`:             false,
+		`{"iss":"https://login.example.com","aud":["agents"]}`: false,
+		`{"iss":"https://login.example.com","aud":"agents"}`:   true,
+		`{"iss":"https://login.example.com","aud":"mail"}`:     false,
+		`{"iss":"https://example.org","aud":"agents"}`:         false,
+		`{"sub":"1234567890","name":"John Doe"}`:               false,
+		`{"aud":["wp-agent-gateway"`:                           false,
 	} {
-		text := "Bearer%20eyJhbGciOiJub25lIn0." + base64.RawURLEncoding.EncodeToString([]byte(claims)) + ".c2ln"
-		if got := TokenIn([]byte(text), issuers); got != want {
+		if got := search.In([]byte("Bearer%20" + tokenOf(claims) + ". Next")); got != want {
 			t.Errorf("%s: found %t", claims, got)
 		}
 	}
@@ -134,7 +141,7 @@ func FuzzAPasswordIsFoundAfterAnyText(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		set.InString(text + "        ")
 		set.In([]byte(text))
-		TokenIn([]byte(text), nil)
+		(&TokenSearch{Installation: "ours"}).In([]byte(text))
 		if !set.InString(text + password) {
 			t.Errorf("not found after %q", text)
 		}

@@ -108,6 +108,9 @@ func (o Options) validate() error {
 	return nil
 }
 
+// Issuer is the iss of the installation's tokens.
+func (a *Authority) Issuer() string { return a.issuer }
+
 // Close frees the cache. Call it after the last Verify has returned.
 func (a *Authority) Close() { a.verified.Close() }
 

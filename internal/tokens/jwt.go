@@ -12,10 +12,8 @@ import (
 	"wp-agent-gateway/authn"
 )
 
-// Audience is the aud of every token that a gateway issues.
-const Audience = "wp-agent-gateway"
-
 const (
+	audience      = "wp-agent-gateway"
 	maxTokenBytes = 4096
 	// formatVersion must rise with any new claim that narrows a token, which an older release would ignore.
 	formatVersion = 1
@@ -52,7 +50,7 @@ func newParser(issuer string, now func() time.Time) *jwt.Parser {
 	return jwt.NewParser(
 		jwt.WithValidMethods([]string{jwt.SigningMethodEdDSA.Alg()}),
 		jwt.WithIssuer(issuer),
-		jwt.WithAudience(Audience),
+		jwt.WithAudience(audience),
 		jwt.WithExpirationRequired(),
 		jwt.WithStrictDecoding(),
 		jwt.WithTimeFunc(now),
@@ -63,7 +61,7 @@ func (a *Authority) sign(token authn.Token, key Key) (string, error) {
 	unsigned := jwt.NewWithClaims(jwt.SigningMethodEdDSA, &claims{
 		RegisteredClaims: jwt.RegisteredClaims{
 			Issuer:   a.issuer,
-			Audience: jwt.ClaimStrings{Audience},
+			Audience: jwt.ClaimStrings{audience},
 			Subject:  token.Agent,
 			ID:       token.ID,
 			IssuedAt: jwt.NewNumericDate(token.IssuedAt),
