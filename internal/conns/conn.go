@@ -41,7 +41,7 @@ func (c *conn) Read(p []byte) (int, error) {
 	defer l.mu.Unlock()
 	c.note(p[:n])
 	for c.isHeavy() && !c.countRead() {
-		if !c.dropUnfinished() {
+		if !c.mayBeOrdinary() || !c.dropUnfinished() {
 			l.dropOrPause(&c.group.heavy, heavyGrace)
 		}
 	}
@@ -82,8 +82,11 @@ func (c *conn) isHeavy() bool {
 	return c.read > allowance+maxRecord || c.read > allowance && !c.multiplexed
 }
 
+// mayBeOrdinary reports whether ordinary headers, and a body that shares their TLS record, could be all that has been read.
+func (c *conn) mayBeOrdinary() bool { return c.records != nil && c.read <= allowance+maxRecord }
+
 // dropUnfinished drops the oldest other HTTP/1.1 connection whose parser has used up its allowance and wants more.
-// That needs no grace, which would let a flood hold up every first request whose body shares a record with its headers.
+// It gives no grace, which would let a flood hold up every ordinary write.
 func (c *conn) dropUnfinished() bool {
 	for e := c.group.heavy.Front(); e != nil; e = e.Next() {
 		if other := e.Value.(entry).conn; other != c && other.reading && !other.multiplexed && other.requests == 0 {
