@@ -97,7 +97,7 @@ func TestOnlyARealTokenKeepsATextFromTheSite(t *testing.T) {
 	parts := strings.Split(agent.Token, ".")
 	for _, claims := range []string{`{"iss":"another","aud":["wp-agent-gateway"]}`, fmt.Sprintf(`{"iss":%q,"aud":%q}`, o.provider.URL, issuertest.Audience)} {
 		parts[1] = base64.RawURLEncoding.EncodeToString([]byte(claims))
-		expect(t, agent, passes, saying(parts[1]+" or "+strings.Join(parts, ".")))
+		expect(t, o.Agent(t, "drafter"), passes, saying(parts[1]+" or "+strings.Join(parts, ".")))
 	}
 }
 
