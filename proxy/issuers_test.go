@@ -164,7 +164,7 @@ func TestOperatorsAndRulesBindOutsideTokensAndTheirHeldCalls(t *testing.T) {
 	id := heldID(t, agent, publishNew)
 	must(o.Desk().Suspend(t.Context(), "operator", "asker", ""))
 	expect(t, agent, enforce.AgentSuspended, outsideDraft)
-	voided(id, "suspended")
+	wantPostponed(t, o.Gateway, id, "suspended")
 	must(o.Desk().Resume(t.Context(), "operator", "asker"))
 
 	id = heldID(t, agent, publishNew)
