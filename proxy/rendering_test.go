@@ -94,17 +94,18 @@ func TestAPublicPostAndAPlainDraftKeepTheirRenderedText(t *testing.T) {
 	writer := g.Agent(t, "writer")
 	const public, draft = "<p>It&#8217;s public</p>\n", "<p>body of own_draft_post</p>\n"
 	for request, want := range map[string]map[string]string{
-		"GET " + postsURL + "/{own_publish_post}":                                                 {"content.rendered": public, "content.raw": ""},
-		"GET " + postsURL + "/{own_publish_post}?context=edit":                                    {"content.rendered": public, "content.raw": "It's [acme]"},
-		"POST " + postsURL + `/{own_publish_post} {"slug":"a"}`:                                   {"content.rendered": public},
-		"GET " + postsURL + "?status=any&include={own_publish_post}":                              {"0.content.rendered": public, "0.title.rendered": "own_publish_post"},
-		"GET " + postsURL + "/{own_draft_post}":                                                   {"content": "map[protected:false rendered:" + draft + "]", "excerpt.rendered": draft, "title": "map[rendered:own_draft_post]"},
-		"GET " + postsURL + "/{own_draft_post}?_fields=content.rendered":                          {"": "map[content:map[rendered:" + draft + "]]"},
-		"GET " + postsURL + "/{own_draft_post}?_fields=content.raw&context=edit":                  {"": "map[content:map[raw:body of own_draft_post]]"},
-		"GET " + postsURL + "/{others_private_post}":                                              {"content.rendered": "<p>body of others_private_post</p>\n"},
-		"POST " + postsURL + ` {"content":"[x]A[/x]"}`:                                            {"content.rendered": "<p>[x]A[/x]</p>\n"},
-		"GET /wp-json/wp/v2/comments/{held_comment}":                                              {"content.rendered": "<p>held comment</p>\n"},
-		"POST " + postsURL + ` {"content":"<!-- wp:paragraph --><p>A</p><!-- /wp:paragraph -->"}`: {"content.rendered": "<p>A</p>", "excerpt.rendered": "<p>A</p>\n"},
+		"GET " + postsURL + "/{own_publish_post}":                                                                       {"content.rendered": public, "content.raw": ""},
+		"GET " + postsURL + "/{own_publish_post}?context=edit":                                                          {"content.rendered": public, "content.raw": "It's [acme]"},
+		"POST " + postsURL + `/{own_publish_post} {"slug":"a"}`:                                                         {"content.rendered": public},
+		"GET " + postsURL + "?status=any&include={own_publish_post}":                                                    {"0.content.rendered": public, "0.title.rendered": "own_publish_post"},
+		"GET " + postsURL + "/{own_draft_post}":                                                                         {"content": "map[protected:false rendered:" + draft + "]", "excerpt.rendered": draft, "title": "map[rendered:own_draft_post]"},
+		"GET " + postsURL + "/{own_draft_post}?_fields=content.rendered":                                                {"": "map[content:map[rendered:" + draft + "]]"},
+		"GET " + postsURL + "/{own_draft_post}?_fields=content.raw&context=edit":                                        {"": "map[content:map[raw:body of own_draft_post]]"},
+		"GET " + postsURL + "/{others_private_post}":                                                                    {"content.rendered": "<p>body of others_private_post</p>\n"},
+		"POST " + postsURL + ` {"content":"[x]A[/x]"}`:                                                                  {"content.rendered": "<p>[x]A[/x]</p>\n"},
+		batchOfPosts("/{own_publish_post}", `{"title":"First"}`, "/{own_publish_post}", `{"title":"own_publish_post"}`): {"responses.0.body.title.rendered": "First"},
+		"GET /wp-json/wp/v2/comments/{held_comment}":                                                                    {"content.rendered": "<p>held comment</p>\n"},
+		"POST " + postsURL + ` {"content":"<!-- wp:paragraph --><p>A</p><!-- /wp:paragraph -->"}`:                       {"content.rendered": "<p>A</p>", "excerpt.rendered": "<p>A</p>\n"},
 	} {
 		t.Run(request, func(t *testing.T) { expect(t, writer, passes, request).WantFields(t, want) })
 	}

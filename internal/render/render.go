@@ -126,6 +126,9 @@ func firstWords(markup string, most int) []string {
 		if kind == html.TextToken && !inCode {
 			text.WriteString(strings.ReplaceAll(string(tokens.Raw()), "<", "&lt;"))
 		}
+		if kind != html.TextToken && blockTag.Match(tokens.Raw()) {
+			text.WriteByte(' ') // wpautop has put a line's end there
+		}
 		name, _ := tokens.TagName()
 		inCode = kind == html.StartTagToken && (string(name) == "script" || string(name) == "style")
 	}

@@ -51,6 +51,7 @@ func TestWordsInBracketsAreKeptOnlyFromThoseWhoCannotEdit(t *testing.T) {
 func TestAnExcerptIsTheFirstWords(t *testing.T) {
 	for _, c := range []struct{ content, want string }{
 		{"<p>A &amp; <b>B</b></p><script>code</script><!--more-->Rest", "<p>A &amp; B</p>\n"},
+		{"<h2>A</h2><p>B</p>", "<p>A B</p>\n"},
 		{"<textarea><img src=x></textarea>", "<p>&lt;img src=x></p>\n"},
 		{strings.Repeat("w ", 55), "<p>" + strings.Repeat("w ", 54) + "w</p>\n"},
 		{strings.Repeat("w ", 56), "<p>" + strings.Repeat("w ", 55) + "[&hellip;]</p>\n"},

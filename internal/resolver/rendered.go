@@ -35,11 +35,11 @@ func (r *resolution) replaceRendered(row rawjson.Object) {
 	replaced := slices.Clone(row)
 	for i, field := range row {
 		text := rawjson.Members(field.Value)
-		wasHeldBack := field.Name == "content" && r.heldBackContent()
+		wasHeldBack := field.Name == "content" && r.kind.postType != nil
 		if !slices.Contains(renderedFields, field.Name) || text.Get("rendered") == nil && !wasHeldBack {
 			continue
 		}
-		if text = text.Without("rendered"); r.asksFor(field.Name + ".rendered") {
+		if text = text.Without("rendered"); r.asksFor(field.Name+".rendered") && !r.isSyncedPattern(field.Name) {
 			at := min(slices.IndexFunc(text, func(m rawjson.Member) bool { return m.Name == "raw" })+1, len(text))
 			text = slices.Insert(text, at, rawjson.Member{Name: "rendered", Value: r.rendering(row, field.Name)})
 		}
@@ -51,9 +51,9 @@ func (r *resolution) replaceRendered(row rawjson.Object) {
 	copy(row, replaced)
 }
 
-// heldBackContent reports whether the site was asked not to render the content. It never renders a synced pattern's.
-func (r *resolution) heldBackContent() bool {
-	return r.kind.postType != nil && (r.kind.isHistory || r.kind.postType.name != "wp_block")
+// isSyncedPattern is true for the one content that WordPress gives no rendering of.
+func (r *resolution) isSyncedPattern(field string) bool {
+	return field == "content" && r.kind.isPost() && r.kind.postType.name == "wp_block"
 }
 
 // asksFor reports whether the call's _fields cover a part of a field.
@@ -69,7 +69,7 @@ func (r *resolution) rendering(row rawjson.Object, field string) jsontext.Value 
 	hasRaw := rawjson.At(row.Get(field), "raw") != nil
 	public := r.asVisitor(id).Get(field)
 	// A password keeps the text from a visitor, but not from an editor.
-	if html := rawjson.At(public, "rendered"); html != nil && (!hasRaw || !rawjson.True(rawjson.At(public, "protected"))) {
+	if html := rawjson.At(public, "rendered"); html != nil && !r.ChangesAgain && (!hasRaw || !rawjson.True(rawjson.At(public, "protected"))) {
 		return html
 	}
 	isTitle, isComment := field == "title", r.kind.collection == commentsPath

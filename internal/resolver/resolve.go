@@ -30,6 +30,9 @@ func (s *Session) Resolve(ctx context.Context, calls ...*wprest.Call) ([]*Resolv
 	err := s.Settle(ctx, func() {
 		for i, call := range calls {
 			requirements[i] = s.resolve(call, matches[i], true)
+			requirements[i].ChangesAgain = slices.ContainsFunc(calls[i+1:], func(later *wprest.Call) bool {
+				return Object(later) != "" && Object(later) == Object(call)
+			})
 		}
 		s.foreseen = nil
 	})

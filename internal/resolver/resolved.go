@@ -29,6 +29,8 @@ type Resolved struct {
 
 	// Sender is other than the user only with surplus.
 	Sender Sender
+	// ChangesAgain is set if a later item of its batch writes to the same object, so that a visitor would see that one's text.
+	ChangesAgain bool
 	// UnmappedFields names the fields and the meta keys, as meta.KEY, that a write has no rule for.
 	UnmappedFields []string
 

@@ -72,9 +72,9 @@ var precautions = []precaution{
 			return len(k.ours.public) > 0
 		case strings.Contains(place, "._embedded."):
 			return k.visitorGot(`"_embedded"`) || k.isAbout(`password=`) && matches(hints, place)
-		case strings.HasSuffix(place, ".rendered") && matches(`body of \w+_featured_post`, value):
-			// A visitor cannot list the posts of a plugin's public status.
-			return true
+		case strings.HasSuffix(place, ".rendered") && k.isAbout(`^POST /wp/v2/comments .*\[club_post `):
+			// The shortcode shows a visitor less.
+			return len(k.ours.public) > 0
 		case strings.Contains(place, "._links.wp:featuredmedia"):
 			return k.visitorGot(`"_links"`)
 		case strings.HasSuffix(place, ".rendered") && matches(`zq9posts`+k.site.values["restricted"]+`post`, value):
