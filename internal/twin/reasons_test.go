@@ -66,7 +66,7 @@ var reasons = []reason{
 	{"Allow beside a list of notes", func(k *comparison) bool { return k.isAbout(`type=note`) && k.lacksOnly(`^header\.allow = POST$`) }},
 	{"A check that a later release added", func(k *comparison) bool {
 		return strings.HasPrefix(k.site.Version, "6.") && (k.refusedFor(`^Changing whether a post is sticky|^Moving a comment`) ||
-			k.isAbout(`/(posts|pages|books)\?context=edit`) && k.lacksOnly(`^body\[#\d+\]`))
+			k.isAbout(`/(posts|pages|books|memos)\?context=edit`) && k.lacksOnly(`^body\[#\d+\]`))
 	}},
 	{"Searching users on an old release", func(k *comparison) bool { return k.refusedFor(`^Searching users`) }},
 }
