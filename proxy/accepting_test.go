@@ -228,6 +228,7 @@ func TestAMeaninglessParameterDoesNotGetARejectedCallHeldAgain(t *testing.T) {
 	expect(t, asker, enforce.ApprovalRejected, strings.Replace(publishDraft, `{"`, `{"link":"x","context":"view","meta":{},"`, 1))
 
 	expect(t, asker, enforce.ApprovalRejected, strings.Replace(publishDraft, `{"`, `{"id":{own_draft_post},"excerpt":null,"`, 1))
+	expect(t, asker, enforce.ApprovalRejected, strings.Replace(publishDraft, `{"`, `{"sticky":false,"content":"body of own_draft_post","`, 1))
 
 	const publish = `{"status":"publish","title":"`
 	ability, route := "POST "+runURL("x/send"), "POST /wp-json/x/v1/send"

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"net/http"
@@ -14,6 +15,8 @@ import (
 	"wp-agent-gateway/internal/inflight"
 	"wp-agent-gateway/internal/repeat"
 	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/internal/snapshot"
+	"wp-agent-gateway/wprest"
 )
 
 // This file tells an agent what has become of its held call.
@@ -87,11 +90,26 @@ func (g *Gateway) deedOf(x *exchange, items ...*item) repeat.Deed {
 	calls := make([]repeat.Judged, len(items))
 	for i, it := range items {
 		match := x.session.Index.Find(it.call.Method, it.call.Route)
-		calls[i] = repeat.Judged{Call: it.call, Requirement: &it.requirement.Requirement, HasRule: x.session.HasFieldRule, Declares: func(param string) bool {
+		calls[i] = repeat.Judged{Call: x.withoutStoredValues(it), Requirement: &it.requirement.Requirement, HasRule: x.session.HasFieldRule, Declares: func(param string) bool {
 			return match == nil || match.Declares(match.Methods[0], param)
 		}}
 	}
 	return g.repeats.Deed(x.agent.Site, calls...)
+}
+
+// withoutStoredValues returns an item's call without the parameters that repeat what its object holds, and so mean nothing.
+func (x *exchange) withoutStoredValues(it *item) *wprest.Call {
+	object := x.objectOf(it)
+	if object == nil || object.Kind == "" || x.stored[object.Route] == nil {
+		return it.call
+	}
+	call, stored := it.call.With(nil), x.stored[object.Route].Fields
+	for name, value := range snapshot.Flatten(call.Params) {
+		if bytes.Equal(value, stored[name]) {
+			delete(call.Params, name)
+		}
+	}
+	return call
 }
 
 // answerFrom gives the call a decided approval's outcome, unless that is forgotten or the call never ran.

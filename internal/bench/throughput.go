@@ -55,7 +55,7 @@ func (b *bench) measureRead(ctx context.Context) error {
 }
 
 func (b *bench) measureRefusal(ctx context.Context) error {
-	return b.againstBare(ctx, "Refusal that needs no look-up", "refusal", "read", 1.5, false)
+	return b.againstBare(ctx, "Refusal of an agent that loops", "refusal", "read", 1.5, false)
 }
 
 func (b *bench) measureList(ctx context.Context) error {

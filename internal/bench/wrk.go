@@ -60,6 +60,9 @@ func (b *bench) race(ctx context.Context, rounds int, entries ...entry) ([]turns
 
 // sample makes the call once, which also has the upstream record its reply, and returns what each reply must hold.
 func (b *bench) sample(ctx context.Context, e entry) ([]byte, error) {
+	if e.load.status == http.StatusForbidden {
+		return anyRefusal, nil
+	}
 	body, _, err := b.client.send(ctx, e.endpoint(), e.load.call)
 	if err != nil {
 		return nil, err
@@ -90,7 +93,8 @@ func (b *bench) drive(ctx context.Context, e entry, length time.Duration) (perSe
 		return 0, 0, err
 	}
 	replies, took, err := wrk(ctx, b.dir, e, want, length)
-	if err == nil && e.log != nil {
+	// A loop's refusals are counted in few records, which the measure flood checks.
+	if err == nil && e.log != nil && e.load.status == http.StatusOK {
 		err = e.log.expect(ctx, 1+lead+replies)
 	}
 	after, noCounts := e.upstream.counts(ctx)

@@ -26,7 +26,9 @@ end
 ---@param got integer
 ---@param body string
 function response(got, _, body)
-  if got == status and (body == want or body:find(want, 1, true)) then right = right + 1 end
+  -- An agent that loops on a refusal gets 429 for most of each minute.
+  local expected = got == status or status == 403 and got == 429
+  if expected and (body == want or body:find(want, 1, true)) then right = right + 1 end
 end
 
 ---@param summary table
