@@ -7,7 +7,7 @@ add_action('wp_abilities_api_init', function (): void {
 			'label' => "Report $n", 'description' => "Returns report $n.", 'category' => 'reports',
 			'input_schema' => ['type' => 'object', 'properties' => ['id' => ['type' => 'integer']]],
 			'execute_callback' => fn(): int => $n, 'permission_callback' => fn(): bool => current_user_can('read'),
-			'meta' => ['show_in_rest' => true, 'annotations' => ['readonly' => true]],
+			'meta' => ['show_in_rest' => true, 'required_capability' => 'read', 'annotations' => ['readonly' => true]],
 		]);
 	}
 });
