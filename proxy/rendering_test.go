@@ -134,6 +134,16 @@ func TestAPublicPostAndAPlainDraftKeepTheirRenderedText(t *testing.T) {
 	}
 }
 
+func TestAReplyRendersOnlySoMuchStoredMarkup(t *testing.T) {
+	g := startWith(t, gatewaytest.Config{Agents: drafterAgent})
+	g.Site.Exec(t, "UPDATE wp_posts SET post_content = REPEAT('a', 5 << 20), post_excerpt = 'Short', post_status = 'draft' WHERE ID IN (?, ?)",
+		g.Site.IDs["own_draft_post"], g.Site.IDs["own_private_post"])
+	list := expect(t, g.Agent(t, "drafter"), passes, "GET "+postsURL+"?status=draft&context=edit&_fields=content")
+	if first, second := len(list.Text("0.content.rendered")), len(list.Text("1.content.rendered")); first < 5<<20 || second != 0 || len(list.Text("1.content.raw")) != 5<<20 {
+		t.Errorf("%d and %d bytes are rendered", first, second)
+	}
+}
+
 func TestWhatAPluginKeepsFromVisitorsIsShownOnlyToItsEditors(t *testing.T) {
 	site := wptest.Open(t)
 	site.Exec(t, "UPDATE wp_posts SET post_content = 'HIDDEN' WHERE ID = ?", site.IDs["others_publish_post"])

@@ -83,6 +83,9 @@ func (r *resolution) rendering(row rawjson.Object, field string) jsontext.Value 
 		// The user cannot read it as stored. Core runs no block or shortcode in these two.
 		return rawjson.At(row.Get(field), "rendered")
 	}
+	if !isTitle && !r.hasRoomToRender(id, field, stored) {
+		return noText
+	}
 	markup, html := rawjson.String(stored), render.Content
 	switch {
 	case isTitle:
@@ -91,6 +94,9 @@ func (r *resolution) rendering(row rawjson.Object, field string) jsontext.Value 
 		html = render.Paragraphs
 	case summarised[field] != "" && !r.kind.isHistory && strings.TrimSpace(markup) == "":
 		whole, _ := r.storedText(row, summarised[field])
+		if !r.hasRoomToRender(id, summarised[field], whole) {
+			return noText
+		}
 		markup, html = rawjson.String(whole), render.Excerpt
 	}
 	// Nothing is kept from a reader who gets the stored markup as well.
@@ -102,6 +108,33 @@ func (r *resolution) rendering(row rawjson.Object, field string) jsontext.Value 
 		return noText
 	}
 	return rawjson.Quote(html(markup))
+}
+
+// maxRendered bounds the stored markup that one request renders, because rendering copies it several times.
+const maxRendered = 8 << 20
+
+// renderedText names one field of one object in a call's reply.
+type renderedText struct {
+	call  *resolution
+	id    int64
+	field string
+}
+
+// hasRoomToRender counts each text once, however often the reply is shaped.
+func (r *resolution) hasRoomToRender(id int64, field string, stored jsontext.Value) bool {
+	text := renderedText{r, id, field}
+	if r.rendered[text] || stored == nil {
+		return true
+	}
+	if r.renderedBytes+len(stored) > maxRendered {
+		return false
+	}
+	if r.rendered == nil {
+		r.rendered = map[renderedText]bool{}
+	}
+	r.rendered[text] = true
+	r.renderedBytes += len(stored)
+	return true
 }
 
 func (r *resolution) mayEdit(id int64) bool {

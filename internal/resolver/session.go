@@ -41,6 +41,9 @@ type Session struct {
 	comments  facts[comment]
 	authors   facts[struct{}] // users who have published
 	rowSets   map[string]*rowSet
+	// rendered holds the stored texts that HTML has been made from, and renderedBytes their size.
+	rendered      map[renderedText]bool
+	renderedBytes int
 	// foreseen holds the other states that earlier items of a batch may leave a post in.
 	foreseen map[int64][]post
 }
