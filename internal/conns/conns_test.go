@@ -81,14 +81,19 @@ func (f fixture) withholdGrace() {
 	}
 }
 
-func ask(t *testing.T, client net.Conn, request string) *http.Response {
+type answer struct {
+	StatusCode int
+	Close      bool
+}
+
+func ask(t *testing.T, client net.Conn, request string) answer {
 	t.Helper()
 	_, err := io.WriteString(client, request)
 	testkit.Must(t, err)
 	reply, err := http.ReadResponse(bufio.NewReader(client), nil)
 	testkit.Must(t, err)
 	testkit.Must(t, reply.Body.Close())
-	return reply
+	return answer{reply.StatusCode, reply.Close}
 }
 
 const (
