@@ -34,17 +34,9 @@ func (e *examination) checkSurplus(m *resolver.Map, handlers []handler) {
 		Remedy:  "To lift both, " + ownUser})
 }
 
-// withSurplus returns a session for questions that need no look-up. It is never settled.
-func withSurplus(m *resolver.Map) *resolver.Session {
-	none := func(string) bool { return false }
-	session := m.Begin(nil, none, time.Time{})
-	session.Surplus = &resolver.Surplus{Can: none}
-	return session
-}
-
 // unmappedFields tries each handler with all the parameters and meta keys that it declares.
 func unmappedFields(m *resolver.Map, handlers []handler) []string {
-	session := withSurplus(m)
+	session := m.Inspect(time.Time{})
 	var names []string
 	for _, h := range handlers {
 		call := &wprest.Call{Method: h.method, Route: h.example, Params: wprest.Params{}}
@@ -64,7 +56,7 @@ func unmappedFields(m *resolver.Map, handlers []handler) []string {
 }
 
 func visitorReads(m *resolver.Map, handlers []handler) []string {
-	session := withSurplus(m)
+	session := m.Inspect(time.Time{})
 	var reads []string
 	for _, h := range handlers {
 		if session.Foresee(&wprest.Call{Method: h.method, Route: h.example}).Sender == resolver.VisitorOnly {

@@ -10,6 +10,7 @@ import (
 
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/render"
+	"wp-agent-gateway/wprest"
 )
 
 // This file replaces the HTML in a reply, because blocks and shortcodes show what the
@@ -187,6 +188,13 @@ func (r *resolution) storedText(row rawjson.Object, field string) (text jsontext
 
 // storedRows is the user's list of the reply's objects, with their texts as stored.
 func (r *resolution) storedRows() *rowSet {
+	if r.unrendered == nil {
+		r.unrendered = r.rowSet("user", r.lookup, r.storedList())
+	}
+	return r.unrendered
+}
+
+func (r *resolution) storedList() *wprest.Call {
 	fields := []string{"id", "title"}
 	for _, name := range []string{"excerpt", "caption", "description"} {
 		if r.asksFor(name+".rendered") || name == "description" && r.asksFor("caption.rendered") {
@@ -204,7 +212,7 @@ func (r *resolution) storedRows() *rowSet {
 	} else if t != nil {
 		list = get(t.route, "context", "edit", "_fields", strings.Join(fields, ","), "status", r.everyStatus(t))
 	}
-	return r.rowSet("user", r.lookup, list)
+	return list
 }
 
 // menuBlock finds a block that publishes a menu when it is rendered on a site that has none, or that can hold such a block.

@@ -26,13 +26,15 @@ func (s *Session) Resolve(ctx context.Context, calls ...*wprest.Call) ([]*Resolv
 			return nil, err
 		}
 	}
+	objects := make([]string, len(calls))
+	for i, call := range calls {
+		objects[i] = Object(call)
+	}
 	requirements := make([]*Resolved, len(calls))
 	err := s.Settle(ctx, func() {
 		for i, call := range calls {
 			requirements[i] = s.resolve(call, matches[i], true)
-			requirements[i].ChangesAgain = slices.ContainsFunc(calls[i+1:], func(later *wprest.Call) bool {
-				return Object(later) != "" && Object(later) == Object(call)
-			})
+			requirements[i].ChangesAgain = objects[i] != "" && slices.Contains(objects[i+1:], objects[i])
 		}
 		s.foreseen = nil
 	})
@@ -69,9 +71,9 @@ type resolution struct {
 	actual bool
 	// rule names the rule being applied.
 	rule string
-	// kind is that of a core route's objects, and public their rows as a visitor gets them.
-	kind   *objectKind
-	public *rowSet
+	// kind is that of a core route's objects. public has their rows as a visitor gets them, and unrendered as they are stored.
+	kind               *objectKind
+	public, unrendered *rowSet
 	// markupIsListed is set once a rule has said which parameters are HTML.
 	markupIsListed bool
 }

@@ -199,10 +199,11 @@ func (r *Resolved) VisitorNeed(id int64) ceilingmap.Need {
 		return need
 	}
 	p := screen.posts.get(id, screen.kind.postType.name)
-	if !screen.isPublic(p) || screen.editPost(p).metBy(screen.holds) {
+	if !screen.isPublic(p) || screen.mayEdit(id) {
 		return need
 	}
-	if row, _ := screen.publicRows(id).get(id); row == nil && !screen.publicRows(id).refused {
+	public := screen.publicRows(id)
+	if row, _ := public.get(id); row == nil && !public.refused {
 		return screen.rowNeed("Reading a "+p.typ.name+" that the site hides from visitors", screen.editPost(p))
 	}
 	return need

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -21,6 +22,17 @@ type Surplus struct {
 	Can func(capability string) bool
 	// Visitor asks the site without a credential.
 	Visitor Lookup
+}
+
+// Inspect starts a session for asking how calls are mapped, as a principal that holds nothing and has
+// surplus if there is a user. It must never be settled, so what depends on an object stays unknown.
+func (m *Map) Inspect(now time.Time) *Session {
+	none := func(string) bool { return false }
+	session := m.Begin(nil, none, now)
+	if m.UserID != 0 {
+		session.Surplus = &Surplus{Can: none}
+	}
+	return session
 }
 
 // Sender says whose request a read is sent as.

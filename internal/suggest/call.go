@@ -83,12 +83,7 @@ func (s *Suggestion) add(record *audit.Record) {
 // foresee judges a call by today's rules. The session is never settled, so an
 // object's needs stay unknown: the record has those as they were at the time.
 func (s *Suggestion) foresee(call *wprest.Call, record *audit.Record) *resolver.Resolved {
-	none := func(string) bool { return false }
-	session := s.rules.Begin(nil, none, record.Time)
-	if s.rules.UserID != 0 { // any ceiling that is suggested leaves the agent surplus
-		session.Surplus = &resolver.Surplus{Can: none}
-	}
-	return session.Foresee(call.Clone())
+	return s.rules.Inspect(record.Time).Foresee(call.Clone())
 }
 
 func (s *Suggestion) principal() principal.Principal {
