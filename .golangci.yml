@@ -46,7 +46,7 @@ linters:
       - linters: [errcheck]
         source: "^\\s*defer .*\\.Rollback\\("
       # Only the top-level packages are an API.
-      - path: ^(internal|cmd)/
+      - path: ^(internal|cmd|test|authn/issuer|ceilingmap/(kses|render)|wprest/routing)/
         linters: [revive]
         text: "^exported: .* should have comment"
       # Methods that satisfy a standard interface need no comment.

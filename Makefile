@@ -28,14 +28,14 @@ generate:
 
 test:
 	@scripts/setup test
-	$(STATIC) go build -o bin/withwp ./internal/wptest/withwp
+	$(STATIC) go build -o bin/withwp ./test/wptest/withwp
 	scripts/test $(PKGS)
 
 # The packages that have tests behind the slow build tag, whose quick tests run along.
 test-slow:
 	@scripts/setup slow
 	packages=$$(scripts/slow-packages $(PKGS)) && \
-		go run ./internal/wptest/withwp go test -tags slow -count=1 -timeout 1h -run "$$RUN" $$packages
+		go run ./test/wptest/withwp go test -tags slow -count=1 -timeout 1h -run "$$RUN" $$packages
 
 # make test runs the twin suite at scale 0.4. At 14, every call of the table meets every ceiling on WordPress 7.
 # With PLUGINS, a folder of plugins, it compares calls to those instead.
@@ -45,13 +45,13 @@ export PLUGINS
 twin:
 	@scripts/setup test
 	plugins=$${PLUGINS:+$$(realpath -e -- "$$PLUGINS")} && \
-		go test -count=1 -timeout 2h -v -run "NeverLooser$${plugins:+WithAFolder}" ./internal/twin -twin.scale=$(SCALE) -twin.plugins="$$plugins"
+		go test -count=1 -timeout 2h -v -run "NeverLooser$${plugins:+WithAFolder}" ./test/twin -twin.scale=$(SCALE) -twin.plugins="$$plugins"
 
 # ARGS holds the bench's flags, such as -measures soak.
 bench:
 	@scripts/setup bench
 	@$(MAKE) --no-print-directory build
-	CGO_ENABLED=0 go build -o bin/bench ./internal/bench
+	CGO_ENABLED=0 go build -o bin/bench ./test/bench
 	exec bin/bench $(ARGS)
 
 lint:
@@ -61,7 +61,7 @@ lint:
 demo:
 	@scripts/setup demo
 	@$(MAKE) --no-print-directory build
-	go build -o bin/demo ./internal/demo
+	go build -o bin/demo ./test/demo
 	exec bin/demo
 
 fuzz:

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"wp-agent-gateway/internal/docstest"
+	"wp-agent-gateway/test/docstest"
 )
 
 func TestTheManualHasARowForEveryFieldAndNoOther(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"testing"
 
-	"wp-agent-gateway/internal/docstest"
+	"wp-agent-gateway/test/docstest"
 )
 
 func TestTheManualHasARowForEveryKeyOfAPackAndNoOther(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"wp-agent-gateway/internal/routing"
+	"wp-agent-gateway/wprest/routing"
 )
 
 // Pack is a set of rules for the routes, abilities and meta keys of a plugin or a site.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"wp-agent-gateway/internal/nearest"
+	"wp-agent-gateway/internal/text/nearest"
 	"wp-agent-gateway/principal"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"wp-agent-gateway/internal/docstest"
+	"wp-agent-gateway/test/docstest"
 )
 
 // keyRows returns the default and the meaning of each key in the reference, by its full name.

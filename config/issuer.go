@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"wp-agent-gateway/internal/nearest"
+	"wp-agent-gateway/internal/text/nearest"
 )
 
 // Issuer is an outside source of tokens: an OpenID Connect provider or a Kubernetes cluster.

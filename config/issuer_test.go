@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"wp-agent-gateway/internal/certs"
-	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/test/testkit"
 )
 
 const issuerEntry = `{issuer: "https://login.example.com", audience: gateway, agents: [{agent: a, claims: {sub: job}}]}`

@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"wp-agent-gateway/internal/docstest"
-	"wp-agent-gateway/internal/units"
+	"wp-agent-gateway/internal/text/units"
 	"wp-agent-gateway/principal"
+	"wp-agent-gateway/test/docstest"
 )
 
 var update = flag.Bool("update", false, "rewrite gateway.schema.json")

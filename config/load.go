@@ -10,7 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"wp-agent-gateway/internal/nearest"
+	"wp-agent-gateway/internal/text/nearest"
 )
 
 // Load reads and validates a file. The error lists every fault, one a line.

@@ -9,8 +9,8 @@ import (
 	"time"
 	"unicode/utf16"
 
-	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/principal"
+	"wp-agent-gateway/test/testkit"
 )
 
 // base ends inside the site, on line 7, so that a test can add to the user,

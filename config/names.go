@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"wp-agent-gateway/internal/nearest"
-	"wp-agent-gateway/internal/routing"
-	"wp-agent-gateway/internal/tools"
+	"wp-agent-gateway/internal/door/mcp/tools"
+	"wp-agent-gateway/internal/text/nearest"
+	"wp-agent-gateway/wprest/routing"
 )
 
 var (

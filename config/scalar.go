@@ -14,7 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"wp-agent-gateway/internal/units"
+	"wp-agent-gateway/internal/text/units"
 )
 
 const curlyQuotes = "“”„‘’‚«»"

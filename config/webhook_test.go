@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/test/testkit"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"wp-agent-gateway/ceilingmap"
-	"wp-agent-gateway/internal/routing"
+	"wp-agent-gateway/wprest/routing"
 )
 
 // Curation chooses the tools that an agent is offered. It is not the boundary:

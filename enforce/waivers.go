@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"wp-agent-gateway/ceilingmap"
-	"wp-agent-gateway/internal/routing"
 	"wp-agent-gateway/wprest"
+	"wp-agent-gateway/wprest/routing"
 )
 
 // Waivers are the dangerous calls that an agent may make unattended. They never

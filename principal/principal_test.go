@@ -8,8 +8,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/principal"
+	"wp-agent-gateway/test/testkit"
 )
 
 func TestMain(m *testing.M) {

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/test/gatewaytest"
 )
 
 func TestAnAbilityNeedsTheCapabilityOfItsFirstSource(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/approval"
+	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/text"
 )

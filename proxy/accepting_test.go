@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/approval"
-	"wp-agent-gateway/internal/gatewaytest"
-	"wp-agent-gateway/internal/wptest"
+	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/test/gatewaytest"
+	"wp-agent-gateway/test/wptest"
 )
 
 // wantPostponed accepts a call that must not run, and must stay pending for a cause.

@@ -9,11 +9,11 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/adapter"
-	"wp-agent-gateway/internal/mcp"
+	"wp-agent-gateway/internal/door/adapter"
+	"wp-agent-gateway/internal/door/mcp"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/resolver"
-	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/wprest"
 )
 

@@ -6,10 +6,10 @@ import (
 	"net/http"
 
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/adapter"
+	"wp-agent-gateway/internal/door/adapter"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/resolver"
-	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/wprest"
 )
 

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"time"
 
-	"wp-agent-gateway/internal/console"
+	"wp-agent-gateway/internal/operator/console"
 )
 
 // Admin returns the handler of the admin listener: metrics, health and the console. Keep it away from agents.

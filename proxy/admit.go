@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"wp-agent-gateway/authn"
+	"wp-agent-gateway/authn/issuer"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/issuer"
 	"wp-agent-gateway/internal/text"
 	"wp-agent-gateway/internal/tokens"
 )

@@ -10,8 +10,8 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/auditlog"
-	"wp-agent-gateway/internal/gatewaytest"
-	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/test/gatewaytest"
+	"wp-agent-gateway/test/testkit"
 )
 
 // auditText returns all of the log that is on disk.

@@ -7,8 +7,8 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/gatewaytest"
-	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/test/gatewaytest"
+	"wp-agent-gateway/test/testkit"
 )
 
 func TestAReadThatGets503ForAFailingLogIsRecordedAsRefused(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/auditlog"
-	"wp-agent-gateway/internal/metrics"
+	"wp-agent-gateway/internal/report/metrics"
 )
 
 func (g *Gateway) openAudit(settings config.Audit) (err error) {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"wp-agent-gateway/internal/gatewaytest"
-	"wp-agent-gateway/internal/wptest"
+	"wp-agent-gateway/test/gatewaytest"
+	"wp-agent-gateway/test/wptest"
 )
 
 // These benchmarks hand requests straight to the gateway, in front of replayed replies.

@@ -8,12 +8,12 @@ import (
 	"time"
 
 	"wp-agent-gateway/authn"
+	"wp-agent-gateway/authn/issuer"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/approval"
-	"wp-agent-gateway/internal/issuer"
-	"wp-agent-gateway/internal/mcp"
-	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/door/mcp"
 	"wp-agent-gateway/internal/tokens"
+	"wp-agent-gateway/internal/wp/site"
 )
 
 // verify checks the token that came with a request.

@@ -7,8 +7,8 @@ import (
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/gatewaytest"
 	"wp-agent-gateway/proxy"
+	"wp-agent-gateway/test/gatewaytest"
 )
 
 func TestAnExplanationFollowsThePolicy(t *testing.T) {

@@ -16,9 +16,9 @@ import (
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/wptest"
 	"wp-agent-gateway/principal"
 	"wp-agent-gateway/proxy"
+	"wp-agent-gateway/test/wptest"
 )
 
 // housePolicy keeps autonomous agents off pages, and everyone away from core's own abilities.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/test/gatewaytest"
 )
 
 func TestEveryFormOfARealClientWorks(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/shape"
-	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/internal/wp/shape"
+	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/wprest"
 )
 

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/gatewaytest"
-	"wp-agent-gateway/internal/wptest"
+	"wp-agent-gateway/test/gatewaytest"
+	"wp-agent-gateway/test/wptest"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"wp-agent-gateway/internal/gatewaytest"
-	"wp-agent-gateway/internal/testkit"
-	"wp-agent-gateway/internal/wptest"
+	"wp-agent-gateway/test/gatewaytest"
+	"wp-agent-gateway/test/testkit"
+	"wp-agent-gateway/test/wptest"
 )
 
 func TestRowsThatLookAlikeKeepTheirOwnHints(t *testing.T) {

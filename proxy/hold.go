@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/approval"
-	"wp-agent-gateway/internal/events"
-	"wp-agent-gateway/internal/snapshot"
+	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/report/events"
 	"wp-agent-gateway/internal/tokens"
+	"wp-agent-gateway/internal/wp/snapshot"
 	"wp-agent-gateway/wprest"
 )
 

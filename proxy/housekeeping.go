@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"wp-agent-gateway/internal/console"
+	"wp-agent-gateway/internal/operator/console"
 )
 
 // every runs work at an interval until ctx ends.

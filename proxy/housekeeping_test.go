@@ -8,8 +8,8 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/store"
-	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/internal/state/store"
+	"wp-agent-gateway/test/testkit"
 )
 
 func TestAClockThatLeapsAheadDeletesNothingEarly(t *testing.T) {

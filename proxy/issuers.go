@@ -9,12 +9,12 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/authn"
+	"wp-agent-gateway/authn/issuer"
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/approval"
-	"wp-agent-gateway/internal/issuer"
-	"wp-agent-gateway/internal/mcp"
-	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/door/mcp"
 	"wp-agent-gateway/internal/tokens"
+	"wp-agent-gateway/internal/wp/site"
 )
 
 const metadataPath = "/.well-known/oauth-protected-resource"

@@ -13,12 +13,12 @@ import (
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/approval"
-	"wp-agent-gateway/internal/gatewaytest"
-	"wp-agent-gateway/internal/issuer/issuertest"
-	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/principal"
 	"wp-agent-gateway/proxy"
+	"wp-agent-gateway/test/gatewaytest"
+	"wp-agent-gateway/test/issuertest"
+	"wp-agent-gateway/test/testkit"
 )
 
 const (

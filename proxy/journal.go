@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/control/undo"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/resolver"
-	"wp-agent-gateway/internal/snapshot"
-	"wp-agent-gateway/internal/undo"
+	"wp-agent-gateway/internal/wp/snapshot"
 	"wp-agent-gateway/wprest"
 )
 

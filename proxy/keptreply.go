@@ -6,8 +6,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/site"
-	"wp-agent-gateway/internal/snapshot"
+	"wp-agent-gateway/internal/wp/site"
+	"wp-agent-gateway/internal/wp/snapshot"
 )
 
 // replyToKeep is a write's reply as it is stored for repeats. WordPress answers the smallest

@@ -12,8 +12,8 @@ import (
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/gatewaytest"
 	"wp-agent-gateway/proxy"
+	"wp-agent-gateway/test/gatewaytest"
 )
 
 func TestACallPastALimitIsRefusedByNameWithoutAskingTheSite(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/conns"
-	"wp-agent-gateway/internal/inflight"
+	"wp-agent-gateway/internal/memory/conns"
+	"wp-agent-gateway/internal/memory/inflight"
 )
 
 // This file counts each request's memory: against its connection until it has shown a good token,

@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"wp-agent-gateway/internal/wptest"
+	"wp-agent-gateway/test/wptest"
 )
 
 func TestMain(m *testing.M) { os.Exit(wptest.Main(m)) }

@@ -16,12 +16,12 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/inflight"
-	"wp-agent-gateway/internal/mcp"
+	"wp-agent-gateway/internal/door/mcp"
+	"wp-agent-gateway/internal/memory/inflight"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/resolver"
-	"wp-agent-gateway/internal/site"
 	"wp-agent-gateway/internal/wire"
+	"wp-agent-gateway/internal/wp/site"
 )
 
 // mcpDoor holds what /mcp can prepare ahead of a request. The zero value is ready.

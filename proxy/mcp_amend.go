@@ -8,10 +8,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/door/mcp/tools"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/resolver"
-	"wp-agent-gateway/internal/snapshot"
-	"wp-agent-gateway/internal/tools"
+	"wp-agent-gateway/internal/wp/snapshot"
 	"wp-agent-gateway/wprest"
 )
 

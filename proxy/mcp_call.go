@@ -8,8 +8,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/mcp"
-	"wp-agent-gateway/internal/tools"
+	"wp-agent-gateway/internal/door/mcp"
+	"wp-agent-gateway/internal/door/mcp/tools"
 )
 
 // Call implements mcp.Caller. The calls that a tool makes are its record; a tool that makes none gets one of its own.

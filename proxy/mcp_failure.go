@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/mcp"
+	"wp-agent-gateway/internal/door/mcp"
 	"wp-agent-gateway/internal/rawjson"
 )
 

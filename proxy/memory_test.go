@@ -8,11 +8,11 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/approval"
-	"wp-agent-gateway/internal/gatewaytest"
-	"wp-agent-gateway/internal/testkit"
-	"wp-agent-gateway/internal/wptest"
+	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/principal"
+	"wp-agent-gateway/test/gatewaytest"
+	"wp-agent-gateway/test/testkit"
+	"wp-agent-gateway/test/wptest"
 )
 
 func TestOneRequestCannotGatherMoreThanAReplyMayHold(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/diskspace"
-	"wp-agent-gateway/internal/metrics"
-	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/internal/report/metrics"
+	"wp-agent-gateway/internal/state/store"
 )
 
 // declareSeries starts each series that an alert uses at zero, so that its first event is an increase.

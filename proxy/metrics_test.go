@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/approval"
-	"wp-agent-gateway/internal/gatewaytest"
-	"wp-agent-gateway/internal/testkit"
-	"wp-agent-gateway/internal/wptest"
+	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/proxy"
+	"wp-agent-gateway/test/gatewaytest"
+	"wp-agent-gateway/test/testkit"
+	"wp-agent-gateway/test/wptest"
 )
 
 // metric returns the value of a series, or "" if there is none.

@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/gatewaytest"
-	"wp-agent-gateway/internal/mcptest"
-	"wp-agent-gateway/internal/wptest"
+	"wp-agent-gateway/test/gatewaytest"
+	"wp-agent-gateway/test/mcptest"
+	"wp-agent-gateway/test/wptest"
 )
 
 const (

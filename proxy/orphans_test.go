@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/gatewaytest"
-	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/test/gatewaytest"
+	"wp-agent-gateway/test/testkit"
 )
 
 func TestARemovedAgentsTokenDoesNotWorkForTheNextOfThatName(t *testing.T) {

@@ -11,11 +11,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/approval"
-	"wp-agent-gateway/internal/inflight"
-	"wp-agent-gateway/internal/repeat"
-	"wp-agent-gateway/internal/site"
-	"wp-agent-gateway/internal/snapshot"
+	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/control/repeat"
+	"wp-agent-gateway/internal/memory/inflight"
+	"wp-agent-gateway/internal/wp/site"
+	"wp-agent-gateway/internal/wp/snapshot"
 	"wp-agent-gateway/wprest"
 )
 

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/test/gatewaytest"
 )
 
 func TestAPolicyNarrowsCallsAndListsAndWidensNothing(t *testing.T) {

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/approval"
-	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/test/gatewaytest"
 )
 
 const uploadText = "POST /wp-json/wp/v2/media "

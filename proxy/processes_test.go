@@ -6,12 +6,12 @@ import (
 	"time"
 
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/approval"
-	"wp-agent-gateway/internal/gatewaytest"
-	"wp-agent-gateway/internal/store"
-	"wp-agent-gateway/internal/testkit"
-	"wp-agent-gateway/internal/wptest"
+	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/state/store"
 	"wp-agent-gateway/proxy"
+	"wp-agent-gateway/test/gatewaytest"
+	"wp-agent-gateway/test/testkit"
+	"wp-agent-gateway/test/wptest"
 )
 
 func TestAnEditCannotSlipInWhileAnotherProcessPublishes(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/tools"
+	"wp-agent-gateway/internal/door/mcp/tools"
 )
 
 // recheck lets a built-in tool narrow a write that is about to run to what is still as the

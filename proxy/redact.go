@@ -8,8 +8,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/audit"
-	"wp-agent-gateway/internal/approval"
 	"wp-agent-gateway/internal/auditlog"
+	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
 )

@@ -11,9 +11,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/adapter"
-	"wp-agent-gateway/internal/inflight"
-	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/internal/door/adapter"
+	"wp-agent-gateway/internal/memory/inflight"
+	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/wprest"
 )
 

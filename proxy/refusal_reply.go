@@ -10,7 +10,7 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/internal/wp/site"
 )
 
 type refusalData struct {

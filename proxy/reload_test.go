@@ -12,11 +12,11 @@ import (
 	"testing"
 
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/gatewaytest"
-	"wp-agent-gateway/internal/issuer/issuertest"
-	"wp-agent-gateway/internal/pgtest"
-	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/proxy"
+	"wp-agent-gateway/test/gatewaytest"
+	"wp-agent-gateway/test/issuertest"
+	"wp-agent-gateway/test/pgtest"
+	"wp-agent-gateway/test/testkit"
 )
 
 func TestReloadingUnderLoadDropsNoCallAndMixesNoVersions(t *testing.T) {

@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/gatewaytest"
-	"wp-agent-gateway/internal/mcptest"
-	"wp-agent-gateway/internal/wptest"
+	"wp-agent-gateway/test/gatewaytest"
+	"wp-agent-gateway/test/mcptest"
+	"wp-agent-gateway/test/wptest"
 )
 
 // renderingPlugin has a shortcode that shows an administrator more than a visitor, and runs it wherever sites do.

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/repeat"
-	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/internal/control/repeat"
+	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/wprest"
 )
 

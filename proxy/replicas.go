@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"wp-agent-gateway/internal/console"
+	"wp-agent-gateway/internal/operator/console"
 )
 
 const (

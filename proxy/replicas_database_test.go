@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/gatewaytest"
-	"wp-agent-gateway/internal/pgtest"
-	"wp-agent-gateway/internal/testkit"
-	"wp-agent-gateway/internal/wptest"
+	"wp-agent-gateway/test/gatewaytest"
+	"wp-agent-gateway/test/pgtest"
+	"wp-agent-gateway/test/testkit"
+	"wp-agent-gateway/test/wptest"
 )
 
 func TestReadsMakeNoDatabaseQuery(t *testing.T) {

@@ -12,12 +12,12 @@ import (
 	"time"
 
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/approval"
-	"wp-agent-gateway/internal/gatewaytest"
-	"wp-agent-gateway/internal/pgtest"
-	"wp-agent-gateway/internal/testkit"
-	"wp-agent-gateway/internal/undo"
-	"wp-agent-gateway/internal/wptest"
+	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/control/undo"
+	"wp-agent-gateway/test/gatewaytest"
+	"wp-agent-gateway/test/pgtest"
+	"wp-agent-gateway/test/testkit"
+	"wp-agent-gateway/test/wptest"
 )
 
 const replicaAgents = drafterAgent + askerAgent + "budgeted: {user: administrator, grant: [edit_posts], budgets: [{limit: 5, per: 1h}]}"

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/budget"
+	"wp-agent-gateway/internal/control/budget"
 	"wp-agent-gateway/internal/operator"
 )
 

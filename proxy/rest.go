@@ -13,8 +13,8 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/shape"
-	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/internal/wp/shape"
+	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/wprest"
 )
 

@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/approval"
-	"wp-agent-gateway/internal/gatewaytest"
-	"wp-agent-gateway/internal/issuer/issuertest"
+	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/test/gatewaytest"
+	"wp-agent-gateway/test/issuertest"
 )
 
 func inGroups(password, divider string) string {

@@ -12,8 +12,8 @@ import (
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/certs"
-	"wp-agent-gateway/internal/conns"
-	"wp-agent-gateway/internal/mcp"
+	"wp-agent-gateway/internal/door/mcp"
+	"wp-agent-gateway/internal/memory/conns"
 )
 
 // These keep what strangers can make the gateway hold, on all its listeners together, well under 256 MiB.

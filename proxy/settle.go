@@ -6,7 +6,7 @@ import (
 	"net/http"
 
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/events"
+	"wp-agent-gateway/internal/report/events"
 )
 
 // fate is whether a write took effect.

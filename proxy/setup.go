@@ -13,8 +13,8 @@ import (
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/secrets"
-	"wp-agent-gateway/internal/shape"
-	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/internal/wp/shape"
+	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/principal"
 	"wp-agent-gateway/wprest"
 )

@@ -11,8 +11,8 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/gatewaytest"
-	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/test/gatewaytest"
+	"wp-agent-gateway/test/testkit"
 )
 
 // stall starts a request, and returns once the gateway has admitted it and asked for its body.

@@ -8,8 +8,8 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/gatewaytest"
-	"wp-agent-gateway/internal/wptest"
+	"wp-agent-gateway/test/gatewaytest"
+	"wp-agent-gateway/test/wptest"
 )
 
 func TestNoSpellingGetsADrafterPastItsCeiling(t *testing.T) {

@@ -10,9 +10,9 @@ import (
 	"net/url"
 
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/acme"
 	"wp-agent-gateway/internal/certs"
-	"wp-agent-gateway/internal/conns"
+	"wp-agent-gateway/internal/certs/acme"
+	"wp-agent-gateway/internal/memory/conns"
 )
 
 // startTLS returns the configuration for the public socket, which is nil for

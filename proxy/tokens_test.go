@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/authn"
-	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/test/gatewaytest"
 )
 
 func TestAProgramIssuesNoTokenThatIsNotForAnAgentAndOnRecord(t *testing.T) {

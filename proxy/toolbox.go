@@ -11,10 +11,10 @@ import (
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/control/undo"
+	"wp-agent-gateway/internal/door/mcp/tools"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/resolver"
-	"wp-agent-gateway/internal/tools"
-	"wp-agent-gateway/internal/undo"
 	"wp-agent-gateway/wprest"
 )
 

@@ -5,8 +5,8 @@ import (
 	"net/http"
 
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/abilities"
-	"wp-agent-gateway/internal/shape"
+	"wp-agent-gateway/internal/wp/abilities"
+	"wp-agent-gateway/internal/wp/shape"
 )
 
 // validate is step 5.

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/approval"
-	"wp-agent-gateway/internal/gatewaytest"
+	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/test/gatewaytest"
 )
 
 func TestInvalidInputIsRefusedWithItsPathBeforeAnyHold(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/resolver"
-	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/wprest"
 )
 

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"wp-agent-gateway/internal/budget"
-	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/internal/control/budget"
 	"wp-agent-gateway/internal/text"
+	"wp-agent-gateway/internal/wp/site"
 )
 
 // identity is the reply of /_gateway/v1/whoami.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/test/testkit"
 	"wp-agent-gateway/wprest"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/test/testkit"
 	"wp-agent-gateway/wprest"
 )
 

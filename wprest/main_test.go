@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"wp-agent-gateway/internal/testkit"
-	"wp-agent-gateway/internal/wptest"
+	"wp-agent-gateway/test/testkit"
+	"wp-agent-gateway/test/wptest"
 	"wp-agent-gateway/wprest"
 )
 

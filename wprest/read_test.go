@@ -8,7 +8,7 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/test/testkit"
 	"wp-agent-gateway/wprest"
 )
 

@@ -10,7 +10,7 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/state"
-	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/internal/state/store"
 )
 
 func agentCommand(a *app) *cobra.Command {

@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"wp-agent-gateway/internal/events"
-	"wp-agent-gateway/internal/nearest"
 	"wp-agent-gateway/internal/operator"
+	"wp-agent-gateway/internal/report/events"
 	"wp-agent-gateway/internal/state"
-	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/internal/state/store"
+	"wp-agent-gateway/internal/text/nearest"
 )
 
 func agentSuspendCommand(a *app) *cobra.Command {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"wp-agent-gateway/internal/approval"
+	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/state"
 )

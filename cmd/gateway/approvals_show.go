@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"wp-agent-gateway/internal/approval"
+	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/rawjson"
 )
 

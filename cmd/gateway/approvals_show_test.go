@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"pgregory.net/rapid"
 
-	"wp-agent-gateway/internal/approval"
+	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/rawjson"
 )
 

@@ -16,8 +16,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"wp-agent-gateway/audit"
-	"wp-agent-gateway/internal/nearest"
 	"wp-agent-gateway/internal/text"
+	"wp-agent-gateway/internal/text/nearest"
 )
 
 func auditCommand(a *app) *cobra.Command {

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/control/undo"
 	"wp-agent-gateway/internal/state"
-	"wp-agent-gateway/internal/undo"
 )
 
 func changesCommand(a *app) *cobra.Command {

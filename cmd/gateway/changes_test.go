@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/control/undo"
 	"wp-agent-gateway/internal/state"
-	"wp-agent-gateway/internal/store"
-	"wp-agent-gateway/internal/testkit"
-	"wp-agent-gateway/internal/undo"
+	"wp-agent-gateway/internal/state/store"
+	"wp-agent-gateway/test/testkit"
 )
 
 // BenchmarkChanges runs the whole command, from reading the configuration, on 100,000 changes.

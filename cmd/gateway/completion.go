@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"wp-agent-gateway/internal/nearest"
+	"wp-agent-gateway/internal/text/nearest"
 )
 
 func completionCommand() *cobra.Command {

@@ -16,7 +16,7 @@ import (
 	"testing"
 
 	"wp-agent-gateway/internal/certs"
-	"wp-agent-gateway/internal/wptest"
+	"wp-agent-gateway/test/wptest"
 )
 
 func TestCommandsReachASiteThatAdmitsOnlyTheGateway(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/console"
+	"wp-agent-gateway/internal/operator/console"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/text"
 )

@@ -12,8 +12,8 @@ import (
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/auditlog"
-	"wp-agent-gateway/internal/events"
 	"wp-agent-gateway/internal/operator"
+	"wp-agent-gateway/internal/report/events"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/proxy"
 )

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/doctor"
+	"wp-agent-gateway/internal/operator/doctor"
 	"wp-agent-gateway/internal/text"
 )
 

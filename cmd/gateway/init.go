@@ -18,7 +18,7 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/certs"
 	"wp-agent-gateway/internal/resolver"
-	"wp-agent-gateway/internal/site"
+	"wp-agent-gateway/internal/wp/site"
 )
 
 const passwordVariable = "WP_APP_PASSWORD"

@@ -9,7 +9,7 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/internal/state"
-	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/internal/state/store"
 )
 
 func keyCommand(a *app) *cobra.Command {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"wp-agent-gateway/internal/pgtest"
-	"wp-agent-gateway/internal/testkit"
-	"wp-agent-gateway/internal/wptest"
+	"wp-agent-gateway/test/pgtest"
+	"wp-agent-gateway/test/testkit"
+	"wp-agent-gateway/test/wptest"
 )
 
 type withWordPress struct{ m *testing.M }
@@ -23,7 +23,7 @@ func TestMain(m *testing.M) {
 
 // These transcripts get a state directory with an older schema at $OLDER_STATE, to copy.
 func TestOfflineTranscripts(t *testing.T) {
-	older, err := filepath.Abs("../../internal/sampletest/testdata/v1/state")
+	older, err := filepath.Abs("../../test/samples/testdata/v1/state")
 	testkit.Must(t, err)
 	testscript.Run(t, transcripts("testdata/offline", func(env *testscript.Env) { env.Setenv("OLDER_STATE", older) }))
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"wp-agent-gateway/internal/docstest"
+	"wp-agent-gateway/test/docstest"
 )
 
 func TestTheReferenceNamesOnlyRealCommandsAndFlags(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/certs"
-	"wp-agent-gateway/internal/docstest"
+	"wp-agent-gateway/test/docstest"
 )
 
 // surroundings is what an example may leave out.

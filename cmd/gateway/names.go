@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/nearest"
+	"wp-agent-gateway/internal/text/nearest"
 )
 
 func agentNames(cfg *config.Config) []string { return slices.Sorted(maps.Keys(cfg.Agents)) }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"wp-agent-gateway/internal/nearest"
+	"wp-agent-gateway/internal/text/nearest"
 )
 
 // app is what every command is told by the flags that they all take.

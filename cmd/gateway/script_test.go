@@ -17,7 +17,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"wp-agent-gateway/internal/wptest"
+	"wp-agent-gateway/test/wptest"
 )
 
 type (

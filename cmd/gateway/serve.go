@@ -13,7 +13,7 @@ import (
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/certs"
-	"wp-agent-gateway/internal/collector"
+	"wp-agent-gateway/internal/memory/collector"
 	"wp-agent-gateway/proxy"
 )
 

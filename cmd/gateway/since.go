@@ -3,7 +3,7 @@ package main
 import (
 	"time"
 
-	"wp-agent-gateway/internal/units"
+	"wp-agent-gateway/internal/text/units"
 )
 
 // startOfWindow reads a --since flag. Without one it is the zero time, which leaves nothing out.

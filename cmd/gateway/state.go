@@ -8,7 +8,7 @@ import (
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/state"
-	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/internal/state/store"
 )
 
 // existingState says where the state is, and fails if there is none. It reads only

@@ -8,7 +8,7 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/state"
-	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/internal/state/store"
 )
 
 func stateCommand(a *app) *cobra.Command {

@@ -6,7 +6,7 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/internal/state"
-	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/internal/state/store"
 )
 
 // This file has what the commands that stop an agent share. They work on a full disk, and

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/suggest"
+	"wp-agent-gateway/internal/operator/suggest"
 	"wp-agent-gateway/internal/text"
 )
 

@@ -11,10 +11,10 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/nearest"
 	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/state"
-	"wp-agent-gateway/internal/units"
+	"wp-agent-gateway/internal/text/nearest"
+	"wp-agent-gateway/internal/text/units"
 )
 
 func tokenIssueCommand(a *app) *cobra.Command {

@@ -12,11 +12,11 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/authn"
+	"wp-agent-gateway/authn/issuer"
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/issuer"
-	"wp-agent-gateway/internal/nearest"
 	"wp-agent-gateway/internal/operator"
-	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/internal/state/store"
+	"wp-agent-gateway/internal/text/nearest"
 	"wp-agent-gateway/internal/tokens"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"wp-agent-gateway/internal/control/undo"
 	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/text"
-	"wp-agent-gateway/internal/undo"
 )
 
 func undoCommand(a *app) *cobra.Command {

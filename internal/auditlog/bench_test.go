@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"wp-agent-gateway/audit"
-	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/test/testkit"
 )
 
 // fill commits now and then, as a tight loop would otherwise outrun the disk.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/audit"
-	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/test/testkit"
 )
 
 // outlet is a writer that fails on request, and remembers what the echo reported last.

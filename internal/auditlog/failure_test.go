@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/audit"
-	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/test/testkit"
 )
 
 func TestFailingDiskRefusesCallsKeepsTheBufferAndRecovers(t *testing.T) {

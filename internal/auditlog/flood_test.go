@@ -15,7 +15,7 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/internal/diskspace"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/test/testkit"
 )
 
 func TestALastingFloodGetsAMinutesWorthOfShortRecordsAnHour(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/audit"
-	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/test/testkit"
 )
 
 // keeper keeps heads in memory, and hangs on request.

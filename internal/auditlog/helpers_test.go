@@ -14,7 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/audit"
-	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/test/testkit"
 )
 
 const sampleJWT = "eyJhbGciOiJFZERTQSJ9.eyJzdWIiOiJ3cml0ZXIifQ.c2lnbmF0dXJl"

@@ -14,7 +14,7 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/internal/logfile"
-	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/test/testkit"
 )
 
 func TestListMergesChainsByTimeAndFilters(t *testing.T) {

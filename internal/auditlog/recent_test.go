@@ -14,7 +14,7 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/internal/logfile"
-	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/test/testkit"
 )
 
 // interleaved writes three chains whose records alternate, two to an instant, and some longer than a chunk.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/internal/logfile"
-	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/test/testkit"
 )
 
 const day = 24 * time.Hour

@@ -12,7 +12,7 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/internal/logfile"
-	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/test/testkit"
 )
 
 func wantFault(t *testing.T, dir string, key []byte, place, cause string) {

@@ -14,7 +14,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/test/testkit"
 )
 
 // handshake connects a client that trusts only pinned, and returns the protocol agreed.

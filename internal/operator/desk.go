@@ -14,13 +14,13 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/approval"
 	"wp-agent-gateway/internal/auditlog"
-	"wp-agent-gateway/internal/events"
+	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/control/suspension"
+	"wp-agent-gateway/internal/control/undo"
+	"wp-agent-gateway/internal/report/events"
 	"wp-agent-gateway/internal/state"
-	"wp-agent-gateway/internal/store"
-	"wp-agent-gateway/internal/suspension"
-	"wp-agent-gateway/internal/undo"
+	"wp-agent-gateway/internal/state/store"
 )
 
 // Gateway stands for the operator in what the gateway does of its own accord.

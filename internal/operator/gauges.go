@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"wp-agent-gateway/internal/budget"
-	"wp-agent-gateway/internal/metrics"
+	"wp-agent-gateway/internal/control/budget"
+	"wp-agent-gateway/internal/report/metrics"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/authn/issuer"
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/issuer"
 	"wp-agent-gateway/internal/text"
 )
 

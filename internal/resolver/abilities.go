@@ -10,7 +10,7 @@ import (
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/routing"
+	"wp-agent-gateway/wprest/routing"
 )
 
 // AbilitiesRoute lists a site's abilities.

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"wp-agent-gateway/internal/routing"
+	"wp-agent-gateway/wprest/routing"
 )
 
 // Likeness is all that the rules go by in a call without parameters. Where two routes have

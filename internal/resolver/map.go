@@ -10,10 +10,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/ceilingmap"
-	"wp-agent-gateway/internal/kses"
+	"wp-agent-gateway/ceilingmap/kses"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/routing"
 	"wp-agent-gateway/wprest"
+	"wp-agent-gateway/wprest/routing"
 )
 
 // Description is what a site says of itself to one user, as valid JSON.

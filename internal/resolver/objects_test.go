@@ -9,8 +9,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/routing"
-	"wp-agent-gateway/internal/wptest"
+	"wp-agent-gateway/test/wptest"
+	"wp-agent-gateway/wprest/routing"
 )
 
 func TestMain(m *testing.M) { os.Exit(wptest.Main(m)) }

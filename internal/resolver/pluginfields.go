@@ -12,8 +12,8 @@ import (
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/routing"
 	"wp-agent-gateway/wprest"
+	"wp-agent-gateway/wprest/routing"
 )
 
 // This file judges what a write on a core route hands to plugins: their fields,

@@ -8,8 +8,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/ceilingmap/render"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/render"
 	"wp-agent-gateway/wprest"
 )
 

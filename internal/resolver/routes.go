@@ -8,8 +8,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/routing"
 	"wp-agent-gateway/wprest"
+	"wp-agent-gateway/wprest/routing"
 )
 
 // applyRouteRules applies the operator's and the packs' rules. On a core route they can only add.

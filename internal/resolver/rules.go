@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"wp-agent-gateway/ceilingmap"
-	"wp-agent-gateway/internal/routing"
+	"wp-agent-gateway/wprest/routing"
 )
 
 var builtInPacks = sync.OnceValue(ceilingmap.BuiltInPacks)

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"wp-agent-gateway/ceilingmap"
-	"wp-agent-gateway/internal/routing"
+	"wp-agent-gateway/wprest/routing"
 )
 
 func FuzzAPackOpensNothingByOmission(f *testing.F) {

@@ -14,7 +14,7 @@ import (
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/test/testkit"
 )
 
 func TestMain(m *testing.M) {

@@ -9,7 +9,7 @@ import (
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/durable"
-	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/internal/state/store"
 )
 
 // Backup copies a SQLite state, which may be in use, to a new directory. It leaves the database as it

@@ -7,7 +7,7 @@ import (
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/state"
-	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/test/testkit"
 )
 
 func TestGitIgnoresANewStateDirectory(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/internal/state/store"
 )
 
 // ErrNone means that nothing has been issued or served yet, or that state.dir is wrong.

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/internal/state/store"
 )
 
 // MoveToPostgres moves the SQLite database in settings.Dir to settings.Postgres, and returns the number of rows.

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 
 	"wp-agent-gateway/internal/certs"
-	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/internal/state/store"
 )
 
 const groupAndOthers fs.FileMode = 0o077

@@ -10,7 +10,7 @@ import (
 	"syscall"
 
 	"wp-agent-gateway/internal/diskspace"
-	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/internal/state/store"
 )
 
 // The reserve is files that only take up room, to be given up when an agent must be stopped on a full disk.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/authn"
-	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/internal/state/store"
 	"wp-agent-gateway/internal/tokens"
 )
 

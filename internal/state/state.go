@@ -15,8 +15,8 @@ import (
 	"path/filepath"
 
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/keylock"
-	"wp-agent-gateway/internal/store"
+	"wp-agent-gateway/internal/state/keylock"
+	"wp-agent-gateway/internal/state/store"
 	"wp-agent-gateway/internal/tokens"
 )
 

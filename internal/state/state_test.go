@@ -19,9 +19,9 @@ import (
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/certs"
-	"wp-agent-gateway/internal/store"
-	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/internal/state/store"
 	"wp-agent-gateway/internal/tokens"
+	"wp-agent-gateway/test/testkit"
 )
 
 const childDirVariable = "STATE_TEST_ISSUE_IN"

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"wp-agent-gateway/internal/text"
-	"wp-agent-gateway/internal/units"
+	"wp-agent-gateway/internal/text/units"
 )
 
 func TestADurationReadsAsItWasConfigured(t *testing.T) {

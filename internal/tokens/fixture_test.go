@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"wp-agent-gateway/authn"
-	"wp-agent-gateway/internal/store"
-	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/internal/state/store"
 	"wp-agent-gateway/internal/tokens"
+	"wp-agent-gateway/test/testkit"
 )
 
 // installation is what processes share: a directory, an identity and a clock that moves only when told.

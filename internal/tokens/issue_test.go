@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"wp-agent-gateway/authn"
-	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/tokens"
+	"wp-agent-gateway/test/testkit"
 )
 
 func TestATokenIsVerifiedAndListedAsItWasIssued(t *testing.T) {

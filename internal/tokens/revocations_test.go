@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"wp-agent-gateway/internal/store"
-	"wp-agent-gateway/internal/testkit"
+	"wp-agent-gateway/internal/state/store"
 	"wp-agent-gateway/internal/tokens"
+	"wp-agent-gateway/test/testkit"
 )
 
 func TestAnotherProcessesTokenWorksAtOnceAndItsRevocationBinds(t *testing.T) {

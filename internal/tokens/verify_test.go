@@ -14,8 +14,8 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 
 	"wp-agent-gateway/authn"
-	"wp-agent-gateway/internal/testkit"
 	"wp-agent-gateway/internal/tokens"
+	"wp-agent-gateway/test/testkit"
 )
 
 // forgery is a genuine token taken apart, to be changed and signed again.

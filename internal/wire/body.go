@@ -12,7 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"wp-agent-gateway/internal/inflight"
+	"wp-agent-gateway/internal/memory/inflight"
 )
 
 const (

@@ -1,0 +1,267 @@
+package approval
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/control/repeat"
+	"wp-agent-gateway/internal/diskspace"
+	"wp-agent-gateway/internal/state"
+	"wp-agent-gateway/internal/state/store"
+	"wp-agent-gateway/wprest"
+)
+
+// A running call renews its lease. One that has lapsed belongs to a process that died.
+const (
+	lease         = 3 * time.Second
+	renewInterval = 500 * time.Millisecond
+)
+
+// Queue is the approvals of an installation.
+type Queue struct {
+	State *state.State
+	Now   func() time.Time
+}
+
+// Hold stores a call, and reports false if the same call was pending already.
+func (q *Queue) Hold(ctx context.Context, cfg *config.Config, agent, fingerprint, deed string, heading Heading, held *Held) (a *Approval, isNew bool, err error) {
+	now := q.Now()
+	row := store.Approval{
+		ID: "apr_" + strings.ToLower(rand.Text()[:16]), Agent: agent, Fingerprint: fingerprint, Deed: deed,
+		CreatedAt: now, ExpiresAt: now.Add(cfg.Approvals.Expire),
+	}
+	sealed, err := q.State.SealJSON("held "+row.ID, held)
+	if err != nil {
+		return nil, false, err
+	}
+	if row.Heading, err = q.State.SealJSON("heading "+row.ID, heading); err != nil {
+		return nil, false, err
+	}
+	size := int64(len(sealed))
+	for _, file := range held.Call.Files {
+		size += file.Size
+	}
+	if size > cfg.Approvals.MaxSize {
+		return nil, false, fmt.Errorf("%w: more than %d bytes (approvals.max_size)", ErrTooLarge, cfg.Approvals.MaxSize)
+	}
+	share := diskspace.Of(q.State.Dir).Share()
+	admit := func(count int, total int64) error {
+		switch {
+		case count >= cfg.Approvals.MaxPending:
+			return fmt.Errorf("%w: %d calls (approvals.max_pending)", ErrFull, count)
+		case total+size > cfg.Approvals.MaxSize:
+			return fmt.Errorf("%w: more than %d bytes (approvals.max_size)", ErrFull, cfg.Approvals.MaxSize)
+		case !q.State.Replicated && total+size > share:
+			return fmt.Errorf("%w: more than the gateway's disk has room for", ErrFull)
+		}
+		return nil
+	}
+	var id string
+	if err = q.storeFiles(ctx, row, held.Call.Files, admit); err == nil {
+		id, err = q.State.Store.AddApproval(ctx, row, sealed, size, row.ExpiresAt.Add(max(cfg.Undo.Keep, cfg.Approvals.Remember)), admit)
+	}
+	if isNew = err == nil && id == row.ID; !isNew && len(held.Call.Files) > 0 {
+		q.dropFiles(ctx, row.ID)
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	a, err = q.Get(ctx, id)
+	return a, isNew, err
+}
+
+// Get returns an approval, or ErrNotFound.
+func (q *Queue) Get(ctx context.Context, id string) (*Approval, error) {
+	row, err := q.State.Store.Approval(ctx, id)
+	if err != nil {
+		return nil, err
+	} else if row == nil {
+		return nil, ErrNotFound
+	}
+	return q.open(*row)
+}
+
+// Latest returns the newest approval of an agent's call, or nil.
+func (q *Queue) Latest(ctx context.Context, agent, fingerprint string) (*Approval, error) {
+	row, err := q.State.Store.LatestApproval(ctx, agent, fingerprint)
+	if row == nil {
+		return nil, err
+	}
+	return q.open(*row)
+}
+
+// Rejections returns the agent's approvals that were rejected since a time and that the deed repeats, the last first.
+func (q *Queue) Rejections(ctx context.Context, agent string, deed repeat.Deed, since time.Time) (repeated []*Approval, err error) {
+	rejected, err := q.openAll(q.State.Store.Rejections(ctx, agent, deed.ID, since))
+	if err != nil {
+		return nil, err
+	}
+	for _, a := range rejected {
+		held, err := q.Held(ctx, a.ID)
+		if err != nil {
+			return nil, err
+		}
+		if deed.Repeats(held.Extras) {
+			repeated = append(repeated, a)
+		}
+	}
+	return repeated, nil
+}
+
+// Pending returns the approvals that wait for a person, oldest first.
+func (q *Queue) Pending(ctx context.Context) ([]*Approval, error) {
+	return q.openAll(q.State.Store.PendingApprovals(ctx, q.Now()))
+}
+
+// Recent returns the newest approvals, whatever became of them.
+func (q *Queue) Recent(ctx context.Context, limit int) ([]*Approval, error) {
+	return q.openAll(q.State.Store.RecentApprovals(ctx, limit))
+}
+
+func (q *Queue) openAll(rows []store.Approval, err error) ([]*Approval, error) {
+	all := make([]*Approval, len(rows))
+	for i := 0; i < len(rows) && err == nil; i++ {
+		all[i], err = q.open(rows[i])
+	}
+	return all, err
+}
+
+func (q *Queue) open(row store.Approval) (*Approval, error) {
+	a := &Approval{
+		ID: row.ID, Agent: row.Agent, Status: Status(row.Status),
+		CreatedAt: row.CreatedAt, ExpiresAt: row.ExpiresAt, DecidedAt: row.DecidedAt, DecidedBy: row.DecidedBy,
+	}
+	if now := q.Now(); now.Before(row.RunningUntil) {
+		a.Status, a.Running = Pending, true
+	} else if a.Status == Pending && !now.Before(a.ExpiresAt) {
+		a.Status = Expired
+	}
+	return a, q.State.UnsealJSON("heading "+row.ID, row.Heading, &a.Heading)
+}
+
+// Held returns an approval's call. Its uploads can be read while it is pending or running.
+func (q *Queue) Held(ctx context.Context, id string) (*Held, error) {
+	sealed, err := q.State.Store.HeldCall(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	held := new(Held)
+	if err := q.State.UnsealJSON("held "+id, sealed, held); err != nil {
+		return nil, err
+	}
+	for i := range held.Call.Files {
+		held.Call.Files[i].Content = &heldFile{queue: q, approval: id, file: i}
+	}
+	return held, nil
+}
+
+// Outcome returns how an approval ended. It is empty while there is none.
+func (q *Queue) Outcome(ctx context.Context, id string) (outcome Outcome, err error) {
+	sealed, err := q.State.Store.ApprovalOutcome(ctx, id)
+	if len(sealed) > 0 {
+		err = q.State.UnsealJSON("outcome "+id, sealed, &outcome)
+	}
+	return outcome, err
+}
+
+// End closes a pending approval without running it, or returns ErrDecided.
+func (q *Queue) End(ctx context.Context, id string, status Status, by, reason string) error {
+	sealed, err := q.State.SealJSON("outcome "+id, Outcome{Reason: reason})
+	if err == nil {
+		err = q.decide(ctx, id, status, by, time.Time{}, sealed)
+	}
+	if err != nil {
+		return err
+	}
+	q.dropFiles(ctx, id)
+	return nil
+}
+
+// Postpone notes why an accepted call has not run, and keeps it pending until that time at least.
+func (q *Queue) Postpone(ctx context.Context, id, reason string, until time.Time) error {
+	sealed, err := q.State.SealJSON("outcome "+id, Outcome{Reason: reason})
+	if err != nil {
+		return err
+	}
+	return q.State.Store.PostponeApproval(ctx, id, sealed, until)
+}
+
+// Shrink keeps only the gist of a large call that its agent has sent again. An agent can
+// void its own approvals that way at will, and they no longer count against its cap.
+func (q *Queue) Shrink(ctx context.Context, id string) error {
+	sealed, err := q.State.Store.HeldCall(ctx, id)
+	if err != nil || len(sealed) <= store.SmallApproval {
+		return err
+	}
+	var held Held
+	if err := q.State.UnsealJSON("held "+id, sealed, &held); err != nil {
+		return err
+	}
+	gist := func(p Preview) Preview { return Preview{Summary: p.Summary, Link: p.Link} }
+	sealed, err = q.State.SealJSON("held "+id, Held{
+		Call: &wprest.Call{Method: held.Call.Method, Route: held.Call.Route}, Base: held.Base, For: held.For,
+		Preview: gist(held.Preview), AgentPreview: gist(held.AgentPreview),
+	})
+	if err != nil {
+		return err
+	}
+	return q.State.Store.ReplaceHeldCall(ctx, id, sealed)
+}
+
+func (q *Queue) decide(ctx context.Context, id string, status Status, by string, runningUntil time.Time, outcome []byte) error {
+	decided, err := q.State.Store.DecideApproval(ctx, id, string(status), by, q.Now(), runningUntil, outcome)
+	if err == nil && !decided {
+		return ErrDecided
+	}
+	return err
+}
+
+// Claim wins the right to run a pending approval's call, or returns ErrDecided.
+// The winner must call finish, with Pending only if the call surely did not run.
+func (q *Queue) Claim(ctx context.Context, id, by string) (finish func(Status, Outcome) error, err error) {
+	ctx = context.WithoutCancel(ctx)
+	if err := q.decide(ctx, id, Unknown, by, q.Now().Add(lease), nil); err != nil {
+		return nil, err
+	}
+	done := make(chan struct{})
+	go func() {
+		for {
+			select {
+			case <-done:
+				return
+			case <-time.After(renewInterval):
+				_ = q.State.Store.RenewApproval(ctx, id, q.Now().Add(lease)) // a lapse only shows it as unknown for a while
+			}
+		}
+	}()
+	return func(status Status, outcome Outcome) error {
+		defer close(done)
+		if status == Pending {
+			return q.State.Store.ReopenApproval(ctx, id)
+		}
+		defer q.dropFiles(ctx, id)
+		sealed, err := q.State.SealJSON("outcome "+id, outcome)
+		return errors.Join(err, q.State.Store.FinishApproval(ctx, id, string(status), sealed))
+	}, nil
+}
+
+// File returns the upload of a pending approval with that number, counted from 1.
+func (q *Queue) File(ctx context.Context, id string, number int) (*wprest.File, error) {
+	a, err := q.Get(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	held, err := q.Held(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if a.Status != Pending || number < 1 || number > len(held.Call.Files) {
+		return nil, ErrNoFile
+	}
+	return &held.Call.Files[number-1], nil
+}

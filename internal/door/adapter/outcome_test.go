@@ -1,0 +1,38 @@
+package adapter_test
+
+import (
+	"testing"
+
+	"wp-agent-gateway/internal/door/adapter"
+	"wp-agent-gateway/internal/wp/site"
+)
+
+func TestAServersReplyGetsTheStatusThatRESTWouldGive(t *testing.T) {
+	viaExecute := &adapter.Carrier{Method: "tools/call", Name: "mcp-adapter-execute-ability", Ability: "a/b"}
+	direct := &adapter.Carrier{Method: "tools/call", Name: "a-b", Ability: "a/b"}
+	failed := func(text string) string { return `{"result":{"isError":true,"content":[{"text":"` + text + `"}]}}` }
+	for _, row := range []struct {
+		carrier    *adapter.Carrier
+		body       string
+		status     int // 0 for a fault of the site's
+		turnedAway bool
+	}{
+		{viaExecute, `{"result":{"structuredContent":{"success":true}}}`, 200, false},
+		{viaExecute, `{"result":{"structuredContent":{"success":false}}}`, 422, false},
+		{viaExecute, `{"result":{"structuredContent":{"success":false,"error":"Ability 'a/b' not found"}}}`, 404, true},
+		{direct, `{"result":{"structuredContent":{"success":false}}}`, 200, false}, // an ability's own output
+		{direct, failed(`Ability \"a/b\" has invalid input. Reason: x`), 400, true},
+		{direct, failed(`Ability \"a/inner\" has invalid input. Reason: x`), 422, false},
+		{direct, failed(`Permission denied: Access denied for tool: a-b`), 403, true},
+		{direct, failed(`Permission denied: by a service that it called`), 422, false},
+		{direct, `{"error":{"code":-32003}}`, 404, true},
+		{direct, `{"error":{"code":-32603}}`, 500, false},
+		{direct, `[{"result":{}}]`, 0, false},
+		{direct, `{"result":null}`, 0, false},
+	} {
+		reply, turnedAway, err := row.carrier.Outcome(&site.Reply{Status: 200, Body: []byte(row.body), JSON: true})
+		if (err != nil) != (row.status == 0) || err == nil && reply.Status != row.status || turnedAway != row.turnedAway {
+			t.Errorf("%s: %+v, turned away %v, %v; want %d, %v", row.body, reply, turnedAway, err, row.status, row.turnedAway)
+		}
+	}
+}

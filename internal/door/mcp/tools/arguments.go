@@ -1,0 +1,122 @@
+package tools
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/text/nearest"
+)
+
+// decode checks the arguments and fills in defaults. A null is an argument left out.
+func decode(schema *jsonschema.Schema, raw jsontext.Value, into any) error {
+	if len(raw) > 0 && (!raw.IsValid() || raw.Kind() != '{' && raw.Kind() != 'n') {
+		return invalid("The arguments must be one JSON object, in UTF-8, that names nothing twice.")
+	}
+	given := map[string]jsontext.Value{}
+	for _, member := range rawjson.Members(bytes.TrimSpace(raw)) {
+		property := schema.Properties[member.Name]
+		if property == nil {
+			return unknownName("argument", member.Name, schema.PropertyOrder)
+		}
+		if member.Value.Kind() == 'n' {
+			continue
+		}
+		value := member.Value.Clone()
+		if err := check(member.Name, property, value); err != nil {
+			return err
+		}
+		if property.Type != "object" || property.AdditionalProperties != nil {
+			_ = value.Canonicalize() // 5.0 is an integer
+		}
+		given[member.Name] = value
+	}
+	for _, name := range schema.PropertyOrder {
+		switch property := schema.Properties[name]; {
+		case given[name] != nil:
+		case slices.Contains(schema.Required, name):
+			return invalid("The argument %q is required. %s", name, property.Description)
+		case property.Default != nil:
+			given[name] = jsontext.Value(property.Default)
+		}
+	}
+	return json.Unmarshal(must(json.Marshal(given)), into)
+}
+
+// maxInteger is the largest whole number that JSON carries exactly everywhere.
+const maxInteger = 1<<53 - 1
+
+func check(path string, s *jsonschema.Schema, value jsontext.Value) error {
+	kinds := map[string]string{"string": `"`, "integer": "0", "boolean": "tf", "array": "[", "object": "{"}
+	if !strings.ContainsRune(kinds[s.Type], rune(value.Kind())) {
+		return invalid("The argument %q must be of the type %s, but it is %.60s.", path, s.Type, value)
+	}
+	switch s.Type {
+	case "string":
+		return checkText(path, s, rawjson.String(value))
+	case "integer":
+		least, most := 0.0, float64(maxInteger)
+		if s.Minimum != nil {
+			least = *s.Minimum
+		}
+		if s.Maximum != nil {
+			most = *s.Maximum
+		}
+		if n, _ := strconv.ParseFloat(string(value), 64); n < least || n > most || n != float64(int64(n)) {
+			return invalid("The argument %q must be a whole number from %.0f to %.0f, but it is %.60s.", path, least, most, value)
+		}
+	case "array":
+		for i, element := range slices.Collect(rawjson.Elements(value)) {
+			if err := check(fmt.Sprintf("%s[%d]", path, i), s.Items, element); err != nil {
+				return err
+			}
+		}
+	case "object":
+		for _, member := range rawjson.Members(value) {
+			if s.AdditionalProperties == nil {
+				break
+			}
+			if err := check(fmt.Sprintf("%s.%.60s", path, member.Name), s.AdditionalProperties, member.Value); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func checkText(path string, s *jsonschema.Schema, text string) error {
+	if s.MinLength != nil && text == "" {
+		return invalid("The argument %q must not be empty.", path)
+	}
+	if s.Enum == nil || slices.Contains(s.Enum, any(text)) {
+		return nil
+	}
+	var known []string
+	for _, value := range s.Enum {
+		known = append(known, fmt.Sprint(value))
+	}
+	return unknownName(path, text, known)
+}
+
+func invalid(format string, values ...any) error {
+	return &InputError{Problem: fmt.Sprintf(format, values...)}
+}
+
+// unknownName refuses a name, and says which would do.
+func unknownName(kind, name string, known []string) error {
+	if len(known) == 0 {
+		return invalid("Unknown %s %.60q: none is accepted here.", kind, name)
+	}
+	var hint string
+	if near, ok := nearest.Name(name, known); ok {
+		hint = fmt.Sprintf(" Did you mean %q?", near)
+	}
+	return invalid("Unknown %s %.60q.%s Valid: %s.", kind, name, hint, strings.Join(known, ", "))
+}

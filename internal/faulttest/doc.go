@@ -1,3 +1,0 @@
-// Package faulttest has only tests. They run the built gateway in front of real
-// WordPress, and kill it, fill its disk, stall it and flood it.
-package faulttest

@@ -1,0 +1,99 @@
+package console
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"wp-agent-gateway/authn"
+	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/control/budget"
+	"wp-agent-gateway/internal/operator"
+	"wp-agent-gateway/internal/state/store"
+)
+
+const (
+	shownTokens = 20
+	maxReason   = 200
+)
+
+type agentCard struct {
+	*config.Agent
+	Suspension *store.Suspension
+	// Open means that the ceiling is all that the user can do, less Deny.
+	Open, Autonomous bool
+	Free, Held       []string
+	Standings        []budget.Standing
+	// Tokens are the newest that work.
+	Tokens     []authn.Token
+	MoreTokens int
+}
+
+func (c *console) agentNames() []string { return slices.Sorted(maps.Keys(c.Desk.Config().Agents)) }
+
+func (c *console) showAgents(v *visit) error {
+	s, now := c.Desk.State.Store, c.Now()
+	suspensions, err := s.Suspensions(v.Context())
+	if err != nil {
+		return err
+	}
+	tokens, err := s.Tokens(v.Context())
+	if err != nil {
+		return err
+	}
+	live := map[string][]authn.Token{}
+	for _, token := range slices.Backward(tokens) {
+		if token.RevokedAt.IsZero() && now.Before(token.ExpiresAt) {
+			live[token.Agent] = append(live[token.Agent], token)
+		}
+	}
+	var cards []agentCard
+	for name, agent := range c.Desk.Config().Agents {
+		card := newAgentCard(agent)
+		if suspension, ok := suspensions[name]; ok {
+			card.Suspension = &suspension
+		}
+		card.Tokens, card.MoreTokens = live[name][:min(len(live[name]), shownTokens)], max(len(live[name])-shownTokens, 0)
+		if card.Standings, err = budget.Standings(v.Context(), s, agent, now); err != nil {
+			return err
+		}
+		cards = append(cards, card)
+	}
+	slices.SortFunc(cards, func(a, b agentCard) int { return strings.Compare(a.Name, b.Name) })
+	return c.render(v, http.StatusOK, "agents", "Agents", cards)
+}
+
+func newAgentCard(agent *config.Agent) agentCard {
+	card := agentCard{Agent: agent, Autonomous: agent.Autonomous()}
+	if card.Free, card.Held = operator.ListCeiling(agent); len(card.Free) > 0 && card.Free[0] == "*" {
+		card.Open, card.Free = true, card.Free[1:]
+	}
+	return card
+}
+
+func (c *console) suspend(v *visit) error {
+	name, reason := v.PathValue("name"), strings.TrimSpace(v.PostForm.Get("reason"))
+	if c.Desk.Config().Agents[name] == nil {
+		return errNoPage
+	} else if utf8.RuneCountInString(reason) > maxReason {
+		return badInput("The reason is longer than %d characters. Go back and shorten it.", maxReason)
+	}
+	if _, err := c.Desk.Suspend(context.WithoutCancel(v.Context()), v.operator, name, reason); err != nil {
+		return err
+	}
+	return c.redirect(v, "/agents#agent-"+name)
+}
+
+func (c *console) resume(v *visit) error {
+	name := v.PathValue("name")
+	if c.Desk.Config().Agents[name] == nil {
+		return errNoPage
+	}
+	if _, err := c.Desk.Resume(context.WithoutCancel(v.Context()), v.operator, name); err != nil {
+		return err
+	}
+	return c.redirect(v, "/agents#agent-"+name)
+}

@@ -1,0 +1,67 @@
+package console
+
+import (
+	"context"
+	"net/http"
+
+	"wp-agent-gateway/internal/control/undo"
+)
+
+// maxUndo bounds a plan, which is one page and one row of the store.
+const maxUndo = 1000
+
+type changesPage struct {
+	filter
+	Changes []*undo.Change
+	// Older is the place of the next page, if there is one.
+	Older string
+}
+
+func (c *console) showChanges(v *visit) error {
+	f, err := c.filterOf(v.Form, "")
+	if err != nil {
+		return err
+	}
+	p := changesPage{filter: f}
+	for change, err := range c.Desk.Journal.List(v.Context(), undo.Filter{Agent: f.Agent, Since: f.Since, Before: v.Form.Get("before")}) {
+		if err != nil {
+			return err
+		}
+		if len(p.Changes) == pageSize {
+			p.Older = p.Changes[pageSize-1].ID
+			break
+		}
+		p.Changes = append(p.Changes, change)
+	}
+	return c.render(v, http.StatusOK, "changes", "Changes", p)
+}
+
+// chosenChanges returns the change that the form names, or those of its agent and period that are not undone.
+func (c *console) chosenChanges(v *visit) ([]*undo.Change, error) {
+	if id := v.PostForm.Get("change"); id != "" {
+		change, err := c.Desk.Journal.Get(v.Context(), id)
+		return []*undo.Change{change}, err
+	}
+	f, err := c.filterOf(v.PostForm, "")
+	if err != nil {
+		return nil, err
+	} else if f.Agent == "" {
+		return nil, badInput("Choose a change, or an agent whose changes to undo.")
+	}
+	return c.notUndone(v.Context(), undo.Filter{Agent: f.Agent, Since: f.Since})
+}
+
+func (c *console) notUndone(ctx context.Context, f undo.Filter) (changes []*undo.Change, err error) {
+	for change, err := range c.Desk.Journal.List(ctx, f) {
+		switch {
+		case err != nil:
+			return nil, err
+		case !change.UndoneAt.IsZero():
+		case len(changes) == maxUndo:
+			return nil, badInput(`The console undoes up to %d changes at a time, and %s made more. Choose a shorter period, or run "gateway undo".`, maxUndo, f.Agent)
+		default:
+			changes = append(changes, change)
+		}
+	}
+	return changes, nil
+}

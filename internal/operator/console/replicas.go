@@ -1,0 +1,82 @@
+package console
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/auditlog"
+	"wp-agent-gateway/internal/state"
+	"wp-agent-gateway/internal/state/store"
+)
+
+// ShareEvery is how often a replica should call Tally, since other replicas' consoles see its activity only then.
+const ShareEvery = 2 * time.Second
+
+// isShared leaves out reads and refusals, which can come too fast to copy.
+func isShared(r audit.Record) bool {
+	return r.Write && r.Decision != audit.Deny || r.Decision == audit.Hold && r.Count == 0 || r.Door == audit.Operator
+}
+
+// activityID is the same for a held call and its repeats, so that only the first is shared.
+func activityID(r audit.Record) string {
+	if r.Decision == audit.Hold && r.ApprovalID != "" {
+		return fmt.Sprint(r.ApprovalID, " ", r.Item)
+	}
+	return fmt.Sprint(r.Chain, " ", r.Seq)
+}
+
+// share copies records to the store for as long as the longest period shows them.
+func share(ctx context.Context, s *state.State, records []audit.Record) error {
+	keep := periods()[len(periods())-1].length()
+	copies := make([]store.Activity, len(records))
+	for i, r := range records {
+		r.Parameters = nil // no page shows them
+		sealed, err := s.SealJSON("activity "+activityID(r), r)
+		if err != nil {
+			return err
+		}
+		copies[i] = store.Activity{ID: activityID(r), Decision: string(r.Decision), At: r.Time, ExpiresAt: r.Time.Add(keep), Sealed: sealed}
+		if r.Principal != nil {
+			copies[i].Agent = r.Principal.AgentID
+		}
+	}
+	return s.Store.AddActivity(ctx, copies)
+}
+
+// recent is auditlog.Recent for this replica's log together with what all replicas have shared.
+func (c *console) recent(ctx context.Context, f audit.Filter, before time.Time) (auditlog.Page, error) {
+	s := c.Desk.State
+	page, err := auditlog.Recent(ctx, s.AuditDir, f, before, pageSize)
+	if err != nil || !s.Replicated {
+		return page, err
+	}
+	if tomorrow := c.Now().Add(24 * time.Hour); before.IsZero() || before.After(tomorrow) {
+		before = tomorrow // no replica's clock is further ahead
+	}
+	// One more than a page shows whether there is another.
+	copies, err := s.Store.RecentActivity(ctx, f.Agent, string(f.Decision), f.Since, before, pageSize+1)
+	if err != nil {
+		return page, err
+	}
+	own := map[string]bool{}
+	for _, r := range page.Records {
+		own[activityID(r)] = true
+	}
+	for _, shared := range copies {
+		var r audit.Record
+		if s.UnsealJSON("activity "+shared.ID, shared.Sealed, &r) != nil {
+			page.Unreadable++
+		} else if !own[activityID(r)] && !r.Time.Before(page.Older) {
+			page.Records = append(page.Records, r)
+		}
+	}
+	slices.SortStableFunc(page.Records, func(a, b audit.Record) int { return b.Time.Compare(a.Time) })
+	if len(page.Records) > pageSize {
+		page.Older = page.Records[pageSize-1].Time
+		page.Records = slices.DeleteFunc(page.Records, func(r audit.Record) bool { return r.Time.Before(page.Older) })
+	}
+	return page, nil
+}

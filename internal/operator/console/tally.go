@@ -1,0 +1,87 @@
+package console
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"time"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/auditlog"
+	"wp-agent-gateway/internal/state"
+	"wp-agent-gateway/internal/state/store"
+)
+
+const (
+	// One transaction adds at most about this many records, in this many rows. The rows
+	// hold a thousand agents' periods, or each record would cost rows of its own.
+	tallyRecords = 50_000
+	tallyRows    = 5_000
+	tallyWait    = 60 * time.Millisecond
+)
+
+// Tally adds the audit records that are new to the chart's counts, which are kept in the
+// store. Each record is counted once, however many processes do so at the same moment.
+// A replica also shares the records that the other replicas' consoles show.
+func Tally(ctx context.Context, s *state.State, now time.Time) error {
+	for {
+		from, err := s.Store.TalliedFiles(ctx)
+		if err != nil {
+			return err
+		}
+		to, calls, records, more := maps.Clone(from), map[store.Tally]int{}, 0, false
+		var shared []audit.Record
+		auditlog.ReadOn(ctx, s.AuditDir, to, func(r audit.Record) bool {
+			countCall(calls, r, now)
+			if s.Replicated && isShared(r) {
+				shared = append(shared, r)
+			}
+			records++
+			more = records >= tallyRecords || len(calls)+len(shared) >= tallyRows
+			return !more
+		})
+		if maps.Equal(from, to) {
+			return nil
+		}
+		if err := share(ctx, s, shared); err != nil {
+			return err
+		}
+		if err := s.Store.AddTallies(ctx, calls, from, to); !errors.Is(err, store.ErrTallied) && (err != nil || !more) {
+			return err
+		}
+	}
+}
+
+// countCall counts an agent's write by its second record only, and nothing that an operator did.
+func countCall(calls map[store.Tally]int, r audit.Record, now time.Time) {
+	if r.Phase == audit.Running || r.Door == audit.Operator {
+		return
+	}
+	t := store.Tally{Decision: string(r.Decision)}
+	if r.Principal != nil {
+		t.Agent = r.Principal.AgentID
+	}
+	for _, p := range periods() {
+		t.Width, t.Start = p.Width, r.Time.Truncate(p.Width)
+		if t.ExpiresAt = t.Start.Add(p.length() + p.Width); t.ExpiresAt.After(now) {
+			calls[t] += max(r.Count, 1)
+		}
+	}
+}
+
+// catchUp reports whether the counts are up to date. If that takes long, it goes on in the background.
+func (c *console) catchUp(ctx context.Context) bool {
+	if !c.counting.CompareAndSwap(false, true) {
+		return false
+	}
+	var err error
+	done := c.start(func() {
+		defer c.counting.Store(false)
+		c.supervise(ctx, func() {}, func(ctx context.Context) {
+			if err = Tally(ctx, c.Desk.State, c.Now()); err != nil && ctx.Err() == nil {
+				c.Log.Warn("the audit log could not be counted for the console's chart", "cause", err)
+			}
+		})
+	})
+	return finishes(done, tallyWait) && err == nil
+}

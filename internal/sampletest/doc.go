@@ -1,3 +1,0 @@
-// Package sampletest holds the state that each release wrote, which every later one must open.
-// A sample under testdata is never changed, and its secret protects nothing.
-package sampletest

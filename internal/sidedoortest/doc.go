@@ -1,2 +1,0 @@
-// Package sidedoortest runs the rules of docs/side-door.md on real WordPress.
-package sidedoortest

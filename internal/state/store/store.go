@@ -1,0 +1,123 @@
+// Package store keeps the state that all of an installation's processes share.
+//
+// Any number of processes may use one database, and may create it at the same
+// moment. A write is on disk when its method returns. The database is SQLite or
+// PostgreSQL, and one set of SQL serves both, with $n parameters and times as
+// Unix milliseconds. Secrets arrive here already sealed.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"wp-agent-gateway/internal/state/keylock"
+)
+
+const (
+	openConnections = 8
+	// longestQueue is how long a write waits behind this process's other writes.
+	longestQueue = 15 * time.Second
+)
+
+// Store is an open database. It is safe for concurrent use.
+type Store struct {
+	db *sql.DB
+	// polls is for what a gateway mirrors in memory. Where it is a pool of its own, no call can hold up a revocation.
+	polls *sql.DB
+	// patient is for migrations. It waits as long as a statement takes.
+	patient *sql.DB
+	engine  engine
+	locks   keylock.Shared
+	// writing queues this process's writers, so that they wait on one connection and leave the rest to readers.
+	writing chan struct{}
+	// owed has the ids of the spends whose refund failed, as on a full disk.
+	owed sync.Map
+}
+
+// engine is all that differs between the databases.
+type engine interface {
+	// checkInPlace fails if other processes would not see what this one writes.
+	checkInPlace() error
+	// hasOneWriter is true if even single statements must take turns.
+	hasOneWriter() bool
+	// awaitTurn returns when no other process is in a write.
+	awaitTurn(ctx context.Context, tx *sql.Tx) error
+	translate(schema string) string
+	keeper() keylock.Keeper
+	close()
+}
+
+func newStore(e engine, db, polls, patient *sql.DB) *Store {
+	return &Store{db: db, polls: polls, patient: patient, engine: e, locks: keylock.Shared{Keeper: e.keeper()}, writing: make(chan struct{}, 1)}
+}
+
+// upToDate migrates a store that has just been opened, or closes it.
+func (s *Store) upToDate(ctx context.Context) error {
+	if err := s.migrate(ctx, migrations()); err != nil {
+		return errors.Join(err, s.Close())
+	}
+	return nil
+}
+
+// Locks are shared by all the processes that use the database.
+func (s *Store) Locks() *keylock.Shared { return &s.locks }
+
+// Close closes the database.
+func (s *Store) Close() error {
+	s.engine.close()
+	return errors.Join(s.db.Close(), s.polls.Close(), s.patient.Close())
+}
+
+// write runs change in a transaction, and commits unless it fails. No other write of any
+// process runs meanwhile, though an exec may: check and change in one write, or in one statement.
+func (s *Store) write(ctx context.Context, change func(*sql.Tx) error) error {
+	return s.writeOn(ctx, s.db, change)
+}
+
+func (s *Store) writeOn(ctx context.Context, db *sql.DB, change func(*sql.Tx) error) error {
+	if err := s.engine.checkInPlace(); err != nil {
+		return err
+	}
+	select {
+	case s.writing <- struct{}{}:
+		defer func() { <-s.writing }()
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(longestQueue):
+		return fmt.Errorf("the database was busy for %s", longestQueue)
+	}
+	tx, err := db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }() // does nothing after a commit
+	if err := s.engine.awaitTurn(ctx, tx); err != nil {
+		return err
+	}
+	if err := change(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// exec runs one statement, and reports whether it touched a row.
+func (s *Store) exec(ctx context.Context, statement string, args ...any) (touched bool, err error) {
+	var result sql.Result
+	if s.engine.hasOneWriter() {
+		err = s.write(ctx, func(tx *sql.Tx) error {
+			result, err = tx.ExecContext(ctx, statement, args...)
+			return err
+		})
+	} else {
+		result, err = s.db.ExecContext(ctx, statement, args...)
+	}
+	if err != nil {
+		return false, fmt.Errorf("write to the database: %w", err)
+	}
+	rows, err := result.RowsAffected()
+	return rows > 0, err
+}

@@ -1,0 +1,116 @@
+package site
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/state/keylock"
+	"wp-agent-gateway/wprest"
+)
+
+// mcpSessions are the user's sessions with the MCP Adapter. They are opened one
+// at a time, because the adapter loses some of those that are opened together.
+type mcpSessions struct {
+	opening keylock.Locks
+	byRoute sync.Map // of *mcpSession
+}
+
+type mcpSession struct {
+	id string
+	// greeting is the result of initialize.
+	greeting jsontext.Value
+}
+
+const mcpHello = `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"` + UserAgent + `","version":"1"}}`
+
+// MCPGreeting returns what the adapter's server at the route answered to initialize.
+func (c *Client) MCPGreeting(ctx context.Context, route string) (jsontext.Value, error) {
+	session, err := c.mcpSession(ctx, route)
+	if err != nil {
+		return nil, err
+	}
+	return session.greeting, nil
+}
+
+// ForwardMCP sends one JSON-RPC request to the adapter's server at the route.
+// It sends it again only if the adapter had lost the session, and so ran nothing.
+func (c *Client) ForwardMCP(ctx context.Context, route, method string, params jsontext.Value, writes bool) (*Reply, error) {
+	for range 2 {
+		session, err := c.mcpSession(ctx, route)
+		if err != nil {
+			return nil, err
+		}
+		reply, err := c.forward(ctx, mcpRequest(route, method, params), manner{post: writes, mcpSession: session.id})
+		if err != nil || !lostSession(reply) {
+			return reply, err
+		}
+		if writes {
+			// A prompt's own output can pass for the adapter's error. The answer to a ping cannot.
+			if pong, err := c.forward(ctx, mcpRequest(route, "ping", nil), manner{mcpSession: session.id}); err != nil || !lostSession(pong) {
+				return reply, nil
+			}
+		}
+		c.mcp.byRoute.CompareAndDelete(route, session)
+	}
+	return nil, unavailable(remedyLog, "its MCP server at %s keeps losing the gateway's session", route)
+}
+
+// ListMCP asks for one of a server's lists, which the gateway itself will rely on.
+func (c *Client) ListMCP(ctx context.Context, route, method string) (jsontext.Value, error) {
+	reply, err := c.ForwardMCP(ctx, route, method, nil, false)
+	switch {
+	case err != nil:
+		return nil, asLookup(err)
+	case !reply.JSON || rawjson.At(reply.Body, "result") == nil:
+		return nil, failedLookup(reply)
+	}
+	return reply.Body, nil
+}
+
+// mcpRequest has a number for its id, because the adapter's 0.4 fails on a string.
+func mcpRequest(route, method string, params jsontext.Value) *wprest.Call {
+	call := wprest.Call{Method: http.MethodPost, Route: route}
+	return call.With(wprest.Params{"jsonrpc": rawjson.Quote("2.0"), "id": jsontext.Value("1"), "method": rawjson.Quote(method), "params": params})
+}
+
+// lostSession knows the error of HttpSessionValidator::validate_session, before and since the adapter's 0.5.
+func lostSession(reply *Reply) bool {
+	if !reply.JSON {
+		return false
+	}
+	failure := rawjson.Members(rawjson.At(reply.Body, "error"))
+	code := rawjson.Int(failure.Get("code"))
+	return code == -32005 || code == -32602 && strings.HasSuffix(rawjson.String(failure.Get("message")), "Invalid or expired session")
+}
+
+func (c *Client) mcpSession(ctx context.Context, route string) (*mcpSession, error) {
+	if open, ok := c.mcp.byRoute.Load(route); ok {
+		return open.(*mcpSession), nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, c.limits.SiteTimeout)
+	defer cancel()
+	unlock, err := c.mcp.opening.Lock(ctx, "")
+	if err != nil {
+		return nil, transportFault(err)
+	}
+	defer unlock()
+	if open, ok := c.mcp.byRoute.Load(route); ok {
+		return open.(*mcpSession), nil
+	}
+	reply, err := c.askJSON(ctx, mcpRequest(route, "initialize", jsontext.Value(mcpHello)))
+	if err != nil {
+		return nil, err
+	}
+	session := &mcpSession{id: reply.Header.Get("Mcp-Session-Id"), greeting: rawjson.At(reply.Body, "result")}
+	if session.id == "" || session.greeting.Kind() != '{' {
+		return nil, asLookup(misbehaved("Check that the MCP Adapter is active, that it has a server at that route, and that the gateway's user may use it.",
+			"it opens no MCP session at %s (status %d)", route, reply.Status))
+	}
+	c.mcp.byRoute.Store(route, session)
+	return session, nil
+}

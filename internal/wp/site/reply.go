@@ -1,0 +1,152 @@
+package site
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/internal/memory/inflight"
+	"wp-agent-gateway/internal/rawjson"
+)
+
+// errTaken tells the forwarder that the reply has been read, and is not to be relayed.
+var errTaken = errors.New("the reply is taken")
+
+// replyCopies is how many times over a reply is held while it is read and shaped.
+const replyCopies = 3
+
+func (c *Client) readReply(ctx context.Context, response *http.Response) (*Reply, *Fault) {
+	reply := &Reply{Status: response.StatusCode, Header: response.Header, compressed: response.Uncompressed}
+	if reply.Status < http.StatusOK || isRedirect(reply) {
+		return nil, redirected(reply)
+	}
+	if encoding := reply.Header.Get("Content-Encoding"); encoding != "" && !strings.EqualFold(encoding, "identity") {
+		return nil, misbehaved("Have the web server obey Accept-Encoding.", "its reply is compressed with %.20q, and only gzip was asked for", encoding)
+	}
+	var err error
+	reply.Body, err = inflight.ReadAll(ctx, response.Body, response.ContentLength, c.limits.Reply, replyCopies)
+	if errors.Is(err, inflight.ErrTooLong) {
+		return nil, misbehaved("Ask for less, or raise limits.reply.", "its reply is larger than %d bytes (limits.reply)", c.limits.Reply)
+	} else if err != nil {
+		fault := transportFault(err)
+		fault.MayHaveRun = true
+		return nil, fault
+	}
+	if c.echoesCredential(reply) {
+		return nil, misbehaved("Remove it from the site's content, or turn off whatever prints request headers. Then replace the application password and any secret in the site's headers.", "its reply held the gateway's own credential")
+	}
+	// A PHP file saved with a byte order mark prints it before every reply.
+	text := jsontext.Value(bytes.Trim(reply.Body, "\ufeff \t\r\n"))
+	mediaType, _, _ := strings.Cut(strings.ToLower(reply.Header.Get("Content-Type")), ";")
+	if !isDownload(mediaType) && text.IsValid(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) {
+		reply.bom = bytes.HasPrefix(reply.Body, []byte("\ufeff"))
+		reply.Body, reply.JSON = text, true
+		if reply.bare = reply.Status == http.StatusOK && mediaType == "text/html"; reply.bare {
+			reply.Status = statusInBody(reply.Body)
+		}
+	}
+	if fault := judgeReply(reply, mediaType, len(text) == 0); fault != nil {
+		return nil, fault
+	}
+	return reply, nil
+}
+
+// isDownload is false for the types that WordPress, PHP's own output and error pages have.
+func isDownload(mediaType string) bool {
+	return mediaType != "" && mediaType != "text/html" && mediaType != "text/plain" && !strings.Contains(mediaType, "json")
+}
+
+func judgeReply(reply *Reply, mediaType string, empty bool) *Fault {
+	succeeded := reply.Status < http.StatusMultipleChoices
+	switch {
+	case inMaintenance(reply):
+		fault := unavailable("Wait for the update to end, or remove .maintenance from the site's root.", "it is in maintenance mode (status 503)")
+		fault.MayHaveRun = servedByREST(reply.Header) && errorCode(reply) == "wp_die"
+		return fault
+	case reply.Status >= http.StatusInternalServerError && errorCode(reply) == "" && !hasNotice(reply):
+		// Proxies also answer so when PHP dies or is slow, after it has done the work.
+		fault := unavailable(remedyLog, "its web server answered with status %d", reply.Status)
+		fault.MayHaveRun, fault.TimedOut = true, reply.Status == http.StatusGatewayTimeout
+		return fault
+	case reply.JSON, succeeded && isDownload(mediaType), succeeded && empty && mediaType != "text/html", reply.Status == http.StatusNoContent:
+		return nil
+	}
+	return NotJSON(reply)
+}
+
+// inMaintenance knows the reply of wp_maintenance in any language, and those of maintenance plugins.
+func inMaintenance(reply *Reply) bool {
+	if reply.Status != http.StatusServiceUnavailable {
+		return false
+	}
+	code := errorCode(reply)
+	if code != "" && code != "wp_die" {
+		return strings.Contains(code, "maintenance")
+	}
+	return reply.Header.Get("Retry-After") == "600" || bytes.Contains(reply.Body, []byte("scheduled maintenance"))
+}
+
+// servedByREST looks for a header that serve_request sends before it runs a handler.
+func servedByREST(header http.Header) bool { return header.Get("X-Robots-Tag") != "" }
+
+func foreignJSON(reply *Reply) *Fault {
+	return misbehaved(remedyFirewall, "it answered with JSON that is not WordPress's (status %d), as a firewall does", reply.Status)
+}
+
+// errorCode returns the code of a WordPress error, and "" for any other reply.
+func errorCode(reply *Reply) string {
+	if !reply.JSON || reply.Status < http.StatusBadRequest {
+		return ""
+	}
+	return rawjson.String(rawjson.At(reply.Body, "code"))
+}
+
+const remedyNotices = "Set display_errors = Off in PHP, and WP_DEBUG_DISPLAY to false in wp-config.php."
+
+var phpNotice = regexp.MustCompile(`\b(Notice|Warning|Deprecated|Fatal error|Parse error)(</b>)?: `)
+
+// ends returns the parts of a reply where PHP's own output lands.
+func ends(reply *Reply) []byte {
+	return append(bytes.Clone(reply.Body[:min(len(reply.Body), 1024)]), reply.Body[max(len(reply.Body)-1024, 0):]...)
+}
+
+func hasNotice(reply *Reply) bool { return phpNotice.Match(ends(reply)) }
+
+const remedyFirewall = `Tell the firewall or CDN to let in the User-Agent "` + UserAgent + `" from the gateway's address, and check that the site's url is WordPress's own.`
+
+// NotJSON names what came in place of JSON, without quoting it.
+func NotJSON(reply *Reply) *Fault {
+	fault := whyNotJSON(reply)
+	fault.Status = reply.Status
+	return fault
+}
+
+func whyNotJSON(reply *Reply) *Fault {
+	switch start := bytes.TrimLeft(ends(reply), "\ufeff \t\r\n"); {
+	case hasNotice(reply):
+		return misbehaved(remedyNotices, "PHP printed a notice or warning into its reply")
+	case len(start) == 0:
+		return misbehaved(remedyLog, "its reply (status %d) is empty", reply.Status)
+	case start[0] == '<':
+		return misbehaved(remedyFirewall, "it answered with an HTML page (status %d) and not JSON, as a firewall does", reply.Status)
+	}
+	return misbehaved("Find the plugin or server that writes into REST replies. "+remedyNotices, "its reply (status %d) is not valid JSON", reply.Status)
+}
+
+func isRedirect(reply *Reply) bool {
+	return reply.Status >= http.StatusMultipleChoices && reply.Status < http.StatusBadRequest
+}
+
+func redirected(reply *Reply) *Fault {
+	remedy := "Set the site's url to the address that WordPress itself uses."
+	if target, err := url.Parse(reply.Header.Get("Location")); err == nil && target.Host != "" {
+		remedy += " The redirect leads to " + (&url.URL{Scheme: target.Scheme, Host: target.Host, Path: target.Path}).String() + "."
+	}
+	return misbehaved(remedy, "it answered with a redirect (status %d), which is never followed", reply.Status)
+}

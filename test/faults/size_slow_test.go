@@ -1,0 +1,5 @@
+//go:build slow
+
+package faults
+
+const kills, reloads, badTokens = 20, 200, 50_000

@@ -1,0 +1,5 @@
+//go:build !slow
+
+package faults
+
+const kills, reloads, badTokens = 3, 15, 2000
