@@ -1,7 +1,14 @@
-// Package audit defines the records of what the gateway decided, and reads them from a
-// log's directory, which config.State.AuditDir names. docs/reference/audit.md describes the format.
+// Package audit writes the record of what the gateway decided, as JSON Lines chained with a keyed
+// hash. It also redacts, verifies, expires and reads the records. docs/reference/audit.md describes the format.
 //
-// A record is one line of valid JSON of bounded size, whatever an agent sent, and its
-// parameters are redacted. Each process writes a chain of its own. Reading changes nothing
-// and verifies nothing: that takes the installation's secret, and is proxy.Gateway.VerifyAudit.
+// Its invariants:
+//   - A record is one line of valid JSON of bounded size, whatever an agent sent.
+//   - Each process writes a chain of its own, so processes never coordinate.
+//   - A batch of records joins the chain only once it is fsynced. A failed batch is cut
+//     off again, and a file that has failed is never written to again.
+//   - While the log cannot be written every call says so, and the gap is itself recorded.
+//   - A head is kept only once its record is fsynced, so a crash leaves it behind, never ahead.
+//   - Retention signs how far it goes before it removes anything.
+//   - A line counts once its newline is there, so a reader never sees part of a record.
+//   - Values are redacted before they are shortened, so no cut exposes part of a secret.
 package audit

@@ -5,8 +5,6 @@ import (
 	"context"
 	"iter"
 	"time"
-
-	"wp-agent-gateway/internal/logfile"
 )
 
 const pollEvery = 200 * time.Millisecond
@@ -60,8 +58,8 @@ func Follow(ctx context.Context, dir string, f Filter) iter.Seq2[Entry, error] {
 	}
 }
 
-func newReader(dir string, f Filter, yield func(Entry, error) bool) *logfile.Reader[Record] {
-	return &logfile.Reader[Record]{
+func newReader(dir string, f Filter, yield func(Entry, error) bool) *Reader[Record] {
+	return &Reader[Record]{
 		Dir: dir,
 		Decode: func(line []byte) (Record, time.Time, error) {
 			r, err := Parse(line)

@@ -6,8 +6,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-
-	"wp-agent-gateway/internal/logfile"
 )
 
 // Decision is what the gateway decided about a call.
@@ -109,10 +107,10 @@ func Parse(line []byte) (Record, error) {
 	var r Record
 	err := json.Unmarshal(line, &r)
 	switch {
-	case r.SchemaVersion > logfile.SchemaVersion:
+	case r.SchemaVersion > SchemaVersion:
 		return Record{}, fmt.Errorf("the record has schema_version %d; read it with a newer gateway", r.SchemaVersion)
 	case err != nil || r.SchemaVersion < 1:
-		return Record{}, logfile.ErrNotARecord
+		return Record{}, ErrNotARecord
 	}
 	return r, nil
 }

@@ -1,8 +1,3 @@
-// Package authn says what a token is, and how a request carries one. The Gateway of
-// package proxy issues and revokes tokens, so that each such act is on record.
-//
-// Every token expires, and can only narrow its agent's ceiling. The signed form is
-// shown once and never kept, and it is never read from a query.
 package authn
 
 import "time"

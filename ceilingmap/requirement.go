@@ -1,10 +1,12 @@
-// Package ceilingmap says what a call needs: which primitive capabilities,
-// whether it writes and whether it is dangerous. It holds the rule packs, which
-// say that of plugins' routes and abilities; the gateway's resolver applies them
-// and core's own rules to each call.
+// Package ceilingmap says what a call needs: which primitive capabilities, whether it
+// writes and whether it is dangerous. It works that out from core's rules, the rule
+// packs and the operator's rules, and it decides nothing.
 //
-// It does no I/O. The zero [Requirement] is unmapped, and a pack opens nothing by
-// omission. Adding a plugin is adding one file to packs/.
+// Like WordPress's map_meta_cap, the answer depends on the route, the parameters
+// and the stored object. The package does no I/O: it is handed a [Lookup] for the
+// facts that a rule asks for. A fact that is unknown, and a parameter that is
+// not plainly harmless, always count against the caller. The zero [Requirement] is
+// unmapped, and a pack opens nothing by omission.
 package ceilingmap
 
 import (

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"wp-agent-gateway/ceilingmap"
-	"wp-agent-gateway/internal/resolver"
 )
 
 // vocabulary is the capabilities that somebody has heard of.
@@ -49,14 +48,14 @@ func warnLacking(r *report, at *place, login, capability string) {
 }
 
 var builtInCapabilities = sync.OnceValue(func() []string {
-	return slices.Concat(coreCapabilities(), resolver.CapabilitiesIn(ceilingmap.BuiltInPacks()))
+	return slices.Concat(coreCapabilities(), ceilingmap.CapabilitiesIn(ceilingmap.BuiltInPacks()))
 })
 
 // knownCapabilities needs the sites' packs to have been read.
 func (c *Config) knownCapabilities() vocabulary {
 	known := slices.Clone(builtInCapabilities())
 	for _, site := range c.Sites {
-		known = append(known, resolver.CapabilitiesIn(site.Packs)...)
+		known = append(known, ceilingmap.CapabilitiesIn(site.Packs)...)
 		for _, user := range site.Users {
 			known = append(known, user.Capabilities...)
 		}

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"wp-agent-gateway/ceilingmap"
-	"wp-agent-gateway/internal/resolver"
 )
 
 func wantWarnings(t *testing.T, got []Problem, want ...string) {
@@ -64,7 +63,7 @@ meta: {_venue: {requires: [edit_venues]}}`
 
 func TestWhatABuiltInPackRequiresCanBeGrantedWithoutAWarning(t *testing.T) {
 	for _, pack := range ceilingmap.BuiltInPacks() {
-		names := resolver.CapabilitiesIn([]ceilingmap.Pack{pack})
+		names := ceilingmap.CapabilitiesIn([]ceilingmap.Pack{pack})
 		if len(names) == 0 {
 			t.Errorf("%s names no capability", pack.Name)
 		}

@@ -7,12 +7,12 @@ import (
 	"sync"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/door/adapter"
 	"wp-agent-gateway/internal/door/mcp"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/wprest"
 )
@@ -69,7 +69,7 @@ func (x *exchange) translate(ctx context.Context) error {
 	}
 	defer x.waitForSite()()
 	// The site may have gained the ability since it was described.
-	for _, describe := range []func(context.Context) (*resolver.Map, error){x.agent.account.Map, x.agent.account.FreshMap} {
+	for _, describe := range []func(context.Context) (*ceilingmap.Map, error){x.agent.account.Map, x.agent.account.FreshMap} {
 		ties := adapter.Ties{Site: x.setup.config.Sites[x.agent.Site], Server: x.adapter.server}
 		if ties.Rules, err = describe(ctx); err != nil {
 			return err
@@ -93,7 +93,7 @@ func (x *exchange) translateWith(ctx context.Context, ties adapter.Ties, message
 	if err != nil || c.Ability == "" || ties.RulesFor(c.Ability).Ability(c.Ability) != nil {
 		return call, c, err
 	}
-	status, described, err := x.agent.account.Look(ctx, &wprest.Call{Method: http.MethodGet, Route: resolver.AbilitiesRoute + "/" + c.Ability})
+	status, described, err := x.agent.account.Look(ctx, &wprest.Call{Method: http.MethodGet, Route: ceilingmap.AbilitiesRoute + "/" + c.Ability})
 	if err != nil || status != http.StatusOK {
 		return call, c, err
 	}

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"net/http"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/door/adapter"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/wprest"
 )
@@ -16,7 +16,7 @@ import (
 // This file has the parts of the steps that concern the MCP Adapter.
 
 // retie is part of step 3, since the site and the configuration may have changed while the call was held.
-func (x *exchange) retie(rules *resolver.Map) (*resolver.Map, error) {
+func (x *exchange) retie(rules *ceilingmap.Map) (*ceilingmap.Map, error) {
 	x.ties = &adapter.Ties{Site: x.setup.config.Sites[x.agent.Site], Server: x.serverAt(x.carrier.Route), Rules: rules}
 	if x.ties.Server == nil {
 		return nil, refuse(enforce.Unmapped, "%s is no longer among the site's mcp_servers.", x.carrier.Route)

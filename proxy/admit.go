@@ -9,7 +9,6 @@ import (
 	"wp-agent-gateway/authn/issuer"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/text"
-	"wp-agent-gateway/internal/tokens"
 )
 
 // authenticate is step 1.
@@ -69,11 +68,11 @@ func tokenRefusal(err error) error {
 	switch _, outside := errors.AsType[issuer.Refusal](err); {
 	case outside:
 		return refuse(enforce.PrincipalUnavailable, "The call was refused because %v.", err)
-	case errors.Is(err, tokens.ErrInvalid), errors.Is(err, tokens.ErrExpired), errors.Is(err, tokens.ErrRevoked):
+	case errors.Is(err, authn.ErrInvalid), errors.Is(err, authn.ErrExpired), errors.Is(err, authn.ErrRevoked):
 		return refuse(enforce.PrincipalUnavailable, "The call was refused because %v. Ask the operator for a new one.", err)
 	case errors.Is(err, issuer.ErrNoKeys):
 		return refuse(enforce.Unavailable, "The call was refused because %v.", err)
-	case errors.Is(err, tokens.ErrUnavailable):
+	case errors.Is(err, authn.ErrUnavailable):
 		return errStore()
 	}
 	return err

@@ -9,7 +9,6 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/auditlog"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/testkit"
 )
@@ -69,7 +68,7 @@ func TestEveryPassAndDenialIsRecorded(t *testing.T) {
 			t.Errorf("row %d: got %q, want %q", i, got, row.want)
 		}
 	}
-	if _, err := auditlog.Verify(g.State.AuditDir, g.State.AuditKey); err != nil {
+	if _, err := audit.Verify(g.State.AuditDir, g.State.AuditKey); err != nil {
 		t.Error(err)
 	}
 }

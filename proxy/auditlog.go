@@ -9,12 +9,11 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/auditlog"
 	"wp-agent-gateway/internal/report/metrics"
 )
 
 func (g *Gateway) openAudit(settings config.Audit) (err error) {
-	g.audit, err = g.state.OpenAudit(auditlog.Options{
+	g.audit, err = g.state.OpenAudit(audit.Options{
 		UnauthenticatedPerSecond: settings.UnauthenticatedPerSecond,
 		RotateSize:               settings.RotateSize,
 		RotateAge:                settings.RotateAge,
@@ -27,7 +26,7 @@ func (g *Gateway) openAudit(settings config.Audit) (err error) {
 	if err != nil || !settings.Stdout || g.options.Visiting {
 		return err
 	}
-	g.echo, err = auditlog.StartEcho(g.state.AuditDir, os.Stdout,
+	g.echo, err = audit.StartEcho(g.state.AuditDir, os.Stdout,
 		g.auditTask(metrics.AuditStdout, "audit records are not reaching standard output; they wait in the log's files"))
 	if err != nil {
 		return errors.Join(err, g.audit.Close())

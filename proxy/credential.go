@@ -12,7 +12,6 @@ import (
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/door/mcp"
-	"wp-agent-gateway/internal/tokens"
 	"wp-agent-gateway/internal/wp/site"
 )
 
@@ -42,14 +41,14 @@ func (g *Gateway) heldToken(ctx context.Context, a *approval.Approval) (*authn.T
 	}
 	token, err := g.state.Store.Token(ctx, a.TokenID)
 	switch {
-	case errors.Is(err, tokens.ErrUnknownToken):
-		return nil, tokens.ErrInvalid
+	case errors.Is(err, authn.ErrUnknownToken):
+		return nil, authn.ErrInvalid
 	case err != nil:
-		return nil, tokens.ErrUnavailable
+		return nil, authn.ErrUnavailable
 	case !token.RevokedAt.IsZero():
-		return nil, tokens.ErrRevoked
+		return nil, authn.ErrRevoked
 	case !time.Now().Before(token.ExpiresAt):
-		return nil, tokens.ErrExpired
+		return nil, authn.ErrExpired
 	}
 	return &token, nil
 }

@@ -16,7 +16,6 @@ import (
 	"wp-agent-gateway/internal/control/undo"
 	"wp-agent-gateway/internal/door/adapter"
 	"wp-agent-gateway/internal/door/mcp"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/wp/shape"
 	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/internal/wp/snapshot"
@@ -74,7 +73,7 @@ type exchange struct {
 	// call is what was sent, and items the calls that it stands for: itself, or a batch's.
 	call    *wprest.Call
 	items   []*item
-	session *resolver.Session
+	session *ceilingmap.Session
 	unlock  func()
 	visit   site.Visit
 	// carrier is set for a call that travels through the MCP Adapter, and ties once it is resolved.
@@ -104,7 +103,7 @@ type exchange struct {
 // item is one call, and what became of it.
 type item struct {
 	call        *wprest.Call
-	requirement *resolver.Resolved
+	requirement *ceilingmap.Resolved
 	decision    enforce.Decision
 	plan        *shape.Plan
 	// reply is the item's own part of a batch's, or the whole reply.

@@ -14,10 +14,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"wp-agent-gateway/audit"
 	"wp-agent-gateway/authn/issuer"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/auditlog"
 	"wp-agent-gateway/internal/certs/acme"
 	"wp-agent-gateway/internal/control/budget"
 	"wp-agent-gateway/internal/control/repeat"
@@ -48,8 +48,8 @@ type Options struct {
 type Gateway struct {
 	options Options
 	state   *state.State
-	audit   *auditlog.Log
-	echo    *auditlog.Echo
+	audit   *audit.Log
+	echo    *audit.Echo
 	metrics *metrics.Metrics
 	setup   atomic.Pointer[setup]
 	spooled sync.Map // by agent, an *atomic.Int64 of bytes

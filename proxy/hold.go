@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
+	"wp-agent-gateway/authn"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/report/events"
-	"wp-agent-gateway/internal/tokens"
 	"wp-agent-gateway/internal/wp/snapshot"
 	"wp-agent-gateway/wprest"
 )
@@ -80,7 +80,7 @@ func (g *Gateway) pendingUnless(ctx context.Context, x *exchange, whyVoid func(*
 
 // whyStale says why a pending approval could no longer be accepted, or "".
 func (g *Gateway) whyStale(ctx context.Context, x *exchange, pending *approval.Approval, now *approval.Held) (string, error) {
-	if _, err := g.heldToken(ctx, pending); errors.Is(err, tokens.ErrUnavailable) {
+	if _, err := g.heldToken(ctx, pending); errors.Is(err, authn.ErrUnavailable) {
 		return "", errStore()
 	} else if err != nil {
 		return "Its token is no longer valid.", nil

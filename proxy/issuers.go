@@ -13,7 +13,6 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/door/mcp"
-	"wp-agent-gateway/internal/tokens"
 	"wp-agent-gateway/internal/wp/site"
 )
 
@@ -45,7 +44,7 @@ func (g *Gateway) heldOutsideToken(ctx context.Context, a *approval.Approval) (*
 	held, heldErr := g.desk.Approvals.Held(ctx, a.ID)
 	revoked, err := g.state.Store.OutsideRevocations(ctx)
 	if errors.Join(heldErr, err) != nil {
-		return nil, tokens.ErrUnavailable
+		return nil, authn.ErrUnavailable
 	}
 	token, err := g.verifier.Reconsider(a.TokenID, held.Claims)
 	switch {

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/control/undo"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/wp/snapshot"
 	"wp-agent-gateway/wprest"
 )
@@ -73,7 +73,7 @@ func (x *exchange) snapshotBefore(ctx context.Context, it *item, c *undo.Change,
 		s.Sent = snapshot.Flatten(it.call.Params)
 		return nil
 	}
-	if s.Sent = snapshot.Flatten(wprest.Params{"status": rawjson.Quote("trash")}); s.Subject.Kind == resolver.Post {
+	if s.Sent = snapshot.Flatten(wprest.Params{"status": rawjson.Quote("trash")}); s.Subject.Kind == ceilingmap.Post {
 		defer x.waitForSite()()
 		c.Caveat, err = s.KeepBelongings(ctx, x.agent.account)
 	}

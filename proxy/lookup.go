@@ -16,7 +16,7 @@ import (
 	"wp-agent-gateway/wprest"
 )
 
-// Look implements resolver.Lookup. It widens the look-up of a write's own
+// Look implements ceilingmap.Lookup. It widens the look-up of a write's own
 // object, so that one call to the site serves the rules, the preview and undo.
 func (x *exchange) Look(ctx context.Context, call *wprest.Call) (int, jsontext.Value, error) {
 	defer x.waitForSite()()

@@ -8,10 +8,10 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control/undo"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/wp/snapshot"
 	"wp-agent-gateway/wprest"
 )
@@ -32,7 +32,7 @@ func (*Gateway) refuseLosses(ctx context.Context, x *exchange) error {
 		if err != nil {
 			return err
 		}
-		if at := slices.IndexFunc(losses, func(loss resolver.Loss) bool { return !loss.New }); at >= 0 {
+		if at := slices.IndexFunc(losses, func(loss ceilingmap.Loss) bool { return !loss.New }); at >= 0 {
 			return x.lossRefusal(ctx, i, save, losses[at])
 		}
 	}
@@ -40,7 +40,7 @@ func (*Gateway) refuseLosses(ctx context.Context, x *exchange) error {
 }
 
 // textOf returns the object that an item saves, or nil if the site does not show it to its user.
-func (x *exchange) textOf(ctx context.Context, it *item, save *resolver.Save) (*snapshot.Snapshot, error) {
+func (x *exchange) textOf(ctx context.Context, it *item, save *ceilingmap.Save) (*snapshot.Snapshot, error) {
 	if x.objectOf(it).Kind == "" {
 		status, body, err := x.Look(ctx, save.Lookup())
 		if err != nil || status != http.StatusOK {
@@ -56,10 +56,10 @@ func (x *exchange) textOf(ctx context.Context, it *item, save *resolver.Save) (*
 	if err != nil || status != http.StatusOK {
 		return nil, err
 	}
-	return &snapshot.Snapshot{Fields: resolver.VisibleComment(body)}, nil
+	return &snapshot.Snapshot{Fields: ceilingmap.VisibleComment(body)}, nil
 }
 
-func (x *exchange) losses(ctx context.Context, call *wprest.Call, save *resolver.Save, stored *snapshot.Snapshot) ([]resolver.Loss, error) {
+func (x *exchange) losses(ctx context.Context, call *wprest.Call, save *ceilingmap.Save, stored *snapshot.Snapshot) ([]ceilingmap.Loss, error) {
 	if save == nil || stored == nil {
 		return nil, nil
 	}
@@ -72,21 +72,21 @@ func (x *exchange) losses(ctx context.Context, call *wprest.Call, save *resolver
 			delete(sent, name) // WordPress takes {"raw": ""} for no title at all
 		}
 	}
-	return x.session.Losses(ctx, save, resolver.StoredObject{Fields: stored.Fields, Links: stored.Links}, sent)
+	return x.session.Losses(ctx, save, ceilingmap.StoredObject{Fields: stored.Fields, Links: stored.Links}, sent)
 }
 
 // fragileFields names the fields that refuseLosses will need of the object at a route.
 func (x *exchange) fragileFields(route string, found *snapshot.Snapshot) []string {
 	for _, it := range x.items {
 		if save := x.session.Save(it.call); save != nil && save.Route == route {
-			return save.Fragile(resolver.StoredObject{Fields: found.Fields, Links: found.Links})
+			return save.Fragile(ceilingmap.StoredObject{Fields: found.Fields, Links: found.Links})
 		}
 	}
 	return nil
 }
 
 // lossRefusal names the markup only to an agent that could read it for itself.
-func (x *exchange) lossRefusal(ctx context.Context, i int, save *resolver.Save, loss resolver.Loss) error {
+func (x *exchange) lossRefusal(ctx context.Context, i int, save *ceilingmap.Save, loss ceilingmap.Loss) error {
 	var mayRead bool
 	if err := x.session.Settle(ctx, func() {
 		read := save.Lookup()
@@ -106,7 +106,7 @@ func (x *exchange) lossRefusal(ctx context.Context, i int, save *resolver.Save, 
 }
 
 // Losses implements undo.Runner.
-func (g operatorDoor) Losses(ctx context.Context, order undo.Order, stored *snapshot.Snapshot) (losses []resolver.Loss, err error) {
+func (g operatorDoor) Losses(ctx context.Context, order undo.Order, stored *snapshot.Snapshot) (losses []ceilingmap.Loss, err error) {
 	x, err := g.exchangeFor(order)
 	if err != nil {
 		return nil, err

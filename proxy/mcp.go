@@ -15,13 +15,13 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/door/mcp"
 	"wp-agent-gateway/internal/memory/inflight"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
-	"wp-agent-gateway/internal/wire"
 	"wp-agent-gateway/internal/wp/site"
+	"wp-agent-gateway/wprest"
 )
 
 // mcpDoor holds what /mcp can prepare ahead of a request. The zero value is ready.
@@ -31,7 +31,7 @@ type mcpDoor struct {
 	catalogs sync.Map // by site and login, the *mcp.Catalog of the latest description
 }
 
-func (d *mcpDoor) catalog(a *agent, rules *resolver.Map) *mcp.Catalog {
+func (d *mcpDoor) catalog(a *agent, rules *ceilingmap.Map) *mcp.Catalog {
 	key := [2]string{a.Site, a.User}
 	if kept, ok := d.catalogs.Load(key); ok && kept.(*mcp.Catalog).Site == rules {
 		return kept.(*mcp.Catalog)
@@ -162,7 +162,7 @@ func (q *mcpRequest) read(r *http.Request) (mcp.Message, error) {
 		return nil, x.unacceptable
 	}
 	limits := x.setup.limits
-	body, err := wire.ReadJSON(r, wire.Limits{Body: limits.Body, Depth: limits.Depth, Values: limits.Values})
+	body, err := wprest.ReadJSON(r, wprest.Limits{Body: limits.Body, Depth: limits.Depth, Values: limits.Values})
 	if mcp.Message(body).TooMany() {
 		return nil, refuse(enforce.TooLarge, "The batch has more than %d messages.", mcp.MaxBatch)
 	}

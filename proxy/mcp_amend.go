@@ -7,10 +7,10 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/door/mcp/tools"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/wp/snapshot"
 	"wp-agent-gateway/wprest"
 )
@@ -23,7 +23,7 @@ func (b *toolbox) Amend(ctx context.Context, asked *wprest.Call, change func(jso
 		return nil, err
 	}
 	defer x.unlock()
-	x.holding = resolver.Object(asked)
+	x.holding = ceilingmap.Object(asked)
 	if reply, err := b.recallAmendment(ctx, asked); reply != nil || err != nil {
 		return reply, err
 	}

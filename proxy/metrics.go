@@ -8,7 +8,7 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/diskspace"
+	"wp-agent-gateway/internal/disk"
 	"wp-agent-gateway/internal/report/metrics"
 	"wp-agent-gateway/internal/state/store"
 )
@@ -68,7 +68,7 @@ func isPublishing(capability string) bool { return strings.HasPrefix(capability,
 
 func (g *Gateway) health() metrics.Health {
 	h := metrics.Health{Ready: g.unready() == nil, AuditFailing: g.audit.Err() != nil, Down: map[string]bool{}, Rejected: map[[2]string]bool{}}
-	h.Disks = map[string]diskspace.Space{"state": diskspace.Of(g.state.Dir), "audit": diskspace.Of(g.state.AuditDir)}
+	h.Disks = map[string]disk.Space{"state": disk.SpaceOf(g.state.Dir), "audit": disk.SpaceOf(g.state.AuditDir)}
 	for key, account := range g.setup.Load().accounts {
 		site, user := key[0], key[1]
 		down, rejected := account.probe.result()

@@ -6,7 +6,7 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/diskspace"
+	"wp-agent-gateway/internal/disk"
 	"wp-agent-gateway/wprest"
 )
 
@@ -56,7 +56,7 @@ func (g *Gateway) readLimits(x *exchange) wprest.Limits {
 		if own += int64(bytes); total.Add(int64(bytes)) > 2*limits.Upload {
 			return refuse(enforce.RateLimited, "This agent's uploads under way are larger than %d bytes together (twice limits.upload).", 2*limits.Upload)
 		}
-		if total.Load() > diskspace.Of(g.state.Dir).Share() {
+		if total.Load() > disk.SpaceOf(g.state.Dir).Share() {
 			return refuse(enforce.Unavailable, "The gateway's disk is full for this agent, whose uploads under way may take a quarter of the free space.")
 		}
 		return nil

@@ -8,9 +8,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/audit"
-	"wp-agent-gateway/internal/auditlog"
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/control/approval"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
 )
 
@@ -20,14 +19,14 @@ import (
 // It goes by the call alone, so that it tells an agent nothing of a stored post.
 func (x *exchange) parameters(it *item) (shown jsontext.Value, changed bool) {
 	params, sensitive := x.sensitiveParameters(it)
-	return auditlog.Redact(params, sensitive, x.setup.config.Audit.ParameterSize)
+	return audit.Redact(params, sensitive, x.setup.config.Audit.ParameterSize)
 }
 
 // loggedParameters is parameters for the audit log, which must not keep the body of a password-protected post.
 func (x *exchange) loggedParameters(it *item, protected bool) jsontext.Value {
-	redact := auditlog.Redact
+	redact := audit.Redact
 	if protected {
-		redact = auditlog.RedactProtected
+		redact = audit.RedactProtected
 	}
 	params, sensitive := x.sensitiveParameters(it)
 	shown, _ := redact(params, sensitive, x.setup.config.Audit.ParameterSize)
@@ -50,7 +49,7 @@ func (x *exchange) withholdMarkup(records []audit.Record) {
 	}
 }
 
-func (x *exchange) sensitiveParameters(it *item) (params wprest.Params, sensitive []auditlog.Path) {
+func (x *exchange) sensitiveParameters(it *item) (params wprest.Params, sensitive []audit.Path) {
 	if params = it.call.Params; len(it.call.Files) > 0 {
 		params = it.call.With(wprest.Params{"_files": encode(it.call.Files)}).Params
 	}
@@ -59,7 +58,7 @@ func (x *exchange) sensitiveParameters(it *item) (params wprest.Params, sensitiv
 		return params, nil
 	case r == nil || r.Tool.Unknown || x.ties != nil && x.ties.Hides(r.Tool.Name):
 		// Without its schema, any part of an ability's input may be a secret.
-		return params, []auditlog.Path{{"input"}}
+		return params, []audit.Path{{"input"}}
 	default:
 		return approval.ToolInput(params, r.Tool.InputSchema, r.Tool.SensitiveParameters)
 	}
@@ -73,12 +72,12 @@ func (x *exchange) protectedItems() []bool {
 	protected := make([]bool, len(x.items))
 	for i, it := range x.items {
 		switch {
-		case auditlog.SendsPassword(it.call.Params):
+		case audit.SendsPassword(it.call.Params):
 			protected[i] = true
 		case it.call.Reads():
 		case it.requirement == nil:
 			protected[i] = namesAnObject.MatchString(it.call.Route)
-		case x.objectOf(it).Kind == resolver.Post && !x.objectOf(it).Creates:
+		case x.objectOf(it).Kind == ceilingmap.Post && !x.objectOf(it).Creates:
 			stored := x.stored[x.objectOf(it).Route]
 			protected[i] = stored == nil || stored.Text("password") != ""
 		}
@@ -87,7 +86,7 @@ func (x *exchange) protectedItems() []bool {
 	for i, it := range x.items {
 		for j, other := range x.items {
 			if protected[j] && !protected[i] && namesAnObject.MatchString(it.call.Route) {
-				protected[i] = resolver.Object(it.call) == resolver.Object(other.call)
+				protected[i] = ceilingmap.Object(it.call) == ceilingmap.Object(other.call)
 			}
 		}
 	}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/wp/snapshot"
 	"wp-agent-gateway/wprest"
 )
@@ -35,14 +35,14 @@ var (
 )
 
 // failedBeforeSaving reports whether a 5xx of WordPress's own is one that core gives on that route before it saves.
-func failedBeforeSaving(rules *resolver.Map, call *wprest.Call, body jsontext.Value) bool {
+func failedBeforeSaving(rules *ceilingmap.Map, call *wprest.Call, body jsontext.Value) bool {
 	switch code := rawjson.String(rawjson.At(body, "code")); {
 	case !strings.HasPrefix(call.Route, "/wp/v2/"):
 		return false
 	case failedOnMedia.MatchString(code):
 		return strings.HasPrefix(call.Route+"/", "/wp/v2/media/")
 	case failedOnTerm.MatchString(code):
-		return rules.Target(call).Kind == resolver.Term
+		return rules.Target(call).Kind == ceilingmap.Term
 	default:
 		return code == "rest_trash_not_supported" && call.Method == http.MethodDelete
 	}
@@ -106,7 +106,7 @@ func (x *exchange) checkRefusal(ctx context.Context, it *item, seen sightings) {
 // mayHaveCreated looks among the newest objects for one with the text that the call sent.
 func (x *exchange) mayHaveCreated(ctx context.Context, it *item) bool {
 	object, code := it.object, it.errorCode()
-	if object.Kind == resolver.Comment && code == "comment_duplicate" {
+	if object.Kind == ceilingmap.Comment && code == "comment_duplicate" {
 		return false // the same comment is bound to be there
 	}
 	status, newest, err := x.Look(ctx, x.session.Newest(object.Target))

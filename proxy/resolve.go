@@ -3,8 +3,8 @@ package proxy
 import (
 	"context"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
 )
 
@@ -69,7 +69,7 @@ func (g *Gateway) resolveOnce(ctx context.Context, x *exchange) error {
 func (g *Gateway) lockObjects(ctx context.Context, x *exchange, calls []*wprest.Call) error {
 	var names []string
 	for _, call := range calls {
-		if object := resolver.Object(call); object != "" && object != x.holding {
+		if object := ceilingmap.Object(call); object != "" && object != x.holding {
 			names = append(names, x.agent.Site+object)
 		}
 	}

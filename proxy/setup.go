@@ -9,9 +9,9 @@ import (
 	"weak"
 
 	"wp-agent-gateway/authn"
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/secrets"
 	"wp-agent-gateway/internal/wp/shape"
 	"wp-agent-gateway/internal/wp/site"
@@ -36,7 +36,7 @@ type setup struct {
 type account struct {
 	*site.Client
 	// warn logs, once, the grants that the user turns out to lack.
-	warn   func(*resolver.Map)
+	warn   func(*ceilingmap.Map)
 	warned sync.Once
 	// userID is 0 for a visitor, and until the site has said who the user is.
 	userID atomic.Int64
@@ -55,7 +55,7 @@ type agent struct {
 // offers hold under one description of the site, which an idle agent must not keep alive.
 type offers struct {
 	shape.Offers
-	under weak.Pointer[resolver.Map]
+	under weak.Pointer[ceilingmap.Map]
 }
 
 func newSetup(cfg *config.Config, options Options) (*setup, error) {
@@ -80,9 +80,9 @@ func newSetup(cfg *config.Config, options Options) (*setup, error) {
 			wordpress.GiveAllSlots()
 		}
 		s.sites = append(s.sites, wordpress)
-		accounts[[2]string{name, ""}] = &account{Client: wordpress.Client(nil), warn: func(*resolver.Map) {}}
+		accounts[[2]string{name, ""}] = &account{Client: wordpress.Client(nil), warn: func(*ceilingmap.Map) {}}
 		for login, user := range settings.Users {
-			accounts[[2]string{name, login}] = &account{Client: wordpress.Client(user), warn: func(m *resolver.Map) {
+			accounts[[2]string{name, login}] = &account{Client: wordpress.Client(user), warn: func(m *ceilingmap.Map) {
 				for _, problem := range cfg.UserWarnings(name, login, m.UserCapabilities, m.Capabilities()) {
 					options.Logger.Warn(problem.String())
 				}
@@ -112,7 +112,7 @@ func (s *setup) close() {
 }
 
 // rules returns the site's rules, described afresh if they lack the route of one of the calls.
-func (a *account) rules(ctx context.Context, calls ...*wprest.Call) (*resolver.Map, error) {
+func (a *account) rules(ctx context.Context, calls ...*wprest.Call) (*ceilingmap.Map, error) {
 	m, err := a.Map(ctx)
 	for _, call := range calls {
 		if err == nil && !m.Knows(call.Route) {
@@ -142,14 +142,14 @@ func (a *agent) principalFor(userID int64, token *authn.Token) principal.Princip
 	return p
 }
 
-func (a *agent) subject(m *resolver.Map, token *authn.Token) *enforce.Subject {
+func (a *agent) subject(m *ceilingmap.Map, token *authn.Token) *enforce.Subject {
 	subject := a.template
 	subject.Principal, subject.UserCapabilities = a.principalFor(m.UserID, token), m.UserCapabilities
 	return &subject
 }
 
 // offersFor returns what the agent's earlier replies have worked out, or nil if its token narrows it.
-func (a *agent) offersFor(m *resolver.Map, token *authn.Token) *shape.Offers {
+func (a *agent) offersFor(m *ceilingmap.Map, token *authn.Token) *shape.Offers {
 	if token.Only != nil {
 		return nil
 	}

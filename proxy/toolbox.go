@@ -14,7 +14,6 @@ import (
 	"wp-agent-gateway/internal/control/undo"
 	"wp-agent-gateway/internal/door/mcp/tools"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
 )
 
@@ -31,7 +30,7 @@ type toolbox struct {
 	lastReplayed bool
 }
 
-func (b *toolbox) Site() *resolver.Map { return b.message.session.Map }
+func (b *toolbox) Site() *ceilingmap.Map { return b.message.session.Map }
 
 func (b *toolbox) Offers(ability *ceilingmap.Tool) bool { return b.message.subject.Offers(ability) }
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/wprest"
 )
@@ -22,7 +22,7 @@ import (
 func (x *exchange) forwardAsVisitor(ctx context.Context) (answered bool, err error) {
 	it := x.items[0]
 	sender := it.requirement.Sender
-	if sender == resolver.User || !x.subject.Bounded() {
+	if sender == ceilingmap.User || !x.subject.Bounded() {
 		return false, nil
 	}
 	defer x.waitForSite()()
@@ -30,7 +30,7 @@ func (x *exchange) forwardAsVisitor(ctx context.Context) (answered bool, err err
 	reply, err := x.visitor().Forward(ctx, it.plan.Outbound(), false)
 	switch {
 	// Rows are judged, so the user may look for a post that a plugin denies the existence of.
-	case sender == resolver.VisitorFirst && turnsVisitorAway(reply, err) && (err != nil || reply.Status != http.StatusNotFound || it.requirement.Rows != nil):
+	case sender == ceilingmap.VisitorFirst && turnsVisitorAway(reply, err) && (err != nil || reply.Status != http.StatusNotFound || it.requirement.Rows != nil):
 		return false, nil
 	case err == nil && reply.Status == http.StatusUnauthorized:
 		// A 401 would tell the agent that its token is bad.
@@ -61,7 +61,7 @@ func (x *exchange) visitor() *site.Client {
 	return x.setup.accounts[[2]string{x.agent.Site, ""}].Client
 }
 
-// visitorLookup implements resolver.Lookup without a credential.
+// visitorLookup implements ceilingmap.Lookup without a credential.
 type visitorLookup struct{ *exchange }
 
 func (x visitorLookup) Look(ctx context.Context, call *wprest.Call) (int, jsontext.Value, error) {
@@ -79,9 +79,9 @@ func (x visitorLookup) Look(ctx context.Context, call *wprest.Call) (int, jsonte
 }
 
 // surplus is nil for a principal that has none.
-func (x *exchange) surplus() *resolver.Surplus {
+func (x *exchange) surplus() *ceilingmap.Surplus {
 	if !x.subject.Principal.HasSurplus() {
 		return nil
 	}
-	return &resolver.Surplus{Can: x.subject.Can, Visitor: visitorLookup{x}}
+	return &ceilingmap.Surplus{Can: x.subject.Can, Visitor: visitorLookup{x}}
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/wire"
 )
 
 const (
@@ -27,10 +26,10 @@ func (c *Call) IsBatch() bool {
 func (c *Call) Items(limits Limits) ([]*Call, error) {
 	requests := slices.Collect(rawjson.Elements(c.Params["requests"]))
 	if c.Method != http.MethodPost || len(requests) == 0 || len(c.Files) > 0 {
-		return nil, wire.Refuse(ErrInvalid, `A batch is a POST with a list of "requests".`)
+		return nil, Refuse(ErrInvalid, `A batch is a POST with a list of "requests".`)
 	}
 	if len(requests) > maxItems {
-		return nil, wire.Refuse(ErrTooLarge, "The batch has more than %d requests.", maxItems)
+		return nil, Refuse(ErrTooLarge, "The batch has more than %d requests.", maxItems)
 	}
 	items := make([]*Call, len(requests))
 	for i, request := range requests {
@@ -45,21 +44,21 @@ func (c *Call) Items(limits Limits) ([]*Call, error) {
 func readItem(request rawjson.Object, limits Limits) (*Call, error) {
 	item := &Call{Method: cmp.Or(rawjson.String(request.Get("method")), http.MethodPost)}
 	if !isMethod(item.Method) || item.Reads() || request.Get("method") != nil && request.Get("method").Kind() != '"' {
-		return nil, wire.Refuse(ErrInvalid, "The method must be POST, PUT, PATCH or DELETE.")
+		return nil, Refuse(ErrInvalid, "The method must be POST, PUT, PATCH or DELETE.")
 	}
 	target := rawjson.String(request.Get("path"))
 	if !strings.HasPrefix(target, "/") || strings.HasPrefix(target, "//") || strings.Contains(target, "#") {
-		return nil, wire.Refuse(ErrAmbiguous, "The path must be a route such as /wp/v2/posts, with no host or fragment.")
+		return nil, Refuse(ErrAmbiguous, "The path must be a route such as /wp/v2/posts, with no host or fragment.")
 	}
 	path, query, _ := strings.Cut(target, "?")
 	var err error
-	if item.Route, err = wire.CleanRoute(path); err != nil {
+	if item.Route, err = CleanRoute(path); err != nil {
 		return nil, err
 	}
 	if item.IsBatch() {
-		return nil, wire.Refuse(ErrInvalid, "A batch cannot hold another batch.")
+		return nil, Refuse(ErrInvalid, "A batch cannot hold another batch.")
 	}
-	if item.Params, err = wire.ReadPairs(query, limits.wire()); err != nil {
+	if item.Params, err = ReadPairs(query, limits); err != nil {
 		return nil, err
 	}
 	body, err := objectParams(request.Get("body"), "The body")

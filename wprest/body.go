@@ -5,8 +5,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-
-	"wp-agent-gateway/internal/wire"
 )
 
 const formType = "application/x-www-form-urlencoded"
@@ -17,7 +15,7 @@ func (c *Call) readBody(r *http.Request, limits Limits) error {
 		return nil
 	}
 	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
-		return wire.Refuse(ErrInvalid, "A body with Content-Encoding %.20q is not accepted. Send it uncompressed.", encoding)
+		return Refuse(ErrInvalid, "A body with Content-Encoding %.20q is not accepted. Send it uncompressed.", encoding)
 	}
 	contentType := strings.Join(r.Header.Values("Content-Type"), ", ")
 	mediaType, typeParams, typeErr := mime.ParseMediaType(contentType)
@@ -27,27 +25,27 @@ func (c *Call) readBody(r *http.Request, limits Limits) error {
 	var err error
 	switch {
 	case (isMultipart || r.Header.Get("Content-Disposition") != "") && c.Reads():
-		return wire.Refuse(ErrAmbiguous, "WordPress ignores an upload or a form on %s.", c.Method)
+		return Refuse(ErrAmbiguous, "WordPress ignores an upload or a form on %s.", c.Method)
 	case isMultipart:
 		params, err = c.readMultipart(r, typeParams["boundary"], limits)
 	case r.Header.Get("Content-Disposition") != "":
 		return c.readRawFile(r, limits)
 	default:
 		var body []byte
-		if body, err = wire.ReadBounded(r.Context(), r.Body, r.ContentLength, limits.Body, limits.wire()); err != nil || len(body) == 0 {
+		if body, err = ReadBounded(r.Context(), r.Body, r.ContentLength, limits.Body, limits); err != nil || len(body) == 0 {
 			return err
 		}
 		switch {
 		case typeErr == nil && isJSONType(mediaType):
 			params, err = readJSON(body, c.Route != "" && !c.isCore(), limits)
 		case typeErr != nil || mediaType != formType:
-			err = wire.Refuse(ErrAmbiguous, "A body of type %.80q cannot be read in one sure way. Send application/json, a form, or a file with Content-Disposition.", contentType)
+			err = Refuse(ErrAmbiguous, "A body of type %.80q cannot be read in one sure way. Send application/json, a form, or a file with Content-Disposition.", contentType)
 		case c.Reads():
-			err = wire.Refuse(ErrAmbiguous, "WordPress ignores a form on %s. Put the parameters in the query.", c.Method)
+			err = Refuse(ErrAmbiguous, "WordPress ignores a form on %s. Put the parameters in the query.", c.Method)
 		case body[0] == '{':
-			err = wire.Refuse(ErrAmbiguous, "The body looks like JSON but is labelled as a form. Send Content-Type: application/json.")
+			err = Refuse(ErrAmbiguous, "The body looks like JSON but is labelled as a form. Send Content-Type: application/json.")
 		default:
-			params, err = wire.ReadPairs(string(body), limits.wire())
+			params, err = ReadPairs(string(body), limits)
 		}
 	}
 	if err != nil {
@@ -65,12 +63,12 @@ func isJSONType(mediaType string) bool {
 
 // readJSON takes a list only if asked to, and then as PHP holds one: by index.
 func readJSON(body []byte, takesList bool, limits Limits) (Params, error) {
-	value, err := wire.StrictJSON(body, limits.wire())
+	value, err := StrictJSON(body, limits)
 	if err != nil {
 		return nil, err
 	}
 	if takesList && value.Kind() == '[' {
-		value = wire.Entries(value).Value()
+		value = Entries(value).Value()
 	}
 	return objectParams(value, "The JSON body")
 }

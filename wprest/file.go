@@ -11,8 +11,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"wp-agent-gateway/internal/wire"
 )
 
 const (
@@ -51,13 +49,13 @@ var hexMD5 = regexp.MustCompile(`^[0-9a-fA-F]{32}$`)
 // spool copies a file to disk and adds it to the call.
 func (c *Call) spool(file File, content io.Reader, limits Limits) error {
 	if file.Name = cleanFileName(file.Name); strings.Trim(file.Name, ".") == "" || len(file.Name) > maxFileName {
-		return wire.Refuse(ErrInvalid, `The upload has no usable name. Send one like Content-Disposition: attachment; filename="photo.jpg".`)
+		return Refuse(ErrInvalid, `The upload has no usable name. Send one like Content-Disposition: attachment; filename="photo.jpg".`)
 	}
 	if file.MD5 != "" && !hexMD5.MatchString(file.MD5) {
-		return wire.Refuse(ErrInvalid, "WordPress takes Content-MD5 as 32 hexadecimal digits. Send it so, or leave it out.")
+		return Refuse(ErrInvalid, "WordPress takes Content-MD5 as 32 hexadecimal digits. Send it so, or leave it out.")
 	}
 	if len(c.Files) == maxFiles {
-		return wire.Refuse(ErrTooLarge, "The request has more than %d files, and PHP would drop the rest.", maxFiles)
+		return Refuse(ErrTooLarge, "The request has more than %d files, and PHP would drop the rest.", maxFiles)
 	}
 	room := limits.Upload
 	for _, earlier := range c.Files {
@@ -84,17 +82,17 @@ func (c *Call) spool(file File, content io.Reader, limits Limits) error {
 	case onDisk:
 		return fmt.Errorf("spooling an upload: %w", err)
 	case err != nil:
-		return wire.BrokenBody(err)
+		return BrokenBody(err)
 	case file.Size > room:
 		return limits.uploadTooLarge()
 	case file.Size == 0 && file.Field == "":
-		return wire.Refuse(ErrInvalid, "The upload is empty.")
+		return Refuse(ErrInvalid, "The upload is empty.")
 	}
 	return nil
 }
 
 func (l Limits) uploadTooLarge() error {
-	return wire.Refuse(ErrTooLarge, "The upload is larger than %d bytes (limits.upload).", l.Upload)
+	return Refuse(ErrTooLarge, "The upload is larger than %d bytes (limits.upload).", l.Upload)
 }
 
 // spoolGate lets bytes pass for as long as ask agrees.

@@ -9,9 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"wp-agent-gateway/internal/digits"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/wire"
 )
 
 // Params holds a call's parameters as compact JSON, so that {}, [], null and
@@ -23,7 +21,7 @@ type Params map[string]jsontext.Value
 func (p Params) Has(name string) bool { return p[name] != nil }
 
 // Text returns a string, number or boolean as a query would spell it.
-func (p Params) Text(name string) (string, bool) { return wire.ScalarText(p[name]) }
+func (p Params) Text(name string) (string, bool) { return ScalarText(p[name]) }
 
 // Empty reports whether the parameter is absent, null, "" or an empty list.
 func (p Params) Empty(name string) bool {
@@ -39,7 +37,7 @@ func (p Params) Empty(name string) bool {
 func (p Params) Int(name string) (n int64, ok bool) {
 	text, _ := p.Text(name)
 	n, err := strconv.ParseInt(text, 10, 64)
-	return n, err == nil && digits.Only(text)
+	return n, err == nil && IsDigits(text)
 }
 
 // Bool reads a parameter as rest_sanitize_boolean does: whatever is not plainly
@@ -53,12 +51,12 @@ func (p Params) Bool(name string) bool {
 // is not a scalar comes back as its JSON.
 func (p Params) List(name string) []string {
 	value := p[name]
-	if text, ok := wire.ScalarText(value); ok {
+	if text, ok := ScalarText(value); ok {
 		return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(", \t\n\v\f\r", r) })
 	}
 	var list []string
-	for _, member := range wire.Entries(value) {
-		text, ok := wire.ScalarText(member.Value)
+	for _, member := range Entries(value) {
+		text, ok := ScalarText(member.Value)
 		if !ok {
 			text = string(member.Value)
 		}
@@ -78,13 +76,13 @@ func (p Params) Object() jsontext.Value {
 
 // Query writes the parameters for a link, with numbers and booleans as their
 // text. It leaves out those that a query cannot hold.
-func (p Params) Query() string { return wire.Query(p) }
+func (p Params) Query() string { return Query(p) }
 
 // merge adds the parameters of another source, which may repeat but not contradict.
 func (p Params) merge(other Params, where string) error {
 	for name, value := range other {
 		if earlier, ok := p[name]; ok && !sameValue(earlier, value) {
-			return wire.Refuse(ErrAmbiguous, "The parameter %.80q has different values in %s. Send it once.", name, where)
+			return Refuse(ErrAmbiguous, "The parameter %.80q has different values in %s. Send it once.", name, where)
 		}
 		p[name] = value
 	}
@@ -94,7 +92,7 @@ func (p Params) merge(other Params, where string) error {
 func objectParams(value jsontext.Value, what string) (Params, error) {
 	// PHP clients write [] for no parameters.
 	if text := string(value); value.Kind() != '{' && text != "[]" && text != "null" && text != "" {
-		return nil, wire.Refuse(ErrInvalid, "%s must be an object of parameters.", what)
+		return nil, Refuse(ErrInvalid, "%s must be an object of parameters.", what)
 	}
 	params := Params{}
 	for _, member := range rawjson.Members(value) {
@@ -108,12 +106,12 @@ func sameValue(a, b jsontext.Value) bool {
 	if bytes.Equal(a, b) {
 		return true
 	}
-	textA, scalarA := wire.ScalarText(a)
-	textB, scalarB := wire.ScalarText(b)
+	textA, scalarA := ScalarText(a)
+	textB, scalarB := ScalarText(b)
 	if scalarA || scalarB {
 		return scalarA && scalarB && textA == textB
 	}
-	entriesA, entriesB := wire.Entries(a), wire.Entries(b)
+	entriesA, entriesB := Entries(a), Entries(b)
 	if len(entriesA) == 0 || len(entriesA) != len(entriesB) {
 		return false
 	}

@@ -6,8 +6,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-
-	"wp-agent-gateway/internal/wire"
 )
 
 // Limits bounds what Read accepts. A zero admits nothing, except where a field names a
@@ -25,8 +23,8 @@ type Limits struct {
 	Spool func(bytes int) error
 }
 
-func (l Limits) wire() wire.Limits {
-	return wire.Limits{Body: l.Body, Depth: l.Depth, Pairs: l.Pairs, Values: l.Values}
+func (l Limits) tooDeep() error {
+	return Refuse(ErrTooLarge, "The request is nested more than %d levels deep (limits.depth).", l.Depth)
 }
 
 // Read reads a request strictly. The caller closes the call. An error is one of
@@ -35,22 +33,22 @@ func Read(r *http.Request, limits Limits) (*Call, error) {
 	// Java offers h2c on every plain-HTTP request, and carries on without it.
 	for _, protocol := range r.Header["Upgrade"] {
 		if protocol != "h2c" {
-			return nil, wire.Refuse(ErrNotREST, "Protocol upgrades are never allowed.")
+			return nil, Refuse(ErrNotREST, "Protocol upgrades are never allowed.")
 		}
 	}
 	if !isMethod(r.Method) {
-		return nil, wire.Refuse(ErrNotREST, "The REST API has no method %.20q.", r.Method)
+		return nil, Refuse(ErrNotREST, "The REST API has no method %.20q.", r.Method)
 	}
 	// RawPath is empty unless it says something that the usual escaping does not.
 	route, err := routeInPath(cmp.Or(r.URL.RawPath, r.URL.EscapedPath()))
 	if err != nil {
 		return nil, err
 	}
-	if err := wire.CountValues(r.Context(), r.URL.RawQuery, limits.wire()); err != nil {
+	if err := CountValues(r.Context(), r.URL.RawQuery, limits); err != nil {
 		return nil, err
 	}
 	call := &Call{Method: r.Method, Route: route}
-	if call.Params, err = wire.ReadPairs(r.URL.RawQuery, limits.wire()); err != nil {
+	if call.Params, err = ReadPairs(r.URL.RawQuery, limits); err != nil {
 		return nil, err
 	}
 	if err = call.takeMethod(r.Header.Values("X-HTTP-Method-Override")); err != nil {
@@ -78,11 +76,11 @@ func (c *Call) takeMethod(overrides []string) error {
 	for i, override := range overrides {
 		override = strings.ToUpper(override)
 		if !isMethod(override) {
-			return wire.Refuse(ErrInvalid, "The method override %.20q is not a method.", override)
+			return Refuse(ErrInvalid, "The method override %.20q is not a method.", override)
 		}
 		overridable := i == 0 && (c.Method == http.MethodPost || c.Method == http.MethodGet)
 		if override != c.Method && !overridable {
-			return wire.Refuse(ErrAmbiguous, "The request names two methods, %s and %s.", c.Method, override)
+			return Refuse(ErrAmbiguous, "The request names two methods, %s and %s.", c.Method, override)
 		}
 		c.Method = override
 	}
@@ -94,19 +92,19 @@ func (c *Call) takeMethod(overrides []string) error {
 // written in another spelling.
 func (c *Call) takeReserved() error {
 	if method, _ := c.Params.Text("_method"); c.Params.Has("_method") && strings.ToUpper(method) != c.Method {
-		return wire.Refuse(ErrAmbiguous, "The request names two methods, %s and %.20q.", c.Method, method)
+		return Refuse(ErrAmbiguous, "The request names two methods, %s and %.20q.", c.Method, method)
 	}
 	if c.Params.Has("rest_route") {
 		text, _ := c.Params.Text("rest_route")
 		if !strings.HasPrefix(text, "/") {
-			return wire.Refuse(ErrNotREST, "rest_route must be a route that starts with a slash.")
+			return Refuse(ErrNotREST, "rest_route must be a route that starts with a slash.")
 		}
-		route, err := wire.CleanRoute(text)
+		route, err := CleanRoute(text)
 		if err != nil {
 			return err
 		}
 		if c.Route != "" && !strings.EqualFold(c.Route, route) {
-			return wire.Refuse(ErrAmbiguous, "The path names the route %.120q, and rest_route names %.120q.", c.Route, route)
+			return Refuse(ErrAmbiguous, "The path names the route %.120q, and rest_route names %.120q.", c.Route, route)
 		}
 		c.Route = route
 	}
@@ -114,10 +112,10 @@ func (c *Call) takeReserved() error {
 		return errOutside()
 	}
 	if c.Params.Has("_jsonp") {
-		return wire.Refuse(ErrInvalid, "_jsonp is not supported. Ask for plain JSON.")
+		return Refuse(ErrInvalid, "_jsonp is not supported. Ask for plain JSON.")
 	}
 	c.Envelope = c.Params.Has("_envelope")
-	for _, name := range []string{"_method", "rest_route", "_envelope", wire.NonceParam} {
+	for _, name := range []string{"_method", "rest_route", "_envelope", NonceParam} {
 		delete(c.Params, name)
 	}
 	// _embed and _locale go to the query wherever they came from.

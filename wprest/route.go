@@ -2,8 +2,6 @@ package wprest
 
 import (
 	"strings"
-
-	"wp-agent-gateway/internal/wire"
 )
 
 const apiPrefix = "wp-json"
@@ -19,9 +17,9 @@ func routeInPath(path string) (string, error) {
 	if prefix != apiPrefix {
 		return "", errOutside()
 	}
-	return wire.CleanRoute(route)
+	return CleanRoute(route)
 }
 
 func errOutside() error {
-	return wire.Refuse(ErrNotREST, "Only the REST API can be reached here, under /%s/.", apiPrefix)
+	return Refuse(ErrNotREST, "Only the REST API can be reached here, under /%s/.", apiPrefix)
 }

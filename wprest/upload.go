@@ -9,8 +9,6 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
-
-	"wp-agent-gateway/internal/wire"
 )
 
 // Clients leave out the quotes, and even "attachment;", which mime refuses.
@@ -35,16 +33,16 @@ func (c *Call) readMultipart(r *http.Request, boundary string, limits Limits) (P
 	}
 	// The bound also covers what lies between and around the parts.
 	parts := multipart.NewReader(io.LimitReader(r.Body, limits.Upload+limits.Body+1), boundary)
-	fields, room := wire.Form{Limits: limits.wire()}, limits.Body
+	fields, room := Form{Limits: limits}, limits.Body
 	for {
 		part, err := parts.NextRawPart()
 		if err == io.EOF { //nolint:errorlint // A wrapped EOF means a truncated body.
 			return fields.Params(), nil
 		} else if err != nil {
-			return nil, wire.BrokenBody(err)
+			return nil, BrokenBody(err)
 		}
 		if strings.HasPrefix(part.FormName(), "'") {
-			return nil, wire.Refuse(ErrAmbiguous, "PHP would rewrite the field name %.80q. Put a name in double quotes.", part.FormName())
+			return nil, Refuse(ErrAmbiguous, "PHP would rewrite the field name %.80q. Put a name in double quotes.", part.FormName())
 		}
 		if part.FileName() != "" {
 			if err := errors.Join(fields.Count(), c.readFilePart(part, r.Header.Get("Content-MD5"), limits)); err != nil {
@@ -52,12 +50,12 @@ func (c *Call) readMultipart(r *http.Request, boundary string, limits Limits) (P
 			}
 			continue
 		}
-		value, err := wire.ReadBounded(r.Context(), part, 0, room-int64(len(part.FormName())), limits.wire())
+		value, err := ReadBounded(r.Context(), part, 0, room-int64(len(part.FormName())), limits)
 		if err != nil {
 			return nil, err
 		}
 		room -= int64(len(part.FormName()) + len(value))
-		if err := wire.CountValues(r.Context(), part.FormName(), limits.wire()); err != nil {
+		if err := CountValues(r.Context(), part.FormName(), limits); err != nil {
 			return nil, err
 		}
 		if err := fields.Add(part.FormName(), string(value)); err != nil {
@@ -68,11 +66,11 @@ func (c *Call) readMultipart(r *http.Request, boundary string, limits Limits) (P
 
 func (c *Call) readFilePart(part *multipart.Part, md5 string, limits Limits) error {
 	file := File{Field: part.FormName(), Name: part.FileName(), Type: binaryType, MD5: md5}
-	if _, err := wire.SplitName(file.Field, limits.wire()); err != nil {
+	if _, err := SplitName(file.Field, limits); err != nil {
 		return err
 	}
 	if len(file.Field) > maxFileName || cleanFileName(file.Field) != file.Field {
-		return wire.Refuse(ErrAmbiguous, "PHP would rewrite the file field %.80q.", file.Field)
+		return Refuse(ErrAmbiguous, "PHP would rewrite the file field %.80q.", file.Field)
 	}
 	if mediaType, _, err := mime.ParseMediaType(part.Header.Get("Content-Type")); err == nil && len(mediaType) <= maxFileName {
 		file.Type = mediaType

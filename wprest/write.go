@@ -17,7 +17,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/wire"
 )
 
 const (
@@ -51,12 +50,12 @@ func (c *Call) Request(ctx context.Context, endpoint string, writes bool) (*http
 	}
 	target, realMethod := endpoint+"?rest_route="+escapeRoute(c.Route), http.MethodPost
 	if method == http.MethodGet && body == nil && !writes {
-		target, realMethod = target+"&"+wire.NonceParam+"="+rand.Text(), http.MethodGet
+		target, realMethod = target+"&"+NonceParam+"="+rand.Text(), http.MethodGet
 	} else if method != http.MethodPost {
 		target += "&_method=" + method
 	}
 	if len(query) > 0 {
-		target += "&" + wire.EncodePairs(query)
+		target += "&" + EncodePairs(query)
 	}
 	request, err := http.NewRequestWithContext(ctx, realMethod, target, body)
 	if err != nil {
@@ -71,7 +70,7 @@ func escapeRoute(route string) string {
 }
 
 // place divides the parameters between the query and the body.
-func (c *Call) place() (query []wire.Pair, body rawjson.Object, err error) {
+func (c *Call) place() (query []Pair, body rawjson.Object, err error) {
 	rawFile := len(c.Files) == 1 && c.Files[0].Field == ""
 	prefersQuery := c.Reads() || c.Method == http.MethodDelete
 	size := 0
@@ -80,14 +79,14 @@ func (c *Call) place() (query []wire.Pair, body rawjson.Object, err error) {
 		// WordPress takes these from the query alone.
 		queryOnly := rawFile || slices.Contains(c.InQuery, name) || name == "_embed" || name == "_locale" || prefersQuery && (name == "input" || name == "password")
 		if queryOnly || prefersQuery {
-			pairs, err := wire.Spell(name, value)
-			if err == nil && len(query)+len(pairs) > wire.MaxPairs {
-				err = wire.TooManyPairs()
+			pairs, err := Spell(name, value)
+			if err == nil && len(query)+len(pairs) > MaxPairs {
+				err = TooManyPairs()
 			}
 			if queryOnly && errors.Is(err, ErrTooLarge) {
 				return nil, nil, err
 			}
-			if more := len(wire.EncodePairs(pairs)); err == nil && (queryOnly || size+more <= maxQueryBytes) {
+			if more := len(EncodePairs(pairs)); err == nil && (queryOnly || size+more <= maxQueryBytes) {
 				query, size = append(query, pairs...), size+more
 				continue
 			}
@@ -95,7 +94,7 @@ func (c *Call) place() (query []wire.Pair, body rawjson.Object, err error) {
 		body = append(body, rawjson.Member{Name: name, Value: value})
 	}
 	if size > maxLineBytes {
-		return nil, nil, wire.Refuse(ErrTooLarge, "This call must reach WordPress in the query, and takes more than the %d bytes that web servers allow there.", maxLineBytes)
+		return nil, nil, Refuse(ErrTooLarge, "This call must reach WordPress in the query, and takes more than the %d bytes that web servers allow there.", maxLineBytes)
 	}
 	return query, body, nil
 }
@@ -112,18 +111,18 @@ func (c *Call) body(params rawjson.Object, header http.Header) (io.Reader, int64
 		}
 		return bytes.NewReader(body), int64(len(body)), nil
 	}
-	var fields []wire.Pair
+	var fields []Pair
 	for _, member := range params {
-		pairs, err := wire.Spell(member.Name, member.Value)
+		pairs, err := Spell(member.Name, member.Value)
 		if errors.Is(err, ErrTooLarge) {
 			return nil, 0, err
 		} else if err != nil {
-			return nil, 0, wire.Refuse(ErrInvalid, "The parameter %.80q cannot travel beside a file.", member.Name)
+			return nil, 0, Refuse(ErrInvalid, "The parameter %.80q cannot travel beside a file.", member.Name)
 		}
 		fields = append(fields, pairs...)
 	}
-	if len(fields)+len(c.Files) > wire.MaxPairs {
-		return nil, 0, wire.TooManyPairs()
+	if len(fields)+len(c.Files) > MaxPairs {
+		return nil, 0, TooManyPairs()
 	}
 	first := c.Files[0]
 	if first.MD5 != "" {
@@ -154,7 +153,7 @@ func listOrObject(params rawjson.Object) []byte {
 
 // multipartBody streams the files from disk, and knows its length beforehand
 // because PHP-FPM needs that.
-func multipartBody(fields []wire.Pair, files []File, header http.Header) (io.Reader, int64, error) {
+func multipartBody(fields []Pair, files []File, header http.Header) (io.Reader, int64, error) {
 	boundary := rand.Text()
 	header.Set("Content-Type", "multipart/form-data; boundary="+boundary)
 	var pieces []io.Reader
@@ -166,7 +165,7 @@ func multipartBody(fields []wire.Pair, files []File, header http.Header) (io.Rea
 	const partStart = "--%s\r\nContent-Disposition: form-data; name=\"%s\""
 	for _, field := range fields {
 		if strings.ContainsFunc(field.Name, func(r rune) bool { return r < ' ' || r == 0x7f || r == '"' || r == '\\' || r == ';' || r == '\'' }) {
-			return nil, 0, wire.Refuse(ErrInvalid, "The parameter %.80q cannot travel beside a file.", field.Name)
+			return nil, 0, Refuse(ErrInvalid, "The parameter %.80q cannot travel beside a file.", field.Name)
 		}
 		text(partStart+"\r\n\r\n%s\r\n", boundary, field.Name, field.Value)
 	}

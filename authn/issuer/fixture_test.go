@@ -17,7 +17,6 @@ import (
 
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/tokens"
 )
 
 // These tests make the tokens and faults that a sound provider will not. The proxy's run a real one.
@@ -70,7 +69,7 @@ type ownTokens struct{ asked func() }
 
 func (o ownTokens) Verify(_ context.Context, signed string) (*authn.Token, error) {
 	if o.asked(); signed != "own" {
-		return nil, tokens.ErrInvalid
+		return nil, authn.ErrInvalid
 	}
 	return &authn.Token{}, nil
 }

@@ -19,7 +19,6 @@ import (
 
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/tokens"
 )
 
 const (
@@ -60,7 +59,7 @@ type Options struct {
 type Verifier struct {
 	options     Options
 	fetch       func(context.Context, source) ([]key, error)
-	verified    *tokens.Cache[*verifiedToken]
+	verified    *authn.Cache[*verifiedToken]
 	configuring sync.Mutex
 	providers   atomic.Pointer[map[string]*provider] // by iss
 }
@@ -80,7 +79,7 @@ type verifiedToken struct {
 
 // New returns a Verifier that knows no outside issuer yet. Close it when done.
 func New(options Options) (*Verifier, error) {
-	verified, err := tokens.NewCache[*verifiedToken](cacheBytes, cacheCounters)
+	verified, err := authn.NewCache[*verifiedToken](cacheBytes, cacheCounters)
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +134,7 @@ func (v *Verifier) Verify(ctx context.Context, signed string) (*authn.Token, err
 	found, cached := v.verified.Get(signed)
 	if !cached || !found.stands(providers) {
 		token, err := v.options.Own.Verify(ctx, signed)
-		if !errors.Is(err, tokens.ErrInvalid) {
+		if !errors.Is(err, authn.ErrInvalid) {
 			return token, err
 		}
 		found, err = authenticate(ctx, signed, providers)
@@ -151,7 +150,7 @@ func (v *Verifier) Verify(ctx context.Context, signed string) (*authn.Token, err
 	if !time.Now().Before(token.ExpiresAt) {
 		return nil, errExpired
 	}
-	if err := v.options.Own.CheckOutside(ctx, &token); errors.Is(err, tokens.ErrRevoked) {
+	if err := v.options.Own.CheckOutside(ctx, &token); errors.Is(err, authn.ErrRevoked) {
 		return nil, ErrRevoked
 	} else if err != nil {
 		return nil, err

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"wp-agent-gateway/audit"
-	"wp-agent-gateway/internal/auditlog"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/text"
 )
@@ -24,7 +23,7 @@ the first fault of each broken one. With replicas, run it on each.`,
 		Args:    takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			var summary audit.Summary
-			var others []auditlog.Head
+			var others []audit.Head
 			if err := a.withState(cmd.Context(), func(s *state.State) (err error) {
 				summary, others, err = s.VerifyAudit(cmd.Context())
 				return err
@@ -41,7 +40,7 @@ the first fault of each broken one. With replicas, run it on each.`,
 	}
 }
 
-func noteUnchecked(cmd *cobra.Command, summary audit.Summary, others []auditlog.Head) {
+func noteUnchecked(cmd *cobra.Command, summary audit.Summary, others []audit.Head) {
 	for _, file := range summary.Torn {
 		notef(cmd, "warning: %s is empty or ends in an unfinished line, as a crash or a writer at work leaves it", file)
 	}
@@ -77,7 +76,7 @@ func forgetChain(cmd *cobra.Command, s *state.State, chain string) error {
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(heads, func(h auditlog.Head) bool { return h.Chain == chain })
+	i := slices.IndexFunc(heads, func(h audit.Head) bool { return h.Chain == chain })
 	if i < 0 {
 		return errors.New("the store has no head for that chain; a chain's name is that of its files, up to the first dot")
 	}

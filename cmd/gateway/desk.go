@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/auditlog"
 	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/report/events"
 	"wp-agent-gateway/internal/state"
@@ -24,7 +24,7 @@ func (a *app) atDesk(ctx context.Context, act func(*operator.Desk) error) error 
 }
 
 func withDesk(s *state.State, act func(*operator.Desk) error) error {
-	log, err := s.OpenAudit(auditlog.Options{})
+	log, err := s.OpenAudit(audit.Options{})
 	if err != nil {
 		return err
 	}

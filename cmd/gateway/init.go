@@ -15,9 +15,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/certs"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/wp/site"
 )
 
@@ -140,7 +140,7 @@ func askPassword(cmd *cobra.Command, login string) (string, error) {
 	return password, nil
 }
 
-func probe(ctx context.Context, cfg *config.Config, user *config.User) (*resolver.Map, error) {
+func probe(ctx context.Context, cfg *config.Config, user *config.User) (*ceilingmap.Map, error) {
 	wordpress, err := site.New(cfg.Sites[starterSite], cfg.Limits)
 	if err != nil {
 		return nil, err

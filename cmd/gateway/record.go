@@ -9,7 +9,6 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/auditlog"
 	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/state"
 )
@@ -20,7 +19,7 @@ func recordAction(s *state.State, records ...audit.Record) error {
 	if len(records) == 0 {
 		return nil
 	}
-	log, err := s.OpenAudit(auditlog.Options{})
+	log, err := s.OpenAudit(audit.Options{})
 	if err != nil {
 		return err
 	}

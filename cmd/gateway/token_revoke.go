@@ -17,7 +17,6 @@ import (
 	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/state/store"
 	"wp-agent-gateway/internal/text/nearest"
-	"wp-agent-gateway/internal/tokens"
 )
 
 func tokenRevokeCommand(a *app) *cobra.Command {
@@ -75,7 +74,7 @@ func revokeOne(ctx context.Context, db *store.Store, id string) ([]revocation, e
 		return nil, errors.New(`that is not the id of an outside token; copy all of its token_id from "gateway audit list --json"`)
 	}
 	token, err := db.RevokeToken(ctx, id, time.Now())
-	if errors.Is(err, tokens.ErrUnknownToken) {
+	if errors.Is(err, authn.ErrUnknownToken) {
 		return nil, errors.New(`no token has that id; "gateway token list" shows the ids, which start with tok_`)
 	}
 	return []revocation{revocationOf(token)}, err

@@ -14,7 +14,6 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/auditlog"
 	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/control/suspension"
 	"wp-agent-gateway/internal/control/undo"
@@ -35,7 +34,7 @@ type Runner interface {
 // Desk is safe for concurrent use.
 type Desk struct {
 	State       *state.State
-	Audit       *auditlog.Log
+	Audit       *audit.Log
 	Events      *events.Outbox
 	Approvals   *approval.Queue
 	Journal     *undo.Journal
@@ -48,7 +47,7 @@ type Desk struct {
 
 // NewDesk returns a desk. A command that has only the state passes nil for
 // config and runner, and can then do all but accept and undo.
-func NewDesk(s *state.State, log *auditlog.Log, outbox *events.Outbox, config func() *config.Config, runner Runner) *Desk {
+func NewDesk(s *state.State, log *audit.Log, outbox *events.Outbox, config func() *config.Config, runner Runner) *Desk {
 	return &Desk{
 		State: s, Audit: log, Events: outbox, Config: config, runner: runner,
 		Approvals:   &approval.Queue{State: s, Now: time.Now},

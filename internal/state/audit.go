@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"wp-agent-gateway/audit"
-	"wp-agent-gateway/internal/auditlog"
 )
 
 // auditIDFileName lies beside the audit directory, so that it outlasts the removal of all of that.
@@ -19,16 +18,16 @@ import (
 const auditIDFileName = "audit-id"
 
 // OpenAudit starts a chain whose head the store keeps. Close it before the state.
-func (s *State) OpenAudit(options auditlog.Options) (log *auditlog.Log, err error) {
+func (s *State) OpenAudit(options audit.Options) (log *audit.Log, err error) {
 	if options.Directory, err = s.auditID(); err != nil {
 		return nil, err
 	}
 	options.Heads = s.Store
-	return auditlog.Open(s.AuditDir, s.AuditKey, options)
+	return audit.Open(s.AuditDir, s.AuditKey, options)
 }
 
 // VerifyAudit checks this directory's log against its stored heads, and returns those of other replicas too.
-func (s *State) VerifyAudit(ctx context.Context) (summary audit.Summary, others []auditlog.Head, err error) {
+func (s *State) VerifyAudit(ctx context.Context) (summary audit.Summary, others []audit.Head, err error) {
 	heads, err := s.Store.Heads(ctx)
 	if err != nil {
 		return summary, nil, err
@@ -38,11 +37,11 @@ func (s *State) VerifyAudit(ctx context.Context) (summary audit.Summary, others 
 		if err != nil {
 			return summary, nil, err
 		}
-		if heads, others, err = auditlog.HeadsOf(s.AuditDir, id, heads); err != nil {
+		if heads, others, err = audit.HeadsOf(s.AuditDir, id, heads); err != nil {
 			return summary, nil, err
 		}
 	}
-	summary, err = auditlog.Verify(s.AuditDir, s.AuditKey, heads...)
+	summary, err = audit.Verify(s.AuditDir, s.AuditKey, heads...)
 	return summary, others, err
 }
 

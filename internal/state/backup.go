@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/durable"
+	"wp-agent-gateway/internal/disk"
 	"wp-agent-gateway/internal/state/store"
 )
 
@@ -34,7 +34,7 @@ func Backup(ctx context.Context, settings config.State, to string) (older bool, 
 	if err := copyFiles(settings, settings.Dir, to); err != nil {
 		return false, err
 	}
-	return older, errors.Join(publish(draft, to), durable.SyncDir(filepath.Dir(filepath.Clean(to))))
+	return older, errors.Join(publish(draft, to), disk.SyncDir(filepath.Dir(filepath.Clean(to))))
 }
 
 // Restore puts a backup into a state directory that has no database, and takes nothing away from it.
@@ -97,5 +97,5 @@ func publish(database, dir string) error {
 	if err := os.Rename(database, filepath.Join(dir, store.FileName)); err != nil {
 		return err
 	}
-	return durable.SyncDir(dir)
+	return disk.SyncDir(dir)
 }

@@ -8,16 +8,16 @@ import (
 	"os"
 	"path/filepath"
 
+	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/certs"
-	"wp-agent-gateway/internal/durable"
-	"wp-agent-gateway/internal/logfile"
+	"wp-agent-gateway/internal/disk"
 )
 
 // copyFiles copies the gateway's own files but for the database. Retention's marks
 // come after the log, so that they account for any file that it removed meanwhile.
 func copyFiles(settings config.State, from, to string) error {
-	patterns := []string{auditDirName + "/*" + logfile.Suffix, auditDirName + "/expired.*", auditIDFileName, certs.DirName + "/*.pem"}
+	patterns := []string{auditDirName + "/*" + audit.Suffix, auditDirName + "/expired.*", auditIDFileName, certs.DirName + "/*.pem"}
 	if settings.Secret.Reveal() == "" {
 		patterns = append(patterns, secretFileName)
 	}
@@ -37,7 +37,7 @@ func copyFiles(settings config.State, from, to string) error {
 				return err
 			}
 		}
-		if err := durable.SyncDir(filepath.Join(to, dir)); err != nil {
+		if err := disk.SyncDir(filepath.Join(to, dir)); err != nil {
 			return err
 		}
 	}
@@ -71,7 +71,7 @@ func copyMissing(from, to, name string) error {
 
 // continues reports whether source is the audit file at path with more records, as when that came from an earlier backup.
 func continues(source *os.File, path string) (bool, error) {
-	if filepath.Ext(path) != logfile.Suffix {
+	if filepath.Ext(path) != audit.Suffix {
 		return false, nil
 	}
 	whole, sourceErr := source.Stat()

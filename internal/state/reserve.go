@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"syscall"
 
-	"wp-agent-gateway/internal/diskspace"
+	"wp-agent-gateway/internal/disk"
 	"wp-agent-gateway/internal/state/store"
 )
 
@@ -23,7 +23,7 @@ const (
 
 // KeepReserve makes what is missing of the reserve, if the disk has room to spare.
 func (s *State) KeepReserve() {
-	if diskspace.Of(s.Dir).Free >= 2*reserveFiles*reserveFileSize {
+	if disk.SpaceOf(s.Dir).Free >= 2*reserveFiles*reserveFileSize {
 		fillReserve(s.Dir)
 	}
 }

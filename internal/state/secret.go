@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"wp-agent-gateway/internal/durable"
+	"wp-agent-gateway/internal/disk"
 )
 
 const (
@@ -93,5 +93,5 @@ func createSecretFile(path string) error {
 	if err := os.Link(draft.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%w: on a file system without hard links, set state.secret", err)
 	}
-	return durable.SyncDir(dir)
+	return disk.SyncDir(dir)
 }

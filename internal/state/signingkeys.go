@@ -9,7 +9,6 @@ import (
 
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/internal/state/store"
-	"wp-agent-gateway/internal/tokens"
 )
 
 const keyIDLength = 10
@@ -54,18 +53,18 @@ func (s *State) newKey() (store.SigningKey, error) {
 	return store.SigningKey{ID: id, Sealed: s.Seal(signingKeyPurpose(id), private), CreatedAt: time.Now()}, nil
 }
 
-func (s *State) signingKeys(ctx context.Context) ([]tokens.Key, error) {
+func (s *State) signingKeys(ctx context.Context) ([]authn.Key, error) {
 	stored, err := s.Store.SigningKeys(ctx)
 	if err != nil {
 		return nil, err
 	}
-	keys := make([]tokens.Key, len(stored))
+	keys := make([]authn.Key, len(stored))
 	for i, key := range stored {
 		private, err := s.Unseal(signingKeyPurpose(key.ID), key.Sealed)
 		if err != nil {
 			return nil, err
 		}
-		keys[i] = tokens.Key{ID: key.ID, Private: private}
+		keys[i] = authn.Key{ID: key.ID, Private: private}
 	}
 	return keys, nil
 }

@@ -14,10 +14,10 @@ import (
 	"os"
 	"path/filepath"
 
+	"wp-agent-gateway/authn"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/state/keylock"
 	"wp-agent-gateway/internal/state/store"
-	"wp-agent-gateway/internal/tokens"
 )
 
 const auditDirName = "audit"
@@ -26,7 +26,7 @@ const auditDirName = "audit"
 type State struct {
 	Dir    string
 	Store  *store.Store
-	Tokens *tokens.Authority
+	Tokens *authn.Authority
 	// Locks are shared by all of the installation's processes, on every replica.
 	Locks *keylock.Shared
 	// Replicated means that the store is in PostgreSQL, and other machines may have audit logs of their own.
@@ -122,7 +122,7 @@ func (s *State) unlock(ctx context.Context, root *secret, objection error) error
 			return err
 		}
 	}
-	s.Tokens, err = tokens.New(ctx, tokens.Options{Issuer: id, Keys: s.signingKeys, Store: s.Store})
+	s.Tokens, err = authn.New(ctx, authn.Options{Issuer: id, Keys: s.signingKeys, Store: s.Store})
 	if errors.Is(err, errUnseal) {
 		return s.wrongSecret(root)
 	}

@@ -20,7 +20,6 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/certs"
 	"wp-agent-gateway/internal/state/store"
-	"wp-agent-gateway/internal/tokens"
 	"wp-agent-gateway/test/testkit"
 )
 
@@ -145,7 +144,7 @@ func TestNoSecretIsMadeForAnAuditLogThatHasLostItsOwn(t *testing.T) {
 func TestInstallationsThatShareASecretDoNotShareTokens(t *testing.T) {
 	signed, err := issueIn(t.TempDir(), secretOf(1))
 	testkit.Must(t, err)
-	if _, err := open(t, t.TempDir(), secretOf(1)).Tokens.Verify(t.Context(), signed); !errors.Is(err, tokens.ErrInvalid) {
+	if _, err := open(t, t.TempDir(), secretOf(1)).Tokens.Verify(t.Context(), signed); !errors.Is(err, authn.ErrInvalid) {
 		t.Errorf("Verify = %v", err)
 	}
 }

@@ -17,7 +17,7 @@ import (
 	"syscall"
 
 	"wp-agent-gateway/audit"
-	"wp-agent-gateway/internal/diskspace"
+	"wp-agent-gateway/internal/disk"
 	"wp-agent-gateway/test/testkit"
 )
 
@@ -89,7 +89,7 @@ func (b *bench) measureFlood(ctx context.Context) error {
 func (t *trial) loopOnRefusals(ctx context.Context) (string, error) {
 	item := fmt.Sprintf(`{"path":"/wp/v2/posts","body":{"status":"publish","content":"%s"}}`, strings.Repeat("\x7f", 5000))
 	batch := []byte(`{"requests":[` + strings.Repeat(item+",", 24) + item + `]}`)
-	disk := fmt.Sprintf("/proc/%d/root%s", t.gateway.cmd.Process.Pid, t.gateway.stateDir)
+	dir := fmt.Sprintf("/proc/%d/root%s", t.gateway.cmd.Process.Pid, t.gateway.stateDir)
 	looping, good := t.caller(ungrantedAgent, http1), t.caller(goodAgent, http1)
 	counts := tally{}
 	for i := range 5000 {
@@ -101,19 +101,19 @@ func (t *trial) loopOnRefusals(ctx context.Context) (string, error) {
 			return counts.String(), fmt.Errorf("another agent's write got status %d", status)
 		}
 	}
-	outcome := fmt.Sprintf("%d MiB stay free; %v", diskspace.Of(disk).Free/mib, counts)
+	outcome := fmt.Sprintf("%d MiB stay free; %v", disk.SpaceOf(dir).Free/mib, counts)
 	if _, err := counts.expect(http.StatusForbidden); err != nil {
 		return outcome, err
 	}
 	// A batch that was read is denied item by item.
 	denials := 25*counts[http.StatusForbidden] + counts[http.StatusTooManyRequests]
-	return outcome, errors.Join(expectDenials(ctx, disk, denials), t.expectAlert(ctx), t.stopOnFullDisk(ctx, disk, looping))
+	return outcome, errors.Join(expectDenials(ctx, dir, denials), t.expectAlert(ctx), t.stopOnFullDisk(ctx, dir, looping))
 }
 
-func expectDenials(ctx context.Context, disk string, want int) error {
+func expectDenials(ctx context.Context, dir string, want int) error {
 	return testkit.Await(ctx, fmt.Sprintf("the log to count %d denials", want), func() (bool, error) {
 		denials := 0
-		for entry, err := range audit.List(ctx, filepath.Join(disk, "audit"), audit.Filter{Decision: audit.Deny}) {
+		for entry, err := range audit.List(ctx, filepath.Join(dir, "audit"), audit.Filter{Decision: audit.Deny}) {
 			if err != nil {
 				return false, err
 			}
@@ -131,11 +131,11 @@ func (t *trial) expectAlert(ctx context.Context) error {
 	return err
 }
 
-func (t *trial) stopOnFullDisk(ctx context.Context, disk string, looping caller) error {
+func (t *trial) stopOnFullDisk(ctx context.Context, dir string, looping caller) error {
 	agent := fmt.Sprint("agent-", ungrantedAgent)
 	enter := []string{"--target", strconv.Itoa(t.gateway.cmd.Process.Pid), "--user", "--mount", "--wd", "--preserve-credentials", t.binary}
 	for i, command := range [][]string{{"agent", "suspend", agent}, {"token", "revoke", "--agent", agent}} {
-		if err := os.WriteFile(fmt.Sprint(disk, "/ballast-", i), make([]byte, 64*mib), 0o600); !errors.Is(err, syscall.ENOSPC) {
+		if err := os.WriteFile(fmt.Sprint(dir, "/ballast-", i), make([]byte, 64*mib), 0o600); !errors.Is(err, syscall.ENOSPC) {
 			return fmt.Errorf("filling the disk: %w", err)
 		}
 		args := slices.Concat(enter, command, []string{"--config", t.gateway.config})

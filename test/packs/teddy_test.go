@@ -12,7 +12,6 @@ import (
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/mcptest"
 	"wp-agent-gateway/test/wptest"
@@ -40,11 +39,11 @@ func teddyAbility(tool, underscore string) string {
 // readOnlyAbility is what the rules make of an ability that claims to only read.
 func readOnlyAbility(t *testing.T, name string, packs ...ceilingmap.Pack) *ceilingmap.Tool {
 	t.Helper()
-	rules, err := resolver.NewRules(resolver.Settings{Packs: packs})
+	rules, err := ceilingmap.NewRules(ceilingmap.Settings{Packs: packs})
 	if err != nil {
 		t.Fatal(err)
 	}
-	site, err := resolver.New(resolver.Description{Index: jsontext.Value(`{"namespaces":[],"routes":{"/":{}}}`)}, rules)
+	site, err := ceilingmap.New(ceilingmap.Description{Index: jsontext.Value(`{"namespaces":[],"routes":{"/":{}}}`)}, rules)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -105,7 +104,7 @@ trusted: {user: administrator, grant: [%[1]s], tools: {allow_write_tools: true}}
 	gateway := gatewaytest.Start(t, site, gatewaytest.Config{Agents: agents})
 	reader, curated, trusted := gateway.Agent(t, "reader"), gateway.Agent(t, "curated"), gateway.Agent(t, "trusted")
 	run := func(tool string) string {
-		return "/wp-json" + resolver.AbilitiesRoute + "/" + teddyAbility(tool, "-") + "/run"
+		return "/wp-json" + ceilingmap.AbilitiesRoute + "/" + teddyAbility(tool, "-") + "/run"
 	}
 
 	for _, tool := range teddyMapped {
@@ -121,7 +120,7 @@ trusted: {user: administrator, grant: [%[1]s], tools: {allow_write_tools: true}}
 			t.Errorf("%s: %v", tool, reply)
 		}
 	}
-	offered := string(trusted.Allowed(t, "GET", "/wp-json"+resolver.AbilitiesRoute+"?per_page=100&_fields=name", "").Body)
+	offered := string(trusted.Allowed(t, "GET", "/wp-json"+ceilingmap.AbilitiesRoute+"?per_page=100&_fields=name", "").Body)
 	for _, tool := range teddyUnmapped {
 		reply := trusted.Refused(t, enforce.Unmapped, "GET", run(tool), "")
 		if !strings.Contains(reply.Text("message"), teddyAbility(tool, "-")+": {requires: [CAPABILITY]}") {

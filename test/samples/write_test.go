@@ -16,7 +16,6 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/auditlog"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/pgtest"
@@ -100,7 +99,7 @@ func writeExpiredChain(t *testing.T, settings config.State) {
 	testkit.Must(t, err)
 	// The gateway would name the log after this machine.
 	testkit.Must(t, os.WriteFile(filepath.Join(s.Dir, "audit-id"), []byte("sample\n"), 0o600))
-	log, err := s.OpenAudit(auditlog.Options{RotateAge: time.Second})
+	log, err := s.OpenAudit(audit.Options{RotateAge: time.Second})
 	testkit.Must(t, err)
 	testkit.Must(t, log.Commit(audit.Record{Decision: audit.Deny}))
 	time.Sleep(time.Minute)

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"wp-agent-gateway/internal/digits"
+	"wp-agent-gateway/wprest"
 )
 
 // capturer matches a call's route against one of the site's. It hands found, if that
@@ -65,7 +65,7 @@ func captureNumbers(template string) capturer {
 			name, isCapture := strings.CutPrefix(want, "{")
 			switch {
 			case !isCapture && strings.EqualFold(want, segment):
-			case !isCapture || !digits.Only(segment):
+			case !isCapture || !wprest.IsDigits(segment):
 				return false
 			case found != nil:
 				found(strings.TrimSuffix(name, "}"), segment)

@@ -15,7 +15,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"wp-agent-gateway/internal/digits"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/wprest"
 )
@@ -215,7 +214,7 @@ func (x *Index) Bind(call *wprest.Call) (*Match, error) {
 		}
 	}
 	for name, inPath := range match.Captures {
-		if text, _ := call.Params.Text(name); call.Params.Has(name) && digits.Unpadded(text) != digits.Unpadded(inPath) {
+		if text, _ := call.Params.Text(name); call.Params.Has(name) && wprest.Unpadded(text) != wprest.Unpadded(inPath) {
 			return nil, contradiction{name, inPath}
 		}
 	}

@@ -5,12 +5,11 @@ import (
 	"net/http"
 	"strings"
 
-	"wp-agent-gateway/internal/wire"
 	"wp-agent-gateway/wprest"
 )
 
 // linkLimits bounds the query of a link that the site wrote.
-var linkLimits = wire.Limits{Depth: wire.MaxNesting, Pairs: 1000}
+var linkLimits = wprest.Limits{Depth: wprest.MaxNesting, Pairs: 1000}
 
 // Root is the address under which a site writes its own API links:
 // https://example.com/wp-json/, or https://example.com/index.php?rest_route=/.
@@ -27,25 +26,25 @@ func (r Root) Cut(link string) (route, query string, ok bool) {
 	if !plain {
 		return cmp.Or(route, "/"), query, true
 	}
-	params, err := wire.ReadPairs(query, linkLimits)
-	route, ok = wire.ScalarText(params["rest_route"])
+	params, err := wprest.ReadPairs(query, linkLimits)
+	route, ok = wprest.ScalarText(params["rest_route"])
 	if err != nil || !ok {
 		return "", "", false
 	}
 	delete(params, "rest_route")
-	return route, wire.Query(params), true
+	return route, wprest.Query(params), true
 }
 
 // Call returns the GET that a link into the API stands for.
 func (r Root) Call(link string) (*wprest.Call, bool) {
 	route, query, ok := r.Cut(link)
-	route, routeErr := wire.CleanRoute(route)
-	params, queryErr := wire.ReadPairs(query, linkLimits)
+	route, routeErr := wprest.CleanRoute(route)
+	params, queryErr := wprest.ReadPairs(query, linkLimits)
 	if !ok || routeErr != nil || queryErr != nil {
 		return nil, false
 	}
 	// WordPress echoes the whole query into paging links, our own pairs included.
-	for _, name := range []string{"rest_route", "_method", wire.NonceParam} {
+	for _, name := range []string{"rest_route", "_method", wprest.NonceParam} {
 		delete(params, name)
 	}
 	return &wprest.Call{Method: http.MethodGet, Route: route, Params: params}, true

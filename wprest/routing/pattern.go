@@ -8,8 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"wp-agent-gateway/internal/digits"
-	"wp-agent-gateway/internal/wire"
+	"wp-agent-gateway/wprest"
 )
 
 // Pattern selects calls by method and route: "GET /acme/v1/stats/{id}".
@@ -55,11 +54,11 @@ func ParsePattern(text string) (Pattern, error) {
 		if strings.ContainsAny(segment, `{}?[]()\`) || strings.Contains(segment, "**") {
 			return Pattern{}, fmt.Errorf("%q in %q is not a plain segment: use {name} for a whole segment, * within one, {name...} for the rest, and no query", segment, text)
 		}
-		clean, err := wire.CleanRoute(segment)
+		clean, err := wprest.CleanRoute(segment)
 		if err != nil {
 			return Pattern{}, fmt.Errorf("no call can have the segment %q of %q: %w", segment, text, err)
 		}
-		p.segments = append(p.segments, digits.Unpadded(strings.ToLower(clean[1:])))
+		p.segments = append(p.segments, wprest.Unpadded(strings.ToLower(clean[1:])))
 	}
 	return p, nil
 }
@@ -71,7 +70,7 @@ func (p Pattern) String() string { return p.text }
 func (p Pattern) Prefix() string {
 	var prefix string
 	for _, segment := range p.segments {
-		if segment == "" || strings.Contains(segment, "*") || digits.Only(segment) {
+		if segment == "" || strings.Contains(segment, "*") || wprest.IsDigits(segment) {
 			break
 		}
 		prefix += "/" + segment
@@ -115,7 +114,7 @@ func (p Pattern) Matches(method, route string) bool {
 		}
 		var segment string
 		segment, rest, more = strings.Cut(rest, "/")
-		if !fitsGlob(glob, segment) && !fitsGlob(glob, digits.Unpadded(segment)) {
+		if !fitsGlob(glob, segment) && !fitsGlob(glob, wprest.Unpadded(segment)) {
 			return false
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/text"
 	"wp-agent-gateway/internal/wp/site"
 )
@@ -23,7 +23,7 @@ type Tally struct {
 }
 
 // Count asks the site for each group. A group that the site's user may not list is said to be uncounted.
-func Count(ctx context.Context, client *site.Client, groups []resolver.Group) (tally Tally, err error) {
+func Count(ctx context.Context, client *site.Client, groups []ceilingmap.Group) (tally Tally, err error) {
 	for _, group := range groups {
 		reply, err := client.Forward(ctx, group.List, false)
 		if err != nil {

@@ -12,9 +12,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"wp-agent-gateway/internal/auditlog"
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/wp/snapshot"
 	"wp-agent-gateway/wprest"
 )
@@ -73,7 +73,7 @@ func Previews(w snapshot.Write, stored *snapshot.Snapshot, sight Sight) (operato
 	if stored != nil {
 		operator.keep(stored, forOperator(w))
 	}
-	onlyEdits := w.Subject.Kind == resolver.Post && w.Call.Method != http.MethodDelete && !operator.MayPublish() && w.Release(stored, now) == ""
+	onlyEdits := w.Subject.Kind == ceilingmap.Post && w.Call.Method != http.MethodDelete && !operator.MayPublish() && w.Release(stored, now) == ""
 	if onlyEdits && len(operator.Content) > snapshot.LongText {
 		operator.Content, operator.LongContent = "", len(operator.Content)
 	}
@@ -97,16 +97,16 @@ type values = map[string]jsontext.Value
 
 // view is how a preview's reader is shown the values that a call sends, and those that are stored.
 type view struct {
-	sent   func(values, []auditlog.Path) rawjson.Object
+	sent   func(values, []audit.Path) rawjson.Object
 	stored func(values) rawjson.Object
 }
 
 // forOperator hides nothing that the call sends, and nothing of content that it may publish.
 // A post's stored password, and the stored secrets among settings and plugins' data, go nowhere and stay hidden.
 func forOperator(w snapshot.Write) view {
-	v := view{sent: func(f values, _ []auditlog.Path) rawjson.Object { return whole(f) }, stored: withoutPassword}
-	if w.Subject.Kind == "" || w.Subject.Kind == resolver.SiteSettings {
-		v.stored = func(f values) rawjson.Object { return withEmpty(auditlog.RedactKeys(f), f) }
+	v := view{sent: func(f values, _ []audit.Path) rawjson.Object { return whole(f) }, stored: withoutPassword}
+	if w.Subject.Kind == "" || w.Subject.Kind == ceilingmap.SiteSettings {
+		v.stored = func(f values) rawjson.Object { return withEmpty(audit.RedactKeys(f), f) }
 	}
 	return v
 }
@@ -152,8 +152,8 @@ func isEmpty(value jsontext.Value) bool {
 	return slices.Contains([]string{`""`, "null", "[]", "{}"}, string(value))
 }
 
-func redact(f values, sensitive []auditlog.Path) rawjson.Object {
-	redacted, _ := auditlog.Redact(f, sensitive, agentBytes)
+func redact(f values, sensitive []audit.Path) rawjson.Object {
+	redacted, _ := audit.Redact(f, sensitive, agentBytes)
 	return withEmpty(redacted, f)
 }
 
@@ -238,7 +238,7 @@ func describe(file wprest.File) string {
 }
 
 // proposed returns all that the call sends, by field, and where its secrets are.
-func proposed(w snapshot.Write) (map[string]jsontext.Value, []auditlog.Path) {
+func proposed(w snapshot.Write) (map[string]jsontext.Value, []audit.Path) {
 	if tool := w.Requirement.Tool; tool != nil {
 		return ToolInput(w.Call.Params, tool.InputSchema, tool.SensitiveParameters)
 	}
@@ -263,7 +263,7 @@ var readOnly = strings.Fields(`id guid link modified modified_gmt type class_lis
 
 // isIgnored is true for a read-only field, and for a text that comes back without its raw form.
 func isIgnored(s snapshot.Subject, name string, value jsontext.Value) bool {
-	if s.Kind == "" || s.Kind == resolver.SiteSettings {
+	if s.Kind == "" || s.Kind == ceilingmap.SiteSettings {
 		return false
 	}
 	isOnlyRendered := rawjson.At(value, "rendered") != nil && rawjson.At(value, "raw") == nil && !holdsMoreThanRaw(value, s.Kind)
@@ -271,7 +271,7 @@ func isIgnored(s snapshot.Subject, name string, value jsontext.Value) bool {
 }
 
 // holdsMoreThanRaw overlooks the members that core adds to a text when it is read, and ignores when it is sent back.
-func holdsMoreThanRaw(value jsontext.Value, kind resolver.Kind) bool {
+func holdsMoreThanRaw(value jsontext.Value, kind ceilingmap.Kind) bool {
 	members := rawjson.Members(value).Without("raw")
 	if kind != "" {
 		members = members.Without("rendered", "protected", "block_version")
@@ -284,7 +284,7 @@ func onlyShapesReply(param string) bool {
 }
 
 // ToolInput returns an ability's input by field, and the paths of its secrets within that.
-func ToolInput(params wprest.Params, schema jsontext.Value, declared []string) (map[string]jsontext.Value, []auditlog.Path) {
+func ToolInput(params wprest.Params, schema jsontext.Value, declared []string) (map[string]jsontext.Value, []audit.Path) {
 	input := map[string]jsontext.Value{}
 	if params["input"].Kind() != '{' {
 		if params.Has("input") {
@@ -292,12 +292,12 @@ func ToolInput(params wprest.Params, schema jsontext.Value, declared []string) (
 		}
 		// An object that was encoded twice has keys that no redaction would see.
 		if text := strings.TrimSpace(rawjson.String(params["input"])); strings.HasPrefix(text, "{") && rawjson.String(rawjson.At(schema, "type")) != "string" {
-			return input, []auditlog.Path{{"input"}}
+			return input, []audit.Path{{"input"}}
 		}
-		return input, auditlog.SensitivePaths("input", schema, declared)
+		return input, audit.SensitivePaths("input", schema, declared)
 	}
 	for _, member := range rawjson.Members(params["input"]) {
 		input[member.Name] = member.Value
 	}
-	return input, auditlog.SensitivePaths("", schema, declared)
+	return input, audit.SensitivePaths("", schema, declared)
 }

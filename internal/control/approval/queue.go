@@ -10,7 +10,7 @@ import (
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/control/repeat"
-	"wp-agent-gateway/internal/diskspace"
+	"wp-agent-gateway/internal/disk"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/state/store"
 	"wp-agent-gateway/wprest"
@@ -49,7 +49,7 @@ func (q *Queue) Hold(ctx context.Context, cfg *config.Config, agent, fingerprint
 	if size > cfg.Approvals.MaxSize {
 		return nil, false, fmt.Errorf("%w: more than %d bytes (approvals.max_size)", ErrTooLarge, cfg.Approvals.MaxSize)
 	}
-	share := diskspace.Of(q.State.Dir).Share()
+	share := disk.SpaceOf(q.State.Dir).Share()
 	admit := func(count int, total int64) error {
 		switch {
 		case count >= cfg.Approvals.MaxPending:

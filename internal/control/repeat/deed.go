@@ -13,7 +13,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/ceilingmap"
-	"wp-agent-gateway/internal/digits"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/wprest"
 )
@@ -132,7 +131,7 @@ func appendExtras(hashes []string, parent [sha256.Size]byte, members rawjson.Obj
 func plainRoute(route string) string {
 	segments := strings.Split(strings.ToLower(route), "/")
 	for i, segment := range segments {
-		segments[i] = digits.Unpadded(segment)
+		segments[i] = wprest.Unpadded(segment)
 	}
 	return strings.Join(segments, "/")
 }

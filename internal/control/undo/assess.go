@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"wp-agent-gateway/internal/resolver"
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/wp/snapshot"
 )
 
@@ -60,7 +60,7 @@ const publishesOverdue = "Its scheduled date has passed, so this publishes it at
 
 // exposure warns of an undo that makes a post public, or is "".
 func (s *Snapshots) exposure(now *snapshot.Snapshot, at time.Time) string {
-	if s.Subject.Kind != resolver.Post || s.trashes() {
+	if s.Subject.Kind != ceilingmap.Post || s.trashes() {
 		return ""
 	}
 	switch next, public := s.reverted(now), now.Text("status") == "publish"; {
@@ -78,7 +78,7 @@ func (s *Snapshots) exposure(now *snapshot.Snapshot, at time.Time) string {
 func (s *Snapshots) changedSince(now *snapshot.Snapshot) []string {
 	return slices.DeleteFunc(s.After.Changed(now), func(name string) bool {
 		switch {
-		case s.Subject.Kind == resolver.SiteSettings && !slices.Contains(s.written(), name):
+		case s.Subject.Kind == ceilingmap.SiteSettings && !slices.Contains(s.written(), name):
 			return true // each setting stands alone
 		case name == "status" && cameDue(s.After, now), s.isOrigin(name):
 			return true
@@ -142,7 +142,7 @@ func (s *Snapshots) notBack(now *snapshot.Snapshot) []string {
 
 // isOrigin is true of a comment's address and browser, which every update over REST replaces.
 func (s *Snapshots) isOrigin(name string) bool {
-	return s.Subject.Kind == resolver.Comment && (name == "author_ip" || name == "author_user_agent")
+	return s.Subject.Kind == ceilingmap.Comment && (name == "author_ip" || name == "author_user_agent")
 }
 
 func inTrash(object *snapshot.Snapshot) bool { return object.Text("status") == "trash" }

@@ -12,8 +12,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/wp/snapshot"
 	"wp-agent-gateway/wprest"
 )
@@ -54,7 +54,7 @@ func (j job) findLost(ctx context.Context, s *Snapshots, now *snapshot.Snapshot)
 		if err != nil {
 			return err
 		}
-		if slices.ContainsFunc(losses, func(loss resolver.Loss) bool { return loss.Field == name }) {
+		if slices.ContainsFunc(losses, func(loss ceilingmap.Loss) bool { return loss.Field == name }) {
 			s.lost = append(s.lost, name)
 			continue
 		}

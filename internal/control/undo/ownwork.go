@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"wp-agent-gateway/internal/resolver"
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/wp/snapshot"
 )
 
@@ -61,7 +61,7 @@ func (s *Snapshots) isSideEffect(name string, after *snapshot.Snapshot) bool {
 	}
 	isDate := name == "date" || name == "date_gmt"
 	switch s.Subject.Kind {
-	case resolver.Post, resolver.Media: // wp_insert_post, wp_trash_post
+	case ceilingmap.Post, ceilingmap.Media: // wp_insert_post, wp_trash_post
 		switch {
 		case isDate:
 			return sent("date", "date_gmt") || s.Before.Floating && sent("status")
@@ -76,7 +76,7 @@ func (s *Snapshots) isSideEffect(name string, after *snapshot.Snapshot) bool {
 		case name == "password":
 			return sent("status") && after.Text("status") == "private"
 		}
-	case resolver.Comment: // WP_REST_Comments_Controller::prepare_item_for_database
+	case ceilingmap.Comment: // WP_REST_Comments_Controller::prepare_item_for_database
 		return s.isOrigin(name) || isDate && sent("date", "date_gmt") || strings.HasPrefix(name, "author_") && sent("author")
 	}
 	return false

@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"wp-agent-gateway/internal/resolver"
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/wp/snapshot"
 	"wp-agent-gateway/wprest"
 )
@@ -114,7 +114,7 @@ func (j job) foresee(ctx context.Context, f forecast, s *Snapshots) (_ State, _ 
 	if f.settings[c.Site] == nil {
 		f.settings[c.Site] = wprest.Params{}
 	}
-	if maps.Copy(f.settings[c.Site], s.Places); s.Subject.Kind == resolver.SiteSettings {
+	if maps.Copy(f.settings[c.Site], s.Places); s.Subject.Kind == ceilingmap.SiteSettings {
 		maps.Copy(f.settings[c.Site], s.oldFields())
 	}
 	for route, comment := range s.keptComments() {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
 )
 
@@ -56,13 +56,13 @@ func (s *Snapshots) oldValues(names ...string) wprest.Params {
 func (s *Snapshots) oldFields() wprest.Params {
 	params := s.oldValues(s.written()...)
 	switch s.Subject.Kind {
-	case resolver.Post:
+	case ceilingmap.Post:
 		s.restoreDate(params)
-	case resolver.Media:
+	case ceilingmap.Media:
 		s.restoreDate(params)
 		respell(params, "post", `null`, `0`)
 		respell(params, "status", `"inherit"`, `"publish"`) // which wp_insert_post turns into inherit
-	case resolver.Comment:
+	case ceilingmap.Comment:
 		keepOrigin(params, s.Before.Fields)
 		s.restoreAuthor(params)
 	}

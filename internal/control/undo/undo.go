@@ -10,8 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/internal/wp/snapshot"
 	"wp-agent-gateway/wprest"
@@ -21,7 +21,7 @@ import (
 type Runner interface {
 	Operate(ctx context.Context, order Order) (*site.Reply, error)
 	// Losses names the markup that WordPress would remove if the order's call saved an object in that state.
-	Losses(ctx context.Context, order Order, stored *snapshot.Snapshot) ([]resolver.Loss, error)
+	Losses(ctx context.Context, order Order, stored *snapshot.Snapshot) ([]ceilingmap.Loss, error)
 }
 
 // Order is one call of an undo.
@@ -94,7 +94,7 @@ func (objects spared) assess(c *Change, s *Snapshots, now *snapshot.Snapshot, at
 		return Skipped, objects[object]
 	case state == Ready:
 		return Ready, strings.TrimSpace(strings.TrimSpace(note+" "+c.Caveat) + " " + s.exposure(now, at))
-	case state == Skipped && s.After != nil && s.Subject.Kind != resolver.SiteSettings:
+	case state == Skipped && s.After != nil && s.Subject.Kind != ceilingmap.SiteSettings:
 		objects[object] = changedSince
 	}
 	return state, note

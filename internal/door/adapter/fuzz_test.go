@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/door/adapter"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/wprest"
 )
@@ -29,7 +29,7 @@ func FuzzMessages(f *testing.F) {
 	} {
 		f.Add(body)
 	}
-	ties := &adapter.Ties{Site: &config.Site{}, Rules: &resolver.Map{}, Server: &config.MCPServer{
+	ties := &adapter.Ties{Site: &config.Site{}, Rules: &ceilingmap.Map{}, Server: &config.MCPServer{
 		Tools: map[string]string{"tool": "a/tool"}, Prompts: map[string]string{"prompt": "a/prompt"}, Resources: map[string]string{"a://b": "a/resource"},
 	}}
 	f.Fuzz(func(t *testing.T, body string) {
@@ -53,7 +53,7 @@ func FuzzMessages(f *testing.F) {
 		}
 		ability, input := asTheSiteReads(t, ties.Server, carrier.Method, decode(t, carrier.Params(call)))
 		// Only a run's route has six slashes: an ability may itself be named "run".
-		if runs := strings.Count(call.Route, "/") == 6; runs != (ability != "") || runs && call.Route != resolver.AbilitiesRoute+"/"+ability+"/run" {
+		if runs := strings.Count(call.Route, "/") == 6; runs != (ability != "") || runs && call.Route != ceilingmap.AbilitiesRoute+"/"+ability+"/run" {
 			t.Errorf("%s was judged, and %q would run", call.Route, ability)
 		}
 		if judged := decode(t, call.Params["input"]); len(judged)+len(input) > 0 && !reflect.DeepEqual(judged, input) {

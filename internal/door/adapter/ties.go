@@ -7,10 +7,10 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 )
 
 // Ties finds the ability behind each of a server's names, which the server
@@ -18,7 +18,7 @@ import (
 type Ties struct {
 	Site   *config.Site
 	Server *config.MCPServer
-	Rules  *resolver.Map
+	Rules  *ceilingmap.Map
 
 	// claims holds the abilities that each name or URI could stand for.
 	claims map[*kind]map[string][]string
@@ -91,7 +91,7 @@ func (t *Ties) Hides(ability string) bool {
 }
 
 // RulesFor returns the rules by which to judge an ability.
-func (t *Ties) RulesFor(ability string) *resolver.Map {
+func (t *Ties) RulesFor(ability string) *ceilingmap.Map {
 	if t.Hides(ability) {
 		return t.Rules.WithHidden(ability)
 	}

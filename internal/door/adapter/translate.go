@@ -6,9 +6,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/wp/abilities"
 	"wp-agent-gateway/wprest"
 )
@@ -24,7 +24,7 @@ func (t *Ties) Translate(m *Message) (*wprest.Call, *Carrier, error) {
 	var err error
 	switch {
 	case runs[m.Method] == nil || c.calls(discoverTool):
-		return &wprest.Call{Method: http.MethodGet, Route: resolver.AbilitiesRoute, Params: wprest.Params{}}, c, nil
+		return &wprest.Call{Method: http.MethodGet, Route: ceilingmap.AbilitiesRoute, Params: wprest.Params{}}, c, nil
 	case c.tied():
 		c.Ability, err = t.tie(runs[m.Method], m.name)
 	default:
@@ -34,7 +34,7 @@ func (t *Ties) Translate(m *Message) (*wprest.Call, *Carrier, error) {
 		return nil, nil, err
 	}
 	if c.calls(describeTool) {
-		return &wprest.Call{Method: http.MethodGet, Route: resolver.AbilitiesRoute + "/" + c.Ability, Params: wprest.Params{}}, c, nil
+		return &wprest.Call{Method: http.MethodGet, Route: ceilingmap.AbilitiesRoute + "/" + c.Ability, Params: wprest.Params{}}, c, nil
 	}
 	var described, schema jsontext.Value
 	if tool := t.Rules.Ability(c.Ability); tool != nil {

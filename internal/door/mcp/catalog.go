@@ -10,7 +10,6 @@ import (
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/door/mcp/tools"
-	"wp-agent-gateway/internal/resolver"
 )
 
 // maxName is the longest name that every model's API takes.
@@ -27,14 +26,14 @@ type Tool struct {
 
 // Catalog is all the tools of a site, as one of its users sees it, before curation. It is immutable.
 type Catalog struct {
-	Site  *resolver.Map
+	Site  *ceilingmap.Map
 	Tools []*Tool
 	// Collisions holds each MCP name that several tools would have, with their own names. None of them is a tool.
 	Collisions map[string][]string
 	byName     map[string]*Tool
 }
 
-func NewCatalog(site *resolver.Map) *Catalog {
+func NewCatalog(site *ceilingmap.Map) *Catalog {
 	c := &Catalog{Site: site, byName: map[string]*Tool{}, Collisions: map[string][]string{}}
 	claims := map[string][]string{}
 	add := func(own string, tool *Tool) {

@@ -10,7 +10,7 @@ import (
 
 	"wp-agent-gateway/internal/door/mcp"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/wire"
+	"wp-agent-gateway/wprest"
 )
 
 // witness is a caller whose every tool succeeds.
@@ -44,7 +44,7 @@ func FuzzAMessageRunsOnlyTheToolThatItNames(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body string) {
 		r := httptest.NewRequestWithContext(t.Context(), http.MethodPost, mcp.Path, strings.NewReader(body))
 		r.Header.Set("Content-Type", "application/json")
-		value, err := wire.ReadJSON(r, wire.Limits{Body: 1 << 20, Depth: 32})
+		value, err := wprest.ReadJSON(r, wprest.Limits{Body: 1 << 20, Depth: 32})
 		if err != nil {
 			return
 		}

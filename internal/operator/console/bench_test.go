@@ -11,7 +11,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/audit"
-	"wp-agent-gateway/internal/auditlog"
 	"wp-agent-gateway/internal/operator/console"
 	"wp-agent-gateway/test/testkit"
 )
@@ -25,8 +24,8 @@ const (
 func (r *rig) addRecords() {
 	var written atomic.Int64
 	begin := time.Now().Add(-23 * time.Hour)
-	options := auditlog.Options{Now: func() time.Time { return begin.Add(time.Duration(written.Load()) * (23 * time.Hour / benchRecords)) }}
-	log, err := auditlog.Open(r.State.AuditDir, r.State.AuditKey, options)
+	options := audit.Options{Now: func() time.Time { return begin.Add(time.Duration(written.Load()) * (23 * time.Hour / benchRecords)) }}
+	log, err := audit.Open(r.State.AuditDir, r.State.AuditKey, options)
 	testkit.Must(r.t, err)
 	for i := range benchRecords {
 		written.Add(1)
@@ -36,7 +35,7 @@ func (r *rig) addRecords() {
 			Door: audit.REST, Method: "GET", Route: "/wp/v2/posts/4", Parameters: jsontext.Value(`{"context":"edit"}`), Status: 200, DurationMS: 12.5,
 		}))
 		if i%1000 == 0 {
-			command, err := auditlog.Open(r.State.AuditDir, r.State.AuditKey, options)
+			command, err := audit.Open(r.State.AuditDir, r.State.AuditKey, options)
 			testkit.Must(r.t, err)
 			testkit.Must(r.t, command.Append(audit.Record{Decision: audit.Allow, Door: audit.Operator, Operator: "root", Action: "token.issue"}))
 			testkit.Must(r.t, command.Close())

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"wp-agent-gateway/audit"
-	"wp-agent-gateway/internal/auditlog"
 	"wp-agent-gateway/internal/operator/console"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/testkit"
@@ -140,7 +139,7 @@ func TestTheAgentsPageSuspendsAndResumes(t *testing.T) {
 
 func TestActivityIsFilteredPagedAndCountedOnce(t *testing.T) {
 	r := start(t, "")
-	old, err := auditlog.Open(r.State.AuditDir, r.State.AuditKey, auditlog.Options{Now: func() time.Time { return time.Now().Add(-3 * time.Hour) }})
+	old, err := audit.Open(r.State.AuditDir, r.State.AuditKey, audit.Options{Now: func() time.Time { return time.Now().Add(-3 * time.Hour) }})
 	testkit.Must(t, err)
 	for i := range 120 {
 		testkit.Must(t, old.Append(audit.Record{Decision: audit.Deny, Method: "GET", Route: fmt.Sprint("/old/", i), Principal: &audit.Principal{AgentID: "gone"}}))

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"wp-agent-gateway/audit"
-	"wp-agent-gateway/internal/auditlog"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/state/store"
 )
@@ -46,10 +45,10 @@ func share(ctx context.Context, s *state.State, records []audit.Record) error {
 	return s.Store.AddActivity(ctx, copies)
 }
 
-// recent is auditlog.Recent for this replica's log together with what all replicas have shared.
-func (c *console) recent(ctx context.Context, f audit.Filter, before time.Time) (auditlog.Page, error) {
+// recent is audit.Recent for this replica's log together with what all replicas have shared.
+func (c *console) recent(ctx context.Context, f audit.Filter, before time.Time) (audit.Page, error) {
 	s := c.Desk.State
-	page, err := auditlog.Recent(ctx, s.AuditDir, f, before, pageSize)
+	page, err := audit.Recent(ctx, s.AuditDir, f, before, pageSize)
 	if err != nil || !s.Replicated {
 		return page, err
 	}

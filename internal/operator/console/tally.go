@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"wp-agent-gateway/audit"
-	"wp-agent-gateway/internal/auditlog"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/state/store"
 )
@@ -31,7 +30,7 @@ func Tally(ctx context.Context, s *state.State, now time.Time) error {
 		}
 		to, calls, records, more := maps.Clone(from), map[store.Tally]int{}, 0, false
 		var shared []audit.Record
-		auditlog.ReadOn(ctx, s.AuditDir, to, func(r audit.Record) bool {
+		audit.ReadOn(ctx, s.AuditDir, to, func(r audit.Record) bool {
 			countCall(calls, r, now)
 			if s.Replicated && isShared(r) {
 				shared = append(shared, r)

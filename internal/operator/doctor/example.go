@@ -7,8 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest/routing"
 )
 
@@ -19,7 +19,7 @@ type handler struct {
 	args rawjson.Object
 }
 
-func handlersOf(m *resolver.Map, index jsontext.Value) []handler {
+func handlersOf(m *ceilingmap.Map, index jsontext.Value) []handler {
 	var handlers []handler
 	for _, route := range rawjson.Members(rawjson.At(index, "routes")) {
 		for _, method := range rawjson.Strings(rawjson.At(route.Value, "methods")) {

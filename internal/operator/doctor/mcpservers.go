@@ -7,13 +7,13 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/door/adapter"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 )
 
 // checkMCPServers goes by the index alone, since asking a server would store a session on the site.
-func (e *examination) checkMCPServers(m *resolver.Map, index jsontext.Value) {
+func (e *examination) checkMCPServers(m *ceilingmap.Map, index jsontext.Value) {
 	var missing, unlisted []string
 	for _, server := range e.site.MCPServers {
 		if m.Index.Find(http.MethodPost, server.Route) == nil {

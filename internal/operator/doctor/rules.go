@@ -14,13 +14,12 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/door/mcp"
 	"wp-agent-gateway/internal/door/mcp/tools"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
 	"wp-agent-gateway/wprest/routing"
 )
 
 // checkRules compares the rules with what the site has.
-func (e *examination) checkRules(m *resolver.Map, index jsontext.Value) {
+func (e *examination) checkRules(m *ceilingmap.Map, index jsontext.Value) {
 	handlers := handlersOf(m, index)
 	e.checkMCPServers(m, index)
 	e.list(Finding{Level: Note, Check: "unmapped_routes", Items: unmappedRoutes(m, e.withoutMCPServers(handlers)),
@@ -47,7 +46,7 @@ func (e *examination) checkRules(m *resolver.Map, index jsontext.Value) {
 		Remedy:  "Check their spelling, and that their plugin is active."})
 }
 
-func unmappedRoutes(m *resolver.Map, handlers []handler) []string {
+func unmappedRoutes(m *ceilingmap.Map, handlers []handler) []string {
 	// Whether a route has a rule needs no look-up, so the session is never settled.
 	session := m.Begin(nil, func(string) bool { return true }, time.Time{})
 	var unmapped []string
@@ -60,7 +59,7 @@ func unmappedRoutes(m *resolver.Map, handlers []handler) []string {
 	return unmapped
 }
 
-func unmappedAbilities(m *resolver.Map, writing bool) []string {
+func unmappedAbilities(m *ceilingmap.Map, writing bool) []string {
 	var names []string
 	for _, tool := range m.Tools() {
 		if tool.Rule == "" && tool.Write == writing {
@@ -70,7 +69,7 @@ func unmappedAbilities(m *resolver.Map, writing bool) []string {
 	return names
 }
 
-func collisions(m *resolver.Map) []string {
+func collisions(m *ceilingmap.Map) []string {
 	var found []string
 	for name, claims := range mcp.NewCatalog(m).Collisions {
 		found = append(found, name+": "+strings.Join(claims, ", "))
@@ -82,7 +81,7 @@ func collisions(m *resolver.Map) []string {
 var wildcard = regexp.MustCompile(`\{[^}]*\}|\*`)
 
 // idleRouteRules tries each rule on an example of every route, and examples of the rule on the index.
-func (e *examination) idleRouteRules(m *resolver.Map, handlers []handler) []string {
+func (e *examination) idleRouteRules(m *ceilingmap.Map, handlers []handler) []string {
 	var idle []string
 	for _, rule := range e.site.Routes {
 		pattern, err := routing.ParsePattern(rule.Match)
@@ -99,7 +98,7 @@ func (e *examination) idleRouteRules(m *resolver.Map, handlers []handler) []stri
 	return idle
 }
 
-func (e *examination) idleToolNames(m *resolver.Map) []string {
+func (e *examination) idleToolNames(m *ceilingmap.Map) []string {
 	var idle []string
 	known := slices.Clone(m.Tools())
 	for _, tool := range tools.All() {

@@ -7,15 +7,15 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
 )
 
 const ownUser = "give the agent a WordPress user of its own and an unrestricted ceiling."
 
 // checkSurplus says what the agents whose user may hold more than their ceiling cannot do on this site.
-func (e *examination) checkSurplus(m *resolver.Map, handlers []handler) {
+func (e *examination) checkSurplus(m *ceilingmap.Map, handlers []handler) {
 	var agents []string
 	for _, agent := range e.agents(func(a *config.Agent) bool { return a.User != "" && a.Principal(m.UserID).HasSurplus() }) {
 		agents = append(agents, agent.Name)
@@ -35,7 +35,7 @@ func (e *examination) checkSurplus(m *resolver.Map, handlers []handler) {
 }
 
 // unmappedFields tries each handler with all the parameters and meta keys that it declares.
-func unmappedFields(m *resolver.Map, handlers []handler) []string {
+func unmappedFields(m *ceilingmap.Map, handlers []handler) []string {
 	session := m.Inspect(time.Time{})
 	var names []string
 	for _, h := range handlers {
@@ -55,11 +55,11 @@ func unmappedFields(m *resolver.Map, handlers []handler) []string {
 	return slices.Compact(names)
 }
 
-func visitorReads(m *resolver.Map, handlers []handler) []string {
+func visitorReads(m *ceilingmap.Map, handlers []handler) []string {
 	session := m.Inspect(time.Time{})
 	var reads []string
 	for _, h := range handlers {
-		if session.Foresee(&wprest.Call{Method: h.method, Route: h.example}).Sender == resolver.VisitorOnly {
+		if session.Foresee(&wprest.Call{Method: h.method, Route: h.example}).Sender == ceilingmap.VisitorOnly {
 			reads = append(reads, h.method+" "+h.template)
 		}
 	}

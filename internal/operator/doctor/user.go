@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/resolver"
 )
 
 // role is a core role, and the capabilities that it adds to those before it.
@@ -29,7 +29,7 @@ func coreRoles() []role {
 	}
 }
 
-func (e *examination) checkUser(m *resolver.Map, login string) {
+func (e *examination) checkUser(m *ceilingmap.Map, login string) {
 	for _, problem := range e.config.UserWarnings(e.site.Name, login, m.UserCapabilities, m.Capabilities()) {
 		if !slices.Contains(e.config.Warnings, problem) {
 			e.add(Finding{Level: Warning, Check: "grant", User: login, Message: problem.String()})
@@ -57,7 +57,7 @@ func (e *examination) checkUser(m *resolver.Map, login string) {
 }
 
 // checkNetworkGrants finds the capabilities that do nothing without one of the network's.
-func (e *examination) checkNetworkGrants(m *resolver.Map, agent string, can []string) {
+func (e *examination) checkNetworkGrants(m *ceilingmap.Map, agent string, can []string) {
 	var idle []string
 	for _, capability := range slices.Sorted(slices.Values(can)) {
 		if paired := m.NetworkCapability(capability); paired != "" && !slices.Contains(can, paired) {
@@ -72,7 +72,7 @@ func (e *examination) checkNetworkGrants(m *resolver.Map, agent string, can []st
 }
 
 // usable lists the user's capabilities that lie within the agent's ceiling.
-func usable(agent *config.Agent, m *resolver.Map) []string {
+func usable(agent *config.Agent, m *ceilingmap.Map) []string {
 	ceiling := agent.Principal(m.UserID).Ceiling
 	var can []string
 	for capability, held := range m.UserCapabilities {

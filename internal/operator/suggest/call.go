@@ -12,7 +12,6 @@ import (
 	"wp-agent-gateway/internal/door/adapter"
 	"wp-agent-gateway/internal/door/mcp"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/principal"
 	"wp-agent-gateway/wprest"
 	"wp-agent-gateway/wprest/routing"
@@ -82,7 +81,7 @@ func (s *Suggestion) add(record *audit.Record) {
 
 // foresee judges a call by today's rules. The session is never settled, so an
 // object's needs stay unknown: the record has those as they were at the time.
-func (s *Suggestion) foresee(call *wprest.Call, record *audit.Record) *resolver.Resolved {
+func (s *Suggestion) foresee(call *wprest.Call, record *audit.Record) *ceilingmap.Resolved {
 	return s.rules.Inspect(record.Time).Foresee(call.Clone())
 }
 

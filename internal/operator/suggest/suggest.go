@@ -16,10 +16,10 @@ import (
 	"time"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/door/mcp"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/wp/site"
 )
 
@@ -30,7 +30,7 @@ type Suggestion struct {
 
 	config  *config.Config
 	agent   *config.Agent
-	rules   *resolver.Map
+	rules   *ceilingmap.Map
 	catalog *mcp.Catalog
 
 	calls, held int

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/auditlog"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/state/store"
 )
@@ -81,7 +81,7 @@ func (o *Outbox) Emit(e Event) {
 	if o.options.Webhooks != nil && !slices.ContainsFunc(o.options.Webhooks(), e.Kind.wantedBy) {
 		return
 	}
-	e.Summary, e.Reason = shorten(auditlog.RedactText(e.Summary)), shorten(auditlog.RedactText(e.Reason))
+	e.Summary, e.Reason = shorten(audit.RedactText(e.Summary)), shorten(audit.RedactText(e.Reason))
 	if !o.queue.add(e, o.options.Now()) {
 		o.options.Log.Warn("events dropped", "count", 1, "cause", "the gateway is stopping")
 	}

@@ -3,7 +3,7 @@ package metrics
 import (
 	"github.com/prometheus/client_golang/prometheus"
 
-	"wp-agent-gateway/internal/diskspace"
+	"wp-agent-gateway/internal/disk"
 )
 
 // Health is what one process knows of itself and of its sites.
@@ -13,7 +13,7 @@ type Health struct {
 	Down     map[string]bool
 	Rejected map[[2]string]bool
 	// Disks is keyed by the directory that lies on each: state or audit.
-	Disks map[string]diskspace.Space
+	Disks map[string]disk.Space
 }
 
 // WatchHealth has each scrape call read, which must not wait for the store or a site.

@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"time"
 
-	"wp-agent-gateway/internal/auditlog"
+	"wp-agent-gateway/audit"
 )
 
 // mostHeads bounds the table, to which every command that records anything adds a row.
 const mostHeads = 10_000
 
 // KeepHead stores a chain's head. A new chain displaces the one that has been still the longest, if there is no room.
-func (s *Store) KeepHead(ctx context.Context, h auditlog.Head) error {
+func (s *Store) KeepHead(ctx context.Context, h audit.Head) error {
 	row := []any{h.Chain, h.Directory, h.Seq, h.MAC, h.Time.UnixMilli(), h.Signature}
 	known, err := s.exec(ctx, `UPDATE audit_heads SET directory = $2, seq = $3, mac = $4, recorded_at = $5, signature = $6 WHERE chain = $1`, row...)
 	if known || err != nil {
@@ -31,8 +31,8 @@ func (s *Store) KeepHead(ctx context.Context, h auditlog.Head) error {
 }
 
 // Heads returns the head of every chain, of every replica.
-func (s *Store) Heads(ctx context.Context) ([]auditlog.Head, error) {
-	heads, err := collect(ctx, s.db, func(h *auditlog.Head) []any {
+func (s *Store) Heads(ctx context.Context) ([]audit.Head, error) {
+	heads, err := collect(ctx, s.db, func(h *audit.Head) []any {
 		return []any{&h.Chain, &h.Directory, &h.Seq, &h.MAC, millis{&h.Time}, &h.Signature}
 	}, `SELECT chain, directory, seq, mac, recorded_at, signature FROM audit_heads ORDER BY chain`)
 	if err != nil {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"wp-agent-gateway/internal/tokens"
+	"wp-agent-gateway/authn"
 )
 
 // AddOutsideAgents notes that outside tokens can act as the agents, so that RevokeAgentTokens covers those too.
@@ -32,8 +32,8 @@ func (s *Store) RevokeOutsideToken(ctx context.Context, id string, at time.Time)
 }
 
 // OutsideRevocations returns what has been revoked of outside tokens, with an entry for every agent of AddOutsideAgents.
-func (s *Store) OutsideRevocations(ctx context.Context) (tokens.OutsideRevocations, error) {
-	revoked := tokens.OutsideRevocations{IDs: map[string]bool{}, Agents: map[string]time.Time{}}
+func (s *Store) OutsideRevocations(ctx context.Context) (authn.OutsideRevocations, error) {
+	revoked := authn.OutsideRevocations{IDs: map[string]bool{}, Agents: map[string]time.Time{}}
 	err := eachRow(ctx, s.polls, func(rows *sql.Rows) error {
 		var name string
 		var until sql.NullInt64
@@ -46,7 +46,7 @@ func (s *Store) OutsideRevocations(ctx context.Context) (tokens.OutsideRevocatio
 		return err
 	}, `SELECT agent, revoked_until FROM outside_agents UNION ALL SELECT id, NULL FROM outside_revocations`)
 	if err != nil {
-		return tokens.OutsideRevocations{}, fmt.Errorf("read revocations: %w", err)
+		return authn.OutsideRevocations{}, fmt.Errorf("read revocations: %w", err)
 	}
 	return revoked, nil
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"wp-agent-gateway/authn"
-	"wp-agent-gateway/internal/tokens"
 	"wp-agent-gateway/test/testkit"
 )
 
@@ -184,7 +183,7 @@ func TestTheSweepTakesWhatHasExpiredAndKeysWhoseTokensHave(t *testing.T) {
 	onBoth(t, func(t *testing.T, db database) {
 		s, now := db.open(t), time.Now()
 		populate(t, s, now)
-		if err := s.AddToken(t.Context(), authn.Token{ID: "late", KeyID: "old", ExpiresAt: now.Add(9 * time.Hour)}); !errors.Is(err, tokens.ErrKeyRetired) {
+		if err := s.AddToken(t.Context(), authn.Token{ID: "late", KeyID: "old", ExpiresAt: now.Add(9 * time.Hour)}); !errors.Is(err, authn.ErrKeyRetired) {
 			t.Errorf("a token of a retired key: %v", err)
 		}
 		for gone, at := range []time.Time{now.Add(time.Hour - time.Second), now.Add(time.Hour)} {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"wp-agent-gateway/authn"
-	"wp-agent-gateway/internal/tokens"
 )
 
 // ErrUnknownKey means that no signing key has the given id.
@@ -80,7 +79,7 @@ func checkSigns(ctx context.Context, tx *sql.Tx, keyID string) error {
 	var replaced bool
 	err := tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM signing_keys WHERE retired_at = 0 AND id <> $1)`, keyID).Scan(&replaced)
 	if replaced {
-		return tokens.ErrKeyRetired
+		return authn.ErrKeyRetired
 	}
 	return err
 }

@@ -11,10 +11,9 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"wp-agent-gateway/authn"
-	"wp-agent-gateway/internal/tokens"
 )
 
-var _ tokens.Store = (*Store)(nil)
+var _ authn.Store = (*Store)(nil)
 
 const tokenColumns = `id, agent, label, narrowed_to, issued_at, expires_at, revoked_at, key_id` //nolint:gosec // column names, not a credential
 
@@ -39,7 +38,7 @@ func (s *Store) AddToken(ctx context.Context, token authn.Token) error {
 	return nil
 }
 
-// Token returns one token, or tokens.ErrUnknownToken.
+// Token returns one token, or authn.ErrUnknownToken.
 func (s *Store) Token(ctx context.Context, id string) (authn.Token, error) {
 	found, err := queryTokens(ctx, s.db, `SELECT `+tokenColumns+` FROM tokens WHERE id = $1`, id)
 	if err != nil {
@@ -142,7 +141,7 @@ func scanToken(rows *sql.Rows) (authn.Token, error) {
 
 func soleToken(found []authn.Token) (authn.Token, error) {
 	if len(found) == 0 {
-		return authn.Token{}, tokens.ErrUnknownToken
+		return authn.Token{}, authn.ErrUnknownToken
 	}
 	return found[0], nil
 }

@@ -9,14 +9,14 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
 )
 
 // Run returns the call, without input. described is what the site says of the ability, or nil.
 func Run(name string, described jsontext.Value) *wprest.Call {
-	return &wprest.Call{Method: method(Annotations(described)), Route: resolver.AbilitiesRoute + "/" + name + "/run", Params: wprest.Params{}}
+	return &wprest.Call{Method: method(Annotations(described)), Route: ceilingmap.AbilitiesRoute + "/" + name + "/run", Params: wprest.Params{}}
 }
 
 // Annotations are Params, because PHP decides what is true of them.

@@ -7,7 +7,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/wire"
 	"wp-agent-gateway/wprest"
 )
 
@@ -21,10 +20,10 @@ func InputInQuery(call *wprest.Call, schema jsontext.Value) error {
 		return nil
 	}
 	input = textsBySchema(input, schema)
-	if _, err := wire.Spell("input", input); errors.Is(err, wire.ErrTooLarge) {
+	if _, err := wprest.Spell("input", input); errors.Is(err, wprest.ErrTooLarge) {
 		return err
 	} else if err != nil {
-		return wire.Refuse(wire.ErrInvalid, "This ability takes its input from the query, which has no faithful spelling for null, for a key with brackets, or for a number, boolean or empty value whose type the schema leaves open.")
+		return wprest.Refuse(wprest.ErrInvalid, "This ability takes its input from the query, which has no faithful spelling for null, for a key with brackets, or for a number, boolean or empty value whose type the schema leaves open.")
 	}
 	call.Params["input"] = input
 	return nil
@@ -43,7 +42,7 @@ func textsBySchema(value, schema jsontext.Value) jsontext.Value {
 	case text == "{}" && kind == "object", text == "[]" && (kind == "array" || kind == "object"):
 		return rawjson.Quote("")
 	}
-	return wire.MapEntries(value, func(entry rawjson.Member) jsontext.Value {
+	return wprest.MapEntries(value, func(entry rawjson.Member) jsontext.Value {
 		child := rawjson.At(schema, "properties", entry.Name)
 		if value.Kind() == '[' {
 			child = rawjson.At(schema, "items")

@@ -10,7 +10,6 @@ import (
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 )
 
 // pass is one run over a reply, with the facts that the session has so far.
@@ -43,7 +42,7 @@ func parse(body jsontext.Value) document {
 	return document{body, rawjson.Members(body), rawjson.Rows(body)}
 }
 
-func (d document) teach(rules *resolver.Rows) {
+func (d document) teach(rules *ceilingmap.Rows) {
 	if rules == nil {
 		return
 	}

@@ -5,9 +5,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
 )
 
@@ -71,7 +71,7 @@ func (s *pass) judgeEmbed(link string, entry jsontext.Value) jsontext.Value {
 	}
 	requirement := foresee(call)
 	// A call that had to be narrowed, or sent as a visitor, was embedded as it stood.
-	wasTooWide := s.cutsDown && (len(requirement.Set) > 0 || requirement.Sender == resolver.VisitorOnly)
+	wasTooWide := s.cutsDown && (len(requirement.Set) > 0 || requirement.Sender == ceilingmap.VisitorOnly)
 	if wasTooWide || s.Subject.Decide(call, &requirement.Requirement).Verdict != enforce.Allow {
 		return forbidden
 	}

@@ -9,9 +9,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/principal"
 	"wp-agent-gateway/wprest"
@@ -28,7 +28,7 @@ func FuzzASplicedLinkIsTheOneThatDecodingGives(f *testing.F) {
 		if asPHP {
 			href = bytes.ReplaceAll(href, []byte("/"), []byte(`\/`))
 		}
-		s := pass{Shaper: &Shaper{Session: &resolver.Session{Map: &resolver.Map{Root: routing.Root(root)}}, Base: base}}
+		s := pass{Shaper: &Shaper{Session: &ceilingmap.Session{Map: &ceilingmap.Map{Root: routing.Root(root)}}, Base: base}}
 		got, want := jsontext.Value(s.appendHref(nil, href)), rawjson.String(rawjson.Quote(s.repoint(rawjson.String(href))))
 		// Decoding drops the mark of an empty query. A root comes from JSON, so it is text.
 		if text := rawjson.String(got); !got.IsValid() || text != want && text != want+"?" && root == rawjson.String(rawjson.Quote(root)) {
@@ -38,11 +38,11 @@ func FuzzASplicedLinkIsTheOneThatDecodingGives(f *testing.F) {
 }
 
 func TestMadeUpMethodsAreNeitherOfferedNorRemembered(t *testing.T) {
-	rules, err := resolver.NewRules(resolver.Settings{})
+	rules, err := ceilingmap.NewRules(ceilingmap.Settings{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	m, err := resolver.New(resolver.Description{
+	m, err := ceilingmap.New(ceilingmap.Description{
 		UserID: 1,
 		Index: jsontext.Value(`{"routes":{"/":{"_links":{"self":[{"href":"https://site/wp-json/"}]}},
 			"/wp/v2/posts/(?P<id>[\\d]+)":{"namespace":"wp/v2","endpoints":[{"methods":["GET"]}]}}}`),

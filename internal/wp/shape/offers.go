@@ -6,32 +6,32 @@ import (
 	"slices"
 	"sync"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
 )
 
-// Offers remembers which methods Allow and targetHints may name, for one subject under one [resolver.Map].
+// Offers remembers which methods Allow and targetHints may name, for one subject under one [ceilingmap.Map].
 // It holds nothing of any object: each reply's own facts pick the entry. No call is decided by it.
 type Offers struct {
 	mu         sync.RWMutex
-	byLikeness map[resolver.Likeness]offer
+	byLikeness map[ceilingmap.Likeness]offer
 }
 
 // offer says of each method whether it is offered. One that is stored never changes.
 type offer map[string]bool
 
-func (o *Offers) get(likeness resolver.Likeness) offer {
+func (o *Offers) get(likeness ceilingmap.Likeness) offer {
 	o.mu.RLock()
 	defer o.mu.RUnlock()
 	return o.byLikeness[likeness]
 }
 
-func (o *Offers) put(likeness resolver.Likeness, known offer) {
+func (o *Offers) put(likeness ceilingmap.Likeness, known offer) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.byLikeness == nil {
-		o.byLikeness = map[resolver.Likeness]offer{}
+		o.byLikeness = map[ceilingmap.Likeness]offer{}
 	}
 	o.byLikeness[likeness] = known
 }
@@ -84,7 +84,7 @@ func (s *pass) foresee(methods []string, made *wprest.Call, known offer) offer {
 		if !all.lacks(method) {
 			continue
 		}
-		call := resolver.Beside(made, method)
+		call := ceilingmap.Beside(made, method)
 		requirement := s.Session.Foresee(call)
 		if requirement.UnmappedFields != nil {
 			requirement.Unmapped = "" // they are the read's own parameters, which no write need send

@@ -16,14 +16,13 @@ import (
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/wprest"
 )
 
 // Shaper shapes the replies of one request.
 type Shaper struct {
-	Session *resolver.Session
+	Session *ceilingmap.Session
 	Subject *enforce.Subject
 	// Base is the gateway's own address, without a trailing slash.
 	Base string
@@ -34,7 +33,7 @@ type Shaper struct {
 // Plan is one call on its way to the site and back.
 type Plan struct {
 	call        *wprest.Call
-	requirement *resolver.Resolved
+	requirement *ceilingmap.Resolved
 	// changes turns the agent's parameters into those that are sent.
 	changes wprest.Params
 	// added are fields that the agent did not ask for.
@@ -44,7 +43,7 @@ type Plan struct {
 }
 
 // Plan prepares a call to be sent as the user, so that its reply can be judged.
-func (s *Shaper) Plan(call *wprest.Call, r *resolver.Resolved) *Plan {
+func (s *Shaper) Plan(call *wprest.Call, r *ceilingmap.Resolved) *Plan {
 	p := &Plan{call: call, requirement: r, changes: wprest.Params{}}
 	fields := call.Params.List("_fields")
 	if s.Subject.Bounded() {
@@ -58,7 +57,7 @@ func (s *Shaper) Plan(call *wprest.Call, r *resolver.Resolved) *Plan {
 }
 
 // PlanForVisitor prepares a call to be sent without a credential.
-func (s *Shaper) PlanForVisitor(call *wprest.Call, r *resolver.Resolved) *Plan {
+func (s *Shaper) PlanForVisitor(call *wprest.Call, r *ceilingmap.Resolved) *Plan {
 	p := &Plan{call: call, requirement: r, changes: wprest.Params{}, byVisitor: true}
 	p.chooseFields(call.Params.List("_fields"))
 	return p

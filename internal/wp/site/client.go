@@ -13,8 +13,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/secrets"
 	"wp-agent-gateway/wprest"
 )
@@ -26,7 +26,7 @@ const UserAgent = "wp-agent-gateway"
 type Site struct {
 	config    *config.Site
 	limits    config.Limits
-	rules     *resolver.Rules
+	rules     *ceilingmap.Rules
 	transport *transport
 	secrets   *secrets.Set
 	slots     *slots
@@ -36,7 +36,7 @@ type Site struct {
 
 // New prepares a site, without calling it.
 func New(site *config.Site, limits config.Limits) (*Site, error) {
-	rules, err := resolver.NewRules(settings(site))
+	rules, err := ceilingmap.NewRules(settings(site))
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +119,7 @@ func (c *Client) forward(ctx context.Context, call *wprest.Call, how manner) (*R
 	return reply, nil
 }
 
-// Look implements [resolver.Lookup].
+// Look implements [ceilingmap.Lookup].
 func (c *Client) Look(ctx context.Context, call *wprest.Call) (int, jsontext.Value, error) {
 	reply, err := c.askJSON(ctx, call)
 	if err == nil {

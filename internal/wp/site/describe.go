@@ -10,8 +10,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sync/errgroup"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
 )
 
@@ -20,8 +20,8 @@ func get(route, view string) *wprest.Call {
 }
 
 // describe asks the site all that the rules need to know of it and its user.
-func (c *Client) describe(ctx context.Context) (*resolver.Map, error) {
-	d := resolver.Description{
+func (c *Client) describe(ctx context.Context) (*ceilingmap.Map, error) {
+	d := ceilingmap.Description{
 		Types: make([]jsontext.Value, 2), Taxonomies: make([]jsontext.Value, 2), Statuses: make([]jsontext.Value, 2),
 	}
 	if c.user != nil {
@@ -64,7 +64,7 @@ func (c *Client) describe(ctx context.Context) (*resolver.Map, error) {
 		fetch(&d.Statuses[1], "/wp/v2/statuses", "edit")
 		group.Go(func() error { return c.identify(ctx, &d) })
 		group.Go(func() error {
-			reply, err := c.ForwardAllPages(ctx, get(resolver.AbilitiesRoute, "view"))
+			reply, err := c.ForwardAllPages(ctx, get(ceilingmap.AbilitiesRoute, "view"))
 			if err == nil && reply.Status == http.StatusOK {
 				d.Abilities = slices.Collect(rawjson.Elements(reply.Body))
 			}
@@ -77,7 +77,7 @@ func (c *Client) describe(ctx context.Context) (*resolver.Map, error) {
 	if err := c.learnNetworkRights(whole, &d); err != nil {
 		return nil, err
 	}
-	described, err := resolver.New(d, c.rules)
+	described, err := ceilingmap.New(d, c.rules)
 	if err != nil {
 		return nil, misbehaved("Let the gateway's user see the routes in the REST index.", "%v", err)
 	}
@@ -86,7 +86,7 @@ func (c *Client) describe(ctx context.Context) (*resolver.Map, error) {
 
 // identify learns the user's id and capabilities. Configured ones stand in for
 // a hidden /users/me only, since the rules must know all that the user holds.
-func (c *Client) identify(ctx context.Context, d *resolver.Description) error {
+func (c *Client) identify(ctx context.Context, d *ceilingmap.Description) error {
 	call := get("/wp/v2/users/me", "edit").With(wprest.Params{"_fields": rawjson.Quote("id,capabilities")})
 	reply, err := c.askJSON(ctx, call)
 	d.UserCapabilities = map[string]bool{}

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"wp-agent-gateway/internal/resolver"
+	"wp-agent-gateway/ceilingmap"
 )
 
 const (
@@ -28,7 +28,7 @@ type described struct {
 type attempt struct {
 	done  chan struct{}
 	began time.Time
-	rules *resolver.Map
+	rules *ceilingmap.Map
 	err   error
 }
 
@@ -37,7 +37,7 @@ func (d *described) forget() { d.latest.Store(nil) }
 // Map returns the rules for the site as it last described itself. Past
 // limits.site_refresh a new description is fetched in the background, and past
 // twice that the caller waits for it.
-func (c *Client) Map(ctx context.Context) (*resolver.Map, error) {
+func (c *Client) Map(ctx context.Context) (*ceilingmap.Map, error) {
 	if latest := c.described.latest.Load(); latest != nil {
 		age := time.Since(latest.began)
 		if age < 2*c.limits.SiteRefresh {
@@ -51,7 +51,7 @@ func (c *Client) Map(ctx context.Context) (*resolver.Map, error) {
 }
 
 // FreshMap is Map for a call whose route the description lacks, and the site may have gained.
-func (c *Client) FreshMap(ctx context.Context) (*resolver.Map, error) {
+func (c *Client) FreshMap(ctx context.Context) (*ceilingmap.Map, error) {
 	if running := c.refresh(minRefresh); running != nil {
 		return running.wait(ctx)
 	}
@@ -84,7 +84,7 @@ func (c *Client) refresh(gap time.Duration) *attempt {
 	return a
 }
 
-func (a *attempt) wait(ctx context.Context) (*resolver.Map, error) {
+func (a *attempt) wait(ctx context.Context) (*ceilingmap.Map, error) {
 	select {
 	case <-a.done:
 		return a.rules, a.err

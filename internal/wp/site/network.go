@@ -6,15 +6,15 @@ import (
 	"net/http"
 	"strings"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
 )
 
 // learnNetworkRights corrects what the user's capability map says on a multisite
 // network, where it is too small for a super admin and too large for anybody else.
-func (c *Client) learnNetworkRights(ctx context.Context, d *resolver.Description) (err error) {
-	if c.user == nil || resolver.InstallationOf(d.Index) == resolver.SingleSite {
+func (c *Client) learnNetworkRights(ctx context.Context, d *ceilingmap.Description) (err error) {
+	if c.user == nil || ceilingmap.InstallationOf(d.Index) == ceilingmap.SingleSite {
 		return nil
 	}
 	if d.SuperAdmin, err = c.mayBeSuperAdmin(ctx, d); err != nil || d.SuperAdmin || !d.UserCapabilities["unfiltered_html"] {
@@ -30,7 +30,7 @@ func (c *Client) learnNetworkRights(ctx context.Context, d *resolver.Description
 // mayBeSuperAdmin looks for rights that a network gives only to super admins, since REST does
 // not name them. It says yes in doubt: the site still refuses what its user may not do, whereas
 // a super admin taken for less would lend the agent rights that nobody checks.
-func (c *Client) mayBeSuperAdmin(ctx context.Context, d *resolver.Description) (bool, error) {
+func (c *Client) mayBeSuperAdmin(ctx context.Context, d *ceilingmap.Description) (bool, error) {
 	if editsWithoutRole := len(d.UserCapabilities) == 0 && d.Types[1] != nil; editsWithoutRole {
 		return true, nil
 	}

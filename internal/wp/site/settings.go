@@ -3,11 +3,10 @@ package site
 import (
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/resolver"
 )
 
 // settings hands a site's configuration to ceilingmap, which knows nothing of files.
-func settings(site *config.Site) resolver.Settings {
+func settings(site *config.Site) ceilingmap.Settings {
 	own := ceilingmap.Pack{
 		Name:      "configuration",
 		Abilities: map[string]ceilingmap.AbilityRule{},
@@ -26,5 +25,5 @@ func settings(site *config.Site) resolver.Settings {
 	for name, rule := range site.Fields {
 		own.Fields[name] = ceilingmap.FieldRule{Requires: rule.Requires, Markup: rule.Markup}
 	}
-	return resolver.Settings{Own: own, Packs: site.Packs, WriteCategories: site.WriteCategories, PrivacyPage: site.PrivacyPage}
+	return ceilingmap.Settings{Own: own, Packs: site.Packs, WriteCategories: site.WriteCategories, PrivacyPage: site.PrivacyPage}
 }

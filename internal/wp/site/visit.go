@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"wp-agent-gateway/internal/memory/inflight"
-	"wp-agent-gateway/internal/wire"
+	"wp-agent-gateway/wprest"
 )
 
 // Visit is one call's use of a site. It takes a slot at its first request and keeps it, so
@@ -61,7 +61,7 @@ func (s *Site) countLookup(ctx context.Context, reply *Reply) error {
 		return nil
 	}
 	if visit.lookedUp += int64(len(reply.Body)); visit.lookedUp > s.limits.Reply {
-		return wire.Refuse(wire.ErrTooLarge, "The objects that this call is about are larger than %d bytes together (limits.reply). Send it in parts.", s.limits.Reply)
+		return wprest.Refuse(wprest.ErrTooLarge, "The objects that this call is about are larger than %d bytes together (limits.reply). Send it in parts.", s.limits.Reply)
 	}
 	return nil
 }

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"wp-agent-gateway/ceilingmap"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
 )
 
@@ -36,10 +35,10 @@ func (w Write) Sentence(stored *Snapshot, now time.Time) string {
 	if s.Creates {
 		object = "a new " + s.Noun
 	}
-	if title != "" && s.Kind != resolver.SiteSettings {
+	if title != "" && s.Kind != ceilingmap.SiteSettings {
 		object += fmt.Sprintf(" %q", title)
 	}
-	if s.Kind == "" || title == "" && !s.Creates && s.Kind != resolver.SiteSettings {
+	if s.Kind == "" || title == "" && !s.Creates && s.Kind != ceilingmap.SiteSettings {
 		object += fmt.Sprintf(" at %.200s", s.Route)
 	}
 	status, _ := call.Params.Text("status")
@@ -96,7 +95,7 @@ func (w Write) CannotUndo() string {
 		return "A permanent deletion cannot be undone."
 	case s.Kind == "":
 		return "The gateway cannot undo writes to this route."
-	case s.Creates && (s.Kind == resolver.Media || s.Kind == resolver.Term):
+	case s.Creates && (s.Kind == ceilingmap.Media || s.Kind == ceilingmap.Term):
 		return "A new " + s.Noun + " cannot be undone, because it has no trash to go to."
 	}
 	return ""
@@ -108,8 +107,8 @@ func (w Write) Caveat(stored *Snapshot, now time.Time) string {
 	switch kind := w.Subject.Kind; {
 	case w.Release(stored, now) != "":
 		return "Mail, pings and feeds that publishing has already sent cannot be undone."
-	case kind == resolver.Comment && (w.Subject.Creates || status != ""),
-		kind == resolver.SiteSettings && w.Call.Params.Has("email"):
+	case kind == ceilingmap.Comment && (w.Subject.Creates || status != ""),
+		kind == ceilingmap.SiteSettings && w.Call.Params.Has("email"):
 		return "Mail that has already been sent cannot be undone."
 	}
 	return ""

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 )
 
 // This file mirrors wp_insert_post, where the date, and not the status asked for, decides between publish and future.
@@ -23,7 +23,7 @@ const (
 func (w Write) Release(stored *Snapshot, now time.Time) string {
 	sent, _ := w.Call.Params.Text("status")
 	status := cmp.Or(sent, stored.Text("status"))
-	if w.Subject.Kind != resolver.Post || w.Call.Method == http.MethodDelete || status != "publish" && status != "future" {
+	if w.Subject.Kind != ceilingmap.Post || w.Call.Method == http.MethodDelete || status != "publish" && status != "future" {
 		return ""
 	}
 	release := "future"

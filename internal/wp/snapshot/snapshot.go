@@ -17,20 +17,20 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
 )
 
 // Subject is the object of a write, and the fields that can be written on it.
 type Subject struct {
-	resolver.Target
+	ceilingmap.Target
 	Writable []string `json:"writable"`
 }
 
 // Of returns the subject of a write. The site's index says what is writable,
 // so fields that plugins add are covered.
-func Of(m *resolver.Map, call *wprest.Call) Subject {
+func Of(m *ceilingmap.Map, call *wprest.Call) Subject {
 	s := Subject{Target: m.Target(call)}
 	route := s.Route
 	if s.Creates {
@@ -46,16 +46,16 @@ func Of(m *resolver.Map, call *wprest.Call) Subject {
 
 // Fields is the _fields that a snapshot needs, or "" for all. It spares the site the rendering.
 func (s Subject) Fields() string {
-	if s.Kind == "" || s.Kind == resolver.SiteSettings {
+	if s.Kind == "" || s.Kind == ceilingmap.SiteSettings {
 		return ""
 	}
 	fields := []string{"id", "link", "modified", "modified_gmt"}
-	if s.Kind == resolver.Post || s.Kind == resolver.Media {
+	if s.Kind == ceilingmap.Post || s.Kind == ceilingmap.Media {
 		fields = append(fields, "_links")
 	}
 	for _, name := range s.Writable {
 		// The other controllers leave out a field of which only a part is asked for.
-		if s.Kind == resolver.Post && (name == "title" || name == "content" || name == "excerpt") {
+		if s.Kind == ceilingmap.Post && (name == "title" || name == "content" || name == "excerpt") {
 			name += ".raw"
 		}
 		fields = append(fields, name)

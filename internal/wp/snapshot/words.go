@@ -9,8 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
 )
 
@@ -28,15 +28,15 @@ func wordsOf(text string) string {
 	return notWords.ReplaceAllLiteralString(html.UnescapeString(html.UnescapeString(text)), "")
 }
 
-// MayBeMadeBy reports whether a row of [resolver.Session.Newest] may be the object that a user's call has created.
+// MayBeMadeBy reports whether a row of [ceilingmap.Session.Newest] may be the object that a user's call has created.
 // The agent learns the answer, so it depends on a row's text only if that is public or the user's own.
 func (s Subject) MayBeMadeBy(call *wprest.Call, userID int64, row jsontext.Value) bool {
-	if s.Kind == resolver.Term {
+	if s.Kind == ceilingmap.Term {
 		return s.hasTextOf(call, row)
 	}
 	post, isPlain := call.Params.Int("post")
 	switch {
-	case s.Kind == resolver.Post:
+	case s.Kind == ceilingmap.Post:
 	case !isPlain && !call.Params.Empty("post"):
 		return true
 	case post != rawjson.Int(rawjson.At(row, "post")):
@@ -61,9 +61,9 @@ func namesAuthor(params wprest.Params, id int64) bool {
 func (s Subject) hasTextOf(call *wprest.Call, row jsontext.Value) bool {
 	sent := Flatten(call.Params)
 	switch s.Kind {
-	case resolver.Term:
+	case ceilingmap.Term:
 		return SameWords(sent["name"], rawjson.At(row, "name"))
-	case resolver.Comment:
+	case ceilingmap.Comment:
 		return SameWords(sent["content"], rawjson.At(row, "content", "rendered"))
 	}
 	sameTitle := SameWords(sent["title"], rawjson.At(row, "title", "raw"))

@@ -12,7 +12,6 @@ import (
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
 )
 
@@ -151,7 +150,7 @@ func suppliedPart(gateway Gateway, name string, endings ...string) part {
 
 // runWithoutInput returns the call that runs an ability, or nil if it cannot do without input.
 func runWithoutInput(ability *ceilingmap.Tool) *wprest.Call {
-	call := get(resolver.AbilitiesRoute + "/" + ability.Name + "/run")
+	call := get(ceilingmap.AbilitiesRoute + "/" + ability.Name + "/run")
 	schema := rawjson.Members(ability.InputSchema)
 	switch {
 	case len(schema) == 0 || schema.Get("default") != nil:

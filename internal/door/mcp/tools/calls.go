@@ -12,8 +12,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
 )
 
@@ -104,7 +104,7 @@ func siteSaid(err error, statuses ...int) bool {
 }
 
 // checkDeclared refuses a parameter that the route does not declare, which WordPress would ignore without a word.
-func checkDeclared(site *resolver.Map, call *wprest.Call, owner string) error {
+func checkDeclared(site *ceilingmap.Map, call *wprest.Call, owner string) error {
 	match := site.Index.Find(call.Method, call.Route)
 	if match == nil || len(match.Args()) == 0 {
 		return nil
@@ -117,11 +117,11 @@ func checkDeclared(site *resolver.Map, call *wprest.Call, owner string) error {
 	return nil
 }
 
-func everyone(*resolver.Map) [][]string { return [][]string{{}} }
+func everyone(*ceilingmap.Map) [][]string { return [][]string{{}} }
 
 // onRoute is the Needs of a tool that takes all the capabilities, on a site that has the route.
-func onRoute(method, route string, capabilities ...string) func(*resolver.Map) [][]string {
-	return func(site *resolver.Map) [][]string {
+func onRoute(method, route string, capabilities ...string) func(*ceilingmap.Map) [][]string {
+	return func(site *ceilingmap.Map) [][]string {
 		if site.Index.Find(method, route) == nil {
 			return nil
 		}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"net/http"
 
-	"wp-agent-gateway/internal/resolver"
+	"wp-agent-gateway/ceilingmap"
 )
 
 const (
@@ -29,7 +29,7 @@ func (families) Comments() []*Tool {
 }
 
 // mayModerate follows check_edit_permission: a moderator may, and so may whoever can edit the comment's post.
-func mayModerate(site *resolver.Map) [][]string {
+func mayModerate(site *ceilingmap.Map) [][]string {
 	if site.Index.Find(http.MethodPost, itemRoute(commentsRoute, 1)) == nil {
 		return nil
 	}

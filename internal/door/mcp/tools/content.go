@@ -11,8 +11,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
 )
 
@@ -29,7 +29,7 @@ func (families) Content() []*Tool {
 			Name: "content.scheduled", Title: "List scheduled posts",
 			Description: "Lists the posts that are scheduled for publication and that you may read, soonest first. " +
 				"overdue marks one whose time has passed without WordPress publishing it.",
-			Needs: func(site *resolver.Map) [][]string {
+			Needs: func(site *ceilingmap.Map) [][]string {
 				var capabilities []string
 				for _, t := range editorialTypes(site) {
 					capabilities = append(capabilities, t.ListUnpublished)
@@ -53,7 +53,7 @@ func listScheduled(ctx context.Context, gateway Gateway, q scheduleQuery) (any, 
 	return q.list(ctx, gateway, scheduledPosts(typ), someMayBeHidden, showScheduled)
 }
 
-func scheduledPosts(typ resolver.PostType) *wprest.Call {
+func scheduledPosts(typ ceilingmap.PostType) *wprest.Call {
 	return get(typ.Route, "_fields", scheduledSummary, "status", "future", "orderby", "date", "order", "asc")
 }
 

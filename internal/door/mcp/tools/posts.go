@@ -9,8 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/internal/text"
 	"wp-agent-gateway/wprest"
 )
@@ -145,6 +145,6 @@ func withContent(shown rawjson.Object, content jsontext.Value, offset int) rawjs
 	return with(with(shown, "content_format", rawjson.Quote(format)), "content", rawjson.Quote(part))
 }
 
-func taxonomiesOf(site *resolver.Map, typ resolver.PostType) []resolver.Taxonomy {
-	return slices.DeleteFunc(site.Taxonomies(), func(t resolver.Taxonomy) bool { return !slices.Contains(typ.Taxonomies, t.Name) })
+func taxonomiesOf(site *ceilingmap.Map, typ ceilingmap.PostType) []ceilingmap.Taxonomy {
+	return slices.DeleteFunc(site.Taxonomies(), func(t ceilingmap.Taxonomy) bool { return !slices.Contains(typ.Taxonomies, t.Name) })
 }

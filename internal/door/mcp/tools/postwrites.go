@@ -12,8 +12,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
 )
 
@@ -23,7 +23,7 @@ func (families) PostWriters() []*Tool {
 			Name: "post.create", Title: "Create a post", Write: true,
 			Description: "Creates a post, page or other post type, as a draft unless status says otherwise. " +
 				"Publishing or scheduling takes a further right. Each call makes a new one: change it with post-update.",
-			Needs: forSomeType(func(t resolver.PostType) []string {
+			Needs: forSomeType(func(t ceilingmap.PostType) []string {
 				if t.Name == attachment {
 					return nil
 				}
@@ -34,13 +34,13 @@ func (families) PostWriters() []*Tool {
 			Name: "post.update", Title: "Update a post", Write: true, Overwrites: true,
 			Description: "Changes the given fields of a post, page or other post type, and leaves the rest. content replaces the whole text. " +
 				"To change one passage, send old_text and new_text instead, with old_text copied from the raw content that post-get returns.",
-			Needs: forSomeType(func(t resolver.PostType) []string { return t.Edit }),
+			Needs: forSomeType(func(t ceilingmap.PostType) []string { return t.Edit }),
 		}, updatePost),
 		define(Tool{
 			Name: "post.delete", Title: "Delete a post", Write: true, Dangerous: true, Overwrites: true, Idempotent: true,
 			Description: "Moves a post, page or other post type to the trash, or with force deletes it for good. " +
 				"It usually waits for a person's approval: approval-status tells the outcome.",
-			Needs: forSomeType(func(t resolver.PostType) []string { return t.Delete }),
+			Needs: forSomeType(func(t ceilingmap.PostType) []string { return t.Delete }),
 		}, deletePost),
 	}
 }
@@ -69,7 +69,7 @@ type CustomTerms struct {
 }
 
 // writeFields builds the call that sets the fields.
-func writeFields(site *resolver.Map, typ resolver.PostType, route string, fields any, terms map[string][]int64) (*wprest.Call, error) {
+func writeFields(site *ceilingmap.Map, typ ceilingmap.PostType, route string, fields any, terms map[string][]int64) (*wprest.Call, error) {
 	call := post(route, fields)
 	status, date := rawjson.String(call.Params["status"]), rawjson.String(call.Params["date"])
 	if status == "future" && date == "" {
@@ -90,7 +90,7 @@ func writeFields(site *resolver.Map, typ resolver.PostType, route string, fields
 
 // savedPost sums up the reply to a write, and names the terms, image and custom fields
 // that it does not show: WordPress drops unknown ones without a word.
-func savedPost(site *resolver.Map, typ resolver.PostType, call *wprest.Call, reply *Reply) jsontext.Value {
+func savedPost(site *ceilingmap.Map, typ ceilingmap.PostType, call *wprest.Call, reply *Reply) jsontext.Value {
 	var missing []string
 	for _, field := range rawjson.Members(call.Params["meta"]) {
 		if rawjson.At(reply.Body, "meta", field.Name) == nil {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
 )
 
@@ -176,7 +176,7 @@ func endSales(products []jsontext.Value) *wprest.Call {
 }
 
 // keepUnchangedSales drops the products whose sale is not the expired one that the write shows.
-func keepUnchangedSales(ctx context.Context, site resolver.Lookup, write *wprest.Call) (*wprest.Call, error) {
+func keepUnchangedSales(ctx context.Context, site ceilingmap.Lookup, write *wprest.Call) (*wprest.Call, error) {
 	updates := slices.Collect(rawjson.Elements(write.Params["update"]))
 	var ids []int64
 	for _, update := range updates {
@@ -198,7 +198,7 @@ func keepUnchangedSales(ctx context.Context, site resolver.Lookup, write *wprest
 }
 
 // lookUpSales takes one page, unless a plugin makes the shop list more products than were asked for.
-func lookUpSales(ctx context.Context, site resolver.Lookup, ids []int64) (map[int64]jsontext.Value, error) {
+func lookUpSales(ctx context.Context, site ceilingmap.Lookup, ids []int64) (map[int64]jsontext.Value, error) {
 	products := map[int64]jsontext.Value{}
 	for page := int64(1); page <= maxScanPages && len(products) < len(ids); page++ {
 		status, body, err := site.Look(ctx, get(productsRoute, "_fields", "id,"+saleFields, "include", joinIDs(ids),

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/resolver"
 )
 
 const termSummary = "id,taxonomy,name,slug,parent,count"
@@ -16,7 +16,7 @@ func (families) Terms() []*Tool {
 		define(Tool{
 			Name: "term.list", Title: "List terms",
 			Description: "Lists or searches categories, tags or the terms of a custom taxonomy, with the ids that post-create and post-update take.",
-			Needs: func(site *resolver.Map) [][]string {
+			Needs: func(site *ceilingmap.Map) [][]string {
 				if len(site.Taxonomies()) == 0 {
 					return nil
 				}
@@ -26,7 +26,7 @@ func (families) Terms() []*Tool {
 		define(Tool{
 			Name: "term.create", Title: "Create a term", Write: true,
 			Description: "Creates a category, a tag or a term of a custom taxonomy. If the name is taken, the error gives the id of the term that has it.",
-			Needs: func(site *resolver.Map) [][]string {
+			Needs: func(site *ceilingmap.Map) [][]string {
 				var capabilities []string
 				for _, taxonomy := range site.Taxonomies() {
 					capabilities = append(capabilities, taxonomy.Create)

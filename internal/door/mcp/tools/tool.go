@@ -16,7 +16,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/ceilingmap"
-	"wp-agent-gateway/internal/resolver"
 	"wp-agent-gateway/wprest"
 )
 
@@ -33,18 +32,18 @@ type Tool struct {
 	Idempotent bool
 	// Needs lists the sets of capabilities, any of which makes the tool of some use.
 	// An empty set suits everyone. With no set, the site lacks what the tool works on.
-	Needs func(*resolver.Map) [][]string
+	Needs func(*ceilingmap.Map) [][]string
 	// Run checks the arguments, which are a JSON object, and returns a value that encodes as one.
 	Run func(ctx context.Context, gateway Gateway, arguments jsontext.Value) (any, error)
 	// Recheck, if set, is given each write of the tool just before it is sent, which may be long after Run made it.
 	// It returns the part that still fits what the site holds, or nil if none does.
-	Recheck func(ctx context.Context, site resolver.Lookup, write *wprest.Call) (*wprest.Call, error)
+	Recheck func(ctx context.Context, site ceilingmap.Lookup, write *wprest.Call) (*wprest.Call, error)
 }
 
 // Gateway acts for the agent that called a tool. Its errors are refusals, which a tool returns as they are.
 type Gateway interface {
 	// Site is what the site has said of itself.
-	Site() *resolver.Map
+	Site() *ceilingmap.Map
 	// Do takes a call through the gateway. The reply may be an error of WordPress's.
 	Do(ctx context.Context, call *wprest.Call) (*Reply, error)
 	// Permits reports whether Do would run the call at once. It forwards and records nothing.

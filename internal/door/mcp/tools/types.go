@@ -10,18 +10,18 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"wp-agent-gateway/internal/resolver"
+	"wp-agent-gateway/ceilingmap"
 )
 
 const attachment = "attachment"
 
 // postTypeNamed finds a type by its name or its rest_base. A route never comes from an argument, only from the site.
-func postTypeNamed(site *resolver.Map, name string) (resolver.PostType, error) {
-	return find("type", cmp.Or(name, "post"), site.PostTypes(), func(t resolver.PostType) (string, string) { return t.Name, t.Route })
+func postTypeNamed(site *ceilingmap.Map, name string) (ceilingmap.PostType, error) {
+	return find("type", cmp.Or(name, "post"), site.PostTypes(), func(t ceilingmap.PostType) (string, string) { return t.Name, t.Route })
 }
 
-func taxonomyNamed(among []resolver.Taxonomy, name string) (resolver.Taxonomy, error) {
-	return find("taxonomy", name, among, func(t resolver.Taxonomy) (string, string) { return t.Name, t.Route })
+func taxonomyNamed(among []ceilingmap.Taxonomy, name string) (ceilingmap.Taxonomy, error) {
+	return find("taxonomy", name, among, func(t ceilingmap.Taxonomy) (string, string) { return t.Name, t.Route })
 }
 
 func find[T any](kind, wanted string, among []T, describe func(T) (name, route string)) (found T, err error) {
@@ -39,13 +39,13 @@ func find[T any](kind, wanted string, among []T, describe func(T) (name, route s
 }
 
 // editorialTypes leaves out media, and the types in which WordPress keeps menus and design.
-func editorialTypes(site *resolver.Map) []resolver.PostType {
-	return slices.DeleteFunc(site.PostTypes(), func(t resolver.PostType) bool {
+func editorialTypes(site *ceilingmap.Map) []ceilingmap.PostType {
+	return slices.DeleteFunc(site.PostTypes(), func(t ceilingmap.PostType) bool {
 		return t.Name == attachment || t.Name == "nav_menu_item" || t.Name == "wp_block" || t.Name == "wp_navigation"
 	})
 }
 
-func hasPostTypes(site *resolver.Map) [][]string {
+func hasPostTypes(site *ceilingmap.Map) [][]string {
 	if len(site.PostTypes()) == 0 {
 		return nil
 	}
@@ -53,8 +53,8 @@ func hasPostTypes(site *resolver.Map) [][]string {
 }
 
 // forSomeType is the Needs of a tool that any one of these capabilities, of any type, makes useful.
-func forSomeType(of func(resolver.PostType) []string) func(*resolver.Map) [][]string {
-	return func(site *resolver.Map) [][]string {
+func forSomeType(of func(ceilingmap.PostType) []string) func(*ceilingmap.Map) [][]string {
+	return func(site *ceilingmap.Map) [][]string {
 		var capabilities []string
 		for _, t := range site.PostTypes() {
 			capabilities = append(capabilities, of(t)...)
@@ -70,7 +70,7 @@ type Target struct {
 }
 
 // explain adds to WordPress's "Invalid post ID" what it leaves out: a route finds only posts of its own type.
-func (t Target) explain(site *resolver.Map, typ resolver.PostType, err error) error {
+func (t Target) explain(site *ceilingmap.Map, typ ceilingmap.PostType, err error) error {
 	// The site may say so, or the gateway after its look-up. Both errors quote the code.
 	const code = "rest_post_invalid_id"
 	if t.Type != "" || !strings.Contains(err.Error(), code) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"wp-agent-gateway/internal/resolver"
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/text/nearest"
 )
 
@@ -15,7 +15,7 @@ var unlistedStatuses = []string{"draft", "pending", "future", "private", "trash"
 
 // checkStatuses refuses a misspelt status, which would be judged as publishing. One that
 // resembles none is left to the site, since a plugin can register a status without showing it.
-func checkStatuses(site *resolver.Map, joined string) error {
+func checkStatuses(site *ceilingmap.Map, joined string) error {
 	known := slices.Concat(site.Statuses(), []string{"publish"}, unlistedStatuses)
 	for status := range strings.FieldsSeq(strings.ReplaceAll(joined, ",", " ")) {
 		if near, ok := nearest.Name(status, known); ok && !slices.Contains(known, status) {

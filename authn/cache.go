@@ -1,0 +1,45 @@
+package authn
+
+import (
+	"crypto/subtle"
+	"fmt"
+	"strings"
+
+	"github.com/dgraph-io/ristretto/v2"
+)
+
+// Cache remembers what was learned by verifying a signed token. It is safe for concurrent use.
+type Cache[T any] struct {
+	entries *ristretto.Cache[string, cacheEntry[T]]
+}
+
+type cacheEntry[T any] struct {
+	// Ristretto compares only weak hashes of its keys, so a hit is confirmed against this.
+	signed  string
+	learned T
+}
+
+// NewCache takes up to maxBytes as it is used. Ristretto asks for about ten counters for each entry that fits.
+func NewCache[T any](maxBytes, counters int64) (*Cache[T], error) {
+	entries, err := ristretto.NewCache(&ristretto.Config[string, cacheEntry[T]]{NumCounters: counters, MaxCost: maxBytes, BufferItems: 64})
+	if err != nil {
+		return nil, fmt.Errorf("make a cache of tokens: %w", err)
+	}
+	return &Cache[T]{entries: entries}, nil
+}
+
+func (c *Cache[T]) Get(signed string) (learned T, ok bool) {
+	entry, ok := c.entries.Get(signed)
+	if !ok || subtle.ConstantTimeCompare([]byte(entry.signed), []byte(signed)) != 1 {
+		return learned, false
+	}
+	return entry.learned, true
+}
+
+func (c *Cache[T]) Add(signed string, learned T) {
+	cost := 2 * int64(len(signed)) // what is learned is about as large as the token
+	c.entries.Set(signed, cacheEntry[T]{signed: strings.Clone(signed), learned: learned}, cost)
+	c.entries.Wait() // Set is asynchronous, and the agent's next call is near
+}
+
+func (c *Cache[T]) Close() { c.entries.Close() }

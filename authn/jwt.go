@@ -1,0 +1,109 @@
+package authn
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+)
+
+const (
+	audience      = "wp-agent-gateway"
+	maxTokenBytes = 4096
+	// formatVersion must rise with any new claim that narrows a token, which an older release would ignore.
+	formatVersion = 1
+)
+
+type claims struct {
+	jwt.RegisteredClaims
+
+	Version int      `json:"ver"`
+	Only    []string `json:"only,omitzero"`
+
+	keyID string // from the header
+}
+
+// Validate requires the claims for which golang-jwt has no option. The parser calls it.
+func (c *claims) Validate() error {
+	if c.ID == "" || c.Subject == "" || c.IssuedAt == nil {
+		return jwt.ErrTokenRequiredClaimMissing
+	}
+	if c.Version > formatVersion {
+		return jwt.ErrTokenInvalidClaims
+	}
+	return nil
+}
+
+// agreeWith keeps an edited record from giving a token more than was signed.
+func (c *claims) agreeWith(record Token) bool {
+	return c.Subject == record.Agent && c.keyID == record.KeyID &&
+		(c.Only == nil) == (record.Only == nil) && slices.Equal(c.Only, record.Only) &&
+		!record.ExpiresAt.After(c.ExpiresAt.Time)
+}
+
+func newParser(issuer string, now func() time.Time) *jwt.Parser {
+	return jwt.NewParser(
+		jwt.WithValidMethods([]string{jwt.SigningMethodEdDSA.Alg()}),
+		jwt.WithIssuer(issuer),
+		jwt.WithAudience(audience),
+		jwt.WithExpirationRequired(),
+		jwt.WithStrictDecoding(),
+		jwt.WithTimeFunc(now),
+	)
+}
+
+func (a *Authority) sign(token Token, key Key) (string, error) {
+	unsigned := jwt.NewWithClaims(jwt.SigningMethodEdDSA, &claims{
+		RegisteredClaims: jwt.RegisteredClaims{
+			Issuer:   a.issuer,
+			Audience: jwt.ClaimStrings{audience},
+			Subject:  token.Agent,
+			ID:       token.ID,
+			IssuedAt: jwt.NewNumericDate(token.IssuedAt),
+			// The claim has whole seconds, so it is rounded up. The record has the exact time.
+			ExpiresAt: jwt.NewNumericDate(token.ExpiresAt.Add(time.Second - 1)),
+		},
+		Version: formatVersion,
+		Only:    token.Only,
+	})
+	unsigned.Header["kid"] = key.ID
+	return unsigned.SignedString(key.Private)
+}
+
+// parse drops the library's errors, which can quote parts of the token.
+func (a *Authority) parse(ctx context.Context, signed string) (*claims, error) {
+	// Even strict base64 skips line breaks, which would give one token many spellings.
+	if strings.ContainsAny(signed, "\r\n") {
+		return nil, ErrInvalid
+	}
+	var parsed claims
+	_, err := a.parser.ParseWithClaims(signed, &parsed, func(token *jwt.Token) (any, error) {
+		parsed.keyID, _ = token.Header["kid"].(string)
+		return a.publicKey(ctx, &parsed)
+	})
+	switch {
+	case err == nil:
+		return &parsed, nil
+	case errors.Is(err, jwt.ErrTokenExpired):
+		return nil, ErrExpired
+	case errors.Is(err, ErrUnavailable):
+		return nil, ErrUnavailable
+	default:
+		return nil, ErrInvalid
+	}
+}
+
+func (a *Authority) publicKey(ctx context.Context, unverified *claims) (any, error) {
+	// Another installation's token is not worth a look for new keys.
+	if unverified.Issuer != a.issuer {
+		return nil, ErrInvalid
+	}
+	key, err := a.revocations.findKey(ctx, unverified.keyID)
+	if err != nil {
+		return nil, err
+	}
+	return key.Private.Public(), nil
+}

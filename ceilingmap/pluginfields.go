@@ -1,0 +1,180 @@
+package ceilingmap
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/wprest"
+	"wp-agent-gateway/wprest/routing"
+)
+
+// This file judges what a write on a core route hands to plugins: their fields,
+// their meta keys, and any other parameter that core does not know.
+
+// fieldRule opens the fields and meta keys that fit a pattern.
+type fieldRule struct {
+	FieldRule
+	pattern, name string
+	// metaOnly marks a rule under meta. It presumes the right to edit the object.
+	metaOnly bool
+}
+
+// fieldPath is the name of a field, or "meta" and a key.
+type fieldPath []string
+
+func (p fieldPath) String() string { return strings.Join(p, ".") }
+
+func (s *Session) meets(rule fieldRule) bool { return all(rule.Requires...).metBy(s.holds) }
+
+func (m *Map) rulesFor(path fieldPath) []fieldRule {
+	var found []fieldRule
+	for _, rule := range m.rules.fields {
+		isMeta := len(path) > 1
+		if (isMeta || !rule.metaOnly) && routing.MatchName(rule.pattern, path[len(path)-1]) || isMeta && rule.pattern == path.String() {
+			found = append(found, rule)
+		}
+	}
+	return found
+}
+
+// opens reports whether rules let the principal see a field as its user does.
+func (s *Session) opens(path fieldPath, mayEdit bool) bool {
+	rules := s.rulesFor(path)
+	return len(rules) > 0 && !slices.ContainsFunc(rules, func(rule fieldRule) bool { return !s.meets(rule) || rule.metaOnly && !mayEdit })
+}
+
+func (r *resolution) judgePluginFields() {
+	var unmapped []string
+	judge := func(path fieldPath, sent jsontext.Value) {
+		if !r.judgePluginField(path, sent) {
+			unmapped = append(unmapped, path.String())
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.params)) {
+		if !r.knowsParam(name) {
+			judge(fieldPath{name}, r.params[name])
+		}
+	}
+	for _, meta := range rawjson.Members(r.params["meta"]) {
+		if r.kind != nil && !slices.Contains(coreMeta, meta.Name) {
+			judge(fieldPath{"meta", meta.Name}, meta.Value)
+		}
+	}
+	for _, file := range r.call.Files {
+		// A font face names its own files.
+		if file.Field != "" && file.Field != "file" && !strings.HasSuffix(r.Template, "/font-faces") {
+			judge(fieldPath{file.Field}, rawjson.Quote(file.Name))
+		}
+	}
+	if unmapped != nil {
+		r.UnmappedFields, r.Unmapped = unmapped, unmappedFields(unmapped)
+	}
+}
+
+func unmappedFields(names []string) string {
+	const most = 8
+	listed := fmt.Sprintf("%.80q", names[:min(len(names), most)])
+	listed = listed[1 : len(listed)-1]
+	if len(names) > most {
+		listed += fmt.Sprintf(" and %d more", len(names)-most)
+	}
+	return fmt.Sprintf("WordPress itself does not know %s, and nothing says what writing that needs. Leave it out, send it back as a new read shows it, or "+
+		"an operator can add under the site's fields: %.80q: {requires: [CAPABILITY]}", listed, strings.TrimPrefix(names[0], "meta."))
+}
+
+// judgePluginField returns false for a write that no rule covers.
+func (r *resolution) judgePluginField(path fieldPath, sent jsontext.Value) bool {
+	// The comparison is with what a read shows the agent. One with the stored value would confirm a guess at it.
+	if !r.opens(path, true) && equalJSON(rawjson.At(r.objectAsVisitor(), path...), sent) {
+		r.unchanged = append(r.unchanged, path)
+		return true
+	}
+	rules := r.rulesFor(path)
+	if len(rules) == 0 && len(path) == 1 && r.writesNothing(path[0]) {
+		r.unchanged = append(r.unchanged, path)
+		return true
+	}
+	for _, rule := range rules {
+		r.Needs = append(r.Needs, Need{Action: fmt.Sprintf("Writing %.80q", path.String()), AnyOf: all(rule.Requires...), Rule: rule.name})
+		if construct := r.markupFault(sent, rule.Markup); construct != "" && !r.holdsAlready(path, sent) {
+			r.needUnfiltered(path.String(), construct)
+		}
+	}
+	return len(rules) > 0
+}
+
+// writesNothing is true for a parameter that the route does not declare, if its schema calls it
+// read-only or core takes it on other routes of this kind. Clients send both as a matter of course.
+func (r *resolution) writesNothing(name string) bool {
+	if r.kind == nil || slices.Contains(r.match.Args(), name) {
+		return false
+	}
+	if slices.Contains(r.kind.unsupported, name) {
+		return true
+	}
+	_, id := r.ownObject()
+	options := &wprest.Call{Method: http.MethodOptions, Route: r.call.Route}
+	return r.actual && id != 0 && rawjson.True(r.answerTo(options).field("schema", "properties", name, "readonly"))
+}
+
+// objectAsVisitor returns the object that the call changes as a visitor sees it, or nil.
+func (r *resolution) objectAsVisitor() jsontext.Value {
+	collection, id := r.ownObject()
+	if id == 0 || !r.actual {
+		return nil
+	}
+	// The reply to the write must not be made from this row, which is then out of date.
+	row, _ := r.rowSet("visitor, before the write", r.Surplus.Visitor, get(collection)).get(id)
+	return row.Value()
+}
+
+// holdsAlready reports whether a field that a rule shows to the agent has that value already.
+func (r *resolution) holdsAlready(path fieldPath, sent jsontext.Value) bool {
+	collection, id := r.ownObject()
+	if id == 0 || !r.actual || !r.opens(path, true) || len(r.foreseen[id]) > 1 {
+		return false
+	}
+	return equalJSON(r.ask(itemRoute(collection, id), "context", "edit", "_fields", path[0]).field(path...), sent)
+}
+
+// ownObject names the listed object that the call changes. The id is 0 if there is none.
+func (r *resolution) ownObject() (collection string, id int64) {
+	switch {
+	case r.kind == nil:
+	case r.kind.postType != nil:
+		return r.kind.postType.route, r.id("id")
+	case r.Template == usersPath+"/me":
+		return usersPath, r.UserID
+	case r.kind.collection != "":
+		return r.kind.collection, r.id("id")
+	}
+	return "", 0
+}
+
+// equalJSON disregards the order of members and the spelling of numbers, which a client's library may change.
+func equalJSON(a, b jsontext.Value) bool {
+	a, b = a.Clone(), b.Clone()
+	return a.Canonicalize() == nil && b.Canonicalize() == nil && bytes.Equal(a, b)
+}
+
+// DropUnchanged takes out of the call the plugins' fields that it sends back as it read them, since that is no write.
+func (r *Resolved) DropUnchanged(call *wprest.Call) {
+	isUnchanged := map[string]bool{}
+	for _, path := range r.unchanged {
+		if len(path) == 1 {
+			delete(call.Params, path[0])
+		} else {
+			isUnchanged[path[1]] = true
+		}
+	}
+	if len(isUnchanged) > 0 {
+		call.Params["meta"] = slices.DeleteFunc(rawjson.Members(call.Params["meta"]), func(m rawjson.Member) bool { return isUnchanged[m.Name] }).Value()
+	}
+}

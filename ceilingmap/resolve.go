@@ -1,0 +1,188 @@
+package ceilingmap
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/wprest"
+	"wp-agent-gateway/wprest/routing"
+)
+
+// Resolve binds each call to its route and returns what it needs. Several calls
+// are the items of a batch: each must then be permitted whether or not those
+// before it succeed.
+func (s *Session) Resolve(ctx context.Context, calls ...*wprest.Call) ([]*Resolved, error) {
+	matches := make([]*routing.Match, len(calls))
+	for i, call := range calls {
+		var err error
+		if matches[i], err = s.Index.Bind(call); err != nil && s.never(call) == "" {
+			return nil, err
+		}
+	}
+	objects := make([]string, len(calls))
+	for i, call := range calls {
+		objects[i] = Object(call)
+	}
+	requirements := make([]*Resolved, len(calls))
+	err := s.Settle(ctx, func() {
+		for i, call := range calls {
+			requirements[i] = s.resolve(call, matches[i], true)
+			requirements[i].ChangesAgain = objects[i] != "" && slices.Contains(objects[i+1:], objects[i])
+		}
+		s.foreseen = nil
+	})
+	return requirements, err
+}
+
+// Foresee returns what a call that nobody has made would need: one behind a
+// link or an Allow header. A read of one object includes the right to see it. Use it within [Session.Settle].
+func (s *Session) Foresee(call *wprest.Call) *Resolved {
+	requirement := s.ForeseeRoute(call)
+	if rows := requirement.Rows; rows != nil && rows.one != 0 {
+		requirement.Needs = append(requirement.Needs, rows.Need(rows.one, ""))
+	}
+	return requirement
+}
+
+// ForeseeRoute is Foresee without the right to see the object, for one that a visitor has been shown.
+func (s *Session) ForeseeRoute(call *wprest.Call) *Resolved {
+	match, err := s.Index.Bind(call)
+	if err != nil {
+		return &Resolved{Requirement: Requirement{Never: err.Error()}}
+	}
+	return s.resolve(call, match, false)
+}
+
+// resolution is the work on one call. The rules are its methods.
+type resolution struct {
+	*Session
+	Resolved
+	call   *wprest.Call
+	params wprest.Params
+	match  *routing.Match // nil for a route that the index lacks
+	// actual is set for a call that is about to run, whose object is looked up afresh.
+	actual bool
+	// rule names the rule being applied.
+	rule string
+	// kind is that of a core route's objects. public has their rows as a visitor gets them, and unrendered as they are stored.
+	kind               *objectKind
+	public, unrendered *rowSet
+	// markupIsListed is set once a rule has said which parameters are HTML.
+	markupIsListed bool
+}
+
+func (s *Session) resolve(call *wprest.Call, match *routing.Match, actual bool) *Resolved {
+	r := &resolution{Session: s, call: call, params: call.Params, match: match, actual: actual}
+	if r.Methods = sameMethods(call.Method, match); match != nil {
+		r.Template = match.Template
+	}
+	if r.Never = s.never(call); r.Never != "" {
+		return &r.Resolved
+	}
+	isCore := r.applyCoreRule()
+	r.applyRouteRules(isCore)
+
+	if len(r.Rules) == 0 {
+		r.Write = !call.Reads()
+		r.Unmapped = fmt.Sprintf("No rule says what %s %s needs. If it exists, an operator can add under the site's routes: "+
+			`- {match: "%s %s", requires: [CAPABILITY]}`, call.Method, call.Route, r.Methods[0], r.template())
+	} else {
+		r.applySurplusRules(isCore)
+	}
+	// An ability's method follows from its annotations, which have been read already.
+	if call.Method == http.MethodDelete && r.Tool == nil {
+		r.Write, r.Dangerous = true, true
+		r.Permanent = r.Permanent || r.params.Bool("force")
+	}
+	r.addNetworkNeeds(r.Needs)
+	for i, need := range r.Needs {
+		r.Needs[i] = r.concealed(need)
+	}
+	return &r.Resolved
+}
+
+// sameMethods lists the methods that a rule for this call may have been written with.
+func sameMethods(method string, match *routing.Match) []string {
+	if method == http.MethodHead {
+		return []string{http.MethodGet}
+	}
+	methods := []string{method}
+	editable := []string{http.MethodPost, http.MethodPut, http.MethodPatch}
+	if match != nil && slices.Contains(editable, method) {
+		for _, other := range editable {
+			if other != method && slices.Contains(match.Methods, other) {
+				methods = append(methods, other)
+			}
+		}
+	}
+	return methods
+}
+
+func (r *resolution) template() string {
+	if r.match == nil {
+		return r.call.Route
+	}
+	return r.match.Template
+}
+
+// use starts to apply a rule.
+func (r *resolution) use(rule string) {
+	r.rule, r.Rules = rule, append(r.Rules, rule)
+}
+
+func (r *resolution) need(action string, c caps) {
+	if len(c) != 1 || len(c[0]) > 0 {
+		r.Needs = append(r.Needs, Need{Action: action, AnyOf: c, Rule: r.rule})
+	}
+}
+
+func (r *resolution) set(name string, value jsontext.Value) {
+	if r.Set == nil {
+		r.Set = wprest.Params{}
+	}
+	r.Set[name] = value
+}
+
+// id reads a number from the path. One too large for PHP is 0, which no object has.
+func (r *resolution) id(capture string) int64 {
+	id, err := strconv.ParseInt(r.match.Captures[capture], 10, 64)
+	if err != nil {
+		return 0
+	}
+	return id
+}
+
+// differs reports whether a parameter was sent with a value other than the given ones.
+func (r *resolution) differs(name string, from ...string) bool {
+	text, ok := r.params.Text(name)
+	return !r.params.Empty(name) && (!ok || !slices.Contains(from, text))
+}
+
+// overrides is differs for a parameter with a default, which even an empty value replaces.
+func (r *resolution) overrides(name, fallback string) bool {
+	text, _ := r.params.Text(name)
+	return r.params.Has(name) && !strings.EqualFold(text, fallback)
+}
+
+func (r *resolution) editContext() bool { return r.differs("context", "view", "embed") }
+
+// namesAnotherUser reports whether a parameter holds a user id other than the acting user's.
+func (r *resolution) namesAnotherUser(name string) bool {
+	id, plain := r.params.Int(name)
+	return !r.params.Empty(name) && (!plain || id != 0 && id != r.UserID)
+}
+
+// postParam returns the post that a parameter names, or nil.
+func (r *resolution) postParam(name string) *post {
+	id, ok := r.params.Int(name)
+	if !ok {
+		return nil
+	}
+	return r.posts.get(id, "")
+}

@@ -1,0 +1,50 @@
+package ceilingmap
+
+import (
+	"wp-agent-gateway/internal/rawjson"
+)
+
+// Rows judges the objects in a reply. Call Learn first, and the rest within [Session.Settle].
+type Rows struct {
+	// Fields must be in each row, whatever _fields asks for.
+	Fields []string
+	// Keyed marks a reply that is an object of rows, not an array.
+	Keyed bool
+
+	one   int64 // the object that the call reads, or 0 for a list
+	learn func(row rawjson.Object)
+	need  func(id int64, key string) Need
+	trim  func(row rawjson.Object, offered func(string) bool)
+}
+
+// ofWrite is for the reply to a write, which WordPress shows to whoever made it.
+func (r *Rows) ofWrite() *Rows {
+	r.need = nil
+	return r
+}
+
+// Learn takes the facts of a row. Give it every row of a reply, so that none needs a look-up.
+func (r *Rows) Learn(row []rawjson.Member) {
+	if r.learn != nil {
+		r.learn(row)
+	}
+}
+
+// Need returns what seeing a row needs. id is its "id", and key its key in a keyed reply.
+func (r *Rows) Need(id int64, key string) Need {
+	if r.need == nil {
+		return Need{AnyOf: anyone}
+	}
+	return r.need(id, key)
+}
+
+// Trim rewrites the members of a row that depend on what the site's user may do.
+func (r *Rows) Trim(row []rawjson.Member, offered func(capability string) bool) {
+	if r.trim != nil {
+		r.trim(row, offered)
+	}
+}
+
+func (r *resolution) rowNeed(action string, c caps) Need {
+	return r.concealed(Need{Action: action, AnyOf: c, Rule: r.Rules[0]})
+}

@@ -1,0 +1,88 @@
+package ceilingmap
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"wp-agent-gateway/wprest/routing"
+)
+
+var builtInPacks = sync.OnceValue(BuiltInPacks)
+
+// Settings is what an operator says of a site.
+type Settings struct {
+	// Own holds the rules in the configuration, and Packs those in files.
+	Own   Pack
+	Packs []Pack
+	// WriteCategories are the ability categories that count as writing.
+	WriteCategories []string
+	// PrivacyPage is the id of the privacy policy page, which REST does not
+	// show. Nil stands for the page that WordPress makes, and 0 for none.
+	PrivacyPage *int64
+}
+
+// Rules is an operator's settings joined with the built-in packs.
+type Rules struct {
+	settings  Settings
+	routes    map[string][]routeRule // by their patterns' prefix
+	postTypes []postTypeRule
+	fields    []fieldRule
+}
+
+type routeRule struct {
+	RouteRule
+	pattern routing.Pattern
+	name    string
+	// own marks a rule in the configuration, whose {name} takes any segment.
+	own bool
+}
+
+// NewRules checks the settings and prepares them for matching.
+func NewRules(settings Settings) (*Rules, error) {
+	rules := &Rules{settings: settings, routes: map[string][]routeRule{}}
+	for i, pack := range append([]Pack{settings.Own}, rules.packs()...) {
+		for _, rule := range pack.Routes {
+			pattern, err := routing.ParsePattern(rule.Match)
+			if err != nil {
+				return nil, err
+			}
+			prefix := pattern.Prefix()
+			rules.routes[prefix] = append(rules.routes[prefix], routeRule{rule, pattern, pack.Name + ": " + pattern.String(), i == 0})
+		}
+		for _, name := range slices.Sorted(maps.Keys(pack.Fields)) {
+			rules.fields = append(rules.fields, fieldRule{pack.Fields[name], name, pack.Name + ": " + name, false})
+		}
+		for _, key := range slices.Sorted(maps.Keys(pack.Meta)) {
+			rules.fields = append(rules.fields, fieldRule{FieldRule{Requires: pack.Meta[key].Requires}, key, pack.Name + ": " + key, true})
+		}
+		for name, rule := range pack.PostTypes {
+			rules.postTypes = append(rules.postTypes, postTypeRule{rule, name, pack.Name + ": the post type " + name})
+		}
+	}
+	return rules, nil
+}
+
+func (r *Rules) packs() []Pack {
+	return append(append([]Pack{}, r.settings.Packs...), builtInPacks()...)
+}
+
+// CapabilitiesIn lists the capabilities that the packs declare, and those that their rules require.
+func CapabilitiesIn(packs []Pack) (names []string) {
+	for _, pack := range packs {
+		names = append(names, pack.Capabilities...)
+		for _, rule := range pack.Routes {
+			names = append(names, rule.Requires...)
+		}
+		for _, rule := range pack.Abilities {
+			names = append(names, rule.Requires...)
+		}
+		for _, rule := range pack.Fields {
+			names = append(names, rule.Requires...)
+		}
+		for _, rule := range pack.Meta {
+			names = append(names, rule.Requires...)
+		}
+	}
+	return names
+}

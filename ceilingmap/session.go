@@ -1,0 +1,177 @@
+package ceilingmap
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/wprest"
+)
+
+// Lookup asks the site something as the acting user. The body is valid JSON.
+// An error means that the site gave no answer to rely on.
+type Lookup interface {
+	Look(ctx context.Context, call *wprest.Call) (status int, body jsontext.Value, err error)
+}
+
+// Session resolves the calls of one request, and remembers the facts that it
+// learns on the way. It is not safe for concurrent use.
+//
+// Rules never wait for the site. A rule that lacks a fact notes the want and
+// assumes the worst; [Session.Settle] then fetches all that was wanted, in as
+// few calls as it can, and runs the rules again.
+type Session struct {
+	*Map
+	// Surplus is nil for a principal that has none.
+	Surplus *Surplus
+
+	lookup Lookup
+	holds  func(capability string) bool
+	now    time.Time
+
+	answers   map[string]*answer
+	questions map[string]*wprest.Call
+	posts     facts[post]
+	comments  facts[comment]
+	authors   facts[struct{}] // users who have published
+	rowSets   map[string]*rowSet
+	// rendered holds the stored texts that HTML has been made from, and renderedBytes their size.
+	rendered      map[renderedText]bool
+	renderedBytes int
+	// foreseen holds the other states that earlier items of a batch may leave a post in.
+	foreseen map[int64][]post
+}
+
+// answer is the site's reply to one look-up.
+type answer struct {
+	status int
+	body   jsontext.Value
+}
+
+// facts holds what is known of one kind of object. A nil entry is an object
+// that the site would not show.
+type facts[T any] struct {
+	known  map[int64]*T
+	wanted map[int64]string // the object's subtype, where that is known
+}
+
+func (f *facts[T]) get(id int64, subtype string) *T {
+	fact, ok := f.known[id]
+	if !ok && id > 0 {
+		f.want(id, subtype)
+	}
+	return fact
+}
+
+func (f *facts[T]) want(id int64, subtype string) {
+	if f.wanted == nil {
+		f.wanted = map[int64]string{}
+	}
+	if f.wanted[id] == "" {
+		f.wanted[id] = subtype
+	}
+}
+
+func (f *facts[T]) put(id int64, fact *T) {
+	if f.known == nil {
+		f.known = map[int64]*T{}
+	}
+	f.known[id] = fact
+}
+
+// Begin starts a session. holds tells which capabilities the principal can use
+// without approval. It spares look-ups and chooses [Resolved.Set]; the
+// decision itself is not made here.
+func (m *Map) Begin(lookup Lookup, holds func(capability string) bool, now time.Time) *Session {
+	return &Session{Map: m, lookup: lookup, holds: m.holdsOnNetwork(holds), now: now}
+}
+
+// maxRounds bounds a chain of facts, such as comment, attachment, parent.
+const maxRounds = 12
+
+// Settle runs judge until it wants no fact that the session lacks.
+// Only the results of its last run count.
+func (s *Session) Settle(ctx context.Context, judge func()) error {
+	for range maxRounds {
+		judge()
+		if len(s.questions)+len(s.posts.wanted)+len(s.comments.wanted)+len(s.authors.wanted) == 0 && !s.wantsRows() {
+			return nil
+		}
+		for _, fetch := range []func(context.Context) error{s.fetchAnswers, s.fetchComments, s.fetchPosts, s.fetchAuthors, s.fetchRowSets} {
+			if err := fetch(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return errors.New("the site's objects refer to each other without end")
+}
+
+// ask returns the site's answer to a GET, or nil until it has been fetched.
+func (s *Session) ask(route string, params ...string) *answer {
+	return s.answerTo(get(route, params...))
+}
+
+func (s *Session) answerTo(call *wprest.Call) *answer {
+	key := call.Method + " " + call.Route + "?" + call.Params.Query()
+	found := s.answers[key]
+	if found == nil {
+		if s.questions == nil {
+			s.questions = map[string]*wprest.Call{}
+		}
+		s.questions[key] = call
+	}
+	return found
+}
+
+func (a *answer) ok() bool { return a != nil && a.status == http.StatusOK }
+
+// field returns part of a successful answer, or nil.
+func (a *answer) field(names ...string) jsontext.Value {
+	if !a.ok() {
+		return nil
+	}
+	return rawjson.At(a.body, names...)
+}
+
+func (s *Session) fetchAnswers(ctx context.Context) error {
+	for key, call := range s.questions {
+		status, body, err := s.lookup.Look(ctx, call)
+		if err != nil {
+			return err
+		}
+		if s.answers == nil {
+			s.answers = map[string]*answer{}
+		}
+		s.answers[key] = &answer{status, body}
+	}
+	s.questions = nil
+	return nil
+}
+
+// get builds a GET from pairs of name and value. The name "a.b" is the member b of a.
+func get(route string, params ...string) *wprest.Call {
+	call := &wprest.Call{Method: http.MethodGet, Route: route, Params: wprest.Params{}}
+	for pair := range slices.Chunk(params, 2) {
+		name, member, nested := strings.Cut(pair[0], ".")
+		value := rawjson.Quote(pair[1])
+		if nested {
+			value = append(rawjson.Members(call.Params[name]), rawjson.Member{Name: member, Value: value}).Value()
+		}
+		call.Params[name] = value
+	}
+	return call
+}
+
+// either returns first or second, and spares second's look-ups when first is enough.
+func (s *Session) either(first caps, second func() caps) caps {
+	if first.metBy(s.holds) {
+		return first
+	}
+	return first.or(second())
+}

@@ -1,0 +1,71 @@
+package ceilingmap
+
+import (
+	"net/http"
+	"strings"
+
+	"wp-agent-gateway/wprest"
+)
+
+// Kind is a kind of stored object that the gateway knows the ways of. It is "" for any other.
+type Kind string
+
+// A Post is of any type that WP_REST_Posts_Controller serves, but media and menu items.
+const (
+	Post         Kind = "post"
+	Media        Kind = "media"
+	Comment      Kind = "comment"
+	Term         Kind = "term"
+	SiteSettings Kind = "settings"
+)
+
+// Target is the stored object that a write concerns.
+type Target struct {
+	Kind Kind `json:"kind"`
+	// Noun names the object's type, such as "page" or "category".
+	Noun string `json:"noun"`
+	// Route is the object's own, or its collection's if the call creates it.
+	Route   string `json:"route"`
+	Creates bool   `json:"creates"`
+}
+
+// Target returns the object of a write.
+func (m *Map) Target(call *wprest.Call) Target {
+	match := m.Index.Find(call.Method, call.Route)
+	if match == nil {
+		return Target{Route: call.Route}
+	}
+	if match.Template == "/wp/v2/settings" {
+		return Target{Kind: SiteSettings, Noun: "settings", Route: match.Template}
+	}
+	collection, rest, hasID := strings.Cut(match.Template, "/{id}")
+	target := m.collectionTarget(collection)
+	if target.Kind == "" || rest != "" && rest != "/autosaves" || !hasID && call.Method != http.MethodPost {
+		return Target{Route: call.Route}
+	}
+	if target.Route, target.Creates = collection, !hasID; hasID {
+		target.Route += "/" + strings.TrimLeft(match.Captures["id"], "0")
+	}
+	return target
+}
+
+func (m *Map) collectionTarget(route string) Target {
+	if route == commentsPath {
+		return Target{Kind: Comment, Noun: "comment"}
+	}
+	for _, t := range m.types {
+		switch {
+		case t.route != route || t.hasOwnController() || t.name == "nav_menu_item":
+		case t.name == "attachment":
+			return Target{Kind: Media, Noun: "media item"}
+		default:
+			return Target{Kind: Post, Noun: t.name}
+		}
+	}
+	for _, t := range m.taxonomies {
+		if t.route == route {
+			return Target{Kind: Term, Noun: strings.TrimPrefix(t.name, "post_")}
+		}
+	}
+	return Target{}
+}
