@@ -1,13 +1,7 @@
 // Package sample has one export of each kind. It is parsed, and never built.
 package sample
 
-import (
-	"errors"
-
-	"go.yaml.in/yaml/v4"
-
-	"sample/internal/hidden"
-)
+import "errors"
 
 type Level int
 
@@ -24,8 +18,7 @@ var ErrFull = errors.New("full")
 type Box struct {
 	Size, weight int `json:"size"`
 	Level        Level
-	Secret       secret
-	thing        hidden.Thing
+	Putter
 }
 
 type Putter interface {
@@ -37,5 +30,4 @@ type secret string
 func (b *Box) Put(x, y int, labels ...string) error { return nil }
 func (b *Box) take()                                {}
 func (secret) String() string                       { return "" }
-func Foreign() *yaml.Node                           { return nil }
-func Leak() *hidden.Thing                           { return nil }
+func NewBox() *Box                                  { return nil }
