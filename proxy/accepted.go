@@ -84,6 +84,6 @@ func (g *Gateway) postpone(ctx context.Context, x *exchange, refused *refusal, r
 	if refused != nil {
 		until = until.Add(refused.retryAfter)
 	}
-	err := g.desk.Approvals.Postpone(context.WithoutCancel(ctx), x.accepted.ID, reason, until)
+	err := g.controls.Approvals.Postpone(context.WithoutCancel(ctx), x.accepted.ID, reason, until)
 	return errors.Join(fmt.Errorf("%w: %s", approval.ErrPostponed, reason), err)
 }

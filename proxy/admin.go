@@ -6,8 +6,12 @@ import (
 	"net/http"
 	"time"
 
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/operator/console"
 )
+
+// OperatorOf gives this module's commands and tests the actions of a person. It is not part of the promised API.
+func OperatorOf(g *Gateway) *operator.Operator { return g.operator }
 
 // Admin returns the handler of the admin listener: metrics, health and the console. Keep it away from agents.
 func (g *Gateway) Admin() http.Handler {
@@ -27,7 +31,7 @@ func (g *Gateway) Admin() http.Handler {
 		fmt.Fprintln(w, "ready")
 	})
 	mux.Handle("/", console.New(console.Options{
-		Desk: g.desk, Log: g.options.Logger, Now: time.Now, Go: g.background.Go, Stopping: g.draining.Load,
+		Operator: g.operator, Log: g.options.Logger, Now: time.Now, Go: g.background.Go, Stopping: g.draining.Load,
 	}))
 	return mux
 }
@@ -44,6 +48,6 @@ func (g *Gateway) unreadyButForCertificate() error {
 	if g.draining.Load() {
 		return errors.New("shutting down")
 	}
-	_, _, stale := g.desk.Suspensions.Of("")
+	_, _, stale := g.controls.Suspensions.Of("")
 	return errors.Join(g.audit.Err(), g.state.Tokens.Err(), stale)
 }

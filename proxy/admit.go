@@ -47,7 +47,7 @@ func (g *Gateway) admit(ctx context.Context, x *exchange) error {
 		return refuse(enforce.PrincipalUnavailable, "An outside issuer's token cannot act as a human-backed agent.")
 	}
 	x.setup, x.agent, x.token = current, current.agents[token.Agent], token
-	if _, suspended, err := g.desk.Suspensions.Of(token.Agent); err != nil {
+	if _, suspended, err := g.controls.Suspensions.Of(token.Agent); err != nil {
 		return errStore()
 	} else if suspended {
 		return refuse(enforce.AgentSuspended, "This agent is suspended.")

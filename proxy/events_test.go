@@ -37,7 +37,7 @@ func TestEachKindOfEventReachesAWebhook(t *testing.T) {
 	accepted, rejected := heldID(t, asker, publishNew), heldID(t, asker, trashDraft)
 	heldID(t, asker, publishNew) // a retry is no news
 	acceptAs(t, g, accepted, approval.Accepted)
-	if _, err := g.Desk().Reject(t.Context(), "operator", rejected, ""); err != nil {
+	if _, err := g.Operator().Reject(t.Context(), "operator", rejected, ""); err != nil {
 		t.Fatal(err)
 	}
 	expect(t, asker, lacks, "GET /wp-json/wp/v2/settings")

@@ -19,6 +19,7 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/certs/acme"
+	"wp-agent-gateway/internal/control"
 	"wp-agent-gateway/internal/control/budget"
 	"wp-agent-gateway/internal/control/repeat"
 	"wp-agent-gateway/internal/memory/inflight"
@@ -46,19 +47,20 @@ type Options struct {
 
 // Gateway stands between agents and their sites. As an http.Handler it is the public listener.
 type Gateway struct {
-	options Options
-	state   *state.State
-	audit   *audit.Log
-	echo    *audit.Echo
-	metrics *metrics.Metrics
-	setup   atomic.Pointer[setup]
-	spooled sync.Map // by agent, an *atomic.Int64 of bytes
-	objects keylock.Shared
-	repeats *repeat.Repeats
-	schemas schema.Cache
-	rates   budget.Rates
-	desk    *operator.Desk
-	mcp     mcpDoor
+	options  Options
+	state    *state.State
+	audit    *audit.Log
+	echo     *audit.Echo
+	metrics  *metrics.Metrics
+	setup    atomic.Pointer[setup]
+	spooled  sync.Map // by agent, an *atomic.Int64 of bytes
+	objects  keylock.Shared
+	repeats  *repeat.Repeats
+	schemas  schema.Cache
+	rates    budget.Rates
+	controls *control.Controls
+	operator *operator.Operator
+	mcp      mcpDoor
 	// inFlight counts the memory of the requests under way, at every door.
 	inFlight inflight.Pool
 	// verifier checks every token, the gateway's own included.
@@ -106,22 +108,22 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 		Log:        options.Logger,
 		OnDelivery: g.metrics.WebhookDelivery,
 	})
-	g.desk = operator.NewDesk(g.state, g.audit, outbox, current, operatorDoor{g})
-	if err = g.desk.Suspensions.Refresh(ctx); err == nil {
+	g.controls = control.New(g.state, g.audit, outbox, current)
+	g.operator = operator.New(g.controls, operatorDoor{g})
+	if err = g.controls.Suspensions.Refresh(ctx); err == nil {
 		err = g.openIssuers(ctx, cfg)
 	}
 	if err != nil {
 		return nil, errors.Join(err, outbox.Close(), g.closeAudit(), g.state.Close())
 	}
-	g.desk.HandOver(ctx)
 	if !options.Visiting {
 		g.revokeOrphans(ctx, func(agent string) bool { return cfg.Agents[agent] == nil })
 	}
-	g.metrics.Watch(g.desk.Gauges)
+	g.metrics.Watch(g.controls.Gauges)
 	g.metrics.WatchHealth(g.health)
 	ctx, g.stop = context.WithCancel(context.WithoutCancel(ctx))
 	g.background.Go(func() { g.state.Tokens.Watch(ctx) })
-	g.background.Go(func() { g.desk.Suspensions.Watch(ctx) })
+	g.background.Go(func() { g.controls.Suspensions.Watch(ctx) })
 	if !options.Visiting {
 		g.background.Go(func() { g.sweep(ctx) })
 		g.background.Go(func() { g.expireAudit(ctx) })
@@ -139,7 +141,7 @@ func (g *Gateway) Close() error {
 	g.background.Wait()
 	g.verifier.Close()
 	g.setup.Load().close()
-	err := errors.Join(g.desk.Events.Close(), g.closeAudit())
+	err := errors.Join(g.controls.Events.Close(), g.closeAudit())
 	g.shareLastActivity()
 	return errors.Join(err, g.state.Close())
 }

@@ -72,8 +72,8 @@ func (g *Gateway) pendingUnless(ctx context.Context, x *exchange, whyVoid func(*
 		if err != nil || why == "" {
 			return pending, err
 		}
-		if err := g.desk.Void(ctx, pending, why); !errors.Is(err, approval.ErrDecided) {
-			return nil, errors.Join(err, g.desk.Approvals.Shrink(ctx, pending.ID))
+		if err := g.controls.Void(ctx, pending, why); !errors.Is(err, approval.ErrDecided) {
+			return nil, errors.Join(err, g.controls.Approvals.Shrink(ctx, pending.ID))
 		}
 	}
 }
@@ -85,7 +85,7 @@ func (g *Gateway) whyStale(ctx context.Context, x *exchange, pending *approval.A
 	} else if err != nil {
 		return "Its token is no longer valid.", nil
 	}
-	then, err := g.desk.Approvals.Held(ctx, pending.ID)
+	then, err := g.controls.Approvals.Held(ctx, pending.ID)
 	if err != nil {
 		return "", err
 	}
@@ -111,7 +111,7 @@ func (x *exchange) whyChanged(a *approval.Approval, then *approval.Held, stored 
 func (g *Gateway) enqueue(ctx context.Context, x *exchange, held *approval.Held, why string) (*approval.Approval, error) {
 	deed := g.deedOf(x, x.items...)
 	held.Extras = deed.Extras
-	a, isNew, err := g.desk.Approvals.Hold(ctx, x.setup.config, x.agent.Name, x.fingerprint, deed.ID, approval.Heading{
+	a, isNew, err := g.controls.Approvals.Hold(ctx, x.setup.config, x.agent.Name, x.fingerprint, deed.ID, approval.Heading{
 		Site: x.agent.Site, ActingUserID: x.subject.Principal.ActingUserID, TokenID: x.token.ID, RequestID: x.id,
 		Door: x.door, Method: x.call.Method, Route: x.call.Route, Summary: held.Preview.Summary, Why: why,
 	}, held)
@@ -123,7 +123,7 @@ func (g *Gateway) enqueue(ctx context.Context, x *exchange, held *approval.Held,
 		return nil, refused
 	}
 	if isNew && err == nil {
-		g.desk.Events.Emit(events.Event{Kind: events.Held, Site: a.Site, Agent: a.Agent, Summary: a.Agent + " asks for approval: " + a.Summary, RequestID: x.id, ApprovalID: a.ID})
+		g.controls.Events.Emit(events.Event{Kind: events.Held, Site: a.Site, Agent: a.Agent, Summary: a.Agent + " asks for approval: " + a.Summary, RequestID: x.id, ApprovalID: a.ID})
 	}
 	return a, err
 }

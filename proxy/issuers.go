@@ -41,7 +41,7 @@ func (g *Gateway) noteOutsideAgents(ctx context.Context, cfg *config.Config, inF
 // heldOutsideToken judges the claims that a call was held under by today's rules and revocations.
 // Expiry does not count, since such a token lasts minutes and a person may take hours.
 func (g *Gateway) heldOutsideToken(ctx context.Context, a *approval.Approval) (*authn.Token, error) {
-	held, heldErr := g.desk.Approvals.Held(ctx, a.ID)
+	held, heldErr := g.controls.Approvals.Held(ctx, a.ID)
 	revoked, err := g.state.Store.OutsideRevocations(ctx)
 	if errors.Join(heldErr, err) != nil {
 		return nil, authn.ErrUnavailable

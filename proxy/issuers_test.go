@@ -145,7 +145,7 @@ func TestOperatorsAndRulesBindOutsideTokensAndTheirHeldCalls(t *testing.T) {
 		t.Helper()
 		before := o.Site.Fingerprint(t)
 		acceptAs(t, o.Gateway, id, approval.Void)
-		if outcome, _ := o.Desk().Approvals.Outcome(t.Context(), id); !strings.Contains(outcome.Reason, why) || o.Site.Fingerprint(t) != before {
+		if outcome, _ := o.Operator().Approvals.Outcome(t.Context(), id); !strings.Contains(outcome.Reason, why) || o.Site.Fingerprint(t) != before {
 			t.Errorf("void because %q, want %q and the database unchanged", outcome.Reason, why)
 		}
 	}
@@ -162,10 +162,10 @@ func TestOperatorsAndRulesBindOutsideTokensAndTheirHeldCalls(t *testing.T) {
 	}
 
 	id := heldID(t, agent, publishNew)
-	must(o.Desk().Suspend(t.Context(), "operator", "asker", ""))
+	must(o.Operator().Suspend(t.Context(), "operator", "asker", ""))
 	expect(t, agent, enforce.AgentSuspended, outsideDraft)
 	wantPostponed(t, o.Gateway, id, "suspended")
-	must(o.Desk().Resume(t.Context(), "operator", "asker"))
+	must(o.Operator().Resume(t.Context(), "operator", "asker"))
 
 	id = heldID(t, agent, publishNew)
 	must(nil, o.State.Store.RevokeOutsideToken(t.Context(), expect(t, agent, passes, "GET "+whoamiURL).Text("token_id"), time.Now()))
@@ -199,7 +199,7 @@ func TestAHeldCallOutlivesItsOutsideToken(t *testing.T) {
 		t.Errorf("under a new token the call is held as %s, want %s", again, id)
 	}
 	o.provider.Stop()
-	if a, err := secondGateway(t, o.Gateway).Desk().Accept(t.Context(), "operator", id); err != nil || a.Status != approval.Accepted {
+	if a, err := secondGateway(t, o.Gateway).Operator().Accept(t.Context(), "operator", id); err != nil || a.Status != approval.Accepted {
 		t.Fatalf("accepting left %+v, %v", a, err)
 	}
 	expect(t, later, passes, publishNew).WantFields(t, map[string]string{"status": "publish"})

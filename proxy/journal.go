@@ -50,7 +50,7 @@ func (g *Gateway) keepBefore(ctx context.Context, x *exchange) error {
 		if s.Subject.Creates && c.CannotUndo == "" {
 			unanswered.CannotUndo = unknownID
 		}
-		if err := g.desk.Journal.Put(context.WithoutCancel(ctx), &unanswered, s, x.setup.config.Undo.Keep); err != nil {
+		if err := g.controls.Journal.Put(context.WithoutCancel(ctx), &unanswered, s, x.setup.config.Undo.Keep); err != nil {
 			return err
 		}
 	}
@@ -99,7 +99,7 @@ func (g *Gateway) keepAfter(ctx context.Context, x *exchange, it *item, fate fat
 		x.noteAfter(ctx, it, fate, seen)
 	}
 	it.snapshots = nil // a batch's old texts need not wait for its last item
-	return g.desk.Journal.Put(ctx, c, s, x.setup.config.Undo.Keep)
+	return g.controls.Journal.Put(ctx, c, s, x.setup.config.Undo.Keep)
 }
 
 var trailingID = regexp.MustCompile(`(?:/|%2F)(\d+)$`)

@@ -86,11 +86,11 @@ func TestARetryThatWaitsForItsAcceptedCallLeavesItRoom(t *testing.T) {
 	id := heldID(t, asker, "POST "+postsURL+" "+body)
 	accepted := make(chan error, 1)
 	go func() {
-		_, err := g.Desk().Accept(t.Context(), "operator", id)
+		_, err := g.Operator().Accept(t.Context(), "operator", id)
 		accepted <- err
 	}()
 	get := func() *approval.Approval {
-		a, err := g.Desk().Approvals.Get(t.Context(), id)
+		a, err := g.Operator().Approvals.Get(t.Context(), id)
 		testkit.Must(t, err)
 		return a
 	}

@@ -70,7 +70,7 @@ func TestWritesAndPublishingAreCountedThroughEveryDoor(t *testing.T) {
 	wantCounts("an approval", "asker", "1 1")
 
 	id = heldID(t, g.Agent(t, "asker"), publishDraft)
-	if _, err := secondGateway(t, g).Desk().Accept(t.Context(), "operator", id); err != nil {
+	if _, err := secondGateway(t, g).Operator().Accept(t.Context(), "operator", id); err != nil {
 		t.Fatal(err)
 	}
 	for range 2 {

@@ -15,7 +15,6 @@ import (
 	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/control/undo"
 	"wp-agent-gateway/internal/door/mcp"
-	"wp-agent-gateway/internal/report/events"
 	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/internal/wp/snapshot"
 	"wp-agent-gateway/principal"
@@ -29,25 +28,27 @@ type operatorDoor struct{ *Gateway }
 type acceptance struct {
 	*approval.Approval
 	held *approval.Held
+	// record writes that the person accepted the call.
+	record func() error
 	// finish is set once this exchange has won the right to run it.
 	finish func(approval.Status, approval.Outcome) error
 }
 
-// RunApproved judges a held call again as its agent's, and runs it if it still stands.
+// RunAccepted judges a held call again as its agent's, and runs it if it still stands.
 // It returns an error if that leaves the approval as it was.
-func (g operatorDoor) RunApproved(ctx context.Context, operator string, a *approval.Approval) error {
+func (g operatorDoor) RunAccepted(ctx context.Context, operator string, a *approval.Approval, record func() error) error {
 	ctx, end := g.countOperator(ctx)
 	defer end()
-	held, err := g.desk.Approvals.Held(ctx, a.ID)
+	held, err := g.controls.Approvals.Held(ctx, a.ID)
 	if err != nil {
 		return err
 	}
-	if err := g.desk.Suspensions.Refresh(ctx); err != nil {
+	if err := g.controls.Suspensions.Refresh(ctx); err != nil {
 		return err
 	}
 	x := newExchange(g.setup.Load(), a.Door)
 	defer x.end()
-	x.operator, x.accepted, x.approvalID = operator, &acceptance{Approval: a, held: held}, a.ID
+	x.operator, x.accepted, x.approvalID = operator, &acceptance{Approval: a, held: held, record: record}, a.ID
 	x.base, x.method, x.path = held.Base, a.Method, a.Route
 	x.carrier = held.Carrier
 	if held.Tool != "" {
@@ -64,15 +65,15 @@ func (g operatorDoor) RunApproved(ctx context.Context, operator string, a *appro
 	case refused.reason == enforce.ApprovalClosed:
 		return approval.ErrDecided
 	case status == approval.Void:
-		return g.desk.Approvals.End(ctx, a.ID, status, operator, outcome.Reason)
+		return g.controls.Approvals.End(ctx, a.ID, status, operator, outcome.Reason)
 	default:
 		// An upload is gone once someone else has decided, which looks like a fault here.
-		if now, err := g.desk.Approvals.Get(ctx, a.ID); err == nil && !now.Waits() {
+		if now, err := g.controls.Approvals.Get(ctx, a.ID); err == nil && !now.Waits() {
 			return approval.ErrDecided
 		}
 	}
 	if err == nil && status == approval.Accepted {
-		if err := g.desk.Approvals.Condense(context.WithoutCancel(ctx), a.ID); err != nil {
+		if err := g.controls.Approvals.Condense(context.WithoutCancel(ctx), a.ID); err != nil {
 			g.options.Logger.Error("an accepted call could not be condensed", "approval_id", a.ID, "cause", err)
 		}
 	}
@@ -107,7 +108,7 @@ func (g *Gateway) confirm(ctx context.Context, x *exchange) error {
 	if x.missedItsDate(stored, a.CreatedAt, time.Now()) {
 		return refuse(enforce.ObjectChanged, "The call was to schedule a post, but its date has passed, so it would now publish it at once.")
 	}
-	if a.finish, err = g.desk.Approvals.Claim(ctx, a.ID, x.operator); errors.Is(err, approval.ErrDecided) {
+	if a.finish, err = g.controls.Approvals.Claim(ctx, a.ID, x.operator); errors.Is(err, approval.ErrDecided) {
 		return refuse(enforce.ApprovalClosed, "Someone else decided this approval first.")
 	}
 	return err
@@ -115,7 +116,7 @@ func (g *Gateway) confirm(ctx context.Context, x *exchange) error {
 
 // recordAcceptance comes after the budget, so that nobody is told of an acceptance that left the call pending.
 func (g *Gateway) recordAcceptance(_ context.Context, x *exchange) error {
-	if x.accepted != nil && g.desk.RecordDecision(x.operator, events.Accepted, x.accepted.Approval, "") != nil {
+	if x.accepted != nil && x.accepted.record() != nil {
 		return errAudit()
 	}
 	return nil

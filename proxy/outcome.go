@@ -29,7 +29,7 @@ func (g *Gateway) recallApproval(ctx context.Context, x *exchange) (*approval.Ap
 	if x.fingerprint == "" {
 		g.takeFingerprint(x)
 	}
-	a, err := g.desk.Approvals.Latest(ctx, x.agent.Name, x.fingerprint)
+	a, err := g.controls.Approvals.Latest(ctx, x.agent.Name, x.fingerprint)
 	if err == nil && a != nil && a.Running {
 		a, err = g.awaitRun(ctx, x, a)
 	}
@@ -50,7 +50,7 @@ func (g *Gateway) awaitRun(ctx context.Context, x *exchange, a *approval.Approva
 			x.approvalID, refused.approval, refused.unknown = a.ID, x.viewOf(a, nil), true
 			return nil, refused
 		case <-time.After(50 * time.Millisecond):
-			a, err = g.desk.Approvals.Get(ctx, a.ID)
+			a, err = g.controls.Approvals.Get(ctx, a.ID)
 		}
 	}
 	return a, err
@@ -79,7 +79,7 @@ func (g *Gateway) refuseIfRejected(ctx context.Context, x *exchange, deed repeat
 	if x.idempotencyKey != "" {
 		remembered = max(remembered, repeat.KeyedFor)
 	}
-	rejected, err := g.desk.Approvals.Rejections(ctx, x.agent.Name, deed, time.Now().Add(-remembered))
+	rejected, err := g.controls.Approvals.Rejections(ctx, x.agent.Name, deed, time.Now().Add(-remembered))
 	for i := 0; i < len(rejected) && err == nil; i++ {
 		err = g.answerFrom(ctx, x, rejected[i])
 	}
@@ -117,7 +117,7 @@ func (g *Gateway) answerFrom(ctx context.Context, x *exchange, a *approval.Appro
 	if remembered, err := g.remembers(ctx, x, a); !remembered {
 		return err
 	}
-	outcome, err := g.desk.Approvals.Outcome(ctx, a.ID)
+	outcome, err := g.controls.Approvals.Outcome(ctx, a.ID)
 	var refused *refusal
 	switch {
 	case err != nil:
@@ -147,7 +147,7 @@ func (g *Gateway) remembers(ctx context.Context, x *exchange, a *approval.Approv
 	} else if x.idempotencyKey == "" || age > repeat.KeyedFor {
 		return false, nil
 	}
-	held, err := g.desk.Approvals.Held(ctx, a.ID)
+	held, err := g.controls.Approvals.Held(ctx, a.ID)
 	return err == nil && held.IdempotencyKey == x.idempotencyKey, err
 }
 
@@ -176,17 +176,17 @@ func (x *exchange) viewOf(a *approval.Approval, preview *approval.Preview) *appr
 
 // showApproval answers /_gateway/v1/approvals/{id}. Another agent's looks like one that does not exist.
 func (g *Gateway) showApproval(ctx context.Context, x *exchange) error {
-	a, err := g.desk.Approvals.Get(ctx, strings.TrimPrefix(x.path, approvalsPath))
+	a, err := g.controls.Approvals.Get(ctx, strings.TrimPrefix(x.path, approvalsPath))
 	if errors.Is(err, approval.ErrNotFound) || err == nil && a.Agent != x.agent.Name {
 		return refuse(enforce.NotFound, "This agent has no approval with that id.")
 	} else if err != nil {
 		return err
 	}
-	held, err := g.desk.Approvals.Held(ctx, a.ID)
+	held, err := g.controls.Approvals.Held(ctx, a.ID)
 	if err != nil {
 		return err
 	}
-	outcome, err := g.desk.Approvals.Outcome(ctx, a.ID)
+	outcome, err := g.controls.Approvals.Outcome(ctx, a.ID)
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ var textFileHeader = []string{"Content-Type", "text/plain", "Content-Disposition
 
 func operatorPreview(t *testing.T, g *gatewaytest.Gateway, id string) approval.Preview {
 	t.Helper()
-	held, err := g.Desk().Approvals.Held(t.Context(), id)
+	held, err := g.Operator().Approvals.Held(t.Context(), id)
 	if err != nil {
 		t.Fatal(err)
 	}

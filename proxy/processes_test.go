@@ -60,7 +60,7 @@ func acceptSlowly(t *testing.T, site *wptest.Site, g *proxy.Gateway, id string) 
 	});`)
 	accepted := make(chan error)
 	go func() {
-		_, err := g.Desk().Accept(t.Context(), "operator", id)
+		_, err := g.Operator().Accept(t.Context(), "operator", id)
 		accepted <- err
 	}()
 	testkit.Eventually(t, "the publication", func() bool { return len(site.Rows(t, "SELECT 1 FROM wp_options WHERE option_name = 'dawdling'")) > 0 })

@@ -112,7 +112,7 @@ func TestAWriteWhoseLockWasLostDoesNotStart(t *testing.T) {
 		link.Cut()
 		link.Mend()
 		for range 20 { // uses up the pool's dead connections, so that only the lock is amiss
-			_, _ = g.Desk().State.Store.InstallationID(t.Context())
+			_, _ = g.Operator().State.Store.InstallationID(t.Context())
 		}
 	}
 	relay.beforeNext.Store(&restart)

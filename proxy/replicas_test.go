@@ -70,7 +70,7 @@ func TestReplicasShareTokensAndObeyARevocationOrASuspensionWithinASecond(t *test
 		at(replica, asker).Allowed(t, "GET", postsURL, "")
 	}
 	_, revokeErr := other.State.Tokens.Revoke(t.Context(), drafter.TokenID)
-	_, err := one.Desk().Suspend(t.Context(), "operator", "asker", "")
+	_, err := one.Operator().Suspend(t.Context(), "operator", "asker", "")
 	if err := errors.Join(revokeErr, err); err != nil {
 		t.Fatal(err)
 	}
@@ -137,7 +137,7 @@ func TestAnApprovalRunsOnceAndIsAnnouncedOnceAcrossReplicas(t *testing.T) {
 	var all sync.WaitGroup
 	for _, replica := range []*gatewaytest.Gateway{one, other, one, other} {
 		all.Go(func() {
-			if _, err := replica.Desk().Accept(t.Context(), "operator", id); err != nil && !errors.Is(err, approval.ErrDecided) {
+			if _, err := replica.Operator().Accept(t.Context(), "operator", id); err != nil && !errors.Is(err, approval.ErrDecided) {
 				t.Error(err)
 			}
 		})
@@ -157,15 +157,15 @@ func TestOneReplicaUndoesWhatAnotherWrote(t *testing.T) {
 	drafter := one.Agent(t, "drafter")
 	drafter.Allowed(t, "POST", postsURL+"/{own_draft_post}", repeatedPost)
 	var changes []*undo.Change
-	for change, err := range other.Desk().Journal.List(t.Context(), undo.Filter{}) {
+	for change, err := range other.Operator().Journal.List(t.Context(), undo.Filter{}) {
 		if err != nil {
 			t.Fatal(err)
 		}
 		changes = append(changes, change)
 	}
-	plan, err := other.Desk().PlanUndo(t.Context(), "operator", changes, nil)
+	plan, err := other.Operator().PlanUndo(t.Context(), "operator", changes, nil)
 	if err == nil {
-		_, err = other.Desk().Undo(t.Context(), "operator", plan, nil)
+		_, err = other.Operator().Undo(t.Context(), "operator", plan, nil)
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/control"
 	"wp-agent-gateway/internal/control/budget"
-	"wp-agent-gateway/internal/operator"
 )
 
 // reserve is step 7. A batch takes all of its units or none.
@@ -44,7 +44,7 @@ func (g *Gateway) exhausted(ctx context.Context, x *exchange, exhausted *budget.
 	// A person who accepts too much has not shown that the agent is running away.
 	if exhausted.Suspend && x.operator == "" {
 		refused.message += " The agent is now suspended until an operator resumes it."
-		if _, err := g.desk.Suspend(ctx, operator.Gateway, x.agent.Name, exhausted.Error()); err != nil {
+		if _, err := g.controls.Suspend(ctx, control.Gateway, x.agent.Name, exhausted.Error()); err != nil {
 			g.options.Logger.Error("an agent that ran out of budget could not be suspended", "agent", x.agent.Name, "cause", err)
 		}
 	}

@@ -80,7 +80,7 @@ func (g *Gateway) tell(x *exchange, refused *refusal) {
 			if x.fateOf(it, refused) == notRun {
 				event.Outcome = "error"
 			}
-			g.desk.Events.Emit(event)
+			g.controls.Events.Emit(event)
 		}
 	}
 	if refused == nil || !x.deniesAgent(refused) {
@@ -90,7 +90,7 @@ func (g *Gateway) tell(x *exchange, refused *refusal) {
 	if refused.reason == enforce.BudgetExhausted {
 		event.Kind = events.BudgetExhausted
 	}
-	g.desk.Events.Emit(event)
+	g.controls.Events.Emit(event)
 }
 
 // deniesAgent is false for a fault, a hold, an undo, and an accept that came second.

@@ -8,6 +8,7 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/authn"
+	"wp-agent-gateway/internal/control"
 	"wp-agent-gateway/internal/operator"
 )
 
@@ -20,7 +21,7 @@ func (g *Gateway) IssueToken(ctx context.Context, by string, request authn.Reque
 	}
 	return operator.IssueToken(ctx, g.state, agent.Site, request, func(record audit.Record, _ string) error {
 		record.Operator = by
-		return g.desk.Commit(record, "")
+		return g.controls.Commit(record, "")
 	})
 }
 
@@ -33,7 +34,7 @@ func (g *Gateway) RevokeToken(ctx context.Context, by, id string) error {
 	}
 	record := operator.TokenRecord(operator.RevokeAction, token)
 	record.Operator = by
-	if err := g.desk.Commit(record, ""); err != nil {
+	if err := g.controls.Commit(record, ""); err != nil {
 		return fmt.Errorf("the revocation is in force, but %w", err)
 	}
 	return nil
@@ -45,7 +46,7 @@ func (g *Gateway) revokeOrphans(ctx context.Context, isOrphan func(agent string)
 	all, err := g.state.Tokens.List(ctx)
 	for _, token := range all {
 		if token.RevokedAt.IsZero() && time.Now().Before(token.ExpiresAt) && isOrphan(token.Agent) {
-			err = errors.Join(err, g.RevokeToken(ctx, operator.Gateway, token.ID))
+			err = errors.Join(err, g.RevokeToken(ctx, control.Gateway, token.ID))
 		}
 	}
 	if err != nil {

@@ -22,7 +22,7 @@ func TestAProgramIssuesNoTokenThatIsNotForAnAgentAndOnRecord(t *testing.T) {
 	if err := g.RevokeToken(t.Context(), "test", "tok_none"); err == nil {
 		t.Error("a token that does not exist was revoked")
 	}
-	if err := g.Desk().Audit.Close(); err != nil {
+	if err := g.Operator().Audit.Close(); err != nil {
 		t.Fatal(err)
 	}
 	refused("person", "no token was issued")

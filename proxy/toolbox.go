@@ -138,7 +138,7 @@ func (b *toolbox) Approval(ctx context.Context, id string) (jsontext.Value, erro
 }
 
 func (b *toolbox) Changes(ctx context.Context, since time.Time, before string, limit int) (changes []tools.Change, err error) {
-	for c, err := range b.desk.Journal.List(ctx, undo.Filter{Agent: b.message.agent.Name, Since: since, Before: before}) {
+	for c, err := range b.controls.Journal.List(ctx, undo.Filter{Agent: b.message.agent.Name, Since: since, Before: before}) {
 		if err != nil || len(changes) == limit {
 			return changes, err
 		}

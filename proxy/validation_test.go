@@ -25,7 +25,7 @@ func TestInvalidInputIsRefusedWithItsPathBeforeAnyHold(t *testing.T) {
 	} {
 		expect(t, asker, enforce.InvalidInput, request).WantFields(t, map[string]string{"data.field": field})
 	}
-	if pending, err := g.Desk().Approvals.Pending(t.Context()); len(pending) != 0 || err != nil {
+	if pending, err := g.Operator().Approvals.Pending(t.Context()); len(pending) != 0 || err != nil {
 		t.Errorf("%d invalid calls are held, %v", len(pending), err)
 	}
 	// Input that travels in the query is valid a second time, too.

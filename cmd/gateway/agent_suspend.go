@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"wp-agent-gateway/internal/control"
 	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/report/events"
 	"wp-agent-gateway/internal/state"
@@ -45,7 +46,7 @@ a second. Only the state section of the configuration has to be valid.`,
 		switch {
 		case changed:
 			printf(cmd, `Suspended %s. "gateway agent resume %s" lifts that.`, agent, shellWord(agent))
-			return errors.Join(err, a.recordStop(cmd.Context(), "suspension", operator.SuspensionRecord(suspension)), a.tellOfSuspension(cmd.Context(), suspension))
+			return errors.Join(err, a.recordStop(cmd.Context(), "suspension", control.SuspensionRecord(suspension)), a.tellOfSuspension(cmd.Context(), suspension))
 		case err != nil:
 			return fmt.Errorf("%s was not suspended: %w", agent, err)
 		}
@@ -58,7 +59,7 @@ a second. Only the state section of the configuration has to be valid.`,
 func (a *app) tellOfSuspension(ctx context.Context, suspension store.Suspension) error {
 	err := a.stopWithState(ctx, func(s *state.State) error {
 		outbox := events.NewOutbox(s, events.Options{})
-		outbox.Emit(operator.SuspensionEvent(suspension))
+		outbox.Emit(control.SuspensionEvent(suspension))
 		return outbox.Close()
 	})
 	if err != nil {
@@ -78,8 +79,8 @@ still out of one is suspended again by its next write.`,
 		ValidArgsFunction: a.completeAgent,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			agent := args[0]
-			return a.atDesk(cmd.Context(), func(desk *operator.Desk) error {
-				changed, err := desk.Resume(cmd.Context(), operatorName(), agent)
+			return a.withOperator(cmd.Context(), func(o *operator.Operator) error {
+				changed, err := o.Resume(cmd.Context(), operatorName(), agent)
 				if changed {
 					printf(cmd, "Resumed %s.", agent)
 				}
@@ -88,7 +89,7 @@ still out of one is suspended again by its next write.`,
 				}
 				loaded, unknown := a.lookForAgent(agent)
 				if !loaded {
-					suspended, err := desk.State.Store.Suspensions(cmd.Context())
+					suspended, err := o.State.Store.Suspensions(cmd.Context())
 					return errors.Join(err, fmt.Errorf("%q is not among the suspended agents; %s", agent, nearest.Remedy(agent, slices.Sorted(maps.Keys(suspended)))))
 				}
 				if unknown == nil {

@@ -81,12 +81,12 @@ of it succeeded.`,
 		Example: "  gateway approvals accept apr_mfrggzdfmztwq2lk",
 		Args:    takes("ID"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.atGateway(cmd, func(ctx context.Context, desk *operator.Desk) error {
-				decided, err := desk.Accept(ctx, operatorName(), args[0])
+			return a.atGateway(cmd, func(ctx context.Context, o *operator.Operator) error {
+				decided, err := o.Accept(ctx, operatorName(), args[0])
 				if err != nil {
 					return approvalError(decided, err)
 				}
-				outcome, err := desk.Approvals.Outcome(context.WithoutCancel(ctx), decided.ID)
+				outcome, err := o.Approvals.Outcome(context.WithoutCancel(ctx), decided.ID)
 				printf(cmd, "%s is %s: %s", decided.ID, decided.Status, decided.Summary)
 				printOutcome(cmd, decided, outcome)
 				if err == nil && decided.Status != approval.Accepted {
@@ -108,8 +108,8 @@ func approvalsRejectCommand(a *app) *cobra.Command {
 	}
 	reason := cmd.Flags().String("reason", "", "a `TEXT` that the agent is shown")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return a.atDesk(cmd.Context(), func(desk *operator.Desk) error {
-			decided, err := desk.Reject(cmd.Context(), operatorName(), args[0], *reason)
+		return a.withOperator(cmd.Context(), func(o *operator.Operator) error {
+			decided, err := o.Reject(cmd.Context(), operatorName(), args[0], *reason)
 			if decided != nil && decided.Status == approval.Rejected && !errors.Is(err, approval.ErrDecided) {
 				printf(cmd, "%s is rejected: %s", decided.ID, decided.Summary)
 			}

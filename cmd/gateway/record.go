@@ -9,7 +9,7 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/operator"
+	"wp-agent-gateway/internal/control"
 	"wp-agent-gateway/internal/state"
 )
 
@@ -25,7 +25,7 @@ func recordAction(s *state.State, records ...audit.Record) error {
 	}
 	who := operatorName()
 	for i := range records {
-		records[i] = operator.TakenBy(who, records[i])
+		records[i] = control.TakenBy(who, records[i])
 	}
 	if err := log.Commit(records...); err != nil {
 		_ = log.Close() // it would only repeat the cause

@@ -38,17 +38,17 @@ you have brought back yourself, as with pg_restore.`,
 			return err
 		}
 		var restored operator.Restored
-		makeSafe := func(desk *operator.Desk) (err error) {
-			restored, err = desk.MakeSafe(ctx, operatorName(), cfg, *keepTokens)
+		makeSafe := func(o *operator.Operator) (err error) {
+			restored, err = o.MakeSafe(ctx, operatorName(), cfg, *keepTokens)
 			return err
 		}
 		switch {
 		case *inPlace:
-			err = a.atDesk(ctx, makeSafe)
+			err = a.withOperator(ctx, makeSafe)
 		case cfg.State.InPostgres():
 			err = errors.New(`the state is in PostgreSQL: bring it back with pg_restore, and then run "gateway restore --in-place"`)
 		default:
-			err = state.Restore(ctx, cfg.State, args[0], func(s *state.State) error { return withDesk(s, makeSafe) })
+			err = state.Restore(ctx, cfg.State, args[0], func(s *state.State) error { return operatorOf(s, makeSafe) })
 		}
 		if err != nil {
 			return err

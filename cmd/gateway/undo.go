@@ -40,30 +40,30 @@ goes on from there. The exit status is 1 if a step failed or was not reached.`,
 		if err != nil {
 			return err
 		}
-		return a.atGateway(cmd, func(ctx context.Context, desk *operator.Desk) error {
-			changes, err := changesToUndo(ctx, desk, ids, undo.Filter{Agent: *agent, Since: start})
+		return a.atGateway(cmd, func(ctx context.Context, o *operator.Operator) error {
+			changes, err := changesToUndo(ctx, o, ids, undo.Filter{Agent: *agent, Since: start})
 			if err != nil {
 				return err
 			} else if len(changes) == 0 {
 				printf(cmd, "%s changed nothing in the last %s.", *agent, *since)
 				return nil
 			}
-			return undoChanges(ctx, cmd, desk, changes, *yes)
+			return undoChanges(ctx, cmd, o, changes, *yes)
 		})
 	}
 	return cmd
 }
 
-func changesToUndo(ctx context.Context, desk *operator.Desk, ids []string, filter undo.Filter) (changes []*undo.Change, err error) {
+func changesToUndo(ctx context.Context, o *operator.Operator, ids []string, filter undo.Filter) (changes []*undo.Change, err error) {
 	if len(ids) == 0 {
 		// Changes outlive their agent, so only a name that has none is taken for a typo.
-		if changes, _, err = newestChanges(ctx, desk.Journal, filter, 0); err == nil && len(changes) == 0 {
-			_, err = findAgent(desk.Config(), filter.Agent)
+		if changes, _, err = newestChanges(ctx, o.Journal, filter, 0); err == nil && len(changes) == 0 {
+			_, err = findAgent(o.Config(), filter.Agent)
 		}
 		return changes, err
 	}
 	for _, id := range ids {
-		c, err := desk.Journal.Get(ctx, id)
+		c, err := o.Journal.Get(ctx, id)
 		if errors.Is(err, undo.ErrNotFound) {
 			return nil, fmt.Errorf(`no change has the id %.24q, or it is older than undo.keep; "gateway changes" shows the ids`, id)
 		} else if err != nil {
@@ -74,9 +74,9 @@ func changesToUndo(ctx context.Context, desk *operator.Desk, ids []string, filte
 	return changes, nil
 }
 
-func undoChanges(ctx context.Context, cmd *cobra.Command, desk *operator.Desk, changes []*undo.Change, yes bool) error {
+func undoChanges(ctx context.Context, cmd *cobra.Command, o *operator.Operator, changes []*undo.Change, yes bool) error {
 	who := operatorName()
-	plan, err := desk.PlanUndo(ctx, who, changes, progress(cmd, "Planning", len(changes)))
+	plan, err := o.PlanUndo(ctx, who, changes, progress(cmd, "Planning", len(changes)))
 	if ctx.Err() != nil {
 		return errNothingUndone
 	} else if err != nil {
@@ -95,7 +95,7 @@ func undoChanges(ctx context.Context, cmd *cobra.Command, desk *operator.Desk, c
 			return errors.Join(err, errNothingUndone)
 		}
 	}
-	ended, stopped := desk.Undo(ctx, who, ready, progress(cmd, "Undoing", len(ready)))
+	ended, stopped := o.Undo(ctx, who, ready, progress(cmd, "Undoing", len(ready)))
 	if ended == nil {
 		return errors.Join(stopped, errNothingUndone)
 	}

@@ -78,7 +78,7 @@ func TestTheEditorEditsAndPublishesOnceAPersonAccepts(t *testing.T) {
 	tools := mcptest.Connect(t, agent)
 	tools.Allowed(t, "post-update", `{"id":{others_draft_post},"title":"Tidied"}`)
 	held := tools.Refused(t, enforce.ApprovalRequired, "post-update", `{"id":{others_draft_post},"status":"publish"}`)
-	if a, err := agent.Gateway.Desk().Accept(t.Context(), "operator", held.Text("data.approval.id")); err != nil || a.Status != approval.Accepted {
+	if a, err := agent.Gateway.Operator().Accept(t.Context(), "operator", held.Text("data.approval.id")); err != nil || a.Status != approval.Accepted {
 		t.Fatalf("got %+v, %v", a, err)
 	}
 	wantStored(t, site, "get_post_status({others_draft_post}), get_the_title({others_draft_post})", "publishTidied")

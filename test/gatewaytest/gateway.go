@@ -51,7 +51,6 @@ type Gateway struct {
 	// State is a handle of the test's own, as a command would have.
 	State *state.State
 
-	desk   *operator.Desk
 	policy enforce.Policy
 	server *httptest.Server
 	log    syncBuffer
@@ -105,7 +104,7 @@ func (g *Gateway) start(t testing.TB) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	g.Gateway, err = proxy.New(operator.AskForDesk(t.Context(), &g.desk), cfg, proxy.Options{Policy: g.policy, Logger: slog.New(slog.NewTextHandler(&g.log, nil))})
+	g.Gateway, err = proxy.New(t.Context(), cfg, proxy.Options{Policy: g.policy, Logger: slog.New(slog.NewTextHandler(&g.log, nil))})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -121,8 +120,8 @@ func (g *Gateway) stop(t testing.TB) {
 	}
 }
 
-// Desk is the running gateway's own.
-func (g *Gateway) Desk() *operator.Desk { return g.desk }
+// Operator is the running gateway's own.
+func (g *Gateway) Operator() *operator.Operator { return proxy.OperatorOf(g.Gateway) }
 
 // Restart stops the gateway and starts another on the same state, at a new URL.
 func (g *Gateway) Restart(t testing.TB) {

@@ -93,7 +93,7 @@ func TestCoresRoutesDoNotGetRoundTheHoldsOnProducts(t *testing.T) {
 	})
 	t.Run("a person can accept", func(t *testing.T) {
 		held := keeper.Refused(t, enforce.ApprovalRequired, "PUT", products+"/901", `{"status":"publish"}`)
-		if a, err := s.Desk().Accept(t.Context(), "operator", held.Text("data.approval.id")); err != nil || a.Status != approval.Accepted {
+		if a, err := s.Operator().Accept(t.Context(), "operator", held.Text("data.approval.id")); err != nil || a.Status != approval.Accepted {
 			t.Fatalf("%+v, %v", a, err)
 		}
 		keeper.Allowed(t, "GET", products+"/901", "").WantFields(t, map[string]string{"status": "publish"})

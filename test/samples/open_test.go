@@ -54,7 +54,7 @@ func check(t *testing.T, site *wptest.Site, dir string) {
 		t.Errorf("the rejected approval: %v", reply)
 	}
 	for id, want := range map[string]string{h.Pending: `"Held"`, h.Upload: `"filesize":13`} {
-		a, err := g.Desk().Accept(t.Context(), "operator", id)
+		a, err := g.Operator().Accept(t.Context(), "operator", id)
 		testkit.Must(t, err)
 		if reply := writer.Allowed(t, http.MethodGet, "/_gateway/v1/approvals/"+id, ""); a.Status != approval.Accepted || !strings.Contains(string(reply.Body), want) {
 			t.Errorf("the pending approval is %s: %s", a.Status, reply.Body)
@@ -69,11 +69,11 @@ func check(t *testing.T, site *wptest.Site, dir string) {
 func checkChange(t *testing.T, g *gatewaytest.Gateway) {
 	t.Helper()
 	var changes []*undo.Change
-	for change, err := range g.Desk().Journal.List(t.Context(), undo.Filter{}) {
+	for change, err := range g.Operator().Journal.List(t.Context(), undo.Filter{}) {
 		testkit.Must(t, err)
 		changes = append(changes, change)
 	}
-	plan, err := g.Desk().PlanUndo(t.Context(), "operator", changes, nil)
+	plan, err := g.Operator().PlanUndo(t.Context(), "operator", changes, nil)
 	if err != nil || len(plan) != 1 || plan[0].Change.Title != "Drafted" || plan[0].State != undo.Ready {
 		t.Errorf("the plan to undo the change: %+v, %v", plan, err)
 	}

@@ -127,7 +127,7 @@ func work(t *testing.T, g *gatewaytest.Gateway) (h handles) {
 	_, err = g.State.RotateKey(ctx)
 	testkit.Must(t, err)
 	h.Looper, _ = issue("looper")
-	_, err = g.Desk().Suspend(ctx, "operator", "looper", "posting in a loop")
+	_, err = g.Operator().Suspend(ctx, "operator", "looper", "posting in a loop")
 	testkit.Must(t, err)
 
 	writer := &gatewaytest.Agent{Gateway: g, Token: h.Token}
@@ -138,7 +138,7 @@ func work(t *testing.T, g *gatewaytest.Gateway) (h handles) {
 	h.Pending = hold(posts, `{"title":"Held","status":"publish"}`)
 	h.Upload = hold("/wp-json/wp/v2/media", "A held file.\n", "Content-Type", "text/plain", "Content-Disposition", "attachment; filename=held.txt")
 	h.Rejected = hold(posts, `{"title":"Refused","status":"publish"}`)
-	_, err = g.Desk().Reject(ctx, "operator", h.Rejected, "Not today.")
+	_, err = g.Operator().Reject(ctx, "operator", h.Rejected, "Not today.")
 	testkit.Must(t, err)
 	return h
 }

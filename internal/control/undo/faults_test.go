@@ -40,7 +40,7 @@ func TestAnInterruptedUndoCanBeRunAgain(t *testing.T) {
 		before := r.rows(t)
 		r.write(t, row.call)
 		r.failing(t, row.hook, row.nth)
-		steps, _ := r.Desk().Undo(t.Context(), "operator", r.plan(t), nil)
+		steps, _ := r.Operator().Undo(t.Context(), "operator", r.plan(t), nil)
 		wantSteps(t, steps, "failed")
 		r.undoAll(t)
 		r.wantRows(t, before)
@@ -52,7 +52,7 @@ func TestACancelledUndoStopsBetweenChanges(t *testing.T) {
 	before := r.rows(t)
 	r.write(t, `POST posts/902 {"title":"x"}`, `POST posts/902 {"title":"y"}`)
 	ctx, cancel := context.WithCancel(t.Context())
-	steps, err := r.Desk().Undo(ctx, "operator", r.plan(t), func(undo.Step) { cancel() })
+	steps, err := r.Operator().Undo(ctx, "operator", r.plan(t), func(undo.Step) { cancel() })
 	if wantSteps(t, steps, "undone", "ready"); !errors.Is(err, context.Canceled) {
 		t.Errorf("the error is %v", err)
 	}

@@ -122,7 +122,7 @@ func TestADateThatPassesAfterThePlanPublishesNothing(t *testing.T) {
 	r.edit(t, `POST posts/904 {"date_gmt":"`+time.Now().UTC().Add(time.Hour).Format(time.RFC3339)+`"}`)
 	r.write(t, `POST posts/904 {"status":"draft"}`)
 	want, plan := r.rows(t), r.plan(t)
-	r.Desk().Journal.Now = func() time.Time { return time.Now().Add(2 * time.Hour) }
+	r.Operator().Journal.Now = func() time.Time { return time.Now().Add(2 * time.Hour) }
 	wantSteps(t, r.apply(t, plan), "skipped: Its scheduled date has passed since the plan")
 	r.wantRows(t, want)
 }

@@ -101,7 +101,7 @@ func (r *rig) edit(t *testing.T, calls ...string) {
 
 func (r *rig) changes(t *testing.T) (changes []*undo.Change) {
 	t.Helper()
-	for c, err := range r.Desk().Journal.List(t.Context(), undo.Filter{}) {
+	for c, err := range r.Operator().Journal.List(t.Context(), undo.Filter{}) {
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -112,7 +112,7 @@ func (r *rig) changes(t *testing.T) (changes []*undo.Change) {
 
 func (r *rig) plan(t *testing.T) []undo.Step {
 	t.Helper()
-	plan, err := r.Desk().PlanUndo(t.Context(), "operator", r.changes(t), nil)
+	plan, err := r.Operator().PlanUndo(t.Context(), "operator", r.changes(t), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -121,7 +121,7 @@ func (r *rig) plan(t *testing.T) []undo.Step {
 
 func (r *rig) apply(t *testing.T, plan []undo.Step) []undo.Step {
 	t.Helper()
-	steps, err := r.Desk().Undo(t.Context(), "operator", plan, nil)
+	steps, err := r.Operator().Undo(t.Context(), "operator", plan, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -43,7 +43,7 @@ func TestARejectionBindsTheSameCallAtEveryDoor(t *testing.T) {
 			post := byDefault.Allowed(t, "POST", "/wp-json/wp/v2/posts", `{"title":"a"}`).Text("id")
 			before := g.Site.Fingerprint(t)
 			id := ways[first](post).Text("data.approval.id")
-			if _, err := g.Desk().Reject(t.Context(), "operator", id, "Keep it"); err != nil {
+			if _, err := g.Operator().Reject(t.Context(), "operator", id, "Keep it"); err != nil {
 				t.Fatal(err)
 			}
 			for i, ask := range ways {

@@ -188,7 +188,7 @@ func TestTheTransportAnswersAsClientsExpect(t *testing.T) {
 	}
 	(&gatewaytest.Agent{Gateway: g}).Refused(t, enforce.PrincipalUnavailable, "POST", s.url, hello)
 
-	if _, err := g.Desk().Suspend(t.Context(), "operator", "drafter", ""); err != nil {
+	if _, err := g.Operator().Suspend(t.Context(), "operator", "drafter", ""); err != nil {
 		t.Fatal(err)
 	}
 	s.expect(t, enforce.AgentSuspended, publish).WantFields(t, map[string]string{"id": "7", "result.isError": "true"})

@@ -31,13 +31,13 @@ func (c *console) showActivity(v *visit) error {
 		return badInput("%q is not a time such as 2026-03-01T12:00:00Z.", place)
 	}
 	// What is buffered is shown too. While the log cannot be written, what it has is still worth reading.
-	_ = c.Desk.Audit.Commit()
+	_ = c.Operator.Audit.Commit()
 	counted := c.catchUp(v.Context())
 	found, err := c.recent(v.Context(), audit.Filter{Agent: f.Agent, Decision: audit.Decision(f.Decision), Since: f.Since}, before)
 	if err != nil {
 		return err
 	}
-	p := activityPage{filter: f, Records: withoutFinishedStarts(found.Records), Reached: found.Older, Unreadable: found.Unreadable, Replicated: c.Desk.State.Replicated}
+	p := activityPage{filter: f, Records: withoutFinishedStarts(found.Records), Reached: found.Older, Unreadable: found.Unreadable, Replicated: c.Operator.State.Replicated}
 	if !found.Older.IsZero() {
 		p.Older = found.Older.Format(time.RFC3339Nano)
 	}

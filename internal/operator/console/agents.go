@@ -32,10 +32,10 @@ type agentCard struct {
 	MoreTokens int
 }
 
-func (c *console) agentNames() []string { return slices.Sorted(maps.Keys(c.Desk.Config().Agents)) }
+func (c *console) agentNames() []string { return slices.Sorted(maps.Keys(c.Operator.Config().Agents)) }
 
 func (c *console) showAgents(v *visit) error {
-	s, now := c.Desk.State.Store, c.Now()
+	s, now := c.Operator.State.Store, c.Now()
 	suspensions, err := s.Suspensions(v.Context())
 	if err != nil {
 		return err
@@ -51,7 +51,7 @@ func (c *console) showAgents(v *visit) error {
 		}
 	}
 	var cards []agentCard
-	for name, agent := range c.Desk.Config().Agents {
+	for name, agent := range c.Operator.Config().Agents {
 		card := newAgentCard(agent)
 		if suspension, ok := suspensions[name]; ok {
 			card.Suspension = &suspension
@@ -76,12 +76,12 @@ func newAgentCard(agent *config.Agent) agentCard {
 
 func (c *console) suspend(v *visit) error {
 	name, reason := v.PathValue("name"), strings.TrimSpace(v.PostForm.Get("reason"))
-	if c.Desk.Config().Agents[name] == nil {
+	if c.Operator.Config().Agents[name] == nil {
 		return errNoPage
 	} else if utf8.RuneCountInString(reason) > maxReason {
 		return badInput("The reason is longer than %d characters. Go back and shorten it.", maxReason)
 	}
-	if _, err := c.Desk.Suspend(context.WithoutCancel(v.Context()), v.operator, name, reason); err != nil {
+	if _, err := c.Operator.Suspend(context.WithoutCancel(v.Context()), v.operator, name, reason); err != nil {
 		return err
 	}
 	return c.redirect(v, "/agents#agent-"+name)
@@ -89,10 +89,10 @@ func (c *console) suspend(v *visit) error {
 
 func (c *console) resume(v *visit) error {
 	name := v.PathValue("name")
-	if c.Desk.Config().Agents[name] == nil {
+	if c.Operator.Config().Agents[name] == nil {
 		return errNoPage
 	}
-	if _, err := c.Desk.Resume(context.WithoutCancel(v.Context()), v.operator, name); err != nil {
+	if _, err := c.Operator.Resume(context.WithoutCancel(v.Context()), v.operator, name); err != nil {
 		return err
 	}
 	return c.redirect(v, "/agents#agent-"+name)

@@ -17,11 +17,11 @@ import (
 const recentApprovals = 20
 
 func (c *console) showApprovals(v *visit) error {
-	pending, err := c.Desk.Approvals.Pending(v.Context())
+	pending, err := c.Operator.Approvals.Pending(v.Context())
 	if err != nil {
 		return err
 	}
-	recent, err := c.Desk.Approvals.Recent(v.Context(), len(pending)+recentApprovals)
+	recent, err := c.Operator.Approvals.Recent(v.Context(), len(pending)+recentApprovals)
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ type resultRow struct {
 // downloadUpload sends a held file as a download, so that no browser runs it as a page of the console.
 func (c *console) downloadUpload(v *visit) error {
 	number, _ := strconv.Atoi(v.PathValue("number"))
-	file, err := c.Desk.Approvals.File(v.Context(), v.PathValue("id"), number)
+	file, err := c.Operator.Approvals.File(v.Context(), v.PathValue("id"), number)
 	if errors.Is(err, approval.ErrNoFile) {
 		return errNoPage
 	} else if err != nil {
@@ -78,15 +78,15 @@ func (c *console) downloadUpload(v *visit) error {
 func (c *console) showApproval(v *visit) error { return c.renderApproval(v, http.StatusOK, "") }
 
 func (c *console) renderApproval(v *visit, status int, trouble string) error {
-	a, err := c.Desk.Approvals.Get(v.Context(), v.PathValue("id"))
+	a, err := c.Operator.Approvals.Get(v.Context(), v.PathValue("id"))
 	if err != nil {
 		return err
 	}
-	held, err := c.Desk.Approvals.Held(v.Context(), a.ID)
+	held, err := c.Operator.Approvals.Held(v.Context(), a.ID)
 	if err != nil {
 		return err
 	}
-	outcome, err := c.Desk.Approvals.Outcome(v.Context(), a.ID)
+	outcome, err := c.Operator.Approvals.Outcome(v.Context(), a.ID)
 	if err != nil {
 		return err
 	}
@@ -101,12 +101,12 @@ func (c *console) renderApproval(v *visit, status int, trouble string) error {
 }
 
 func (c *console) accept(v *visit) (err error) {
-	<-c.start(func() { _, err = c.Desk.Accept(context.WithoutCancel(v.Context()), v.operator, v.PathValue("id")) })
+	<-c.start(func() { _, err = c.Operator.Accept(context.WithoutCancel(v.Context()), v.operator, v.PathValue("id")) })
 	return c.decided(v, err)
 }
 
 func (c *console) reject(v *visit) error {
-	_, err := c.Desk.Reject(context.WithoutCancel(v.Context()), v.operator, v.PathValue("id"), strings.TrimSpace(v.PostForm.Get("reason")))
+	_, err := c.Operator.Reject(context.WithoutCancel(v.Context()), v.operator, v.PathValue("id"), strings.TrimSpace(v.PostForm.Get("reason")))
 	return c.decided(v, err)
 }
 

@@ -23,7 +23,7 @@ func (c *console) showChanges(v *visit) error {
 		return err
 	}
 	p := changesPage{filter: f}
-	for change, err := range c.Desk.Journal.List(v.Context(), undo.Filter{Agent: f.Agent, Since: f.Since, Before: v.Form.Get("before")}) {
+	for change, err := range c.Operator.Journal.List(v.Context(), undo.Filter{Agent: f.Agent, Since: f.Since, Before: v.Form.Get("before")}) {
 		if err != nil {
 			return err
 		}
@@ -39,7 +39,7 @@ func (c *console) showChanges(v *visit) error {
 // chosenChanges returns the change that the form names, or those of its agent and period that are not undone.
 func (c *console) chosenChanges(v *visit) ([]*undo.Change, error) {
 	if id := v.PostForm.Get("change"); id != "" {
-		change, err := c.Desk.Journal.Get(v.Context(), id)
+		change, err := c.Operator.Journal.Get(v.Context(), id)
 		return []*undo.Change{change}, err
 	}
 	f, err := c.filterOf(v.PostForm, "")
@@ -52,7 +52,7 @@ func (c *console) chosenChanges(v *visit) ([]*undo.Change, error) {
 }
 
 func (c *console) notUndone(ctx context.Context, f undo.Filter) (changes []*undo.Change, err error) {
-	for change, err := range c.Desk.Journal.List(ctx, f) {
+	for change, err := range c.Operator.Journal.List(ctx, f) {
 		switch {
 		case err != nil:
 			return nil, err

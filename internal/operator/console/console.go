@@ -22,9 +22,9 @@ const (
 
 // Options are what the console needs of its process.
 type Options struct {
-	Desk *operator.Desk
-	Log  *slog.Logger
-	Now  func() time.Time
+	Operator *operator.Operator
+	Log      *slog.Logger
+	Now      func() time.Time
 	// Go starts work that outlives its request, and that the process waits for before it closes the state.
 	Go func(func())
 	// Stopping reports whether that work should end early.
@@ -109,7 +109,7 @@ func (c *console) open(handle func(*visit) error) http.Handler {
 
 // address is where people reach the console. An ingress removes its path from their requests.
 func (c *console) address() *url.URL {
-	address, err := url.Parse(c.Desk.Config().Admin.URL)
+	address, err := url.Parse(c.Operator.Config().Admin.URL)
 	if err != nil {
 		return new(url.URL)
 	}

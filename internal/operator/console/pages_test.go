@@ -25,7 +25,7 @@ func TestAcceptingRunsOnceEvenIfTheBrowserLeaves(t *testing.T) {
 	leaving := *v
 	var leave context.CancelFunc
 	leaving.ctx, leave = context.WithCancel(t.Context())
-	r.handler = console.New(console.Options{Desk: r.Desk(), Now: r.now, Go: func(work func()) { leave(); r.work.Go(work) }})
+	r.handler = console.New(console.Options{Operator: r.Operator(), Now: r.now, Go: func(work func()) { leave(); r.work.Go(work) }})
 	testkit.Equal(t, "the way on", leaving.post(approval+"/accept").location(), approval)
 
 	v.post(approval+"/accept").is(409, "no longer pending", "and it ran").lacks(`id="accept"`)

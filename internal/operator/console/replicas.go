@@ -47,7 +47,7 @@ func share(ctx context.Context, s *state.State, records []audit.Record) error {
 
 // recent is audit.Recent for this replica's log together with what all replicas have shared.
 func (c *console) recent(ctx context.Context, f audit.Filter, before time.Time) (audit.Page, error) {
-	s := c.Desk.State
+	s := c.Operator.State
 	page, err := audit.Recent(ctx, s.AuditDir, f, before, pageSize)
 	if err != nil || !s.Replicated {
 		return page, err

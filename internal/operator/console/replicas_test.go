@@ -56,13 +56,13 @@ func TestPagesOfActivityHaveEachReplicasWritesOnceAndInOrder(t *testing.T) {
 			r, write = []*rig{one, other}[stretch], stretch == 1
 		}
 		route := fmt.Sprint("/call/", i)
-		testkit.Must(t, r.Desk().Audit.Append(audit.Record{RequestID: route, Decision: audit.Allow, Phase: audit.Success, Route: route, Write: write}))
+		testkit.Must(t, r.Operator().Audit.Append(audit.Record{RequestID: route, Decision: audit.Allow, Phase: audit.Success, Route: route, Write: write}))
 		if write || r == one {
 			want = append(want, route)
 		}
 	}
 	for _, r := range []*rig{one, other} {
-		testkit.Must(t, r.Desk().Audit.Commit())
+		testkit.Must(t, r.Operator().Audit.Commit())
 		testkit.Must(t, console.Tally(t.Context(), r.State, r.now()))
 	}
 	var listed []string
@@ -78,7 +78,7 @@ func TestALoopOnAHeldCallIsCountedInFullAndSharedOnce(t *testing.T) {
 	one, other := startReplicas(t)
 	repeat := audit.Record{Decision: audit.Hold, Principal: &audit.Principal{AgentID: "asker"}, Route: "/held", ApprovalID: "apr_1", Status: 403, Write: true}
 	for range 1100 {
-		_, err := one.Desk().Audit.AppendCall(repeat)
+		_, err := one.Operator().Audit.AppendCall(repeat)
 		testkit.Must(t, err)
 	}
 	here, there := one.signIn(), other.signIn()

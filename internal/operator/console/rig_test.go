@@ -48,7 +48,7 @@ func start(t testing.TB, top string) *rig {
 func startBefore(t testing.TB, site *wptest.Site, top string) *rig {
 	t.Helper()
 	r := &rig{Gateway: gatewaytest.Start(t, site, gatewaytest.Config{Agents: agents, Top: top}), t: t}
-	r.handler = console.New(console.Options{Desk: r.Desk(), Log: slog.New(slog.DiscardHandler), Now: r.now, Go: r.work.Go, Stopping: r.stopping.Load})
+	r.handler = console.New(console.Options{Operator: r.Operator(), Log: slog.New(slog.DiscardHandler), Now: r.now, Go: r.work.Go, Stopping: r.stopping.Load})
 	t.Cleanup(r.work.Wait)
 	return r
 }

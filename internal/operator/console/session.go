@@ -18,7 +18,7 @@ func (c *console) signedIn(handle func(*visit) error) func(*visit) error {
 		if err != nil {
 			return errSignedOut
 		}
-		if v.operator, err = c.Desk.State.Store.ConsoleOperator(v.Context(), hash(cookie.Value), sessionKey, c.Now()); err != nil {
+		if v.operator, err = c.Operator.State.Store.ConsoleOperator(v.Context(), hash(cookie.Value), sessionKey, c.Now()); err != nil {
 			return err
 		} else if v.operator == "" {
 			return errSignedOut
@@ -45,7 +45,7 @@ func (c *console) cookie(value string, life time.Duration) *http.Cookie {
 }
 
 func (c *console) linkOperator(v *visit, code string) (string, error) {
-	operator, err := c.Desk.State.Store.ConsoleOperator(v.Context(), hash(code), linkKey, c.Now())
+	operator, err := c.Operator.State.Store.ConsoleOperator(v.Context(), hash(code), linkKey, c.Now())
 	if err == nil && operator == "" {
 		return "", errLinkSpent
 	}
@@ -66,7 +66,7 @@ func (c *console) showSignIn(v *visit) error {
 }
 
 func (c *console) signIn(v *visit) error {
-	code, s := v.PostForm.Get("code"), c.Desk.State.Store
+	code, s := v.PostForm.Get("code"), c.Operator.State.Store
 	operator, err := c.linkOperator(v, code)
 	if err != nil {
 		return err
@@ -76,7 +76,7 @@ func (c *console) signIn(v *visit) error {
 	} else if !first {
 		return errLinkSpent
 	}
-	if err := c.Desk.Record(operator, "console.signin", "", "From "+v.RemoteAddr+"."); err != nil {
+	if err := c.Operator.Record(operator, "console.signin", "", "From "+v.RemoteAddr+"."); err != nil {
 		return err
 	}
 	session, err := newKey(v.Context(), s, sessionKey, operator, c.Now(), sessionLife)
@@ -88,11 +88,11 @@ func (c *console) signIn(v *visit) error {
 }
 
 func (c *console) signOut(v *visit) error {
-	if _, err := c.Desk.State.Store.DeleteConsoleKey(v.Context(), hash(v.session)); err != nil {
+	if _, err := c.Operator.State.Store.DeleteConsoleKey(v.Context(), hash(v.session)); err != nil {
 		return err
 	}
 	http.SetCookie(v.w, c.cookie("", -time.Second))
-	if err := c.Desk.Record(v.operator, "console.signout", "", ""); err != nil {
+	if err := c.Operator.Record(v.operator, "console.signout", "", ""); err != nil {
 		return err
 	}
 	return c.redirect(v, "/signin")

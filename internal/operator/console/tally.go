@@ -77,7 +77,7 @@ func (c *console) catchUp(ctx context.Context) bool {
 	done := c.start(func() {
 		defer c.counting.Store(false)
 		c.supervise(ctx, func() {}, func(ctx context.Context) {
-			if err = Tally(ctx, c.Desk.State, c.Now()); err != nil && ctx.Err() == nil {
+			if err = Tally(ctx, c.Operator.State, c.Now()); err != nil && ctx.Err() == nil {
 				c.Log.Warn("the audit log could not be counted for the console's chart", "cause", err)
 			}
 		})

@@ -45,11 +45,11 @@ func (c *console) planUndo(v *visit) error {
 	if err != nil {
 		return err
 	}
-	if err := c.Desk.State.Store.AddConsoleUndo(v.Context(), row); err != nil {
+	if err := c.Operator.State.Store.AddConsoleUndo(v.Context(), row); err != nil {
 		return err
 	}
 	return c.work(v, row, planned, func(ctx context.Context, progress func(undo.Step)) ([]undo.Step, error) {
-		return c.Desk.PlanUndo(ctx, v.operator, changes, progress)
+		return c.Operator.PlanUndo(ctx, v.operator, changes, progress)
 	})
 }
 
@@ -66,7 +66,7 @@ func (c *console) confirmUndo(v *visit) error {
 	// The stage that was read must be planned too: until then there are no steps.
 	first := p.Stage == planned
 	if first {
-		if first, err = c.Desk.State.Store.MoveConsoleUndo(v.Context(), planned, row); err != nil {
+		if first, err = c.Operator.State.Store.MoveConsoleUndo(v.Context(), planned, row); err != nil {
 			return err
 		}
 	}
@@ -74,13 +74,13 @@ func (c *console) confirmUndo(v *visit) error {
 		return c.redirect(v, "/undo/"+p.ID)
 	}
 	return c.work(v, row, finished, func(ctx context.Context, progress func(undo.Step)) ([]undo.Step, error) {
-		return c.Desk.Undo(ctx, v.operator, p.Steps, progress)
+		return c.Operator.Undo(ctx, v.operator, p.Steps, progress)
 	})
 }
 
 // work takes an undo from its stage to the next, in the background.
 func (c *console) work(v *visit, row store.ConsoleUndo, next string, do func(context.Context, func(undo.Step)) ([]undo.Step, error)) error {
-	ctx, s := context.WithoutCancel(v.Context()), c.Desk.State.Store
+	ctx, s := context.WithoutCancel(v.Context()), c.Operator.State.Store
 	finishes(c.start(func() {
 		var done atomic.Int64
 		var result job
@@ -106,7 +106,7 @@ func (c *console) work(v *visit, row store.ConsoleUndo, next string, do func(con
 }
 
 func (c *console) undoRow(id, stage string, j job) (store.ConsoleUndo, error) {
-	sealed, err := c.Desk.State.SealJSON("console undo "+id, j)
+	sealed, err := c.Operator.State.SealJSON("console undo "+id, j)
 	return store.ConsoleUndo{ID: id, Stage: stage, AliveAt: c.Now(), ExpiresAt: c.Now().Add(undoLife), Sealed: sealed}, err
 }
 
@@ -120,14 +120,14 @@ type undoPage struct {
 }
 
 func (c *console) undoPage(v *visit) (*undoPage, error) {
-	row, err := c.Desk.State.Store.ConsoleUndo(v.Context(), v.PathValue("id"), c.Now())
+	row, err := c.Operator.State.Store.ConsoleUndo(v.Context(), v.PathValue("id"), c.Now())
 	if err != nil {
 		return nil, err
 	} else if row == nil {
 		return nil, errNoPage
 	}
 	p := &undoPage{ID: row.ID, Stage: row.Stage, Done: row.Done, Working: row.Stage == planning || row.Stage == undoing, States: map[string]int{}}
-	if err := c.Desk.State.UnsealJSON("console undo "+row.ID, row.Sealed, &p.job); err != nil {
+	if err := c.Operator.State.UnsealJSON("console undo "+row.ID, row.Sealed, &p.job); err != nil {
 		return nil, err
 	}
 	if p.Working && c.Now().Sub(row.AliveAt) > deadAfter {

@@ -121,6 +121,6 @@ func (r *rig) addChanges(count int) {
 	for i := range count {
 		at := time.Now().Add(time.Duration(i-count) * time.Second)
 		change := &undo.Change{ID: undo.NewID(at), Time: at, Agent: "writer", Site: "blog", Summary: fmt.Sprintf(`Publish a new post "Post %d".`, i), Link: "https://example.com/a-post"}
-		testkit.Must(r.t, r.Desk().Journal.Put(r.t.Context(), change, new(undo.Snapshots), 30*24*time.Hour))
+		testkit.Must(r.t, r.Operator().Journal.Put(r.t.Context(), change, new(undo.Snapshots), 30*24*time.Hour))
 	}
 }

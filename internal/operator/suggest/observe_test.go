@@ -86,7 +86,7 @@ func TestCountedRefusalsAreLeftOutByNumber(t *testing.T) {
 	record(t, g.Agent(t, "a"), call{"POST", posts, `{"title":"a"}`})
 	for entry, err := range audit.List(t.Context(), g.State.AuditDir, audit.Filter{Decision: audit.Deny}) {
 		testkit.Must(t, err)
-		testkit.Must(t, g.Desk().Audit.Commit(audit.Record{Decision: audit.Deny, Reason: entry.Reason, Site: entry.Site, Principal: entry.Principal, Count: 70}))
+		testkit.Must(t, g.Operator().Audit.Commit(audit.Record{Decision: audit.Deny, Reason: entry.Reason, Site: entry.Site, Principal: entry.Principal, Count: 70}))
 		break
 	}
 	if out := suggested(t, g, time.Time{}); !strings.Contains(out, "Left out (70 calls): refused in a flood") || !strings.Contains(out, "edit_posts") {

@@ -26,7 +26,7 @@ const clearSales = "wc-product-clear_expired_sales"
 
 func (l lab) acceptEndsAs(t *testing.T, want approval.Status, held mcptest.Result) {
 	t.Helper()
-	if a, err := l.Desk().Accept(t.Context(), "operator", held.Text("data.approval.id")); err != nil || a.Status != want {
+	if a, err := l.Operator().Accept(t.Context(), "operator", held.Text("data.approval.id")); err != nil || a.Status != want {
 		t.Fatalf("accepting: %+v, %v; want %s", a, err, want)
 	}
 }
@@ -75,7 +75,7 @@ func TestALargeShopIsClearedAHundredAtATime(t *testing.T) {
 	if ids := held.Column("data.approval.preview.changes.0.to", "id"); len(ids) != 100 || ids[0] != "101" || ids[99] != "200" {
 		t.Errorf("the preview lists %v, want 101 to 200", ids)
 	}
-	stored, err := l.Desk().Approvals.Held(t.Context(), held.Text("data.approval.id"))
+	stored, err := l.Operator().Approvals.Held(t.Context(), held.Text("data.approval.id"))
 	if err != nil || strings.Count(string(stored.Preview.Changes[0].To), `"id"`) != 100 {
 		t.Errorf("the operator's preview does not list 100 products: %+v, %v", stored, err)
 	}

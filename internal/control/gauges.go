@@ -1,4 +1,4 @@
-package operator
+package control
 
 import (
 	"context"
@@ -16,16 +16,16 @@ const (
 )
 
 // Gauges reads each configured agent's standing from the store, for a scrape.
-func (d *Desk) Gauges(ctx context.Context) ([]metrics.Agent, error) {
-	suspended, err := d.State.Store.Suspensions(ctx)
+func (c *Controls) Gauges(ctx context.Context) ([]metrics.Agent, error) {
+	suspended, err := c.State.Store.Suspensions(ctx)
 	if err != nil {
 		return nil, err
 	}
-	pending, err := d.Approvals.Pending(ctx)
+	pending, err := c.Approvals.Pending(ctx)
 	if err != nil {
 		return nil, err
 	}
-	expiries, err := d.State.Store.FirstExpiries(ctx, time.Now().Add(-expiredLately), shortLived)
+	expiries, err := c.State.Store.FirstExpiries(ctx, time.Now().Add(-expiredLately), shortLived)
 	if err != nil {
 		return nil, err
 	}
@@ -36,11 +36,11 @@ func (d *Desk) Gauges(ctx context.Context) ([]metrics.Agent, error) {
 		}
 	}
 	var agents []metrics.Agent
-	for name, settings := range d.Config().Agents {
+	for name, settings := range c.Config().Agents {
 		agent := metrics.Agent{Site: settings.Site, Name: name, Pending: waiting[name], OldestPending: oldest[name], BudgetLeft: map[[2]string]int{}}
 		_, agent.Suspended = suspended[name]
 		agent.TokenExpiry = expiries[name]
-		standings, err := budget.Standings(ctx, d.State.Store, settings, time.Now())
+		standings, err := budget.Standings(ctx, c.State.Store, settings, time.Now())
 		if err != nil {
 			return nil, err
 		}

@@ -12,29 +12,30 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/control"
 	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/report/events"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/proxy"
 )
 
-// atDesk acts with the state alone, which is enough for all that does not call a site.
-func (a *app) atDesk(ctx context.Context, act func(*operator.Desk) error) error {
-	return a.withState(ctx, func(s *state.State) error { return withDesk(s, act) })
+// withOperator acts with the state alone, which is enough for all that does not call a site.
+func (a *app) withOperator(ctx context.Context, act func(*operator.Operator) error) error {
+	return a.withState(ctx, func(s *state.State) error { return operatorOf(s, act) })
 }
 
-func withDesk(s *state.State, act func(*operator.Desk) error) error {
+func operatorOf(s *state.State, act func(*operator.Operator) error) error {
 	log, err := s.OpenAudit(audit.Options{})
 	if err != nil {
 		return err
 	}
 	outbox := events.NewOutbox(s, events.Options{})
-	return errors.Join(act(operator.NewDesk(s, log, outbox, nil, nil)), outbox.Close(), log.Close())
+	return errors.Join(act(operator.New(control.New(s, log, outbox, nil), nil)), outbox.Close(), log.Close())
 }
 
 // atGateway acts through a gateway of the command's own. The first SIGINT or SIGTERM
 // only ends act's context, so that a write under way is seen to its end and recorded.
-func (a *app) atGateway(cmd *cobra.Command, act func(context.Context, *operator.Desk) error) error {
+func (a *app) atGateway(cmd *cobra.Command, act func(context.Context, *operator.Operator) error) error {
 	cfg, err := config.Load(a.configPath)
 	if err != nil {
 		return err
@@ -43,8 +44,7 @@ func (a *app) atGateway(cmd *cobra.Command, act func(context.Context, *operator.
 		return err
 	}
 	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelError}))
-	var desk *operator.Desk
-	gateway, err := proxy.New(operator.AskForDesk(cmd.Context(), &desk), cfg, proxy.Options{Logger: log, Visiting: true})
+	gateway, err := proxy.New(cmd.Context(), cfg, proxy.Options{Logger: log, Visiting: true})
 	if err != nil {
 		return err
 	}
@@ -56,5 +56,5 @@ func (a *app) atGateway(cmd *cobra.Command, act func(context.Context, *operator.
 		stop()
 		notef(cmd, "Stopping after the call under way; a second signal ends the process at once.")
 	})()
-	return errors.Join(act(ctx, desk), gateway.Close())
+	return errors.Join(act(ctx, proxy.OperatorOf(gateway)), gateway.Close())
 }
