@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"wp-agent-gateway/internal/door/mcp/tools"
 	"wp-agent-gateway/internal/text/nearest"
 	"wp-agent-gateway/wprest/routing"
 )
@@ -53,13 +52,20 @@ func checkTool(r *report, at *place, name string) {
 	}
 }
 
+// builtInTools repeats the names of the MCP door's tools, which this package may not import. A test compares the two.
+func builtInTools() []string {
+	return []string{
+		"approval.status", "comment.list", "comment.set_status", "content.gaps", "content.scheduled", "media.list", "media.upload",
+		"ops.recent_changes", "post.create", "post.delete", "post.get", "post.list", "post.update", "site.briefing", "system.ping",
+		"term.create", "term.list", "wc.product.clear_expired_sales", "wc.product.find_missing_images", "wc.product.list",
+		"wc.product.list_expired_promotions", "wc.report.revenue",
+	}
+}
+
 func checkBuiltInTool(r *report, at *place, name string) {
-	var names []string
-	for _, tool := range tools.All() {
-		if routing.MatchName(name, tool.Name) {
-			return
-		}
-		names = append(names, tool.Name)
+	names := builtInTools()
+	if slices.ContainsFunc(names, func(tool string) bool { return routing.MatchName(name, tool) }) {
+		return
 	}
 	r.warn(at, "%q matches no tool; %s", name,
 		suggest(name, names, `write an ability as namespace/name, and a built-in tool like "post.create"`))

@@ -1,0 +1,18 @@
+package config
+
+import (
+	"slices"
+	"testing"
+
+	"wp-agent-gateway/internal/door/mcp/tools"
+)
+
+func TestTheNamesOfTheBuiltInToolsAreTheRealOnes(t *testing.T) {
+	var want []string
+	for _, tool := range tools.All() {
+		want = append(want, tool.Name)
+	}
+	if !slices.Equal(builtInTools(), want) {
+		t.Errorf("builtInTools in names.go must list %q", want)
+	}
+}
