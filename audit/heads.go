@@ -32,12 +32,7 @@ func (h Head) extent() string {
 	return fmt.Sprintf("its stored head is record %d, of %s", h.Seq, h.Time.UTC().Format(time.RFC3339))
 }
 
-// HeadKeeper keeps the latest head of each chain.
-type HeadKeeper interface {
-	KeepHead(ctx context.Context, h Head) error
-}
-
-// headQueue hands heads to their keeper, so that a slow keeper never holds up a record.
+// headQueue calls Options.KeepHead in the background, so that a slow store never holds up a record.
 // A nil queue keeps none.
 type headQueue struct {
 	opts          Options
@@ -51,7 +46,7 @@ type headQueue struct {
 }
 
 func startHeadQueue(opts Options, signer signer) *headQueue {
-	if opts.Heads == nil {
+	if opts.KeepHead == nil {
 		return nil
 	}
 	q := &headQueue{opts: opts, signer: signer, stop: make(chan struct{}), stopped: make(chan struct{}), waiting: map[string]head{}}
@@ -105,7 +100,7 @@ func (q *headQueue) keepWaiting() {
 	for chain, h := range taken {
 		signed := Head{Chain: chain, Directory: q.opts.Directory, Seq: h.seq, MAC: hex.EncodeToString(h.mac[:]), Time: h.time.Truncate(time.Millisecond)}
 		signed.Signature = q.signer.sign(signed.statement())
-		err := q.opts.Heads.KeepHead(ctx, signed)
+		err := q.opts.KeepHead(ctx, signed)
 		if err != nil {
 			q.putBack(h)
 		}

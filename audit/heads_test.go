@@ -46,7 +46,7 @@ func (k *keeper) heads() []Head {
 
 func TestAHeadShowsEveryCutOfTheTail(t *testing.T) {
 	dir, k := t.TempDir(), new(keeper)
-	writeChain(t, dir, Options{Heads: k}, Record{Decision: Deny}, Record{Decision: Hold})
+	writeChain(t, dir, Options{KeepHead: k.KeepHead}, Record{Decision: Deny}, Record{Decision: Hold})
 	path := filesIn(t, dir)[0]
 	whole := readFile(t, path)
 	if summary, err := Verify(dir, testKey, k.heads()...); err != nil || summary.Headless != nil {
@@ -63,7 +63,7 @@ func TestAHeadShowsEveryCutOfTheTail(t *testing.T) {
 
 func TestAHeadCannotBeEditedToMatch(t *testing.T) {
 	dir, k := t.TempDir(), new(keeper)
-	writeChain(t, dir, Options{Heads: k}, numbered(2)...)
+	writeChain(t, dir, Options{KeepHead: k.KeepHead}, numbered(2)...)
 	first := listed(t, dir, Filter{})[0]
 	for name, edit := range map[string]func(*Head){
 		"place":     func(h *Head) { h.Seq, h.MAC = first.Seq, first.MAC },
@@ -81,7 +81,7 @@ func TestAHeadCannotBeEditedToMatch(t *testing.T) {
 
 func TestAHeadShowsAChainThatWasRewrittenWithTheKey(t *testing.T) {
 	dir, k := t.TempDir(), new(keeper)
-	writeChain(t, dir, Options{Heads: k}, call("true"))
+	writeChain(t, dir, Options{KeepHead: k.KeepHead}, call("true"))
 	s, err := newChainer(testKey)
 	testkit.Must(t, err)
 	line := listed(t, dir, Filter{})[0].Line
@@ -99,7 +99,7 @@ func TestAHeadShowsAChainThatWasRewrittenWithTheKey(t *testing.T) {
 func TestTheHeadIsKeptOnceASecondAndNeverAheadOfTheDisk(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dir, k, d := t.TempDir(), new(keeper), new(testDisk)
-		l := openOn(t, d, dir, Options{Heads: k})
+		l := openOn(t, d, dir, Options{KeepHead: k.KeepHead})
 		for i := range 300 {
 			d.syncFails.Store(i >= 100 && i < 150)
 			_ = l.Append(call("a"))
@@ -120,7 +120,7 @@ func TestAHangingKeeperStopsNoRecordAndGetsEveryChainLater(t *testing.T) {
 		dir, k := t.TempDir(), new(keeper)
 		var failing atomic.Bool
 		k.hangs.Store(true)
-		l := openOn(t, new(testDisk), dir, Options{Heads: k, OnHeads: func(err error) { failing.Store(err != nil) }})
+		l := openOn(t, new(testDisk), dir, Options{KeepHead: k.KeepHead, OnHeads: func(err error) { failing.Store(err != nil) }})
 		testkit.Must(t, l.Commit(call("lost")))
 		pass(2 * time.Second)
 		lost := listed(t, dir, Filter{})[0].Chain
@@ -141,9 +141,9 @@ func TestAHangingKeeperStopsNoRecordAndGetsEveryChainLater(t *testing.T) {
 
 func TestADirectoryAnswersOnlyForItsOwnHeads(t *testing.T) {
 	here, there, k := t.TempDir(), t.TempDir(), new(keeper)
-	writeChain(t, here, Options{Heads: k, Directory: "here"}, call("a"))
-	writeChain(t, here, Options{Heads: k, Directory: "here"}, call("b"))
-	writeChain(t, there, Options{Heads: k, Directory: "there"}, call("c"))
+	writeChain(t, here, Options{KeepHead: k.KeepHead, Directory: "here"}, call("a"))
+	writeChain(t, here, Options{KeepHead: k.KeepHead, Directory: "here"}, call("b"))
+	writeChain(t, there, Options{KeepHead: k.KeepHead, Directory: "there"}, call("c"))
 	for _, name := range []string{"renamed", "here"} { // The second time, no chain is left to go by.
 		testkit.Must(t, os.Remove(filesIn(t, here)[0]))
 		if own, others, err := HeadsOf(here, name, k.heads()); err != nil || len(own) != 2 || len(others) != 1 {

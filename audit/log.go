@@ -3,6 +3,7 @@ package audit
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -57,9 +58,9 @@ type Options struct {
 	RotateSize int64
 	RotateAge  time.Duration
 
-	// Heads, if set, is given the chain's head once a second if it has moved, and at Close.
-	Heads HeadKeeper
-	// Directory is put in each head, to tell this log from others with the same Heads.
+	// KeepHead, if set, is given the chain's head once a second if it has moved, and at Close.
+	KeepHead func(context.Context, Head) error
+	// Directory is put in each head, to tell this log from others whose heads are kept in the same place.
 	Directory string
 	// OnHeads is told how each attempt to keep a head went. A failed one is
 	// tried again, and stops no record.

@@ -29,7 +29,7 @@ type clock struct {
 }
 
 func (c *clock) options() Options {
-	return Options{Heads: c, RotateSize: 1, Now: func() time.Time {
+	return Options{KeepHead: c.KeepHead, RotateSize: 1, Now: func() time.Time {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		return time.Date(2000, 1, 1, 0, 0, 0, 1234, time.UTC).Add(c.elapsed)

@@ -100,9 +100,9 @@ type spyStore struct {
 	broken atomic.Bool
 }
 
-func (s *spyStore) Token(ctx context.Context, id string) (authn.Token, error) {
+func (s *spyStore) Token(ctx context.Context, id string) (store.Token, error) {
 	if s.reads.Add(1); s.broken.Load() {
-		return authn.Token{}, errDisk
+		return store.Token{}, errDisk
 	}
 	return s.Store.Token(ctx, id)
 }

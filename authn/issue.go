@@ -10,6 +10,8 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"wp-agent-gateway/internal/state/store"
 )
 
 const (
@@ -21,10 +23,11 @@ const (
 
 // Issue records a new token and returns its signed form, which cannot be had again.
 func (a *Authority) Issue(ctx context.Context, req Request) (signed string, token Token, err error) {
-	if err := validate(req); err != nil {
+	if err := req.validate(); err != nil {
 		return "", Token{}, err
 	}
-	if signed, token, err = a.issue(ctx, req); errors.Is(err, ErrKeyRetired) {
+	signed, token, err = a.issue(ctx, req)
+	if errors.Is(err, store.ErrKeyRetired) {
 		return a.issue(ctx, req)
 	}
 	return signed, token, err
@@ -36,7 +39,7 @@ func (a *Authority) issue(ctx context.Context, req Request) (signed string, toke
 		return "", Token{}, err
 	}
 	key, now := keys[len(keys)-1], a.timestamp()
-	token = Token{
+	row := store.Token{
 		ID:        idPrefix + strings.ToLower(rand.Text()[:idRandomLength]),
 		Agent:     req.Agent,
 		Label:     req.Label,
@@ -45,6 +48,7 @@ func (a *Authority) issue(ctx context.Context, req Request) (signed string, toke
 		IssuedAt:  now,
 		ExpiresAt: now.Add(req.TTL).Truncate(time.Millisecond),
 	}
+	token = FromRow(row)
 	signed, err = a.sign(token, key)
 	if err != nil {
 		return "", Token{}, fmt.Errorf("sign the token: %w", err)
@@ -53,13 +57,13 @@ func (a *Authority) issue(ctx context.Context, req Request) (signed string, toke
 		return "", Token{}, fmt.Errorf("the token would be %d bytes long, over the limit of %d: narrow it to fewer capabilities",
 			len(signed), maxTokenBytes)
 	}
-	if err := a.store.AddToken(ctx, token); err != nil {
+	if err := a.store.AddToken(ctx, row); err != nil {
 		return "", Token{}, err
 	}
 	return signed, token, nil
 }
 
-func validate(r Request) error {
+func (r Request) validate() error {
 	switch {
 	case !isName(r.Agent):
 		return errors.New("a token needs the name of an agent")

@@ -101,7 +101,7 @@ func (a *Authority) publicKey(ctx context.Context, unverified *claims) (any, err
 	if unverified.Issuer != a.issuer {
 		return nil, ErrInvalid
 	}
-	key, err := a.revocations.findKey(ctx, unverified.keyID)
+	key, err := a.findKey(ctx, unverified.keyID)
 	if err != nil {
 		return nil, err
 	}

@@ -48,11 +48,34 @@ func TestRevokingBindsItsOwnProcessAtOnceAndKeepsTheFirstTime(t *testing.T) {
 	}
 }
 
+func TestRecheckSeesARevocationOrAnExpiryAtOnce(t *testing.T) {
+	in := newInstallation(t)
+	command := in.open(t)
+	_, revoked := command.issue(t, "writer")
+	_, kept := command.issue(t, "writer")
+	p := in.open(t)
+	expect := func(id string, want error) {
+		t.Helper()
+		if token, err := p.Recheck(t.Context(), id); !errors.Is(err, want) || (token == nil) == (err == nil) {
+			t.Errorf("Recheck = %v, %v; want the error %v", token, err, want)
+		}
+	}
+	_, err := command.Revoke(t.Context(), revoked.ID)
+	testkit.Must(t, err)
+	expect(revoked.ID, authn.ErrRevoked)
+	expect(kept.ID, nil)
+	expect("tok_unknown", authn.ErrInvalid)
+	in.advance(time.Hour)
+	expect(kept.ID, authn.ErrExpired)
+	p.store.broken.Store(true)
+	expect(kept.ID, authn.ErrUnavailable)
+}
+
 func TestRevokingAnUnknownIDFailsWithoutQuotingIt(t *testing.T) {
 	p := newInstallation(t).open(t)
 	signed, _ := p.issue(t, "writer")
 	for _, id := range []string{"", "tok_%", "' OR 1=1 --", signed} {
-		if _, err := p.Revoke(t.Context(), id); !errors.Is(err, authn.ErrUnknownToken) || err.Error() != authn.ErrUnknownToken.Error() {
+		if _, err := p.Revoke(t.Context(), id); !errors.Is(err, store.ErrUnknownToken) || err.Error() != store.ErrUnknownToken.Error() {
 			t.Errorf("Revoke(%q) = %v", id, err)
 		}
 	}

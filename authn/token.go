@@ -1,6 +1,10 @@
 package authn
 
-import "time"
+import (
+	"time"
+
+	"wp-agent-gateway/internal/state/store"
+)
 
 // Token is the record of an issued token. It does not hold the signed token, which is never kept.
 type Token struct {
@@ -28,4 +32,12 @@ type Request struct {
 	Only []string
 	// Label is a one-line note for the operator. It is not part of the signed token.
 	Label string
+}
+
+// FromRow returns the token that a row of the store describes.
+func FromRow(row store.Token) Token {
+	return Token{
+		ID: row.ID, Agent: row.Agent, Label: row.Label, KeyID: row.KeyID, Only: row.Only,
+		IssuedAt: row.IssuedAt, ExpiresAt: row.ExpiresAt, RevokedAt: row.RevokedAt,
+	}
 }

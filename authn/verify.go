@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"slices"
+
+	"wp-agent-gateway/internal/state/mirror"
+	"wp-agent-gateway/internal/state/store"
 )
 
 // Verify returns the record of a good token, or one of ErrInvalid, ErrExpired,
@@ -25,10 +28,25 @@ func (a *Authority) Verify(ctx context.Context, signed string) (*Token, error) {
 	if !a.now().Before(token.ExpiresAt) {
 		return nil, ErrExpired
 	}
-	if err := a.revocations.check(ctx, token.ID); err != nil {
+	if err := a.checkNotRevoked(ctx, token.ID); err != nil {
 		return nil, err
 	}
 	token.Only = slices.Clone(token.Only) // the cache keeps its own
+	return &token, nil
+}
+
+// Recheck is Verify for a token that was verified earlier and is now known only by its id, such as that of a held call.
+// It asks the store, so it never lags behind a revocation.
+func (a *Authority) Recheck(ctx context.Context, id string) (*Token, error) {
+	token, err := a.findRecord(ctx, id)
+	switch {
+	case err != nil:
+		return nil, err
+	case !token.RevokedAt.IsZero():
+		return nil, ErrRevoked
+	case !a.now().Before(token.ExpiresAt):
+		return nil, ErrExpired
+	}
 	return &token, nil
 }
 
@@ -38,10 +56,10 @@ func (a *Authority) authenticate(ctx context.Context, signed string) (Token, err
 	if err != nil {
 		return Token{}, err
 	}
-	if a.revocations.current.Load().revoked[parsed.ID] {
+	if view, _ := a.mirror.View(); view.Value.revoked[parsed.ID] {
 		return Token{}, ErrRevoked
 	}
-	record, err := findRecord(ctx, a.store, parsed.ID)
+	record, err := a.findRecordPromptly(ctx, parsed.ID)
 	if err != nil {
 		return Token{}, err
 	}
@@ -54,16 +72,21 @@ func (a *Authority) authenticate(ctx context.Context, signed string) (Token, err
 	return record, nil
 }
 
-// findRecord turns the store's errors into ones that an agent may see.
-func findRecord(ctx context.Context, store Store, id string) (Token, error) {
-	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+// findRecordPromptly is findRecord for a request that is waiting.
+func (a *Authority) findRecordPromptly(ctx context.Context, id string) (Token, error) {
+	ctx, cancel := context.WithTimeout(ctx, mirror.Timeout)
 	defer cancel()
-	record, err := store.Token(ctx, id)
+	return a.findRecord(ctx, id)
+}
+
+// findRecord turns the store's errors into ones that an agent may see.
+func (a *Authority) findRecord(ctx context.Context, id string) (Token, error) {
+	row, err := a.store.Token(ctx, id)
 	switch {
-	case errors.Is(err, ErrUnknownToken):
+	case errors.Is(err, store.ErrUnknownToken):
 		return Token{}, ErrInvalid
 	case err != nil:
 		return Token{}, ErrUnavailable
 	}
-	return record, nil
+	return FromRow(row), nil
 }

@@ -2,10 +2,8 @@ package proxy
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"strings"
-	"time"
 
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/authn/issuer"
@@ -39,16 +37,5 @@ func (g *Gateway) heldToken(ctx context.Context, a *approval.Approval) (*authn.T
 	if issuer.IsID(a.TokenID) {
 		return g.heldOutsideToken(ctx, a)
 	}
-	token, err := g.state.Store.Token(ctx, a.TokenID)
-	switch {
-	case errors.Is(err, authn.ErrUnknownToken):
-		return nil, authn.ErrInvalid
-	case err != nil:
-		return nil, authn.ErrUnavailable
-	case !token.RevokedAt.IsZero():
-		return nil, authn.ErrRevoked
-	case !time.Now().Before(token.ExpiresAt):
-		return nil, authn.ErrExpired
-	}
-	return &token, nil
+	return g.state.Tokens.Recheck(ctx, a.TokenID)
 }

@@ -42,7 +42,7 @@ func (g *Gateway) noteOutsideAgents(ctx context.Context, cfg *config.Config, inF
 // Expiry does not count, since such a token lasts minutes and a person may take hours.
 func (g *Gateway) heldOutsideToken(ctx context.Context, a *approval.Approval) (*authn.Token, error) {
 	held, heldErr := g.controls.Approvals.Held(ctx, a.ID)
-	revoked, err := g.state.Store.OutsideRevocations(ctx)
+	revoked, err := g.state.Tokens.OutsideRevocations(ctx)
 	if errors.Join(heldErr, err) != nil {
 		return nil, authn.ErrUnavailable
 	}

@@ -10,6 +10,7 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/internal/state"
+	"wp-agent-gateway/internal/state/store"
 	"wp-agent-gateway/internal/text"
 )
 
@@ -76,7 +77,7 @@ func forgetChain(cmd *cobra.Command, s *state.State, chain string) error {
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(heads, func(h audit.Head) bool { return h.Chain == chain })
+	i := slices.IndexFunc(heads, func(h store.Head) bool { return h.Chain == chain })
 	if i < 0 {
 		return errors.New("the store has no head for that chain; a chain's name is that of its files, up to the first dot")
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/authn"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/state/store"
 )
@@ -61,7 +62,7 @@ func keyListCommand(a *app) *cobra.Command {
 					row.Status = "signing"
 				}
 				for _, token := range tokens {
-					if token.KeyID != key.ID || tokenStatus(token, time.Now()) != "active" {
+					if token.KeyID != key.ID || tokenStatus(authn.FromRow(token), time.Now()) != "active" {
 						continue
 					}
 					if row.LiveTokens++; token.ExpiresAt.After(row.LastExpiry) {

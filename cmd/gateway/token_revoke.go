@@ -62,8 +62,8 @@ type revocation struct {
 	record audit.Record
 }
 
-func revocationOf(token authn.Token) revocation {
-	return revocation{token.ID + " of " + token.Agent, operator.TokenRecord(operator.RevokeAction, token)}
+func revocationOf(token store.Token) revocation {
+	return revocation{token.ID + " of " + token.Agent, operator.TokenRecord(operator.RevokeAction, authn.FromRow(token))}
 }
 
 // revokeOne never quotes an unknown id, which may be the token itself.
@@ -74,7 +74,7 @@ func revokeOne(ctx context.Context, db *store.Store, id string) ([]revocation, e
 		return nil, errors.New(`that is not the id of an outside token; copy all of its token_id from "gateway audit list --json"`)
 	}
 	token, err := db.RevokeToken(ctx, id, time.Now())
-	if errors.Is(err, authn.ErrUnknownToken) {
+	if errors.Is(err, store.ErrUnknownToken) {
 		return nil, errors.New(`no token has that id; "gateway token list" shows the ids, which start with tok_`)
 	}
 	return []revocation{revocationOf(token)}, err

@@ -42,7 +42,7 @@ func New(s *state.State, log *audit.Log, outbox *events.Outbox, config func() *c
 		State: s, Audit: log, Events: outbox, Config: config,
 		Approvals:   &approval.Queue{State: s, Now: time.Now},
 		Journal:     &undo.Journal{State: s, Now: time.Now},
-		Suspensions: &suspension.Mirror{Store: s.Store},
+		Suspensions: suspension.New(s.Store),
 	}
 }
 

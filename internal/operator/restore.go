@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/authn"
 	"wp-agent-gateway/authn/issuer"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/control"
@@ -66,7 +67,7 @@ func (o *Operator) revokeAll(ctx context.Context, operator string, cfg *config.C
 			return 0, err
 		}
 		for _, token := range tokens {
-			records = append(records, control.TakenBy(operator, TokenRecord(RevokeAction, token)))
+			records = append(records, control.TakenBy(operator, TokenRecord(RevokeAction, authn.FromRow(token))))
 		}
 	}
 	return len(records), o.Audit.Commit(records...)

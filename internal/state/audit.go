@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/state/store"
 )
 
 // auditIDFileName lies beside the audit directory, so that it outlasts the removal of all of that.
@@ -22,15 +23,19 @@ func (s *State) OpenAudit(options audit.Options) (log *audit.Log, err error) {
 	if options.Directory, err = s.auditID(); err != nil {
 		return nil, err
 	}
-	options.Heads = s.Store
+	options.KeepHead = func(ctx context.Context, h audit.Head) error { return s.Store.KeepHead(ctx, store.Head(h)) }
 	return audit.Open(s.AuditDir, s.AuditKey, options)
 }
 
 // VerifyAudit checks this directory's log against its stored heads, and returns those of other replicas too.
 func (s *State) VerifyAudit(ctx context.Context) (summary audit.Summary, others []audit.Head, err error) {
-	heads, err := s.Store.Heads(ctx)
+	rows, err := s.Store.Heads(ctx)
 	if err != nil {
 		return summary, nil, err
+	}
+	heads := make([]audit.Head, len(rows))
+	for i, row := range rows {
+		heads[i] = audit.Head(row)
 	}
 	if s.Replicated {
 		id, err := s.auditID()

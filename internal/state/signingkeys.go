@@ -32,7 +32,7 @@ func (s *State) RotateKey(ctx context.Context) (string, error) {
 }
 
 // DropKey deletes a key and revokes its tokens. If it was the key that signs, successor is the id of a new one.
-func (s *State) DropKey(ctx context.Context, id string) (revoked []authn.Token, successor string, err error) {
+func (s *State) DropKey(ctx context.Context, id string) (revoked []store.Token, successor string, err error) {
 	spare, err := s.newKey()
 	if err != nil {
 		return nil, "", err

@@ -47,7 +47,7 @@ func (c *console) showAgents(v *visit) error {
 	live := map[string][]authn.Token{}
 	for _, token := range slices.Backward(tokens) {
 		if token.RevokedAt.IsZero() && now.Before(token.ExpiresAt) {
-			live[token.Agent] = append(live[token.Agent], token)
+			live[token.Agent] = append(live[token.Agent], authn.FromRow(token))
 		}
 	}
 	var cards []agentCard

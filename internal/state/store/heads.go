@@ -5,15 +5,22 @@ import (
 	"database/sql"
 	"fmt"
 	"time"
-
-	"wp-agent-gateway/audit"
 )
 
 // mostHeads bounds the table, to which every command that records anything adds a row.
 const mostHeads = 10_000
 
+// Head is the row that says how far a chain of the audit log had come.
+type Head struct {
+	Chain, Directory string
+	Seq              uint64
+	MAC              string
+	Time             time.Time
+	Signature        string
+}
+
 // KeepHead stores a chain's head. A new chain displaces the one that has been still the longest, if there is no room.
-func (s *Store) KeepHead(ctx context.Context, h audit.Head) error {
+func (s *Store) KeepHead(ctx context.Context, h Head) error {
 	row := []any{h.Chain, h.Directory, h.Seq, h.MAC, h.Time.UnixMilli(), h.Signature}
 	known, err := s.exec(ctx, `UPDATE audit_heads SET directory = $2, seq = $3, mac = $4, recorded_at = $5, signature = $6 WHERE chain = $1`, row...)
 	if known || err != nil {
@@ -31,8 +38,8 @@ func (s *Store) KeepHead(ctx context.Context, h audit.Head) error {
 }
 
 // Heads returns the head of every chain, of every replica.
-func (s *Store) Heads(ctx context.Context) ([]audit.Head, error) {
-	heads, err := collect(ctx, s.db, func(h *audit.Head) []any {
+func (s *Store) Heads(ctx context.Context) ([]Head, error) {
+	heads, err := collect(ctx, s.db, func(h *Head) []any {
 		return []any{&h.Chain, &h.Directory, &h.Seq, &h.MAC, millis{&h.Time}, &h.Signature}
 	}, `SELECT chain, directory, seq, mac, recorded_at, signature FROM audit_heads ORDER BY chain`)
 	if err != nil {

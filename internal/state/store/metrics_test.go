@@ -5,7 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"wp-agent-gateway/authn"
 	"wp-agent-gateway/test/testkit"
 )
 
@@ -29,7 +28,7 @@ func TestFirstExpiriesLeavesOutShortLivedTokens(t *testing.T) {
 		s, now := db.open(t), time.UnixMilli(1_800_000_000_000)
 		const day = 24 * time.Hour
 		for id, ttl := range map[string]time.Duration{"short": day, "first": 60 * day, "second": 90 * day} {
-			testkit.Must(t, s.AddToken(t.Context(), authn.Token{ID: id, Agent: "writer", IssuedAt: now, ExpiresAt: now.Add(ttl)}))
+			testkit.Must(t, s.AddToken(t.Context(), Token{ID: id, Agent: "writer", IssuedAt: now, ExpiresAt: now.Add(ttl)}))
 		}
 		if got, err := s.FirstExpiries(t.Context(), now, 30*day); err != nil || len(got) != 1 || !got["writer"].Equal(now.Add(60*day)) {
 			t.Errorf("got %v, %v", got, err)

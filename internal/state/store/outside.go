@@ -5,9 +5,14 @@ import (
 	"database/sql"
 	"fmt"
 	"time"
-
-	"wp-agent-gateway/authn"
 )
+
+// OutsideRevocations is what has been revoked of the tokens that other issuers made.
+type OutsideRevocations struct {
+	IDs map[string]bool
+	// Agents holds the time until which an agent's tokens are revoked, or the zero time.
+	Agents map[string]time.Time
+}
 
 // AddOutsideAgents notes that outside tokens can act as the agents, so that RevokeAgentTokens covers those too.
 func (s *Store) AddOutsideAgents(ctx context.Context, agents []string) error {
@@ -32,8 +37,8 @@ func (s *Store) RevokeOutsideToken(ctx context.Context, id string, at time.Time)
 }
 
 // OutsideRevocations returns what has been revoked of outside tokens, with an entry for every agent of AddOutsideAgents.
-func (s *Store) OutsideRevocations(ctx context.Context) (authn.OutsideRevocations, error) {
-	revoked := authn.OutsideRevocations{IDs: map[string]bool{}, Agents: map[string]time.Time{}}
+func (s *Store) OutsideRevocations(ctx context.Context) (OutsideRevocations, error) {
+	revoked := OutsideRevocations{IDs: map[string]bool{}, Agents: map[string]time.Time{}}
 	err := eachRow(ctx, s.polls, func(rows *sql.Rows) error {
 		var name string
 		var until sql.NullInt64
@@ -46,7 +51,7 @@ func (s *Store) OutsideRevocations(ctx context.Context) (authn.OutsideRevocation
 		return err
 	}, `SELECT agent, revoked_until FROM outside_agents UNION ALL SELECT id, NULL FROM outside_revocations`)
 	if err != nil {
-		return authn.OutsideRevocations{}, fmt.Errorf("read revocations: %w", err)
+		return OutsideRevocations{}, fmt.Errorf("read revocations: %w", err)
 	}
 	return revoked, nil
 }

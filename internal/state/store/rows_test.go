@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"wp-agent-gateway/authn"
 	"wp-agent-gateway/test/testkit"
 )
 
@@ -167,7 +166,7 @@ func TestActivityPagesEndBetweenInstants(t *testing.T) {
 func populate(t *testing.T, s *Store, now time.Time) {
 	ctx, expiry, blob := t.Context(), now.Add(time.Hour), []byte("007\x00\xff")
 	got(s.Install(ctx, "id", SigningKey{ID: "old", Sealed: blob, CreatedAt: now}))
-	testkit.Must(t, s.AddToken(ctx, authn.Token{ID: "t", Agent: "007", Label: "Zoë", KeyID: "old", IssuedAt: now, ExpiresAt: expiry}))
+	testkit.Must(t, s.AddToken(ctx, Token{ID: "t", Agent: "007", Label: "Zoë", KeyID: "old", IssuedAt: now, ExpiresAt: expiry}))
 	testkit.Must(t, s.RotateSigningKey(ctx, SigningKey{ID: "new", Sealed: blob, CreatedAt: now}))
 	testkit.Must(t, s.PutResult(ctx, Result{ID: "r", Sealed: blob, ExpiresAt: expiry}))
 	testkit.Must(t, s.Spend(ctx, "a", now, []Spend{{ID: "s", ExpiresAt: expiry}}, func(Spent) error { return nil }))
@@ -183,7 +182,7 @@ func TestTheSweepTakesWhatHasExpiredAndKeysWhoseTokensHave(t *testing.T) {
 	onBoth(t, func(t *testing.T, db database) {
 		s, now := db.open(t), time.Now()
 		populate(t, s, now)
-		if err := s.AddToken(t.Context(), authn.Token{ID: "late", KeyID: "old", ExpiresAt: now.Add(9 * time.Hour)}); !errors.Is(err, authn.ErrKeyRetired) {
+		if err := s.AddToken(t.Context(), Token{ID: "late", KeyID: "old", ExpiresAt: now.Add(9 * time.Hour)}); !errors.Is(err, ErrKeyRetired) {
 			t.Errorf("a token of a retired key: %v", err)
 		}
 		for gone, at := range []time.Time{now.Add(time.Hour - time.Second), now.Add(time.Hour)} {

@@ -6,12 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"time"
-
-	"wp-agent-gateway/authn"
 )
 
 // ErrUnknownKey means that no signing key has the given id.
 var ErrUnknownKey = errors.New("no signing key has that id")
+
+// ErrKeyRetired means that a token was signed with a key that no longer signs.
+var ErrKeyRetired = errors.New("the signing key has just been replaced")
 
 // SigningKey is a key that signs tokens, sealed under the state secret.
 type SigningKey struct {
@@ -43,7 +44,7 @@ func (s *Store) RotateSigningKey(ctx context.Context, next SigningKey) error {
 
 // DropSigningKey deletes a key, and revokes and returns the tokens of it that still worked.
 // If it is the key that signs, spare takes its place, and replaced is true.
-func (s *Store) DropSigningKey(ctx context.Context, id string, spare SigningKey) (revoked []authn.Token, replaced bool, err error) {
+func (s *Store) DropSigningKey(ctx context.Context, id string, spare SigningKey) (revoked []Token, replaced bool, err error) {
 	err = s.revise(ctx, func(tx *sql.Tx) error {
 		err := tx.QueryRowContext(ctx, `DELETE FROM signing_keys WHERE id = $1 RETURNING retired_at = 0`, id).Scan(&replaced)
 		if errors.Is(err, sql.ErrNoRows) {
@@ -79,7 +80,7 @@ func checkSigns(ctx context.Context, tx *sql.Tx, keyID string) error {
 	var replaced bool
 	err := tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM signing_keys WHERE retired_at = 0 AND id <> $1)`, keyID).Scan(&replaced)
 	if replaced {
-		return authn.ErrKeyRetired
+		return ErrKeyRetired
 	}
 	return err
 }

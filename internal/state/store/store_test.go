@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"wp-agent-gateway/authn"
 	"wp-agent-gateway/test/testkit"
 )
 
@@ -90,7 +89,7 @@ func TestARemovedDatabaseTakesNoWrites(t *testing.T) {
 	dir := t.TempDir()
 	s := open(t, dir)
 	testkit.Must(t, os.Remove(filepath.Join(dir, FileName)))
-	testkit.WantError(t, s.AddToken(t.Context(), authn.Token{ID: "lost"}), "removed or replaced")
+	testkit.WantError(t, s.AddToken(t.Context(), Token{ID: "lost"}), "removed or replaced")
 }
 
 func TestTheFirstInstallWins(t *testing.T) {
@@ -124,7 +123,7 @@ func TestEachChangeToTokensIsANewRevisionAndRevocationsOmitTheExpired(t *testing
 		}
 		revised(nil)
 		for id, ttl := range map[string]time.Duration{"live": time.Hour, "by id": time.Hour, "by agent": time.Hour, "expired": 0} {
-			revised(s.AddToken(ctx, authn.Token{ID: id, Agent: id, IssuedAt: now, ExpiresAt: now.Add(ttl)}))
+			revised(s.AddToken(ctx, Token{ID: id, Agent: id, IssuedAt: now, ExpiresAt: now.Add(ttl)}))
 		}
 		_, err := s.RevokeToken(ctx, "by id", now)
 		revised(err)

@@ -4,21 +4,29 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
-
-	"wp-agent-gateway/authn"
 )
 
-var _ authn.Store = (*Store)(nil)
+// ErrUnknownToken means that no token has the given id.
+var ErrUnknownToken = errors.New("no token has that id")
+
+// Token is the row of an issued token.
+type Token struct {
+	ID, Agent, Label, KeyID string
+	// Only is nil for a token that is not narrowed. An empty list is kept as such.
+	Only                           []string
+	IssuedAt, ExpiresAt, RevokedAt time.Time
+}
 
 const tokenColumns = `id, agent, label, narrowed_to, issued_at, expires_at, revoked_at, key_id` //nolint:gosec // column names, not a credential
 
-// AddToken records a newly issued token.
-func (s *Store) AddToken(ctx context.Context, token authn.Token) error {
+// AddToken records a newly issued token. It returns ErrKeyRetired if another key than the token's signs by now.
+func (s *Store) AddToken(ctx context.Context, token Token) error {
 	only, err := json.Marshal(token.Only)
 	if err != nil {
 		return fmt.Errorf("record the token: %w", err)
@@ -38,17 +46,17 @@ func (s *Store) AddToken(ctx context.Context, token authn.Token) error {
 	return nil
 }
 
-// Token returns one token, or authn.ErrUnknownToken.
-func (s *Store) Token(ctx context.Context, id string) (authn.Token, error) {
+// Token returns one token, or ErrUnknownToken.
+func (s *Store) Token(ctx context.Context, id string) (Token, error) {
 	found, err := queryTokens(ctx, s.db, `SELECT `+tokenColumns+` FROM tokens WHERE id = $1`, id)
 	if err != nil {
-		return authn.Token{}, fmt.Errorf("read the token: %w", err)
+		return Token{}, fmt.Errorf("read the token: %w", err)
 	}
 	return soleToken(found)
 }
 
 // Tokens returns every token, oldest first.
-func (s *Store) Tokens(ctx context.Context) ([]authn.Token, error) {
+func (s *Store) Tokens(ctx context.Context) ([]Token, error) {
 	found, err := queryTokens(ctx, s.db, `SELECT `+tokenColumns+` FROM tokens`)
 	if err != nil {
 		return nil, fmt.Errorf("list tokens: %w", err)
@@ -56,24 +64,24 @@ func (s *Store) Tokens(ctx context.Context) ([]authn.Token, error) {
 	return found, nil
 }
 
-// RevokeToken revokes one token, keeping the time of an earlier revocation.
-func (s *Store) RevokeToken(ctx context.Context, id string, at time.Time) (authn.Token, error) {
+// RevokeToken revokes one token, keeping the time of an earlier revocation, or returns ErrUnknownToken.
+func (s *Store) RevokeToken(ctx context.Context, id string, at time.Time) (Token, error) {
 	found, err := s.revoke(ctx, at, id, `UPDATE tokens SET revoked_at = COALESCE(revoked_at, $1) WHERE id = $2`)
 	if err != nil {
-		return authn.Token{}, err
+		return Token{}, err
 	}
 	return soleToken(found)
 }
 
 // RevokeAgentTokens revokes an agent's tokens, outside ones too, and returns those of its own that were not revoked before.
-func (s *Store) RevokeAgentTokens(ctx context.Context, agent string, at time.Time) ([]authn.Token, error) {
+func (s *Store) RevokeAgentTokens(ctx context.Context, agent string, at time.Time) ([]Token, error) {
 	return s.revoke(ctx, at, agent, `UPDATE tokens SET revoked_at = $1 WHERE agent = $2 AND revoked_at IS NULL`,
 		`UPDATE outside_agents SET revoked_until = $1 WHERE agent = $2 AND revoked_until < $1`)
 }
 
 // revoke runs the updates as one, and returns the tokens that the first has changed.
-func (s *Store) revoke(ctx context.Context, at time.Time, match, update string, others ...string) ([]authn.Token, error) {
-	var found []authn.Token
+func (s *Store) revoke(ctx context.Context, at time.Time, match, update string, others ...string) ([]Token, error) {
+	var found []Token
 	err := s.revise(ctx, func(tx *sql.Tx) (err error) {
 		for _, other := range others {
 			if _, err := tx.ExecContext(ctx, other, at.UnixMilli(), match); err != nil {
@@ -108,8 +116,8 @@ func (s *Store) Revocations(ctx context.Context, now time.Time) (map[string]bool
 }
 
 // queryTokens returns a query's tokens oldest first. It sorts them itself because RETURNING takes no ORDER BY.
-func queryTokens(ctx context.Context, q querier, query string, args ...any) ([]authn.Token, error) {
-	var found []authn.Token
+func queryTokens(ctx context.Context, q querier, query string, args ...any) ([]Token, error) {
+	var found []Token
 	err := eachRow(ctx, q, func(rows *sql.Rows) error {
 		token, err := scanToken(rows)
 		found = append(found, token)
@@ -118,30 +126,30 @@ func queryTokens(ctx context.Context, q querier, query string, args ...any) ([]a
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(found, func(a, b authn.Token) int {
+	slices.SortFunc(found, func(a, b Token) int {
 		return cmp.Or(a.IssuedAt.Compare(b.IssuedAt), cmp.Compare(a.ID, b.ID))
 	})
 	return found, nil
 }
 
-func scanToken(rows *sql.Rows) (authn.Token, error) {
-	var token authn.Token
+func scanToken(rows *sql.Rows) (Token, error) {
+	var token Token
 	var narrowedTo sql.NullString
 	err := rows.Scan(&token.ID, &token.Agent, &token.Label, &narrowedTo, millis{&token.IssuedAt}, millis{&token.ExpiresAt}, millis{&token.RevokedAt}, &token.KeyID)
 	if err != nil {
-		return authn.Token{}, err
+		return Token{}, err
 	}
 	if narrowedTo.Valid {
 		if err := json.Unmarshal([]byte(narrowedTo.String), &token.Only); err != nil {
-			return authn.Token{}, fmt.Errorf("token %s is damaged: %w", token.ID, err)
+			return Token{}, fmt.Errorf("token %s is damaged: %w", token.ID, err)
 		}
 	}
 	return token, nil
 }
 
-func soleToken(found []authn.Token) (authn.Token, error) {
+func soleToken(found []Token) (Token, error) {
 	if len(found) == 0 {
-		return authn.Token{}, authn.ErrUnknownToken
+		return Token{}, ErrUnknownToken
 	}
 	return found[0], nil
 }
