@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"wp-agent-gateway/internal/operator/console"
+	"wp-agent-gateway/internal/report/activity"
 )
 
 const (
@@ -32,8 +32,8 @@ func (g *Gateway) shareActivity(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(console.ShareEvery):
-			_ = console.Tally(ctx, g.state, time.Now()) // sweep logs a failure that lasts
+		case <-time.After(activity.ShareEvery):
+			_ = activity.Tally(ctx, g.state, time.Now()) // sweep logs a failure that lasts
 		}
 	}
 }
@@ -45,7 +45,7 @@ func (g *Gateway) shareLastActivity() {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), lastShareTimeout)
 	defer cancel()
-	if err := console.Tally(ctx, g.state, time.Now()); err != nil {
+	if err := activity.Tally(ctx, g.state, time.Now()); err != nil {
 		g.options.Logger.Warn("the last calls could not be shared with the other replicas' consoles", "cause", err)
 	}
 }

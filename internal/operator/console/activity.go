@@ -1,14 +1,20 @@
 package console
 
 import (
+	"context"
 	"net/http"
 	"slices"
 	"time"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/report/activity"
 )
 
-const pageSize = 50
+const (
+	pageSize = 50
+	// tallyWait is how long a page waits for the counts.
+	tallyWait = 60 * time.Millisecond
+)
 
 type activityPage struct {
 	filter
@@ -33,7 +39,8 @@ func (c *console) showActivity(v *visit) error {
 	// What is buffered is shown too. While the log cannot be written, what it has is still worth reading.
 	_ = c.Operator.Audit.Commit()
 	counted := c.catchUp(v.Context())
-	found, err := c.recent(v.Context(), audit.Filter{Agent: f.Agent, Decision: audit.Decision(f.Decision), Since: f.Since}, before)
+	wanted := audit.Filter{Agent: f.Agent, Decision: audit.Decision(f.Decision), Since: f.Since}
+	found, err := activity.Recent(v.Context(), c.Operator.State, wanted, before, c.Now(), pageSize)
 	if err != nil {
 		return err
 	}
@@ -58,4 +65,22 @@ func withoutFinishedStarts(newestFirst []audit.Record) []audit.Record {
 		}
 		return finished[r.RequestID]
 	})
+}
+
+// catchUp reports whether the counts are up to date. If that takes long, it goes on in the background.
+func (c *console) catchUp(ctx context.Context) bool {
+	if !c.counting.CompareAndSwap(false, true) {
+		return false
+	}
+	var err error
+	done := c.start(func() {
+		defer c.counting.Store(false)
+		c.supervise(ctx, func() {}, func(ctx context.Context) {
+			err = activity.Tally(ctx, c.Operator.State, c.Now())
+			if err != nil && ctx.Err() == nil {
+				c.Log.Warn("the audit log could not be counted for the console's chart", "cause", err)
+			}
+		})
+	})
+	return finishes(done, tallyWait) && err == nil
 }

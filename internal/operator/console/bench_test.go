@@ -11,7 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/audit"
-	"wp-agent-gateway/internal/operator/console"
+	"wp-agent-gateway/internal/report/activity"
 	"wp-agent-gateway/test/testkit"
 )
 
@@ -69,7 +69,7 @@ func BenchmarkAtScale(b *testing.B) {
 	began := time.Now()
 	b.Run("activity while counting", view("/activity"))
 	r.work.Wait()
-	testkit.Must(b, console.Tally(b.Context(), r.State, time.Now()))
+	testkit.Must(b, activity.Tally(b.Context(), r.State, time.Now()))
 	v.get("/activity").is(200, "<b>333333</b> deny")
 	b.Logf("counting the whole log took %v", time.Since(began))
 

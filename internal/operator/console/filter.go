@@ -7,25 +7,8 @@ import (
 	"time"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/report/activity"
 )
-
-// period is a time that a page can be narrowed to. Its chart has Bars bars of Width each.
-type period struct {
-	Name, Label string
-	Width       time.Duration
-	Bars        int
-}
-
-func periods() []period {
-	return []period{
-		{"1h", "Last hour", 2 * time.Minute, 30},
-		{"24h", "Last 24 hours", time.Hour, 24},
-		{"7d", "Last 7 days", 6 * time.Hour, 28},
-		{"30d", "Last 30 days", 24 * time.Hour, 30},
-	}
-}
-
-func (p period) length() time.Duration { return p.Width * time.Duration(p.Bars) }
 
 // decisions are in the order that the chart stacks them.
 func decisions() []string {
@@ -36,16 +19,16 @@ func decisions() []string {
 type filter struct {
 	Agent, Decision string
 	// Period is zero for all time.
-	Period period
+	Period activity.Period
 	Since  time.Time
 
 	Agents  []string
-	Periods []period
+	Periods []activity.Period
 }
 
 // filterOf takes any agent's name, since records and changes outlive their agent.
 func (c *console) filterOf(form url.Values, defaultPeriod string) (filter, error) {
-	f := filter{Agent: form.Get("agent"), Decision: form.Get("decision"), Agents: c.agentNames(), Periods: periods()}
+	f := filter{Agent: form.Get("agent"), Decision: form.Get("decision"), Agents: c.agentNames(), Periods: activity.Periods()}
 	if f.Agent != "" && !slices.Contains(f.Agents, f.Agent) {
 		f.Agents = append(f.Agents, f.Agent)
 	}
@@ -53,8 +36,8 @@ func (c *console) filterOf(form url.Values, defaultPeriod string) (filter, error
 		return f, badInput("There is no decision %q. Choose allow, hold or deny.", f.Decision)
 	}
 	name := cmp.Or(form.Get("since"), defaultPeriod)
-	if i := slices.IndexFunc(f.Periods, func(p period) bool { return p.Name == name }); i >= 0 {
-		f.Period, f.Since = f.Periods[i], c.Now().Add(-f.Periods[i].length())
+	if i := slices.IndexFunc(f.Periods, func(p activity.Period) bool { return p.Name == name }); i >= 0 {
+		f.Period, f.Since = f.Periods[i], c.Now().Add(-f.Periods[i].Length())
 	} else if name != "" {
 		return f, badInput("There is no period %q. Choose 1h, 24h, 7d or 30d.", name)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/internal/operator/console"
+	"wp-agent-gateway/internal/report/activity"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/testkit"
 )
@@ -151,7 +152,7 @@ func TestActivityIsFilteredPagedAndCountedOnce(t *testing.T) {
 	v := r.signIn()
 	var counters sync.WaitGroup
 	for range 4 {
-		counters.Go(func() { testkit.Equal(t, "counting", console.Tally(t.Context(), r.State, time.Now()), nil) })
+		counters.Go(func() { testkit.Equal(t, "counting", activity.Tally(t.Context(), r.State, time.Now()), nil) })
 	}
 	counters.Wait()
 

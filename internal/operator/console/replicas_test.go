@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"wp-agent-gateway/audit"
-	"wp-agent-gateway/internal/operator/console"
+	"wp-agent-gateway/internal/report/activity"
 	"wp-agent-gateway/test/pgtest"
 	"wp-agent-gateway/test/testkit"
 	"wp-agent-gateway/test/wptest"
@@ -35,8 +35,8 @@ func TestOneSessionSeesAndDecidesAllReplicasWork(t *testing.T) {
 	there.get("/changes").is(http.StatusOK, "own_draft_post")
 	testkit.Eventually(t, "the other replica's activity", func() bool { return strings.Contains(there.get("/activity").html, "<b>1</b> hold") })
 	for _, v := range []*visitor{here, &there} {
-		activity := v.get("/activity").is(http.StatusOK, held, "<b>1</b> allow", "console.signin")
-		testkit.Equal(t, "rows of the write", len(activity.find(`(POST /wp/v2/posts/\d+)`)), 1)
+		listing := v.get("/activity").is(http.StatusOK, held, "<b>1</b> allow", "console.signin")
+		testkit.Equal(t, "rows of the write", len(listing.find(`(POST /wp/v2/posts/\d+)`)), 1)
 	}
 	there.get("/activity?agent=asker").is(http.StatusOK, held).lacks("console.signin", "<b>writer</b>")
 
@@ -63,7 +63,7 @@ func TestPagesOfActivityHaveEachReplicasWritesOnceAndInOrder(t *testing.T) {
 	}
 	for _, r := range []*rig{one, other} {
 		testkit.Must(t, r.Operator().Audit.Commit())
-		testkit.Must(t, console.Tally(t.Context(), r.State, r.now()))
+		testkit.Must(t, activity.Tally(t.Context(), r.State, r.now()))
 	}
 	var listed []string
 	for v, next := one.signIn(), []string{"/activity"}; next != nil; {

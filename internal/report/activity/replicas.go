@@ -1,4 +1,4 @@
-package console
+package activity
 
 import (
 	"context"
@@ -29,7 +29,7 @@ func activityID(r audit.Record) string {
 
 // share copies records to the store for as long as the longest period shows them.
 func share(ctx context.Context, s *state.State, records []audit.Record) error {
-	keep := periods()[len(periods())-1].length()
+	keep := Periods()[len(Periods())-1].Length()
 	copies := make([]store.Activity, len(records))
 	for i, r := range records {
 		r.Parameters = nil // no page shows them
@@ -45,14 +45,13 @@ func share(ctx context.Context, s *state.State, records []audit.Record) error {
 	return s.Store.AddActivity(ctx, copies)
 }
 
-// recent is audit.Recent for this replica's log together with what all replicas have shared.
-func (c *console) recent(ctx context.Context, f audit.Filter, before time.Time) (audit.Page, error) {
-	s := c.Operator.State
+// Recent is audit.Recent for this replica's log together with what all replicas have shared.
+func Recent(ctx context.Context, s *state.State, f audit.Filter, before, now time.Time, pageSize int) (audit.Page, error) {
 	page, err := audit.Recent(ctx, s.AuditDir, f, before, pageSize)
 	if err != nil || !s.Replicated {
 		return page, err
 	}
-	if tomorrow := c.Now().Add(24 * time.Hour); before.IsZero() || before.After(tomorrow) {
+	if tomorrow := now.Add(24 * time.Hour); before.IsZero() || before.After(tomorrow) {
 		before = tomorrow // no replica's clock is further ahead
 	}
 	// One more than a page shows whether there is another.

@@ -1,4 +1,6 @@
-package console
+// Package activity keeps what the console shows of the audit log: the counts of calls for its
+// chart, and the copies of records by which each replica sees the others' work.
+package activity
 
 import (
 	"context"
@@ -16,7 +18,6 @@ const (
 	// hold a thousand agents' periods, or each record would cost rows of its own.
 	tallyRecords = 50_000
 	tallyRows    = 5_000
-	tallyWait    = 60 * time.Millisecond
 )
 
 // Tally adds the audit records that are new to the chart's counts, which are kept in the
@@ -60,27 +61,11 @@ func countCall(calls map[store.Tally]int, r audit.Record, now time.Time) {
 	if r.Principal != nil {
 		t.Agent = r.Principal.AgentID
 	}
-	for _, p := range periods() {
+	for _, p := range Periods() {
 		t.Width, t.Start = p.Width, r.Time.Truncate(p.Width)
-		if t.ExpiresAt = t.Start.Add(p.length() + p.Width); t.ExpiresAt.After(now) {
+		t.ExpiresAt = t.Start.Add(p.Length() + p.Width)
+		if t.ExpiresAt.After(now) {
 			calls[t] += max(r.Count, 1)
 		}
 	}
-}
-
-// catchUp reports whether the counts are up to date. If that takes long, it goes on in the background.
-func (c *console) catchUp(ctx context.Context) bool {
-	if !c.counting.CompareAndSwap(false, true) {
-		return false
-	}
-	var err error
-	done := c.start(func() {
-		defer c.counting.Store(false)
-		c.supervise(ctx, func() {}, func(ctx context.Context) {
-			if err = Tally(ctx, c.Operator.State, c.Now()); err != nil && ctx.Err() == nil {
-				c.Log.Warn("the audit log could not be counted for the console's chart", "cause", err)
-			}
-		})
-	})
-	return finishes(done, tallyWait) && err == nil
 }
