@@ -186,7 +186,7 @@ func (s *Session) Losses(ctx context.Context, save *Save, stored StoredObject, s
 		cause, lacking = "WordPress filters this text on every save, whoever makes it", ""
 	case save.filter != unlessLinked:
 		var unfiltered bool
-		if err := s.Settle(ctx, func() { unfiltered = s.savesUnfiltered() }); err != nil || unfiltered {
+		if err := s.WithFacts(ctx, func() { unfiltered = s.savesUnfiltered() }); err != nil || unfiltered {
 			return nil, err
 		}
 	}

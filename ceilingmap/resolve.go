@@ -14,13 +14,22 @@ import (
 	"wp-agent-gateway/wprest/routing"
 )
 
-// Resolve binds each call to its route and returns what it needs. Several calls
-// are the items of a batch: each must then be permitted whether or not those
-// before it succeed.
-func (s *Session) Resolve(ctx context.Context, calls ...*wprest.Call) ([]*Resolved, error) {
+// Resolve returns what each call needs, and looks up the facts that the rules ask for.
+func (s *Session) Resolve(ctx context.Context, calls ...*wprest.Call) (requirements []*Resolved, err error) {
+	applyRules, err := s.Bind(calls...)
+	if err != nil {
+		return nil, err
+	}
+	err = s.WithFacts(ctx, func() { requirements = applyRules() })
+	return requirements, err
+}
+
+// Bind matches each call to its route. applyRules returns what each needs, and assumes the worst
+// of any fact that the session lacks. Several calls are the items of a batch: each must then be
+// permitted whether or not those before it succeed.
+func (s *Session) Bind(calls ...*wprest.Call) (applyRules func() []*Resolved, err error) {
 	matches := make([]*routing.Match, len(calls))
 	for i, call := range calls {
-		var err error
 		if matches[i], err = s.Index.Bind(call); err != nil && s.never(call) == "" {
 			return nil, err
 		}
@@ -29,19 +38,19 @@ func (s *Session) Resolve(ctx context.Context, calls ...*wprest.Call) ([]*Resolv
 	for i, call := range calls {
 		objects[i] = Object(call)
 	}
-	requirements := make([]*Resolved, len(calls))
-	err := s.Settle(ctx, func() {
+	return func() []*Resolved {
+		requirements := make([]*Resolved, len(calls))
 		for i, call := range calls {
 			requirements[i] = s.resolve(call, matches[i], true)
 			requirements[i].ChangesAgain = objects[i] != "" && slices.Contains(objects[i+1:], objects[i])
 		}
 		s.foreseen = nil
-	})
-	return requirements, err
+		return requirements
+	}, nil
 }
 
 // Foresee returns what a call that nobody has made would need: one behind a
-// link or an Allow header. A read of one object includes the right to see it. Use it within [Session.Settle].
+// link or an Allow header. A read of one object includes the right to see it. Use it within [Session.WithFacts].
 func (s *Session) Foresee(call *wprest.Call) *Resolved {
 	requirement := s.ForeseeRoute(call)
 	if rows := requirement.Rows; rows != nil && rows.one != 0 {

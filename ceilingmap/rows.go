@@ -4,7 +4,7 @@ import (
 	"wp-agent-gateway/internal/rawjson"
 )
 
-// Rows judges the objects in a reply. Call Learn first, and the rest within [Session.Settle].
+// Rows judges the objects in a reply. Call Learn first, and the rest within [Session.WithFacts].
 type Rows struct {
 	// Fields must be in each row, whatever _fields asks for.
 	Fields []string

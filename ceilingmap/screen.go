@@ -78,7 +78,7 @@ func (r *resolution) openedFields() []string {
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return r.knowsParam(name) || !r.opens(fieldPath{name}, true) })
 }
 
-// Screen returns an object of the reply without what the site made with surplus. Use it within [Session.Settle].
+// Screen returns an object of the reply without what the site made with surplus. Use it within [Session.WithFacts].
 func (r *Resolved) Screen(row rawjson.Object) rawjson.Object {
 	screen := r.screen
 	switch {

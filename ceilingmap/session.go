@@ -24,7 +24,7 @@ type Lookup interface {
 // learns on the way. It is not safe for concurrent use.
 //
 // Rules never wait for the site. A rule that lacks a fact notes the want and
-// assumes the worst; [Session.Settle] then fetches all that was wanted, in as
+// assumes the worst; [Session.WithFacts] then fetches all that was wanted, in as
 // few calls as it can, and runs the rules again.
 type Session struct {
 	*Map
@@ -95,21 +95,35 @@ func (m *Map) Begin(lookup Lookup, holds func(capability string) bool, now time.
 // maxRounds bounds a chain of facts, such as comment, attachment, parent.
 const maxRounds = 12
 
-// Settle runs judge until it wants no fact that the session lacks.
+// WithFacts runs judge until it wants no fact that the session lacks.
 // Only the results of its last run count.
-func (s *Session) Settle(ctx context.Context, judge func()) error {
-	for range maxRounds {
-		judge()
-		if len(s.questions)+len(s.posts.wanted)+len(s.comments.wanted)+len(s.authors.wanted) == 0 && !s.wantsRows() {
-			return nil
+func (s *Session) WithFacts(ctx context.Context, judge func()) error {
+	judge()
+	for round := 1; s.LacksFacts(); round++ {
+		if err := s.LookUp(ctx, round); err != nil {
+			return err
 		}
-		for _, fetch := range []func(context.Context) error{s.fetchAnswers, s.fetchComments, s.fetchPosts, s.fetchAuthors, s.fetchRowSets} {
-			if err := fetch(ctx); err != nil {
-				return err
-			}
+		judge()
+	}
+	return nil
+}
+
+// LacksFacts reports whether the rules have asked for a fact that has not been looked up.
+func (s *Session) LacksFacts() bool {
+	return len(s.questions)+len(s.posts.wanted)+len(s.comments.wanted)+len(s.authors.wanted) > 0 || s.wantsRows()
+}
+
+// LookUp fetches the facts that the session lacks. round counts the look-ups of one judgement, from 1.
+func (s *Session) LookUp(ctx context.Context, round int) error {
+	if round >= maxRounds {
+		return errors.New("the site's objects refer to each other without end")
+	}
+	for _, fetch := range []func(context.Context) error{s.fetchAnswers, s.fetchComments, s.fetchPosts, s.fetchAuthors, s.fetchRowSets} {
+		if err := fetch(ctx); err != nil {
+			return err
 		}
 	}
-	return errors.New("the site's objects refer to each other without end")
+	return nil
 }
 
 // ask returns the site's answer to a GET, or nil until it has been fetched.

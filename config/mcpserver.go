@@ -15,6 +15,25 @@ type MCPServer struct {
 	Resources map[string]string `key:"resources"`
 }
 
+// DefaultMCPRoute is that of the server which the MCP Adapter makes by itself.
+const DefaultMCPRoute = "/mcp/mcp-adapter-default-server"
+
+var defaultMCPServer = MCPServer{Route: DefaultMCPRoute}
+
+// MCPServerAt returns the site's server at a route, or nil. Like WordPress, it ignores case.
+func MCPServerAt(site *Site, route string) *MCPServer {
+	route = strings.Trim(route, "/")
+	for i := range site.MCPServers {
+		if strings.EqualFold(route, site.MCPServers[i].Route[1:]) {
+			return &site.MCPServers[i]
+		}
+	}
+	if strings.EqualFold(route, DefaultMCPRoute[1:]) {
+		return &defaultMCPServer
+	}
+	return nil
+}
+
 var (
 	serverRoute = regexp.MustCompile(`^(/[\w~-][\w.~-]*){2,}$`)
 	coreRoute   = regexp.MustCompile(`^/(wp|wp-abilities|batch)/v\d+(/|$)`)

@@ -43,7 +43,7 @@ func (x *exchange) sessions() adapter.Sessions {
 }
 
 func (x *exchange) serverAt(route string) *config.MCPServer {
-	return adapter.ServerAt(x.setup.config.Sites[x.agent.Site], route)
+	return config.MCPServerAt(x.setup.config.Sites[x.agent.Site], route)
 }
 
 // atAdapter reports whether the request is for a server, or seems to be if it was never read.

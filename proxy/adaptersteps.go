@@ -80,7 +80,11 @@ func (x *exchange) carry(ctx context.Context) error {
 		}
 		return err
 	}
-	reply, err := x.agent.account.ForwardMCP(ctx, c.Route, c.Method, c.Params(it.call), x.writes())
+	trip, err := x.agent.account.MCPTrip(ctx, c.Route, c.Method, c.Params(it.call), x.writes())
+	if err != nil {
+		return err
+	}
+	reply, err := trip.Make()
 	if err == nil {
 		x.reply, it.turnedAway, err = c.Outcome(reply)
 	}

@@ -77,5 +77,5 @@ func (*Gateway) foreseeReply(ctx context.Context, x *exchange) error {
 	if !it.call.Reads() || it.requirement.Rows == nil {
 		return nil
 	}
-	return x.session.Settle(ctx, func() { it.requirement = x.session.Foresee(it.call) })
+	return x.session.WithFacts(ctx, func() { it.requirement = x.session.Foresee(it.call) })
 }

@@ -129,7 +129,10 @@ func (g *Gateway) enqueue(ctx context.Context, x *exchange, held *approval.Held,
 }
 
 func (x *exchange) prepareHold(ctx context.Context) (*approval.Held, error) {
-	held := &approval.Held{Call: x.call, Carrier: x.carrier, Claims: x.token.Claims, Base: x.base, For: x.reader(), IdempotencyKey: x.idempotencyKey}
+	held := &approval.Held{Call: x.call, Claims: x.token.Claims, Base: x.base, For: x.reader(), IdempotencyKey: x.idempotencyKey}
+	if x.carrier != nil {
+		held.Channel = encode(x.carrier)
+	}
 	if x.via != nil {
 		held.Tool = x.via.Name
 	}
@@ -189,7 +192,7 @@ func (x *exchange) sightOf(ctx context.Context, object *snapshot.Subject) (sight
 	mayRead := func(call *wprest.Call) bool {
 		return x.subject.Decide(call, &x.session.Foresee(call).Requirement).Verdict == enforce.Allow
 	}
-	err = x.session.Settle(ctx, func() {
+	err = x.session.WithFacts(ctx, func() {
 		switch {
 		case mayRead(object.Lookup()):
 			sight = approval.SeesFields

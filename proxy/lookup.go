@@ -181,7 +181,7 @@ func (x *exchange) foundOf(ctx context.Context, it *item) (*snapshot.Snapshot, e
 	// Plugins change things on GET too, so an unfamiliar route is read only where a rule says that is safe.
 	harmless := object.Kind != ""
 	if !harmless {
-		if err := x.session.Settle(ctx, func() {
+		if err := x.session.WithFacts(ctx, func() {
 			reading := x.session.Foresee(object.Lookup())
 			harmless = reading.Mapped() && !reading.Write
 		}); err != nil || !harmless {

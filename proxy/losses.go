@@ -88,7 +88,7 @@ func (x *exchange) fragileFields(route string, found *snapshot.Snapshot) []strin
 // lossRefusal names the markup only to an agent that could read it for itself.
 func (x *exchange) lossRefusal(ctx context.Context, i int, save *ceilingmap.Save, loss ceilingmap.Loss) error {
 	var mayRead bool
-	if err := x.session.Settle(ctx, func() {
+	if err := x.session.WithFacts(ctx, func() {
 		read := save.Lookup()
 		mayRead = x.subject.Decide(read, &x.session.Foresee(read).Requirement).Verdict == enforce.Allow
 	}); err != nil {

@@ -8,6 +8,9 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/config"
@@ -50,7 +53,11 @@ func (g operatorDoor) RunAccepted(ctx context.Context, operator string, a *appro
 	defer x.end()
 	x.operator, x.accepted, x.approvalID = operator, &acceptance{Approval: a, held: held, record: record}, a.ID
 	x.base, x.method, x.path = held.Base, a.Method, a.Route
-	x.carrier = held.Carrier
+	if held.Channel != nil {
+		if err := json.Unmarshal(held.Channel, &x.carrier, jsontext.AllowInvalidUTF8(true)); err != nil {
+			return err
+		}
+	}
 	if held.Tool != "" {
 		x.via = mcp.Via(held.Tool)
 	}

@@ -74,7 +74,7 @@ func (g *Gateway) recallRejection(ctx context.Context, x *exchange) error {
 	return g.refuseIfRejected(ctx, x, g.deedOf(x, x.items...))
 }
 
-func (g *Gateway) refuseIfRejected(ctx context.Context, x *exchange, deed repeat.Deed) error {
+func (g *Gateway) refuseIfRejected(ctx context.Context, x *exchange, deed repeat.Meaning) error {
 	remembered := x.setup.config.Approvals.Remember
 	if x.idempotencyKey != "" {
 		remembered = max(remembered, repeat.KeyedFor)
@@ -86,7 +86,7 @@ func (g *Gateway) refuseIfRejected(ctx context.Context, x *exchange, deed repeat
 	return err
 }
 
-func (g *Gateway) deedOf(x *exchange, items ...*item) repeat.Deed {
+func (g *Gateway) deedOf(x *exchange, items ...*item) repeat.Meaning {
 	calls := make([]repeat.Judged, len(items))
 	for i, it := range items {
 		match := x.session.Index.Find(it.call.Method, it.call.Route)
@@ -94,7 +94,7 @@ func (g *Gateway) deedOf(x *exchange, items ...*item) repeat.Deed {
 			return match == nil || match.Declares(match.Methods[0], param)
 		}}
 	}
-	return g.repeats.Deed(x.agent.Site, calls...)
+	return g.repeats.Meaning(x.agent.Site, calls...)
 }
 
 // withoutStoredValues returns an item's call without the parameters that repeat what its object holds, and so mean nothing.

@@ -160,7 +160,7 @@ func (g *Gateway) refusalFor(x *exchange, err error) *refusal {
 	if fault.Misbehaved {
 		r = refuse(enforce.SiteMisbehaved, "The site did not answer as WordPress should: %v.", fault)
 	}
-	r.unknown, r.retryAfter = x.forwarded && x.writes() && fault.MayHaveRun, fault.RetryAfter
+	r.unknown, r.retryAfter = x.forwarded && x.writes() && fault.Effect == site.MayHaveRun, fault.RetryAfter
 	if r.fault = fault; fault.TimedOut {
 		r.status = http.StatusGatewayTimeout
 	}

@@ -95,7 +95,7 @@ func (b *toolbox) Permits(ctx context.Context, call *wprest.Call) (bool, error) 
 
 func (b *toolbox) foresee(ctx context.Context, call *wprest.Call) (verdict enforce.Verdict, err error) {
 	x := b.message
-	err = x.session.Settle(ctx, func() {
+	err = x.session.WithFacts(ctx, func() {
 		call := call.With(nil)
 		verdict = x.subject.Decide(call, &x.session.Foresee(call).Requirement).Verdict
 	})

@@ -10,9 +10,10 @@ import (
 	"errors"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/internal/control/repeat"
-	"wp-agent-gateway/internal/door/adapter"
 	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/internal/wp/snapshot"
 	"wp-agent-gateway/wprest"
@@ -77,8 +78,8 @@ type Held struct {
 	Call *wprest.Call `json:"call"`
 	// Tool names the built-in tool that made the call, if one did.
 	Tool string `json:"tool,omitzero"`
-	// Carrier is set for a call that travels through the MCP Adapter.
-	Carrier *adapter.Carrier `json:"carrier,omitzero"`
+	// Channel is set for a call that travels to the site inside another request. Only its door can read it.
+	Channel jsontext.Value `json:"carrier,omitzero"`
 	// Claims are those of the token that asked, if an outside issuer made it.
 	Claims string `json:"claims,omitzero"`
 	// Base is the address under which the agent reached the gateway.
@@ -89,7 +90,7 @@ type Held struct {
 	Stored []*snapshot.Snapshot `json:"stored"`
 	// Lost counts, for each item, the other objects that its deletion was to take with it.
 	Lost []int `json:"lost,omitzero"`
-	// Extras are those of the call's [repeat.Deed].
+	// Extras are those of the call's [repeat.Meaning].
 	Extras []string `json:"extras,omitzero"`
 	// Preview is for the operator. AgentPreview is shorter, and has only what the agent may read.
 	Preview      Preview       `json:"preview"`

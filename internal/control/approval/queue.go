@@ -96,7 +96,7 @@ func (q *Queue) Latest(ctx context.Context, agent, fingerprint string) (*Approva
 }
 
 // Rejections returns the agent's approvals that were rejected since a time and that the deed repeats, the last first.
-func (q *Queue) Rejections(ctx context.Context, agent string, deed repeat.Deed, since time.Time) (repeated []*Approval, err error) {
+func (q *Queue) Rejections(ctx context.Context, agent string, deed repeat.Meaning, since time.Time) (repeated []*Approval, err error) {
 	rejected, err := q.openAll(q.State.Store.Rejections(ctx, agent, deed.ID, since))
 	if err != nil {
 		return nil, err

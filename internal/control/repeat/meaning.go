@@ -17,17 +17,17 @@ import (
 	"wp-agent-gateway/wprest"
 )
 
-// Deed is equal for calls that would do the same, whatever their door, token and spelling.
+// Meaning is equal for calls that would do the same, whatever their door, token and spelling.
 // It is looser than a fingerprint: good to refuse by, never to answer by.
-type Deed struct {
+type Meaning struct {
 	// ID covers the route, the method and the parameters that the site declares.
 	ID string
 	// Extras has a hash of each value that is null or not declared, but that the site may read all the same.
 	Extras []string
 }
 
-// Repeats reports whether the deed is an earlier one with the same ID and those extras, or only adds to it.
-func (d Deed) Repeats(extras []string) bool {
+// Repeats reports whether the meaning is an earlier one with the same ID and those extras, or only adds to it.
+func (d Meaning) Repeats(extras []string) bool {
 	return !slices.ContainsFunc(extras, func(extra string) bool {
 		_, found := slices.BinarySearch(d.Extras, extra)
 		return !found
@@ -44,21 +44,22 @@ type Judged struct {
 	HasRule func(param string) bool
 }
 
-// Deed returns the deed of one call, or of the items of a batch.
-func (r *Repeats) Deed(site string, calls ...Judged) (deed Deed) {
+// Meaning returns the meaning of one call, or of the items of a batch.
+func (r *Repeats) Meaning(site string, calls ...Judged) (meaning Meaning) {
 	hash := hmac.New(sha256.New, r.state.FingerprintKey)
 	for i, j := range calls {
+		// Stored approvals are found by this hash, so its first word must not change.
 		fmt.Fprintf(hash, "deed %q %q %q\n", site, slices.Sorted(slices.Values(j.Requirement.Methods)), plainRoute(j.Call.Route))
 		for _, file := range j.Call.Files {
 			fmt.Fprintf(hash, "%q %s\n", file.Name, file.SHA256)
 		}
 		declared, extras := j.split()
 		writeMembers(hash, declared)
-		deed.Extras = appendExtras(deed.Extras, [sha256.Size]byte{byte(i)}, extras)
+		meaning.Extras = appendExtras(meaning.Extras, [sha256.Size]byte{byte(i)}, extras)
 	}
-	deed.ID = hex.EncodeToString(hash.Sum(nil))
-	slices.Sort(deed.Extras)
-	return deed
+	meaning.ID = hex.EncodeToString(hash.Sum(nil))
+	slices.Sort(meaning.Extras)
+	return meaning
 }
 
 // split leaves out the parameters that surely mean nothing, and divides the others by whether they are declared.

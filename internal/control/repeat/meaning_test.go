@@ -24,7 +24,7 @@ func judged(spelling string, declares func(string) bool) Judged {
 	return Judged{call, r, declares, func(name string) bool { return name == "acf" }}
 }
 
-func TestAParameterThatNothingDeclaresMakesNoNewDeed(t *testing.T) {
+func TestAParameterThatNothingDeclaresMakesNoNewMeaning(t *testing.T) {
 	repeats := New(&state.State{FingerprintKey: []byte("key")}, nil)
 	const listed, open = `{"properties":{"a":{},"o":{"properties":{"a":{}}}}}`, `{"type":"object"}`
 	for _, row := range []struct {
@@ -48,16 +48,16 @@ func TestAParameterThatNothingDeclaresMakesNoNewDeed(t *testing.T) {
 		{"/run", open, `{"input":{"x":1}}`, `{"input":{"x":2}}`, false},
 		{"/run", open, `{"input":"one"}`, `{"input":"two"}`, false},
 	} {
-		deed := func(params string) Deed {
-			return repeats.Deed("blog", judged("POST "+row.route+" "+params+" "+row.schema, func(name string) bool { return name == "a" }))
+		meaning := func(params string) Meaning {
+			return repeats.Meaning("blog", judged("POST "+row.route+" "+params+" "+row.schema, func(name string) bool { return name == "a" }))
 		}
-		if first, second := deed(row.first), deed(row.second); (first.ID == second.ID && second.Repeats(first.Extras)) != row.same {
+		if first, second := meaning(row.first), meaning(row.second); (first.ID == second.ID && second.Repeats(first.Extras)) != row.same {
 			t.Errorf("%+v", row)
 		}
 	}
 }
 
-func TestADeedIgnoresSpellingAndNothingElse(t *testing.T) {
+func TestAMeaningIgnoresSpellingAndNothingElse(t *testing.T) {
 	repeats := New(&state.State{FingerprintKey: []byte("key")}, nil)
 	groups := map[string]int{}
 	for group, spellings := range [][]string{
@@ -79,11 +79,11 @@ func TestADeedIgnoresSpellingAndNothingElse(t *testing.T) {
 		{`POST /b {"tags":[1,2]}`},
 	} {
 		for _, spelling := range spellings {
-			deed := repeats.Deed("blog", judged(spelling, func(string) bool { return true })).ID
-			if earlier, seen := groups[deed]; seen != (spelling != spellings[0]) || seen && earlier != group {
+			meaning := repeats.Meaning("blog", judged(spelling, func(string) bool { return true })).ID
+			if earlier, seen := groups[meaning]; seen != (spelling != spellings[0]) || seen && earlier != group {
 				t.Errorf("%s of group %d: seen before %t, in group %d", spelling, group, seen, earlier)
 			}
-			groups[deed] = group
+			groups[meaning] = group
 		}
 	}
 }

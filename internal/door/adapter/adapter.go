@@ -10,30 +10,9 @@ package adapter
 import (
 	"fmt"
 	"net/http"
-	"strings"
 
-	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 )
-
-// DefaultRoute is that of the server which the adapter makes by itself.
-const DefaultRoute = "/mcp/mcp-adapter-default-server"
-
-var defaultServer = config.MCPServer{Route: DefaultRoute}
-
-// ServerAt returns the site's server at a route, or nil. Like WordPress, it ignores case.
-func ServerAt(site *config.Site, route string) *config.MCPServer {
-	route = strings.Trim(route, "/")
-	for i := range site.MCPServers {
-		if strings.EqualFold(route, site.MCPServers[i].Route[1:]) {
-			return &site.MCPServers[i]
-		}
-	}
-	if strings.EqualFold(route, DefaultRoute[1:]) {
-		return &defaultServer
-	}
-	return nil
-}
 
 // JSON-RPC's error codes, then the adapter's.
 const (

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/door/adapter"
 	"wp-agent-gateway/internal/door/mcp"
@@ -28,7 +29,7 @@ var (
 )
 
 const (
-	defaultURL = "/wp-json" + adapter.DefaultRoute
+	defaultURL = "/wp-json" + config.DefaultMCPRoute
 	customURL  = "/wp-json/acme/v1/tools"
 
 	abilityRules = `abilities:

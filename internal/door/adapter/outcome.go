@@ -39,7 +39,7 @@ func (c *Carrier) Outcome(sent *site.Reply) (reply *site.Reply, turnedAway bool,
 		turnedAway = code == "rest_no_route" || code == "rest_forbidden"
 	default:
 		return nil, false, &site.Fault{
-			Misbehaved: true, MayHaveRun: true, Remedy: "Check that " + c.Route + " is a server of the MCP Adapter.",
+			Misbehaved: true, Effect: site.MayHaveRun, Remedy: "Check that " + c.Route + " is a server of the MCP Adapter.",
 			Cause: fmt.Sprintf("its reply (status %d) is no JSON-RPC response", sent.Status),
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/door/adapter"
 	"wp-agent-gateway/test/gatewaytest"
@@ -59,7 +60,7 @@ func TestNoDisguiseReachesAServer(t *testing.T) {
 				s.expect(t, row.reason, row.body).WantFields(t, map[string]string{"error.code": row.code})
 			}
 			for _, sent := range g.Site.Requests(t) {
-				if sent.Route == adapter.DefaultRoute || sent.Route == "/acme/v1/tools" {
+				if sent.Route == config.DefaultMCPRoute || sent.Route == "/acme/v1/tools" {
 					t.Errorf("%s was sent a message", sent.Route)
 				}
 			}
@@ -146,7 +147,7 @@ func TestTheGatewayKeepsOneSessionWithTheSiteAndMendsIt(t *testing.T) {
 	group.Wait()
 	opened := 0
 	for _, sent := range g.Site.Requests(t) {
-		if sent.Route == adapter.DefaultRoute {
+		if sent.Route == config.DefaultMCPRoute {
 			opened++
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/ceilingmap"
-	"wp-agent-gateway/internal/door/adapter"
+	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/rawjson"
 )
 
@@ -25,7 +25,7 @@ func (e *examination) checkMCPServers(m *ceilingmap.Map, index jsontext.Value) {
 		Remedy:  "Check their spelling, and that the MCP Adapter is active."})
 
 	for _, route := range rawjson.Members(rawjson.At(index, "routes")) {
-		if looksLikeMCPServer(route.Value) && adapter.ServerAt(e.site, route.Name) == nil {
+		if looksLikeMCPServer(route.Value) && config.MCPServerAt(e.site, route.Name) == nil {
 			unlisted = append(unlisted, route.Name)
 		}
 	}
@@ -43,5 +43,5 @@ func looksLikeMCPServer(route jsontext.Value) bool {
 
 // withoutMCPServers leaves out the routes whose messages are judged, and which so need no rule.
 func (e *examination) withoutMCPServers(handlers []handler) []handler {
-	return slices.DeleteFunc(slices.Clone(handlers), func(h handler) bool { return adapter.ServerAt(e.site, h.example) != nil })
+	return slices.DeleteFunc(slices.Clone(handlers), func(h handler) bool { return config.MCPServerAt(e.site, h.example) != nil })
 }

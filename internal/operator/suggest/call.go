@@ -8,8 +8,8 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/door/adapter"
 	"wp-agent-gateway/internal/door/mcp"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/principal"
@@ -19,7 +19,7 @@ import (
 
 // add counts one call, or says why it is left out.
 func (s *Suggestion) add(record *audit.Record) {
-	if adapter.ServerAt(s.config.Sites[s.agent.Site], record.Route) != nil {
+	if config.MCPServerAt(s.config.Sites[s.agent.Site], record.Route) != nil {
 		return // a message that ran no ability, which no rule for the route would help
 	}
 	call := &wprest.Call{Method: record.Method, Route: record.Route, Params: wprest.Params{}}

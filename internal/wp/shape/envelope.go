@@ -54,7 +54,7 @@ func (s *Shaper) Batch(ctx context.Context, plans []*Plan, reply *site.Reply) (*
 	}
 	responses := slices.Collect(rawjson.Elements(fields.Get("responses")))
 	if len(responses) != len(plans) {
-		return nil, nil, &site.Fault{Misbehaved: true, MayHaveRun: true, Cause: "its reply to a batch does not answer each item"}
+		return nil, nil, &site.Fault{Misbehaved: true, Effect: site.MayHaveRun, Cause: "its reply to a batch does not answer each item"}
 	}
 	for i, response := range responses {
 		if response.Kind() != '{' {

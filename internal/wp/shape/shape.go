@@ -103,7 +103,7 @@ func (s *Shaper) Reply(ctx context.Context, p *Plan, reply *site.Reply) (*site.R
 	}
 	shaped := *reply
 	var need *ceilingmap.Need
-	err := s.Session.Settle(ctx, func() {
+	err := s.Session.WithFacts(ctx, func() {
 		pass := pass{Shaper: s, plan: p, cutsDown: s.Subject.Bounded() && !p.byVisitor}
 		if shaped.Header = pass.header(p, reply); shapesBody {
 			shaped.Body, need = pass.body(p, body)

@@ -89,34 +89,7 @@ func (r *Reply) IsFromREST() bool { return servedByREST(r.Header) }
 
 // Forward sends a call. Set writes if it may change something.
 func (c *Client) Forward(ctx context.Context, call *wprest.Call, writes bool) (*Reply, error) {
-	return c.forward(ctx, call, manner{post: writes})
-}
-
-func (c *Client) forward(ctx context.Context, call *wprest.Call, how manner) (*Reply, error) {
-	reply, err := c.exchange(ctx, call, how)
-	if err != nil || !c.suspect(reply) {
-		return reply, err
-	}
-	check, fault := c.checkCredential(ctx)
-	if fault != nil {
-		refused := turnedAway(reply) || fault.visitor != nil && reply.Status == http.StatusForbidden
-		fault.MayHaveRun = !refused
-		return nil, fault
-	}
-	// The credential works, so something may have answered this one call in WordPress's place.
-	if isCore(call) && !how.post && marksUser(check.Header) && !marksUser(reply.Header) {
-		// No cache answers a POST, and WordPress refuses a visitor the nonce.
-		if reply, err = c.exchangeOnce(ctx, call, manner{post: true, nonce: true}); err != nil {
-			return nil, err
-		}
-	}
-	if isCore(call) && servedByREST(check.Header) && !servedByREST(reply.Header) {
-		return nil, foreignJSON(reply)
-	}
-	if errorCode(reply) == codeBadNonce {
-		return nil, c.takenForVisitor(reply)
-	}
-	return reply, nil
+	return c.Trip(ctx, call, writes).Make()
 }
 
 // Look implements [ceilingmap.Lookup].
@@ -133,7 +106,10 @@ func (c *Client) Look(ctx context.Context, call *wprest.Call) (int, jsontext.Val
 
 // askJSON makes a read that the gateway itself will rely on.
 func (c *Client) askJSON(ctx context.Context, call *wprest.Call) (*Reply, error) {
-	reply, err := c.Forward(ctx, call, false)
+	return requireJSON(c.Forward(ctx, call, false))
+}
+
+func requireJSON(reply *Reply, err error) (*Reply, error) {
 	switch {
 	case err != nil:
 		return nil, asLookup(err)

@@ -104,7 +104,7 @@ func TestAnOriginWithAPrivateCAAndClientCertificates(t *testing.T) {
 		settings := sound
 		row.change(&settings)
 		_, err := connectTo(t, settings)()
-		if fault, ok := errors.AsType[*Fault](err); !ok || fault.MayHaveRun || !strings.Contains(fault.Remedy, row.remedy) {
+		if fault, ok := errors.AsType[*Fault](err); !ok || fault.Effect == MayHaveRun || !strings.Contains(fault.Remedy, row.remedy) {
 			t.Errorf("%s: got %#v", name, err)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/wprest"
 )
 
 // WordPress takes a caller with a wrong or stripped credential for a visitor, and
@@ -31,7 +32,7 @@ func marksUser(header http.Header) bool { return strings.Contains(header.Get("Ex
 
 // marksVisitors finds a site that sends those headers to everybody.
 func (c *Client) marksVisitors(ctx context.Context) bool {
-	reply, err := c.Client(nil).exchange(ctx, get("/wp/v2/statuses", "view"), manner{})
+	reply, err := c.Client(nil).uncheckedTrip(ctx, get("/wp/v2/statuses", "view"), sendOptions{}).Make()
 	return err != nil || marksUser(reply.Header)
 }
 
@@ -51,9 +52,35 @@ func (c *Client) suspect(reply *Reply) bool {
 	return turnedAway(reply) || !marksUser(reply.Header)
 }
 
+// checkSuspect returns a suspect reply if the credential still works, and WordPress itself answered.
+func (c *Client) checkSuspect(ctx context.Context, call *wprest.Call, writes bool, reply *Reply) (*Reply, error) {
+	check, fault := c.checkCredential(ctx)
+	if fault != nil {
+		fault.Effect = MayHaveRun
+		if turnedAway(reply) || fault.visitor != nil && reply.Status == http.StatusForbidden {
+			fault.Effect = NotRun
+		}
+		return nil, fault
+	}
+	// The credential works, so a cache may have answered this one call in WordPress's place.
+	if isCore(call) && !writes && marksUser(check.Header) && !marksUser(reply.Header) {
+		var err error
+		if reply, err = c.singleTrip(ctx, call, sendOptions{uncached: true, nonce: true}).Make(); err != nil {
+			return nil, err
+		}
+	}
+	if isCore(call) && servedByREST(check.Header) && !servedByREST(reply.Header) {
+		return nil, foreignJSON(reply)
+	}
+	if errorCode(reply) == codeBadNonce {
+		return nil, c.takenForVisitor(reply)
+	}
+	return reply, nil
+}
+
 // checkCredential asks something that WordPress refuses a visitor.
 func (c *Client) checkCredential(ctx context.Context) (*Reply, *Fault) {
-	reply, err := c.exchange(ctx, get("/wp/v2/types", "edit"), manner{})
+	reply, err := c.uncheckedTrip(ctx, get("/wp/v2/types", "edit"), sendOptions{}).Make()
 	if fault, ok := errors.AsType[*Fault](err); ok {
 		return nil, fault
 	} else if err != nil {
@@ -79,6 +106,6 @@ func (c *Client) takenForVisitor(reply *Reply) *Fault {
 	c.described.forget()
 	fault := misbehaved(`Run "gateway doctor" to tell which.`,
 		"it treats the gateway as a visitor: the application password is wrong or revoked, or the Authorization header is stripped on the way")
-	fault.MayHaveRun, fault.visitor = false, reply
+	fault.Effect, fault.visitor = NotRun, reply
 	return fault
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 	"slices"
-	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sync/errgroup"
@@ -114,23 +113,4 @@ func (c *Client) identify(ctx context.Context, d *ceilingmap.Description) error 
 		}
 	}
 	return nil
-}
-
-const maxPages = 100
-
-// ForwardAllPages reads a whole list, and returns it as one reply.
-func (c *Client) ForwardAllPages(ctx context.Context, call *wprest.Call) (*Reply, error) {
-	var rows []jsontext.Value
-	for page := 1; page <= maxPages; page++ {
-		reply, err := c.askJSON(ctx, call.With(wprest.Params{"page": rawjson.Quote(strconv.Itoa(page)), "per_page": rawjson.Quote("100")}))
-		if err != nil || reply.Status != http.StatusOK {
-			return reply, err
-		}
-		rows = slices.AppendSeq(rows, rawjson.Elements(reply.Body))
-		if pages, _ := strconv.Atoi(reply.Header.Get("X-WP-TotalPages")); page >= pages {
-			reply.Body = rawjson.Array(rows)
-			return reply, nil
-		}
-	}
-	return nil, misbehaved(remedyLog, "its list at %s has more than %d pages", call.Route, maxPages)
 }

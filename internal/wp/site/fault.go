@@ -24,8 +24,8 @@ type Fault struct {
 	Remedy string
 	// Status is that of a reply that was not JSON, or 0.
 	Status int
-	// MayHaveRun is set when the site may have carried the call out.
-	MayHaveRun bool
+	// Effect is what became of the call, if it was a write.
+	Effect Effect
 	// RetryAfter is set when the call found no slot, and was not sent.
 	RetryAfter time.Duration
 	// noRoom is set when the fault is not the site's: the gateway had no memory for the call.
@@ -47,7 +47,7 @@ func (f *Fault) Unwrap() error {
 const remedyLog = "Look in the site's error log."
 
 func misbehaved(remedy, format string, args ...any) *Fault {
-	return &Fault{Misbehaved: true, Cause: fmt.Sprintf(format, args...), Remedy: remedy, MayHaveRun: true}
+	return &Fault{Misbehaved: true, Cause: fmt.Sprintf(format, args...), Remedy: remedy, Effect: MayHaveRun}
 }
 
 func unavailable(remedy, format string, args ...any) *Fault {
@@ -57,7 +57,7 @@ func unavailable(remedy, format string, args ...any) *Fault {
 // asLookup marks a fault as one that came before the agent's call was sent.
 func asLookup(err error) error {
 	if fault, ok := errors.AsType[*Fault](err); ok {
-		fault.MayHaveRun = false
+		fault.Effect = NotSent
 	}
 	return err
 }

@@ -37,32 +37,47 @@ func (c *Client) MCPGreeting(ctx context.Context, route string) (jsontext.Value,
 	return session.greeting, nil
 }
 
-// ForwardMCP sends one JSON-RPC request to the adapter's server at the route.
-// It sends it again only if the adapter had lost the session, and so ran nothing.
-func (c *Client) ForwardMCP(ctx context.Context, route, method string, params jsontext.Value, writes bool) (*Reply, error) {
-	for range 2 {
-		session, err := c.mcpSession(ctx, route)
+// MCPTrip prepares one JSON-RPC request to the adapter's server at the route.
+// It is sent again only if the adapter had lost the session, and so ran nothing.
+func (c *Client) MCPTrip(ctx context.Context, route, method string, params jsontext.Value, writes bool) (*Trip, error) {
+	return c.mcpTrip(ctx, mcpRequest(route, method, params), writes, 1)
+}
+
+func (c *Client) mcpTrip(ctx context.Context, call *wprest.Call, writes bool, retries int) (*Trip, error) {
+	session, err := c.mcpSession(ctx, call.Route)
+	if err != nil {
+		return nil, err
+	}
+	trip := c.checkedTrip(ctx, call, sendOptions{writes: writes, mcpSession: session.id})
+	return trip.Then(func(reply *Reply, err error) (*Reply, error) {
+		if err != nil || !lostSession(reply) || writes && !c.confirmsLoss(ctx, call.Route, session) {
+			return reply, err
+		}
+		c.mcp.byRoute.CompareAndDelete(call.Route, session)
+		if retries == 0 {
+			return nil, unavailable(remedyLog, "its MCP server at %s keeps losing the gateway's session", call.Route)
+		}
+		again, err := c.mcpTrip(ctx, call, writes, retries-1)
 		if err != nil {
 			return nil, err
 		}
-		reply, err := c.forward(ctx, mcpRequest(route, method, params), manner{post: writes, mcpSession: session.id})
-		if err != nil || !lostSession(reply) {
-			return reply, err
-		}
-		if writes {
-			// A prompt's own output can pass for the adapter's error. The answer to a ping cannot.
-			if pong, err := c.forward(ctx, mcpRequest(route, "ping", nil), manner{mcpSession: session.id}); err != nil || !lostSession(pong) {
-				return reply, nil
-			}
-		}
-		c.mcp.byRoute.CompareAndDelete(route, session)
-	}
-	return nil, unavailable(remedyLog, "its MCP server at %s keeps losing the gateway's session", route)
+		return again.Make()
+	}), nil
+}
+
+// confirmsLoss sends a ping, because a prompt's own output can pass for the adapter's error.
+func (c *Client) confirmsLoss(ctx context.Context, route string, session *mcpSession) bool {
+	pong, err := c.checkedTrip(ctx, mcpRequest(route, "ping", nil), sendOptions{mcpSession: session.id}).Make()
+	return err == nil && lostSession(pong)
 }
 
 // ListMCP asks for one of a server's lists, which the gateway itself will rely on.
 func (c *Client) ListMCP(ctx context.Context, route, method string) (jsontext.Value, error) {
-	reply, err := c.ForwardMCP(ctx, route, method, nil, false)
+	trip, err := c.MCPTrip(ctx, route, method, nil, false)
+	if err != nil {
+		return nil, err
+	}
+	reply, err := trip.Make()
 	switch {
 	case err != nil:
 		return nil, asLookup(err)

@@ -15,9 +15,6 @@ import (
 	"wp-agent-gateway/internal/rawjson"
 )
 
-// errTaken tells the forwarder that the reply has been read, and is not to be relayed.
-var errTaken = errors.New("the reply is taken")
-
 // replyCopies is how many times over a reply is held while it is read and shaped.
 const replyCopies = 3
 
@@ -35,7 +32,7 @@ func (c *Client) readReply(ctx context.Context, response *http.Response) (*Reply
 		return nil, misbehaved("Ask for less, or raise limits.reply.", "its reply is larger than %d bytes (limits.reply)", c.limits.Reply)
 	} else if err != nil {
 		fault := transportFault(err)
-		fault.MayHaveRun = true
+		fault.Effect = MayHaveRun
 		return nil, fault
 	}
 	if c.echoesCredential(reply) {
@@ -67,12 +64,15 @@ func judgeReply(reply *Reply, mediaType string, empty bool) *Fault {
 	switch {
 	case inMaintenance(reply):
 		fault := unavailable("Wait for the update to end, or remove .maintenance from the site's root.", "it is in maintenance mode (status 503)")
-		fault.MayHaveRun = servedByREST(reply.Header) && errorCode(reply) == "wp_die"
+		// A handler that ends with wp_die gives the same reply, and may have saved first.
+		if servedByREST(reply.Header) && errorCode(reply) == "wp_die" {
+			fault.Effect = MayHaveRun
+		}
 		return fault
 	case reply.Status >= http.StatusInternalServerError && errorCode(reply) == "" && !hasNotice(reply):
 		// Proxies also answer so when PHP dies or is slow, after it has done the work.
 		fault := unavailable(remedyLog, "its web server answered with status %d", reply.Status)
-		fault.MayHaveRun, fault.TimedOut = true, reply.Status == http.StatusGatewayTimeout
+		fault.Effect, fault.TimedOut = MayHaveRun, reply.Status == http.StatusGatewayTimeout
 		return fault
 	case reply.JSON, succeeded && isDownload(mediaType), succeeded && empty && mediaType != "text/html", reply.Status == http.StatusNoContent:
 		return nil

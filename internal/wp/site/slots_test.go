@@ -45,7 +45,7 @@ func TestSlotsGoToTheGatewayFirstAndThenInOrder(t *testing.T) {
 			t.Errorf("got %q", got)
 		}
 		fault := s.take(t.Context(), calls, time.Minute)
-		if fault == nil || fault.MayHaveRun || fault.RetryAfter == 0 || !strings.Contains(fault.Cause, "too long") {
+		if fault == nil || fault.Effect == MayHaveRun || fault.RetryAfter == 0 || !strings.Contains(fault.Cause, "too long") {
 			t.Errorf("a wait that ran out gave %+v", fault)
 		}
 	})

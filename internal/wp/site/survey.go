@@ -77,26 +77,28 @@ func (s *Survey) readAddresses(configured, root string) {
 
 // blocks tries a real method on a route that no site has.
 func (c *Client) blocks(ctx context.Context, method string) bool {
-	request, err := get("/"+UserAgent+"/no-such-route", "view").Request(ctx, c.config.URL+"/index.php", false)
+	trip := c.singleTrip(ctx, get("/"+UserAgent+"/no-such-route", "view"), sendOptions{})
+	request, err := trip.Request()
 	if err != nil {
 		return false
 	}
 	request.Method = method
-	reply, fault := c.send(request, false)
-	return fault != nil || errorCode(reply) == ""
+	reply, err := trip.send(request)
+	return err != nil || errorCode(reply) == ""
 }
 
 // sharesReplies asks for one URL twice, as a user and as a visitor, each way
 // round. Only a cache gives the second caller the first one's reply.
 func (c *Client) sharesReplies(ctx context.Context, visitor *Client) bool {
 	twice := func(view string, callers ...*Client) (replies []*Reply) {
-		request, err := get("/wp/v2/types", view).Request(ctx, c.config.URL+"/index.php", false)
+		call := get("/wp/v2/types", view)
+		request, err := c.singleTrip(ctx, call, sendOptions{}).Request()
 		if err != nil {
 			return nil
 		}
 		for _, caller := range callers {
-			reply, fault := caller.send(request.Clone(ctx), false)
-			if fault != nil || reply.Status != http.StatusOK {
+			reply, err := caller.singleTrip(ctx, call, sendOptions{}).send(request.Clone(ctx))
+			if err != nil || reply.Status != http.StatusOK {
 				return nil
 			}
 			replies = append(replies, reply)

@@ -41,7 +41,7 @@ func TestOverTLS(t *testing.T) {
 	})
 	t.Run("an untrusted certificate stops a write before it is sent", func(t *testing.T) {
 		_, err := write(t, false)
-		if fault, ok := errors.AsType[*Fault](err); !ok || fault.MayHaveRun || !strings.Contains(fault.Cause, "certificate") {
+		if fault, ok := errors.AsType[*Fault](err); !ok || fault.Effect == MayHaveRun || !strings.Contains(fault.Cause, "certificate") {
 			t.Errorf("got %#v", err)
 		}
 	})

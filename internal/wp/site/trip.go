@@ -4,55 +4,182 @@ import (
 	"context"
 	"net/http"
 	"net/http/httptrace"
-	"net/http/httputil"
 	"strings"
 	"sync/atomic"
 
 	"wp-agent-gateway/wprest"
 )
 
-// manner is how a call is sent.
-type manner struct {
-	post, enveloped, nonce bool
-	mcpSession             string
+// A Trip takes one call to the site and reads its reply. [Trip.Make] does all of that.
+// Request, Sign, RoundTrip and Reply are its parts, cut to fit an [httputil.ReverseProxy].
+type Trip struct {
+	client *Client
+	// ctx replaces the request's own, on which a ReverseProxy would relay an interim 1xx reply unjudged.
+	ctx     context.Context
+	call    *wprest.Call
+	options sendOptions
+	// followUps see the reply in turn, and each may ask the site again.
+	followUps []func(*Reply, error) (*Reply, error)
+	// release frees the slot and the timer, once the reply has been read.
+	release func()
 }
 
-// exchange sends a call and reads its reply, whoever the site took the caller for.
-func (c *Client) exchange(ctx context.Context, call *wprest.Call, how manner) (*Reply, error) {
-	how.enveloped, how.nonce = c.losesHeaders.Load(), c.unmarked.Load()
-	if fault := noteAsking(ctx, how.post); fault != nil {
+// sendOptions say how a call is written as a request.
+type sendOptions struct {
+	writes, enveloped, nonce bool
+	// uncached sends a read as a POST, which no cache answers.
+	uncached   bool
+	mcpSession string
+}
+
+// Trip prepares a call. Set writes if it may change something.
+func (c *Client) Trip(ctx context.Context, call *wprest.Call, writes bool) *Trip {
+	return c.checkedTrip(ctx, call, sendOptions{writes: writes})
+}
+
+// checkedTrip makes sure that the reply is WordPress's own answer to this user.
+func (c *Client) checkedTrip(ctx context.Context, call *wprest.Call, options sendOptions) *Trip {
+	return c.uncheckedTrip(ctx, call, options).Then(func(reply *Reply, err error) (*Reply, error) {
+		if err != nil || !c.suspect(reply) {
+			return reply, err
+		}
+		return c.checkSuspect(ctx, call, options.writes, reply)
+	})
+}
+
+// uncheckedTrip takes the reply whoever the site took the caller for. It repeats a read whose headers were lost.
+func (c *Client) uncheckedTrip(ctx context.Context, call *wprest.Call, options sendOptions) *Trip {
+	options.enveloped, options.nonce = c.losesHeaders.Load(), c.unmarked.Load()
+	return c.singleTrip(ctx, call, options).Then(func(reply *Reply, err error) (*Reply, error) {
+		if err != nil || !reply.bare || options.enveloped || options.writes {
+			return reply, err
+		}
+		return c.singleTrip(ctx, call, sendOptions{enveloped: true, mcpSession: options.mcpSession}).Make()
+	})
+}
+
+func (c *Client) singleTrip(ctx context.Context, call *wprest.Call, options sendOptions) *Trip {
+	return &Trip{client: c, ctx: ctx, call: call, options: options}
+}
+
+// Then adds a follow-up, whose result replaces the trip's.
+func (t *Trip) Then(followUp func(*Reply, error) (*Reply, error)) *Trip {
+	t.followUps = append(t.followUps, followUp)
+	return t
+}
+
+// Make sends the call and returns its reply.
+func (t *Trip) Make() (*Reply, error) {
+	request, err := t.Request()
+	if err != nil {
+		return t.Reply(nil, err)
+	}
+	return t.send(request)
+}
+
+func (t *Trip) send(request *http.Request) (*Reply, error) {
+	t.Sign(request)
+	return t.Reply(t.RoundTrip(request)) //nolint:bodyclose // Reply closes it.
+}
+
+// Request writes the call afresh, without a credential.
+func (t *Trip) Request() (*http.Request, error) {
+	if fault := noteAsking(t.ctx, t.options.writes); fault != nil {
 		return nil, fault
 	}
-	reply, err := c.exchangeOnce(ctx, call, how)
-	if err == nil && reply.bare && !how.enveloped && !how.post {
-		return c.exchangeOnce(ctx, call, manner{enveloped: true, mcpSession: how.mcpSession})
+	request, err := t.call.Request(t.ctx, t.client.config.URL+"/index.php", t.options.writes || t.options.uncached)
+	if err == nil && t.options.enveloped {
+		request.URL.RawQuery += envelopePair
+	}
+	return request, err
+}
+
+// Sign adds the headers that say who is calling.
+func (t *Trip) Sign(request *http.Request) {
+	request.Header.Set("User-Agent", UserAgent)
+	request.Header.Set("Cache-Control", "no-cache")
+	if t.options.mcpSession != "" {
+		request.Header.Set("Mcp-Session-Id", t.options.mcpSession)
+	}
+	if t.client.user == nil {
+		return
+	}
+	request.Header.Set("Authorization", t.client.authorization)
+	// An envelope lacks the no-cache headers too.
+	if t.options.nonce || t.options.enveloped {
+		request.Header.Set("X-WP-Nonce", badNonce)
+	}
+}
+
+// RoundTrip waits for a slot and sends the request. Pass its results to [Trip.Reply].
+func (t *Trip) RoundTrip(request *http.Request) (*http.Response, error) {
+	ctx, leave, fault := t.client.takeSlot(t.ctx)
+	if fault != nil {
+		return nil, fault
+	}
+	ctx, cancel := context.WithTimeout(ctx, t.client.limits.SiteTimeout)
+	t.release = func() {
+		cancel()
+		leave()
+	}
+	var connected atomic.Bool
+	if t.options.writes {
+		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+	}
+	response, err := t.client.transport.RoundTrip(request.WithContext(ctx))
+	if err != nil {
+		fault := transportFault(err)
+		if connected.Load() {
+			fault.Effect = MayHaveRun
+		}
+		return nil, fault
+	}
+	// A ReverseProxy would hand the agent's connection to the site on a 101.
+	if response.StatusCode < http.StatusOK {
+		response.Body.Close()
+		return nil, redirected(&Reply{Status: response.StatusCode, Header: response.Header})
+	}
+	return response, nil
+}
+
+// Reply reads and closes the response, or takes the error that came in its place, and runs the follow-ups.
+func (t *Trip) Reply(response *http.Response, err error) (*Reply, error) {
+	reply, err := t.read(response, err)
+	if err == nil {
+		reply, err = t.unpack(reply)
+	}
+	for _, followUp := range t.followUps {
+		reply, err = followUp(reply, err)
 	}
 	return reply, err
 }
 
-func (c *Client) exchangeOnce(ctx context.Context, call *wprest.Call, how manner) (*Reply, error) {
-	request, err := call.Request(ctx, c.config.URL+"/index.php", how.post)
-	if err != nil {
+func (t *Trip) read(response *http.Response, err error) (*Reply, error) {
+	if t.release == nil {
 		return nil, err
 	}
-	if how.enveloped {
-		request.URL.RawQuery += envelopePair
+	defer t.release()
+	var reply *Reply
+	if err == nil {
+		defer response.Body.Close()
+		var fault *Fault
+		if reply, fault = t.client.readReply(response.Request.Context(), response); fault != nil {
+			err = fault
+		}
 	}
-	if how.mcpSession != "" {
-		request.Header.Set("Mcp-Session-Id", how.mcpSession)
+	// A visit's request is not cut short when its caller leaves, so that is noticed only here.
+	if t.ctx.Err() != nil && visitOf(t.ctx) != nil {
+		return nil, transportFault(t.ctx.Err())
 	}
-	// An envelope lacks the no-cache headers too.
-	if c.user != nil && (how.nonce || how.enveloped) {
-		request.Header.Set("X-WP-Nonce", badNonce)
-	}
-	reply, fault := c.send(request, how.post)
-	if fault != nil {
-		return nil, fault
-	}
+	return reply, err
+}
+
+// unpack takes the reply out of its envelope, if it was asked for in one.
+func (t *Trip) unpack(reply *Reply) (*Reply, error) {
 	if reply.JSON {
-		c.losesHeaders.Store(reply.bare)
+		t.client.losesHeaders.Store(reply.bare)
 	}
-	if how.enveloped && openEnvelope(reply) {
+	if t.options.enveloped && openEnvelope(reply) {
 		if isRedirect(reply) {
 			return nil, redirected(reply)
 		}
@@ -61,7 +188,7 @@ func (c *Client) exchangeOnce(ctx context.Context, call *wprest.Call, how manner
 		}
 	}
 	// A plugin's route may answer with nothing. Core's do only when PHP exits half way.
-	if len(reply.Body) == 0 && isCore(call) && reply.Status != http.StatusNoContent {
+	if len(reply.Body) == 0 && isCore(t.call) && reply.Status != http.StatusNoContent {
 		return nil, NotJSON(reply)
 	}
 	return reply, nil
@@ -69,51 +196,3 @@ func (c *Client) exchangeOnce(ctx context.Context, call *wprest.Call, how manner
 
 // isCore is true for the routes that answer only through WP_REST_Server. A plugin's may print and exit.
 func isCore(call *wprest.Call) bool { return strings.HasPrefix(call.Route, "/wp/v2/") }
-
-// send waits for a slot, and sends the request.
-func (c *Client) send(request *http.Request, writes bool) (*Reply, *Fault) {
-	return c.inSlot(request.Context(), func(ctx context.Context) (*Reply, *Fault) { return c.sendNow(ctx, request, writes) })
-}
-
-// sendNow signs a request as the user, and sends it.
-func (c *Client) sendNow(ctx context.Context, request *http.Request, writes bool) (*Reply, *Fault) {
-	ctx, cancel := context.WithTimeout(ctx, c.limits.SiteTimeout)
-	defer cancel()
-	var connected atomic.Bool
-	if writes {
-		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
-	}
-	request = request.WithContext(ctx)
-	request.Header.Set("User-Agent", UserAgent)
-	request.Header.Set("Cache-Control", "no-cache")
-	if c.user != nil {
-		request.Header.Set("Authorization", c.authorization)
-	}
-
-	var reply *Reply
-	var fault *Fault
-	forwarder := httputil.ReverseProxy{
-		Transport: c.transport,
-		Rewrite:   func(*httputil.ProxyRequest) {}, // the request is ours already
-		ModifyResponse: func(response *http.Response) error {
-			reply, fault = c.readReply(ctx, response)
-			return errTaken
-		},
-		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, err error) {
-			if reply == nil && fault == nil {
-				fault = transportFault(err)
-				fault.MayHaveRun = connected.Load()
-			}
-		},
-	}
-	forwarder.ServeHTTP(nowhere{}, request)
-	return reply, fault
-}
-
-// nowhere is the forwarder's client. No byte goes to an agent before the whole
-// reply has been judged, and an interim 1xx reply goes to nobody.
-type nowhere struct{}
-
-func (nowhere) Header() http.Header         { return http.Header{} }
-func (nowhere) Write(p []byte) (int, error) { return len(p), nil }
-func (nowhere) WriteHeader(int)             {}

@@ -77,26 +77,15 @@ func noteAsking(ctx context.Context, writes bool) *Fault {
 	return nil
 }
 
-// inSlot runs one request to the site.
-func (s *Site) inSlot(ctx context.Context, request func(context.Context) (*Reply, *Fault)) (*Reply, *Fault) {
+// takeSlot waits for the slot of one request, and returns the context to send it with.
+func (s *Site) takeSlot(ctx context.Context) (_ context.Context, leave func(), _ *Fault) {
 	visit := visitOf(ctx)
 	if visit == nil {
-		if fault := s.slots.take(ctx, &s.slots.own, s.limits.SiteTimeout); fault != nil {
-			return nil, fault
-		}
-		defer s.slots.release(&s.slots.own)
-		return request(ctx)
+		return ctx, func() { s.slots.release(&s.slots.own) }, s.slots.take(ctx, &s.slots.own, s.limits.SiteTimeout)
 	}
 	if ctx.Err() != nil {
-		return nil, transportFault(ctx.Err())
-	}
-	if fault := visit.Enter(ctx, s); fault != nil {
-		return nil, fault
+		return nil, nil, transportFault(ctx.Err())
 	}
 	// PHP works on when its client hangs up, so hanging up must not free the slot.
-	reply, fault := request(context.WithoutCancel(ctx))
-	if ctx.Err() != nil {
-		return nil, transportFault(ctx.Err())
-	}
-	return reply, fault
+	return context.WithoutCancel(ctx), func() {}, visit.Enter(ctx, s)
 }
