@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Together these keep a line under MaxLine even when every byte takes six to escape.
+// Together these keep a line under maxLine even when every byte takes six to escape.
 const (
 	maxName         = 256
 	maxText         = 2048
@@ -22,7 +22,7 @@ const ellipsis = "…"
 
 // bounded returns r as it may be stored, without changing anything that r points to.
 func bounded(r Record) Record {
-	r.SchemaVersion = SchemaVersion
+	r.SchemaVersion = schemaVersion
 	r.Chain, r.Seq, r.KeyID, r.Prev, r.PrevTime, r.MAC = "", 0, "", "", time.Time{}, ""
 	for _, name := range [...]*string{
 		&r.RequestID, (*string)(&r.Decision), &r.Reason, (*string)(&r.Phase), &r.Site, &r.TokenID,

@@ -30,7 +30,7 @@ type Echo struct {
 // StartEcho copies to w, line for line, what any process adds to dir from now on. report
 // is told when a write fails or stalls, and is given nil for each that succeeds.
 func StartEcho(dir string, w io.Writer, report func(error)) (*Echo, error) {
-	entries, err := Files(dir)
+	entries, err := logFiles(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +42,7 @@ func StartEcho(dir string, w io.Writer, report func(error)) (*Echo, error) {
 	}
 	ctx, giveUp := context.WithCancel(context.Background())
 	e := &Echo{to: w, report: report, closing: make(chan struct{}), giveUp: giveUp, done: make(chan struct{})}
-	r := readerAt(dir, ends, func(_ Record, line []byte, err error) bool {
+	r := newReader(dir, ends, func(_ Record, line []byte, err error) bool {
 		if err != nil {
 			report(err)
 			return true
@@ -51,12 +51,13 @@ func StartEcho(dir string, w io.Writer, report func(error)) (*Echo, error) {
 	})
 	go func() {
 		defer close(e.done)
-		for last := false; !last && !r.Stopped(); r.ReadNew(ctx) {
+		for last := false; !last && !r.stopped; {
 			select {
 			case <-e.closing:
 				last = true
 			case <-time.After(echoEvery):
 			}
+			r.readNew(ctx)
 		}
 	}()
 	return e, nil
@@ -68,7 +69,8 @@ func (e *Echo) write(ctx context.Context, line []byte) bool {
 		watchdog := time.AfterFunc(echoPatience, func() { e.report(errStalled) })
 		n, err := e.to.Write(line)
 		watchdog.Stop()
-		if e.report(err); err == nil {
+		e.report(err)
+		if err == nil {
 			return true
 		}
 		line = line[n:]

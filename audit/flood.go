@@ -29,7 +29,7 @@ const (
 	countsPerDoubling = 64
 )
 
-// caller is what one agent, or all strangers together, have put in the log lately.
+// caller is what one agent, or all strangers (callers without a good token) together, have put in the log lately.
 type caller struct {
 	site      string
 	principal *Principal // nil for strangers
@@ -124,7 +124,8 @@ func (l *Log) AppendCall(records ...Record) (counted bool, err error) {
 func (l *Log) refuse(records []Record) (counted bool, err error) {
 	now := l.opts.Now()
 	c := l.callerOf(&records[0], now)
-	if counted = !l.takeRoomForRefusal(c, now); counted {
+	counted = !l.takeRoomForRefusal(c, now)
+	if counted {
 		c.count(records, now)
 	} else {
 		var size int64
@@ -168,7 +169,8 @@ func (l *Log) chargeCall(r *Record, size int64) {
 	}
 	now := l.opts.Now()
 	c := l.callerOf(r, now)
-	if c.whileLow.callBytes += size; c.whileLow.callBytes > l.space.LowMark()/callShare {
+	c.whileLow.callBytes += size
+	if c.whileLow.callBytes > l.space.LowMark()/callShare {
 		l.payDebt(c, now)
 		c.whileLow.debt += float64(size)
 	}

@@ -63,25 +63,25 @@ func (l *Log) run() {
 		case <-ticker.C:
 		case <-l.wake:
 		}
-		f := l.take(spare)
-		err := l.writer.write(f.lines.Bytes())
+		a := l.take(spare)
+		err := l.writer.write(a.lines.Bytes())
 		if err != nil {
 			err = unwritable(err)
 		}
 		l.heads.note(l.writer.head)
-		commits := f.commits
-		spare = l.settle(f, err)
-		if failure := cmp.Or(err, f.gap); failure != nil && !f.wasFailing && l.opts.OnFailure != nil {
+		commits := a.commits
+		spare = l.finish(a, err)
+		if failure := cmp.Or(err, a.gap); failure != nil && !a.wasFailing && l.opts.OnFailure != nil {
 			l.opts.OnFailure(failure)
 		}
 		for _, c := range commits {
 			c.result <- err
 		}
-		if f.final {
-			if err != nil && !f.wasFailing {
+		if a.final {
+			if err != nil && !a.wasFailing {
 				// A removed file needs only a second attempt, and there is no later tick.
-				f = l.take(spare)
-				if l.writer.write(f.lines.Bytes()) == nil {
+				a = l.take(spare)
+				if l.writer.write(a.lines.Bytes()) == nil {
 					err = nil
 					l.heads.note(l.writer.head)
 				}
@@ -92,8 +92,8 @@ func (l *Log) run() {
 	}
 }
 
-// flight is a batch on its way to disk, and the state of the log when it left.
-type flight struct {
+// attempt is a batch that is being written, and the state of the log when the writing began.
+type attempt struct {
 	*batch
 	gap        error // why calls have been refused, if they have
 	gapRecord  int   // where the record that says so begins, or else the batch's end
@@ -103,32 +103,32 @@ type flight struct {
 }
 
 // take hands the pending records to the writer, and makes spare the pending batch.
-func (l *Log) take(spare *batch) flight {
+func (l *Log) take(spare *batch) attempt {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.recordCounts()
-	f := flight{
+	a := attempt{
 		batch: l.pending, gap: l.cause, gapRecord: l.pending.lines.Len(),
 		dropped: l.dropped, wasFailing: l.failure != nil, final: l.closed,
 	}
-	if f.gap == nil && f.dropped > 0 {
-		f.gap = errBacklog
+	if a.gap == nil && a.dropped > 0 {
+		a.gap = errBacklog
 	}
-	if f.gap != nil {
+	if a.gap != nil {
 		// Writing this record is also the test of whether writing works again.
 		_, _ = l.enqueue(bounded(Record{ // Only a clock past the year 9999 fails here.
 			Decision: Allow, Door: Operator, Action: "audit.resume",
-			Detail: fmt.Sprintf("%d records were dropped after this failure: %v", f.dropped, f.gap),
+			Detail: fmt.Sprintf("%d records were dropped after this failure: %v", a.dropped, a.gap),
 		}))
 	}
-	l.pending, l.inFlight = spare, f.lines.Len()
-	return f
+	l.pending, l.inFlight = spare, a.lines.Len()
+	return a
 }
 
-// settle takes in the result of writing f, and returns an empty batch.
-func (l *Log) settle(f flight, err error) *batch {
+// finish takes in the result of writing a, and returns an empty batch.
+func (l *Log) finish(a attempt, err error) *batch {
 	if err != nil {
-		f.keepAppended(f.gapRecord)
+		a.keepAppended(a.gapRecord)
 	}
 	space := l.opts.Space(l.writer.dir)
 	l.mu.Lock()
@@ -136,12 +136,12 @@ func (l *Log) settle(f flight, err error) *batch {
 	l.noteSpace(space)
 	l.inFlight, l.failure, l.openFile = 0, err, l.writer.openName()
 	if err == nil {
-		l.cause, l.dropped = nil, l.dropped-f.dropped
-		return f.emptied()
+		l.cause, l.dropped = nil, l.dropped-a.dropped
+		return a.emptied()
 	}
 	l.cause = cmp.Or(l.cause, err)
 	later := l.pending
-	f.add(later)
-	l.pending = f.batch
+	a.add(later)
+	l.pending = a.batch
 	return later.emptied()
 }

@@ -121,7 +121,7 @@ func (q *headQueue) putBack(h head) {
 // HeadsOf picks the heads that dir must answer for: those made with its Options.Directory,
 // or with that of any chain that it holds, so that renaming the directory hides nothing.
 func HeadsOf(dir, directory string, all []Head) (own, others []Head, err error) {
-	entries, err := Files(dir)
+	entries, err := logFiles(dir)
 	held, directories := map[string]bool{}, map[string]bool{directory: true}
 	for _, entry := range entries {
 		chain, _, _ := parseFileName(entry.Name())

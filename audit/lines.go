@@ -12,18 +12,17 @@ import (
 	"strings"
 )
 
-const (
-	// SchemaVersion is that of the records which this release writes, and the newest that it reads.
-	SchemaVersion = 1
-	Suffix        = ".jsonl"
-	MaxLine       = 1 << 20
-)
+// Suffix ends the name of each file of the log.
+const Suffix = ".jsonl"
 
-var ErrNotARecord = errors.New("the line is not an audit record: it was edited or inserted")
+// maxLine is longer than any record.
+const maxLine = 1 << 20
 
-// Files lists dir's log files by name, which puts each chain's files together and in order.
+var errNotARecord = errors.New("the line is not an audit record: it was edited or inserted")
+
+// logFiles lists dir's log files by name, which puts each chain's files together and in order.
 // A directory that does not exist yet holds none.
-func Files(dir string) ([]fs.DirEntry, error) {
+func logFiles(dir string) ([]fs.DirEntry, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("reading the audit log: %w", err)
@@ -33,26 +32,26 @@ func Files(dir string) ([]fs.DirEntry, error) {
 	}), nil
 }
 
-// Scanner yields complete lines, without their newline and otherwise byte for byte.
-type Scanner struct {
+// scanner yields complete lines, without their newline and otherwise byte for byte.
+type scanner struct {
 	*bufio.Scanner
-	Torn bool // the input ended in the middle of a line
+	torn bool // the input ended in the middle of a line
 }
 
-func NewScanner(r io.Reader, buffer []byte) *Scanner {
-	s := &Scanner{Scanner: bufio.NewScanner(r)}
-	s.Buffer(buffer, MaxLine)
+func newScanner(r io.Reader, buffer []byte) *scanner {
+	s := &scanner{Scanner: bufio.NewScanner(r)}
+	s.Buffer(buffer, maxLine)
 	s.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		if i := bytes.IndexByte(data, '\n'); i >= 0 {
 			return i + 1, data[:i], nil
 		}
-		s.Torn = atEOF && len(data) > 0
+		s.torn = atEOF && len(data) > 0
 		return 0, nil, nil
 	})
 	return s
 }
 
-func ErrorAt(path string, line int, err error) error {
+func errorAt(path string, line int, err error) error {
 	if errors.Is(err, bufio.ErrTooLong) {
 		err = errors.New("the line is longer than any record, so the gateway did not write it")
 	}

@@ -16,8 +16,7 @@ type Filter struct {
 	Decision Decision
 }
 
-// Matches reports whether the filter selects the record. With [Parse], it filters
-// records that come from elsewhere than a directory, such as the gateway's standard output.
+// Matches reports whether the filter selects the record.
 func (f Filter) Matches(r *Record) bool {
 	return (f.Agent == "" || r.Principal != nil && r.Principal.AgentID == f.Agent) &&
 		(f.Decision == "" || r.Decision == f.Decision) &&
@@ -36,8 +35,9 @@ type Entry struct {
 // When ctx ends first, the last thing yielded is its error.
 func List(ctx context.Context, dir string, f Filter) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
-		r := newReader(dir, f, yield)
-		if r.ReadNew(ctx); ctx.Err() != nil && !r.Stopped() {
+		r := filteredReader(dir, f, yield)
+		r.readNew(ctx)
+		if ctx.Err() != nil && !r.stopped {
 			yield(Entry{}, ctx.Err())
 		}
 	}
@@ -47,8 +47,12 @@ func List(ctx context.Context, dir string, f Filter) iter.Seq2[Entry, error] {
 // It ends, without an error, when ctx does.
 func Follow(ctx context.Context, dir string, f Filter) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
-		r := newReader(dir, f, yield)
-		for r.ReadNew(ctx); !r.Stopped(); r.ReadNew(ctx) {
+		r := filteredReader(dir, f, yield)
+		for {
+			r.readNew(ctx)
+			if r.stopped {
+				return
+			}
 			select {
 			case <-ctx.Done():
 				return
@@ -58,15 +62,24 @@ func Follow(ctx context.Context, dir string, f Filter) iter.Seq2[Entry, error] {
 	}
 }
 
-func newReader(dir string, f Filter, yield func(Entry, error) bool) *Reader[Record] {
-	return &Reader[Record]{
-		Dir: dir,
-		Decode: func(line []byte) (Record, time.Time, error) {
-			r, err := Parse(line)
-			return r, r.Time, err
-		},
-		Yield: func(r Record, line []byte, err error) bool {
-			return err == nil && !f.Matches(&r) || yield(Entry{r, bytes.Clone(line)}, err)
-		},
+func filteredReader(dir string, f Filter, yield func(Entry, error) bool) *reader {
+	return newReader(dir, nil, func(r Record, line []byte, err error) bool {
+		if err == nil && !f.Matches(&r) {
+			return true
+		}
+		return yield(Entry{r, bytes.Clone(line)}, err)
+	})
+}
+
+// ReadOn calls visit, oldest first and until it returns false, for the records that lie
+// past an offset in each file, and moves the offsets, which are keyed by file name. It
+// passes over what it cannot read, which Verify reports.
+func ReadOn(ctx context.Context, dir string, offsets map[string]int64, visit func(Record) bool) {
+	r := newReader(dir, offsets, func(record Record, _ []byte, err error) bool { return err != nil || visit(record) })
+	r.readNew(ctx)
+	for name, c := range r.cursors {
+		if c.offset > 0 {
+			offsets[name] = c.offset
+		}
 	}
 }

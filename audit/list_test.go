@@ -76,7 +76,7 @@ func TestListReportsEachBadLineOnceAndGoesOn(t *testing.T) {
 		}
 		got = append(got, e.RequestID)
 	}
-	want := []string{":1: " + ErrNotARecord.Error(), "good", ":3: the record has schema_version 2; read it with a newer gateway", "good"}
+	want := []string{":1: " + errNotARecord.Error(), "good", ":3: the record has schema_version 2; read it with a newer gateway", "good"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}

@@ -47,7 +47,8 @@ func SensitivePaths(root string, schema jsontext.Value, declared []string) []Pat
 	keywords, _ := node.(map[string]any)
 	paths := markFinder{behindRefs: holdsMark(keywords["$defs"]) || holdsMark(keywords["definitions"])}.appendTo(nil, top, node)
 	for _, dotted := range declared {
-		if dotted = strings.TrimSpace(dotted); dotted != "" {
+		dotted = strings.TrimSpace(dotted)
+		if dotted != "" {
 			paths = append(paths, slices.Concat(top, strings.Split(dotted, ".")))
 		}
 	}

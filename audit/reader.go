@@ -11,46 +11,31 @@ import (
 	"time"
 )
 
-// Reader merges a directory's files by the time of their records, of type R, and
-// remembers how far it has read each.
-type Reader[R any] struct {
-	Dir    string
-	Decode func(line []byte) (R, time.Time, error)
-	// Yield gets each record with its line, which it must not keep, or else an error.
+// reader merges a directory's files by the time of their records, and remembers how far it has read each.
+type reader struct {
+	dir string
+	// yield gets each record with its line, which it must not keep, or else an error.
 	// Once it has returned false, the reader is stopped for good.
-	Yield func(record R, line []byte, err error) bool
-
+	yield   func(record Record, line []byte, err error) bool
 	stopped bool
-	cursors map[string]*cursor[R]
+	cursors map[string]*cursor // by file name
 }
 
-// Stopped reports whether Yield has returned false.
-func (r *Reader[R]) Stopped() bool { return r.stopped }
-
-// SkipTo has the reader start at an offset in each file, by name.
-func (r *Reader[R]) SkipTo(offsets map[string]int64) {
-	r.cursors = make(map[string]*cursor[R], len(offsets))
+// newReader starts each file at its offset, or at its beginning if it has none.
+func newReader(dir string, offsets map[string]int64, yield func(Record, []byte, error) bool) *reader {
+	r := &reader{dir: dir, yield: yield, cursors: make(map[string]*cursor, len(offsets))}
 	for name, offset := range offsets {
-		r.cursors[name] = &cursor[R]{path: filepath.Join(r.Dir, name), offset: offset, size: offset}
+		r.cursors[name] = &cursor{path: filepath.Join(dir, name), offset: offset, size: offset}
 	}
+	return r
 }
 
-// Offsets yields how far each file has been read, if at all.
-func (r *Reader[R]) Offsets(yield func(name string, offset int64) bool) {
-	for name, c := range r.cursors {
-		if c.offset > 0 && !yield(name, c.offset) {
-			return
-		}
-	}
-}
-
-func (r *Reader[R]) fail(err error) {
-	var none R
-	r.stopped = r.stopped || !r.Yield(none, nil, err)
+func (r *reader) fail(err error) {
+	r.stopped = r.stopped || !r.yield(Record{}, nil, err)
 }
 
 // cursor is a place in a file.
-type cursor[R any] struct {
+type cursor struct {
 	path         string
 	offset, size int64 // of the next unconsumed line; of the file when last seen
 	line         int   // lines consumed
@@ -58,25 +43,25 @@ type cursor[R any] struct {
 
 	// These are set only while the file is open.
 	file  *os.File
-	lines *Scanner
-	next  R // decoded from the scanner's line
+	lines *scanner
+	next  Record // decoded from the scanner's line
 }
 
-// ReadNew yields what has been written since it last ran. A file is opened only when the
+// readNew yields what has been written since it last ran. A file is opened only when the
 // merge reaches its first record, so only chains that overlap in time are open together.
-func (r *Reader[R]) ReadNew(ctx context.Context) {
+func (r *reader) readNew(ctx context.Context) {
 	waiting := r.grownFiles(ctx)
-	var open []*cursor[R]
+	var open []*cursor
 	defer func() {
 		for _, c := range open {
 			c.close()
 		}
 	}()
-	byTime := func(a, b *cursor[R]) int { return a.time.Compare(b.time) }
+	byTime := func(a, b *cursor) int { return a.time.Compare(b.time) }
 	slices.SortStableFunc(waiting, byTime)
 
 	for len(open)+len(waiting) > 0 && !r.stopped && ctx.Err() == nil {
-		var oldest *cursor[R]
+		var oldest *cursor
 		if len(open) > 0 {
 			oldest = slices.MinFunc(open, byTime)
 		}
@@ -87,30 +72,30 @@ func (r *Reader[R]) ReadNew(ctx context.Context) {
 			waiting = waiting[1:]
 			continue
 		}
-		r.stopped = !r.Yield(oldest.next, oldest.lines.Bytes(), nil)
+		r.stopped = !r.yield(oldest.next, oldest.lines.Bytes(), nil)
 		oldest.consume()
 		if !r.peek(oldest) {
-			open = slices.DeleteFunc(open, func(c *cursor[R]) bool { return c == oldest })
+			open = slices.DeleteFunc(open, func(c *cursor) bool { return c == oldest })
 		}
 	}
 }
 
 // grownFiles returns a closed cursor, with the time of its next record, for each file that has one.
-func (r *Reader[R]) grownFiles(ctx context.Context) (grown []*cursor[R]) {
-	entries, err := Files(r.Dir)
+func (r *reader) grownFiles(ctx context.Context) (grown []*cursor) {
+	entries, err := logFiles(r.dir)
 	if err != nil {
 		r.fail(err)
 		return nil
 	}
 	known := r.cursors
-	r.cursors = make(map[string]*cursor[R], len(entries))
+	r.cursors = make(map[string]*cursor, len(entries))
 	for _, entry := range entries {
 		if r.stopped || ctx.Err() != nil {
 			return nil
 		}
 		c := known[entry.Name()]
 		if c == nil {
-			c = &cursor[R]{path: filepath.Join(r.Dir, entry.Name())}
+			c = &cursor{path: filepath.Join(r.dir, entry.Name())}
 		}
 		r.cursors[entry.Name()] = c
 		info, err := os.Stat(c.path)
@@ -121,7 +106,8 @@ func (r *Reader[R]) grownFiles(ctx context.Context) (grown []*cursor[R]) {
 		if info.Size() == c.size {
 			continue
 		}
-		if c.size = info.Size(); c.size > c.offset && r.open(c) {
+		c.size = info.Size()
+		if c.size > c.offset && r.open(c) {
 			c.close()
 			grown = append(grown, c)
 		}
@@ -129,49 +115,48 @@ func (r *Reader[R]) grownFiles(ctx context.Context) (grown []*cursor[R]) {
 	return grown
 }
 
-func (r *Reader[R]) failUnlessRemoved(err error) {
+func (r *reader) failUnlessRemoved(err error) {
 	if !errors.Is(err, fs.ErrNotExist) {
 		r.fail(err)
 	}
 }
 
 // open reports whether c has a next record, and leaves it open if so.
-func (r *Reader[R]) open(c *cursor[R]) bool {
+func (r *reader) open(c *cursor) bool {
 	f, err := os.Open(c.path)
 	if err != nil {
 		r.failUnlessRemoved(err)
 		return false
 	}
 	c.file = f
-	c.lines = NewScanner(io.NewSectionReader(f, c.offset, c.size-c.offset), make([]byte, min(c.size-c.offset+1, 32<<10)))
+	c.lines = newScanner(io.NewSectionReader(f, c.offset, c.size-c.offset), make([]byte, min(c.size-c.offset+1, 32<<10)))
 	return r.peek(c)
 }
 
 // peek decodes c's next record without consuming it, or closes c and returns false.
-func (r *Reader[R]) peek(c *cursor[R]) bool {
+func (r *reader) peek(c *cursor) bool {
 	for !r.stopped && c.lines.Scan() {
-		next, at, err := r.Decode(c.lines.Bytes())
+		next, err := parseRecord(c.lines.Bytes())
 		if err == nil {
-			c.next, c.time = next, at
+			c.next, c.time = next, next.Time
 			return true
 		}
 		c.consume()
-		r.fail(ErrorAt(c.path, c.line, err))
+		r.fail(errorAt(c.path, c.line, err))
 	}
 	if err := c.lines.Err(); err != nil {
-		r.fail(ErrorAt(c.path, c.line+1, err))
+		r.fail(errorAt(c.path, c.line+1, err))
 	}
 	c.close()
 	return false
 }
 
-func (c *cursor[R]) consume() {
+func (c *cursor) consume() {
 	c.offset += int64(len(c.lines.Bytes())) + 1
 	c.line++
 }
 
-func (c *cursor[R]) close() {
+func (c *cursor) close() {
 	_ = c.file.Close() // It was only read.
-	var none R
-	c.file, c.lines, c.next = nil, nil, none
+	c.file, c.lines, c.next = nil, nil, Record{}
 }

@@ -52,7 +52,8 @@ func Recent(ctx context.Context, dir string, f Filter, before time.Time, limit i
 			page.Older = reached
 			return page, nil
 		default:
-			reached, scanned = newest.time, scanned+len(newest.line)
+			reached = newest.time
+			scanned += len(newest.line)
 			page.add(newest.line, f)
 		}
 		if err == nil {
@@ -72,7 +73,7 @@ func byTime(a, b *tail) int { return a.time.Compare(b.time) }
 
 // tailsOf returns the files that may hold records from since on, in the order of their last write.
 func tailsOf(dir string, since time.Time) (tails []*tail, err error) {
-	entries, err := Files(dir)
+	entries, err := logFiles(dir)
 	for _, entry := range entries {
 		info, err := entry.Info()
 		if errors.Is(err, fs.ErrNotExist) {
@@ -94,7 +95,7 @@ func (p *Page) add(line []byte, f Filter) {
 		f.Agent != "" && string(firstString(line, `"effective_agent_id":"`)) != f.Agent {
 		return
 	}
-	if r, err := Parse(line); err != nil {
+	if r, err := parseRecord(line); err != nil {
 		p.Unreadable++
 	} else if f.Matches(&r) {
 		p.Records = append(p.Records, r)

@@ -84,7 +84,7 @@ func TestASearchStopsAtItsBoundAndCanGoOn(t *testing.T) {
 	var text strings.Builder
 	for i := range 12 {
 		fmt.Fprintf(&text, `{"schema_version":1,"time":"2020-01-01T00:00:%02dZ","decision":%q,"detail":"%s"}`+"\n",
-			i, []Decision{Hold, Allow}[min(i, 1)], strings.Repeat("x", MaxLine-200))
+			i, []Decision{Hold, Allow}[min(i, 1)], strings.Repeat("x", maxLine-200))
 	}
 	testkit.Must(t, os.WriteFile(filepath.Join(dir, "a.jsonl"), []byte(text.String()), 0o600))
 	first, err := Recent(t.Context(), dir, Filter{Decision: Hold}, time.Time{}, 10)

@@ -8,6 +8,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
+// schemaVersion is that of the records which this release writes, and the newest that it reads.
+const schemaVersion = 1
+
 // Decision is what the gateway decided about a call.
 type Decision string
 
@@ -102,15 +105,15 @@ type Record struct {
 	MAC string `json:"mac,omitzero"`
 }
 
-// Parse reads one line of the log, without verifying it.
-func Parse(line []byte) (Record, error) {
+// parseRecord reads one line of the log, without verifying it.
+func parseRecord(line []byte) (Record, error) {
 	var r Record
 	err := json.Unmarshal(line, &r)
 	switch {
-	case r.SchemaVersion > SchemaVersion:
+	case r.SchemaVersion > schemaVersion:
 		return Record{}, fmt.Errorf("the record has schema_version %d; read it with a newer gateway", r.SchemaVersion)
 	case err != nil || r.SchemaVersion < 1:
-		return Record{}, ErrNotARecord
+		return Record{}, errNotARecord
 	}
 	return r, nil
 }

@@ -49,11 +49,13 @@ func (l *Log) Expire(now time.Time, keep time.Duration) (Expiry, error) {
 
 // dueFiles takes files from the start of each chain only, and goes on past one that it cannot read.
 func dueFiles(dir, open string, cutoff time.Time) (due Expiry, err error) {
-	entries, err := Files(dir)
-	youngest, kept := cutoff.UTC().Format(chainTime), ""
+	entries, err := logFiles(dir)
+	youngest := cutoff.UTC().Format(chainTime)
+	var kept string // the chain that has a file which must stay
 	for _, entry := range entries {
 		chain, _, ok := parseFileName(entry.Name())
-		if started, _, _ := strings.Cut(chain, "-"); !ok || chain == kept || started > youngest {
+		started, _, _ := strings.Cut(chain, "-")
+		if !ok || chain == kept || started > youngest {
 			continue
 		}
 		last, empty, readErr := lastWritten(filepath.Join(dir, entry.Name()))
@@ -64,7 +66,8 @@ func dueFiles(dir, open string, cutoff time.Time) (due Expiry, err error) {
 			kept = chain
 			continue
 		}
-		if due.Files = append(due.Files, entry.Name()); !empty && last.After(due.Through) {
+		due.Files = append(due.Files, entry.Name())
+		if !empty && last.After(due.Through) {
 			due.Through = last
 		}
 	}

@@ -143,10 +143,12 @@ func SendsPassword(params map[string]jsontext.Value) bool {
 		return !bytes.HasPrefix(value, []byte(`""`)) && !bytes.HasPrefix(value, []byte("null"))
 	}
 	for name, rest := range params {
-		for found := strings.HasSuffix(name, "password"); len(rest) > 0; _, rest, found = bytes.Cut(rest, []byte(`password":`)) {
+		found := strings.HasSuffix(name, "password")
+		for len(rest) > 0 {
 			if found && isSet(rest) {
 				return true
 			}
+			_, rest, found = bytes.Cut(rest, []byte(`password":`))
 		}
 	}
 	return false

@@ -68,7 +68,8 @@ func withoutUserinfo(word []byte) []byte {
 	var clean []byte
 	for {
 		before, rest, found := bytes.Cut(word, []byte("//"))
-		if clean = append(clean, before...); !found {
+		clean = append(clean, before...)
+		if !found {
 			return clean
 		}
 		clean = append(clean, "//"...)
@@ -96,7 +97,8 @@ func withoutSecretPairs(word []byte) []byte {
 		// The ";" is that of "&amp;", and the "#" that of OAuth's fragment.
 		divider := bytes.LastIndexAny(word[at:at+equals], "?&;#")
 		name := word[at+divider+1 : at+equals]
-		if at += equals + 1; bytes.IndexByte(name, '%') >= 0 {
+		at += equals + 1
+		if bytes.IndexByte(name, '%') >= 0 {
 			name = unescapeURL(name)
 		}
 		if len(name) < len("pw") || at == len(word) || word[at] == '&' {

@@ -103,7 +103,8 @@ func split(container []byte, isObject bool, room int) (parts []part, complete bo
 			p.name = next()
 		}
 		p.value = next()
-		if room -= p.overhead() + min(len(p.value), minShare); room < 0 && !isObject {
+		room -= p.overhead() + min(len(p.value), minShare)
+		if room < 0 && !isObject {
 			break
 		}
 		if string(p.name) == truncatedJSON { // The marker must not repeat a name.
@@ -131,13 +132,15 @@ func share(parts []part, room int) {
 		if p.overhead()+least > room {
 			continue
 		}
-		p.room, room = least, room-p.overhead()-least
+		p.room = least
+		room -= p.overhead() + least
 		if least < len(p.value) {
 			wanting = append(wanting, p)
 		}
 	}
 	for i, p := range wanting {
 		more := min(len(p.value)-p.room, room/(len(wanting)-i))
-		p.room, room = p.room+more, room-more
+		p.room += more
+		room -= more
 	}
 }

@@ -37,7 +37,7 @@ func (t *tail) seek(before time.Time) error {
 	// late reports whether the first record that starts at or after from is too late, and where it starts.
 	late := func(from int64) (bool, int64) {
 		start := max(from-1, 0)
-		lines := NewScanner(io.NewSectionReader(f, start, size-start), buffer)
+		lines := newScanner(io.NewSectionReader(f, start, size-start), buffer)
 		for partial := from > 0; lines.Scan(); partial = false {
 			if at, ok := timeOf(lines.Bytes()); ok && !partial {
 				return !at.Before(before), start
@@ -84,7 +84,7 @@ func (t *tail) back(unreadable *int) error {
 }
 
 func (t *tail) readMore() error {
-	if len(t.unread) > 2*MaxLine {
+	if len(t.unread) > 2*maxLine {
 		return fmt.Errorf("%s has a line longer than any record, so the gateway did not write it", t.path)
 	}
 	f, err := os.Open(t.path)

@@ -21,6 +21,18 @@ var (
 	errRewritten = errors.New("the record is not the one that the stored head names: the chain was rewritten, here or earlier, by someone with the secret")
 )
 
+// Summary is what a verification of the log found intact.
+type Summary struct {
+	Chains, Files, Records int
+	// Torn names the files that are empty or end in an unfinished line, as a crash,
+	// a full disk or a writer at work leaves them. That is not tampering.
+	Torn []string
+	// Headless names the chains that no head was given for, whose end is therefore unchecked.
+	Headless []string
+	// Expired is the time of the newest record that retention has removed, or zero.
+	Expired time.Time
+}
+
 // Verify checks every chain in dir against key. Its error has a line "file:line: cause" for
 // the first fault of each broken chain. Only by its head can it tell that a chain has lost
 // its last records, or is gone. Read the heads before the call, so that none is ahead of dir.
@@ -29,7 +41,7 @@ func Verify(dir string, key []byte, heads ...Head) (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
-	entries, err := Files(dir)
+	entries, err := logFiles(dir)
 	if err != nil {
 		return Summary{}, err
 	}
@@ -78,9 +90,12 @@ type verifier struct {
 }
 
 func (v *verifier) fault(err error) {
-	if err != nil && len(v.faults) < maxFaults {
+	if err == nil {
+		return
+	}
+	if len(v.faults) < maxFaults {
 		v.faults = append(v.faults, err)
-	} else if err != nil {
+	} else {
 		v.unlisted++
 	}
 }
@@ -99,7 +114,7 @@ func (v *verifier) hasExpired(at time.Time) bool {
 func (v *verifier) file(path string) {
 	chain, firstSeq, ok := parseFileName(filepath.Base(path))
 	if !ok {
-		v.fault(ErrorAt(path, 1, errFileName))
+		v.fault(errorAt(path, 1, errFileName))
 		return
 	}
 	if chain != v.head.chain {
@@ -122,7 +137,7 @@ func (v *verifier) endChain() {
 	case v.stored.Seq == 0 && v.head.seq > 0:
 		v.summary.Headless = append(v.summary.Headless, v.head.chain)
 	case v.head.seq < v.stored.Seq && !v.hasExpired(v.stored.Time):
-		v.fault(ErrorAt(v.lastPath, v.lastLine+1,
+		v.fault(errorAt(v.lastPath, v.lastLine+1,
 			fmt.Errorf("the chain's tail was cut: record %d should follow, since %s", v.head.seq+1, v.stored.extent())))
 	}
 }
@@ -137,26 +152,27 @@ func (v *verifier) records(path string, firstSeq uint64) error {
 	}
 	defer func() { _ = f.Close() }() // It is only read.
 
-	lines, n := NewScanner(f, v.buffer), 0
+	lines, n := newScanner(f, v.buffer), 0
 	for lines.Scan() {
-		if n++; n == 1 && firstSeq > v.head.seq+1 {
+		n++
+		if n == 1 && firstSeq > v.head.seq+1 {
 			v.skipExpired(lines.Bytes())
 		}
 		if !v.accept(lines.Bytes(), n == 1) {
-			return ErrorAt(path, n, v.diagnose(lines.Bytes()))
+			return errorAt(path, n, v.diagnose(lines.Bytes()))
 		}
 		if n == 1 && v.head.seq != firstSeq {
-			return ErrorAt(path, n, fmt.Errorf("the file begins with record %d, not the %d of its name: it was renamed", v.head.seq, firstSeq))
+			return errorAt(path, n, fmt.Errorf("the file begins with record %d, not the %d of its name: it was renamed", v.head.seq, firstSeq))
 		}
 		if v.head.seq == v.stored.Seq && hex.EncodeToString(v.head.mac[:]) != v.stored.MAC {
-			return ErrorAt(path, n, errRewritten)
+			return errorAt(path, n, errRewritten)
 		}
 		v.summary.Records++
 	}
 	if err := lines.Err(); err != nil {
-		return ErrorAt(path, n+1, err)
+		return errorAt(path, n+1, err)
 	}
-	if lines.Torn || n == 0 {
+	if lines.torn || n == 0 {
 		v.summary.Torn = append(v.summary.Torn, path)
 	}
 	v.lastLine = n
@@ -167,7 +183,7 @@ func (v *verifier) records(path string, firstSeq uint64) error {
 // skipExpired takes the chain up at a file's first line, if retention accounts for the
 // records before it. What the line claims here is then checked by its MAC.
 func (v *verifier) skipExpired(line []byte) {
-	r, err := Parse(line)
+	r, err := parseRecord(line)
 	if err != nil || r.Seq <= v.head.seq+1 || !v.hasExpired(r.PrevTime) {
 		return
 	}
@@ -183,7 +199,7 @@ func (v *verifier) accept(line []byte, startsFile bool) bool {
 		return false
 	}
 	covered, tail := line[:len(line)-macTail], line[len(line)-macTail:]
-	// The MAC ties a later record to the first, and this ties the first to the file's name.
+	// The MAC links each record to the one before, so only a file's first is compared with the file's name.
 	if startsFile && !bytes.HasSuffix(covered, v.chainer.appendLink(nil, &v.head, true)) {
 		return false
 	}
@@ -199,13 +215,13 @@ func (v *verifier) accept(line []byte, startsFile bool) bool {
 
 // diagnose gives the likeliest cause, from what a line that failed says of itself.
 func (v *verifier) diagnose(line []byte) error {
-	r, err := Parse(line)
+	r, err := parseRecord(line)
 	if err != nil {
 		return err
 	}
 	switch want := v.head.seq + 1; {
 	case r.Seq == 0:
-		return ErrNotARecord
+		return errNotARecord
 	case r.Chain != v.head.chain:
 		return fmt.Errorf("the record belongs to chain %.64q: it was inserted, or the file was renamed or copied", r.Chain)
 	case r.KeyID != "" && r.KeyID != v.chainer.keyID:

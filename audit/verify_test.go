@@ -38,7 +38,7 @@ func TestVerifyNamesTheLineThatWasTamperedWith(t *testing.T) {
 		{"reordered", func(l []string) []string { l[1], l[2] = l[2], l[1]; return l }, "2", "reordered"},
 		{"start cut", func(l []string) []string { return l[2:] }, "1", "start was removed"},
 		{"CRLF", func(l []string) []string { l[0] = strings.Replace(l[0], "\n", "\r\n", 1); return l }, "1", "CRLF"},
-		{"endless line", func(l []string) []string { return append(l, strings.Repeat("x", MaxLine+1)) }, "5", "longer than any record"},
+		{"endless line", func(l []string) []string { return append(l, strings.Repeat("x", maxLine+1)) }, "5", "longer than any record"},
 	} {
 		t.Run(row.name, func(t *testing.T) {
 			dir := t.TempDir()
