@@ -32,8 +32,8 @@ func Expiry(config *tls.Config) time.Time {
 	return cert.Leaf.NotAfter
 }
 
-// holder serves a certificate, and looks for a newer one as handshakes come.
-type holder struct {
+// renewing serves a certificate, and looks for a newer one as handshakes come.
+type renewing struct {
 	current atomic.Pointer[tls.Certificate]
 	// renew returns the certificate to serve from now on. Its calls never overlap.
 	renew func(current *tls.Certificate) *tls.Certificate
@@ -42,20 +42,20 @@ type holder struct {
 	checkedAt time.Time
 }
 
-func hold(first *tls.Certificate, renew func(current *tls.Certificate) *tls.Certificate) *holder {
-	h := &holder{renew: renew, checkedAt: time.Now()}
-	h.current.Store(first)
-	return h
+func newRenewing(first *tls.Certificate, renew func(current *tls.Certificate) *tls.Certificate) *renewing {
+	r := &renewing{renew: renew, checkedAt: time.Now()}
+	r.current.Store(first)
+	return r
 }
 
-func (h *holder) certificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+func (r *renewing) certificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 	// While one handshake waits for the disk, the others go on.
-	if h.checking.TryLock() {
-		defer h.checking.Unlock()
-		if time.Since(h.checkedAt) >= recheckInterval {
-			h.checkedAt = time.Now()
-			h.current.Store(h.renew(h.current.Load()))
+	if r.checking.TryLock() {
+		defer r.checking.Unlock()
+		if time.Since(r.checkedAt) >= recheckInterval {
+			r.checkedAt = time.Now()
+			r.current.Store(r.renew(r.current.Load()))
 		}
 	}
-	return h.current.Load(), nil
+	return r.current.Load(), nil
 }

@@ -16,20 +16,20 @@ import (
 // them again when they change. A broken replacement is logged, and the old
 // certificate stays in use.
 func FromFiles(certFile, keyFile string, log *slog.Logger) (*tls.Config, error) {
-	h, err := holdFiles(certFile, keyFile, log)
+	r, err := watchFiles(certFile, keyFile, log)
 	if err != nil {
 		return nil, err
 	}
-	return ServerConfig(h.certificate), nil
+	return ServerConfig(r.certificate), nil
 }
 
 // ClientFromFiles is FromFiles for a client's certificate. It returns a tls.Config's GetClientCertificate.
 func ClientFromFiles(certFile, keyFile string, log *slog.Logger) (func(*tls.CertificateRequestInfo) (*tls.Certificate, error), error) {
-	h, err := holdFiles(certFile, keyFile, log)
+	r, err := watchFiles(certFile, keyFile, log)
 	if err != nil {
 		return nil, err
 	}
-	return func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return h.certificate(nil) }, nil
+	return func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return r.certificate(nil) }, nil
 }
 
 // Roots reads the CAs in a PEM file. For an empty path it returns nil, which stands for the system's.
@@ -48,7 +48,7 @@ func Roots(path string) (*x509.CertPool, error) {
 	return roots, nil
 }
 
-func holdFiles(certFile, keyFile string, log *slog.Logger) (*holder, error) {
+func watchFiles(certFile, keyFile string, log *slog.Logger) (*renewing, error) {
 	cert, err := readPair(certFile, keyFile)
 	if err != nil {
 		return nil, err
@@ -57,7 +57,7 @@ func holdFiles(certFile, keyFile string, log *slog.Logger) (*holder, error) {
 		log.Warn("peers will refuse the TLS certificate", "cert_file", certFile, "cause", err)
 	}
 	f := &files{certFile: certFile, keyFile: keyFile, log: log}
-	return hold(cert, f.renew), nil
+	return newRenewing(cert, f.renew), nil
 }
 
 type files struct {

@@ -1,6 +1,7 @@
 package certs
 
 import (
+	"bytes"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -17,6 +18,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"wp-agent-gateway/internal/disk"
 )
 
 // DirName is the directory, within the state directory, that holds the self-signed certificate.
@@ -42,7 +45,7 @@ func SelfSigned(dir string, hosts []string) (*tls.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	return ServerConfig(hold(cert, func(current *tls.Certificate) *tls.Certificate {
+	return ServerConfig(newRenewing(cert, func(current *tls.Certificate) *tls.Certificate {
 		if isFresh(current) {
 			return current
 		}
@@ -144,14 +147,5 @@ func replaceFile(path string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".draft-*")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(draft.Name()) }() // gone already, unless a step failed
-	_, err = draft.Write(content)
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
+	return disk.WriteWhole(path, bytes.NewReader(content), os.Rename)
 }

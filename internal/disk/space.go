@@ -1,4 +1,4 @@
-// Package disk says how much room a disk has and how much of that one agent may take, and syncs a directory.
+// Package disk says how much room a disk has and how much of that one agent may take, and writes files durably.
 package disk
 
 import (

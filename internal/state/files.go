@@ -3,7 +3,6 @@ package state
 import (
 	"bytes"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -26,7 +25,8 @@ func copyFiles(settings config.State, from, to string) error {
 		entries, err := os.ReadDir(filepath.Join(from, dir))
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
-		} else if err := errors.Join(err, os.MkdirAll(filepath.Join(to, dir), 0o700)); err != nil {
+		}
+		if err := errors.Join(err, os.MkdirAll(filepath.Join(to, dir), 0o700)); err != nil {
 			return err
 		}
 		for _, entry := range entries {
@@ -44,7 +44,7 @@ func copyFiles(settings config.State, from, to string) error {
 	return nil
 }
 
-// copyMissing copies a file, whole or not at all, if from has it and to has not, or has only its start.
+// copyMissing copies a file, whole or not at all, unless the target exists. An audit file also replaces a target that holds only its first records.
 func copyMissing(from, to, name string) error {
 	source, err := os.Open(filepath.Join(from, name))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -58,15 +58,7 @@ func copyMissing(from, to, name string) error {
 			return err
 		}
 	}
-	draft, err := os.CreateTemp(to, ".copy-*")
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(draft, source)
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return errors.Join(err, os.Remove(draft.Name()))
-	}
-	return os.Rename(draft.Name(), filepath.Join(to, name))
+	return disk.WriteWhole(filepath.Join(to, name), source, os.Rename)
 }
 
 // continues reports whether source is the audit file at path with more records, as when that came from an earlier backup.

@@ -48,7 +48,7 @@ func parseConfiguredSecret(text string) (*secret, error) {
 
 // keptSecret reads the directory's own secret, and makes it if nothing has needed one yet.
 func (s *State) keptSecret(installed bool) (*secret, error) {
-	// History is looked for first: whoever made any had written the secret before.
+	// The log is listed before the secret is read: a process that started a chain in between has written the secret by then.
 	chains, err := os.ReadDir(s.AuditDir)
 	if err != nil {
 		return nil, fmt.Errorf("read the state directory: %w", err)
@@ -80,18 +80,15 @@ func (s *State) keptSecret(installed bool) (*secret, error) {
 func createSecretFile(path string) error {
 	key := make([]byte, secretBytes)
 	rand.Read(key)
-	dir := filepath.Dir(path)
-	draft, err := os.CreateTemp(dir, ".secret-*")
+	text := base64.StdEncoding.EncodeToString(key) + "\n"
+	err := disk.WriteWhole(path, strings.NewReader(text), func(draft, path string) error {
+		if err := os.Link(draft, path); err != nil && !errors.Is(err, fs.ErrExist) {
+			return fmt.Errorf("%w: on a file system without hard links, set state.secret", err)
+		}
+		return nil
+	})
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.Remove(draft.Name()) }() // a leftover is private and harmless
-	_, err = draft.WriteString(base64.StdEncoding.EncodeToString(key) + "\n")
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	if err := os.Link(draft.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("%w: on a file system without hard links, set state.secret", err)
-	}
-	return disk.SyncDir(dir)
+	return disk.SyncDir(filepath.Dir(path))
 }

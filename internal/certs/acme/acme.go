@@ -123,7 +123,7 @@ func (m *Manager) Stop() {
 	m.cache.Stop()
 }
 
-// run sees to a first certificate. From then on the cache renews it, or takes up another replica's renewal.
+// run gets a first certificate. From then on the cache renews it, or takes up another replica's renewal.
 // certmagic's ManageAsync would keep other replicas locked out between attempts, and give up at a store's failure.
 func (m *Manager) run(ctx context.Context) {
 	for skip, pause := 0, 1; m.current() == nil; skip-- {
