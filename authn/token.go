@@ -11,7 +11,7 @@ type Token struct {
 	ID    string
 	Agent string
 	Label string
-	// KeyID names the key that signed it. No other key can speak for it.
+	// KeyID names the key that signed it. No other key's signature is accepted for it.
 	KeyID string
 	// Only narrows the agent's ceiling. Nil does not narrow it; any other value does, even an empty one.
 	Only      []string

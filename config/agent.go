@@ -17,7 +17,8 @@ func (a *Agent) check(r *report, at *place, sites map[string]*Site, known vocabu
 	if !at.at("user").written && !at.at("user").failed {
 		a.checkAnonymous(r, at)
 	}
-	user := a.findUser(r, at, a.findSite(r, at.at("site"), sites))
+	site := a.findSite(r, at.at("site"), sites)
+	user := a.findUser(r, at, site)
 	for capability, here := range a.grants(at) {
 		if known.check(r, here, capability) && user != nil && user.ID != 0 && !slices.Contains(user.Capabilities, capability) {
 			warnLacking(r, here, a.User, capability)

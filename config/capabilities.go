@@ -8,7 +8,7 @@ import (
 	"wp-agent-gateway/ceilingmap"
 )
 
-// vocabulary is the capabilities that somebody has heard of.
+// vocabulary is the capabilities that core, a rule pack or a site's user is known to have.
 type vocabulary []string
 
 // UserWarnings returns the warnings that Load cannot give without asking the site: one

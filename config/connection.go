@@ -48,7 +48,8 @@ func (s *Site) checkConnection(r *report, at *place, home *url.URL) {
 	seen := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(s.Headers)) {
 		here := at.at("headers").at(name)
-		switch here = here.on(here.line); {
+		here = here.on(here.line)
+		switch {
 		case !headerName.MatchString(name):
 			r.fail(here, `not a header's name; use letters, digits and "-"`)
 		case reservedHeader.MatchString(name):

@@ -16,7 +16,7 @@ type decoder struct {
 	*report
 	dir             string // where relative paths start
 	needCredentials bool
-	spent           int
+	valuesRead      int
 	// paths are all that the file names. With onlyListing, none is opened.
 	paths       []string
 	onlyListing bool
@@ -121,7 +121,7 @@ func (d *decoder) list(node *yaml.Node, out reflect.Value, f field, at *place) {
 		}
 	case node.Kind != yaml.SequenceNode:
 		d.fail(at, "expected a list; %s", shapeRemedy(node, `write [one, two], or start each entry's line with "- "`))
-	case d.spend(len(node.Content), at):
+	case d.countValues(len(node.Content), at):
 		out.Set(reflect.MakeSlice(out.Type(), len(node.Content), len(node.Content)))
 		for i, item := range node.Content {
 			d.value(item, out.Index(i), field{path: f.path}, at.addItem(i, item.Line))

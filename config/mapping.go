@@ -25,7 +25,7 @@ type entry struct {
 func (d *decoder) entries(node *yaml.Node, at *place, depth int) []entry {
 	node = target(node)
 	switch {
-	case !d.spend(1+len(node.Content), at) || isNull(node):
+	case !d.countValues(1+len(node.Content), at) || isNull(node):
 		return nil
 	case depth > deepestMerge:
 		d.fail(at, `"<<" merges go round in a circle or more than %d deep; write the keys out`, deepestMerge)
@@ -80,14 +80,14 @@ func (d *decoder) merge(node *yaml.Node, at *place, depth int) []entry {
 	return merged
 }
 
-// spend counts values read, and reports whether reading may go on.
-func (d *decoder) spend(values int, at *place) bool {
-	if d.spent <= mostValues && d.spent+values > mostValues {
+// countValues adds up the values read, and reports whether reading may go on.
+func (d *decoder) countValues(values int, at *place) bool {
+	if d.valuesRead <= mostValues && d.valuesRead+values > mostValues {
 		d.fail(at.on(at.line), "the file stands for more than %d values; use fewer aliases", mostValues)
 	}
-	d.spent += values
-	at.failed = at.failed || d.spent > mostValues
-	return d.spent <= mostValues
+	d.valuesRead += values
+	at.failed = at.failed || d.valuesRead > mostValues
+	return d.valuesRead <= mostValues
 }
 
 // repeatRemedy keeps a pasted section from taking the place of the one that it was meant to add to.

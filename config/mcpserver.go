@@ -36,7 +36,7 @@ func MCPServerAt(site *Site, route string) *MCPServer {
 
 var (
 	serverRoute = regexp.MustCompile(`^(/[\w~-][\w.~-]*){2,}$`)
-	coreRoute   = regexp.MustCompile(`^/(wp|wp-abilities|batch)/v\d+(/|$)`)
+	coreRoute   = regexp.MustCompile(`^/(wp|wp-abiliabilities|batch)/v\d+(/|$)`)
 )
 
 func (s *Site) checkMCPServers(r *report, at *place) {
@@ -54,8 +54,8 @@ func (s *Site) checkMCPServers(r *report, at *place) {
 		default:
 			seen[route] = true
 		}
-		for key, ties := range map[string]map[string]string{"tools": server.Tools, "prompts": server.Prompts, "resources": server.Resources} {
-			for name, ability := range ties {
+		for key, abilities := range map[string]map[string]string{"tools": server.Tools, "prompts": server.Prompts, "resources": server.Resources} {
+			for name, ability := range abilities {
 				if !abilityName.MatchString(ability) || strings.Contains(ability, "*") {
 					r.fail(here.at(key).at(name), `%q is not one ability; write namespace/name in a-z, 0-9 and "-"`, ability)
 				}

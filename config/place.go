@@ -11,7 +11,7 @@ type place struct {
 	name     string // as the operator would say it: agents.writer.grant
 	line     int
 	written  bool
-	failed   bool // has an error, so that further ones would only be its echo
+	failed   bool // has an error, and further ones would only follow from it
 	children map[string]*place
 }
 
@@ -42,7 +42,7 @@ func (p *place) attach(key string, child *place) {
 	p.children[key] = child
 }
 
-// on returns a place for a fault on one line within p, which leaves p sound.
+// on returns a place for a fault on one line within p, so that p itself is not marked as failed.
 func (p *place) on(line int) *place { return &place{name: p.name, line: line} }
 
 // addItem records a list's entry, which goes by the name of its list.

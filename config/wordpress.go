@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// The names in this file only word warnings. No decision depends on them.
+// The names in this file are used only in warnings. No decision depends on them.
 
 // coreCapabilities follows populate_roles, the wp_maybe_grant_* filters and
 // map_meta_cap's network cases.

@@ -59,7 +59,7 @@ func (c *claims) timesAreSound() bool {
 	return true
 }
 
-// validFrom is the later of iat and nbf, which token has found to be sound.
+// validFrom is the later of iat and nbf, which timesAreSound must have checked.
 func (c *claims) validFrom() (from time.Time) {
 	for _, get := range []func() (*jwt.NumericDate, error){c.GetIssuedAt, c.GetNotBefore} {
 		if at, _ := get(); at != nil && at.After(from) {
@@ -122,7 +122,8 @@ func (c *claims) narrowing(issuer *config.Issuer, rule config.IssuerRule) ([]str
 		}
 		for _, scope := range scopes {
 			capability, ours := strings.CutPrefix(scope, issuer.ScopePrefix)
-			if scoped = scoped || ours; ours && (rule.Only == nil || slices.Contains(rule.Only, capability)) {
+			scoped = scoped || ours
+			if ours && (rule.Only == nil || slices.Contains(rule.Only, capability)) {
 				only = append(only, capability)
 			}
 		}

@@ -53,13 +53,14 @@ func authenticate(ctx context.Context, signed string, providers map[string]*prov
 	return &verifiedToken{token: *token, provider: p, key: signer}, nil
 }
 
-// waitUntil sits out an issuer's fast clock, where a leeway would let a token be
+// waitUntil waits for an issuer whose clock is fast. A leeway would let a token be
 // used before its iat, and so survive a revocation of all that was issued until then.
 func waitUntil(ctx context.Context, from time.Time) error {
 	wait := time.Until(from)
 	if wait <= 0 {
 		return nil
-	} else if wait > maxSkew {
+	}
+	if wait > maxSkew {
 		return errEarly
 	}
 	select {

@@ -24,11 +24,11 @@ const (
 // key is a public key that an issuer signs with.
 type key struct {
 	id string
-	// algorithm is "" if the issuer ties the key to none.
+	// algorithm is "" if the issuer names none for the key.
 	algorithm string
 	public    crypto.PublicKey
-	// print tells keys apart, even those with one id.
-	print [sha256.Size]byte
+	// fingerprint tells keys apart, even those with one id.
+	fingerprint [sha256.Size]byte
 }
 
 // signingKeys skips the keys that are for other uses or of unknown kinds, as RFC 7517, section 5, asks.
@@ -46,7 +46,7 @@ func signingKeys(published []jsontext.Value) ([]key, error) {
 		m.X5C, m.X5U, m.X5T, m.X5TS256 = nil, "", "", ""
 		jwk, err := jwkset.NewJWKFromMarshal(m, jwkset.JWKMarshalOptions{}, jwkset.JWKValidateOptions{})
 		if err == nil && isSound(jwk.Key()) {
-			keys = append(keys, key{id: m.KID, algorithm: string(m.ALG), public: jwk.Key(), print: sha256.Sum256(raw)})
+			keys = append(keys, key{id: m.KID, algorithm: string(m.ALG), public: jwk.Key(), fingerprint: sha256.Sum256(raw)})
 		}
 	}
 	return keys, nil

@@ -78,7 +78,8 @@ func (s *keySet) run(ctx context.Context, fetch func(context.Context, source) ([
 			options.Log.Info("an issuer's keys can be fetched again", "issuer", s.source.name)
 		}
 		pause := s.source.refresh
-		if failing = err != nil; failing {
+		failing = err != nil
+		if failing {
 			pause = min(pause, retryInterval)
 		}
 		s.publish(keys, err == nil)
@@ -113,7 +114,7 @@ func (s *keySet) publish(keys []key, ok bool) {
 
 // trusts reports whether the issuer still publishes the key.
 func (s *keySet) trusts(k key) bool {
-	return slices.ContainsFunc(s.current.Load().trusted(), func(known key) bool { return known.print == k.print })
+	return slices.ContainsFunc(s.current.Load().trusted(), func(known key) bool { return known.fingerprint == k.fingerprint })
 }
 
 // find returns the key that signed a token. If none did, the issuer may have a new one.

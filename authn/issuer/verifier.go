@@ -3,8 +3,8 @@
 // A token is checked only against the keys of the issuer that it names, and
 // those come only from where the configuration says. It names no agent: a rule
 // does, and its scopes can only narrow. The cache remembers a signature and a
-// rule; expiry, revocation, the key's standing and the configuration are checked
-// on every call. An issuer that is down delays none but its own tokens. No error
+// rule; expiry, revocation, the configuration and whether the key is still published
+// are checked on every call. An issuer that is down delays none but its own tokens. No error
 // quotes a token.
 package issuer
 
@@ -37,7 +37,7 @@ func (r Refusal) Error() string { return string(r) }
 const (
 	errUnknownIssuer Refusal = "the token is not one that this gateway or a configured issuer made"
 	errExpired       Refusal = "the token has expired; get a new one from its issuer"
-	// ErrRevoked stands for authn's, whose remedy is the operator's and not the issuer's.
+	// ErrRevoked replaces authn.ErrRevoked for an outside token, whose holder can get a new one without the operator.
 	ErrRevoked Refusal = "the token has been revoked at this gateway"
 )
 
@@ -70,7 +70,7 @@ type provider struct {
 	keys *keySet
 }
 
-// verifiedToken is a token that was good, and what that rested on.
+// verifiedToken is a token that was accepted, with the settings and the key that it was checked against.
 type verifiedToken struct {
 	token    authn.Token
 	provider *provider
@@ -132,7 +132,7 @@ func (v *Verifier) Verify(ctx context.Context, signed string) (*authn.Token, err
 		return v.options.Own.Verify(ctx, signed)
 	}
 	found, cached := v.verified.Get(signed)
-	if !cached || !found.stands(providers) {
+	if !cached || !found.isCurrent(providers) {
 		token, err := v.options.Own.Verify(ctx, signed)
 		if !errors.Is(err, authn.ErrInvalid) {
 			return token, err
@@ -173,8 +173,8 @@ func (v *Verifier) Forged(signed string) bool {
 	return len(keys) > 0 && !slices.ContainsFunc(keys, t.signedBy)
 }
 
-// stands reports whether the issuer's settings are the same, and its key is still published.
-func (t *verifiedToken) stands(providers map[string]*provider) bool {
+// isCurrent reports whether the issuer's settings are the same, and its key is still published.
+func (t *verifiedToken) isCurrent(providers map[string]*provider) bool {
 	return providers[t.provider.Issuer.Issuer] == t.provider && t.provider.keys.trusts(t.key)
 }
 

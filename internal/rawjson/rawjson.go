@@ -39,9 +39,11 @@ func objectAt(v []byte, at int) (Object, int) {
 	for at = inside(v, at); v[at] != '}'; {
 		member := memberAt(v, at)
 		quoted := v[member.name:member.nameEnd]
-		member.name, names = len(names), appendText(names, quoted)
+		member.name = len(names)
+		names = appendText(names, quoted)
 		member.nameEnd = len(names)
-		spans, at = append(spans, member), skipFiller(v, member.end)
+		spans = append(spans, member)
+		at = skipFiller(v, member.end)
 	}
 	object, text := make(Object, len(spans)), string(names)
 	for i, member := range spans {
@@ -119,7 +121,8 @@ func Rows(v jsontext.Value) []Row {
 		} else {
 			end = skipValue(v, at)
 		}
-		rows, at = append(rows, Row{v[at:end:end], members}), skipFiller(v, end)
+		rows = append(rows, Row{v[at:end:end], members})
+		at = skipFiller(v, end)
 	}
 	return rows
 }

@@ -37,7 +37,8 @@ func skipValue(v []byte, at int) int {
 			case '{', '[':
 				depth++
 			case '}', ']':
-				if depth--; depth == 0 {
+				depth--
+				if depth == 0 {
 					return at + 1
 				}
 			}

@@ -61,7 +61,8 @@ func appendText(out, quoted []byte) []byte {
 			unquoted, _ := jsontext.AppendUnquote(nil, quoted)
 			return append(out[:start], unquoted...)
 		}
-		if escaped = c == '\\'; !escaped {
+		escaped = c == '\\'
+		if !escaped {
 			text[kept] = c
 			kept++
 		}

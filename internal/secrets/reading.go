@@ -68,7 +68,8 @@ func (r *reading) appendLetters(letters, text []byte, size int) (_, rest []byte)
 			break
 		}
 		b, length := r.unescape(text)
-		if text = text[length:]; isLetter(b) {
+		text = text[length:]
+		if isLetter(b) {
 			letters = append(letters, b)
 		}
 	}

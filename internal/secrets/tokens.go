@@ -37,7 +37,8 @@ func (s *TokenSearch) In(text []byte) bool {
 		if !s.isForGateway(iss, rawjson.At(claims, "aud")) {
 			continue
 		}
-		if s.forgeries++; s.forgeries > maxForgeries || !s.Forged(string(token)) {
+		s.forgeries++
+		if s.forgeries > maxForgeries || !s.Forged(string(token)) {
 			return true
 		}
 	}
@@ -72,7 +73,11 @@ func encodedObjects(text []byte) iter.Seq2[[]byte, jsontext.Value] {
 			last, end = start, segmentEnd(text, start)
 			var err error
 			object, err = base64.RawURLEncoding.AppendDecode(object[:0], text[start:end])
-			if err == nil && bytes.Contains(object, []byte(`"aud"`)) && object.IsValid() && !yield(text[header:segmentEnd(text, min(end+1, len(text)))], object) {
+			if err != nil || !bytes.Contains(object, []byte(`"aud"`)) || !object.IsValid() {
+				continue
+			}
+			signatureEnd := segmentEnd(text, min(end+1, len(text)))
+			if !yield(text[header:signatureEnd], object) {
 				return
 			}
 		}

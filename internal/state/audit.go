@@ -51,7 +51,7 @@ func (s *State) VerifyAudit(ctx context.Context) (summary audit.Summary, others 
 }
 
 // auditID tells this audit directory from other replicas', which a SQLite state gets when it is moved.
-// If two processes make it at once, the loser's chains still count as this directory's, since they are in it.
+// If two processes make it at once, the chains made under the overwritten id still count as this directory's, since they are in it.
 func (s *State) auditID() (string, error) {
 	path := filepath.Join(filepath.Dir(s.AuditDir), auditIDFileName)
 	kept, err := os.ReadFile(path)

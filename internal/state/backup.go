@@ -13,7 +13,7 @@ import (
 )
 
 // Backup copies a SQLite state, which may be in use, to a new directory. It leaves the database as it
-// is, and reports whether Open would upgrade it. The copy gets its name last, so a backup that has one is whole.
+// is, and reports whether Open would upgrade it. The database is put in place last, so a backup that has one is whole.
 func Backup(ctx context.Context, settings config.State, to string) (older bool, err error) {
 	if err := os.Mkdir(to, 0o700); err != nil {
 		return false, fmt.Errorf("%w: name a new directory, in one that exists", err)

@@ -16,8 +16,8 @@ var ErrNone = errors.New(`"gateway serve" or "gateway token issue" makes it; if 
 // Find fails unless the database that the settings name exists, and changes nothing.
 // The error is an ErrNone if Open would make one.
 func Find(ctx context.Context, settings config.State) error {
-	// The directory is looked at first: whoever has used it had made the database before.
-	objection := checkUnused(settings)
+	// The directory is checked before the database: a process that has used the directory has made the database by then.
+	usedErr := checkUnused(settings)
 	where, found := settings.Dir, hasSQLite(settings.Dir)
 	var err error
 	if settings.InPostgres() {
@@ -27,14 +27,14 @@ func Find(ctx context.Context, settings config.State) error {
 	switch {
 	case found || err != nil:
 		return err
-	case objection != nil:
-		return objection
+	case usedErr != nil:
+		return usedErr
 	}
 	return fmt.Errorf("there is no state in %s: %w", where, ErrNone)
 }
 
 // checkUnused fails if a new database would take the place of one that the directory has, or has
-// been used with. That would end every token, and forget every budget and suspension, without a word.
+// been used with. That would end every token, and forget every budget and suspension, without warning.
 func checkUnused(settings config.State) error {
 	database, auditID := filepath.Join(settings.Dir, store.FileName), filepath.Join(settings.Dir, auditIDFileName)
 	const afresh = "to start afresh, which ends every token and forgets every budget and suspension"

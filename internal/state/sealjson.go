@@ -7,7 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Sites write both of these, and what they wrote is kept as it is.
+// Sites send invalid UTF-8 and repeated names, and what they sent is kept as it is.
 var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
 // SealJSON is Seal for a value that has a JSON form.

@@ -1,6 +1,6 @@
 // Package state opens the state directory, for the server and every command alike.
 //
-// One secret stands behind all keys. It is made only for a directory that has
+// All keys are derived from one secret, or sealed with it. It is made only for a directory that has
 // no history; a wrong or missing one is an error, and is never replaced. State
 // files are for their owner alone. Any number of processes may open one
 // directory at the same moment, even a new one.
@@ -62,9 +62,9 @@ func Open(ctx context.Context, settings config.State) (*State, error) {
 	if err := tighten(dir); err != nil {
 		return nil, fmt.Errorf("make the state private: %w: run the gateway as the user who owns %s", err, dir)
 	}
-	objection := checkUnused(settings)
-	if objection != nil {
-		// Opening would leave a file or tables in a restore's way.
+	usedErr := checkUnused(settings)
+	if usedErr != nil {
+		// Opening a missing database would create it, and a restore would then refuse to run.
 		if err := Find(ctx, settings); err != nil {
 			return nil, err
 		}
@@ -73,7 +73,7 @@ func Open(ctx context.Context, settings config.State) (*State, error) {
 		return nil, err
 	}
 	s.Locks = s.Store.Locks()
-	if err := s.unlock(ctx, configured, objection); err != nil {
+	if err := s.unlock(ctx, configured, usedErr); err != nil {
 		return nil, errors.Join(err, s.Store.Close())
 	}
 	s.KeepReserve()
@@ -94,14 +94,14 @@ func (s *State) Close() error {
 	return s.Store.Close()
 }
 
-// unlock finds the secret and sets up all that depends on it. A new store is installed unless there is an objection.
-func (s *State) unlock(ctx context.Context, root *secret, objection error) error {
+// unlock finds the secret and sets up all that depends on it. It installs an empty store, unless usedErr says that the directory has been used before.
+func (s *State) unlock(ctx context.Context, root *secret, usedErr error) error {
 	id, err := s.Store.InstallationID(ctx)
 	if err != nil {
 		return err
 	}
-	if id == "" && objection != nil {
-		return objection
+	if id == "" && usedErr != nil {
+		return usedErr
 	}
 	if root == nil {
 		if root, err = s.keptSecret(id != ""); err != nil {

@@ -89,7 +89,8 @@ func admit(spent store.Spent, budgets []config.Budget, needed map[string]int, no
 		}
 		exhausted := &Exhausted{Budget: budget, RetryAfter: budget.Per, Needed: needed[budget.Capability]}
 		// A batch that could never fit has not run the agent out, unless nothing is left anyway.
-		if exhausted.Suspend = budget.Suspend && (room >= 0 || count >= budget.Limit); room >= 0 {
+		exhausted.Suspend = budget.Suspend && (room >= 0 || count >= budget.Limit)
+		if room >= 0 {
 			exhausted.RetryAfter = blocking.Add(budget.Per).Sub(now)
 		}
 		if worst == nil || exhausted.Suspend && !worst.Suspend || exhausted.Suspend == worst.Suspend && exhausted.RetryAfter > worst.RetryAfter {

@@ -24,7 +24,8 @@ func (r *Rates) Take(agent string, limit config.RateLimit, now time.Time) (left 
 	for len(recent) > 0 && now.Sub(recent[0]) >= limit.Per {
 		recent = recent[1:]
 	}
-	if r.recent[agent] = recent; len(recent) >= limit.Limit {
+	r.recent[agent] = recent
+	if len(recent) >= limit.Limit {
 		return 0, recent[len(recent)-limit.Limit].Add(limit.Per).Sub(now)
 	}
 	r.recent[agent] = append(recent, now)

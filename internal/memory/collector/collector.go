@@ -52,7 +52,10 @@ func (p *pacer) adjust(allocated, live int64) {
 	if allocated-p.allocated >= busyBytes {
 		p.quietTicks = 0
 		debug.SetGCPercent(busyPercent)
-	} else if p.quietTicks++; p.quietTicks == idleTicks {
+	} else {
+		p.quietTicks++
+	}
+	if p.quietTicks == idleTicks {
 		debug.SetGCPercent(idlePercent)
 		debug.FreeOSMemory()
 	}

@@ -26,7 +26,7 @@ type conn struct {
 	// requests is the cost of those that have not been admitted.
 	requests int64
 	admitted int
-	// places counts the requests that wait with their bodies unread.
+	// places counts the requests that wait with their bodies unread, as [Request.Place] allows.
 	places int
 }
 
@@ -52,7 +52,7 @@ func (c *conn) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// expectRecords comes before the first Read of a connection with TLS. It may come again.
+// expectRecords must be called before the first Read of a connection with TLS. Calling it again does nothing.
 func (c *conn) expectRecords() {
 	c.listener.mu.Lock()
 	defer c.listener.mu.Unlock()
@@ -115,7 +115,7 @@ func (c *conn) countRead() bool {
 	return true
 }
 
-// forgetRead is for bytes that have become a request.
+// forgetRead stops counting the bytes that have become a request.
 func (c *conn) forgetRead() {
 	if c.heavy != nil {
 		c.group.heavy.Remove(c.heavy)
@@ -124,11 +124,11 @@ func (c *conn) forgetRead() {
 	c.heavy, c.read, c.unparsed = nil, 0, 0
 }
 
-// rest makes the connection one that can be dropped.
-func (c *conn) rest() { c.idle = c.group.idle.PushBack(entry{c, time.Now()}) }
+// markIdle makes the connection one that can be dropped.
+func (c *conn) markIdle() { c.idle = c.group.idle.PushBack(entry{c, time.Now()}) }
 
-// wake undoes rest.
-func (c *conn) wake() {
+// markBusy undoes markIdle.
+func (c *conn) markBusy() {
 	if c.idle != nil {
 		c.group.idle.Remove(c.idle)
 	}
@@ -149,9 +149,10 @@ func (c *conn) addRequests(cost int64) {
 // moveTo takes the connection out of all its group's counts, and into another's unless that is nil.
 func (c *conn) moveTo(g *group) {
 	requests := c.requests
-	c.wake()
+	c.markBusy()
 	c.addRequests(-requests)
-	if c.group = g; g != nil {
+	c.group = g
+	if g != nil {
 		c.addRequests(requests)
 	}
 }

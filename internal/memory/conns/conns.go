@@ -1,8 +1,9 @@
 // Package conns bounds the memory that a listener's connections hold while no good token accounts for them.
 //
-// A cap on connections would let a stranger who holds that many lock every agent out. So a
-// newcomer is always let in, and room is made by dropping a connection that has had time to show
-// a good token and has not. Connections that have shown one are counted apart, out of a stranger's reach.
+// A stranger is a client that has shown no good token. A cap on connections would let
+// one who holds that many lock every agent out. So a newcomer is always let in, and room is made by
+// dropping a connection that has had time to show a good token and has not. Connections that have shown
+// one are counted apart, out of a stranger's reach.
 package conns
 
 import (
@@ -85,7 +86,7 @@ func (l *Listener) Accept() (net.Conn, error) {
 	for l.strangers.idle.Len() >= l.limits.Strangers {
 		l.dropOrPause(&l.strangers.idle, grace)
 	}
-	c.rest()
+	c.markIdle()
 	return c, nil
 }
 

@@ -67,7 +67,8 @@ func (p *pacer) Read(into []byte) (int, error) {
 	}
 	if len(p.pending) > 0 {
 		n := copy(into, p.pending)
-		if p.pending = p.pending[n:]; len(p.pending) == 0 {
+		p.pending = p.pending[n:]
+		if len(p.pending) == 0 {
 			p.pending = nil
 		}
 		return n, nil

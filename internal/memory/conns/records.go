@@ -20,14 +20,19 @@ func (r *records) ended(next []byte) (bytes int) {
 	for len(next) > 0 {
 		if r.got < recordHeaderSize {
 			n := copy(r.header[r.got:], next)
-			if r.got, next = r.got+n, next[n:]; r.got < recordHeaderSize {
+			r.got += n
+			next = next[n:]
+			if r.got < recordHeaderSize {
 				break
 			}
 		}
 		size := recordHeaderSize + int(binary.BigEndian.Uint16(r.header[3:]))
 		n := min(size-r.got, len(next))
-		if r.got, next = r.got+n, next[n:]; r.got == size {
-			bytes, r.got = bytes+size, 0
+		r.got += n
+		next = next[n:]
+		if r.got == size {
+			bytes += size
+			r.got = 0
 		}
 	}
 	return bytes

@@ -31,7 +31,8 @@ func (r *Request) IsLast() bool { return r.mayHide && !r.admitted }
 func Begin(r *http.Request) Request {
 	request := Request{Cost: costOf(r)}
 	c, _ := r.Context().Value(connKey{}).(*conn)
-	if request.conn = c; c == nil {
+	request.conn = c
+	if c == nil {
 		return request
 	}
 	c.listener.mu.Lock()
@@ -55,7 +56,7 @@ func Begin(r *http.Request) Request {
 	return request
 }
 
-// costliest goes by bytes and time together, since a request with a good token is admitted at once, and may well be the largest.
+// costliest weighs bytes and time together, since a request with a good token is admitted at once, and may well be the largest.
 func (g *group) costliest() (costliest *conn) {
 	now, most := time.Now(), 0.0
 	for c, since := range g.waiting {
@@ -104,10 +105,11 @@ func (r *Request) End() {
 			c.addRequests(-r.Cost)
 			return
 		}
-		if c.admitted--; c.admitted > 0 {
+		c.admitted--
+		if c.admitted > 0 {
 			return
 		}
-		c.rest()
+		c.markIdle()
 		for idle := &c.group.idle; idle.Len() > c.listener.limits.Idle; {
 			if !dropOldest(idle, grace) {
 				break

@@ -141,11 +141,12 @@ func (c *Claim) Asking(writes bool) error {
 	}
 	c.pool.mu.Lock()
 	defer c.pool.mu.Unlock()
-	if c.overstays() {
+	if c.hasHadTurnTooLong() {
 		c.refused = &Refusal{}
 		return c.refused
 	}
-	c.asked, c.sent = true, c.sent || writes
+	c.asked = true
+	c.sent = c.sent || writes
 	return nil
 }
 
@@ -171,7 +172,8 @@ func (c *Claim) Take(ctx context.Context, bytes int64) error {
 	if c.refused != nil && !c.sent {
 		return c.refused
 	}
-	if bytes *= c.Copies; p.grant(c, bytes) || c.wait(ctx, bytes) {
+	bytes *= c.Copies
+	if p.grant(c, bytes) || c.wait(ctx, bytes) {
 		return nil
 	}
 	c.refused = p.refusal(c)

@@ -91,7 +91,8 @@ func (p *Pool) setTurn(c *Claim) {
 		p.used += old.held
 		old.share.used += old.held
 	}
-	if p.turn = c; c == nil {
+	p.turn = c
+	if c == nil {
 		return
 	}
 	c.hasTurn.Store(true)

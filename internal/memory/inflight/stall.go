@@ -24,7 +24,7 @@ type stall struct {
 	earlier time.Duration
 }
 
-// HasTurn reports whether the request is the one large request.
+// HasTurn reports whether the request is the one that may outgrow its agent's share.
 func (c *Claim) HasTurn() bool { return c != nil && c.hasTurn.Load() }
 
 // OnClient marks the time until done as spent waiting for the client. Call it only while the claim has the turn.
@@ -53,7 +53,8 @@ func (c *Claim) stallOn(client bool, interrupt func()) (done func()) {
 	return func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		if s.interrupt = nil; client {
+		s.interrupt = nil
+		if client {
 			s.earlier += time.Since(s.since)
 		}
 	}
@@ -84,8 +85,8 @@ func (p *Pool) interruptFor(w *waiter) {
 	s.interrupt = nil
 }
 
-// overstays keeps a request that asks a slow site many things from holding another agent up for all of them.
-func (c *Claim) overstays() bool {
+// hasHadTurnTooLong keeps a request that makes many calls to a slow site from holding up another agent all that time.
+func (c *Claim) hasHadTurnTooLong() bool {
 	p := c.pool
 	if p.turn != c || c.sent || time.Since(p.turnSince) < c.Patience {
 		return false

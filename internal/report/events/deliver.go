@@ -81,7 +81,7 @@ func (o *Outbox) drain(ctx context.Context, address string) error {
 		}
 		settlement := o.turn(ctx, webhook, due, now.Add(turnLength))
 		// Even when stopping, so that nothing is sent twice and the next deliverer need not wait.
-		if err := o.state.Store.SettleMessages(context.WithoutCancel(ctx), lease, settlement); err != nil {
+		if err := o.state.Store.RecordDelivery(context.WithoutCancel(ctx), lease, settlement); err != nil {
 			return err
 		}
 	}
@@ -97,8 +97,8 @@ func (o *Outbox) webhookAt(address string) (config.Webhook, bool) {
 }
 
 // turn sends messages in order, until the time is up or the receiver needs a pause.
-func (o *Outbox) turn(ctx context.Context, webhook config.Webhook, due []store.Message, until time.Time) store.Settlement {
-	var settlement store.Settlement
+func (o *Outbox) turn(ctx context.Context, webhook config.Webhook, due []store.Message, until time.Time) store.Delivery {
+	var settlement store.Delivery
 	var last failure
 	for _, m := range due {
 		if last.pause > 0 || !o.options.Now().Before(until) {

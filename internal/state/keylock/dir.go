@@ -27,7 +27,8 @@ func (d Dir) TryLock(_ context.Context, name string) (Grant, error) {
 	if err == nil && stillAt(file, path) {
 		return lockedFile{file}, nil
 	}
-	if _ = file.Close(); errors.Is(err, syscall.EWOULDBLOCK) {
+	_ = file.Close()
+	if errors.Is(err, syscall.EWOULDBLOCK) {
 		return nil, nil
 	}
 	return nil, err
@@ -45,6 +46,6 @@ type lockedFile struct{ file *os.File }
 func (lockedFile) Check() error { return nil }
 
 func (l lockedFile) Release() {
-	_ = os.Remove(l.file.Name()) // while it is held, so that waiters notice
+	_ = os.Remove(l.file.Name()) // It goes while it is still locked, so that the next holder notices.
 	_ = l.file.Close()
 }

@@ -28,13 +28,15 @@ func (l *Locks) Lock(ctx context.Context, names ...string) (unlock func(), err e
 	var taken []string
 	unlock = func() {
 		for _, name := range taken {
-			<-l.leave(name).held
+			left := l.leave(name)
+			<-left.held
 		}
 		taken = nil
 	}
 	for _, name := range inOrder(names) {
+		joined := l.join(name)
 		select {
-		case l.join(name).held <- struct{}{}:
+		case joined.held <- struct{}{}:
 			taken = append(taken, name)
 		case <-ctx.Done():
 			l.leave(name)
@@ -64,7 +66,8 @@ func (l *Locks) leave(name string) *lock {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	left := l.inUse[name]
-	if left.users--; left.users == 0 {
+	left.users--
+	if left.users == 0 {
 		delete(l.inUse, name)
 	}
 	return left

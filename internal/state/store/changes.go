@@ -44,7 +44,8 @@ func (s *Store) Changes(ctx context.Context, agent, from, before string, now tim
 	query := `SELECT id, agent, undone_by, expires_at, undone_at, heading FROM changes WHERE id >= $1 AND id < $2 AND +expires_at > $3`
 	args := []any{from, before, now.UnixMilli(), limit}
 	if agent != "" {
-		query, args = query+` AND agent = $5`, append(args, agent)
+		query += ` AND agent = $5`
+		args = append(args, agent)
 	}
 	all, err := collect(ctx, s.db, func(c *Change) []any {
 		return []any{&c.ID, &c.Agent, &c.UndoneBy, millis{&c.ExpiresAt}, millis{&c.UndoneAt}, &c.Heading}

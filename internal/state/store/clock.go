@@ -9,12 +9,12 @@ import (
 const (
 	// longestLeap is how far the clock is believed to go between two readings.
 	longestLeap = time.Hour
-	// mostDoubts is a day of readings, at one a minute.
+	// mostDoubts is how many readings after a leap go untrusted: a day of them, at one a minute.
 	mostDoubts = 24 * 60
 )
 
 // NoteTime takes a reading of the clock. One that leaps ahead, after a long
-// stop or by a fault, is trusted only once many more have borne it out.
+// stop or by a fault, is trusted only once many more have confirmed it.
 func (s *Store) NoteTime(ctx context.Context, now time.Time) error {
 	doubted, err := s.exec(ctx, `UPDATE clock SET doubts = doubts + 1 WHERE trusted_at < $1 AND doubts < $2`, now.Add(-longestLeap).UnixMilli(), mostDoubts)
 	if doubted || err != nil {

@@ -19,7 +19,7 @@ type Head struct {
 	Signature        string
 }
 
-// KeepHead stores a chain's head. A new chain displaces the one that has been still the longest, if there is no room.
+// KeepHead stores a chain's head. A new chain displaces the one that has gone longest without a record, if there is no room.
 func (s *Store) KeepHead(ctx context.Context, h Head) error {
 	row := []any{h.Chain, h.Directory, h.Seq, h.MAC, h.Time.UnixMilli(), h.Signature}
 	known, err := s.exec(ctx, `UPDATE audit_heads SET directory = $2, seq = $3, mac = $4, recorded_at = $5, signature = $6 WHERE chain = $1`, row...)

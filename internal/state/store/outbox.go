@@ -51,7 +51,8 @@ func (s *Store) AddressMessages(ctx context.Context, wanting func(kind string) [
 		}
 		var copies []Message
 		for _, m := range taken {
-			for _, m.Webhook = range wanting(m.Kind) {
+			for _, webhook := range wanting(m.Kind) {
+				m.Webhook = webhook
 				copies = append(copies, m)
 			}
 		}
@@ -157,8 +158,8 @@ func (s *Store) ClaimMessages(ctx context.Context, lease Lease, now time.Time, m
 	return due, nil
 }
 
-// Settlement is what became of claimed messages.
-type Settlement struct {
+// Delivery is what became of claimed messages.
+type Delivery struct {
 	// Done are the ids of messages to forget.
 	Done []string
 	// Failed have their new DueAt and Failures.
@@ -167,22 +168,22 @@ type Settlement struct {
 	FreeAt time.Time
 }
 
-// SettleMessages records a settlement and ends the lease, unless another holder has it by now.
-func (s *Store) SettleMessages(ctx context.Context, lease Lease, settlement Settlement) error {
+// RecordDelivery stores what became of the messages and ends the lease, unless another holder has it by now.
+func (s *Store) RecordDelivery(ctx context.Context, lease Lease, delivery Delivery) error {
 	err := s.write(ctx, func(tx *sql.Tx) error {
-		for _, id := range settlement.Done {
+		for _, id := range delivery.Done {
 			if _, err := tx.ExecContext(ctx, `DELETE FROM outbox WHERE webhook = $1 AND id = $2`, lease.Webhook, id); err != nil {
 				return err
 			}
 		}
-		for _, m := range settlement.Failed {
+		for _, m := range delivery.Failed {
 			if _, err := tx.ExecContext(ctx, `UPDATE outbox SET due_at = $3, failures = $4 WHERE webhook = $1 AND id = $2`,
 				lease.Webhook, m.ID, m.DueAt.UnixMilli(), m.Failures); err != nil {
 				return err
 			}
 		}
 		_, err := tx.ExecContext(ctx, `UPDATE outbox_leases SET free_at = $3 WHERE webhook = $1 AND holder = $2`,
-			lease.Webhook, lease.Holder, settlement.FreeAt.UnixMilli())
+			lease.Webhook, lease.Holder, delivery.FreeAt.UnixMilli())
 		return err
 	})
 	if err != nil {

@@ -99,12 +99,12 @@ func isThisMachine(host string) bool {
 }
 
 func newPostgres(settings *pgx.ConnConfig) *Store {
-	impatient := settings.Copy()
-	impatient.DialFunc = dialImpatiently
-	patient := pool(settings, 1) // TCP's keep-alives still find a server that has vanished.
-	patient.SetMaxIdleConns(0)
-	engine := &postgres{locks: advisoryLocks{settings: impatient, most: mostLocks}}
-	return newStore(engine, pool(impatient, openConnections), pool(impatient, pollConnections), patient)
+	timed := settings.Copy()
+	timed.DialFunc = dialWithWatchdog
+	untimed := pool(settings, 1) // TCP's keep-alives still find a server that has vanished.
+	untimed.SetMaxIdleConns(0)
+	engine := &postgres{locks: advisoryLocks{settings: timed, most: mostLocks}}
+	return newStore(engine, pool(timed, openConnections), pool(timed, pollConnections), untimed)
 }
 
 func pool(settings *pgx.ConnConfig, connections int) *sql.DB {

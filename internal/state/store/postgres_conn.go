@@ -14,22 +14,22 @@ import (
 // longestSilence is how long a connection waits for the server before it counts as lost.
 const longestSilence = 10 * time.Second
 
-func dialImpatiently(ctx context.Context, network, address string) (net.Conn, error) {
+func dialWithWatchdog(ctx context.Context, network, address string) (net.Conn, error) {
 	conn, err := new(net.Dialer).DialContext(ctx, network, address)
 	if err != nil {
 		return nil, err
 	}
-	return impatientConn{conn}, nil
+	return watchedConn{conn}, nil
 }
 
-// impatientConn bounds every wait for a server that has gone silent, even in a call
+// watchedConn bounds every wait for a server that has gone silent, even in a call
 // whose context never ends. It leaves deadlines alone, because pgx cancels by them.
-type impatientConn struct{ net.Conn }
+type watchedConn struct{ net.Conn }
 
-func (c impatientConn) Read(p []byte) (int, error)  { return c.await(c.Conn.Read, p) }
-func (c impatientConn) Write(p []byte) (int, error) { return c.await(c.Conn.Write, p) }
+func (c watchedConn) Read(p []byte) (int, error)  { return c.await(c.Conn.Read, p) }
+func (c watchedConn) Write(p []byte) (int, error) { return c.await(c.Conn.Write, p) }
 
-func (c impatientConn) await(transfer func([]byte) (int, error), p []byte) (int, error) {
+func (c watchedConn) await(transfer func([]byte) (int, error), p []byte) (int, error) {
 	watchdog := time.AfterFunc(longestSilence, func() { _ = c.Close() })
 	n, err := transfer(p)
 	if !watchdog.Stop() {

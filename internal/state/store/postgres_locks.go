@@ -40,7 +40,7 @@ type advisoryLocks struct {
 
 func (l *advisoryLocks) TryLock(ctx context.Context, name string) (keylock.Grant, error) {
 	grant, err := l.try(ctx, name)
-	if errors.Is(err, errSessionLost) && ctx.Err() == nil { // perhaps to an outage that is over
+	if errors.Is(err, errSessionLost) && ctx.Err() == nil { // The outage that ended the session may be over.
 		return l.try(ctx, name)
 	}
 	return grant, err
@@ -53,14 +53,16 @@ func (l *advisoryLocks) try(ctx context.Context, name string) (keylock.Grant, er
 	}
 	hash := sha256.Sum256([]byte(name))
 	lock := advisoryLock{session.(*lockSession), int64(binary.BigEndian.Uint64(hash[:]) >> 1)}
-	var granted bool
 	if lock.session.held.Add(1) > int64(l.most) {
-		err = fmt.Errorf("this process already holds %d locks in the database", l.most)
-	} else if granted, err = lock.session.ask(`SELECT pg_try_advisory_lock($1)`, lock.key); granted {
-		return lock, nil
+		lock.session.held.Add(-1)
+		return nil, fmt.Errorf("this process already holds %d locks in the database", l.most)
 	}
-	lock.session.held.Add(-1)
-	return nil, err
+	granted, err := lock.session.ask(`SELECT pg_try_advisory_lock($1)`, lock.key)
+	if !granted {
+		lock.session.held.Add(-1)
+		return nil, err
+	}
+	return lock, nil
 }
 
 func (l *advisoryLocks) liveSession(ctx context.Context) (*lockSession, error) {
@@ -89,7 +91,8 @@ func (l *advisoryLocks) liveSession(ctx context.Context) (*lockSession, error) {
 func (l *advisoryLocks) close() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.closed = true; l.session != nil {
+	l.closed = true
+	if l.session != nil {
 		l.session.end()
 		<-l.session.ended
 	}
@@ -147,6 +150,6 @@ type advisoryLock struct {
 func (l advisoryLock) Check() error { return l.session.check() }
 
 func (l advisoryLock) Release() {
-	_, _ = l.session.ask(`SELECT pg_advisory_unlock($1)`, l.key) // a failure frees it too
+	_, _ = l.session.ask(`SELECT pg_advisory_unlock($1)`, l.key) // A failure ends the session, which frees the lock too.
 	l.session.held.Add(-1)
 }

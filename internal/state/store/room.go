@@ -10,7 +10,7 @@ import (
 // sealedCopies is how many times over a sealed value is held while it is read, opened, decoded and shown.
 const sealedCopies = 5
 
-// takeRoom comes before the reading of a value that an agent can ask for, and that may be as large as a body or a reply.
+// takeRoom counts a value against the request's memory before it is read, since it may be as large as a body or a reply.
 // row is a table and its WHERE clause.
 func (s *Store) takeRoom(ctx context.Context, column, row string, args ...any) error {
 	var size int64
@@ -20,7 +20,7 @@ func (s *Store) takeRoom(ctx context.Context, column, row string, args ...any) e
 	return inflight.From(ctx).Take(ctx, sealedCopies*size)
 }
 
-// countedBlob is blob after takeRoom.
+// countedBlob reads a value once there is memory for it.
 func (s *Store) countedBlob(ctx context.Context, column, row string, args ...any) ([]byte, error) {
 	if err := s.takeRoom(ctx, column, row, args...); err != nil {
 		return nil, fmt.Errorf("read from the database: %w", err)

@@ -116,7 +116,7 @@ func TestAMessageIsAddressedRetriedAndExpired(t *testing.T) {
 		due := got(s.ClaimMessages(ctx, lease, now, 9))
 		testkit.Equal(t, "due", due[0].ID+due[1].ID, "02")
 		due[1].Failures++
-		testkit.Must(t, s.SettleMessages(ctx, lease, Settlement{Done: []string{"0"}, Failed: due[1:], FreeAt: now}))
+		testkit.Must(t, s.RecordDelivery(ctx, lease, Delivery{Done: []string{"0"}, Failed: due[1:], FreeAt: now}))
 		testkit.Equal(t, "failures", got(s.ClaimMessages(ctx, lease, now, 9))[0].Failures, 1)
 		testkit.Must(t, s.NoteTime(ctx, now))
 		testkit.Equal(t, "expired by a clock that has leapt", got(s.ExpireMessages(ctx, now.Add(48*time.Hour), 24*time.Hour))["w"], 0)

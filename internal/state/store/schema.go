@@ -27,7 +27,7 @@ func (s *Store) migrate(ctx context.Context, steps []string) error {
 	if version, err := schemaVersion(ctx, s.db, len(steps)); err == nil && version == len(steps) {
 		return nil
 	}
-	return s.writeOn(ctx, s.patient, func(tx *sql.Tx) error {
+	return s.writeOn(ctx, s.migrations, func(tx *sql.Tx) error {
 		if _, err := tx.ExecContext(ctx, `CREATE TABLE IF NOT EXISTS schema_versions (version INTEGER PRIMARY KEY)`); err != nil {
 			return err
 		}

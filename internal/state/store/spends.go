@@ -20,7 +20,7 @@ type Spent func(capability string, since time.Time, nth int) (count int, at time
 // Spend adds the spends if admit, which sees the agent's earlier ones, returns
 // nil. No other Spend runs in between.
 func (s *Store) Spend(ctx context.Context, agent string, now time.Time, spends []Spend, admit func(Spent) error) error {
-	for id := range s.owed.Range {
+	for id := range s.failedRefunds.Range {
 		if err := s.Refund(ctx, id.(string)); err != nil {
 			return err
 		}
@@ -58,9 +58,9 @@ func spentIn(ctx context.Context, q querier, agent string) Spent {
 func (s *Store) Refund(ctx context.Context, id string) error {
 	_, err := s.exec(ctx, `DELETE FROM spends WHERE id = $1`, id)
 	if err != nil {
-		s.owed.Store(id, nil)
+		s.failedRefunds.Store(id, nil)
 		return err
 	}
-	s.owed.Delete(id)
+	s.failedRefunds.Delete(id)
 	return nil
 }

@@ -115,7 +115,7 @@ type databaseFile struct {
 }
 
 func (databaseFile) hasOneWriter() bool                       { return true }
-func (databaseFile) awaitTurn(context.Context, *sql.Tx) error { return nil } // _txlock has waited
+func (databaseFile) awaitTurn(context.Context, *sql.Tx) error { return nil } // BEGIN IMMEDIATE has waited already.
 func (databaseFile) translate(schema string) string           { return schema }
 func (databaseFile) close()                                   {}
 

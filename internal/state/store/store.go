@@ -28,14 +28,14 @@ type Store struct {
 	db *sql.DB
 	// polls is for what a gateway mirrors in memory. Where it is a pool of its own, no call can hold up a revocation.
 	polls *sql.DB
-	// patient is for migrations. It waits as long as a statement takes.
-	patient *sql.DB
-	engine  engine
-	locks   keylock.Shared
+	// migrations is for changes of schema. It waits as long as a statement takes.
+	migrations *sql.DB
+	engine     engine
+	locks      keylock.Shared
 	// writing queues this process's writers, so that they wait on one connection and leave the rest to readers.
 	writing chan struct{}
-	// owed has the ids of the spends whose refund failed, as on a full disk.
-	owed sync.Map
+	// failedRefunds has the ids of the spends whose refund failed, as on a full disk.
+	failedRefunds sync.Map
 }
 
 // engine is all that differs between the databases.
@@ -51,8 +51,8 @@ type engine interface {
 	close()
 }
 
-func newStore(e engine, db, polls, patient *sql.DB) *Store {
-	return &Store{db: db, polls: polls, patient: patient, engine: e, locks: keylock.Shared{Keeper: e.keeper()}, writing: make(chan struct{}, 1)}
+func newStore(e engine, db, polls, migrations *sql.DB) *Store {
+	return &Store{db: db, polls: polls, migrations: migrations, engine: e, locks: keylock.Shared{Keeper: e.keeper()}, writing: make(chan struct{}, 1)}
 }
 
 // upToDate migrates a store that has just been opened, or closes it.
@@ -69,7 +69,7 @@ func (s *Store) Locks() *keylock.Shared { return &s.locks }
 // Close closes the database.
 func (s *Store) Close() error {
 	s.engine.close()
-	return errors.Join(s.db.Close(), s.polls.Close(), s.patient.Close())
+	return errors.Join(s.db.Close(), s.polls.Close(), s.migrations.Close())
 }
 
 // write runs change in a transaction, and commits unless it fails. No other write of any

@@ -1,4 +1,4 @@
-// Package delta spells one text as pieces of another, so that keeping both takes only the room of their difference.
+// Package delta describes one text as pieces of another, so that keeping both takes only the room of their difference.
 package delta
 
 import "bytes"
@@ -25,7 +25,8 @@ func Make(base, target []byte) Patch {
 	var patch Patch
 	// Following the base from its start keeps a text that repeats itself in few pieces.
 	if length := commonPrefix(base, target); length >= block {
-		patch, target = append(patch, piece{Length: length}), target[length:]
+		patch = append(patch, piece{Length: length})
+		target = target[length:]
 	}
 	for len(target) > 0 {
 		at, from := findBlock(base, target, blocks)

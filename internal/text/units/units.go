@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// The exported two are also the patterns in the JSON Schema.
+// DurationSyntax and SizeSyntax are also the patterns in the JSON Schema.
 var (
 	DurationSyntax = regexp.MustCompile(`^(\d+(\.\d+)?[smhd])+$`)
 	durationPart   = regexp.MustCompile(`([\d.]+)([smhd])`)
