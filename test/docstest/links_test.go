@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"wp-agent-gateway/test/testkit"
 )
 
 var (
@@ -45,7 +47,7 @@ func TestEveryLinkLeadsToAFileAndItsHeading(t *testing.T) {
 	for _, page := range Pages(t) {
 		for _, target := range links(page) {
 			file, anchor, hasAnchor := strings.Cut(target, "#")
-			if _, err := os.Stat(filepath.Join(root(), file)); err != nil {
+			if _, err := os.Stat(filepath.Join(testkit.Root(), file)); err != nil {
 				t.Errorf("%s links to %s, which does not exist", page.Name, file)
 			} else if hasAnchor && !slices.Contains(anchors(Read(t, file)), anchor) {
 				t.Errorf("%s links to %s, which is no heading there", page.Name, target)
@@ -67,7 +69,7 @@ func TestTheManualPlacesEveryPackage(t *testing.T) {
 	rows := Read(t, "docs/architecture.md").Section(t, "Packages").Rows()
 	maps.Copy(rows, Read(t, "docs/contributing.md").Section(t, "Tests").Rows())
 	for _, pattern := range []string{"*/*.go", "cmd/*/*.go", "internal/*/*.go", "internal/*/*/*.go", "test/*/*.go"} {
-		files, _ := fs.Glob(os.DirFS(root()), pattern)
+		files, _ := fs.Glob(os.DirFS(testkit.Root()), pattern)
 		for _, file := range files {
 			if name := path.Dir(file); rows[name] == nil {
 				t.Errorf("neither Architecture nor Contributing has a row for %s", name)
@@ -81,7 +83,7 @@ func TestEverySourcePathInTheManualExists(t *testing.T) {
 	source := regexp.MustCompile("(?:`|\\./)((?:internal|test|cmd|deploy|scripts|proxy|ceilingmap)/[\\w./-]*\\w)")
 	for _, page := range Pages(t) {
 		for _, match := range source.FindAllStringSubmatch(page.Text, -1) {
-			if _, err := os.Stat(filepath.Join(root(), match[1])); err != nil {
+			if _, err := os.Stat(filepath.Join(testkit.Root(), match[1])); err != nil {
 				t.Errorf("%s names %s, which does not exist", page.Name, match[1])
 			}
 		}

@@ -5,7 +5,6 @@
 package docstest
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -14,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"wp-agent-gateway/test/testkit"
 )
 
 // Page is one Markdown file.
@@ -23,19 +24,10 @@ type Page struct {
 	Text string
 }
 
-// root is the directory of the repository, which lies above every test's own.
-func root() string {
-	for dir := "."; ; dir = filepath.Join(dir, "..") {
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); !errors.Is(err, fs.ErrNotExist) {
-			return dir
-		}
-	}
-}
-
 // Read returns the page of that name.
 func Read(t testing.TB, name string) Page {
 	t.Helper()
-	text, err := os.ReadFile(filepath.Join(root(), name))
+	text, err := os.ReadFile(filepath.Join(testkit.Root(), name))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,7 +39,7 @@ func Pages(t testing.TB) []Page {
 	t.Helper()
 	pages := []Page{Read(t, "README.md"), Read(t, "SECURITY.md"), Read(t, "CHANGELOG.md")}
 	for _, pattern := range []string{"docs/*.md", "docs/reference/*.md"} {
-		names, err := fs.Glob(os.DirFS(root()), pattern)
+		names, err := fs.Glob(os.DirFS(testkit.Root()), pattern)
 		if len(names) == 0 {
 			t.Fatalf("no page matches %s: %v", pattern, err)
 		}

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// Build returns the path of the gateway program, built for this test.
+// Build returns the path of the gateway program, which lasts as long as the test.
 func Build(t testing.TB) string {
 	t.Helper()
 	binary := filepath.Join(t.TempDir(), "gateway")
@@ -18,8 +18,12 @@ func Build(t testing.TB) string {
 	return binary
 }
 
-// BuildAt builds the program as make does, and so shares its cache.
+// BuildAt puts the program at a path. Under make test that is the one build, with the race detector,
+// that all packages share. Otherwise it is built as make build does it, and so shares that cache.
 func BuildAt(binary string) error {
+	if built := os.Getenv("TEST_GATEWAY"); built != "" {
+		return os.Symlink(built, binary)
+	}
 	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", binary, "wp-agent-gateway/cmd/gateway") //nolint:gosec // a test names the path
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {

@@ -11,7 +11,6 @@ import (
 	"net/url"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -41,9 +40,8 @@ type Grant struct {
 // Start runs a provider until the test ends.
 func Start(t testing.TB) *Provider {
 	t.Helper()
-	_, here, _, _ := runtime.Caller(0)
 	cmd := exec.CommandContext(t.Context(), "node", "provider.js")
-	cmd.Dir = filepath.Join(filepath.Dir(here), "testdata")
+	cmd.Dir = filepath.Join(testkit.Root(), "test", "issuertest", "testdata")
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	stdin, err := cmd.StdinPipe()

@@ -4,8 +4,12 @@
 package testkit
 
 import (
+	"errors"
 	"flag"
+	"io/fs"
 	"net"
+	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -42,6 +46,16 @@ func FreeAddress(t testing.TB) string {
 	Must(t, err)
 	defer listener.Close()
 	return listener.Addr().String()
+}
+
+// Root is the relative path of the repository, which lies above every test's own directory.
+// It does not ask runtime.Caller, whose paths are not real under -trimpath.
+func Root() string {
+	for dir := "."; ; dir = filepath.Join(dir, "..") {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); !errors.Is(err, fs.ErrNotExist) {
+			return dir
+		}
+	}
 }
 
 // SeedRapid makes a package's property tests repeat. Call it from TestMain, so that -rapid.seed still wins.
