@@ -68,10 +68,11 @@ func TestTheReadmeListsEveryPage(t *testing.T) {
 func TestTheManualPlacesEveryPackage(t *testing.T) {
 	rows := Read(t, "docs/architecture.md").Section(t, "Packages").Rows()
 	maps.Copy(rows, Read(t, "docs/contributing.md").Section(t, "Tests").Rows())
-	for _, pattern := range []string{"*/*.go", "cmd/*/*.go", "internal/*/*.go", "internal/*/*/*.go", "test/*/*.go"} {
+	for pattern := "*/*.go"; strings.Count(pattern, "/") <= 4; pattern = "*/" + pattern {
 		files, _ := fs.Glob(os.DirFS(testkit.Root()), pattern)
 		for _, file := range files {
-			if name := path.Dir(file); rows[name] == nil {
+			name := path.Dir(file)
+			if rows[name] == nil && !strings.Contains(name, "testdata") {
 				t.Errorf("neither Architecture nor Contributing has a row for %s", name)
 				rows[name] = []string{"reported"}
 			}
@@ -80,7 +81,7 @@ func TestTheManualPlacesEveryPackage(t *testing.T) {
 }
 
 func TestEverySourcePathInTheManualExists(t *testing.T) {
-	source := regexp.MustCompile("(?:`|\\./)((?:internal|test|cmd|deploy|scripts|proxy|ceilingmap)/[\\w./-]*\\w)")
+	source := regexp.MustCompile("(?:`|\\./)((?:internal|test|cmd|deploy|scripts|proxy|ceilingmap|authn|wprest)/[\\w./-]*\\w)")
 	for _, page := range Pages(t) {
 		for _, match := range source.FindAllStringSubmatch(page.Text, -1) {
 			if _, err := os.Stat(filepath.Join(testkit.Root(), match[1])); err != nil {
