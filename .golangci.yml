@@ -10,6 +10,7 @@ linters:
     - bidichk
     - bodyclose
     - copyloopvar
+    - depguard
     - durationcheck
     - errorlint
     - gocritic
@@ -25,6 +26,118 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
+    # Of our own packages, each layer may import only those that it lists. None lists test/.
+    depguard:
+      rules:
+        proxy:
+          <<: &layer
+            list-mode: lax
+            deny: [{pkg: wp-agent-gateway/, desc: "imports point down the layers in .golangci.yml"}]
+          files: ["${base-path}/proxy/**"]
+          # These are the layers below proxy, one a line, from the top. A $ leaves out a package's subfolders.
+          allow: [
+            &doctor wp-agent-gateway/internal/operator/doctor, &suggest wp-agent-gateway/internal/operator/suggest,
+            &door wp-agent-gateway/internal/door/, &operator wp-agent-gateway/internal/operator$, &console wp-agent-gateway/internal/operator/console,
+            &pipeline wp-agent-gateway/internal/pipeline,
+            &control wp-agent-gateway/internal/control,
+            &wp wp-agent-gateway/internal/wp/, &report wp-agent-gateway/internal/report/,
+            &state wp-agent-gateway/internal/state, &issuer wp-agent-gateway/authn/issuer, &acme wp-agent-gateway/internal/certs/acme, &secrets wp-agent-gateway/internal/secrets,
+            &config wp-agent-gateway/config, &audit wp-agent-gateway/audit, &authn wp-agent-gateway/authn$,
+            &enforce wp-agent-gateway/enforce,
+            &ceilingmap wp-agent-gateway/ceilingmap,
+            &wprest wp-agent-gateway/wprest, &principal wp-agent-gateway/principal,
+            &rawjson wp-agent-gateway/internal/rawjson, &text wp-agent-gateway/internal/text, &memory wp-agent-gateway/internal/memory, &disk wp-agent-gateway/internal/disk, &certs wp-agent-gateway/internal/certs$,
+          ]
+        # Commands leave the doors, the steps, the site and the store to proxy and operator.
+        cmd:
+          <<: *layer
+          files: ["${base-path}/cmd/**"]
+          allow: [wp-agent-gateway/proxy, *doctor, *suggest, *operator, *console, *control, *report, wp-agent-gateway/internal/state$, *issuer, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
+        doctor-and-suggest:
+          <<: *layer
+          files: ["${base-path}/internal/operator/{doctor,suggest}/**"]
+          allow: [*doctor, *suggest, *door, *operator, *console, *pipeline, *control, *wp, *report, *state, *issuer, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
+        # A door reaches control and state only through the pipeline.
+        door:
+          <<: *layer
+          files: ["${base-path}/internal/door/**"]
+          allow: [*door, *pipeline, *wp, *report, *issuer, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
+        operator:
+          <<: *layer
+          files: ["${base-path}/internal/operator/**", "!${base-path}/internal/operator/{doctor,suggest}/**"]
+          allow: [*operator, *console, *pipeline, *control, *wp, *report, *state, *issuer, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
+        pipeline:
+          <<: *layer
+          files: ["${base-path}/internal/pipeline/**"]
+          allow: [*pipeline, *control, *wp, *report, *state, *issuer, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
+        control:
+          <<: *layer
+          files: ["${base-path}/internal/control/**"]
+          allow: [*control, *wp, *report, *state, *issuer, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
+        wp:
+          <<: *layer
+          files: ["${base-path}/internal/wp/**"]
+          allow: [*wp, *state, *issuer, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
+        report:
+          <<: *layer
+          files: ["${base-path}/internal/report/**"]
+          allow: [*report, *state, *issuer, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
+        state:
+          <<: *layer
+          files: ["${base-path}/{internal/state,authn/issuer,internal/certs/acme,internal/secrets}/**"]
+          allow: [*state, *issuer, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
+        config-audit-authn:
+          <<: *layer
+          files: ["${base-path}/{config,audit,authn}/**", "!${base-path}/authn/issuer/**"]
+          allow: [*config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
+        enforce:
+          <<: *layer
+          files: ["${base-path}/enforce/**"]
+          allow: [*enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
+        ceilingmap:
+          <<: *layer
+          files: ["${base-path}/ceilingmap/**"]
+          allow: [*ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
+        wprest-principal:
+          <<: *layer
+          files: ["${base-path}/{wprest,principal}/**"]
+          allow: [*wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
+        base:
+          <<: *layer
+          files: ["${base-path}/internal/{rawjson,text,memory,disk,certs}/**", "!${base-path}/internal/certs/acme/**"]
+          allow: [*rawjson, *text, *memory, *disk, *certs]
+
+        # These hold on top of the layers.
+        store:
+          files: ["${base-path}/internal/state/store/**"]
+          deny:
+            - {pkg: wp-agent-gateway/audit, desc: &rows "the store keeps rows, and their owners give them meaning"}
+            - {pkg: wp-agent-gateway/authn, desc: *rows}
+            - {pkg: wp-agent-gateway/config, desc: *rows}
+        site:
+          files: ["${base-path}/internal/wp/site/**"]
+          deny: [{pkg: wp-agent-gateway/ceilingmap, desc: "site talks to WordPress, and knows no rules"}]
+        # net/http is here for its constants. test/layout refuses its client and its server.
+        no-io:
+          list-mode: strict
+          files: ["${base-path}/{principal,ceilingmap,enforce}/**"]
+          allow: [$gostd, wp-agent-gateway/, github.com/go-json-experiment/json, go.yaml.in/yaml, golang.org/x/net/html]
+          deny:
+            - {pkg: os, desc: &pure "the rules do no I/O"}
+            - {pkg: net$, desc: *pure}
+            - {pkg: net/http/, desc: *pure}
+            - {pkg: database/, desc: *pure}
+            - {pkg: syscall, desc: *pure}
+            - {pkg: wp-agent-gateway/internal/certs, desc: *pure}
+            - {pkg: wp-agent-gateway/internal/disk, desc: *pure}
+        # A new folder may import nothing, and nothing may import it, until it has a layer and its name is here.
+        folder-without-a-layer:
+          list-mode: strict
+          files:
+            - $all
+            - "!${base-path}/{cmd,proxy,config,audit,authn,enforce,ceilingmap,wprest,principal}/**"
+            - "!${base-path}/internal/{operator,door,pipeline,control,wp,report,state,secrets,rawjson,text,memory,disk,certs}/**"
+          allow: [nothing]
     gosec:
       excludes:
         - G104 # errcheck reports unchecked errors
@@ -37,6 +150,9 @@ linters:
     presets:
       - std-error-handling # Close, Flush, printing, os.Remove
     rules:
+      # The layers bind only what ships.
+      - path: (^test/|_test\.go$)
+        linters: [depguard]
       # Tests hold made-up secrets, start programs and write hostile input on purpose.
       - path: _test\.go$
         linters: [gosec, unparam, usestdlibvars]
