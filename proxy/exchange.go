@@ -162,7 +162,7 @@ func (x *exchange) waitForSite() (done func()) {
 // identify learns from the site who the agent acts as.
 func (x *exchange) identify(ctx context.Context) error {
 	defer x.waitForSite()()
-	rules, err := x.agent.account.rules(ctx, x.calls()...)
+	rules, err := x.agent.account.Rules(ctx, x.calls()...)
 	if err == nil && x.carrier != nil {
 		rules, err = x.retie(rules)
 	}

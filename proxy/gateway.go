@@ -127,7 +127,9 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 	if !options.Visiting {
 		g.background.Go(func() { g.sweep(ctx) })
 		g.background.Go(func() { g.expireAudit(ctx) })
-		g.background.Go(func() { g.probeSites(ctx) })
+		g.background.Go(func() {
+			every(ctx, time.Second, func(now time.Time) { g.setup.Load().accounts.Probe(ctx, now, g.background.Go) })
+		})
 		g.background.Go(func() { outbox.Deliver(ctx) })
 		g.background.Go(func() { g.shareActivity(ctx) })
 		g.background.Go(func() { g.logOutages(ctx) })

@@ -67,14 +67,8 @@ func (g *Gateway) countCommandsWrites(ctx context.Context) error {
 func isPublishing(capability string) bool { return strings.HasPrefix(capability, "publish_") }
 
 func (g *Gateway) health() metrics.Health {
-	h := metrics.Health{Ready: g.unready() == nil, AuditFailing: g.audit.Err() != nil, Down: map[string]bool{}, Rejected: map[[2]string]bool{}}
+	h := metrics.Health{Ready: g.unready() == nil, AuditFailing: g.audit.Err() != nil}
 	h.Disks = map[string]disk.Space{"state": disk.SpaceOf(g.state.Dir), "audit": disk.SpaceOf(g.state.AuditDir)}
-	for key, account := range g.setup.Load().accounts {
-		site, user := key[0], key[1]
-		down, rejected := account.probe.result()
-		if h.Down[site] = h.Down[site] || down; user != "" {
-			h.Rejected[key] = rejected
-		}
-	}
+	h.Down, h.Rejected = g.setup.Load().accounts.Health()
 	return h
 }

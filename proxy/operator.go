@@ -148,7 +148,7 @@ func (x *exchange) missedItsDate(stored []*snapshot.Snapshot, previewed, now tim
 func (g operatorDoor) exchangeFor(order undo.Order) (*exchange, error) {
 	x := newExchange(g.setup.Load(), audit.Operator)
 	c := order.Change
-	account := x.setup.accounts[[2]string{c.Site, c.User}]
+	account := x.setup.accounts.Of(c.Site, c.User)
 	if account == nil {
 		return nil, fmt.Errorf("the configuration no longer has the user %q of the site %q", c.User, c.Site)
 	}

@@ -175,7 +175,7 @@ func (x *exchange) principal() *audit.Principal {
 	if x.agent == nil {
 		return nil
 	}
-	return &audit.Principal{AgentID: x.agent.Name, AuthSource: string(x.agent.AuthSource), ActingUserID: x.agent.account.userID.Load()}
+	return &audit.Principal{AgentID: x.agent.Name, AuthSource: string(x.agent.AuthSource), ActingUserID: x.agent.account.UserID()}
 }
 
 func (it *item) abilityName() string {

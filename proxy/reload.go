@@ -74,12 +74,7 @@ func (g *Gateway) apply(ctx context.Context, cfg *config.Config, old *setup) err
 	if err := g.noteOutsideAgents(ctx, cfg, old.config.Issuers); err != nil {
 		return err
 	}
-	for key, account := range next.accounts {
-		if same := old.accounts[key]; same != nil {
-			account.userID.Store(same.userID.Load())
-			account.Succeed(same.Site)
-		}
-	}
+	next.accounts.Succeed(old.accounts)
 	g.announce(cfg)
 	g.inFlight.Resize(cfg.Limits.InFlight)
 	g.switching.Lock()

@@ -64,7 +64,7 @@ func (g *Gateway) Serve(ctx context.Context, listening func(Addresses)) error {
 	}()
 	describing, stopDescribing := context.WithCancel(ctx)
 	defer stopDescribing()
-	g.describeSites(describing, current)
+	current.accounts.Describe(describing, g.background.Go)
 	g.verifier.Prefetch()
 	if listening != nil {
 		listening(Addresses{Public: publicSocket.Addr(), Admin: adminSocket.Addr()})
@@ -101,22 +101,6 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		g.serveREST(w, r, l)
 	}
 	l.discardBody(limits)
-}
-
-// describeSites asks each site about itself ahead of the first call, and logs what is wrong.
-func (g *Gateway) describeSites(ctx context.Context, current *setup) {
-	asked := map[*account]bool{}
-	for _, agent := range current.agents {
-		if asked[agent.account] {
-			continue
-		}
-		asked[agent.account] = true
-		g.background.Go(func() {
-			if _, err := agent.account.rules(ctx); err != nil && ctx.Err() == nil {
-				g.options.Logger.Warn("the site cannot be used yet; gateway doctor gives the remedy", "site", agent.Site, "user", agent.User, "cause", err)
-			}
-		})
-	}
 }
 
 func (g *Gateway) server(limits config.Limits, handler http.Handler) *http.Server {

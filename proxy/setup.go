@@ -1,10 +1,8 @@
 package proxy
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"sync/atomic"
 	"weak"
 
@@ -13,39 +11,26 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/secrets"
+	"wp-agent-gateway/internal/wp/account"
 	"wp-agent-gateway/internal/wp/shape"
-	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/principal"
 	"wp-agent-gateway/wprest"
 )
 
 // setup is one configuration, made ready for calls. A call keeps the one that it started with.
 type setup struct {
-	config  *config.Config
-	secrets *secrets.Set
-	limits  wprest.Limits
-	sites   []*site.Site
-	agents  map[string]*agent
-	// accounts are keyed by site and login, which is "" for a visitor.
-	accounts map[[2]string]*account
+	config   *config.Config
+	secrets  *secrets.Set
+	limits   wprest.Limits
+	agents   map[string]*agent
+	accounts *account.Set
 	// replaced is closed once a reload has put another setup in force.
 	replaced chan struct{}
 }
 
-// account is a site as one WordPress user sees it. Agents may share one.
-type account struct {
-	*site.Client
-	// warn logs, once, the grants that the user turns out to lack.
-	warn   func(*ceilingmap.Map)
-	warned sync.Once
-	// userID is 0 for a visitor, and until the site has said who the user is.
-	userID atomic.Int64
-	probe  probe
-}
-
 type agent struct {
 	*config.Agent
-	account *account
+	account *account.Account
 	// template is the agent's subject, but for what depends on the site and the token.
 	template  enforce.Subject
 	principal atomic.Pointer[principal.Principal]
@@ -65,36 +50,16 @@ func newSetup(cfg *config.Config, options Options) (*setup, error) {
 	s := &setup{config: cfg, secrets: secrets.Of(cfg), agents: map[string]*agent{}, replaced: make(chan struct{}), limits: wprest.Limits{
 		Body: cfg.Limits.Body, Upload: cfg.Limits.Upload, Depth: cfg.Limits.Depth, Pairs: cfg.Limits.Pairs, Values: cfg.Limits.Values,
 	}}
-	accounts := map[[2]string]*account{}
-	s.accounts = accounts
-	agentsAt := map[string]int{}
-	for _, settings := range cfg.Agents {
-		agentsAt[settings.Site]++
-	}
-	for name, settings := range cfg.Sites {
-		wordpress, err := site.New(settings, cfg.Limits)
-		if err != nil {
-			return nil, fmt.Errorf("site %s: %w", name, err)
-		}
-		if agentsAt[name] == 1 {
-			wordpress.GiveAllSlots()
-		}
-		s.sites = append(s.sites, wordpress)
-		accounts[[2]string{name, ""}] = &account{Client: wordpress.Client(nil), warn: func(*ceilingmap.Map) {}}
-		for login, user := range settings.Users {
-			accounts[[2]string{name, login}] = &account{Client: wordpress.Client(user), warn: func(m *ceilingmap.Map) {
-				for _, problem := range cfg.UserWarnings(name, login, m.UserCapabilities, m.Capabilities()) {
-					options.Logger.Warn(problem.String())
-				}
-			}}
-		}
+	var err error
+	if s.accounts, err = account.NewSet(cfg, options.Logger); err != nil {
+		return nil, err
 	}
 	for name, settings := range cfg.Agents {
 		waivers, err := enforce.ParseWaivers(settings.Unattended)
 		if err != nil {
 			return nil, fmt.Errorf("agent %s: %w", name, err)
 		}
-		s.agents[name] = &agent{Agent: settings, account: accounts[[2]string{settings.Site, settings.User}], template: enforce.Subject{
+		s.agents[name] = &agent{Agent: settings, account: s.accounts.Of(settings.Site, settings.User), template: enforce.Subject{
 			Curation:   enforce.Curation(settings.Tools),
 			Unattended: waivers, Observe: settings.Mode == config.Observe, Policy: options.Policy,
 		}}
@@ -105,28 +70,7 @@ func newSetup(cfg *config.Config, options Options) (*setup, error) {
 	return s, nil
 }
 
-func (s *setup) close() {
-	for _, wordpress := range s.sites {
-		wordpress.Close()
-	}
-}
-
-// rules returns the site's rules, described afresh if they lack the route of one of the calls.
-func (a *account) rules(ctx context.Context, calls ...*wprest.Call) (*ceilingmap.Map, error) {
-	m, err := a.Map(ctx)
-	for _, call := range calls {
-		if err == nil && !m.Knows(call.Route) {
-			m, err = a.FreshMap(ctx)
-			break
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	a.userID.Store(m.UserID)
-	a.warned.Do(func() { a.warn(m) })
-	return m, nil
-}
+func (s *setup) close() { s.accounts.Close() }
 
 // principalFor returns the agent as a WordPress user, narrowed by its token.
 func (a *agent) principalFor(userID int64, token *authn.Token) principal.Principal {

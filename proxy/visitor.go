@@ -58,7 +58,7 @@ func turnsVisitorAway(reply *site.Reply, err error) bool {
 }
 
 func (x *exchange) visitor() *site.Client {
-	return x.setup.accounts[[2]string{x.agent.Site, ""}].Client
+	return x.setup.accounts.Of(x.agent.Site, "").Client
 }
 
 // visitorLookup implements ceilingmap.Lookup without a credential.

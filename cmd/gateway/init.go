@@ -18,6 +18,7 @@ import (
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/certs"
+	"wp-agent-gateway/internal/wp/account"
 	"wp-agent-gateway/internal/wp/site"
 )
 
@@ -141,12 +142,12 @@ func askPassword(cmd *cobra.Command, login string) (string, error) {
 }
 
 func probe(ctx context.Context, cfg *config.Config, user *config.User) (*ceilingmap.Map, error) {
-	wordpress, err := site.New(cfg.Sites[starterSite], cfg.Limits)
+	wordpress, err := account.NewSite(cfg.Sites[starterSite], cfg.Limits)
 	if err != nil {
 		return nil, err
 	}
 	defer wordpress.Close()
-	client := wordpress.Client(user)
+	client := wordpress.Account(user)
 	described, err := client.Map(ctx)
 	if err != nil {
 		return nil, client.Diagnose(ctx, err)

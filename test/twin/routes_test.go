@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/wp/site"
+	"wp-agent-gateway/internal/wp/account"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/wptest"
 	"wp-agent-gateway/wprest"
@@ -99,12 +99,12 @@ func (s *seeded) ruleFinder(t *testing.T) func(call) bool {
 	if err != nil {
 		t.Fatal(err)
 	}
-	blog, err := site.New(cfg.Sites["blog"], cfg.Limits)
+	blog, err := account.NewSite(cfg.Sites["blog"], cfg.Limits)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(blog.Close)
-	client := blog.Client(cfg.Sites["blog"].Users["administrator"])
+	client := blog.Account(cfg.Sites["blog"].Users["administrator"])
 	rules, err := client.Map(t.Context())
 	if err != nil {
 		t.Fatal(err)

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/wp/account"
 	"wp-agent-gateway/internal/wp/site"
 )
 
@@ -100,7 +101,7 @@ func (e *examination) agentsOf(login string) []*config.Agent {
 }
 
 func (e *examination) run(ctx context.Context) {
-	wordpress, err := site.New(e.site, e.config.Limits)
+	wordpress, err := account.NewSite(e.site, e.config.Limits)
 	if err != nil {
 		e.fail("", err)
 		return
@@ -111,15 +112,15 @@ func (e *examination) run(ctx context.Context) {
 		logins = append(logins, "")
 	}
 	for _, login := range logins {
-		client := wordpress.Client(e.site.Users[login])
-		if err := e.account(ctx, client, login); err != nil {
+		client := wordpress.Account(e.site.Users[login])
+		if err := e.checkAccount(ctx, client, login); err != nil {
 			e.fail(login, client.Diagnose(ctx, err))
 		}
 	}
 }
 
-// account checks the site as one user sees it, or a visitor if login is "".
-func (e *examination) account(ctx context.Context, client *site.Client, login string) error {
+// checkAccount checks the site as one user sees it, or a visitor if login is "".
+func (e *examination) checkAccount(ctx context.Context, client *account.Account, login string) error {
 	m, err := client.Map(ctx)
 	if err != nil {
 		return err
@@ -135,7 +136,7 @@ func (e *examination) account(ctx context.Context, client *site.Client, login st
 	if e.surveyed {
 		return nil
 	}
-	survey, err := client.Survey(ctx)
+	survey, err := client.Survey(ctx, string(m.Root))
 	if err != nil {
 		return err
 	}

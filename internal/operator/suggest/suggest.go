@@ -20,7 +20,7 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/door/mcp"
-	"wp-agent-gateway/internal/wp/site"
+	"wp-agent-gateway/internal/wp/account"
 )
 
 // Suggestion is what an agent's calls needed.
@@ -43,12 +43,12 @@ type Suggestion struct {
 // itself, because a record names only the first thing that its call lacked.
 func For(ctx context.Context, cfg *config.Config, agent *config.Agent, auditDir string, since time.Time) (*Suggestion, error) {
 	settings := cfg.Sites[agent.Site]
-	wordpress, err := site.New(settings, cfg.Limits)
+	wordpress, err := account.NewSite(settings, cfg.Limits)
 	if err != nil {
 		return nil, err
 	}
 	defer wordpress.Close()
-	rules, err := wordpress.Client(settings.Users[agent.User]).Map(ctx)
+	rules, err := wordpress.Account(settings.Users[agent.User]).Map(ctx)
 	if err != nil {
 		return nil, fmt.Errorf(`the site %s cannot be used: %w; "gateway doctor" has the remedy`, agent.Site, err)
 	}

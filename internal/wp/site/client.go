@@ -1,5 +1,4 @@
-// Package site talks to WordPress as one of its users, and keeps what the site
-// says of itself.
+// Package site talks to WordPress as one of its users, or as a visitor.
 //
 // A write is sent once, and no redirect is followed. A reply that is not plainly
 // WordPress's answer to that user becomes a [Fault], and the user's password
@@ -13,8 +12,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/secrets"
 	"wp-agent-gateway/wprest"
 )
@@ -26,7 +25,6 @@ const UserAgent = "wp-agent-gateway"
 type Site struct {
 	config    *config.Site
 	limits    config.Limits
-	rules     *ceilingmap.Rules
 	transport *transport
 	secrets   *secrets.Set
 	slots     *slots
@@ -36,15 +34,11 @@ type Site struct {
 
 // New prepares a site, without calling it.
 func New(site *config.Site, limits config.Limits) (*Site, error) {
-	rules, err := ceilingmap.NewRules(settings(site))
-	if err != nil {
-		return nil, err
-	}
 	transport, err := newTransport(site)
 	if err != nil {
 		return nil, err
 	}
-	s := &Site{config: site, limits: limits, rules: rules, transport: transport, secrets: secrets.OfSite(site), slots: new(slots)}
+	s := &Site{config: site, limits: limits, transport: transport, secrets: secrets.OfSite(site), slots: new(slots)}
 	s.slots.resize(site.MaxRunning, site.MaxWaiting)
 	return s, nil
 }
@@ -55,12 +49,14 @@ func (s *Site) Close() { s.transport.CloseIdleConnections() }
 // Client calls a site as one user, or as a visitor.
 type Client struct {
 	*Site
+	// OnRejected, if set, is called whenever the site takes the user for a visitor.
+	OnRejected func()
+
 	user          *config.User
 	authorization string
 	// unmarked is set while the site's headers do not tell a user's reply from a visitor's.
-	unmarked  atomic.Bool
-	described described
-	mcp       mcpSessions
+	unmarked atomic.Bool
+	mcp      mcpSessions
 }
 
 // Client returns a new client for the user, or for a visitor if that is nil.
@@ -92,9 +88,9 @@ func (c *Client) Forward(ctx context.Context, call *wprest.Call, writes bool) (*
 	return c.Trip(ctx, call, writes).Make()
 }
 
-// Look implements [ceilingmap.Lookup].
+// Look makes a look-up for the rules, and counts it against the limit of the context's [Visit].
 func (c *Client) Look(ctx context.Context, call *wprest.Call) (int, jsontext.Value, error) {
-	reply, err := c.askJSON(ctx, call)
+	reply, err := c.Ask(ctx, call)
 	if err == nil {
 		err = c.countLookup(ctx, reply)
 	}
@@ -104,8 +100,13 @@ func (c *Client) Look(ctx context.Context, call *wprest.Call) (int, jsontext.Val
 	return reply.Status, reply.Body, nil
 }
 
-// askJSON makes a read that the gateway itself will rely on.
-func (c *Client) askJSON(ctx context.Context, call *wprest.Call) (*Reply, error) {
+// Get returns the call that reads a route in one of REST's contexts, such as "view" or "edit".
+func Get(route, view string) *wprest.Call {
+	return &wprest.Call{Method: http.MethodGet, Route: route, Params: wprest.Params{"context": rawjson.Quote(view)}}
+}
+
+// Ask makes a read that the gateway itself will rely on.
+func (c *Client) Ask(ctx context.Context, call *wprest.Call) (*Reply, error) {
 	return requireJSON(c.Forward(ctx, call, false))
 }
 

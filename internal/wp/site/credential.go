@@ -32,13 +32,13 @@ func marksUser(header http.Header) bool { return strings.Contains(header.Get("Ex
 
 // marksVisitors finds a site that sends those headers to everybody.
 func (c *Client) marksVisitors(ctx context.Context) bool {
-	reply, err := c.Client(nil).uncheckedTrip(ctx, get("/wp/v2/statuses", "view"), sendOptions{}).Make()
+	reply, err := c.Client(nil).uncheckedTrip(ctx, Get("/wp/v2/statuses", "view"), sendOptions{}).Make()
 	return err != nil || marksUser(reply.Header)
 }
 
 // turnedAway reports whether the site refused the caller for being a visitor.
 func turnedAway(reply *Reply) bool {
-	return reply.Status == http.StatusUnauthorized || errorCode(reply) == codeBadNonce
+	return reply.Status == http.StatusUnauthorized || reply.ErrorCode() == codeBadNonce
 }
 
 // suspect reports whether the reply may be the site's answer to a visitor, or not WordPress's at all.
@@ -72,21 +72,32 @@ func (c *Client) checkSuspect(ctx context.Context, call *wprest.Call, writes boo
 	if isCore(call) && servedByREST(check.Header) && !servedByREST(reply.Header) {
 		return nil, foreignJSON(reply)
 	}
-	if errorCode(reply) == codeBadNonce {
+	if reply.ErrorCode() == codeBadNonce {
 		return nil, c.takenForVisitor(reply)
 	}
 	return reply, nil
 }
 
+// Authenticate checks the user's credential, and learns how this site marks its replies to a user.
+// It returns the reply to GET /wp/v2/types?context=edit.
+func (c *Client) Authenticate(ctx context.Context) (*Reply, error) {
+	types, fault := c.checkCredential(ctx)
+	if fault != nil {
+		return nil, fault
+	}
+	c.unmarked.Store(!marksUser(types.Header) || c.marksVisitors(ctx))
+	return types, nil
+}
+
 // checkCredential asks something that WordPress refuses a visitor.
 func (c *Client) checkCredential(ctx context.Context) (*Reply, *Fault) {
-	reply, err := c.uncheckedTrip(ctx, get("/wp/v2/types", "edit"), sendOptions{}).Make()
+	reply, err := c.uncheckedTrip(ctx, Get("/wp/v2/types", "edit"), sendOptions{}).Make()
 	if fault, ok := errors.AsType[*Fault](err); ok {
 		return nil, fault
 	} else if err != nil {
 		return nil, unavailable("Check the site's url.", "%v", err)
 	}
-	switch code := errorCode(reply); {
+	switch code := reply.ErrorCode(); {
 	case !reply.JSON:
 		return nil, NotJSON(reply)
 	case failing(reply):
@@ -103,8 +114,10 @@ func (c *Client) checkCredential(ctx context.Context) (*Reply, *Fault) {
 func isType(member rawjson.Member) bool { return rawjson.At(member.Value, "rest_base") != nil }
 
 func (c *Client) takenForVisitor(reply *Reply) *Fault {
-	c.described.forget()
-	fault := misbehaved(`Run "gateway doctor" to tell which.`,
+	if c.OnRejected != nil {
+		c.OnRejected()
+	}
+	fault := Misbehaved(`Run "gateway doctor" to tell which.`,
 		"it treats the gateway as a visitor: the application password is wrong or revoked, or the Authorization header is stripped on the way")
 	fault.Effect, fault.visitor = NotRun, reply
 	return fault

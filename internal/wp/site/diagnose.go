@@ -21,28 +21,28 @@ func (c *Client) Diagnose(ctx context.Context, err error) error {
 	if !ok || fault.visitor == nil {
 		return err
 	}
-	revoked := misbehaved(remedyRenew, "the application password is wrong or revoked, or no user has that login")
-	disabled := misbehaved(remedyDisabled, "application passwords are turned off, for the site or for this user")
+	revoked := Misbehaved(remedyRenew, "the application password is wrong or revoked, or no user has that login")
+	disabled := Misbehaved(remedyDisabled, "application passwords are turned off, for the site or for this user")
 	// WordPress gives these only if a plugin asks for the current user early.
-	switch errorCode(fault.visitor) {
+	switch fault.visitor.ErrorCode() {
 	case "incorrect_password", "invalid_username", "invalid_email":
 		return revoked
 	case "application_passwords_disabled", "application_passwords_disabled_for_user":
 		return disabled
 	}
-	if index, err := c.Client(nil).askJSON(ctx, get("/", "view")); err == nil && rawjson.At(index.Body, "routes") != nil &&
+	if index, err := c.Client(nil).Ask(ctx, Get("/", "view")); err == nil && rawjson.At(index.Body, "routes") != nil &&
 		rawjson.At(index.Body, "authentication", "application-passwords") == nil {
 		return disabled
 	}
 	switch accepted, known := c.passwordWorksInBody(ctx); {
 	case !known:
-		return misbehaved(remedyRenew+" If that does not help: "+remedyStripped, "%s (with XML-RPC off, the site does not show which)", fault.Cause)
+		return Misbehaved(remedyRenew+" If that does not help: "+remedyStripped, "%s (with XML-RPC off, the site does not show which)", fault.Cause)
 	case !accepted:
 		return revoked
 	case !applicationPassword.MatchString(strings.ReplaceAll(c.user.Password.Reveal(), " ", "")):
-		return misbehaved(remedyRenew, "the password is the user's login password, and the REST API takes only an application password")
+		return Misbehaved(remedyRenew, "the password is the user's login password, and the REST API takes only an application password")
 	}
-	return misbehaved(remedyStripped, "the password is right, but the Authorization header is stripped on the way to WordPress")
+	return Misbehaved(remedyStripped, "the password is right, but the Authorization header is stripped on the way to WordPress")
 }
 
 // applicationPassword follows WP_Application_Passwords::create_new_application_password.
@@ -51,7 +51,7 @@ var applicationPassword = regexp.MustCompile(`^[A-Za-z0-9]{24}$`)
 // passwordWorksInBody signs in through XML-RPC, the one place where WordPress
 // takes an application password without the Authorization header.
 func (c *Client) passwordWorksInBody(ctx context.Context) (accepted, known bool) {
-	ctx, cancel := context.WithTimeout(ctx, min(c.limits.SiteTimeout, describeTimeout))
+	ctx, cancel := context.WithTimeout(ctx, min(c.limits.SiteTimeout, checkTimeout))
 	defer cancel()
 	body := fmt.Sprintf(`<?xml version="1.0"?><methodCall><methodName>wp.getUsersBlogs</methodName><params>`+
 		`<param><value><string>%s</string></value></param><param><value><string>%s</string></value></param></params></methodCall>`,

@@ -46,7 +46,8 @@ func (f *Fault) Unwrap() error {
 
 const remedyLog = "Look in the site's error log."
 
-func misbehaved(remedy, format string, args ...any) *Fault {
+// Misbehaved returns the fault of a site that answered, but not as WordPress does.
+func Misbehaved(remedy, format string, args ...any) *Fault {
 	return &Fault{Misbehaved: true, Cause: fmt.Sprintf(format, args...), Remedy: remedy, Effect: MayHaveRun}
 }
 
@@ -62,8 +63,8 @@ func asLookup(err error) error {
 	return err
 }
 
-// transportFault names the cause in its own words, since the transport's would give the site's address.
-func transportFault(err error) *Fault {
+// TransportFault names the cause in its own words, since the transport's would give the site's address.
+func TransportFault(err error) *Fault {
 	const remedy = "Check the site's url, and that this machine can reach it."
 	if noRoom, ok := errors.AsType[*inflight.Refusal](err); ok {
 		return &Fault{Cause: noRoom.Error(), noRoom: noRoom}
@@ -86,7 +87,7 @@ func transportFault(err error) *Fault {
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return unavailable(remedy, "it refused the connection")
 	case errors.Is(err, gzip.ErrHeader):
-		return misbehaved("Find what prints before PHP compresses its output, such as a byte order mark.", "its reply is labelled as gzip, and is not")
+		return Misbehaved("Find what prints before PHP compresses its output, such as a byte order mark.", "its reply is labelled as gzip, and is not")
 	case errors.Is(err, context.Canceled):
 		return unavailable("", "the caller left before it answered")
 	}

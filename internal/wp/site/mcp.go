@@ -111,19 +111,19 @@ func (c *Client) mcpSession(ctx context.Context, route string) (*mcpSession, err
 	defer cancel()
 	unlock, err := c.mcp.opening.Lock(ctx, "")
 	if err != nil {
-		return nil, transportFault(err)
+		return nil, TransportFault(err)
 	}
 	defer unlock()
 	if open, ok := c.mcp.byRoute.Load(route); ok {
 		return open.(*mcpSession), nil
 	}
-	reply, err := c.askJSON(ctx, mcpRequest(route, "initialize", jsontext.Value(mcpHello)))
+	reply, err := c.Ask(ctx, mcpRequest(route, "initialize", jsontext.Value(mcpHello)))
 	if err != nil {
 		return nil, err
 	}
 	session := &mcpSession{id: reply.Header.Get("Mcp-Session-Id"), greeting: rawjson.At(reply.Body, "result")}
 	if session.id == "" || session.greeting.Kind() != '{' {
-		return nil, asLookup(misbehaved("Check that the MCP Adapter is active, that it has a server at that route, and that the gateway's user may use it.",
+		return nil, asLookup(Misbehaved("Check that the MCP Adapter is active, that it has a server at that route, and that the gateway's user may use it.",
 			"it opens no MCP session at %s (status %d)", route, reply.Status))
 	}
 	c.mcp.byRoute.Store(route, session)

@@ -34,7 +34,7 @@ func (c *Client) AllPagesTrip(ctx context.Context, call *wprest.Call) *Trip {
 				break
 			}
 			if page == maxPages {
-				return nil, misbehaved(remedyLog, "its list at %s has more than %d pages", call.Route, maxPages)
+				return nil, Misbehaved(remedyLog, "its list at %s has more than %d pages", call.Route, maxPages)
 			}
 			reply, err = pageTrip(page + 1).Make()
 		}

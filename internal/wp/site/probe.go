@@ -1,13 +1,19 @@
 package site
 
-import "context"
+import (
+	"context"
+	"time"
+)
+
+// checkTimeout bounds a request that only checks on the site.
+const checkTimeout = 10 * time.Second
 
 // Probe makes one small read, to learn whether the site answers as WordPress and takes the user's credential.
 func (c *Client) Probe(ctx context.Context) (rejected bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, describeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	if c.user == nil {
-		_, err = c.askJSON(ctx, get("/wp/v2/statuses", "view"))
+		_, err = c.Ask(ctx, Get("/wp/v2/statuses", "view"))
 		return false, err
 	}
 	if _, fault := c.checkCredential(ctx); fault != nil {

@@ -24,19 +24,19 @@ func (c *Client) readReply(ctx context.Context, response *http.Response) (*Reply
 		return nil, redirected(reply)
 	}
 	if encoding := reply.Header.Get("Content-Encoding"); encoding != "" && !strings.EqualFold(encoding, "identity") {
-		return nil, misbehaved("Have the web server obey Accept-Encoding.", "its reply is compressed with %.20q, and only gzip was asked for", encoding)
+		return nil, Misbehaved("Have the web server obey Accept-Encoding.", "its reply is compressed with %.20q, and only gzip was asked for", encoding)
 	}
 	var err error
 	reply.Body, err = inflight.ReadAll(ctx, response.Body, response.ContentLength, c.limits.Reply, replyCopies)
 	if errors.Is(err, inflight.ErrTooLong) {
-		return nil, misbehaved("Ask for less, or raise limits.reply.", "its reply is larger than %d bytes (limits.reply)", c.limits.Reply)
+		return nil, Misbehaved("Ask for less, or raise limits.reply.", "its reply is larger than %d bytes (limits.reply)", c.limits.Reply)
 	} else if err != nil {
-		fault := transportFault(err)
+		fault := TransportFault(err)
 		fault.Effect = MayHaveRun
 		return nil, fault
 	}
 	if c.echoesCredential(reply) {
-		return nil, misbehaved("Remove it from the site's content, or turn off whatever prints request headers. Then replace the application password and any secret in the site's headers.", "its reply held the gateway's own credential")
+		return nil, Misbehaved("Remove it from the site's content, or turn off whatever prints request headers. Then replace the application password and any secret in the site's headers.", "its reply held the gateway's own credential")
 	}
 	// A PHP file saved with a byte order mark prints it before every reply.
 	text := jsontext.Value(bytes.Trim(reply.Body, "\ufeff \t\r\n"))
@@ -65,11 +65,11 @@ func judgeReply(reply *Reply, mediaType string, empty bool) *Fault {
 	case inMaintenance(reply):
 		fault := unavailable("Wait for the update to end, or remove .maintenance from the site's root.", "it is in maintenance mode (status 503)")
 		// A handler that ends with wp_die gives the same reply, and may have saved first.
-		if servedByREST(reply.Header) && errorCode(reply) == "wp_die" {
+		if servedByREST(reply.Header) && reply.ErrorCode() == "wp_die" {
 			fault.Effect = MayHaveRun
 		}
 		return fault
-	case reply.Status >= http.StatusInternalServerError && errorCode(reply) == "" && !hasNotice(reply):
+	case reply.Status >= http.StatusInternalServerError && reply.ErrorCode() == "" && !hasNotice(reply):
 		// Proxies also answer so when PHP dies or is slow, after it has done the work.
 		fault := unavailable(remedyLog, "its web server answered with status %d", reply.Status)
 		fault.Effect, fault.TimedOut = MayHaveRun, reply.Status == http.StatusGatewayTimeout
@@ -85,7 +85,7 @@ func inMaintenance(reply *Reply) bool {
 	if reply.Status != http.StatusServiceUnavailable {
 		return false
 	}
-	code := errorCode(reply)
+	code := reply.ErrorCode()
 	if code != "" && code != "wp_die" {
 		return strings.Contains(code, "maintenance")
 	}
@@ -96,15 +96,15 @@ func inMaintenance(reply *Reply) bool {
 func servedByREST(header http.Header) bool { return header.Get("X-Robots-Tag") != "" }
 
 func foreignJSON(reply *Reply) *Fault {
-	return misbehaved(remedyFirewall, "it answered with JSON that is not WordPress's (status %d), as a firewall does", reply.Status)
+	return Misbehaved(remedyFirewall, "it answered with JSON that is not WordPress's (status %d), as a firewall does", reply.Status)
 }
 
-// errorCode returns the code of a WordPress error, and "" for any other reply.
-func errorCode(reply *Reply) string {
-	if !reply.JSON || reply.Status < http.StatusBadRequest {
+// ErrorCode returns the code of a WordPress error, and "" for any other reply.
+func (r *Reply) ErrorCode() string {
+	if !r.JSON || r.Status < http.StatusBadRequest {
 		return ""
 	}
-	return rawjson.String(rawjson.At(reply.Body, "code"))
+	return rawjson.String(rawjson.At(r.Body, "code"))
 }
 
 const remedyNotices = "Set display_errors = Off in PHP, and WP_DEBUG_DISPLAY to false in wp-config.php."
@@ -130,13 +130,13 @@ func NotJSON(reply *Reply) *Fault {
 func whyNotJSON(reply *Reply) *Fault {
 	switch start := bytes.TrimLeft(ends(reply), "\ufeff \t\r\n"); {
 	case hasNotice(reply):
-		return misbehaved(remedyNotices, "PHP printed a notice or warning into its reply")
+		return Misbehaved(remedyNotices, "PHP printed a notice or warning into its reply")
 	case len(start) == 0:
-		return misbehaved(remedyLog, "its reply (status %d) is empty", reply.Status)
+		return Misbehaved(remedyLog, "its reply (status %d) is empty", reply.Status)
 	case start[0] == '<':
-		return misbehaved(remedyFirewall, "it answered with an HTML page (status %d) and not JSON, as a firewall does", reply.Status)
+		return Misbehaved(remedyFirewall, "it answered with an HTML page (status %d) and not JSON, as a firewall does", reply.Status)
 	}
-	return misbehaved("Find the plugin or server that writes into REST replies. "+remedyNotices, "its reply (status %d) is not valid JSON", reply.Status)
+	return Misbehaved("Find the plugin or server that writes into REST replies. "+remedyNotices, "its reply (status %d) is not valid JSON", reply.Status)
 }
 
 func isRedirect(reply *Reply) bool {
@@ -148,5 +148,5 @@ func redirected(reply *Reply) *Fault {
 	if target, err := url.Parse(reply.Header.Get("Location")); err == nil && target.Host != "" {
 		remedy += " The redirect leads to " + (&url.URL{Scheme: target.Scheme, Host: target.Host, Path: target.Path}).String() + "."
 	}
-	return misbehaved(remedy, "it answered with a redirect (status %d), which is never followed", reply.Status)
+	return Misbehaved(remedy, "it answered with a redirect (status %d), which is never followed", reply.Status)
 }

@@ -97,7 +97,7 @@ func (s *slots) take(ctx context.Context, l *line, patience time.Duration) *Faul
 		s.giveUp(l, w)
 	}
 	if err := end(); err != nil && !answered {
-		return transportFault(err)
+		return TransportFault(err)
 	}
 	return fault
 }
@@ -107,7 +107,7 @@ func (w waiter) await(ctx context.Context, patience time.Duration) (fault *Fault
 	case fault := <-w:
 		return fault, true
 	case <-ctx.Done():
-		return transportFault(ctx.Err()), false
+		return TransportFault(ctx.Err()), false
 	case <-time.After(patience):
 		return busy("it was busy with other calls for too long (max_running, limits.site_timeout)"), false
 	}

@@ -33,18 +33,14 @@ type Survey struct {
 	PageCache   bool
 }
 
-// Survey probes the site, and changes nothing on it.
-func (c *Client) Survey(ctx context.Context) (*Survey, error) {
-	m, err := c.Map(ctx)
-	if err != nil {
-		return nil, err
-	}
-	index, err := c.askJSON(ctx, get("/", "view"))
+// Survey probes the site, and changes nothing on it. root is the address under which the site links to its routes.
+func (c *Client) Survey(ctx context.Context, root string) (*Survey, error) {
+	index, err := c.Ask(ctx, Get("/", "view"))
 	if err != nil {
 		return nil, err
 	}
 	s := &Survey{Index: index.Body, ByteOrderMark: index.bom, LosesHeaders: index.bare, Compressed: index.compressed}
-	s.readAddresses(c.config.URL, string(m.Root))
+	s.readAddresses(c.config.URL, root)
 	visitor := c.Client(nil)
 	for _, method := range []string{http.MethodPut, http.MethodPatch, http.MethodDelete} {
 		if visitor.blocks(ctx, method) {
@@ -54,9 +50,9 @@ func (c *Client) Survey(ctx context.Context) (*Survey, error) {
 	if c.user == nil {
 		return s, nil
 	}
-	me, err := c.askJSON(ctx, get("/wp/v2/users/me", "edit"))
+	me, err := c.Ask(ctx, Get("/wp/v2/users/me", "edit"))
 	s.HidesUser = err != nil || rawjson.At(me.Body, "capabilities") == nil
-	public, err := visitor.askJSON(ctx, get("/wp/v2/types", "view"))
+	public, err := visitor.Ask(ctx, Get("/wp/v2/types", "view"))
 	s.MembersOnly = err != nil || public.Status != http.StatusOK
 	s.Unmarked = c.unmarked.Load()
 	s.PageCache = c.sharesReplies(ctx, visitor)
@@ -77,21 +73,21 @@ func (s *Survey) readAddresses(configured, root string) {
 
 // blocks tries a real method on a route that no site has.
 func (c *Client) blocks(ctx context.Context, method string) bool {
-	trip := c.singleTrip(ctx, get("/"+UserAgent+"/no-such-route", "view"), sendOptions{})
+	trip := c.singleTrip(ctx, Get("/"+UserAgent+"/no-such-route", "view"), sendOptions{})
 	request, err := trip.Request()
 	if err != nil {
 		return false
 	}
 	request.Method = method
 	reply, err := trip.send(request)
-	return err != nil || errorCode(reply) == ""
+	return err != nil || reply.ErrorCode() == ""
 }
 
 // sharesReplies asks for one URL twice, as a user and as a visitor, each way
 // round. Only a cache gives the second caller the first one's reply.
 func (c *Client) sharesReplies(ctx context.Context, visitor *Client) bool {
 	twice := func(view string, callers ...*Client) (replies []*Reply) {
-		call := get("/wp/v2/types", view)
+		call := Get("/wp/v2/types", view)
 		request, err := c.singleTrip(ctx, call, sendOptions{}).Request()
 		if err != nil {
 			return nil

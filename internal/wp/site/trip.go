@@ -128,7 +128,7 @@ func (t *Trip) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	response, err := t.client.transport.RoundTrip(request.WithContext(ctx))
 	if err != nil {
-		fault := transportFault(err)
+		fault := TransportFault(err)
 		if connected.Load() {
 			fault.Effect = MayHaveRun
 		}
@@ -169,7 +169,7 @@ func (t *Trip) read(response *http.Response, err error) (*Reply, error) {
 	}
 	// A visit's request is not cut short when its caller leaves, so that is noticed only here.
 	if t.ctx.Err() != nil && visitOf(t.ctx) != nil {
-		return nil, transportFault(t.ctx.Err())
+		return nil, TransportFault(t.ctx.Err())
 	}
 	return reply, err
 }

@@ -69,7 +69,7 @@ func (s *Site) countLookup(ctx context.Context, reply *Reply) error {
 // noteAsking comes before each request. What is read after a write tells what became of it, and so must find room.
 func noteAsking(ctx context.Context, writes bool) *Fault {
 	if err := inflight.From(ctx).Asking(writes); err != nil {
-		return transportFault(err)
+		return TransportFault(err)
 	}
 	if visit := visitOf(ctx); writes && visit != nil {
 		visit.wrote = true
@@ -84,7 +84,7 @@ func (s *Site) takeSlot(ctx context.Context) (_ context.Context, leave func(), _
 		return ctx, func() { s.slots.release(&s.slots.own) }, s.slots.take(ctx, &s.slots.own, s.limits.SiteTimeout)
 	}
 	if ctx.Err() != nil {
-		return nil, nil, transportFault(ctx.Err())
+		return nil, nil, TransportFault(ctx.Err())
 	}
 	// PHP works on when its client hangs up, so hanging up must not free the slot.
 	return context.WithoutCancel(ctx), func() {}, visit.Enter(ctx, s)

@@ -1,4 +1,4 @@
-package proxy
+package account
 
 import (
 	"testing"

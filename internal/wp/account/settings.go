@@ -1,4 +1,4 @@
-package site
+package account
 
 import (
 	"wp-agent-gateway/ceilingmap"

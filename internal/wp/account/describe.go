@@ -1,4 +1,4 @@
-package site
+package account
 
 import (
 	"context"
@@ -11,24 +11,20 @@ import (
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/wprest"
 )
 
-func get(route, view string) *wprest.Call {
-	return &wprest.Call{Method: http.MethodGet, Route: route, Params: wprest.Params{"context": rawjson.Quote(view)}}
-}
-
 // describe asks the site all that the rules need to know of it and its user.
-func (c *Client) describe(ctx context.Context) (*ceilingmap.Map, error) {
+func (a *Account) describe(ctx context.Context) (*ceilingmap.Map, error) {
 	d := ceilingmap.Description{
 		Types: make([]jsontext.Value, 2), Taxonomies: make([]jsontext.Value, 2), Statuses: make([]jsontext.Value, 2),
 	}
-	if c.user != nil {
-		types, fault := c.checkCredential(ctx)
-		if fault != nil {
-			return nil, fault
+	if a.user != nil {
+		types, err := a.Authenticate(ctx)
+		if err != nil {
+			return nil, err
 		}
-		c.unmarked.Store(!marksUser(types.Header) || c.marksVisitors(ctx))
 		if types.Status == http.StatusOK {
 			d.Types[1] = types.Body
 		}
@@ -38,17 +34,17 @@ func (c *Client) describe(ctx context.Context) (*ceilingmap.Map, error) {
 	group.SetLimit(2) // the site's PHP workers are not ours alone
 	fetch := func(into *jsontext.Value, route, view string) {
 		group.Go(func() error {
-			reply, err := c.askJSON(ctx, get(route, view))
+			reply, err := a.Ask(ctx, site.Get(route, view))
 			needed := route == "/" || route == "/wp/v2/types" && view == "view"
 			switch {
 			case err != nil:
 				return err
 			case reply.Status == http.StatusOK:
 				*into = reply.Body
-			case c.user == nil && (reply.Status == http.StatusUnauthorized || needed && reply.Status == http.StatusForbidden):
-				return misbehaved("Give the agent a user.", "it shows its REST API only to users, and this agent has none")
+			case a.user == nil && (reply.Status == http.StatusUnauthorized || needed && reply.Status == http.StatusForbidden):
+				return site.Misbehaved("Give the agent a user.", "it shows its REST API only to users, and this agent has none")
 			case needed:
-				return misbehaved("Check the application password, and let the gateway's user read "+route+" in the plugin that restricts the REST API.",
+				return site.Misbehaved("Check the application password, and let the gateway's user read "+route+" in the plugin that restricts the REST API.",
 					"it refuses to show %s (status %d)", route, reply.Status)
 			}
 			return nil
@@ -58,12 +54,12 @@ func (c *Client) describe(ctx context.Context) (*ceilingmap.Map, error) {
 	fetch(&d.Types[0], "/wp/v2/types", "view")
 	fetch(&d.Taxonomies[0], "/wp/v2/taxonomies", "view")
 	fetch(&d.Statuses[0], "/wp/v2/statuses", "view")
-	if c.user != nil {
+	if a.user != nil {
 		fetch(&d.Taxonomies[1], "/wp/v2/taxonomies", "edit")
 		fetch(&d.Statuses[1], "/wp/v2/statuses", "edit")
-		group.Go(func() error { return c.identify(ctx, &d) })
+		group.Go(func() error { return a.identify(ctx, &d) })
 		group.Go(func() error {
-			reply, err := c.ForwardAllPages(ctx, get(ceilingmap.AbilitiesRoute, "view"))
+			reply, err := a.ForwardAllPages(ctx, site.Get(ceilingmap.AbilitiesRoute, "view"))
 			if err == nil && reply.Status == http.StatusOK {
 				d.Abilities = slices.Collect(rawjson.Elements(reply.Body))
 			}
@@ -73,21 +69,21 @@ func (c *Client) describe(ctx context.Context) (*ceilingmap.Map, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	if err := c.learnNetworkRights(whole, &d); err != nil {
+	if err := a.learnNetworkRights(whole, &d); err != nil {
 		return nil, err
 	}
-	described, err := ceilingmap.New(d, c.rules)
+	described, err := ceilingmap.New(d, a.site.rules)
 	if err != nil {
-		return nil, misbehaved("Let the gateway's user see the routes in the REST index.", "%v", err)
+		return nil, site.Misbehaved("Let the gateway's user see the routes in the REST index.", "%v", err)
 	}
 	return described, nil
 }
 
 // identify learns the user's id and capabilities. Configured ones stand in for
 // a hidden /users/me only, since the rules must know all that the user holds.
-func (c *Client) identify(ctx context.Context, d *ceilingmap.Description) error {
-	call := get("/wp/v2/users/me", "edit").With(wprest.Params{"_fields": rawjson.Quote("id,capabilities")})
-	reply, err := c.askJSON(ctx, call)
+func (a *Account) identify(ctx context.Context, d *ceilingmap.Description) error {
+	call := site.Get("/wp/v2/users/me", "edit").With(wprest.Params{"_fields": rawjson.Quote("id,capabilities")})
+	reply, err := a.Ask(ctx, call)
 	d.UserCapabilities = map[string]bool{}
 	if err == nil && reply.Status == http.StatusOK {
 		d.UserID = rawjson.Int(rawjson.At(reply.Body, "id"))
@@ -98,17 +94,17 @@ func (c *Client) identify(ctx context.Context, d *ceilingmap.Description) error 
 		}
 	}
 	hidden := d.UserID == 0 || rawjson.At(reply.Body, "capabilities") == nil
-	if fault, ok := errors.AsType[*Fault](err); ok && !fault.Misbehaved {
+	if fault, ok := errors.AsType[*site.Fault](err); ok && !fault.Misbehaved {
 		return err
 	}
 	switch {
-	case c.user.ID != 0 && d.UserID != 0 && d.UserID != c.user.ID:
-		return misbehaved("Correct the id of the user "+c.user.Login+".", "the credential is that of user %d, and the configuration says %d", d.UserID, c.user.ID)
-	case hidden && c.user.ID == 0:
-		return misbehaved("Write the id and capabilities of the user "+c.user.Login+" in the configuration.", "it hides /wp/v2/users/me, so the user's capabilities are unknown")
+	case a.user.ID != 0 && d.UserID != 0 && d.UserID != a.user.ID:
+		return site.Misbehaved("Correct the id of the user "+a.user.Login+".", "the credential is that of user %d, and the configuration says %d", d.UserID, a.user.ID)
+	case hidden && a.user.ID == 0:
+		return site.Misbehaved("Write the id and capabilities of the user "+a.user.Login+" in the configuration.", "it hides /wp/v2/users/me, so the user's capabilities are unknown")
 	case hidden:
-		d.UserID = c.user.ID
-		for _, capability := range c.user.Capabilities {
+		d.UserID = a.user.ID
+		for _, capability := range a.user.Capabilities {
 			d.UserCapabilities[capability] = true
 		}
 	}

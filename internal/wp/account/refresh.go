@@ -1,4 +1,4 @@
-package site
+package account
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/internal/wp/site"
 )
 
 const (
@@ -37,51 +38,62 @@ func (d *described) forget() { d.latest.Store(nil) }
 // Map returns the rules for the site as it last described itself. Past
 // limits.site_refresh a new description is fetched in the background, and past
 // twice that the caller waits for it.
-func (c *Client) Map(ctx context.Context) (*ceilingmap.Map, error) {
-	if latest := c.described.latest.Load(); latest != nil {
+func (a *Account) Map(ctx context.Context) (*ceilingmap.Map, error) {
+	if latest := a.described.latest.Load(); latest != nil {
 		age := time.Since(latest.began)
-		if age < 2*c.limits.SiteRefresh {
-			if age > c.limits.SiteRefresh {
-				c.refresh(minRefresh)
+		if age < 2*a.site.refreshAfter {
+			if age > a.site.refreshAfter {
+				a.refresh(minRefresh)
 			}
 			return latest.rules, nil
 		}
 	}
-	return c.refresh(0).wait(ctx)
+	return a.refresh(0).wait(ctx)
 }
 
 // FreshMap is Map for a call whose route the description lacks, and the site may have gained.
-func (c *Client) FreshMap(ctx context.Context) (*ceilingmap.Map, error) {
-	if running := c.refresh(minRefresh); running != nil {
+func (a *Account) FreshMap(ctx context.Context) (*ceilingmap.Map, error) {
+	if running := a.refresh(minRefresh); running != nil {
 		return running.wait(ctx)
 	}
-	return c.Map(ctx)
+	return a.Map(ctx)
 }
 
 // refresh returns the running attempt, or starts one unless the last began within gap.
-func (c *Client) refresh(gap time.Duration) *attempt {
-	d := &c.described
+func (a *Account) refresh(gap time.Duration) *attempt {
+	d := &a.described
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.running != nil || time.Since(d.started) < gap {
 		return d.running
 	}
-	a := &attempt{done: make(chan struct{}), began: time.Now()}
-	d.running, d.started = a, a.began
+	next := &attempt{done: make(chan struct{}), began: time.Now()}
+	d.running, d.started = next, next.began
 	go func() {
-		ctx, cancel := context.WithTimeout(context.Background(), describeTimeout)
-		defer cancel()
-		if a.rules, a.err = c.describe(ctx); a.err == nil {
-			d.latest.Store(a)
-		} else if fault, ok := errors.AsType[*Fault](asLookup(a.err)); ok && fault.TimedOut && ctx.Err() != nil {
-			fault.Cause, fault.Remedy = "it did not describe itself within "+describeTimeout.String(), "Find out why the site is slow."
+		next.rules, next.err = a.describeInTime()
+		if next.err == nil {
+			d.latest.Store(next)
 		}
 		d.mu.Lock()
 		d.running = nil
 		d.mu.Unlock()
-		close(a.done)
+		close(next.done)
 	}()
-	return a
+	return next
+}
+
+// describeInTime has a context of its own, because several calls may be waiting for the result.
+func (a *Account) describeInTime() (*ceilingmap.Map, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), describeTimeout)
+	defer cancel()
+	rules, err := a.describe(ctx)
+	if fault, ok := errors.AsType[*site.Fault](err); ok {
+		fault.Effect = site.NotSent
+		if fault.TimedOut && ctx.Err() != nil {
+			fault.Cause, fault.Remedy = "it did not describe itself within "+describeTimeout.String(), "Find out why the site is slow."
+		}
+	}
+	return rules, err
 }
 
 func (a *attempt) wait(ctx context.Context) (*ceilingmap.Map, error) {
@@ -89,6 +101,6 @@ func (a *attempt) wait(ctx context.Context) (*ceilingmap.Map, error) {
 	case <-a.done:
 		return a.rules, a.err
 	case <-ctx.Done():
-		return nil, transportFault(ctx.Err())
+		return nil, site.TransportFault(ctx.Err())
 	}
 }

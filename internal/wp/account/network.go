@@ -1,4 +1,4 @@
-package site
+package account
 
 import (
 	"context"
@@ -8,19 +8,20 @@ import (
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/wprest"
 )
 
 // learnNetworkRights corrects what the user's capability map says on a multisite
 // network, where it is too small for a super admin and too large for anybody else.
-func (c *Client) learnNetworkRights(ctx context.Context, d *ceilingmap.Description) (err error) {
-	if c.user == nil || ceilingmap.InstallationOf(d.Index) == ceilingmap.SingleSite {
+func (a *Account) learnNetworkRights(ctx context.Context, d *ceilingmap.Description) (err error) {
+	if a.user == nil || ceilingmap.InstallationOf(d.Index) == ceilingmap.SingleSite {
 		return nil
 	}
-	if d.SuperAdmin, err = c.mayBeSuperAdmin(ctx, d); err != nil || d.SuperAdmin || !d.UserCapabilities["unfiltered_html"] {
+	if d.SuperAdmin, err = a.mayBeSuperAdmin(ctx, d); err != nil || d.SuperAdmin || !d.UserCapabilities["unfiltered_html"] {
 		return err
 	}
-	filtered, err := c.hasMarkupFiltered(ctx)
+	filtered, err := a.hasMarkupFiltered(ctx)
 	if filtered {
 		delete(d.UserCapabilities, "unfiltered_html")
 	}
@@ -30,30 +31,30 @@ func (c *Client) learnNetworkRights(ctx context.Context, d *ceilingmap.Descripti
 // mayBeSuperAdmin looks for rights that a network gives only to super admins, since REST does
 // not name them. It says yes in doubt: the site still refuses what its user may not do, whereas
 // a super admin taken for less would lend the agent rights that nobody checks.
-func (c *Client) mayBeSuperAdmin(ctx context.Context, d *ceilingmap.Description) (bool, error) {
+func (a *Account) mayBeSuperAdmin(ctx context.Context, d *ceilingmap.Description) (bool, error) {
 	if editsWithoutRole := len(d.UserCapabilities) == 0 && d.Types[1] != nil; editsWithoutRole {
 		return true, nil
 	}
 	// wp_maybe_grant_site_health_caps. This test only looks at the request's own header.
-	health, err := c.askOptional(ctx, get("/wp-site-health/v1/tests/authorization-header", "view"))
+	health, err := a.askOptional(ctx, site.Get("/wp-site-health/v1/tests/authorization-header", "view"))
 	if err != nil || health.Status == http.StatusOK {
 		return true, err
 	}
 	// The case delete_user of map_meta_cap. Only a member of the site is allowed PUT.
-	me, err := c.askOptional(ctx, get("/wp/v2/users/me", "view").With(wprest.Params{"_fields": rawjson.Quote("id")}))
+	me, err := a.askOptional(ctx, site.Get("/wp/v2/users/me", "view").With(wprest.Params{"_fields": rawjson.Quote("id")}))
 	allowed := me.Header.Get("Allow")
 	if err != nil || strings.Contains(allowed, http.MethodDelete) {
 		return true, err
 	}
-	ruledOut := errorCode(health) == "rest_forbidden" || strings.Contains(allowed, http.MethodPut)
+	ruledOut := health.ErrorCode() == "rest_forbidden" || strings.Contains(allowed, http.MethodPut)
 	return !ruledOut, nil
 }
 
 // hasMarkupFiltered reports whether a post that the user can edit lacks the link for
 // unfiltered_html. The role alone does not tell, because a plugin may give the capability back.
-func (c *Client) hasMarkupFiltered(ctx context.Context) (bool, error) {
+func (a *Account) hasMarkupFiltered(ctx context.Context) (bool, error) {
 	for _, route := range []string{"/wp/v2/posts", "/wp/v2/pages"} {
-		reply, err := c.askOptional(ctx, get(route, "edit").With(wprest.Params{"per_page": rawjson.Quote("1"), "_fields": rawjson.Quote("id,_links")}))
+		reply, err := a.askOptional(ctx, site.Get(route, "edit").With(wprest.Params{"per_page": rawjson.Quote("1"), "_fields": rawjson.Quote("id,_links")}))
 		if err != nil {
 			return false, err
 		}
@@ -66,14 +67,14 @@ func (c *Client) hasMarkupFiltered(ctx context.Context) (bool, error) {
 	return false, nil
 }
 
-// askOptional is askJSON for a route that a firewall may block. The reply is then empty.
-func (c *Client) askOptional(ctx context.Context, call *wprest.Call) (*Reply, error) {
-	reply, err := c.askJSON(ctx, call)
+// askOptional is Ask for a route that a firewall may block. The reply is then empty.
+func (a *Account) askOptional(ctx context.Context, call *wprest.Call) (*site.Reply, error) {
+	reply, err := a.Ask(ctx, call)
 	if err == nil {
 		return reply, nil
 	}
-	if fault, ok := errors.AsType[*Fault](err); ok && fault.Misbehaved {
-		return &Reply{}, nil
+	if fault, ok := errors.AsType[*site.Fault](err); ok && fault.Misbehaved {
+		return &site.Reply{}, nil
 	}
-	return &Reply{}, err
+	return &site.Reply{}, err
 }
