@@ -41,6 +41,18 @@ func (m *Map) never(call *wprest.Call) string {
 	return ""
 }
 
+// neverAsRoute says why a call to an MCP server is never allowed as a call to a route, or "" for any other call.
+// The route says nothing of what the message would run.
+func (m *Map) neverAsRoute(call *wprest.Call) string {
+	route := strings.Trim(call.Route, "/")
+	for _, server := range m.rules.settings.MCPServers {
+		if strings.EqualFold(route, strings.TrimPrefix(server, "/")) {
+			return server + " is an MCP server, and each message to it needs a request of its own."
+		}
+	}
+	return ""
+}
+
 // changesOwnAccount looks at the user that the route or an id parameter names,
 // and at those in the lists of a plugin's own batch.
 func (m *Map) changesOwnAccount(call *wprest.Call) bool {

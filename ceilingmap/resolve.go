@@ -1,6 +1,7 @@
 package ceilingmap
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -43,6 +44,7 @@ func (s *Session) Bind(calls ...*wprest.Call) (applyRules func() []*Resolved, er
 		for i, call := range calls {
 			requirements[i] = s.resolve(call, matches[i], true)
 			requirements[i].ChangesAgain = objects[i] != "" && slices.Contains(objects[i+1:], objects[i])
+			requirements[i].Never = cmp.Or(s.neverAsRoute(call), requirements[i].Never)
 		}
 		s.foreseen = nil
 		return requirements

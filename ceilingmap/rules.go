@@ -20,6 +20,8 @@ type Settings struct {
 	// PrivacyPage is the id of the privacy policy page, which REST does not
 	// show. Nil stands for the page that WordPress makes, and 0 for none.
 	PrivacyPage *int64
+	// MCPServers are the routes of the site's MCP servers, each with a leading slash.
+	MCPServers []string
 }
 
 // Rules is an operator's settings joined with the built-in packs.

@@ -24,13 +24,6 @@ func (x *exchange) retie(rules *ceilingmap.Map) (*ceilingmap.Map, error) {
 	return x.ties.RulesFor(x.carrier.Ability), x.ties.Check(x.carrier)
 }
 
-// barRawMessage is part of step 3. It keeps a server's route from being judged as a route, which says nothing of what would run.
-func (x *exchange) barRawMessage(it *item) {
-	if server := x.serverAt(it.call.Route); server != nil {
-		it.requirement.Never = server.Route + " is an MCP server, and each message to it needs a request of its own."
-	}
-}
-
 // resolveCarrier ends step 3. A rule for the server's route can only add.
 func (x *exchange) resolveCarrier(ctx context.Context) error {
 	route, err := x.session.Resolve(ctx, &wprest.Call{Method: http.MethodPost, Route: x.carrier.Route})

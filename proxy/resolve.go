@@ -57,7 +57,6 @@ func (g *Gateway) resolveOnce(ctx context.Context, x *exchange) error {
 		if x.subject.Bounded() {
 			it.requirement.DropUnchanged(it.call)
 		}
-		x.barRawMessage(it)
 	}
 	if x.carrier != nil {
 		return x.resolveCarrier(ctx)

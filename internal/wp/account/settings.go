@@ -25,5 +25,10 @@ func settings(site *config.Site) ceilingmap.Settings {
 	for name, rule := range site.Fields {
 		own.Fields[name] = ceilingmap.FieldRule{Requires: rule.Requires, Markup: rule.Markup}
 	}
-	return ceilingmap.Settings{Own: own, Packs: site.Packs, WriteCategories: site.WriteCategories, PrivacyPage: site.PrivacyPage}
+	var servers []string
+	for _, server := range site.MCPServers {
+		servers = append(servers, server.Route)
+	}
+	servers = append(servers, config.DefaultMCPRoute)
+	return ceilingmap.Settings{MCPServers: servers, Own: own, Packs: site.Packs, WriteCategories: site.WriteCategories, PrivacyPage: site.PrivacyPage}
 }
