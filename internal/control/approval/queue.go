@@ -32,7 +32,7 @@ type Queue struct {
 func (q *Queue) Hold(ctx context.Context, cfg *config.Config, agent, fingerprint, deed string, heading Heading, held *Held) (a *Approval, isNew bool, err error) {
 	now := q.Now()
 	row := store.Approval{
-		ID: "apr_" + strings.ToLower(rand.Text()[:16]), Agent: agent, Fingerprint: fingerprint, Deed: deed,
+		ID: "apr_" + strings.ToLower(rand.Text()[:16]), Agent: agent, Fingerprint: fingerprint, Meaning: deed,
 		CreatedAt: now, ExpiresAt: now.Add(cfg.Approvals.Expire),
 	}
 	sealed, err := q.State.SealJSON("held "+row.ID, held)

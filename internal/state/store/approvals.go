@@ -12,8 +12,8 @@ import (
 // The only statuses that the store gives a meaning are "pending" and "rejected".
 type Approval struct {
 	ID, Agent, Fingerprint, Status, DecidedBy string
-	// Deed is written and searched by, and never read back.
-	Deed string
+	// Meaning is equal for calls that would do the same. It is searched by, and never read back. Its column is named deed.
+	Meaning string
 	// The zero time is stored as 0.
 	CreatedAt, ExpiresAt, DecidedAt, RunningUntil time.Time
 	Heading                                       []byte
@@ -43,7 +43,7 @@ func (s *Store) AddApproval(ctx context.Context, a Approval, held []byte, size i
 		}
 		id = a.ID
 		_, err = tx.ExecContext(ctx, `INSERT INTO approvals (`+approvalColumns+`, held, size, forget_at, deed) VALUES ($1, $2, $3, 'pending', '', $4, $5, 0, 0, $6, $7, $8, $9, $10)`,
-			a.ID, a.Agent, a.Fingerprint, now, a.ExpiresAt.UnixMilli(), a.Heading, held, size, forgetAt.UnixMilli(), a.Deed)
+			a.ID, a.Agent, a.Fingerprint, now, a.ExpiresAt.UnixMilli(), a.Heading, held, size, forgetAt.UnixMilli(), a.Meaning)
 		return err
 	})
 	return id, err
@@ -103,9 +103,9 @@ func (s *Store) LatestApproval(ctx context.Context, agent, fingerprint string) (
 	return first(s.approvals(ctx, `WHERE agent = $1 AND fingerprint = $2 ORDER BY created_at DESC, decided_at LIMIT 1`, agent, fingerprint))
 }
 
-// Rejections returns the agent's approvals of that deed which were rejected since a time, the last first.
-func (s *Store) Rejections(ctx context.Context, agent, deed string, since time.Time) ([]Approval, error) {
-	return s.approvals(ctx, `WHERE agent = $1 AND deed = $2 AND status = 'rejected' AND decided_at >= $3 ORDER BY decided_at DESC`, agent, deed, since.UnixMilli())
+// Rejections returns the agent's approvals with that meaning which were rejected since a time, the last first.
+func (s *Store) Rejections(ctx context.Context, agent, meaning string, since time.Time) ([]Approval, error) {
+	return s.approvals(ctx, `WHERE agent = $1 AND deed = $2 AND status = 'rejected' AND decided_at >= $3 ORDER BY decided_at DESC`, agent, meaning, since.UnixMilli())
 }
 
 // PendingApprovals returns those that wait for a person, oldest first.

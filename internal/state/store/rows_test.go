@@ -76,17 +76,17 @@ func TestAnApprovalGoesThroughItsLife(t *testing.T) {
 	})
 }
 
-func TestARejectionIsFoundByItsAgentAndDeed(t *testing.T) {
+func TestARejectionIsFoundByItsAgentAndMeaning(t *testing.T) {
 	onBoth(t, func(t *testing.T, db database) {
 		s, ctx, now := db.open(t), t.Context(), time.Now()
 		for i, status := range []string{"rejected", "rejected", "accepted"} {
 			a := pendingApproval(fmt.Sprint(i), fmt.Sprint(i), now)
-			a.Deed = "d"
+			a.Meaning = "d"
 			got(s.AddApproval(ctx, a, []byte("call"), 4, now.Add(time.Hour), func(int, int64) error { return nil }))
 			got(s.DecideApproval(ctx, a.ID, status, "someone", now.Add(time.Duration(i)*time.Second), time.Time{}, nil))
 		}
 		testkit.Equal(t, "the latest", got(s.Rejections(ctx, "a", "d", time.Time{}))[0].ID, "1")
-		testkit.Equal(t, "another deed's", len(got(s.Rejections(ctx, "a", "e", time.Time{}))), 0)
+		testkit.Equal(t, "another meaning's", len(got(s.Rejections(ctx, "a", "e", time.Time{}))), 0)
 		testkit.Equal(t, "another agent's", len(got(s.Rejections(ctx, "b", "d", time.Time{}))), 0)
 	})
 }
