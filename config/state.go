@@ -42,11 +42,8 @@ func checkPostgresURL(r *report, at *place, text string) {
 	}
 	host := cmp.Or(parsed.Query().Get("host"), parsed.Hostname())
 	local := host == "" || strings.HasPrefix(host, "/") || isLoopback(host)
-	switch mode := cmp.Or(parsed.Query().Get("sslmode"), os.Getenv("PGSSLMODE")); {
-	case local:
-	case mode == "":
-		r.warn(at, "the connection to the database is encrypted, but its certificate is not checked; add sslmode=verify-full to the URL")
-	case !slices.Contains([]string{"require", "verify-ca", "verify-full"}, mode):
+	mode := cmp.Or(parsed.Query().Get("sslmode"), os.Getenv("PGSSLMODE"), "verify-full") // The last is the store's default.
+	if !local && !slices.Contains([]string{"require", "verify-ca", "verify-full"}, mode) {
 		r.warn(at, "the connection to the database may be in plain text; add sslmode=verify-full to the URL")
 	}
 }

@@ -12,13 +12,13 @@ func withPostgres(url string) string {
 func TestAnUncheckedConnectionToARemoteDatabaseIsAWarning(t *testing.T) {
 	t.Setenv("PGSSLMODE", "")
 	for url, warns := range map[string]bool{
-		"postgres://u:p@db.example.com/g":                     true,
-		"postgresql://localhost/g?host=db.example.com":        true,
-		"postgres://u:p@db.example.com/g?sslmode=disable":     true,
-		"postgres://u:p@db.example.com/g?sslmode=prefer":      true,
-		"postgres://u:p@db.example.com/g?sslmode=verify-full": false,
-		"postgres://u:p%40@127.0.0.1:5432/g":                  false,
-		"postgres:///g?host=/run/postgresql":                  false,
+		"postgres://u:p@db.example.com/g":                            false,
+		"postgresql://localhost/g?host=db.example.com&sslmode=allow": true,
+		"postgres://u:p@db.example.com/g?sslmode=disable":            true,
+		"postgres://u:p@db.example.com/g?sslmode=prefer":             true,
+		"postgres://u:p@db.example.com/g?sslmode=verify-full":        false,
+		"postgres://u:p%40@127.0.0.1:5432/g":                         false,
+		"postgres:///g?host=/run/postgresql":                         false,
 	} {
 		if warnings := mustLoad(t, withPostgres(url)).Warnings; (len(warnings) > 0) != warns {
 			t.Errorf("%s: warnings %v", url, warnings)

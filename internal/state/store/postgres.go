@@ -3,10 +3,12 @@ package store
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"database/sql"
 	"errors"
 	"fmt"
 	"net/netip"
+	"net/url"
 	"os"
 	"regexp"
 	"slices"
@@ -34,9 +36,9 @@ const sessionSettings = `
 	SET idle_in_transaction_session_timeout = '5s';
 	SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`
 
-// OpenPostgres opens the PostgreSQL database at url, and creates its tables or brings them up to date.
-func OpenPostgres(ctx context.Context, url string) (*Store, error) {
-	settings, err := postgresSettings(url)
+// OpenPostgres opens the PostgreSQL database at that URL, and creates its tables or brings them up to date.
+func OpenPostgres(ctx context.Context, address string) (*Store, error) {
+	settings, err := postgresSettings(address)
 	if err != nil {
 		return nil, err
 	}
@@ -47,9 +49,9 @@ func OpenPostgres(ctx context.Context, url string) (*Store, error) {
 	return s, nil
 }
 
-// InstalledInPostgres reports whether the database at url holds an installation, and changes nothing in it.
-func InstalledInPostgres(ctx context.Context, url string) (bool, error) {
-	settings, err := postgresSettings(url)
+// InstalledInPostgres reports whether the database at that URL holds an installation, and changes nothing in it.
+func InstalledInPostgres(ctx context.Context, address string) (bool, error) {
+	settings, err := postgresSettings(address)
 	if err != nil {
 		return false, err
 	}
@@ -66,20 +68,21 @@ func cannotOpen(settings *pgx.ConnConfig, cause error) error {
 	if strings.Contains(cause.Error(), "server refused TLS connection") { // the driver has no type for it
 		cause = fmt.Errorf("%w; turn TLS on in the database, or add sslmode=disable to state.postgres to accept plain text", cause)
 	}
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](cause); untrusted {
+		cause = fmt.Errorf("%w; in state.postgres, add sslrootcert=FILE for a private CA and use a host that the certificate names, "+
+			"or set sslmode=require, without sslrootcert, to accept any certificate", cause)
+	}
 	return fmt.Errorf("open the PostgreSQL database %q on %s: %w", settings.Database, settings.Host, cause)
 }
 
-func postgresSettings(url string) (*pgx.ConnConfig, error) {
-	settings, err := pgx.ParseConfig(url)
+func postgresSettings(address string) (*pgx.ConnConfig, error) {
+	settings, err := pgx.ParseConfig(address)
 	if err != nil {
 		// The error itself quotes the URL, and hides the password only where it can find it.
 		return nil, errors.New("state.postgres cannot be used: check its parameters, such as sslmode, and that the files which they name can be read")
 	}
-	if !namesSSLMode(url) {
-		// The driver would fall back to plain text, and anyone on the way could make it do so.
-		settings.Fallbacks = slices.DeleteFunc(settings.Fallbacks, func(f *pgconn.FallbackConfig) bool {
-			return f.TLSConfig == nil && !isThisMachine(f.Host)
-		})
+	if !namesSSLMode(address) {
+		verifyOtherMachines(settings)
 	}
 	settings.ConnectTimeout = cmp.Or(settings.ConnectTimeout, connectTimeout)
 	settings.RuntimeParams["application_name"] = cmp.Or(settings.RuntimeParams["application_name"], "wp-agent-gateway")
@@ -88,9 +91,31 @@ func postgresSettings(url string) (*pgx.ConnConfig, error) {
 	return settings, nil
 }
 
+// verifyOtherMachines makes verify-full the default for every host but this machine. The driver's own default
+// accepts any certificate and falls back to plain text, so anyone on the way could pose as the database.
+func verifyOtherMachines(settings *pgx.ConnConfig) {
+	verify := func(host string, secured *tls.Config) {
+		if secured != nil && !isThisMachine(host) {
+			secured.InsecureSkipVerify, secured.ServerName = false, host
+		}
+	}
+	verify(settings.Host, settings.TLSConfig)
+	for _, f := range settings.Fallbacks {
+		verify(f.Host, f.TLSConfig)
+	}
+	settings.Fallbacks = slices.DeleteFunc(settings.Fallbacks, func(f *pgconn.FallbackConfig) bool {
+		return f.TLSConfig == nil && !isThisMachine(f.Host)
+	})
+}
+
+// namesSSLMode reads as the driver does: the URL's last sslmode wins, and an empty one stands for the default.
 func namesSSLMode(address string) bool {
 	_, query, _ := strings.Cut(address, "?")
-	return strings.Contains("&"+query, "&sslmode=") || os.Getenv("PGSSLMODE") != ""
+	parameters, _ := url.ParseQuery(query) // What cannot be read names no mode.
+	if modes := parameters["sslmode"]; len(modes) > 0 {
+		return modes[len(modes)-1] != ""
+	}
+	return os.Getenv("PGSSLMODE") != ""
 }
 
 func isThisMachine(host string) bool {
