@@ -28,6 +28,7 @@ func NewCache[T any](maxBytes, counters int64) (*Cache[T], error) {
 	return &Cache[T]{entries: entries}, nil
 }
 
+// Get returns what Add was given for exactly that token, if it is still kept.
 func (c *Cache[T]) Get(signed string) (learned T, ok bool) {
 	entry, ok := c.entries.Get(signed)
 	if !ok || subtle.ConstantTimeCompare([]byte(entry.signed), []byte(signed)) != 1 {
@@ -36,10 +37,12 @@ func (c *Cache[T]) Get(signed string) (learned T, ok bool) {
 	return entry.learned, true
 }
 
+// Add remembers what was learned, unless the cache has no room for it.
 func (c *Cache[T]) Add(signed string, learned T) {
 	cost := 2 * int64(len(signed)) // what is learned is about as large as the token
 	c.entries.Set(signed, cacheEntry[T]{signed: strings.Clone(signed), learned: learned}, cost)
 	c.entries.Wait() // Set is asynchronous, and the agent's next call is near
 }
 
+// Close frees the cache.
 func (c *Cache[T]) Close() { c.entries.Close() }
