@@ -86,9 +86,14 @@ linters:
           <<: *layer
           files: ["${base-path}/{internal/state,authn/issuer,internal/certs/acme,internal/secrets}/**"]
           allow: [*state, *issuer, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
-        config-audit-authn:
+        # The store and its mirror lie below authn, which keeps its tokens there.
+        authn:
           <<: *layer
-          files: ["${base-path}/{config,audit,authn}/**", "!${base-path}/authn/issuer/**"]
+          files: ["${base-path}/authn/*.go"]
+          allow: [wp-agent-gateway/internal/state/store, wp-agent-gateway/internal/state/mirror]
+        config-audit:
+          <<: *layer
+          files: ["${base-path}/{config,audit}/**"]
           allow: [*config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
         enforce:
           <<: *layer
