@@ -52,7 +52,7 @@ linters:
         cmd:
           <<: *layer
           files: ["${base-path}/cmd/**"]
-          allow: [wp-agent-gateway/proxy, *doctor, *suggest, *operator, *console, *control, *report, wp-agent-gateway/internal/state$, *issuer, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
+          allow: [wp-agent-gateway/cmd/, wp-agent-gateway/proxy, wp-agent-gateway/internal/operator/starter, *doctor, *suggest, *operator, *console, *control, *report, wp-agent-gateway/internal/state$, *issuer, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
         doctor-and-suggest:
           <<: *layer
           files: ["${base-path}/internal/operator/{doctor,suggest}/**"]
@@ -65,7 +65,7 @@ linters:
         operator:
           <<: *layer
           files: ["${base-path}/internal/operator/**", "!${base-path}/internal/operator/{doctor,suggest}/**"]
-          allow: [*operator, *console, *pipeline, *control, *wp, *report, *state, *issuer, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
+          allow: [*operator, *console, wp-agent-gateway/internal/operator/signin, *pipeline, *control, *wp, *report, *state, *issuer, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
         pipeline:
           <<: *layer
           files: ["${base-path}/internal/pipeline/**"]

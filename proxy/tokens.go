@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"wp-agent-gateway/audit"
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/internal/control"
 	"wp-agent-gateway/internal/operator"
@@ -19,25 +18,18 @@ func (g *Gateway) IssueToken(ctx context.Context, by string, request authn.Reque
 	if agent == nil {
 		return "", authn.Token{}, fmt.Errorf("no agent is named %q", request.Agent)
 	}
-	return operator.IssueToken(ctx, g.state, agent.Site, request, func(record audit.Record, _ string) error {
-		record.Operator = by
-		return g.controls.Commit(record, "")
+	token, err = g.operator.IssueToken(ctx, by, agent.Site, request, func(issued string) error {
+		signed = issued
+		return nil
 	})
+	return signed, token, err
 }
 
 // RevokeToken ends a token that this installation issued, on every replica within a second,
 // and records that on the word of by. It takes effect even if it cannot be recorded.
 func (g *Gateway) RevokeToken(ctx context.Context, by, id string) error {
-	token, err := g.state.Tokens.Revoke(ctx, id)
-	if err != nil {
-		return err
-	}
-	record := operator.TokenRecord(operator.RevokeAction, token)
-	record.Operator = by
-	if err := g.controls.Commit(record, ""); err != nil {
-		return fmt.Errorf("the revocation is in force, but %w", err)
-	}
-	return nil
+	_, err := g.operator.RevokeToken(ctx, by, id)
+	return err
 }
 
 // revokeOrphans ends the tokens of the agents that have left the configuration, so that
@@ -45,7 +37,7 @@ func (g *Gateway) RevokeToken(ctx context.Context, by, id string) error {
 func (g *Gateway) revokeOrphans(ctx context.Context, isOrphan func(agent string) bool) {
 	all, err := g.state.Tokens.List(ctx)
 	for _, token := range all {
-		if token.RevokedAt.IsZero() && time.Now().Before(token.ExpiresAt) && isOrphan(token.Agent) {
+		if operator.IsLive(token, time.Now()) && isOrphan(token.Agent) {
 			err = errors.Join(err, g.RevokeToken(ctx, control.Gateway, token.ID))
 		}
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"strings"
 	"time"
 
@@ -9,8 +8,6 @@ import (
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/operator"
-	"wp-agent-gateway/internal/state"
-	"wp-agent-gateway/internal/state/store"
 )
 
 func agentCommand(a *app) *cobra.Command {
@@ -57,11 +54,8 @@ that the agent's WordPress user has, which "gateway explain" shows.`,
 		if err != nil {
 			return err
 		}
-		var suspensions map[string]store.Suspension
-		if err := a.withStore(cmd.Context(), func(db *store.Store) (err error) {
-			suspensions, err = db.Suspensions(cmd.Context())
-			return err
-		}); err != nil && !errors.Is(err, state.ErrNone) {
+		suspensions, err := a.operator().ListSuspensions(cmd.Context(), operatorName())
+		if err != nil && !operator.IsNoState(err) {
 			return err
 		}
 		var rows []agentRow

@@ -1,20 +1,13 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"wp-agent-gateway/internal/control"
-	"wp-agent-gateway/internal/operator"
-	"wp-agent-gateway/internal/report/events"
-	"wp-agent-gateway/internal/state"
-	"wp-agent-gateway/internal/state/store"
 	"wp-agent-gateway/internal/text/nearest"
 )
 
@@ -37,16 +30,11 @@ a second. Only the state section of the configuration has to be valid.`,
 		} else if !loaded {
 			notef(cmd, `warning: the name %q cannot be checked, because the configuration has errors; "gateway check" shows them`, agent)
 		}
-		suspension := store.Suspension{Agent: agent, By: operatorName(), Reason: *reason, At: time.Now()}
-		var changed bool
-		err := a.stopWithStore(cmd.Context(), func(db *store.Store) (err error) {
-			changed, err = db.Suspend(cmd.Context(), suspension)
-			return err
-		})
+		changed, err := a.operator().Suspend(cmd.Context(), operatorName(), agent, *reason)
 		switch {
 		case changed:
 			printf(cmd, `Suspended %s. "gateway agent resume %s" lifts that.`, agent, shellWord(agent))
-			return errors.Join(err, a.recordStop(cmd.Context(), "suspension", control.SuspensionRecord(suspension)), a.tellOfSuspension(cmd.Context(), suspension))
+			return err
 		case err != nil:
 			return fmt.Errorf("%s was not suspended: %w", agent, err)
 		}
@@ -54,18 +42,6 @@ a second. Only the state section of the configuration has to be valid.`,
 		return nil
 	}
 	return cmd
-}
-
-func (a *app) tellOfSuspension(ctx context.Context, suspension store.Suspension) error {
-	err := a.stopWithState(ctx, func(s *state.State) error {
-		outbox := events.NewOutbox(s, events.Options{})
-		outbox.Emit(control.SuspensionEvent(suspension))
-		return outbox.Close()
-	})
-	if err != nil {
-		return fmt.Errorf("the suspension is in force, but no webhook will hear of it: %w", err)
-	}
-	return nil
 }
 
 func agentResumeCommand(a *app) *cobra.Command {
@@ -79,24 +55,22 @@ still out of one is suspended again by its next write.`,
 		ValidArgsFunction: a.completeAgent,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			agent := args[0]
-			return a.withOperator(cmd.Context(), func(o *operator.Operator) error {
-				changed, err := o.Resume(cmd.Context(), operatorName(), agent)
-				if changed {
-					printf(cmd, "Resumed %s.", agent)
-				}
-				if changed || err != nil {
-					return err
-				}
-				loaded, unknown := a.lookForAgent(agent)
-				if !loaded {
-					suspended, err := o.State.Store.Suspensions(cmd.Context())
-					return errors.Join(err, fmt.Errorf("%q is not among the suspended agents; %s", agent, nearest.Remedy(agent, slices.Sorted(maps.Keys(suspended)))))
-				}
-				if unknown == nil {
-					printf(cmd, "%s was not suspended.", agent)
-				}
-				return unknown
-			})
+			changed, err := a.operator().Resume(cmd.Context(), operatorName(), agent)
+			if changed {
+				printf(cmd, "Resumed %s.", agent)
+			}
+			if changed || err != nil {
+				return err
+			}
+			loaded, unknown := a.lookForAgent(agent)
+			if !loaded {
+				suspended, err := a.operator().ListSuspensions(cmd.Context(), operatorName())
+				return errors.Join(err, fmt.Errorf("%q is not among the suspended agents; %s", agent, nearest.Remedy(agent, slices.Sorted(maps.Keys(suspended)))))
+			}
+			if unknown == nil {
+				printf(cmd, "%s was not suspended.", agent)
+			}
+			return unknown
 		},
 	}
 }

@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/operator"
-	"wp-agent-gateway/internal/state"
 )
 
 func approvalsCommand(a *app) *cobra.Command {
@@ -36,28 +34,23 @@ func approvalsListCommand(a *app) *cobra.Command {
 	all := cmd.Flags().Bool("all", false, fmt.Sprintf("list the newest %d, whatever became of them", mostApprovals))
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return nothingToList(cmd, a.readApprovals(cmd.Context(), func(queue *approval.Queue) (err error) {
-			var rows []*approval.Approval
-			if *all {
-				rows, err = queue.Recent(cmd.Context(), mostApprovals+1)
-			} else {
-				rows, err = queue.Pending(cmd.Context())
-			}
-			if err != nil {
-				return err
-			}
-			if *all && len(rows) > mostApprovals {
-				rows = rows[:mostApprovals]
-				notef(cmd, `These are the newest %d; "gateway audit list --decision hold" has the others.`, mostApprovals)
-			}
-			return printListing(cmd.OutOrStdout(), *asJSON, rows, approvalCells, "ID", "AGENT", "STATUS", "ASKED", "EXPIRES", "CALL")
-		}))
+		var rows []*approval.Approval
+		var err error
+		if *all {
+			rows, err = a.operator().RecentApprovals(cmd.Context(), operatorName(), mostApprovals+1)
+		} else {
+			rows, err = a.operator().PendingApprovals(cmd.Context(), operatorName())
+		}
+		if err != nil {
+			return nothingToList(cmd, err)
+		}
+		if *all && len(rows) > mostApprovals {
+			rows = rows[:mostApprovals]
+			notef(cmd, `These are the newest %d; "gateway audit list --decision hold" has the others.`, mostApprovals)
+		}
+		return printListing(cmd.OutOrStdout(), *asJSON, rows, approvalCells, "ID", "AGENT", "STATUS", "ASKED", "EXPIRES", "CALL")
 	}
 	return cmd
-}
-
-func (a *app) readApprovals(ctx context.Context, read func(*approval.Queue) error) error {
-	return a.withState(ctx, func(s *state.State) error { return read(&approval.Queue{State: s, Now: time.Now}) })
 }
 
 func approvalCells(a *approval.Approval) []string {
@@ -81,7 +74,7 @@ of it succeeded.`,
 		Example: "  gateway approvals accept apr_mfrggzdfmztwq2lk",
 		Args:    takes("ID"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.atGateway(cmd, func(ctx context.Context, o *operator.Operator) error {
+			return a.withGateway(cmd, func(ctx context.Context, o *operator.Operator) error {
 				decided, err := o.Accept(ctx, operatorName(), args[0])
 				if err != nil {
 					return approvalError(decided, err)
@@ -108,13 +101,11 @@ func approvalsRejectCommand(a *app) *cobra.Command {
 	}
 	reason := cmd.Flags().String("reason", "", "a `TEXT` that the agent is shown")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return a.withOperator(cmd.Context(), func(o *operator.Operator) error {
-			decided, err := o.Reject(cmd.Context(), operatorName(), args[0], *reason)
-			if decided != nil && decided.Status == approval.Rejected && !errors.Is(err, approval.ErrDecided) {
-				printf(cmd, "%s is rejected: %s", decided.ID, decided.Summary)
-			}
-			return approvalError(decided, err)
-		})
+		decided, err := a.operator().Reject(cmd.Context(), operatorName(), args[0], *reason)
+		if decided != nil && decided.Status == approval.Rejected && !errors.Is(err, approval.ErrDecided) {
+			printf(cmd, "%s is rejected: %s", decided.ID, decided.Summary)
+		}
+		return approvalError(decided, err)
 	}
 	return cmd
 }

@@ -13,7 +13,6 @@ import (
 	"golang.org/x/term"
 
 	"wp-agent-gateway/internal/control/approval"
-	"wp-agent-gateway/internal/rawjson"
 )
 
 func approvalsShowCommand(a *app) *cobra.Command {
@@ -29,49 +28,40 @@ func approvalsShowCommand(a *app) *cobra.Command {
 	file := cmd.Flags().Int("file", 0, "write the call's upload with that `NUMBER`, from 1, to a file or a pipe")
 	cmd.MarkFlagsMutuallyExclusive("json", "file")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return a.readApprovals(cmd.Context(), func(queue *approval.Queue) error {
-			if cmd.Flags().Changed("file") {
-				return writeUpload(cmd, queue, args[0], *file)
-			}
-			found, err := queue.Get(cmd.Context(), args[0])
-			if err != nil {
-				return approvalError(nil, err)
-			}
-			held, heldErr := queue.Held(cmd.Context(), found.ID)
-			outcome, err := queue.Outcome(cmd.Context(), found.ID)
-			if err := errors.Join(heldErr, err); err != nil {
-				return err
-			}
-			if *asJSON {
-				return printJSON(cmd.OutOrStdout(), struct {
-					*approval.Approval
-					Preview approval.Preview  `json:"preview"`
-					Reason  string            `json:"reason,omitzero"`
-					Results []approval.Result `json:"results,omitzero"`
-				}{found, held.Preview, outcome.Reason, outcome.Results(found.Route)})
-			}
-			printHeading(cmd, found)
-			printOutcome(cmd, found, outcome)
-			printPreview(cmd, held.Preview)
-			if found.Waits() && len(held.Call.Files) > 0 {
-				notef(cmd, `To see what is uploaded, run "gateway approvals show %s --file 1 >upload".`, found.ID)
-			}
-			return nil
-		})
+		if cmd.Flags().Changed("file") {
+			return a.writeUpload(cmd, args[0], *file)
+		}
+		found, err := a.operator().ShowApproval(cmd.Context(), operatorName(), args[0])
+		if err != nil {
+			return approvalError(nil, err)
+		}
+		if *asJSON {
+			return printJSON(cmd.OutOrStdout(), struct {
+				*approval.Approval
+				Preview approval.Preview  `json:"preview"`
+				Reason  string            `json:"reason,omitzero"`
+				Results []approval.Result `json:"results,omitzero"`
+			}{found.Approval, found.Held.Preview, found.Outcome.Reason, found.Outcome.Results(found.Route)})
+		}
+		printHeading(cmd, found.Approval)
+		printOutcome(cmd, found.Approval, found.Outcome)
+		printPreview(cmd, found.Held.Preview)
+		if found.Waits() && len(found.Held.Call.Files) > 0 {
+			notef(cmd, `To see what is uploaded, run "gateway approvals show %s --file 1 >upload".`, found.ID)
+		}
+		return nil
 	}
 	return cmd
 }
 
-func writeUpload(cmd *cobra.Command, queue *approval.Queue, id string, number int) error {
+func (a *app) writeUpload(cmd *cobra.Command, id string, number int) error {
 	if out, ok := cmd.OutOrStdout().(*os.File); ok && term.IsTerminal(int(out.Fd())) {
 		return errors.New("an upload could take over a terminal; send it to a file, as with >upload")
 	}
-	file, err := queue.File(cmd.Context(), id, number)
-	if err != nil {
-		return approvalError(nil, err)
-	}
-	_, err = io.Copy(cmd.OutOrStdout(), file.Reader())
-	return err
+	return approvalError(nil, a.operator().ShowUpload(cmd.Context(), operatorName(), id, number, func(_ string, _ int64, content io.Reader) error {
+		_, err := io.Copy(cmd.OutOrStdout(), content)
+		return err
+	}))
 }
 
 // printFact leaves out a fact without a value.
@@ -174,7 +164,8 @@ func diffLines(from, to jsontext.Value) (lines []string) {
 			showUpTo(start - 1)
 			continue
 		}
-		if lines = append(lines, line); !strings.HasPrefix(line, "-") {
+		lines = append(lines, line)
+		if !strings.HasPrefix(line, "-") {
 			shown++
 		}
 	}
@@ -189,8 +180,9 @@ func valueText(value jsontext.Value) string {
 	if value == nil {
 		return ""
 	}
-	if text := rawjson.String(value); text != "" {
-		return text + "\n"
+	// Anything but a string gives no text, and invalid UTF-8 is replaced.
+	if text, _ := jsontext.AppendUnquote(nil, value); len(text) > 0 {
+		return string(text) + "\n"
 	}
 	indented := value.Clone()
 	if indented.Indent(jsontext.WithIndent("  ")) != nil {

@@ -47,7 +47,7 @@ func auditListCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		dir, err := a.auditDir(cmd.Context())
+		dir, err := a.operator().AuditDir(cmd.Context(), operatorName())
 		if err != nil && *follow {
 			return err
 		} else if err != nil {

@@ -1,16 +1,12 @@
 package main
 
 import (
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"wp-agent-gateway/audit"
-	"wp-agent-gateway/internal/state"
-	"wp-agent-gateway/internal/state/store"
 	"wp-agent-gateway/internal/text"
 )
 
@@ -23,12 +19,8 @@ the first fault of each broken one. With replicas, run it on each.`,
 		Example: "  gateway audit verify",
 		Args:    takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			var summary audit.Summary
-			var others []audit.Head
-			if err := a.withState(cmd.Context(), func(s *state.State) (err error) {
-				summary, others, err = s.VerifyAudit(cmd.Context())
-				return err
-			}); err != nil {
+			summary, others, err := a.operator().VerifyAudit(cmd.Context(), operatorName())
+			if err != nil {
 				return err
 			}
 			noteUnchecked(cmd, summary, others)
@@ -67,27 +59,12 @@ records that you did.`,
 		Example: "  gateway audit forget 20261225T090000Z-PSWZGUSNSHBN",
 		Args:    takes("CHAIN"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withState(cmd.Context(), func(s *state.State) error { return forgetChain(cmd, s, args[0]) })
+			what, err := a.operator().ForgetChain(cmd.Context(), operatorName(), args[0])
+			if err != nil {
+				return err
+			}
+			printf(cmd, "Forgot %s.", what)
+			return nil
 		},
 	}
-}
-
-func forgetChain(cmd *cobra.Command, s *state.State, chain string) error {
-	heads, err := s.Store.Heads(cmd.Context())
-	if err != nil {
-		return err
-	}
-	i := slices.IndexFunc(heads, func(h store.Head) bool { return h.Chain == chain })
-	if i < 0 {
-		return errors.New("the store has no head for that chain; a chain's name is that of its files, up to the first dot")
-	}
-	what := fmt.Sprintf("chain %s, whose head was record %d, of %s", chain, heads[i].Seq, timestamp(heads[i].Time))
-	if err := recordAction(s, audit.Record{Action: "audit.forget", Detail: what}); err != nil {
-		return err
-	}
-	if err := s.Store.ForgetHead(cmd.Context(), chain); err != nil {
-		return err
-	}
-	printf(cmd, "Forgot %s.", what)
-	return nil
 }

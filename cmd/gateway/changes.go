@@ -1,14 +1,10 @@
 package main
 
 import (
-	"context"
-	"time"
-
 	"github.com/spf13/cobra"
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/internal/control/undo"
-	"wp-agent-gateway/internal/state"
 )
 
 func changesCommand(a *app) *cobra.Command {
@@ -30,13 +26,8 @@ func changesCommand(a *app) *cobra.Command {
 		} else if *limit < 0 {
 			return usagef("--limit: give a number of changes, or 0 for all")
 		}
-		var changes []*undo.Change
-		var more bool
-		if err := a.withState(cmd.Context(), func(s *state.State) (err error) {
-			journal := &undo.Journal{State: s, Now: time.Now}
-			changes, more, err = newestChanges(cmd.Context(), journal, undo.Filter{Agent: *agent, Since: start}, *limit)
-			return err
-		}); err != nil {
+		changes, more, err := a.operator().ListChanges(cmd.Context(), operatorName(), undo.Filter{Agent: *agent, Since: start}, *limit)
+		if err != nil {
 			return nothingToList(cmd, err)
 		}
 		a.noteUnknownAgent(cmd, *agent)
@@ -51,19 +42,6 @@ func changesCommand(a *app) *cobra.Command {
 		return err
 	}
 	return cmd
-}
-
-// newestChanges returns at most limit changes, or all for 0, and whether more match.
-func newestChanges(ctx context.Context, journal *undo.Journal, filter undo.Filter, limit int) (changes []*undo.Change, more bool, err error) {
-	for c, err := range journal.List(ctx, filter) {
-		if err != nil {
-			return nil, false, err
-		} else if limit > 0 && len(changes) == limit {
-			return changes, true, nil
-		}
-		changes = append(changes, c)
-	}
-	return changes, false, nil
 }
 
 // changeRow is a line of changes.

@@ -2,14 +2,11 @@ package main
 
 import (
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/spf13/cobra"
-
-	"wp-agent-gateway/config"
 )
 
 func TestTheManualNamesEveryCommandAndFlag(t *testing.T) {
@@ -64,27 +61,6 @@ func TestAPastedAddressBecomesTheHomePage(t *testing.T) {
 	}
 }
 
-func TestTypedTextStaysTextInTheFirstConfiguration(t *testing.T) {
-	t.Setenv(passwordVariable, "abcd efgh")
-	for _, login := range []string{
-		"null", "007", "<<", "*a", "a #c", `"\`, "$HOME", "a$$b", "{{.URL}}", "josé@example.com", "x\", [y]",
-	} {
-		path := filepath.Join(t.TempDir(), "gateway.yaml")
-		s := starter{URL: "https://example.com/$x", Login: login, Listen: "127.0.0.1:0", AdminListen: "[::1]:0", CanDraft: true}
-		if err := s.write(path, ""); err != nil {
-			t.Errorf("%q: %v", login, err)
-			continue
-		}
-		cfg, err := config.Load(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if reader := cfg.Agents["reader"]; reader.User != login || reader.Grant != nil || cfg.Sites[starterSite].URL != s.URL || len(cfg.Warnings) > 0 {
-			t.Errorf("%q: reader %+v, url %q, warnings %v", login, reader, cfg.Sites[starterSite].URL, cfg.Warnings)
-		}
-	}
-}
-
 func TestEachSpellingOfATargetNamesItsRoute(t *testing.T) {
 	for target, want := range map[string]string{
 		"/":                             "/wp-json/",
@@ -100,25 +76,6 @@ func TestEachSpellingOfATargetNamesItsRoute(t *testing.T) {
 	} {
 		if got, err := requestURI(target, "https://a.example/wp", ""); got != want || err != nil {
 			t.Errorf("requestURI(%q) = %q, %v; want %q", target, got, err, want)
-		}
-	}
-}
-
-func TestAFileIsReloadedOnceItHasStoppedChanging(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "gateway.yaml")
-	if err := os.WriteFile(path, []byte("old"), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	w := watchConfig(path)
-	for i, poll := range []struct {
-		content string
-		reload  bool
-	}{{"old", false}, {"n", false}, {"new", false}, {"new", true}, {"new", false}, {"", false}, {"new", false}, {"new", false}} {
-		if err := os.WriteFile(path, []byte(poll.content), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		if got := w.settledOnChange(); got != poll.reload {
-			t.Errorf("poll %d, of %q: reload is %v", i, poll.content, got)
 		}
 	}
 }

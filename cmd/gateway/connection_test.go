@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	"wp-agent-gateway/internal/certs"
+	"wp-agent-gateway/internal/operator/starter"
 	"wp-agent-gateway/test/wptest"
 )
 
@@ -47,7 +48,7 @@ func TestCommandsReachASiteThatAdmitsOnlyTheGateway(t *testing.T) {
 	run := func(line string, status int, want string) {
 		t.Helper()
 		cmd := exec.Command("gateway", append(strings.Fields(line), "--config", "etc/gateway.yaml")...)
-		cmd.Dir, cmd.Env = dir, append(cmd.Environ(), passwordVariable+"="+site.Users["editor"].Password)
+		cmd.Dir, cmd.Env = dir, append(cmd.Environ(), starter.PasswordVariable+"="+site.Users["editor"].Password)
 		output, err := cmd.CombinedOutput()
 		if cmd.ProcessState.ExitCode() != status || !bytes.Contains(output, []byte(want)) || bytes.Contains(output, []byte(key)) {
 			t.Errorf("gateway %s: %v\n%s", line, err, output)

@@ -3,15 +3,11 @@ package main
 import (
 	"cmp"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
-	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/operator/console"
-	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/text"
 )
 
@@ -39,34 +35,29 @@ ten minutes. Whoever uses it can accept calls, resume agents and undo changes.`,
 		if *name != "" && (utf8.RuneCountInString(who) > maxOperatorName || text.Printable(who) != who) {
 			return usagef("--name: write at most %d visible characters", maxOperatorName)
 		}
-		return a.withState(cmd.Context(), func(s *state.State) error {
-			if *signOut {
-				return signOutAll(cmd, s)
-			}
-			return a.printLink(cmd, s, who)
-		})
+		if *signOut {
+			return a.signOutAll(cmd)
+		}
+		return a.printLink(cmd, who)
 	}
 	return cmd
 }
 
-func signOutAll(cmd *cobra.Command, s *state.State) error {
-	if err := s.Store.DeleteConsoleKeys(cmd.Context()); err != nil {
-		return err
+func (a *app) signOutAll(cmd *cobra.Command) error {
+	ended, err := a.operator().SignOutAll(cmd.Context(), operatorName())
+	if ended {
+		printf(cmd, "Ended every console session and unused link.")
 	}
-	printf(cmd, "Ended every console session and unused link.")
-	return recordAction(s, audit.Record{Action: "console.signout", Detail: "Every session and link."})
+	return err
 }
 
-func (a *app) printLink(cmd *cobra.Command, s *state.State, who string) error {
-	if err := recordAction(s, audit.Record{Action: "console.link", Detail: "For " + who + "."}); err != nil {
-		return err
-	}
-	link, err := console.NewLink(cmd.Context(), s.Store, a.consoleURL(cmd), who, time.Now())
+func (a *app) printLink(cmd *cobra.Command, who string) error {
+	link, err := a.operator().NewLink(cmd.Context(), operatorName(), who)
 	if err != nil {
 		return err
 	}
-	printf(cmd, "%s", link)
-	notef(cmd, `This link signs in %s, once, within %.0f minutes. It needs "gateway serve" to be running.`, who, console.LinkLife.Minutes())
+	printf(cmd, "%s%s", a.consoleURL(cmd), link.Path)
+	notef(cmd, `This link signs in %s, once, within %.0f minutes. It needs "gateway serve" to be running.`, who, link.Life.Minutes())
 	return nil
 }
 

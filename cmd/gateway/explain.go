@@ -7,9 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/proxy"
 )
 
@@ -41,12 +39,13 @@ nothing is recorded. The exit status is 0 only if the request would be allowed.`
 		if err != nil {
 			return err
 		}
-		if shown := newExplanation(agent, found); *asJSON {
+		shown := newExplanation(agent, found)
+		if *asJSON {
 			err = printJSON(cmd.OutOrStdout(), shown)
 		} else {
 			err = shown.print(cmd)
 		}
-		if err == nil && found.Verdict != enforce.Allow {
+		if err == nil && shown.Decision != "allow" {
 			return errReported
 		}
 		return err
@@ -106,20 +105,20 @@ func newExplanation(agent *config.Agent, found *proxy.Explanation) explanation {
 			call.Ability = r.Tool.Name
 		}
 		for _, need := range r.Needs {
-			call.Needs = append(call.Needs, explainNeed(need, found.Subject))
+			call.Needs = append(call.Needs, explainedNeed{need.Action, need.Rule, explainCapabilities(need.AnyOf, found)})
 		}
 		e.Calls = append(e.Calls, call)
 	}
 	return e
 }
 
-func explainNeed(need ceilingmap.Need, subject *enforce.Subject) explainedNeed {
-	explained := explainedNeed{Action: need.Action, Rule: need.Rule, AnyOf: make([][]explainedCapability, len(need.AnyOf))}
-	ceiling := subject.Principal.Ceiling
-	for i, list := range need.AnyOf {
+func explainCapabilities(anyOf [][]string, found *proxy.Explanation) [][]explainedCapability {
+	explained := make([][]explainedCapability, len(anyOf))
+	ceiling := found.Subject.Principal.Ceiling
+	for i, list := range anyOf {
 		for _, name := range list {
-			explained.AnyOf[i] = append(explained.AnyOf[i],
-				explainedCapability{name, ceiling.Allows(name), subject.UserCapabilities[name], ceiling.NeedsApproval(name)})
+			explained[i] = append(explained[i],
+				explainedCapability{name, ceiling.Allows(name), found.Subject.UserCapabilities[name], ceiling.NeedsApproval(name)})
 		}
 	}
 	return explained

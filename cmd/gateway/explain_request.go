@@ -74,7 +74,8 @@ func typedBody(data string, limit int64) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("--data: %w", err)
 		}
-		if data = string(content); int64(len(data)) > limit {
+		data = string(content)
+		if int64(len(data)) > limit {
 			return data, nil
 		}
 	}

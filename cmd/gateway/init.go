@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -15,14 +14,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"wp-agent-gateway/ceilingmap"
-	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/certs"
-	"wp-agent-gateway/internal/wp/account"
-	"wp-agent-gateway/internal/wp/site"
+	"wp-agent-gateway/internal/operator/starter"
 )
-
-const passwordVariable = "WP_APP_PASSWORD"
 
 func initCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
@@ -39,7 +32,7 @@ input, and kept in the state directory in a file that only you can read.`,
   gateway init --url http://wordpress.internal --user agent-bot --allow-plain-http --listen :8443`,
 		Args: takes(),
 	}
-	var s starter
+	var s starter.Starter
 	cmd.Flags().StringVar(&s.URL, "url", "", "the `URL` of the site's home page")
 	cmd.Flags().StringVar(&s.Login, "user", "", "the `LOGIN` of the WordPress user that agents act as")
 	cmd.Flags().BoolVar(&s.AllowPlainHTTP, "allow-plain-http", false, "accept an http:// site that is not on this machine")
@@ -51,14 +44,15 @@ input, and kept in the state directory in a file that only you can read.`,
 	cmd.Flags().StringVar(&s.Listen, "listen", "127.0.0.1:8443", "the `ADDRESS` that agents call")
 	cmd.Flags().StringVar(&s.AdminListen, "admin-listen", "127.0.0.1:9090", "the `ADDRESS` for metrics and health checks")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if s.Login = strings.TrimSpace(s.Login); s.URL == "" || s.Login == "" {
+		s.Login = strings.TrimSpace(s.Login)
+		if s.URL == "" || s.Login == "" {
 			return usagef("give both --url and --user")
 		}
 		if strings.Contains(s.Login, ":") {
-			return usagef("--user: a login has no colon; give the login alone, and the password in %s or at the prompt", passwordVariable)
+			return usagef("--user: a login has no colon; give the login alone, and the password in %s or at the prompt", starter.PasswordVariable)
 		}
 		s.URL = homeURL(s.URL)
-		if err := s.takeFiles(*headers); err != nil {
+		if err := takeFiles(&s, *headers); err != nil {
 			return err
 		}
 		return initialize(cmd, a.configPath, s)
@@ -66,40 +60,39 @@ input, and kept in the state directory in a file that only you can read.`,
 	return cmd
 }
 
-func initialize(cmd *cobra.Command, path string, s starter) error {
+func initialize(cmd *cobra.Command, path string, s starter.Starter) error {
 	if _, err := os.Lstat(path); err == nil {
 		return fmt.Errorf("%s exists, and init never overwrites it; edit it, or name another file with --config", path)
 	}
 	// The password is sent only to a site that the configuration's own rules accept.
-	cfg, err := s.validate()
-	if err != nil {
+	cfg, err := s.Validate()
+	if _, misused := errors.AsType[starter.FlagError](err); misused {
+		return usageError{err}
+	} else if err != nil {
 		return err
 	}
-	password, typed := os.Getenv(passwordVariable), ""
+	password, typed := os.Getenv(starter.PasswordVariable), ""
 	if password == "" {
 		if typed, err = askPassword(cmd, s.Login); err != nil {
 			return err
 		}
 		password = typed
 	}
-	described, err := probe(cmd.Context(), cfg, &config.User{Login: s.Login, Password: config.NewSecret(password)})
-	if fault, ok := errors.AsType[*site.Fault](err); ok {
-		return fmt.Errorf("%s cannot be used: %s.\n%s\nNothing was written", s.URL, fault.Cause, fault.Remedy)
-	} else if err != nil {
+	userID, err := s.Probe(cmd.Context(), cfg, password)
+	if err != nil {
 		return err
 	}
-	s.CanDraft = described.UserCapabilities["edit_posts"]
-	if err := s.write(path, typed); err != nil {
+	if err := s.Write(path, typed); err != nil {
 		return err
 	}
 
-	printf(cmd, "%s knows %s as user %d.", s.URL, s.Login, described.UserID)
+	printf(cmd, "%s knows %s as user %d.", s.URL, s.Login, userID)
 	if !s.CanDraft {
 		notef(cmd, "warning: %s lacks edit_posts, so drafter is granted nothing and can only read", s.Login)
 	}
 	printf(cmd, "Wrote %s, with the agents reader and drafter.", path)
 	if typed == "" {
-		printf(cmd, "It reads the password from %s: keep that exported for serve.", passwordVariable)
+		printf(cmd, "It reads the password from %s: keep that exported for serve.", starter.PasswordVariable)
 	} else {
 		printf(cmd, "The password is in %s, which only you can read.", filepath.Join(filepath.Dir(path), s.PasswordFile))
 	}
@@ -136,23 +129,33 @@ func askPassword(cmd *cobra.Command, login string) (string, error) {
 	// WordPress shows a password in groups and ignores the spaces, of whatever kind they were pasted as.
 	password := strings.Join(strings.Fields(strings.TrimPrefix(string(line), "\ufeff")), " ")
 	if password == "" {
-		return "", fmt.Errorf("no password was given; make an application password in the user's WordPress profile, and set %s or type it in", passwordVariable)
+		return "", fmt.Errorf("no password was given; make an application password in the user's WordPress profile, and set %s or type it in", starter.PasswordVariable)
 	}
 	return password, nil
 }
 
-func probe(ctx context.Context, cfg *config.Config, user *config.User) (*ceilingmap.Map, error) {
-	wordpress, err := account.NewSite(cfg.Sites[starterSite], cfg.Limits)
-	if err != nil {
-		return nil, err
+// takeFiles makes the flags' paths absolute, since the configuration may lie elsewhere.
+func takeFiles(s *starter.Starter, headers []string) (err error) {
+	s.HeaderFiles = map[string]string{}
+	for _, header := range headers {
+		// Neither part is quoted: a secret may have been given in place of a file.
+		name, path, _ := strings.Cut(header, "=")
+		if _, repeated := s.HeaderFiles[name]; repeated || path == "" || strings.Contains(name, ":") {
+			return usagef("--header-file: write NAME=FILE, once for each header, and put the value in the file")
+		}
+		if s.HeaderFiles[name], err = filepath.Abs(path); err != nil {
+			return err
+		}
 	}
-	defer wordpress.Close()
-	client := wordpress.Account(user)
-	described, err := client.Map(ctx)
-	if err != nil {
-		return nil, client.Diagnose(ctx, err)
+	for _, path := range []*string{&s.CAFile, &s.ClientCertFile, &s.ClientKeyFile} {
+		if *path == "" {
+			continue
+		}
+		if *path, err = filepath.Abs(*path); err != nil {
+			return err
+		}
 	}
-	return described, nil
+	return nil
 }
 
 func printNextSteps(cmd *cobra.Command, path, listen string) {
@@ -167,7 +170,7 @@ func printNextSteps(cmd *cobra.Command, path, listen string) {
 	if port == "0" {
 		port = "PORT"
 	}
-	cacert := certs.SelfSignedPath(filepath.Join(filepath.Dir(path), starterStateDir))
+	cacert := starter.CertificatePath(path)
 	fmt.Fprintf(cmd.OutOrStdout(), `
 Next:
   TOKEN=$(%[1]s token issue drafter)

@@ -1,16 +1,11 @@
 package main
 
 import (
-	"errors"
 	"strconv"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"wp-agent-gateway/audit"
-	"wp-agent-gateway/authn"
-	"wp-agent-gateway/internal/state"
-	"wp-agent-gateway/internal/state/store"
+	"wp-agent-gateway/internal/operator"
 )
 
 func keyCommand(a *app) *cobra.Command {
@@ -22,17 +17,7 @@ func keyCommand(a *app) *cobra.Command {
 	}, keyListCommand(a), keyRotateCommand(a), keyDropCommand(a))
 }
 
-// keyRow is a line of key list.
-type keyRow struct {
-	ID         string    `json:"id"`
-	Status     string    `json:"status"`
-	CreatedAt  time.Time `json:"created_at"`
-	RetiredAt  time.Time `json:"retired_at,omitzero"`
-	LiveTokens int       `json:"live_tokens"`
-	LastExpiry time.Time `json:"last_expiry,omitzero"`
-}
-
-func (r keyRow) cells() []string {
+func keyCells(r operator.Key) []string {
 	var lastExpiry string
 	if r.LiveTokens > 0 {
 		lastExpiry = timestamp(r.LastExpiry)
@@ -49,30 +34,11 @@ func keyListCommand(a *app) *cobra.Command {
 	}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return nothingToList(cmd, a.withStore(cmd.Context(), func(db *store.Store) error {
-			keys, keysErr := db.SigningKeys(cmd.Context())
-			tokens, err := db.Tokens(cmd.Context())
-			if err := errors.Join(keysErr, err); err != nil {
-				return err
-			}
-			var rows []keyRow
-			for _, key := range keys {
-				row := keyRow{ID: key.ID, Status: "retired", CreatedAt: key.CreatedAt, RetiredAt: key.RetiredAt}
-				if key.RetiredAt.IsZero() {
-					row.Status = "signing"
-				}
-				for _, token := range tokens {
-					if token.KeyID != key.ID || tokenStatus(authn.FromRow(token), time.Now()) != "active" {
-						continue
-					}
-					if row.LiveTokens++; token.ExpiresAt.After(row.LastExpiry) {
-						row.LastExpiry = token.ExpiresAt
-					}
-				}
-				rows = append(rows, row)
-			}
-			return printListing(cmd.OutOrStdout(), *asJSON, rows, keyRow.cells, "ID", "STATUS", "CREATED", "TOKENS", "LAST EXPIRY")
-		}))
+		keys, err := a.operator().ListKeys(cmd.Context(), operatorName())
+		if err != nil {
+			return nothingToList(cmd, err)
+		}
+		return printListing(cmd.OutOrStdout(), *asJSON, keys, keyCells, "ID", "STATUS", "CREATED", "TOKENS", "LAST EXPIRY")
 	}
 	return cmd
 }
@@ -86,14 +52,11 @@ before go on working. A running gateway deletes the old key after the last of th
 		Example: "  gateway key rotate",
 		Args:    takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.changeKeys(cmd, func(s *state.State) ([]audit.Record, error) {
-				id, err := s.RotateKey(cmd.Context())
-				if err != nil {
-					return nil, err
-				}
+			id, err := a.operator().RotateKey(cmd.Context(), operatorName())
+			if id != "" {
 				printf(cmd, "New tokens are signed with %s. Earlier ones work until they expire.", id)
-				return []audit.Record{rotationRecord(id)}, nil
-			})
+			}
+			return err
 		},
 	}
 }
@@ -108,43 +71,16 @@ takes its place.`,
 		Example: "  gateway key drop MFRGGZDFMZ",
 		Args:    takes("ID"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.changeKeys(cmd, func(s *state.State) ([]audit.Record, error) {
-				revoked, successor, err := s.DropKey(cmd.Context(), args[0])
-				if errors.Is(err, store.ErrUnknownKey) {
-					return nil, errors.New(`no signing key has that id; "gateway key list" shows the ids`)
-				} else if err != nil {
-					return nil, err
-				}
-				printf(cmd, "Dropped %s.", args[0])
-				records := []audit.Record{{Action: "key.drop", Detail: "Dropped " + args[0] + "."}}
-				for _, token := range revoked {
-					r := revocationOf(token)
-					printf(cmd, "Revoked %s.", r.what)
-					records = append(records, r.record)
-				}
-				if successor != "" {
-					printf(cmd, "New tokens are signed with %s.", successor)
-					records = append(records, rotationRecord(successor))
-				}
-				return records, nil
-			})
+			dropped, err := a.operator().DropKey(cmd.Context(), operatorName(), args[0])
+			if dropped == nil {
+				return err
+			}
+			printf(cmd, "Dropped %s.", args[0])
+			printRevoked(cmd, dropped.Revoked)
+			if dropped.Successor != "" {
+				printf(cmd, "New tokens are signed with %s.", dropped.Successor)
+			}
+			return err
 		},
 	}
-}
-
-func rotationRecord(id string) audit.Record {
-	return audit.Record{Action: "key.rotate", Detail: "The new key is " + id + "."}
-}
-
-// changeKeys records a change after it is made: the audit log must not stand in its way.
-func (a *app) changeKeys(cmd *cobra.Command, change func(*state.State) ([]audit.Record, error)) error {
-	var records []audit.Record
-	err := a.stopWithState(cmd.Context(), func(s *state.State) (err error) {
-		records, err = change(s)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return a.recordStop(cmd.Context(), "change", records...)
 }

@@ -3,44 +3,31 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"os/signal"
+	"os/user"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/control"
 	"wp-agent-gateway/internal/operator"
-	"wp-agent-gateway/internal/report/events"
-	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/proxy"
 )
 
-// withOperator acts with the state alone, which is enough for all that does not call a site.
-func (a *app) withOperator(ctx context.Context, act func(*operator.Operator) error) error {
-	return a.withState(ctx, func(s *state.State) error { return operatorOf(s, act) })
-}
+// operator returns the one that does without a gateway, which is enough for all that calls no site.
+func (a *app) operator() *operator.Operator { return operator.ForCommand(a.configPath) }
 
-func operatorOf(s *state.State, act func(*operator.Operator) error) error {
-	log, err := s.OpenAudit(audit.Options{})
-	if err != nil {
-		return err
-	}
-	outbox := events.NewOutbox(s, events.Options{})
-	return errors.Join(act(operator.New(control.New(s, log, outbox, nil), nil)), outbox.Close(), log.Close())
-}
-
-// atGateway acts through a gateway of the command's own. The first SIGINT or SIGTERM
+// withGateway acts through a gateway of the command's own. The first SIGINT or SIGTERM
 // only ends act's context, so that a write under way is seen to its end and recorded.
-func (a *app) atGateway(cmd *cobra.Command, act func(context.Context, *operator.Operator) error) error {
+func (a *app) withGateway(cmd *cobra.Command, act func(context.Context, *operator.Operator) error) error {
 	cfg, err := config.Load(a.configPath)
 	if err != nil {
 		return err
 	}
-	if _, err := a.existingState(); err != nil {
+	if err := a.operator().CheckState(cmd.Context()); err != nil {
 		return err
 	}
 	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelError}))
@@ -48,7 +35,7 @@ func (a *app) atGateway(cmd *cobra.Command, act func(context.Context, *operator.
 	if err != nil {
 		return err
 	}
-	// Nor may a reader that goes away, as head does, cut a write short.
+	// A reader that goes away, as head does, must not cut a write short.
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -57,4 +44,25 @@ func (a *app) atGateway(cmd *cobra.Command, act func(context.Context, *operator.
 		notef(cmd, "Stopping after the call under way; a second signal ends the process at once.")
 	})()
 	return errors.Join(act(ctx, proxy.OperatorOf(gateway)), gateway.Close())
+}
+
+// operatorName is the account that runs the command. What sudo says is added, and never believed in its place.
+func operatorName() string {
+	name := fmt.Sprintf("uid %d", os.Getuid())
+	if account, err := user.LookupId(fmt.Sprint(os.Getuid())); err == nil {
+		name = account.Username
+	}
+	if person := os.Getenv("SUDO_USER"); person != "" {
+		name += " (sudo by " + person + ")"
+	}
+	return name
+}
+
+// nothingToList turns the lack of a state into a note, since a new installation's lists are empty.
+func nothingToList(cmd *cobra.Command, err error) error {
+	if operator.IsNoState(err) {
+		notef(cmd, "%v", err)
+		return nil
+	}
+	return err
 }

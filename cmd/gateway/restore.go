@@ -1,13 +1,10 @@
 package main
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/operator"
-	"wp-agent-gateway/internal/state"
 )
 
 func restoreCommand(a *app) *cobra.Command {
@@ -32,23 +29,15 @@ you have brought back yourself, as with pg_restore.`,
 		return nil
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		ctx := cmd.Context()
 		cfg, err := config.LoadWithoutCredentials(a.configPath)
 		if err != nil {
 			return err
 		}
 		var restored operator.Restored
-		makeSafe := func(o *operator.Operator) (err error) {
-			restored, err = o.MakeSafe(ctx, operatorName(), cfg, *keepTokens)
-			return err
-		}
-		switch {
-		case *inPlace:
-			err = a.withOperator(ctx, makeSafe)
-		case cfg.State.InPostgres():
-			err = errors.New(`the state is in PostgreSQL: bring it back with pg_restore, and then run "gateway restore --in-place"`)
-		default:
-			err = state.Restore(ctx, cfg.State, args[0], func(s *state.State) error { return operatorOf(s, makeSafe) })
+		if *inPlace {
+			restored, err = a.operator().MakeSafe(cmd.Context(), operatorName(), cfg, *keepTokens)
+		} else {
+			restored, err = a.operator().Restore(cmd.Context(), operatorName(), args[0], cfg, *keepTokens)
 		}
 		if err != nil {
 			return err

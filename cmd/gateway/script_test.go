@@ -17,6 +17,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"wp-agent-gateway/internal/operator/starter"
 	"wp-agent-gateway/test/wptest"
 )
 
@@ -113,7 +114,7 @@ func startServer(ts *testscript.TestScript, _ []string) {
 	defer log.Close()
 	cmd := exec.Command("gateway", "serve")
 	cmd.Dir, cmd.Stdout, cmd.Stderr = ts.MkAbs("."), log, log
-	for _, name := range []string{"GORACE", "SITE", passwordVariable} {
+	for _, name := range []string{"GORACE", "SITE", starter.PasswordVariable} {
 		cmd.Env = append(cmd.Env, name+"="+ts.Getenv(name))
 	}
 	ts.Check(cmd.Start())

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"wp-agent-gateway/authn"
-	"wp-agent-gateway/internal/state"
 )
 
 func tokenCommand(a *app) *cobra.Command {
@@ -43,11 +42,8 @@ func tokenListCommand(a *app) *cobra.Command {
 	}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		var tokens []authn.Token
-		if err := a.withState(cmd.Context(), func(s *state.State) (err error) {
-			tokens, err = s.Tokens.List(cmd.Context())
-			return err
-		}); err != nil {
+		tokens, err := a.operator().ListTokens(cmd.Context(), operatorName())
+		if err != nil {
 			return nothingToList(cmd, err)
 		}
 		var rows []tokenRow

@@ -1,18 +1,14 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"wp-agent-gateway/audit"
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/operator"
-	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/text/nearest"
 	"wp-agent-gateway/internal/text/units"
 )
@@ -38,7 +34,7 @@ cannot be shown again. Its id and expiry go to standard error.`,
 		if err != nil {
 			return usagef("--ttl: %v", err)
 		}
-		cfg, agent, err := a.loadAgent(config.LoadWithoutCredentials, args[0])
+		_, agent, err := a.loadAgent(config.LoadWithoutCredentials, args[0])
 		if err != nil {
 			return err
 		}
@@ -47,35 +43,25 @@ cannot be shown again. Its id and expiry go to standard error.`,
 			request.Only = capabilityList(*only)
 			warnOutsideCeiling(cmd, agent, request.Only)
 		}
-		s, err := state.Open(cmd.Context(), cfg.State)
+		token, err := a.operator().IssueToken(cmd.Context(), operatorName(), agent.Site, request, func(signed string) error {
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), signed)
+			return err
+		})
 		if err != nil {
 			return err
 		}
-		return errors.Join(issue(cmd, s, agent, request), s.Close())
+		notef(cmd, "Issued %s for %s; it expires %s.", token.ID, agent.Name, timestamp(token.ExpiresAt))
+		return nil
 	}
 	return cmd
-}
-
-// issue shows a token only once its issue is on record.
-func issue(cmd *cobra.Command, s *state.State, agent *config.Agent, request authn.Request) error {
-	_, token, err := operator.IssueToken(cmd.Context(), s, agent.Site, request, func(record audit.Record, signed string) (err error) {
-		if err = recordAction(s, record); err == nil {
-			_, err = fmt.Fprintln(cmd.OutOrStdout(), signed)
-		}
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	notef(cmd, "Issued %s for %s; it expires %s.", token.ID, agent.Name, timestamp(token.ExpiresAt))
-	return nil
 }
 
 // capabilityList never returns nil, which would leave the token as wide as its agent.
 func capabilityList(typed []string) []string {
 	list := []string{}
 	for _, name := range typed {
-		if name = strings.TrimSpace(name); name != "" && !slices.Contains(list, name) {
+		name = strings.TrimSpace(name)
+		if name != "" && !slices.Contains(list, name) {
 			list = append(list, name)
 		}
 	}

@@ -40,7 +40,7 @@ goes on from there. The exit status is 1 if a step failed or was not reached.`,
 		if err != nil {
 			return err
 		}
-		return a.atGateway(cmd, func(ctx context.Context, o *operator.Operator) error {
+		return a.withGateway(cmd, func(ctx context.Context, o *operator.Operator) error {
 			changes, err := changesToUndo(ctx, o, ids, undo.Filter{Agent: *agent, Since: start})
 			if err != nil {
 				return err
@@ -57,13 +57,14 @@ goes on from there. The exit status is 1 if a step failed or was not reached.`,
 func changesToUndo(ctx context.Context, o *operator.Operator, ids []string, filter undo.Filter) (changes []*undo.Change, err error) {
 	if len(ids) == 0 {
 		// Changes outlive their agent, so only a name that has none is taken for a typo.
-		if changes, _, err = newestChanges(ctx, o.Journal, filter, 0); err == nil && len(changes) == 0 {
+		changes, _, err = o.ListChanges(ctx, operatorName(), filter, 0)
+		if err == nil && len(changes) == 0 {
 			_, err = findAgent(o.Config(), filter.Agent)
 		}
 		return changes, err
 	}
 	for _, id := range ids {
-		c, err := o.Journal.Get(ctx, id)
+		c, err := o.ShowChange(ctx, operatorName(), id)
 		if errors.Is(err, undo.ErrNotFound) {
 			return nil, fmt.Errorf(`no change has the id %.24q, or it is older than undo.keep; "gateway changes" shows the ids`, id)
 		} else if err != nil {
@@ -154,7 +155,8 @@ func tally(ended, plan []undo.Step) string {
 func progress(cmd *cobra.Command, doing string, total int) func(undo.Step) {
 	done, reported := 0, time.Now()
 	return func(undo.Step) {
-		if done++; done < total && (done%25 == 0 || time.Since(reported) > 2*time.Second) {
+		done++
+		if done < total && (done%25 == 0 || time.Since(reported) > 2*time.Second) {
 			reported = time.Now()
 			notef(cmd, "%s: %d of %d", doing, done, total)
 		}
@@ -176,7 +178,9 @@ func confirm(ctx context.Context, cmd *cobra.Command, question string) error {
 		if answer == "" {
 			notef(cmd, "")
 			return errors.New("no answer could be read; pass --yes to go on without one")
-		} else if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+		}
+		answer = strings.ToLower(strings.TrimSpace(answer))
+		if answer != "y" && answer != "yes" {
 			return errors.New("the answer was not yes")
 		}
 		return nil

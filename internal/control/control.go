@@ -59,7 +59,12 @@ func (c *Controls) Commit(record audit.Record, agent string) error {
 	if agent != "" {
 		record.Principal, record.Site = &audit.Principal{AgentID: agent}, c.SiteOf(agent)
 	}
-	if err := c.Audit.Commit(record); err != nil {
+	return c.CommitAll(record)
+}
+
+// CommitAll writes records as they are, and returns once they are on disk.
+func (c *Controls) CommitAll(records ...audit.Record) error {
+	if err := c.Audit.Commit(records...); err != nil {
 		return fmt.Errorf("the audit log cannot be written: %w", err)
 	}
 	return nil

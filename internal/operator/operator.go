@@ -1,15 +1,15 @@
-// Package operator is what a person can do, for the commands and the console alike.
+// Package operator is every action of a person, for the commands, the console and embedders alike.
 //
-// Every action names who took it and is recorded in the audit log. An action that
-// stops an agent takes effect even if it cannot be recorded; one that frees an
-// agent does not.
+// Each action is a method of [Operator] that describes itself to [Operator.do], which checks,
+// acts and records. An action that stops an agent takes effect even if it cannot be recorded.
+// One that frees an agent does not.
 package operator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"unicode/utf8"
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/internal/control"
@@ -18,7 +18,7 @@ import (
 	"wp-agent-gateway/internal/report/events"
 )
 
-// Runner puts a person's calls on the gateway's one path.
+// Runner takes the calls that a person orders through the gateway's steps.
 type Runner interface {
 	undo.Runner
 	// RunAccepted judges a held call again, and runs it if it still stands. It calls record once
@@ -26,101 +26,107 @@ type Runner interface {
 	RunAccepted(ctx context.Context, person string, a *approval.Approval, record func() error) error
 }
 
-// Operator is safe for concurrent use.
+// Operator is safe for concurrent use. In its methods, by names the person or program that acts.
 type Operator struct {
+	// Controls is nil in an operator from [ForCommand].
 	*control.Controls
-	runner Runner
+	runner     Runner
+	configPath string
 }
 
-// New returns an operator. Without a runner it can do all but accept and undo.
+// New returns the operator of a gateway. Without a runner it can do all but accept and undo.
 func New(controls *control.Controls, runner Runner) *Operator {
 	return &Operator{Controls: controls, runner: runner}
 }
 
-// Record writes an operator's action, such as agent.suspend, to the audit log. agent may be "".
-func (o *Operator) Record(operator, action, agent, detail string) error {
-	return o.Commit(audit.Record{Operator: operator, Action: action, Detail: detail}, agent)
+// ForCommand returns an operator that has no gateway, and so cannot accept or undo. It opens only what
+// each action needs, and needs only the configuration's state section, so that a fault elsewhere stops nothing.
+func ForCommand(configPath string) *Operator { return &Operator{configPath: configPath} }
+
+// action describes one thing that a person does.
+type action struct {
+	// name is what the audit log calls the action, such as agent.suspend. A read has one too, but leaves no record.
+	name  string
+	needs need
+	// urgent marks an action that must work on a full disk. A command gives up the state's reserve for it.
+	urgent bool
+	// check refuses the action before anything has changed. It may be nil.
+	check func(*work) error
+	act   func(*work) error
+	// unrecorded and unsent begin the error when the action took effect, but its records or events were lost.
+	unrecorded, unsent string
 }
 
-// Resume lifts a suspension. It reports false if there was none.
-func (o *Operator) Resume(ctx context.Context, operator, agent string) (bool, error) {
-	suspended, err := o.State.Store.Suspensions(ctx)
-	if _, ok := suspended[agent]; !ok {
-		return false, err
-	}
-	if err := o.Record(operator, "agent.resume", agent, ""); err != nil {
-		return false, err
-	}
-	changed, err := o.State.Store.Resume(ctx, agent)
-	return changed, errors.Join(err, o.Suspensions.Refresh(ctx))
+// work is an action under way.
+type work struct {
+	opened
+	by, name string
+	// records and events are written after the action, which stands even if that fails.
+	records []audit.Record
+	events  []events.Event
 }
 
-// Accept runs a held call, at most once, and returns the approval as that leaves
-// it: accepted, failed, unknown or void. With approval.ErrDecided it returns the
-// approval as someone else left it. A fault that surely kept the call from
-// running is an error, and leaves the approval pending.
-func (o *Operator) Accept(ctx context.Context, operator, id string) (*approval.Approval, error) {
-	return o.decide(ctx, id, func(a *approval.Approval) error {
-		return o.runner.RunAccepted(ctx, operator, a, func() error { return o.recordDecision(operator, events.Accepted, a, "") })
-	})
-}
-
-const maxReason = 1000
-
-// Reject closes an approval, and answers as Accept does. The agent sees the reason.
-func (o *Operator) Reject(ctx context.Context, operator, id, reason string) (*approval.Approval, error) {
-	if utf8.RuneCountInString(reason) > maxReason {
-		return nil, fmt.Errorf("the reason is longer than %d characters", maxReason)
+// do is the one function that every action goes through, so a check of by's rights belongs at its start.
+func (o *Operator) do(ctx context.Context, by string, a action) error {
+	if a.needs == needsControls && o.Controls == nil {
+		// The audit log has to stay open until the records are written.
+		return o.open(ctx, needsState, false, func(p opened) error {
+			return withControls(p.state, func(o *Operator) error { return o.do(ctx, by, a) })
+		})
 	}
-	return o.decide(ctx, id, func(a *approval.Approval) error {
-		if err := o.Approvals.End(ctx, id, approval.Rejected, operator, reason); err != nil {
-			return err
+	w := &work{by: by, name: a.name}
+	err := o.open(ctx, a.needs, a.urgent, func(p opened) error {
+		w.opened = p
+		if a.check != nil {
+			if err := a.check(w); err != nil {
+				return err
+			}
 		}
-		return o.recordDecision(operator, events.Rejected, a, reason)
+		return a.act(w)
 	})
-}
-
-func (o *Operator) decide(ctx context.Context, id string, decide func(*approval.Approval) error) (*approval.Approval, error) {
-	a, err := o.Approvals.Get(ctx, id)
-	if err != nil {
-		return nil, err
+	if len(w.records) > 0 {
+		lost := o.open(ctx, needsState, a.urgent, func(p opened) error { return p.record(by, w.named(w.records)) })
+		err = errors.Join(err, prefixed(a.unrecorded, lost))
 	}
-	if !a.Waits() {
-		return a, approval.ErrDecided
-	}
-	decideErr := decide(a)
-	a, err = o.Approvals.Get(context.WithoutCancel(ctx), id)
-	return a, errors.Join(decideErr, err)
-}
-
-// recordDecision records, and tells the webhooks, that a person accepted or rejected an approval.
-func (o *Operator) recordDecision(operator string, kind events.Kind, a *approval.Approval, reason string) error {
-	action := map[events.Kind]string{events.Accepted: "approval.accept", events.Rejected: "approval.reject"}[kind]
-	err := o.Commit(audit.Record{Operator: operator, Action: action, ApprovalID: a.ID, Detail: reason}, a.Agent)
-	if err == nil || kind == events.Rejected { // a rejection stands without its record
-		summary := fmt.Sprintf("%s %s a call of %s: %s", operator, kind, a.Agent, a.Summary)
-		o.Events.Emit(events.Event{Kind: kind, Site: a.Site, Agent: a.Agent, Summary: summary, Reason: reason, ApprovalID: a.ID, Operator: operator})
+	if len(w.events) > 0 {
+		lost := o.open(ctx, needsState, a.urgent, func(p opened) error { return p.emit(w.events) })
+		err = errors.Join(err, prefixed(a.unsent, lost))
 	}
 	return err
 }
 
-// PlanUndo says what undoing the changes would do. progress may be nil.
-func (o *Operator) PlanUndo(ctx context.Context, operator string, changes []*undo.Change, progress func(undo.Step)) ([]undo.Step, error) {
-	return (&undo.Undoer{Journal: o.Journal, Runner: o.runner}).Plan(ctx, operator, changes, progress)
+// read is do for an action that changes nothing.
+func read[T any](ctx context.Context, o *Operator, by, name string, needs need, get func(*work) (T, error)) (found T, err error) {
+	err = o.do(ctx, by, action{name: name, needs: needs, act: func(w *work) (err error) {
+		found, err = get(w)
+		return err
+	}})
+	return found, err
 }
 
-// Undo carries out a plan, and returns how each step ended. progress may be nil.
-func (o *Operator) Undo(ctx context.Context, operator string, plan []undo.Step, progress func(undo.Step)) ([]undo.Step, error) {
-	ready := map[string]int{}
-	for _, step := range plan {
-		if step.State == undo.Ready {
-			ready[step.Change.Agent]++
-		}
+// recordFirst returns once the records are on disk. An action that frees an agent calls it before it does so.
+func (w *work) recordFirst(records ...audit.Record) error { return w.record(w.by, w.named(records)) }
+
+// recordAfter leaves the records for do to write.
+func (w *work) recordAfter(records ...audit.Record) { w.records = append(w.records, records...) }
+
+// named gives the action's name to the records that have none.
+func (w *work) named(records []audit.Record) []audit.Record {
+	for i := range records {
+		records[i].Action = cmp.Or(records[i].Action, w.name)
 	}
-	for agent, count := range ready {
-		if err := o.Record(operator, "undo", agent, fmt.Sprintf("Changes to undo: %d.", count)); err != nil {
-			return nil, err
-		}
+	return records
+}
+
+// about adds an agent and its site to a record. The action must have asked for the controls.
+func (w *work) about(agent string, record audit.Record) audit.Record {
+	record.Principal, record.Site = &audit.Principal{AgentID: agent}, w.controls.SiteOf(agent)
+	return record
+}
+
+func prefixed(prefix string, err error) error {
+	if err == nil || prefix == "" {
+		return err
 	}
-	return (&undo.Undoer{Journal: o.Journal, Runner: o.runner}).Apply(ctx, operator, plan, progress)
+	return fmt.Errorf("%s: %w", prefix, err)
 }

@@ -35,19 +35,19 @@ type agentCard struct {
 func (c *console) agentNames() []string { return slices.Sorted(maps.Keys(c.Operator.Config().Agents)) }
 
 func (c *console) showAgents(v *visit) error {
-	s, now := c.Operator.State.Store, c.Now()
-	suspensions, err := s.Suspensions(v.Context())
+	now := c.Now()
+	suspensions, err := c.Operator.ListSuspensions(v.Context(), v.operator)
 	if err != nil {
 		return err
 	}
-	tokens, err := s.Tokens(v.Context())
+	tokens, err := c.Operator.ListTokens(v.Context(), v.operator)
 	if err != nil {
 		return err
 	}
 	live := map[string][]authn.Token{}
 	for _, token := range slices.Backward(tokens) {
-		if token.RevokedAt.IsZero() && now.Before(token.ExpiresAt) {
-			live[token.Agent] = append(live[token.Agent], authn.FromRow(token))
+		if operator.IsLive(token, now) {
+			live[token.Agent] = append(live[token.Agent], token)
 		}
 	}
 	var cards []agentCard
@@ -57,7 +57,7 @@ func (c *console) showAgents(v *visit) error {
 			card.Suspension = &suspension
 		}
 		card.Tokens, card.MoreTokens = live[name][:min(len(live[name]), shownTokens)], max(len(live[name])-shownTokens, 0)
-		if card.Standings, err = budget.Standings(v.Context(), s, agent, now); err != nil {
+		if card.Standings, err = budget.Standings(v.Context(), c.Operator.State.Store, agent, now); err != nil {
 			return err
 		}
 		cards = append(cards, card)
@@ -68,7 +68,8 @@ func (c *console) showAgents(v *visit) error {
 
 func newAgentCard(agent *config.Agent) agentCard {
 	card := agentCard{Agent: agent, Autonomous: agent.Autonomous()}
-	if card.Free, card.Held = operator.ListCeiling(agent); len(card.Free) > 0 && card.Free[0] == "*" {
+	card.Free, card.Held = operator.ListCeiling(agent)
+	if len(card.Free) > 0 && card.Free[0] == "*" {
 		card.Open, card.Free = true, card.Free[1:]
 	}
 	return card

@@ -17,11 +17,11 @@ import (
 const recentApprovals = 20
 
 func (c *console) showApprovals(v *visit) error {
-	pending, err := c.Operator.Approvals.Pending(v.Context())
+	pending, err := c.Operator.PendingApprovals(v.Context(), v.operator)
 	if err != nil {
 		return err
 	}
-	recent, err := c.Operator.Approvals.Recent(v.Context(), len(pending)+recentApprovals)
+	recent, err := c.Operator.RecentApprovals(v.Context(), v.operator, len(pending)+recentApprovals)
 	if err != nil {
 		return err
 	}
@@ -62,39 +62,31 @@ type resultRow struct {
 // downloadUpload sends a held file as a download, so that no browser runs it as a page of the console.
 func (c *console) downloadUpload(v *visit) error {
 	number, _ := strconv.Atoi(v.PathValue("number"))
-	file, err := c.Operator.Approvals.File(v.Context(), v.PathValue("id"), number)
+	err := c.Operator.ShowUpload(v.Context(), v.operator, v.PathValue("id"), number, func(name string, size int64, content io.Reader) error {
+		v.w.Header().Set("Content-Type", "application/octet-stream")
+		v.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": text.Printable(name)}))
+		v.w.Header().Set("Content-Length", strconv.FormatInt(size, 10))
+		_, _ = io.Copy(v.w, content) // The browser sees that the length falls short.
+		return nil
+	})
 	if errors.Is(err, approval.ErrNoFile) {
 		return errNoPage
-	} else if err != nil {
-		return err
 	}
-	v.w.Header().Set("Content-Type", "application/octet-stream")
-	v.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": text.Printable(file.Name)}))
-	v.w.Header().Set("Content-Length", strconv.FormatInt(file.Size, 10))
-	_, _ = io.Copy(v.w, file.Reader()) // The browser sees that the length falls short.
-	return nil
+	return err
 }
 
 func (c *console) showApproval(v *visit) error { return c.renderApproval(v, http.StatusOK, "") }
 
 func (c *console) renderApproval(v *visit, status int, trouble string) error {
-	a, err := c.Operator.Approvals.Get(v.Context(), v.PathValue("id"))
-	if err != nil {
-		return err
-	}
-	held, err := c.Operator.Approvals.Held(v.Context(), a.ID)
-	if err != nil {
-		return err
-	}
-	outcome, err := c.Operator.Approvals.Outcome(v.Context(), a.ID)
+	a, err := c.Operator.ShowApproval(v.Context(), v.operator, v.PathValue("id"))
 	if err != nil {
 		return err
 	}
 	if a.Running {
 		v.w.Header().Set("Refresh", "2; url="+c.address().EscapedPath()+"/approvals/"+a.ID)
 	}
-	page := approvalPage{Approval: a, Preview: held.Preview, Outcome: outcome, Trouble: trouble, Reason: v.PostForm.Get("reason")}
-	for i, file := range held.Call.Files {
+	page := approvalPage{Approval: a.Approval, Preview: a.Held.Preview, Outcome: a.Outcome, Trouble: trouble, Reason: v.PostForm.Get("reason")}
+	for i, file := range a.Held.Call.Files {
 		page.Files = append(page.Files, upload{i + 1, file.Name})
 	}
 	return c.render(v, status, "approval", "Approval", page)

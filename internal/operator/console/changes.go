@@ -22,16 +22,13 @@ func (c *console) showChanges(v *visit) error {
 	if err != nil {
 		return err
 	}
-	p := changesPage{filter: f}
-	for change, err := range c.Operator.Journal.List(v.Context(), undo.Filter{Agent: f.Agent, Since: f.Since, Before: v.Form.Get("before")}) {
-		if err != nil {
-			return err
-		}
-		if len(p.Changes) == pageSize {
-			p.Older = p.Changes[pageSize-1].ID
-			break
-		}
-		p.Changes = append(p.Changes, change)
+	changes, more, err := c.Operator.ListChanges(v.Context(), v.operator, undo.Filter{Agent: f.Agent, Since: f.Since, Before: v.Form.Get("before")}, pageSize)
+	if err != nil {
+		return err
+	}
+	p := changesPage{filter: f, Changes: changes}
+	if more {
+		p.Older = changes[pageSize-1].ID
 	}
 	return c.render(v, http.StatusOK, "changes", "Changes", p)
 }
@@ -39,7 +36,7 @@ func (c *console) showChanges(v *visit) error {
 // chosenChanges returns the change that the form names, or those of its agent and period that are not undone.
 func (c *console) chosenChanges(v *visit) ([]*undo.Change, error) {
 	if id := v.PostForm.Get("change"); id != "" {
-		change, err := c.Operator.Journal.Get(v.Context(), id)
+		change, err := c.Operator.ShowChange(v.Context(), v.operator, id)
 		return []*undo.Change{change}, err
 	}
 	f, err := c.filterOf(v.PostForm, "")

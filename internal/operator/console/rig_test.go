@@ -17,6 +17,7 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/internal/operator/console"
+	"wp-agent-gateway/internal/operator/signin"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/testkit"
 	"wp-agent-gateway/test/wptest"
@@ -66,9 +67,9 @@ type visitor struct {
 func (r *rig) stranger() *visitor { return &visitor{rig: r, ctx: r.t.Context(), header: http.Header{}} }
 
 func (r *rig) newCode() string {
-	link, err := console.NewLink(r.t.Context(), r.State.Store, "", "on-call", r.now())
+	code, err := signin.Link.New(r.t.Context(), r.State.Store, "on-call", r.now())
 	testkit.Must(r.t, err)
-	return strings.TrimPrefix(link, "/signin?code=")
+	return code
 }
 
 func (r *rig) signIn() *visitor {

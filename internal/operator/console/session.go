@@ -2,8 +2,12 @@ package console
 
 import (
 	"crypto/subtle"
+	"errors"
 	"net/http"
 	"time"
+
+	"wp-agent-gateway/internal/operator"
+	"wp-agent-gateway/internal/operator/signin"
 )
 
 var (
@@ -18,9 +22,11 @@ func (c *console) signedIn(handle func(*visit) error) func(*visit) error {
 		if err != nil {
 			return errSignedOut
 		}
-		if v.operator, err = c.Operator.State.Store.ConsoleOperator(v.Context(), hash(cookie.Value), sessionKey, c.Now()); err != nil {
+		v.operator, err = signin.Session.Person(v.Context(), c.Operator.State.Store, cookie.Value, c.Now())
+		if err != nil {
 			return err
-		} else if v.operator == "" {
+		}
+		if v.operator == "" {
 			return errSignedOut
 		}
 		v.session = cookie.Value
@@ -31,7 +37,7 @@ func (c *console) signedIn(handle func(*visit) error) func(*visit) error {
 	}
 }
 
-func (v *visit) csrfToken() string { return hash("csrf " + v.session) }
+func (v *visit) csrfToken() string { return signin.CSRFToken(v.session) }
 
 // cookie is Lax, not Strict, so that a webhook's link opens signed in from a chat or a mail.
 func (c *console) cookie(value string, life time.Duration) *http.Cookie {
@@ -44,12 +50,12 @@ func (c *console) cookie(value string, life time.Duration) *http.Cookie {
 	return cookie
 }
 
-func (c *console) linkOperator(v *visit, code string) (string, error) {
-	operator, err := c.Operator.State.Store.ConsoleOperator(v.Context(), hash(code), linkKey, c.Now())
-	if err == nil && operator == "" {
+func (c *console) linkPerson(v *visit, code string) (string, error) {
+	person, err := signin.Link.Person(v.Context(), c.Operator.State.Store, code, c.Now())
+	if err == nil && person == "" {
 		return "", errLinkSpent
 	}
-	return operator, err
+	return person, err
 }
 
 // showSignIn spends nothing, because chats and mail scanners open links too.
@@ -58,41 +64,35 @@ func (c *console) showSignIn(v *visit) error {
 	if code == "" {
 		return errSignedOut
 	}
-	operator, err := c.linkOperator(v, code)
+	person, err := c.linkPerson(v, code)
 	if err != nil {
 		return err
 	}
-	return c.render(v, http.StatusOK, "signin", "Sign in", struct{ Operator, Code string }{operator, code})
+	return c.render(v, http.StatusOK, "signin", "Sign in", struct{ Operator, Code string }{person, code})
 }
 
 func (c *console) signIn(v *visit) error {
-	code, s := v.PostForm.Get("code"), c.Operator.State.Store
-	operator, err := c.linkOperator(v, code)
+	code := v.PostForm.Get("code")
+	person, err := c.linkPerson(v, code)
 	if err != nil {
 		return err
 	}
-	if first, err := s.DeleteConsoleKey(v.Context(), hash(code)); err != nil {
-		return err
-	} else if !first {
+	session, err := c.Operator.SignIn(v.Context(), person, code, v.RemoteAddr, c.Now())
+	if errors.Is(err, operator.ErrLinkSpent) {
 		return errLinkSpent
-	}
-	if err := c.Operator.Record(operator, "console.signin", "", "From "+v.RemoteAddr+"."); err != nil {
+	} else if err != nil {
 		return err
 	}
-	session, err := newKey(v.Context(), s, sessionKey, operator, c.Now(), sessionLife)
-	if err != nil {
-		return err
-	}
-	http.SetCookie(v.w, c.cookie(session, sessionLife))
+	http.SetCookie(v.w, c.cookie(session, signin.Session.Life))
 	return c.redirect(v, "/")
 }
 
 func (c *console) signOut(v *visit) error {
-	if _, err := c.Operator.State.Store.DeleteConsoleKey(v.Context(), hash(v.session)); err != nil {
-		return err
+	ended, err := c.Operator.SignOut(v.Context(), v.operator, v.session)
+	if ended {
+		http.SetCookie(v.w, c.cookie("", -time.Second))
 	}
-	http.SetCookie(v.w, c.cookie("", -time.Second))
-	if err := c.Operator.Record(v.operator, "console.signout", "", ""); err != nil {
+	if err != nil {
 		return err
 	}
 	return c.redirect(v, "/signin")

@@ -1,4 +1,4 @@
-package main
+package server
 
 import (
 	"context"
@@ -41,17 +41,18 @@ func (w *configWatch) wait(ctx context.Context) bool {
 			w.applied = w.sources.Digest()
 			return true
 		case <-polls:
-			if w.settledOnChange() {
+			if w.changeIsComplete() {
 				return true
 			}
 		}
 	}
 }
 
-// settledOnChange wants new content twice running: half a file can be valid, and lack a deny.
-func (w *configWatch) settledOnChange() bool {
+// changeIsComplete wants new content twice running: half a file can be valid, and lack a deny.
+func (w *configWatch) changeIsComplete() bool {
 	before := w.seen
-	if w.seen = w.sources.Digest(); w.seen != before || w.seen == w.applied {
+	w.seen = w.sources.Digest()
+	if w.seen != before || w.seen == w.applied {
 		return false
 	}
 	w.applied = w.seen

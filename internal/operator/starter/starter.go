@@ -1,7 +1,9 @@
-package main
+// Package starter probes a site and writes a first configuration for it.
+package starter
 
 import (
 	"bytes"
+	"context"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -13,20 +15,24 @@ import (
 	"text/template"
 
 	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/certs"
 	"wp-agent-gateway/internal/state"
+	"wp-agent-gateway/internal/wp/account"
+	"wp-agent-gateway/internal/wp/site"
 )
 
 //go:embed init.yaml.tmpl
-var starterTemplate string
+var fileTemplate string
 
-// These two are as in the template.
+// These are as in the template.
 const (
-	starterSite     = "wordpress"
-	starterStateDir = "state"
+	PasswordVariable = "WP_APP_PASSWORD"
+	siteName         = "wordpress"
+	stateDir         = "state"
 )
 
-// starter is what a first configuration is made from.
-type starter struct {
+// Starter is what a first configuration is made from.
+type Starter struct {
 	URL, Login          string
 	Listen, AdminListen string
 	AllowPlainHTTP      bool
@@ -40,36 +46,12 @@ type starter struct {
 	HeaderFiles map[string]string
 }
 
-// takeFiles makes the flags' paths absolute, since the configuration may lie elsewhere.
-func (s *starter) takeFiles(headers []string) (err error) {
-	s.HeaderFiles = map[string]string{}
-	for _, header := range headers {
-		// Neither part is quoted: a secret may have been given in place of a file.
-		name, path, _ := strings.Cut(header, "=")
-		if _, repeated := s.HeaderFiles[name]; repeated || path == "" || strings.Contains(name, ":") {
-			return usagef("--header-file: write NAME=FILE, once for each header, and put the value in the file")
-		}
-		if s.HeaderFiles[name], err = filepath.Abs(path); err != nil {
-			return err
-		}
-	}
-	for _, path := range []*string{&s.CAFile, &s.ClientCertFile, &s.ClientKeyFile} {
-		if *path == "" {
-			continue
-		}
-		if *path, err = filepath.Abs(*path); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *starter) render() ([]byte, error) {
+func (s *Starter) render() ([]byte, error) {
 	// Go's escapes are all valid between YAML's double quotes. Only values expand "$".
 	file, err := template.New("").Funcs(template.FuncMap{
 		"key":   strconv.Quote,
 		"value": func(text string) string { return strconv.Quote(strings.ReplaceAll(text, "$", "$$")) },
-	}).Parse(starterTemplate)
+	}).Parse(fileTemplate)
 	if err != nil {
 		return nil, err
 	}
@@ -78,8 +60,13 @@ func (s *starter) render() ([]byte, error) {
 	return content.Bytes(), err
 }
 
-// validate loads the configuration from a scratch file, and words its faults as those of init's flags.
-func (s *starter) validate() (*config.Config, error) {
+// FlagError is a fault in what the person gave, worded as that of one of init's flags.
+type FlagError string
+
+func (e FlagError) Error() string { return string(e) }
+
+// Validate loads the configuration from a scratch file, and returns its first fault as a FlagError.
+func (s *Starter) Validate() (*config.Config, error) {
 	draft := *s
 	draft.PasswordFile = "password"
 	content, err := draft.render()
@@ -103,8 +90,8 @@ func (s *starter) validate() (*config.Config, error) {
 	first, _, _ := strings.Cut(err.Error(), "\n")
 	first = regexp.MustCompile("^"+regexp.QuoteMeta(scratch)+`:\d+: `).ReplaceAllString(first, "")
 	first = regexp.MustCompile(` \(a relative path starts at .*\)$`).ReplaceAllString(first, "")
-	const inSite = "sites." + starterSite
-	return nil, usagef("%s", strings.NewReplacer(
+	const inSite = "sites." + siteName
+	return nil, FlagError(strings.NewReplacer(
 		inSite+".origin:", "--origin:", inSite+".ca_file:", "--ca-file:", inSite+".headers.", "--header-file ", ".value_file:", ":",
 		inSite+".client_cert_file:", "--client-cert-file:", inSite+".client_key_file:", "--client-key-file:",
 		inSite+": client_cert_file and client_key_file", "--client-cert-file and --client-key-file",
@@ -113,8 +100,34 @@ func (s *starter) validate() (*config.Config, error) {
 	).Replace(first))
 }
 
-// write makes the configuration, and the file for a typed password. It leaves neither unless serve would accept them.
-func (s *starter) write(path, typedPassword string) (err error) {
+// Probe tries the password on the site of cfg, which comes from Validate. It sets CanDraft, and returns the user's id.
+func (s *Starter) Probe(ctx context.Context, cfg *config.Config, password string) (userID int64, err error) {
+	defer func() {
+		if fault, ok := errors.AsType[*site.Fault](err); ok {
+			err = fmt.Errorf("%s cannot be used: %s.\n%s\nNothing was written", s.URL, fault.Cause, fault.Remedy)
+		}
+	}()
+	wordpress, err := account.NewSite(cfg.Sites[siteName], cfg.Limits)
+	if err != nil {
+		return 0, err
+	}
+	defer wordpress.Close()
+	client := wordpress.Account(&config.User{Login: s.Login, Password: config.NewSecret(password)})
+	described, err := client.Map(ctx)
+	if err != nil {
+		return 0, client.Diagnose(ctx, err)
+	}
+	s.CanDraft = described.UserCapabilities["edit_posts"]
+	return described.UserID, nil
+}
+
+// CertificatePath says where a gateway with the first configuration at path keeps its self-signed certificate.
+func CertificatePath(path string) string {
+	return certs.SelfSignedPath(filepath.Join(filepath.Dir(path), stateDir))
+}
+
+// Write makes the configuration, and the file for a typed password. It leaves neither unless serve would accept them.
+func (s *Starter) Write(path, typedPassword string) (err error) {
 	var made []string
 	defer func() {
 		for i := 0; err != nil && i < len(made); i++ {
@@ -126,11 +139,11 @@ func (s *starter) write(path, typedPassword string) (err error) {
 		return err
 	}
 	if typedPassword != "" {
-		name, err := keepPassword(filepath.Join(dir, starterStateDir), typedPassword)
+		name, err := keepPassword(filepath.Join(dir, stateDir), typedPassword)
 		if err != nil {
 			return fmt.Errorf("keep the password: %w", err)
 		}
-		made, s.PasswordFile = append(made, name), filepath.Join(starterStateDir, filepath.Base(name))
+		made, s.PasswordFile = append(made, name), filepath.Join(stateDir, filepath.Base(name))
 	}
 	content, err := s.render()
 	if err != nil {

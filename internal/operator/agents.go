@@ -1,0 +1,81 @@
+package operator
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/control"
+	"wp-agent-gateway/internal/state/store"
+)
+
+// ListCeiling lists the capabilities that the agent may use alone, and those that
+// need approval. "*" stands first for a ceiling that has no allow-list.
+func ListCeiling(agent *config.Agent) (alone, withApproval []string) {
+	ceiling := agent.Ceiling()
+	base := "read"
+	if ceiling.Allows("*") { // no configuration can name it
+		base = "*"
+	}
+	for _, capability := range slices.Concat([]string{base}, agent.Grant, agent.GrantWithApproval) {
+		list := &alone
+		if ceiling.NeedsApproval(capability) {
+			list = &withApproval
+		}
+		if ceiling.Allows(capability) && !slices.Contains(*list, capability) {
+			*list = append(*list, capability)
+		}
+	}
+	return alone, withApproval
+}
+
+// ListSuspensions returns the suspensions that are in force, by agent.
+func (o *Operator) ListSuspensions(ctx context.Context, by string) (map[string]store.Suspension, error) {
+	return read(ctx, o, by, "agent.list", needsStore, func(w *work) (map[string]store.Suspension, error) { return w.store.Suspensions(ctx) })
+}
+
+// Suspend stops all of an agent's calls, even on a full disk. It reports false if the agent was suspended already.
+func (o *Operator) Suspend(ctx context.Context, by, agent, reason string) (changed bool, err error) {
+	err = o.do(ctx, by, action{
+		name: "agent.suspend", needs: needsStore, urgent: true,
+		unrecorded: "the suspension is in force, but its audit record could not be written",
+		unsent:     "the suspension is in force, but no webhook will hear of it",
+		act: func(w *work) (err error) {
+			if w.controls != nil {
+				// A gateway suspends as it does for a budget, which keeps the record until the log can take it.
+				changed, err = w.controls.Suspend(ctx, by, agent, reason)
+				return err
+			}
+			suspension := store.Suspension{Agent: agent, By: by, Reason: reason, At: time.Now()}
+			changed, err = w.store.Suspend(ctx, suspension)
+			if changed {
+				w.recordAfter(control.SuspensionRecord(suspension))
+				w.events = append(w.events, control.SuspensionEvent(suspension))
+			}
+			return err
+		},
+	})
+	return changed, err
+}
+
+// Resume lifts a suspension. It reports false if there was none.
+func (o *Operator) Resume(ctx context.Context, by, agent string) (changed bool, err error) {
+	err = o.do(ctx, by, action{name: "agent.resume", needs: needsControls, act: func(w *work) error {
+		suspended, err := w.store.Suspensions(ctx)
+		if err != nil {
+			return err
+		}
+		if _, ok := suspended[agent]; !ok {
+			return nil
+		}
+		if err := w.recordFirst(w.about(agent, audit.Record{})); err != nil {
+			return err
+		}
+		changed, err = w.store.Resume(ctx, agent)
+		return errors.Join(err, w.controls.Suspensions.Refresh(ctx))
+	}})
+	return changed, err
+}

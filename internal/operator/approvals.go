@@ -1,0 +1,121 @@
+package operator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+	"unicode/utf8"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/report/events"
+)
+
+const maxReason = 1000
+
+func (w *work) queue() *approval.Queue {
+	if w.controls != nil {
+		return w.controls.Approvals
+	}
+	return &approval.Queue{State: w.state, Now: time.Now}
+}
+
+// PendingApprovals returns the approvals that wait for a person, oldest first.
+func (o *Operator) PendingApprovals(ctx context.Context, by string) ([]*approval.Approval, error) {
+	return read(ctx, o, by, "approval.list", needsState, func(w *work) ([]*approval.Approval, error) { return w.queue().Pending(ctx) })
+}
+
+// RecentApprovals returns the newest approvals, whatever became of them.
+func (o *Operator) RecentApprovals(ctx context.Context, by string, limit int) ([]*approval.Approval, error) {
+	return read(ctx, o, by, "approval.list", needsState, func(w *work) ([]*approval.Approval, error) { return w.queue().Recent(ctx, limit) })
+}
+
+// ShownApproval is an approval with the call that it holds, and what became of that.
+type ShownApproval struct {
+	*approval.Approval
+	Held    *approval.Held
+	Outcome approval.Outcome
+}
+
+// ShowApproval returns one approval, or approval.ErrNotFound.
+func (o *Operator) ShowApproval(ctx context.Context, by, id string) (ShownApproval, error) {
+	return read(ctx, o, by, "approval.show", needsState, func(w *work) (shown ShownApproval, err error) {
+		queue := w.queue()
+		if shown.Approval, err = queue.Get(ctx, id); err != nil {
+			return shown, err
+		}
+		var heldErr error
+		shown.Held, heldErr = queue.Held(ctx, id)
+		shown.Outcome, err = queue.Outcome(ctx, id)
+		return shown, errors.Join(heldErr, err)
+	})
+}
+
+// ShowUpload calls show with a held call's upload, which cannot be read after that. The first has number 1.
+func (o *Operator) ShowUpload(ctx context.Context, by, id string, number int, show func(name string, size int64, content io.Reader) error) error {
+	return o.do(ctx, by, action{name: "approval.show", needs: needsState, act: func(w *work) error {
+		file, err := w.queue().File(ctx, id, number)
+		if err != nil {
+			return err
+		}
+		return show(file.Name, file.Size, file.Reader())
+	}})
+}
+
+// Accept runs a held call, at most once, and returns the approval as that leaves
+// it: accepted, failed, unknown or void. With approval.ErrDecided it returns the
+// approval as someone else left it. A fault that surely kept the call from
+// running is an error, and leaves the approval pending.
+func (o *Operator) Accept(ctx context.Context, by, id string) (*approval.Approval, error) {
+	return o.decide(ctx, by, "approval.accept", id, func(w *work, a *approval.Approval) error {
+		return o.runner.RunAccepted(ctx, by, a, func() error {
+			if err := w.recordFirst(w.about(a.Agent, audit.Record{ApprovalID: a.ID})); err != nil {
+				return err
+			}
+			w.controls.Events.Emit(decisionEvent(by, events.Accepted, a, ""))
+			return nil
+		})
+	})
+}
+
+// Reject closes an approval, and answers as Accept does. The agent sees the reason.
+func (o *Operator) Reject(ctx context.Context, by, id, reason string) (*approval.Approval, error) {
+	if utf8.RuneCountInString(reason) > maxReason {
+		return nil, fmt.Errorf("the reason is longer than %d characters", maxReason)
+	}
+	return o.decide(ctx, by, "approval.reject", id, func(w *work, a *approval.Approval) error {
+		if err := w.queue().End(ctx, id, approval.Rejected, by, reason); err != nil {
+			return err
+		}
+		w.recordAfter(w.about(a.Agent, audit.Record{ApprovalID: a.ID, Detail: reason}))
+		w.events = append(w.events, decisionEvent(by, events.Rejected, a, reason))
+		return nil
+	})
+}
+
+// decide acts on an approval that is pending, and returns it as it is afterwards.
+func (o *Operator) decide(ctx context.Context, by, name, id string, act func(*work, *approval.Approval) error) (a *approval.Approval, err error) {
+	err = o.do(ctx, by, action{
+		name: name, needs: needsControls,
+		check: func(w *work) (err error) {
+			a, err = w.queue().Get(ctx, id)
+			if err == nil && !a.Waits() {
+				return approval.ErrDecided
+			}
+			return err
+		},
+		act: func(w *work) (err error) {
+			actErr := act(w, a)
+			a, err = w.queue().Get(context.WithoutCancel(ctx), id)
+			return errors.Join(actErr, err)
+		},
+	})
+	return a, err
+}
+
+func decisionEvent(by string, kind events.Kind, a *approval.Approval, reason string) events.Event {
+	summary := fmt.Sprintf("%s %s a call of %s: %s", by, kind, a.Agent, a.Summary)
+	return events.Event{Kind: kind, Site: a.Site, Agent: a.Agent, Summary: summary, Reason: reason, ApprovalID: a.ID, Operator: by}
+}

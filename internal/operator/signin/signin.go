@@ -1,0 +1,48 @@
+// Package signin keeps the secrets of the console's links and sessions. The store has only their hashes.
+package signin
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"time"
+
+	"wp-agent-gateway/internal/state/store"
+)
+
+// Kind is a kind of secret. One kind never passes for the other.
+type Kind struct {
+	name string
+	Life time.Duration
+}
+
+// A link's code works once, to start a session.
+var (
+	Link    = Kind{"link", 10 * time.Minute}
+	Session = Kind{"session", 12 * time.Hour}
+)
+
+// New returns a secret that stands for the person.
+func (k Kind) New(ctx context.Context, db *store.Store, person string, now time.Time) (secret string, err error) {
+	secret = rand.Text()
+	return secret, db.AddConsoleKey(ctx, store.ConsoleKey{Hash: hash(secret), Kind: k.name, Operator: person, ExpiresAt: now.Add(k.Life)}, now)
+}
+
+// Person returns whom a secret stands for, or "" if it does not work.
+func (k Kind) Person(ctx context.Context, db *store.Store, secret string, now time.Time) (string, error) {
+	return db.ConsoleOperator(ctx, hash(secret), k.name, now)
+}
+
+// Delete ends a secret, and reports whether this call was the one that did.
+func Delete(ctx context.Context, db *store.Store, secret string) (first bool, err error) {
+	return db.DeleteConsoleKey(ctx, hash(secret))
+}
+
+// CSRFToken returns what the forms of a session must send back.
+func CSRFToken(session string) string { return hash("csrf " + session) }
+
+func hash(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:])
+}
