@@ -11,7 +11,7 @@ import (
 	"wp-agent-gateway/internal/operator"
 )
 
-// IssueToken issues a token for a configured agent, and records that on the word of by, a
+// IssueToken issues a token for a configured agent, and records that under the name by, a
 // person or a program. The signed form cannot be had again.
 func (g *Gateway) IssueToken(ctx context.Context, by string, request authn.Request) (signed string, token authn.Token, err error) {
 	agent := g.setup.Load().agents[request.Agent]
@@ -26,7 +26,7 @@ func (g *Gateway) IssueToken(ctx context.Context, by string, request authn.Reque
 }
 
 // RevokeToken ends a token that this installation issued, on every replica within a second,
-// and records that on the word of by. It takes effect even if it cannot be recorded.
+// and records that under the name by. It takes effect even if it cannot be recorded.
 func (g *Gateway) RevokeToken(ctx context.Context, by, id string) error {
 	_, err := g.operator.RevokeToken(ctx, by, id)
 	return err

@@ -15,7 +15,7 @@ const (
 	expiredLately = 24 * time.Hour
 )
 
-// Gauges reads each configured agent's standing from the store, for a scrape.
+// Gauges reads each configured agent's figures from the store, for a scrape.
 func (c *Controls) Gauges(ctx context.Context) ([]metrics.Agent, error) {
 	suspended, err := c.State.Store.Suspensions(ctx)
 	if err != nil {
@@ -31,7 +31,8 @@ func (c *Controls) Gauges(ctx context.Context) ([]metrics.Agent, error) {
 	}
 	waiting, oldest := map[string]int{}, map[string]time.Time{}
 	for _, a := range pending {
-		if waiting[a.Agent]++; waiting[a.Agent] == 1 {
+		waiting[a.Agent]++
+		if waiting[a.Agent] == 1 {
 			oldest[a.Agent] = a.CreatedAt
 		}
 	}

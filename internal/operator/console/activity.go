@@ -27,20 +27,20 @@ type activityPage struct {
 	Replicated bool
 }
 
-func (c *console) showActivity(v *visit) error {
-	f, err := c.filterOf(v.Form, "24h")
+func (c *console) showActivity(r *request) error {
+	f, err := c.filterOf(r.Form, "24h")
 	if err != nil {
 		return err
 	}
 	var before time.Time
-	if place := v.Form.Get("before"); place != "" && before.UnmarshalText([]byte(place)) != nil {
+	if place := r.Form.Get("before"); place != "" && before.UnmarshalText([]byte(place)) != nil {
 		return badInput("%q is not a time such as 2026-03-01T12:00:00Z.", place)
 	}
 	// What is buffered is shown too. While the log cannot be written, what it has is still worth reading.
 	_ = c.Operator.Audit.Commit()
-	counted := c.catchUp(v.Context())
+	counted := c.catchUp(r.Context())
 	wanted := audit.Filter{Agent: f.Agent, Decision: audit.Decision(f.Decision), Since: f.Since}
-	found, err := activity.Recent(v.Context(), c.Operator.State, wanted, before, c.Now(), pageSize)
+	found, err := activity.Recent(r.Context(), c.Operator.State, wanted, before, c.Now(), pageSize)
 	if err != nil {
 		return err
 	}
@@ -48,11 +48,11 @@ func (c *console) showActivity(v *visit) error {
 	if !found.Older.IsZero() {
 		p.Older = found.Older.Format(time.RFC3339Nano)
 	}
-	if p.Chart, err = c.chartOf(v.Context(), f); err != nil {
+	if p.Chart, err = c.chartOf(r.Context(), f); err != nil {
 		return err
 	}
 	p.Chart.Behind = !counted
-	return c.render(v, http.StatusOK, "activity", "Activity", p)
+	return c.render(r, http.StatusOK, "activity", "Activity", p)
 }
 
 // withoutFinishedStarts drops a write's first record where a newer one has its outcome.

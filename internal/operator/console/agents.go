@@ -34,13 +34,13 @@ type agentCard struct {
 
 func (c *console) agentNames() []string { return slices.Sorted(maps.Keys(c.Operator.Config().Agents)) }
 
-func (c *console) showAgents(v *visit) error {
+func (c *console) showAgents(r *request) error {
 	now := c.Now()
-	suspensions, err := c.Operator.ListSuspensions(v.Context(), v.operator)
+	suspensions, err := c.Operator.ListSuspensions(r.Context(), r.person)
 	if err != nil {
 		return err
 	}
-	tokens, err := c.Operator.ListTokens(v.Context(), v.operator)
+	tokens, err := c.Operator.ListTokens(r.Context(), r.person)
 	if err != nil {
 		return err
 	}
@@ -57,13 +57,13 @@ func (c *console) showAgents(v *visit) error {
 			card.Suspension = &suspension
 		}
 		card.Tokens, card.MoreTokens = live[name][:min(len(live[name]), shownTokens)], max(len(live[name])-shownTokens, 0)
-		if card.Standings, err = budget.Standings(v.Context(), c.Operator.State.Store, agent, now); err != nil {
+		if card.Standings, err = budget.Standings(r.Context(), c.Operator.State.Store, agent, now); err != nil {
 			return err
 		}
 		cards = append(cards, card)
 	}
 	slices.SortFunc(cards, func(a, b agentCard) int { return strings.Compare(a.Name, b.Name) })
-	return c.render(v, http.StatusOK, "agents", "Agents", cards)
+	return c.render(r, http.StatusOK, "agents", "Agents", cards)
 }
 
 func newAgentCard(agent *config.Agent) agentCard {
@@ -75,26 +75,26 @@ func newAgentCard(agent *config.Agent) agentCard {
 	return card
 }
 
-func (c *console) suspend(v *visit) error {
-	name, reason := v.PathValue("name"), strings.TrimSpace(v.PostForm.Get("reason"))
+func (c *console) suspend(r *request) error {
+	name, reason := r.PathValue("name"), strings.TrimSpace(r.PostForm.Get("reason"))
 	if c.Operator.Config().Agents[name] == nil {
 		return errNoPage
 	} else if utf8.RuneCountInString(reason) > maxReason {
 		return badInput("The reason is longer than %d characters. Go back and shorten it.", maxReason)
 	}
-	if _, err := c.Operator.Suspend(context.WithoutCancel(v.Context()), v.operator, name, reason); err != nil {
+	if _, err := c.Operator.Suspend(context.WithoutCancel(r.Context()), r.person, name, reason); err != nil {
 		return err
 	}
-	return c.redirect(v, "/agents#agent-"+name)
+	return c.redirect(r, "/agents#agent-"+name)
 }
 
-func (c *console) resume(v *visit) error {
-	name := v.PathValue("name")
+func (c *console) resume(r *request) error {
+	name := r.PathValue("name")
 	if c.Operator.Config().Agents[name] == nil {
 		return errNoPage
 	}
-	if _, err := c.Operator.Resume(context.WithoutCancel(v.Context()), v.operator, name); err != nil {
+	if _, err := c.Operator.Resume(context.WithoutCancel(r.Context()), r.person, name); err != nil {
 		return err
 	}
-	return c.redirect(v, "/agents#agent-"+name)
+	return c.redirect(r, "/agents#agent-"+name)
 }

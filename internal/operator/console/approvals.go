@@ -16,16 +16,16 @@ import (
 
 const recentApprovals = 20
 
-func (c *console) showApprovals(v *visit) error {
-	pending, err := c.Operator.PendingApprovals(v.Context(), v.operator)
+func (c *console) showApprovals(r *request) error {
+	pending, err := c.Operator.PendingApprovals(r.Context(), r.person)
 	if err != nil {
 		return err
 	}
-	recent, err := c.Operator.RecentApprovals(v.Context(), v.operator, len(pending)+recentApprovals)
+	recent, err := c.Operator.RecentApprovals(r.Context(), r.person, len(pending)+recentApprovals)
 	if err != nil {
 		return err
 	}
-	return c.render(v, http.StatusOK, "approvals", "Approvals", struct{ Pending, Decided []*approval.Approval }{pending, slices.DeleteFunc(recent, (*approval.Approval).Waits)})
+	return c.render(r, http.StatusOK, "approvals", "Approvals", struct{ Pending, Decided []*approval.Approval }{pending, slices.DeleteFunc(recent, (*approval.Approval).Waits)})
 }
 
 type approvalPage struct {
@@ -60,13 +60,13 @@ type resultRow struct {
 }
 
 // downloadUpload sends a held file as a download, so that no browser runs it as a page of the console.
-func (c *console) downloadUpload(v *visit) error {
-	number, _ := strconv.Atoi(v.PathValue("number"))
-	err := c.Operator.ShowUpload(v.Context(), v.operator, v.PathValue("id"), number, func(name string, size int64, content io.Reader) error {
-		v.w.Header().Set("Content-Type", "application/octet-stream")
-		v.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": text.Printable(name)}))
-		v.w.Header().Set("Content-Length", strconv.FormatInt(size, 10))
-		_, _ = io.Copy(v.w, content) // The browser sees that the length falls short.
+func (c *console) downloadUpload(r *request) error {
+	number, _ := strconv.Atoi(r.PathValue("number"))
+	err := c.Operator.ShowUpload(r.Context(), r.person, r.PathValue("id"), number, func(name string, size int64, content io.Reader) error {
+		r.w.Header().Set("Content-Type", "application/octet-stream")
+		r.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": text.Printable(name)}))
+		r.w.Header().Set("Content-Length", strconv.FormatInt(size, 10))
+		_, _ = io.Copy(r.w, content) // The browser sees that the length falls short.
 		return nil
 	})
 	if errors.Is(err, approval.ErrNoFile) {
@@ -75,41 +75,41 @@ func (c *console) downloadUpload(v *visit) error {
 	return err
 }
 
-func (c *console) showApproval(v *visit) error { return c.renderApproval(v, http.StatusOK, "") }
+func (c *console) showApproval(r *request) error { return c.renderApproval(r, http.StatusOK, "") }
 
-func (c *console) renderApproval(v *visit, status int, trouble string) error {
-	a, err := c.Operator.ShowApproval(v.Context(), v.operator, v.PathValue("id"))
+func (c *console) renderApproval(r *request, status int, trouble string) error {
+	a, err := c.Operator.ShowApproval(r.Context(), r.person, r.PathValue("id"))
 	if err != nil {
 		return err
 	}
 	if a.Running {
-		v.w.Header().Set("Refresh", "2; url="+c.address().EscapedPath()+"/approvals/"+a.ID)
+		r.w.Header().Set("Refresh", "2; url="+c.address().EscapedPath()+"/approvals/"+a.ID)
 	}
-	page := approvalPage{Approval: a.Approval, Preview: a.Held.Preview, Outcome: a.Outcome, Trouble: trouble, Reason: v.PostForm.Get("reason")}
+	page := approvalPage{Approval: a.Approval, Preview: a.Held.Preview, Outcome: a.Outcome, Trouble: trouble, Reason: r.PostForm.Get("reason")}
 	for i, file := range a.Held.Call.Files {
 		page.Files = append(page.Files, upload{i + 1, file.Name})
 	}
-	return c.render(v, status, "approval", "Approval", page)
+	return c.render(r, status, "approval", "Approval", page)
 }
 
-func (c *console) accept(v *visit) (err error) {
-	<-c.start(func() { _, err = c.Operator.Accept(context.WithoutCancel(v.Context()), v.operator, v.PathValue("id")) })
-	return c.decided(v, err)
+func (c *console) accept(r *request) (err error) {
+	<-c.start(func() { _, err = c.Operator.Accept(context.WithoutCancel(r.Context()), r.person, r.PathValue("id")) })
+	return c.decided(r, err)
 }
 
-func (c *console) reject(v *visit) error {
-	_, err := c.Operator.Reject(context.WithoutCancel(v.Context()), v.operator, v.PathValue("id"), strings.TrimSpace(v.PostForm.Get("reason")))
-	return c.decided(v, err)
+func (c *console) reject(r *request) error {
+	_, err := c.Operator.Reject(context.WithoutCancel(r.Context()), r.person, r.PathValue("id"), strings.TrimSpace(r.PostForm.Get("reason")))
+	return c.decided(r, err)
 }
 
-func (c *console) decided(v *visit, err error) error {
+func (c *console) decided(r *request, err error) error {
 	switch {
 	case err == nil:
-		return c.redirect(v, "/approvals/"+v.PathValue("id"))
+		return c.redirect(r, "/approvals/"+r.PathValue("id"))
 	case errors.Is(err, approval.ErrDecided):
-		return c.renderApproval(v, http.StatusConflict, "This approval was no longer pending, so your action changed nothing.")
+		return c.renderApproval(r, http.StatusConflict, "This approval was no longer pending, so your action changed nothing.")
 	case errors.Is(err, approval.ErrPostponed):
-		return c.renderApproval(v, http.StatusConflict, "")
+		return c.renderApproval(r, http.StatusConflict, "")
 	}
-	return c.renderApproval(v, http.StatusConflict, "There was a problem: "+err.Error())
+	return c.renderApproval(r, http.StatusConflict, "There was a problem: "+err.Error())
 }

@@ -17,12 +17,12 @@ type changesPage struct {
 	Older string
 }
 
-func (c *console) showChanges(v *visit) error {
-	f, err := c.filterOf(v.Form, "")
+func (c *console) showChanges(r *request) error {
+	f, err := c.filterOf(r.Form, "")
 	if err != nil {
 		return err
 	}
-	changes, more, err := c.Operator.ListChanges(v.Context(), v.operator, undo.Filter{Agent: f.Agent, Since: f.Since, Before: v.Form.Get("before")}, pageSize)
+	changes, more, err := c.Operator.ListChanges(r.Context(), r.person, undo.Filter{Agent: f.Agent, Since: f.Since, Before: r.Form.Get("before")}, pageSize)
 	if err != nil {
 		return err
 	}
@@ -30,22 +30,22 @@ func (c *console) showChanges(v *visit) error {
 	if more {
 		p.Older = changes[pageSize-1].ID
 	}
-	return c.render(v, http.StatusOK, "changes", "Changes", p)
+	return c.render(r, http.StatusOK, "changes", "Changes", p)
 }
 
 // chosenChanges returns the change that the form names, or those of its agent and period that are not undone.
-func (c *console) chosenChanges(v *visit) ([]*undo.Change, error) {
-	if id := v.PostForm.Get("change"); id != "" {
-		change, err := c.Operator.ShowChange(v.Context(), v.operator, id)
+func (c *console) chosenChanges(r *request) ([]*undo.Change, error) {
+	if id := r.PostForm.Get("change"); id != "" {
+		change, err := c.Operator.ShowChange(r.Context(), r.person, id)
 		return []*undo.Change{change}, err
 	}
-	f, err := c.filterOf(v.PostForm, "")
+	f, err := c.filterOf(r.PostForm, "")
 	if err != nil {
 		return nil, err
 	} else if f.Agent == "" {
 		return nil, badInput("Choose a change, or an agent whose changes to undo.")
 	}
-	return c.notUndone(v.Context(), undo.Filter{Agent: f.Agent, Since: f.Since})
+	return c.notUndone(r.Context(), undo.Filter{Agent: f.Agent, Since: f.Since})
 }
 
 func (c *console) notUndone(ctx context.Context, f undo.Filter) (changes []*undo.Change, err error) {

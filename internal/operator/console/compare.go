@@ -83,7 +83,8 @@ func fold(pieces []piece) (all []piece) {
 		if i < len(pieces)-1 {
 			end = breakAfter(p.Text, end-contextBytes)
 		}
-		if all = append(all, piece{folded, p.Text[start:end]}); end < len(p.Text) {
+		all = append(all, piece{folded, p.Text[start:end]})
+		if end < len(p.Text) {
 			all = append(all, piece{same, p.Text[end:]})
 		}
 	}

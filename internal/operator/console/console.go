@@ -46,8 +46,8 @@ func New(options Options) http.Handler {
 	mux.Handle("GET /static/{file}", http.FileServerFS(files))
 	mux.Handle("GET /signin", c.open(c.showSignIn))
 	mux.Handle("POST /signin", c.open(c.signIn))
-	mux.Handle("/", c.open(func(*visit) error { return errNoPage }))
-	for pattern, handle := range map[string]func(*visit) error{
+	mux.Handle("/", c.open(func(*request) error { return errNoPage }))
+	for pattern, handle := range map[string]func(*request) error{
 		"GET /{$}":                           c.showApprovals,
 		"GET /approvals":                     c.showApprovals,
 		"GET /approvals/{id}":                c.showApproval,
@@ -68,7 +68,7 @@ func New(options Options) http.Handler {
 	}
 
 	origins := http.NewCrossOriginProtection()
-	origins.SetDenyHandler(c.open(func(*visit) error { return errForged }))
+	origins.SetDenyHandler(c.open(func(*request) error { return errForged }))
 	return withHeaders(origins.Handler(mux))
 }
 
@@ -87,22 +87,22 @@ func withHeaders(next http.Handler) http.Handler {
 	})
 }
 
-// visit is one request. The session's fields are empty until it has been checked.
-type visit struct {
+// request is a request and its reply. The session's fields are empty until it has been checked.
+type request struct {
 	*http.Request
-	w                 http.ResponseWriter
-	operator, session string
+	w               http.ResponseWriter
+	person, session string
 }
 
 // open serves anyone, and is the one place where an error becomes a page.
-func (c *console) open(handle func(*visit) error) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		v := &visit{Request: r, w: w}
+func (c *console) open(handle func(*request) error) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, raw *http.Request) {
+		r := &request{Request: raw, w: w}
 		r.Body = http.MaxBytesReader(w, r.Body, maxForm)
 		if r.ParseForm() != nil {
-			c.fail(v, badInput("The address or the form is malformed, or larger than %d KiB.", maxForm>>10))
-		} else if err := handle(v); err != nil {
-			c.fail(v, err)
+			c.fail(r, badInput("The address or the form is malformed, or larger than %d KiB.", maxForm>>10))
+		} else if err := handle(r); err != nil {
+			c.fail(r, err)
 		}
 	})
 }
@@ -116,7 +116,7 @@ func (c *console) address() *url.URL {
 	return address
 }
 
-func (c *console) redirect(v *visit, path string) error {
-	http.Redirect(v.w, v.Request, c.address().EscapedPath()+path, http.StatusSeeOther)
+func (c *console) redirect(r *request, path string) error {
+	http.Redirect(r.w, r.Request, c.address().EscapedPath()+path, http.StatusSeeOther)
 	return nil
 }

@@ -87,7 +87,9 @@ func (d *differ) edits(a, b []string) []piece {
 			for x < len(a) && y < len(b) && a[x] == b[y] {
 				x, y, d.steps = x+1, y+1, d.steps+1
 			}
-			if round[i], d.steps = x, d.steps+1; x == len(a) && y == len(b) {
+			round[i] = x
+			d.steps++
+			if x == len(a) && y == len(b) {
 				return traceBack(a, b, rounds, i)
 			}
 		}

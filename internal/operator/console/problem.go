@@ -9,7 +9,7 @@ import (
 	"wp-agent-gateway/internal/control/undo"
 )
 
-// problem is an error that is the visitor's to mend.
+// problem is an error that the person can mend.
 type problem struct {
 	status       int
 	Title, Cause string
@@ -26,22 +26,22 @@ func badInput(format string, args ...any) error {
 	return &problem{http.StatusBadRequest, "Nothing was done", fmt.Sprintf(format, args...)}
 }
 
-func (c *console) fail(v *visit, err error) {
+func (c *console) fail(r *request, err error) {
 	p, expected := errors.AsType[*problem](err)
 	switch {
 	case expected:
 	case errors.Is(err, approval.ErrNotFound), errors.Is(err, undo.ErrNotFound):
 		p = errNoPage
-	case v.Context().Err() != nil:
+	case r.Context().Err() != nil:
 		return
 	default:
-		c.Log.Error("the console failed", "route", v.Pattern, "cause", err)
+		c.Log.Error("the console failed", "route", r.Pattern, "cause", err)
 		p = &problem{http.StatusServiceUnavailable, "The gateway failed", "Its log has the cause."}
-		if v.operator != "" {
+		if r.person != "" {
 			p.Cause = err.Error()
 		}
 	}
-	if err := c.render(v, p.status, "problem", p.Title, p); err != nil {
-		http.Error(v.w, p.Title, p.status)
+	if err := c.render(r, p.status, "problem", p.Title, p); err != nil {
+		http.Error(r.w, p.Title, p.status)
 	}
 }

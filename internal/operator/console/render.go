@@ -18,14 +18,14 @@ type page struct {
 	Data           any
 }
 
-func (c *console) render(v *visit, status int, name, title string, data any) error {
+func (c *console) render(r *request, status int, name, title string, data any) error {
 	var html bytes.Buffer
-	if err := c.templates.ExecuteTemplate(&html, name+".html", page{name, title, v.operator, v.csrfToken(), data}); err != nil {
+	if err := c.templates.ExecuteTemplate(&html, name+".html", page{name, title, r.person, r.csrfToken(), data}); err != nil {
 		return err
 	}
-	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	v.w.WriteHeader(status)
-	writeVisible(v.w, html.Bytes())
+	r.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	r.w.WriteHeader(status)
+	writeVisible(r.w, html.Bytes())
 	return nil
 }
 

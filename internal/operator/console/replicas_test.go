@@ -34,7 +34,7 @@ func TestOneSessionSeesAndDecidesAllReplicasWork(t *testing.T) {
 	there.get("/").is(http.StatusOK, "held on one")
 	there.get("/changes").is(http.StatusOK, "own_draft_post")
 	testkit.Eventually(t, "the other replica's activity", func() bool { return strings.Contains(there.get("/activity").html, "<b>1</b> hold") })
-	for _, v := range []*visitor{here, &there} {
+	for _, v := range []*browser{here, &there} {
 		listing := v.get("/activity").is(http.StatusOK, held, "<b>1</b> allow", "console.signin")
 		testkit.Equal(t, "rows of the write", len(listing.find(`(POST /wp/v2/posts/\d+)`)), 1)
 	}

@@ -56,15 +56,15 @@ func startBefore(t testing.TB, site *wptest.Site, top string) *rig {
 
 func (r *rig) now() time.Time { return time.Now().Add(time.Duration(r.ahead.Load())) }
 
-// visitor is a browser. Header is sent with each request.
-type visitor struct {
+// browser sends its header with each request.
+type browser struct {
 	*rig
 	ctx    context.Context
 	header http.Header
 	csrf   string
 }
 
-func (r *rig) stranger() *visitor { return &visitor{rig: r, ctx: r.t.Context(), header: http.Header{}} }
+func (r *rig) stranger() *browser { return &browser{rig: r, ctx: r.t.Context(), header: http.Header{}} }
 
 func (r *rig) newCode() string {
 	code, err := signin.Link.New(r.t.Context(), r.State.Store, "on-call", r.now())
@@ -72,7 +72,7 @@ func (r *rig) newCode() string {
 	return code
 }
 
-func (r *rig) signIn() *visitor {
+func (r *rig) signIn() *browser {
 	r.t.Helper()
 	v := r.stranger()
 	cookie, _, _ := strings.Cut(v.post("/signin", "code", r.newCode()).is(http.StatusSeeOther).header.Get("Set-Cookie"), ";")
@@ -81,10 +81,10 @@ func (r *rig) signIn() *visitor {
 	return v
 }
 
-func (v *visitor) get(target string) page { return v.send(http.MethodGet, target, nil) }
+func (v *browser) get(target string) page { return v.send(http.MethodGet, target, nil) }
 
 // post sends the CSRF token, and pairs of name and value.
-func (v *visitor) post(target string, fields ...string) page {
+func (v *browser) post(target string, fields ...string) page {
 	form := url.Values{"csrf": {v.csrf}}
 	for i := 0; i < len(fields); i += 2 {
 		form.Set(fields[i], fields[i+1])
@@ -92,7 +92,7 @@ func (v *visitor) post(target string, fields ...string) page {
 	return v.send(http.MethodPost, target, strings.NewReader(form.Encode()))
 }
 
-func (v *visitor) send(method, target string, body io.Reader) page {
+func (v *browser) send(method, target string, body io.Reader) page {
 	request, recorder := httptest.NewRequestWithContext(v.ctx, method, target, body), httptest.NewRecorder()
 	request.Header = v.header.Clone()
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")

@@ -16,28 +16,28 @@ var (
 )
 
 // signedIn admits a session, and for an action only one that shows its CSRF token.
-func (c *console) signedIn(handle func(*visit) error) func(*visit) error {
-	return func(v *visit) error {
-		cookie, err := v.Cookie(c.cookie("", 0).Name)
+func (c *console) signedIn(handle func(*request) error) func(*request) error {
+	return func(r *request) error {
+		cookie, err := r.Cookie(c.cookie("", 0).Name)
 		if err != nil {
 			return errSignedOut
 		}
-		v.operator, err = signin.Session.Person(v.Context(), c.Operator.State.Store, cookie.Value, c.Now())
+		r.person, err = signin.Session.Person(r.Context(), c.Operator.State.Store, cookie.Value, c.Now())
 		if err != nil {
 			return err
 		}
-		if v.operator == "" {
+		if r.person == "" {
 			return errSignedOut
 		}
-		v.session = cookie.Value
-		if v.Method == http.MethodPost && subtle.ConstantTimeCompare([]byte(v.PostForm.Get("csrf")), []byte(v.csrfToken())) != 1 {
+		r.session = cookie.Value
+		if r.Method == http.MethodPost && subtle.ConstantTimeCompare([]byte(r.PostForm.Get("csrf")), []byte(r.csrfToken())) != 1 {
 			return errForged
 		}
-		return handle(v)
+		return handle(r)
 	}
 }
 
-func (v *visit) csrfToken() string { return signin.CSRFToken(v.session) }
+func (r *request) csrfToken() string { return signin.CSRFToken(r.session) }
 
 // cookie is Lax, not Strict, so that a webhook's link opens signed in from a chat or a mail.
 func (c *console) cookie(value string, life time.Duration) *http.Cookie {
@@ -50,8 +50,8 @@ func (c *console) cookie(value string, life time.Duration) *http.Cookie {
 	return cookie
 }
 
-func (c *console) linkPerson(v *visit, code string) (string, error) {
-	person, err := signin.Link.Person(v.Context(), c.Operator.State.Store, code, c.Now())
+func (c *console) linkPerson(r *request, code string) (string, error) {
+	person, err := signin.Link.Person(r.Context(), c.Operator.State.Store, code, c.Now())
 	if err == nil && person == "" {
 		return "", errLinkSpent
 	}
@@ -59,41 +59,41 @@ func (c *console) linkPerson(v *visit, code string) (string, error) {
 }
 
 // showSignIn spends nothing, because chats and mail scanners open links too.
-func (c *console) showSignIn(v *visit) error {
-	code := v.Form.Get("code")
+func (c *console) showSignIn(r *request) error {
+	code := r.Form.Get("code")
 	if code == "" {
 		return errSignedOut
 	}
-	person, err := c.linkPerson(v, code)
+	person, err := c.linkPerson(r, code)
 	if err != nil {
 		return err
 	}
-	return c.render(v, http.StatusOK, "signin", "Sign in", struct{ Operator, Code string }{person, code})
+	return c.render(r, http.StatusOK, "signin", "Sign in", struct{ Operator, Code string }{person, code})
 }
 
-func (c *console) signIn(v *visit) error {
-	code := v.PostForm.Get("code")
-	person, err := c.linkPerson(v, code)
+func (c *console) signIn(r *request) error {
+	code := r.PostForm.Get("code")
+	person, err := c.linkPerson(r, code)
 	if err != nil {
 		return err
 	}
-	session, err := c.Operator.SignIn(v.Context(), person, code, v.RemoteAddr, c.Now())
+	session, err := c.Operator.SignIn(r.Context(), person, code, r.RemoteAddr, c.Now())
 	if errors.Is(err, operator.ErrLinkSpent) {
 		return errLinkSpent
 	} else if err != nil {
 		return err
 	}
-	http.SetCookie(v.w, c.cookie(session, signin.Session.Life))
-	return c.redirect(v, "/")
+	http.SetCookie(r.w, c.cookie(session, signin.Session.Life))
+	return c.redirect(r, "/")
 }
 
-func (c *console) signOut(v *visit) error {
-	ended, err := c.Operator.SignOut(v.Context(), v.operator, v.session)
+func (c *console) signOut(r *request) error {
+	ended, err := c.Operator.SignOut(r.Context(), r.person, r.session)
 	if ended {
-		http.SetCookie(v.w, c.cookie("", -time.Second))
+		http.SetCookie(r.w, c.cookie("", -time.Second))
 	}
 	if err != nil {
 		return err
 	}
-	return c.redirect(v, "/signin")
+	return c.redirect(r, "/signin")
 }

@@ -90,7 +90,7 @@ func TestOnlyASessionWithItsOwnTokenAndOriginActs(t *testing.T) {
 		{"another origin, over plain HTTP", operator.csrf, http.Header{"Cookie": {cookie}, "Origin": {"http://other.example"}}, 403},
 	} {
 		t.Log(row.name)
-		v := &visitor{r, t.Context(), row.header, row.csrf}
+		v := &browser{r, t.Context(), row.header, row.csrf}
 		for _, action := range []string{approval + "/accept", approval + "/reject", "/agents/asker/suspend", "/agents/asker/resume", "/undo", "/undo/x", "/signout"} {
 			v.post(action).is(row.status)
 		}

@@ -36,8 +36,8 @@ type job struct {
 }
 
 // planUndo is a POST although it changes nothing, because it makes calls to the site.
-func (c *console) planUndo(v *visit) error {
-	changes, err := c.chosenChanges(v)
+func (c *console) planUndo(r *request) error {
+	changes, err := c.chosenChanges(r)
 	if err != nil {
 		return err
 	}
@@ -45,17 +45,17 @@ func (c *console) planUndo(v *visit) error {
 	if err != nil {
 		return err
 	}
-	if err := c.Operator.State.Store.AddConsoleUndo(v.Context(), row); err != nil {
+	if err := c.Operator.State.Store.AddConsoleUndo(r.Context(), row); err != nil {
 		return err
 	}
-	return c.work(v, row, planned, func(ctx context.Context, progress func(undo.Step)) ([]undo.Step, error) {
-		return c.Operator.PlanUndo(ctx, v.operator, changes, progress)
+	return c.work(r, row, planned, func(ctx context.Context, progress func(undo.Step)) ([]undo.Step, error) {
+		return c.Operator.PlanUndo(ctx, r.person, changes, progress)
 	})
 }
 
 // confirmUndo carries out just the plan that was shown, once.
-func (c *console) confirmUndo(v *visit) error {
-	p, err := c.undoPage(v)
+func (c *console) confirmUndo(r *request) error {
+	p, err := c.undoPage(r)
 	if err != nil {
 		return err
 	}
@@ -66,21 +66,21 @@ func (c *console) confirmUndo(v *visit) error {
 	// The stage that was read must be planned too: until then there are no steps.
 	first := p.Stage == planned
 	if first {
-		if first, err = c.Operator.State.Store.MoveConsoleUndo(v.Context(), planned, row); err != nil {
+		if first, err = c.Operator.State.Store.MoveConsoleUndo(r.Context(), planned, row); err != nil {
 			return err
 		}
 	}
 	if !first {
-		return c.redirect(v, "/undo/"+p.ID)
+		return c.redirect(r, "/undo/"+p.ID)
 	}
-	return c.work(v, row, finished, func(ctx context.Context, progress func(undo.Step)) ([]undo.Step, error) {
-		return c.Operator.Undo(ctx, v.operator, p.Steps, progress)
+	return c.work(r, row, finished, func(ctx context.Context, progress func(undo.Step)) ([]undo.Step, error) {
+		return c.Operator.Undo(ctx, r.person, p.Steps, progress)
 	})
 }
 
 // work takes an undo from its stage to the next, in the background.
-func (c *console) work(v *visit, row store.ConsoleUndo, next string, do func(context.Context, func(undo.Step)) ([]undo.Step, error)) error {
-	ctx, s := context.WithoutCancel(v.Context()), c.Operator.State.Store
+func (c *console) work(r *request, row store.ConsoleUndo, next string, do func(context.Context, func(undo.Step)) ([]undo.Step, error)) error {
+	ctx, s := context.WithoutCancel(r.Context()), c.Operator.State.Store
 	finishes(c.start(func() {
 		var done atomic.Int64
 		var result job
@@ -88,7 +88,8 @@ func (c *console) work(v *visit, row store.ConsoleUndo, next string, do func(con
 		renew := func() { _ = s.RenewConsoleUndo(ctx, row.ID, int(done.Load()), c.Now()) }
 		c.supervise(ctx, renew, func(ctx context.Context) {
 			var err error
-			if result.Steps, err = do(ctx, func(undo.Step) { done.Add(1) }); ctx.Err() != nil {
+			result.Steps, err = do(ctx, func(undo.Step) { done.Add(1) })
+			if ctx.Err() != nil {
 				next, result.Failure = interrupted, "The gateway was shut down."
 			} else if err != nil {
 				next, result.Failure = interrupted, err.Error()
@@ -102,7 +103,7 @@ func (c *console) work(v *visit, row store.ConsoleUndo, next string, do func(con
 			c.Log.Error("the result of an undo could not be kept for the console", "cause", err)
 		}
 	}), quickWork)
-	return c.redirect(v, "/undo/"+row.ID)
+	return c.redirect(r, "/undo/"+row.ID)
 }
 
 func (c *console) undoRow(id, stage string, j job) (store.ConsoleUndo, error) {
@@ -119,8 +120,8 @@ type undoPage struct {
 	States map[string]int
 }
 
-func (c *console) undoPage(v *visit) (*undoPage, error) {
-	row, err := c.Operator.State.Store.ConsoleUndo(v.Context(), v.PathValue("id"), c.Now())
+func (c *console) undoPage(r *request) (*undoPage, error) {
+	row, err := c.Operator.State.Store.ConsoleUndo(r.Context(), r.PathValue("id"), c.Now())
 	if err != nil {
 		return nil, err
 	} else if row == nil {
@@ -139,13 +140,13 @@ func (c *console) undoPage(v *visit) (*undoPage, error) {
 	return p, nil
 }
 
-func (c *console) showUndo(v *visit) error {
-	p, err := c.undoPage(v)
+func (c *console) showUndo(r *request) error {
+	p, err := c.undoPage(r)
 	if err != nil {
 		return err
 	}
 	if p.Working {
-		v.w.Header().Set("Refresh", "1")
+		r.w.Header().Set("Refresh", "1")
 	}
-	return c.render(v, http.StatusOK, "undo", "Undo", p)
+	return c.render(r, http.StatusOK, "undo", "Undo", p)
 }

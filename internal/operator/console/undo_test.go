@@ -23,8 +23,8 @@ func (r *rig) draft(count int) (ids []string) {
 
 func (r *rig) trashed() string { return r.posts("post_title LIKE 'Junk%' AND post_status = 'trash'") }
 
-// settled follows a form's answer once its work is done.
-func (v *visitor) settled(answer page) page {
+// whenDone follows a form's answer once its work is done.
+func (v *browser) whenDone(answer page) page {
 	v.work.Wait()
 	return v.get(answer.location())
 }
@@ -42,13 +42,13 @@ func TestAnUndoCarriesOutJustThePlanThatWasShown(t *testing.T) {
 	r.Site.Direct(t, "editor", "POST", posts+"/"+ids[0], `{"title": "Fixed before the plan"}`)
 	before := r.Site.Fingerprint(t)
 	plan := v.post("/undo", "agent", "writer", "since", "1h")
-	v.settled(plan).is(200, "3 of 4 changes can be undone", "skipped")
+	v.whenDone(plan).is(200, "3 of 4 changes can be undone", "skipped")
 	testkit.Equal(t, "the database after planning", r.Site.Fingerprint(t), before)
 
 	r.Site.Direct(t, "editor", "POST", posts+"/"+ids[1], `{"title": "Fixed after the plan"}`)
 	r.Agent(t, "writer").Allowed(t, "POST", posts, `{"title": "Junk after the plan"}`)
 	for range 2 {
-		v.settled(v.post(plan.location())).is(200, "2 of 4 changes undone")
+		v.whenDone(v.post(plan.location())).is(200, "2 of 4 changes undone")
 	}
 	testkit.Equal(t, "in the trash", r.trashed(), "2")
 	testkit.Equal(t, "spared", r.posts("post_title LIKE '% the plan' AND post_status = 'draft'"), "3")
@@ -56,17 +56,17 @@ func TestAnUndoCarriesOutJustThePlanThatWasShown(t *testing.T) {
 
 	newest := v.get("/changes").is(200, "undone by <bdi>on-call").find(`name="change" value="(\w+)"`)[0]
 	plan = v.post("/undo", "change", newest)
-	v.settled(plan).is(200, "Junk after the plan", "Undo 1 change<")
-	v.settled(v.post(plan.location())).is(200, "1 of 1 change undone")
+	v.whenDone(plan).is(200, "Junk after the plan", "Undo 1 change<")
+	v.whenDone(v.post(plan.location())).is(200, "1 of 1 change undone")
 	testkit.Equal(t, "in the trash", r.trashed(), "3")
 }
 
-func planTwoUndos(t *testing.T) (*rig, *visitor, page) {
+func planTwoUndos(t *testing.T) (*rig, *browser, page) {
 	r := start(t, "")
 	r.draft(2)
 	v := r.signIn()
 	plan := v.post("/undo", "agent", "writer")
-	v.settled(plan).is(200, `id="confirm"`)
+	v.whenDone(plan).is(200, `id="confirm"`)
 	return r, v, plan
 }
 
@@ -80,7 +80,7 @@ func TestALongUndoShowsItsProgressAndOutlivesTheBrowser(t *testing.T) {
 	leave()
 	testkit.Equal(t, "the page reloads", v.get(answer.location()).is(200, "0 of 2 changes").header.Get("Refresh"), "1")
 	release()
-	v.settled(answer).is(200, "2 of 2 changes undone")
+	v.whenDone(answer).is(200, "2 of 2 changes undone")
 	testkit.Equal(t, "in the trash", r.trashed(), "2")
 }
 
@@ -95,12 +95,12 @@ func TestAnUndoThatWasCutShortSaysSo(t *testing.T) {
 		return v.get(answer.location()).find("(that ran it has stopped)") != nil
 	})
 	release()
-	v.settled(answer).is(200, "stopped early", "The gateway was shut down.")
+	v.whenDone(answer).is(200, "stopped early", "The gateway was shut down.")
 
 	r.stopping.Store(false)
 	plan = v.post("/undo", "agent", "writer")
-	v.settled(plan).is(200, `id="confirm"`)
-	v.settled(v.post(plan.location())).is(200, "has finished")
+	v.whenDone(plan).is(200, `id="confirm"`)
+	v.whenDone(v.post(plan.location())).is(200, "has finished")
 	testkit.Equal(t, "in the trash", r.trashed(), "2")
 }
 

@@ -79,9 +79,9 @@ func (o *Outbox) drain(ctx context.Context, address string) error {
 		if len(due) == 0 {
 			return err
 		}
-		settlement := o.turn(ctx, webhook, due, now.Add(turnLength))
-		// Even when stopping, so that nothing is sent twice and the next deliverer need not wait.
-		if err := o.state.Store.RecordDelivery(context.WithoutCancel(ctx), lease, settlement); err != nil {
+		delivery := o.turn(ctx, webhook, due, now.Add(turnLength))
+		// This is recorded even when stopping, so that nothing is sent twice and the next deliverer need not wait.
+		if err := o.state.Store.RecordDelivery(context.WithoutCancel(ctx), lease, delivery); err != nil {
 			return err
 		}
 	}
@@ -98,7 +98,7 @@ func (o *Outbox) webhookAt(address string) (config.Webhook, bool) {
 
 // turn sends messages in order, until the time is up or the receiver needs a pause.
 func (o *Outbox) turn(ctx context.Context, webhook config.Webhook, due []store.Message, until time.Time) store.Delivery {
-	var settlement store.Delivery
+	var delivery store.Delivery
 	var last failure
 	for _, m := range due {
 		if last.pause > 0 || !o.options.Now().Before(until) {
@@ -107,31 +107,31 @@ func (o *Outbox) turn(ctx context.Context, webhook config.Webhook, due []store.M
 		body, err := o.bodyOf(m, webhook.Format)
 		if err != nil {
 			o.noteDropped(map[string]int{m.Webhook: 1}, err.Error())
-			settlement.Done = append(settlement.Done, m.ID)
+			delivery.Done = append(delivery.Done, m.ID)
 			continue
 		}
 		failed := o.sender.send(ctx, webhook, m.ID, body)
 		if failed != nil && ctx.Err() != nil {
-			break // not the receiver's fault
+			break // The gateway is stopping, which is not the receiver's fault.
 		}
 		o.options.OnDelivery(failed == nil)
 		if failed == nil {
-			settlement.Done = append(settlement.Done, m.ID)
+			delivery.Done = append(delivery.Done, m.ID)
 			continue
 		}
 		last = *failed
 		m.DueAt = o.options.Now().Add(backOff(m.Failures))
 		m.Failures++
-		settlement.Failed = append(settlement.Failed, m)
+		delivery.Failed = append(delivery.Failed, m)
 	}
-	if len(settlement.Failed) > 0 {
+	if len(delivery.Failed) > 0 {
 		o.options.Log.Warn("webhook failed, and will be tried again",
-			"webhook", o.nameOf(due[0].Webhook), "events", len(settlement.Failed), "cause", last.cause)
+			"webhook", o.nameOf(due[0].Webhook), "events", len(delivery.Failed), "cause", last.cause)
 	}
 	if last.pause > 0 {
-		settlement.FreeAt = o.options.Now().Add(last.pause)
+		delivery.FreeAt = o.options.Now().Add(last.pause)
 	}
-	return settlement
+	return delivery
 }
 
 func (o *Outbox) bodyOf(m store.Message, format config.WebhookFormat) ([]byte, error) {
