@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/wprest/routing"
+	"wp-agent-gateway/wprest"
 )
 
 // AbilitiesRoute lists a site's abilities.
@@ -24,25 +24,26 @@ func (m *Map) ReadAbility(ability jsontext.Value) *Tool {
 	tool := &Tool{
 		Name:                rawjson.String(fields.Get("name")),
 		Category:            rawjson.String(fields.Get("category")),
-		Dangerous:           isSet(notes.Get("destructive")),
+		Dangerous:           wprest.IsTrue(notes.Get("destructive")),
 		Mandatory:           rawjson.True(meta.Get("mandatory")),
 		InputSchema:         fields.Get("input_schema"),
 		Described:           ability,
 		SensitiveParameters: rawjson.Strings(meta.Get("sensitive_parameters")),
 	}
-	tool.Write = !rawjson.True(notes.Get("readonly")) || isSet(meta.Get("write")) || isSet(meta.Get("mutating")) ||
+	tool.Write = !rawjson.True(notes.Get("readonly")) || wprest.IsTrue(meta.Get("write")) || wprest.IsTrue(meta.Get("mutating")) ||
 		slices.Contains(m.rules.settings.WriteCategories, tool.Category)
 
-	operatorSaysWrite := applyPack(m.rules.settings.Own, tool)
+	operatorSaysWrite := m.rules.settings.Own.applyTo(tool)
 	packs := m.rules.packs()
-	if at := slices.IndexFunc(packs, func(p Pack) bool { return withholds(p, tool.Name) }); at >= 0 {
+	if at := slices.IndexFunc(packs, func(p Pack) bool { return p.withholds(tool.Name) }); at >= 0 {
 		tool.WithheldBy = packs[at].Name
 	}
-	if declared := strings.TrimSpace(rawjson.String(meta.Get("required_capability"))); tool.Rule == "" && declared != "" && tool.WithheldBy == "" {
+	declared := strings.TrimSpace(rawjson.String(meta.Get("required_capability")))
+	if tool.Rule == "" && declared != "" && tool.WithheldBy == "" {
 		tool.Requires, tool.Rule = []string{declared}, "the ability's meta.required_capability"
 	}
 	for _, pack := range packs {
-		if write := applyPack(pack, tool); write != nil && *write {
+		if write := pack.applyTo(tool); write != nil && *write {
 			tool.Write = true
 		}
 	}
@@ -52,51 +53,6 @@ func (m *Map) ReadAbility(ability jsontext.Value) *Tool {
 	return tool
 }
 
-// applyPack takes all of a pack's matching rules, but their capabilities only if no
-// earlier source gave any. It returns what they say about writing.
-func applyPack(pack Pack, t *Tool) (write *bool) {
-	open := t.Rule == "" && !withholds(pack, t.Name)
-	for _, pattern := range matching(pack.Abilities, t.Name) {
-		rule := pack.Abilities[pattern]
-		if open && rule.Requires != nil {
-			t.Requires, t.Rule = all(slices.Concat(t.Requires, rule.Requires)...)[0], pack.Name+": "+pattern
-		}
-		if rule.Write != nil && (write == nil || *rule.Write) {
-			write = rule.Write
-		}
-		if rule.Markup != nil {
-			t.Markup = append(append([]string{}, t.Markup...), rule.Markup...)
-		}
-		t.Dangerous = t.Dangerous || rule.Dangerous
-	}
-	return write
-}
-
-// withholds reports whether the pack leaves an ability unmapped. Only a rule for its very name is an exception.
-func withholds(p Pack, name string) bool {
-	if p.Abilities[name].Requires != nil {
-		return false
-	}
-	for pattern, rule := range p.Abilities {
-		if rule.Unmapped && routing.MatchName(pattern, name) {
-			return true
-		}
-	}
-	return false
-}
-
-// matching returns the patterns that a name fits, in order.
-func matching[T any](rules map[string]T, name string) []string {
-	var patterns []string
-	for pattern := range rules {
-		if routing.MatchName(pattern, name) {
-			patterns = append(patterns, pattern)
-		}
-	}
-	slices.Sort(patterns)
-	return patterns
-}
-
 // Tools returns the abilities that the site had when it was described, by name.
 func (m *Map) Tools() []*Tool {
 	return slices.SortedFunc(maps.Values(m.tools), func(a, b *Tool) int { return strings.Compare(a.Name, b.Name) })
@@ -104,7 +60,8 @@ func (m *Map) Tools() []*Tool {
 
 func (r *resolution) needTool(tool *Tool) {
 	own := tool.Requirement()
-	r.Tool, r.Needs = tool, append(r.Needs, own.Needs...)
+	r.Tool = tool
+	r.Needs = append(r.Needs, own.Needs...)
 	if own.Mapped() {
 		r.use(tool.Rule)
 	} else {
@@ -139,4 +96,22 @@ func (r *resolution) needNamedTool() {
 		r.Tool = &Tool{Name: name, Write: !r.call.Reads(), Unknown: true}
 		r.Unmapped = fmt.Sprintf("The site shows no ability named %.80q.", name)
 	}
+}
+
+// Ability returns the ability of that name, or nil if the site did not show one when it was described.
+func (m *Map) Ability(name string) *Tool { return m.tools[name] }
+
+// WithHidden returns the rules for running one ability that the site keeps out of REST.
+// Its annotations cannot be read, so it writes unless a rule says otherwise, and is dangerous if it writes.
+func (m *Map) WithHidden(name string) *Map {
+	tool := m.ReadAbility(rawjson.Object{{Name: "name", Value: rawjson.Quote(name)}}.Value())
+	tool.Dangerous = tool.Dangerous || tool.Write
+	return m.With(tool)
+}
+
+// With returns the rules for running one ability that the site's description lacks.
+func (m *Map) With(tool *Tool) *Map {
+	narrowed := *m
+	narrowed.tools = map[string]*Tool{tool.Name: tool}
+	return &narrowed
 }

@@ -8,10 +8,12 @@ import (
 type caps [][]string
 
 var (
+	// anyone is always met, and unknown never is.
 	anyone  = caps{{}}
 	unknown = caps(nil)
 )
 
+// all is met by holding every one of the capabilities.
 func all(capabilities ...string) caps { return caps{union(nil, capabilities)} }
 
 func union(left, right []string) []string {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/wprest"
 )
 
 // This file follows WP_REST_Comments_Controller.
@@ -180,7 +181,7 @@ func (r *resolution) judgeFlood() {
 	for _, filter := range filters {
 		latest := r.ask(commentsPath, append(filter, "status", "any", "type", "all", "per_page", "1", "_fields", "date_gmt")...)
 		eachRow(latest.field(), func(row rawjson.Object) {
-			written, err := time.Parse("2006-01-02T15:04:05", rawjson.String(row.Get("date_gmt")))
+			written, err := time.Parse(wprest.DateLayout, rawjson.String(row.Get("date_gmt")))
 			if err == nil && r.now.Sub(written) < floodInterval {
 				r.need("Commenting again before 15 seconds have passed", exempt)
 			}
@@ -204,7 +205,7 @@ func (r *resolution) changeComment() {
 	stored := func() *answer { return r.stored(route, commentFacts+",_links") }
 	var c *comment
 	if r.actual {
-		c = r.readComment(r.subject(stored(), route, commentFacts+",_links"))
+		c = r.readComment(r.objectFacts(stored(), route, commentFacts+",_links"))
 	} else {
 		c = r.comments.get(id, "")
 	}

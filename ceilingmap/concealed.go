@@ -33,7 +33,7 @@ func (t *postType) whateverTheStatus(capabilities []string) []string {
 	if deleting := names("delete_others_posts", "delete_published_posts", "delete_private_posts"); needsOneOf(deleting) {
 		return deleting
 	}
-	// Whoever has both of these sees every post that is not private, so nothing is left to tell.
+	// Whoever has the two capabilities returned here sees every post that is not private, so naming them tells nothing.
 	if needsOneOf(names("edit_others_posts", "read_private_posts")) {
 		return names("edit_others_posts", "edit_published_posts")
 	}

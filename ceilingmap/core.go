@@ -150,7 +150,8 @@ func (r *resolution) applyCoreRule() bool {
 		}
 		if slices.Contains(rule.methods, r.Methods[0]) {
 			r.use(rule.name)
-			r.Write, r.kind = !r.call.Reads(), rule.kind
+			r.Write = !r.call.Reads()
+			r.kind = rule.kind
 			rule.apply(r)
 			return true
 		}

@@ -16,9 +16,9 @@ type Dependents struct {
 	Groups []Group
 }
 
-// Group is some objects that meet the same end.
+// Group is some objects that a deletion affects in the same way.
 type Group struct {
-	// Label names them and their end: "Comments that are deleted for good".
+	// Label says what they are and what happens to them: "Comments that are deleted for good".
 	Label string
 	// Lost is false if they stay on the site, or come back with the object.
 	Lost bool
@@ -68,8 +68,8 @@ func (m *Map) DependentsOf(call *wprest.Call, permanent bool) Dependents {
 
 // dependentsOfUser mirrors wp_delete_user, and WP_REST_Users_Controller::check_reassign.
 func (m *Map) dependentsOfUser(id string, params wprest.Params) Dependents {
-	heir, _ := params.Text("reassign")
-	reassigns := heir != "" && heir != "false" && string(params["reassign"]) != "false"
+	newAuthor, _ := params.Text("reassign")
+	reassigns := newAuthor != "" && newAuthor != "false" && string(params["reassign"]) != "false"
 	d := Dependents{Rule: "The user's posts and pages go to the trash. The user's media, and content of other types, are deleted for good."}
 	if reassigns {
 		d.Rule = "All of the user's content is given to the user that reassign names."

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/wprest"
 )
 
 // This file judges what a write's fields do to a post.
@@ -71,9 +72,8 @@ func (r *resolution) mayBecomeDue(p post) bool {
 	if status, _ := r.params.Text("status"); status == "draft" || status == "pending" {
 		return false
 	}
-	const layout = "2006-01-02T15:04:05"
-	local, _ := time.Parse(layout, p.date)
-	gmt, _ := time.Parse(layout, p.dateGMT)
+	local, _ := time.Parse(wprest.DateLayout, p.date)
+	gmt, _ := time.Parse(wprest.DateLayout, p.dateGMT)
 	for name, stored := range map[string]string{"date": p.date, "date_gmt": p.dateGMT} {
 		text, _ := r.params.Text(name)
 		if !r.params.Has(name) || text == stored && stored != "" {
@@ -81,7 +81,8 @@ func (r *resolution) mayBecomeDue(p post) bool {
 		}
 		when, err := time.Parse(time.RFC3339, text)
 		if err != nil {
-			if when, err = time.Parse(layout, text); name == "date" {
+			when, err = time.Parse(wprest.DateLayout, text)
+			if name == "date" {
 				when = when.Add(gmt.Sub(local))
 			}
 		}
@@ -107,7 +108,8 @@ func (r *resolution) judgeMedia(p post) {
 func (r *resolution) outcomes(p post) []string {
 	status := p.status
 	if r.params.Has("status") {
-		if status, _ = r.params.Text("status"); status == "" {
+		status, _ = r.params.Text("status")
+		if status == "" {
 			status = "draft"
 		}
 	}
@@ -126,7 +128,9 @@ func (r *resolution) foresee(p post, statuses []string) {
 		r.foreseen = map[int64][]post{}
 	}
 	if r.params.Has("date") || r.params.Has("date_gmt") {
-		p.date, p.dateGMT = r.now.UTC().Add(14*time.Hour).Format("2006-01-02T15:04:05"), r.now.UTC().Format("2006-01-02T15:04:05")
+		// Assume the worst: the post is due now, in the easternmost time zone.
+		p.date = r.now.UTC().Add(14 * time.Hour).Format(wprest.DateLayout)
+		p.dateGMT = r.now.UTC().Format(wprest.DateLayout)
 	}
 	if r.namesAnotherUser("author") {
 		p.author = anotherUser
@@ -136,7 +140,8 @@ func (r *resolution) foresee(p post, statuses []string) {
 	// A write can fail after the status has changed and before the stickiness has.
 	for _, sticky := range []bool{p.sticky, r.params.Bool("sticky") || p.sticky && !r.params.Has("sticky")} {
 		for _, status := range statuses {
-			if p.status, p.sticky = status, sticky; !slices.Contains(r.foreseen[p.id], p) {
+			p.status, p.sticky = status, sticky
+			if !slices.Contains(r.foreseen[p.id], p) {
 				r.foreseen[p.id] = append(r.foreseen[p.id], p)
 			}
 		}

@@ -21,7 +21,7 @@ func (s *Session) LinkNeed(of *Resolved, relation string) Need {
 	if !ok || action == "run" {
 		return Need{AnyOf: anyone}
 	}
-	names := capNames{byRole: map[string]string{"publish_posts": "edit_theme_options"}} // templates
+	names := capNames{byGeneric: map[string]string{"publish_posts": "edit_theme_options"}} // templates
 	if of.postType != nil {
 		names = of.postType.caps
 	}
@@ -58,32 +58,32 @@ func (s *Session) FeaturedMediaNeed(id int64) Need {
 	return Need{AnyOf: s.readPostCap(p)}
 }
 
-// Beside returns the call that decides whether a method is in the Allow header of
+// CallForAllow returns the call that decides whether a method is in the Allow header of
 // the reply to another. rest_send_allow_header puts the request itself to each
 // handler, with the defaults and the context that its own handler has given it.
-func Beside(call *wprest.Call, method string) *wprest.Call {
-	beside := &wprest.Call{Method: method, Route: call.Route, Params: wprest.Params{}}
+func CallForAllow(call *wprest.Call, method string) *wprest.Call {
+	other := &wprest.Call{Method: method, Route: call.Route, Params: wprest.Params{}}
 	gets := call.Method == http.MethodGet || call.Method == http.MethodHead
-	if beside.Reads() && call.Reads() {
-		beside = beside.With(call.Params)
+	if other.Reads() && call.Reads() {
+		other = other.With(call.Params)
 	}
 	switch listsComments := strings.EqualFold(call.Route, commentsPath); {
-	case beside.Reads() && listsComments && !gets:
+	case other.Reads() && listsComments && !gets:
 		// Without the list's default status, it counts as filtering by one.
-		beside.Params["status"] = rawjson.Quote("any")
-	case beside.Reads() && !call.Reads():
-		beside.Params["context"] = rawjson.Quote("edit")
-	case !beside.Reads() && listsComments && gets:
-		beside.Params["status"] = rawjson.Quote("approve")
-	case !beside.Reads() && call.Reads():
+		other.Params["status"] = rawjson.Quote("any")
+	case other.Reads() && !call.Reads():
+		other.Params["context"] = rawjson.Quote("edit")
+	case !other.Reads() && listsComments && gets:
+		other.Params["status"] = rawjson.Quote("approve")
+	case !other.Reads() && call.Reads():
 		if !call.Params.Empty("author") {
-			beside.Params["author"] = rawjson.Quote("anyone") // a list of authors is never the user's id
+			other.Params["author"] = rawjson.Quote("anyone") // a list of authors is never the user's id
 		}
 		if call.Params.Has("sticky") {
-			beside.Params["sticky"] = call.Params["sticky"]
+			other.Params["sticky"] = call.Params["sticky"]
 		}
 	}
-	return beside
+	return other
 }
 
 // PostMethods returns every method of a route, if it is that of the posts that the call is about. The reply to a visitor names only GET.

@@ -223,8 +223,8 @@ func (t savedText) loss(stored, sent jsontext.Value) Loss {
 	// WordPress ignores null, and anything but a string in place of one.
 	if sent == nil || sent.Kind() == 'n' || stored.Kind() == '"' && sent.Kind() != '"' {
 		if !t.ifSent {
-			for loss.Construct = range t.losses(textOf(stored)) {
-				break
+			for construct := range t.losses(textOf(stored)) {
+				return Loss{Field: t.name, Construct: construct}
 			}
 		}
 		return loss
@@ -232,7 +232,8 @@ func (t savedText) loss(stored, sent jsontext.Value) Loss {
 	var had map[string]bool
 	for construct := range t.losses(textOf(sent)) {
 		if had == nil {
-			had, loss.Construct, loss.New = map[string]bool{}, construct, true
+			loss.Construct, loss.New = construct, true
+			had = map[string]bool{}
 			for construct := range t.losses(textOf(stored)) {
 				had[construct] = true
 				if len(had) > maxConstructs {

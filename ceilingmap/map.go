@@ -1,3 +1,12 @@
+// Package ceilingmap says what a call needs: which primitive capabilities, whether it
+// writes and whether it is dangerous. It works that out from core's rules, the rule
+// packs and the operator's rules, and it decides nothing.
+//
+// Like WordPress's map_meta_cap, the answer depends on the route, the parameters
+// and the stored object. The package does no I/O: it is handed a [Lookup] for the
+// facts that a rule asks for. A fact that is unknown, and a parameter that is
+// not plainly harmless, always count against the caller. The zero [Requirement] is
+// unmapped, and a pack opens nothing by omission.
 package ceilingmap
 
 import (
@@ -51,7 +60,7 @@ type Map struct {
 	before69   bool
 	kses       *kses.Rules
 
-	installation Installation
+	installation installation
 }
 
 // New joins a site's description with the rules.
@@ -68,7 +77,7 @@ func New(d Description, rules *Rules) (*Map, error) {
 		home:       strings.TrimRight(rawjson.String(site.Get("home")), "/"),
 		// The index has named the front page since WordPress 6.8.
 		before68:     site.Get("page_on_front") == nil,
-		installation: InstallationOf(d.Index),
+		installation: installationOf(d.Index),
 	}
 	for self := range rawjson.Elements(rawjson.At(site.Get("routes"), "/", "_links", "self")) {
 		m.Root = routing.Root(rawjson.String(rawjson.At(self, "href")))

@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/ceilingmap/kses"
@@ -51,11 +52,14 @@ func (r *resolution) judgeText(fields []textField, stored func() *answer) {
 	}
 }
 
-// sameJSON compares a value from the site with a parameter, which is compact already.
-func sameJSON(stored, sent jsontext.Value) bool {
-	stored = stored.Clone()
-	return stored.Format() == nil && bytes.Equal(stored, sent)
+// sameJSON compares two values, whatever their spacing and the escapes in their strings.
+func sameJSON(a, b jsontext.Value, options ...jsontext.Options) bool {
+	a, b = a.Clone(), b.Clone()
+	return a.Format(options...) == nil && b.Format(options...) == nil && bytes.Equal(a, b)
 }
+
+// inAnyOrder has sameJSON disregard the order of members and the spelling of numbers, which a client's library may change.
+var inAnyOrder = json.JoinOptions(jsontext.ReorderRawObjects(true), jsontext.CanonicalizeRawInts(true), jsontext.CanonicalizeRawFloats(true))
 
 // rawText returns the stored part of a field that may be written {"raw": …}.
 func rawText(field jsontext.Value) jsontext.Value {
@@ -104,7 +108,7 @@ func (r *resolution) judgeFiles() {
 		title, _ := r.params.Text("title")
 		retitled := file.Photo && (r.params.Empty("title") || title == "0") && r.match.Captures == nil && !r.holds("unfiltered_html")
 		if retitled {
-			r.set("title", rawjson.Quote(untitled(file.Name)))
+			r.set("title", rawjson.Quote(titleOfFile(file.Name)))
 		}
 		if retitled || file.Field != "" {
 			r.needUnfiltered("filename", r.kses.Title(file.Name))
@@ -112,8 +116,8 @@ func (r *resolution) judgeFiles() {
 	}
 }
 
-// untitled is a file's name as a title that PHP's empty() does not take for none.
-func untitled(name string) string {
+// titleOfFile is a file's name as a title that PHP's empty() does not take for none.
+func titleOfFile(name string) string {
 	if title := strings.TrimSuffix(name, path.Ext(name)); title != "" && title != "0" {
 		return title
 	}

@@ -13,18 +13,21 @@ import (
 // This file has what differs on a multisite network. There a super admin holds every
 // capability, whatever its map says, and WordPress asks more of everybody else.
 
-// Installation says whether a site is part of a multisite network.
-type Installation int
+// installation says whether a site is part of a multisite network.
+type installation int
 
 // A site that hides the signs of both may be either, and is held to the rules of both.
 const (
-	MaybeNetwork Installation = iota
-	SingleSite
-	Network
+	maybeNetwork installation = iota
+	singleSite
+	multisite
 )
 
-// InstallationOf reads the site's index, which is the same for every user.
-func InstallationOf(index jsontext.Value) Installation {
+// IsSingleSite reports whether a site's index shows that it is surely no part of a network.
+func IsSingleSite(index jsontext.Value) bool { return installationOf(index) == singleSite }
+
+// installationOf reads the site's index, which is the same for every user.
+func installationOf(index jsontext.Value) installation {
 	routes := rawjson.Members(rawjson.At(index, "routes"))
 	postArgs := func(route string) jsontext.Value {
 		for endpoint := range rawjson.Elements(rawjson.At(routes.Get(route), "endpoints")) {
@@ -38,13 +41,13 @@ func InstallationOf(index jsontext.Value) Installation {
 	settings := rawjson.Members(postArgs("/wp/v2/settings"))
 	switch {
 	case slices.Contains(statuses, "network-active"):
-		return Network
+		return multisite
 	case len(statuses) > 0:
-		return SingleSite
+		return singleSite
 	case settings.Get("url") != nil && settings.Get("email") != nil: // register_initial_settings
-		return SingleSite
+		return singleSite
 	}
-	return MaybeNetwork
+	return maybeNetwork
 }
 
 // networkCapabilities follows the is_multisite branches of map_meta_cap. It gives, for a
@@ -86,7 +89,7 @@ const otherCoreCapabilities = `read import export edit_dashboard manage_links ma
 func (m *Map) superAdminCapabilities() map[string]bool {
 	names := slices.Concat(m.Capabilities(), strings.Fields(otherCoreCapabilities),
 		slices.Collect(maps.Keys(networkCapabilities)), slices.Collect(maps.Values(networkCapabilities)))
-	names = append(names, CapabilitiesIn(append(m.rules.packs(), m.rules.settings.Own))...)
+	names = append(names, CapabilitiesIn(m.rules.allPacks())...)
 	for _, tool := range m.tools {
 		names = append(names, tool.Requires...)
 	}
@@ -101,7 +104,7 @@ func (m *Map) superAdminCapabilities() map[string]bool {
 // NetworkCapability returns the one that must go with a capability here, or "". If the
 // user lacks it too, the site decides: a network may let its sites' administrators do more.
 func (m *Map) NetworkCapability(capability string) string {
-	if paired := networkCapabilities[capability]; m.installation != SingleSite && m.UserCapabilities[paired] {
+	if paired := networkCapabilities[capability]; m.installation != singleSite && m.UserCapabilities[paired] {
 		return paired
 	}
 	return ""
@@ -109,7 +112,7 @@ func (m *Map) NetworkCapability(capability string) string {
 
 // onNetwork adds the network's capabilities to each way of meeting a need.
 func (m *Map) onNetwork(c caps) caps {
-	if m.installation == SingleSite {
+	if m.installation == singleSite {
 		return c
 	}
 	c = slices.Clone(c)
@@ -132,7 +135,7 @@ func (m *Map) addNetworkNeeds(needs []Need) {
 
 // holdsOnNetwork makes holds agree with onNetwork.
 func (m *Map) holdsOnNetwork(holds func(string) bool) func(string) bool {
-	if m.installation == SingleSite {
+	if m.installation == singleSite {
 		return holds
 	}
 	return func(capability string) bool {
@@ -144,9 +147,9 @@ func (m *Map) holdsOnNetwork(holds func(string) bool) func(string) bool {
 // PrivacyCapabilities are what the privacy policy page also needs. They follow the case manage_privacy_options of map_meta_cap.
 func (m *Map) PrivacyCapabilities() []string {
 	switch {
-	case m.installation == SingleSite || !m.UserCapabilities["manage_network"]:
+	case m.installation == singleSite || !m.UserCapabilities["manage_network"]:
 		return []string{"manage_options"}
-	case m.installation == Network:
+	case m.installation == multisite:
 		return []string{"manage_network"}
 	}
 	return []string{"manage_options", "manage_network"}

@@ -35,6 +35,10 @@ type objectRow struct {
 	Keyed  bool     `yaml:"keyed"`
 }
 
+func (row objectRow) fieldNames() []string {
+	return strings.Fields(strings.ReplaceAll(row.Fields, "*", ""))
+}
+
 //go:embed objects.yaml
 var objectTable []byte
 
@@ -62,6 +66,21 @@ var (
 	coreMeta = []string{"footnotes", "wp_pattern_sync_status", "_wp_ignored_hooked_blocks", "_wp_note_status", "persisted_preferences"}
 )
 
+// IsReadOnly reports whether core shows a field of that name on posts, files, terms or comments, and ignores it when it is sent back.
+func IsReadOnly(field string) bool { return slices.Contains(readOnlyFields(), field) }
+
+var readOnlyFields = sync.OnceValue(func() []string {
+	names := slices.Clone(serverFields)
+	for _, row := range objectRows() {
+		for field := range strings.FieldsSeq(row.Fields) {
+			if name, marked := strings.CutSuffix(field, "*"); marked {
+				names = union(names, []string{name})
+			}
+		}
+	}
+	return names
+})
+
 var capture = regexp.MustCompile(`/\{\w+\}`)
 
 // kindAt returns the kind of the objects at a core route, or nil if they take no fields from plugins.
@@ -87,7 +106,9 @@ func (m *Map) kindAt(template string) *objectKind {
 	if !found {
 		return nil
 	}
-	kind.fields, kind.params, kind.keyed = slices.Concat(strings.Fields(row.Fields), serverFields), strings.Fields(row.Params), row.Keyed
+	kind.fields = slices.Concat(row.fieldNames(), serverFields)
+	kind.params = strings.Fields(row.Params)
+	kind.keyed = row.Keyed
 	if kind.isHistory {
 		post := m.kindAt(kind.postType.route)
 		kind.params, kind.unsupported = post.fields, post.unsupported

@@ -3,22 +3,23 @@
 #
 # routes   without their captures. POSTS and TERMS stand for the route of each post type and taxonomy
 # like     another row's first route, whose names this row has too
-# fields   in a reply, and in a write
+# fields   in a reply, and in a write. A * marks a name that core ignores in a write to any post, file, term
+#          or comment whose route does not declare it. One row's mark counts for all
 # params   in a write only
 # listed   the route lists its objects by id, with `include`
 # keyed    the list is an object
 
 - routes: [POSTS]
   fields: >-
-    id date date_gmt guid modified modified_gmt password slug status type link title content excerpt author
+    id* date date_gmt guid* modified* modified_gmt* password slug status type* link* title content excerpt author
     featured_media parent menu_order comment_status ping_status sticky template format meta
-    permalink_template generated_slug class_list wp_pattern_sync_status
+    permalink_template* generated_slug* class_list* wp_pattern_sync_status
   listed: true
 - routes: [/wp/v2/media, /wp/v2/media/edit, /wp/v2/media/post-process, /wp/v2/media/finalize]
   like: POSTS
   fields: >-
-    description caption alt_text media_type mime_type media_details post source_url missing_image_sizes
-    filename filesize exif_orientation image_output_format image_quality image_save_progressive
+    description caption alt_text media_type* mime_type* media_details* post source_url* missing_image_sizes*
+    filename* filesize* exif_orientation image_output_format image_quality image_save_progressive
   params: file url convert_format generate_sub_sizes action src modifiers rotation x y width height sub_sizes
   listed: true
 - routes: [/wp/v2/menu-items]
@@ -29,7 +30,7 @@
 - routes: [POSTS/revisions, POSTS/autosaves]
   fields: id author date date_gmt modified modified_gmt parent slug guid title content excerpt meta preview_link
 - routes: [TERMS]
-  fields: id count description link name slug taxonomy parent meta
+  fields: id count* description link name slug taxonomy* parent meta
   listed: true
 - routes: [/wp/v2/menus]
   like: TERMS
@@ -37,7 +38,7 @@
   listed: true
 - routes: [/wp/v2/comments]
   fields: >-
-    id post parent author author_name author_email author_url author_ip author_user_agent author_avatar_urls
+    id post parent author author_name author_email author_url author_ip author_user_agent author_avatar_urls*
     date date_gmt content link status type meta
   params: password
   listed: true

@@ -9,12 +9,12 @@ import (
 
 const avatarRoute = "/wp/v2/block-renderer/core/avatar"
 
-// claim finds out whether a post is the user's own where its type hides the
+// learnOwner finds out whether a post is the user's own where its type hides the
 // author, as register_post_type's defaults do. Nothing in REST shows it, but
 // render_block_core_avatar names and links the author of any post. That costs
 // three look-ups, so it is done only for the call's own object, and only when
 // the need is not met without.
-func (r *resolution) claim(p *post, need func(*post) caps) {
+func (r *resolution) learnOwner(p *post, need func(*post) caps) {
 	if p == nil || p.author != 0 || !r.actual || r.UserID == 0 || need(p).metBy(r.holds) || !r.Knows(avatarRoute) {
 		return
 	}

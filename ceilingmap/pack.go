@@ -160,3 +160,68 @@ func BuiltInPacks() []Pack {
 	}
 	return packs
 }
+
+// CapabilitiesIn lists the capabilities that the packs declare, and those that their rules require.
+func CapabilitiesIn(packs []Pack) (names []string) {
+	for _, pack := range packs {
+		names = append(names, pack.Capabilities...)
+		for _, rule := range pack.Routes {
+			names = append(names, rule.Requires...)
+		}
+		for _, rule := range pack.Abilities {
+			names = append(names, rule.Requires...)
+		}
+		for _, rule := range pack.Fields {
+			names = append(names, rule.Requires...)
+		}
+		for _, rule := range pack.Meta {
+			names = append(names, rule.Requires...)
+		}
+	}
+	return names
+}
+
+// applyTo gives a tool all of the pack's matching rules, but their capabilities only if no
+// earlier source gave any. It returns what they say about writing.
+func (p Pack) applyTo(t *Tool) (write *bool) {
+	open := t.Rule == "" && !p.withholds(t.Name)
+	for _, pattern := range matching(p.Abilities, t.Name) {
+		rule := p.Abilities[pattern]
+		if open && rule.Requires != nil {
+			t.Requires, t.Rule = all(slices.Concat(t.Requires, rule.Requires)...)[0], p.Name+": "+pattern
+		}
+		if rule.Write != nil && (write == nil || *rule.Write) {
+			write = rule.Write
+		}
+		if rule.Markup != nil {
+			t.Markup = append(append([]string{}, t.Markup...), rule.Markup...)
+		}
+		t.Dangerous = t.Dangerous || rule.Dangerous
+	}
+	return write
+}
+
+// withholds reports whether the pack leaves an ability unmapped. Only a rule for its very name is an exception.
+func (p Pack) withholds(name string) bool {
+	if p.Abilities[name].Requires != nil {
+		return false
+	}
+	for pattern, rule := range p.Abilities {
+		if rule.Unmapped && routing.MatchName(pattern, name) {
+			return true
+		}
+	}
+	return false
+}
+
+// matching returns the patterns that a name fits, in order.
+func matching[T any](rules map[string]T, name string) []string {
+	var patterns []string
+	for pattern := range rules {
+		if routing.MatchName(pattern, name) {
+			patterns = append(patterns, pattern)
+		}
+	}
+	slices.Sort(patterns)
+	return patterns
+}

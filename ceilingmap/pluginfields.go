@@ -1,7 +1,6 @@
 package ceilingmap
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"net/http"
@@ -92,7 +91,7 @@ func unmappedFields(names []string) string {
 // judgePluginField returns false for a write that no rule covers.
 func (r *resolution) judgePluginField(path fieldPath, sent jsontext.Value) bool {
 	// The comparison is with what a read shows the agent. One with the stored value would confirm a guess at it.
-	if !r.opens(path, true) && equalJSON(rawjson.At(r.objectAsVisitor(), path...), sent) {
+	if !r.opens(path, true) && sameJSON(rawjson.At(r.objectAsVisitor(), path...), sent, inAnyOrder) {
 		r.unchanged = append(r.unchanged, path)
 		return true
 	}
@@ -141,7 +140,7 @@ func (r *resolution) holdsAlready(path fieldPath, sent jsontext.Value) bool {
 	if id == 0 || !r.actual || !r.opens(path, true) || len(r.foreseen[id]) > 1 {
 		return false
 	}
-	return equalJSON(r.ask(itemRoute(collection, id), "context", "edit", "_fields", path[0]).field(path...), sent)
+	return sameJSON(r.ask(itemRoute(collection, id), "context", "edit", "_fields", path[0]).field(path...), sent, inAnyOrder)
 }
 
 // ownObject names the listed object that the call changes. The id is 0 if there is none.
@@ -158,12 +157,6 @@ func (r *resolution) ownObject() (collection string, id int64) {
 	return "", 0
 }
 
-// equalJSON disregards the order of members and the spelling of numbers, which a client's library may change.
-func equalJSON(a, b jsontext.Value) bool {
-	a, b = a.Clone(), b.Clone()
-	return a.Canonicalize() == nil && b.Canonicalize() == nil && bytes.Equal(a, b)
-}
-
 // DropUnchanged takes out of the call the plugins' fields that it sends back as it read them, since that is no write.
 func (r *Resolved) DropUnchanged(call *wprest.Call) {
 	isUnchanged := map[string]bool{}
@@ -177,4 +170,11 @@ func (r *Resolved) DropUnchanged(call *wprest.Call) {
 	if len(isUnchanged) > 0 {
 		call.Params["meta"] = slices.DeleteFunc(rawjson.Members(call.Params["meta"]), func(m rawjson.Member) bool { return isUnchanged[m.Name] }).Value()
 	}
+}
+
+// HasFieldRule reports whether the operator or a pack names a plugin's parameter on core's routes.
+func (m *Map) HasFieldRule(param string) bool {
+	return slices.ContainsFunc(m.rules.allPacks(), func(pack Pack) bool {
+		return len(matching(pack.Fields, param)) > 0
+	})
 }

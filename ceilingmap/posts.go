@@ -13,7 +13,8 @@ import (
 func (m *Map) addPostRules(t *postType) {
 	add := func(methods, suffix string, rule func(*resolution, *postType)) {
 		m.addCoreRule(methods, t.route+suffix, func(r *resolution) {
-			r.postType, r.Dangerous = t, t.isMenu() && r.Write
+			r.postType = t
+			r.Dangerous = t.isMenu() && r.Write
 			if t.name == "nav_menu_item" && !r.Write {
 				r.need("Reading menus", r.anyEditor.or(all("edit_theme_options")))
 			}
@@ -50,13 +51,15 @@ func (r *resolution) listPosts(t *postType) {
 	}
 	// sanitize_post_statuses
 	statuses := r.params.List("status")
-	if private := t.caps.of("read_private_posts"); r.params.Has("status") && len(statuses) == 0 && r.UserCapabilities[private] && !r.holds(private) {
+	private := t.caps.of("read_private_posts")
+	if r.params.Has("status") && len(statuses) == 0 && r.UserCapabilities[private] && !r.holds(private) {
 		// With no status, WP_Query would search and count every private post that its user can read.
 		r.set("status", rawjson.Quote(t.defaultStatus()))
 	}
 	for _, status := range statuses {
-		if status = strings.ToLower(status); status == "private" {
-			r.need("Listing by that status", editing.or(all(t.caps.of("read_private_posts"))))
+		status = strings.ToLower(status)
+		if status == "private" {
+			r.need("Listing by that status", editing.or(all(private)))
 		} else if status != t.defaultStatus() {
 			r.need("Listing by that status", editing)
 			break
@@ -95,11 +98,13 @@ func (r *resolution) postRows(t *postType) *Rows {
 	case "post":
 		trim = r.plainPermalinks(itself, "link", "permalink_template")
 	case "attachment":
-		fields, trim = append(fields, "post"), r.plainPermalinks(itself, "link", "permalink_template")
+		fields = append(fields, "post")
+		trim = r.plainPermalinks(itself, "link", "permalink_template")
 	case "page":
 		fields = append(fields, "slug")
 	case "nav_menu_item":
-		fields, trim = append(fields, "type", "object", "object_id"), r.plainPermalinks(r.linkedPost, "url")
+		fields = append(fields, "type", "object", "object_id")
+		trim = r.plainPermalinks(r.linkedPost, "url")
 	}
 	creates := r.Write && len(r.match.Captures) == 0
 	return &Rows{
@@ -118,9 +123,9 @@ func (r *resolution) postRows(t *postType) *Rows {
 		need: func(id int64, _ string) Need {
 			p := r.posts.get(id, t.name)
 			if len(r.match.Captures) > 0 && r.editContext() {
-				r.claim(p, r.editPost)
+				r.learnOwner(p, r.editPost)
 			} else if len(r.match.Captures) > 0 {
-				r.claim(p, r.seePost)
+				r.learnOwner(p, r.seePost)
 			}
 			// Nothing about a hidden post is told, not even whose it is.
 			switch {

@@ -40,7 +40,8 @@ func (r *resolution) replaceRendered(row rawjson.Object) {
 		if !slices.Contains(renderedFields, field.Name) || text.Get("rendered") == nil && !wasHeldBack {
 			continue
 		}
-		if text = text.Without("rendered"); r.asksFor(field.Name+".rendered") && !r.isSyncedPattern(field.Name) {
+		text = text.Without("rendered")
+		if r.asksFor(field.Name+".rendered") && !r.isSyncedPattern(field.Name) {
 			at := min(slices.IndexFunc(text, func(m rawjson.Member) bool { return m.Name == "raw" })+1, len(text))
 			text = slices.Insert(text, at, rawjson.Member{Name: "rendered", Value: r.rendering(row, field.Name)})
 		}
@@ -70,7 +71,7 @@ func (r *resolution) rendering(row rawjson.Object, field string) jsontext.Value 
 	hasRaw := rawjson.At(row.Get(field), "raw") != nil
 	public := r.asVisitor(id).Get(field)
 	// A password keeps the text from a visitor, but not from an editor.
-	if html := rawjson.At(public, "rendered"); html != nil && !r.ChangesAgain && (!hasRaw || !rawjson.True(rawjson.At(public, "protected"))) {
+	if html := rawjson.At(public, "rendered"); html != nil && !r.changesAgain && (!hasRaw || !rawjson.True(rawjson.At(public, "protected"))) {
 		return html
 	}
 	isTitle, isComment := field == "title", r.kind.collection == commentsPath

@@ -1,16 +1,9 @@
-// Package ceilingmap says what a call needs: which primitive capabilities, whether it
-// writes and whether it is dangerous. It works that out from core's rules, the rule
-// packs and the operator's rules, and it decides nothing.
-//
-// Like WordPress's map_meta_cap, the answer depends on the route, the parameters
-// and the stored object. The package does no I/O: it is handed a [Lookup] for the
-// facts that a rule asks for. A fact that is unknown, and a parameter that is
-// not plainly harmless, always count against the caller. The zero [Requirement] is
-// unmapped, and a pack opens nothing by omission.
 package ceilingmap
 
 import (
 	"slices"
+
+	"wp-agent-gateway/wprest"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -68,4 +61,39 @@ func (n Need) MetBy(holds func(capability string) bool) bool {
 	return slices.ContainsFunc(n.AnyOf, func(list []string) bool {
 		return !slices.ContainsFunc(list, func(capability string) bool { return !holds(capability) })
 	})
+}
+
+// Resolved is what a call needs, and how to keep its reply within the ceiling.
+type Resolved struct {
+	Requirement
+	// Catalog marks the list of abilities, which is curated.
+	Catalog bool
+
+	// Set holds parameters to send in place of the caller's, so that the site
+	// does for its user what it would do for the ceiling. Nil values remove.
+	Set wprest.Params
+	// Rows judges the objects in the reply, where the site's user may see more
+	// of them than the ceiling.
+	Rows *Rows
+	// Hide lists dotted paths that the site would leave out of the ceiling's reply.
+	Hide []string
+
+	// Sender is [User] unless the principal has surplus.
+	Sender Sender
+	// UnmappedFields names the fields and the meta keys, as meta.KEY, that a write has no rule for.
+	UnmappedFields []string
+
+	postType *postType
+	// screen is set where the reply's objects may hold what plugins made with surplus.
+	screen *resolution
+	// unchanged are the plugins' fields that the call sends back as it read them.
+	unchanged []fieldPath
+	// changesAgain is set if a later item of the batch writes to the same object. A visitor would then be shown that item's text.
+	changesAgain bool
+}
+
+// Include adds the requirement of a batch itself to that of one of its items.
+func (r *Resolved) Include(batch *Resolved) {
+	r.Needs = append(r.Needs, batch.Needs...)
+	r.Dangerous = r.Dangerous || batch.Dangerous
 }

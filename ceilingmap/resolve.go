@@ -31,7 +31,8 @@ func (s *Session) Resolve(ctx context.Context, calls ...*wprest.Call) (requireme
 func (s *Session) Bind(calls ...*wprest.Call) (applyRules func() []*Resolved, err error) {
 	matches := make([]*routing.Match, len(calls))
 	for i, call := range calls {
-		if matches[i], err = s.Index.Bind(call); err != nil && s.never(call) == "" {
+		matches[i], err = s.Index.Bind(call)
+		if err != nil && s.never(call) == "" {
 			return nil, err
 		}
 	}
@@ -43,7 +44,7 @@ func (s *Session) Bind(calls ...*wprest.Call) (applyRules func() []*Resolved, er
 		requirements := make([]*Resolved, len(calls))
 		for i, call := range calls {
 			requirements[i] = s.resolve(call, matches[i], true)
-			requirements[i].ChangesAgain = objects[i] != "" && slices.Contains(objects[i+1:], objects[i])
+			requirements[i].changesAgain = objects[i] != "" && slices.Contains(objects[i+1:], objects[i])
 			requirements[i].Never = cmp.Or(s.neverAsRoute(call), requirements[i].Never)
 		}
 		s.foreseen = nil
@@ -90,10 +91,12 @@ type resolution struct {
 
 func (s *Session) resolve(call *wprest.Call, match *routing.Match, actual bool) *Resolved {
 	r := &resolution{Session: s, call: call, params: call.Params, match: match, actual: actual}
-	if r.Methods = sameMethods(call.Method, match); match != nil {
+	r.Methods = sameMethods(call.Method, match)
+	if match != nil {
 		r.Template = match.Template
 	}
-	if r.Never = s.never(call); r.Never != "" {
+	r.Never = s.never(call)
+	if r.Never != "" {
 		return &r.Resolved
 	}
 	isCore := r.applyCoreRule()
@@ -144,7 +147,8 @@ func (r *resolution) template() string {
 
 // use starts to apply a rule.
 func (r *resolution) use(rule string) {
-	r.rule, r.Rules = rule, append(r.Rules, rule)
+	r.rule = rule
+	r.Rules = append(r.Rules, rule)
 }
 
 func (r *resolution) need(action string, c caps) {

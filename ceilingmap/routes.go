@@ -80,12 +80,10 @@ func (r *resolution) judgePaths(paths []string, check func(string) string) {
 	}
 }
 
-func isSet(value jsontext.Value) bool { return wprest.Params{"": value}.Bool("") }
-
 // mayBeTrue counts the text "false" in an ability's input. PHP takes it for true
 // wherever nothing coerces it to the schema, as through the MCP Adapter.
 func (r *resolution) mayBeTrue(value jsontext.Value) bool {
-	return isSet(value) || r.Tool != nil && strings.EqualFold(rawjson.String(value), "false")
+	return wprest.IsTrue(value) || r.Tool != nil && strings.EqualFold(rawjson.String(value), "false")
 }
 
 func (r *resolution) paramsAt(path string) []jsontext.Value {
@@ -112,4 +110,28 @@ func valuesAt(value jsontext.Value, steps []string) []jsontext.Value {
 		found = append(found, valuesAt(element, steps[1:])...)
 	}
 	return found
+}
+
+// meetsCondition reports whether the call has the parameters on which a rule depends.
+func (r *resolution) meetsCondition(rule routeRule) bool {
+	if rule.When != "" {
+		return slices.ContainsFunc(r.paramsAt(rule.When), r.mayBeTrue)
+	}
+	return slices.ContainsFunc(rule.WhenSent, func(path string) bool {
+		return slices.ContainsFunc(r.paramsAt(path), func(value jsontext.Value) bool {
+			if text, _ := wprest.ScalarText(value); rule.OneOf != nil && !slices.Contains(rule.OneOf, text) {
+				return false
+			}
+			return !rule.UnlessStored || !r.isStored(rule, path, value)
+		})
+	})
+}
+
+// isStored reports whether the call's object has that value already.
+func (r *resolution) isStored(rule routeRule, name string, value jsontext.Value) bool {
+	if !r.actual {
+		return false
+	}
+	stored := r.ask(r.call.Route, "context", "edit", "_fields", strings.Join(rule.WhenSent, ",")).field(name)
+	return stored != nil && sameJSON(stored, value)
 }

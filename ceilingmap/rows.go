@@ -24,7 +24,7 @@ func (r *Rows) ofWrite() *Rows {
 }
 
 // Learn takes the facts of a row. Give it every row of a reply, so that none needs a look-up.
-func (r *Rows) Learn(row []rawjson.Member) {
+func (r *Rows) Learn(row rawjson.Object) {
 	if r.learn != nil {
 		r.learn(row)
 	}
@@ -39,7 +39,7 @@ func (r *Rows) Need(id int64, key string) Need {
 }
 
 // Trim rewrites the members of a row that depend on what the site's user may do.
-func (r *Rows) Trim(row []rawjson.Member, offered func(capability string) bool) {
+func (r *Rows) Trim(row rawjson.Object, offered func(capability string) bool) {
 	if r.trim != nil {
 		r.trim(row, offered)
 	}

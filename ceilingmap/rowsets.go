@@ -64,7 +64,8 @@ func (s *Session) fetchRowSets(ctx context.Context) error {
 
 // fetch reads objects by their ids, a hundred to a call.
 func (set *rowSet) fetch(ctx context.Context, ids []int64, learn func(rawjson.Object)) error {
-	if slices.Sort(ids); set.oneByOne {
+	slices.Sort(ids)
+	if set.oneByOne {
 		return set.fetchEach(ctx, ids, learn)
 	}
 	for chunk := range slices.Chunk(ids, maxPerPage) {

@@ -43,7 +43,7 @@ type routeRule struct {
 // NewRules checks the settings and prepares them for matching.
 func NewRules(settings Settings) (*Rules, error) {
 	rules := &Rules{settings: settings, routes: map[string][]routeRule{}}
-	for i, pack := range append([]Pack{settings.Own}, rules.packs()...) {
+	for i, pack := range rules.allPacks() {
 		for _, rule := range pack.Routes {
 			pattern, err := routing.ParsePattern(rule.Match)
 			if err != nil {
@@ -65,26 +65,8 @@ func NewRules(settings Settings) (*Rules, error) {
 	return rules, nil
 }
 
-func (r *Rules) packs() []Pack {
-	return append(append([]Pack{}, r.settings.Packs...), builtInPacks()...)
-}
+// packs returns the operator's packs, and then the built-in ones.
+func (r *Rules) packs() []Pack { return slices.Concat(r.settings.Packs, builtInPacks()) }
 
-// CapabilitiesIn lists the capabilities that the packs declare, and those that their rules require.
-func CapabilitiesIn(packs []Pack) (names []string) {
-	for _, pack := range packs {
-		names = append(names, pack.Capabilities...)
-		for _, rule := range pack.Routes {
-			names = append(names, rule.Requires...)
-		}
-		for _, rule := range pack.Abilities {
-			names = append(names, rule.Requires...)
-		}
-		for _, rule := range pack.Fields {
-			names = append(names, rule.Requires...)
-		}
-		for _, rule := range pack.Meta {
-			names = append(names, rule.Requires...)
-		}
-	}
-	return names
-}
+// allPacks is packs, after the rules in the configuration.
+func (r *Rules) allPacks() []Pack { return append([]Pack{r.settings.Own}, r.packs()...) }

@@ -23,7 +23,7 @@ type Lookup interface {
 // Session resolves the calls of one request, and remembers the facts that it
 // learns on the way. It is not safe for concurrent use.
 //
-// Rules never wait for the site. A rule that lacks a fact notes the want and
+// Rules never wait for the site. A rule that lacks a fact notes that it wants it, and
 // assumes the worst; [Session.WithFacts] then fetches all that was wanted, in as
 // few calls as it can, and runs the rules again.
 type Session struct {

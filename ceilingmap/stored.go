@@ -31,9 +31,9 @@ func (r *resolution) storedPost(t *postType, id int64) *answer {
 	return r.stored(itemRoute(t.route, id), postFacts)
 }
 
-// subject returns the facts of the call's object. It returns nil, and leaves the
+// objectFacts returns the facts of the call's object. It returns nil, and leaves the
 // call unable to pass, while they are unknown.
-func (r *resolution) subject(found *answer, route, facts string) rawjson.Object {
+func (r *resolution) objectFacts(found *answer, route, facts string) rawjson.Object {
 	if found != nil && found.status == http.StatusForbidden {
 		// The site's user may not edit it either. The facts still tell which capability is lacking.
 		found = r.ask(route, "_fields", facts)
@@ -49,7 +49,7 @@ func (r *resolution) subject(found *answer, route, facts string) rawjson.Object 
 func (r *resolution) states(t *postType, id int64) []post {
 	var p *post
 	if r.actual {
-		p = readPost(t, r.subject(r.storedPost(t, id), itemRoute(t.route, id), postFacts))
+		p = readPost(t, r.objectFacts(r.storedPost(t, id), itemRoute(t.route, id), postFacts))
 		if p != nil {
 			p.partial = false
 		}
@@ -57,21 +57,21 @@ func (r *resolution) states(t *postType, id int64) []post {
 		p = r.posts.get(id, t.name)
 	}
 	if p == nil || p.id != id {
-		r.need("Using a "+t.name+" that the agent's WordPress user cannot read", r.hidden(t))
+		r.need("Using a "+t.name+" that the agent's WordPress user cannot read", r.needForHidden(t))
 		return nil
 	}
 	if r.call.Method == http.MethodDelete {
-		r.claim(p, func(p *post) caps { return r.changePost("delete", p) })
+		r.learnOwner(p, func(p *post) caps { return r.changePost("delete", p) })
 	} else {
-		r.claim(p, r.editPost)
+		r.learnOwner(p, r.editPost)
 	}
 	r.posts.put(id, p)
 	return append([]post{*p}, r.foreseen[id]...)
 }
 
-// hidden is the need for a post that the site keeps from its own user. It names
+// needForHidden is the need for a post that the site keeps from its own user. It names
 // a capability that the user lacks, where there is one.
-func (r *resolution) hidden(t *postType) caps {
+func (r *resolution) needForHidden(t *postType) caps {
 	for _, generic := range []string{"edit_others_posts", "read_private_posts"} {
 		if capability := t.caps.of(generic); !r.UserCapabilities[capability] {
 			return all(capability)

@@ -25,7 +25,7 @@ type Surplus struct {
 }
 
 // Inspect starts a session for asking how calls are mapped, as a principal that holds nothing and has
-// surplus if there is a user. It must never be settled, so what depends on an object stays unknown.
+// surplus if there is a user. It can look nothing up, so what depends on an object stays unknown.
 func (m *Map) Inspect(now time.Time) *Session {
 	none := func(string) bool { return false }
 	session := m.Begin(nil, none, now)

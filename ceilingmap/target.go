@@ -7,7 +7,7 @@ import (
 	"wp-agent-gateway/wprest"
 )
 
-// Kind is a kind of stored object that the gateway knows the ways of. It is "" for any other.
+// Kind is a kind of stored object that the gateway can preview and undo. It is "" for any other.
 type Kind string
 
 // A Post is of any type that WP_REST_Posts_Controller serves, but media and menu items.
@@ -43,7 +43,8 @@ func (m *Map) Target(call *wprest.Call) Target {
 	if target.Kind == "" || rest != "" && rest != "/autosaves" || !hasID && call.Method != http.MethodPost {
 		return Target{Route: call.Route}
 	}
-	if target.Route, target.Creates = collection, !hasID; hasID {
+	target.Route, target.Creates = collection, !hasID
+	if hasID {
 		target.Route += "/" + strings.TrimLeft(match.Captures["id"], "0")
 	}
 	return target
@@ -68,4 +69,27 @@ func (m *Map) collectionTarget(route string) Target {
 		}
 	}
 	return Target{}
+}
+
+// Newest is the call that lists the latest objects of a collection, in any status that the user may see.
+func (s *Session) Newest(collection Target) *wprest.Call {
+	// A batch creates up to 25 objects, and other people may add some meanwhile.
+	params := []string{"orderby", "id", "order", "desc", "per_page", "40"}
+	switch collection.Kind {
+	case Term:
+		params = append(params, "_fields", "id,name")
+	case Comment:
+		params = append(params, "_fields", "id,author,status,post,content")
+		if s.UserCapabilities["edit_posts"] {
+			params = append(params, "status", "any", "type", "all")
+		}
+	default:
+		params = append(params, "_fields", "id,author,status,post,title.raw,source_url", "context", "edit")
+		for _, t := range s.types {
+			if t.route == collection.Route {
+				params = append(params, "status", s.everyStatus(t))
+			}
+		}
+	}
+	return get(collection.Route, params...)
 }

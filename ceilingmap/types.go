@@ -36,14 +36,14 @@ type status struct{ public, private bool }
 
 // capNames is a type's or a taxonomy's cap object: its own name for each generic capability.
 type capNames struct {
-	owner  string
-	byRole map[string]string
+	owner     string
+	byGeneric map[string]string
 }
 
 // of returns the primitive capability for a generic one, such as edit_posts.
 func (c capNames) of(generic string) string {
-	if c.byRole != nil {
-		return primitive(cmp.Or(c.byRole[generic], "do_not_allow"))
+	if c.byGeneric != nil {
+		return primitive(cmp.Or(c.byGeneric[generic], "do_not_allow"))
 	}
 	// The site shows the names only to a user who can edit the type. Core's are known.
 	switch {
@@ -66,12 +66,12 @@ func (c capNames) of(generic string) string {
 	return generic + " for " + c.owner // a name that nobody holds
 }
 
-func (c capNames) names() []string { return slices.Collect(maps.Values(c.byRole)) }
+func (c capNames) names() []string { return slices.Collect(maps.Values(c.byGeneric)) }
 
 // mapsMetaCaps tells the type's map_meta_cap flag, which REST leaves out, by
 // the names that get_post_type_capabilities adds only when it is set.
 func (c capNames) mapsMetaCaps() bool {
-	return c.byRole == nil || c.byRole["edit_published_posts"] != "" && c.byRole["delete_private_posts"] != "" && c.byRole["read"] != ""
+	return c.byGeneric == nil || c.byGeneric["edit_published_posts"] != "" && c.byGeneric["delete_private_posts"] != "" && c.byGeneric["read"] != ""
 }
 
 // primitive follows the fixed renamings in map_meta_cap.
@@ -90,8 +90,8 @@ func primitive(capability string) string {
 	return capability
 }
 
-// latest merges replies that are keyed by slug, in the site's order.
-func latest(replies []jsontext.Value) rawjson.Object {
+// mergeBySlug merges replies that are keyed by slug, in the site's order. A later reply wins.
+func mergeBySlug(replies []jsontext.Value) rawjson.Object {
 	var merged rawjson.Object
 	for _, reply := range replies {
 		for _, member := range rawjson.Members(reply) {
@@ -106,7 +106,7 @@ func latest(replies []jsontext.Value) rawjson.Object {
 
 func (m *Map) learnTypes(d Description) {
 	m.anyEditor = all("edit_posts")
-	for _, member := range latest(d.Types) {
+	for _, member := range mergeBySlug(d.Types) {
 		fields := rawjson.Members(member.Value)
 		t := &postType{
 			name: member.Name, route: restRoute(fields), caps: readCapNames(member.Name, fields),
@@ -116,11 +116,11 @@ func (m *Map) learnTypes(d Description) {
 			taxonomies: rawjson.Strings(fields.Get("taxonomies")),
 		}
 		m.types = append(m.types, t)
-		if t.caps.byRole != nil {
+		if t.caps.byGeneric != nil {
 			m.anyEditor = m.anyEditor.or(all(t.caps.of("edit_posts")))
 		}
 	}
-	for _, member := range latest(d.Taxonomies) {
+	for _, member := range mergeBySlug(d.Taxonomies) {
 		fields := rawjson.Members(member.Value)
 		m.taxonomies = append(m.taxonomies, &taxonomy{
 			name: member.Name, route: restRoute(fields), param: rawjson.String(fields.Get("rest_base")),
@@ -128,7 +128,7 @@ func (m *Map) learnTypes(d Description) {
 		})
 	}
 	m.statuses = map[string]status{"publish": {public: true}, "private": {private: true}, "future": {}, "draft": {}, "pending": {}}
-	for _, member := range latest(d.Statuses) {
+	for _, member := range mergeBySlug(d.Statuses) {
 		fields := rawjson.Members(member.Value)
 		m.statuses[member.Name] = status{
 			public:  rawjson.True(fields.Get("public")) || member.Name == "publish",
@@ -144,10 +144,10 @@ func restRoute(fields rawjson.Object) string {
 func readCapNames(owner string, fields rawjson.Object) capNames {
 	names := capNames{owner: owner}
 	for _, member := range rawjson.Members(fields.Get("capabilities")) {
-		if names.byRole == nil {
-			names.byRole = map[string]string{}
+		if names.byGeneric == nil {
+			names.byGeneric = map[string]string{}
 		}
-		names.byRole[member.Name] = rawjson.String(member.Value)
+		names.byGeneric[member.Name] = rawjson.String(member.Value)
 	}
 	return names
 }

@@ -43,7 +43,7 @@ func (c *Call) Items(limits Limits) ([]*Call, error) {
 
 func readItem(request rawjson.Object, limits Limits) (*Call, error) {
 	item := &Call{Method: cmp.Or(rawjson.String(request.Get("method")), http.MethodPost)}
-	if !isMethod(item.Method) || item.Reads() || request.Get("method") != nil && request.Get("method").Kind() != '"' {
+	if !IsMethod(item.Method) || item.Reads() || request.Get("method") != nil && request.Get("method").Kind() != '"' {
 		return nil, Refuse(ErrInvalid, "The method must be POST, PUT, PATCH or DELETE.")
 	}
 	target := rawjson.String(request.Get("path"))

@@ -1,13 +1,26 @@
 package wprest
 
 import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
 	"mime"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
+
+	"wp-agent-gateway/internal/memory/inflight"
 )
 
-const formType = "application/x-www-form-urlencoded"
+const (
+	formType = "application/x-www-form-urlencoded"
+	// bodyCopies is how many times over a body is held while it is read, judged, recorded and sent on.
+	bodyCopies = 6
+	// valueCost is the bytes of memory that one parsed value is taken to need.
+	valueCost = 256
+)
 
 // readBody adds the body's parameters and files to the call.
 func (c *Call) readBody(r *http.Request, limits Limits) error {
@@ -32,12 +45,13 @@ func (c *Call) readBody(r *http.Request, limits Limits) error {
 		return c.readRawFile(r, limits)
 	default:
 		var body []byte
-		if body, err = ReadBounded(r.Context(), r.Body, r.ContentLength, limits.Body, limits); err != nil || len(body) == 0 {
+		body, err = readBounded(r.Context(), r.Body, r.ContentLength, limits.Body, limits)
+		if err != nil || len(body) == 0 {
 			return err
 		}
 		switch {
 		case typeErr == nil && isJSONType(mediaType):
-			params, err = readJSON(body, c.Route != "" && !c.isCore(), limits)
+			params, err = jsonParams(body, c.Route != "" && !c.isCore(), limits)
 		case typeErr != nil || mediaType != formType:
 			err = Refuse(ErrAmbiguous, "A body of type %.80q cannot be read in one sure way. Send application/json, a form, or a file with Content-Disposition.", contentType)
 		case c.Reads():
@@ -55,20 +69,40 @@ func (c *Call) readBody(r *http.Request, limits Limits) error {
 	return c.Params.merge(params, "the query and the body")
 }
 
-// isJSONType follows wp_is_json_media_type.
-func isJSONType(mediaType string) bool {
-	subtype, ok := strings.CutPrefix(mediaType, "application/")
-	return ok && (subtype == "json" || subtype == "json+oembed" || strings.HasSuffix(subtype, "+json"))
+// readBounded reads at most room bytes, and none if the declared length is past that.
+// It counts them, and what parsing will make of them, in the context's [inflight.Claim].
+func readBounded(ctx context.Context, body io.Reader, declared, room int64, limits Limits) ([]byte, error) {
+	data, err := inflight.ReadAll(ctx, body, declared, room, bodyCopies)
+	if errors.Is(err, inflight.ErrTooLong) {
+		return nil, Refuse(ErrTooLarge, "The body is larger than %d bytes (limits.body).", limits.Body)
+	} else if err != nil {
+		return nil, brokenBody(err)
+	}
+	return data, countValues(ctx, data, limits)
 }
 
-// readJSON takes a list only if asked to, and then as PHP holds one: by index.
-func readJSON(body []byte, takesList bool, limits Limits) (Params, error) {
-	value, err := StrictJSON(body, limits)
-	if err != nil {
-		return nil, err
+// countValues takes room for the values that a JSON text, a form or a query may hold, each of which costs far more than its text.
+func countValues[Text string | []byte](ctx context.Context, text Text, limits Limits) error {
+	values := 0
+	for i := range len(text) {
+		switch text[i] {
+		case ',', '[', '{', '&', '%':
+			values++
+		}
 	}
-	if takesList && value.Kind() == '[' {
-		value = Entries(value).Value()
+	if values == 0 {
+		return nil
 	}
-	return objectParams(value, "The JSON body")
+	return inflight.From(ctx).Take(ctx, valueCost*int64(min(values, cmp.Or(limits.Values, defaultValues))))
+}
+
+// brokenBody names the cause of a failed read.
+func brokenBody(err error) error {
+	if noRoom, ok := errors.AsType[*inflight.Refusal](err); ok {
+		return noRoom
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return Refuse(ErrTooSlow, "The body did not arrive in time (limits.read_timeout).")
+	}
+	return Refuse(ErrInvalid, "The body could not be read: %.120v.", err)
 }

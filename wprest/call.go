@@ -73,7 +73,8 @@ func (c *Call) isCore() bool {
 	return slices.Contains([]string{"", "wp", "batch", "oembed", "wp-abilities", "wp-block-editor", "wp-site-health"}, first)
 }
 
-func isMethod(method string) bool {
+// IsMethod reports whether the REST API has a method of that name.
+func IsMethod(method string) bool {
 	switch method {
 	case http.MethodGet, http.MethodHead, http.MethodOptions,
 		http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete:

@@ -48,7 +48,8 @@ var hexMD5 = regexp.MustCompile(`^[0-9a-fA-F]{32}$`)
 
 // spool copies a file to disk and adds it to the call.
 func (c *Call) spool(file File, content io.Reader, limits Limits) error {
-	if file.Name = cleanFileName(file.Name); strings.Trim(file.Name, ".") == "" || len(file.Name) > maxFileName {
+	file.Name = cleanFileName(file.Name)
+	if strings.Trim(file.Name, ".") == "" || len(file.Name) > maxFileName {
 		return Refuse(ErrInvalid, `The upload has no usable name. Send one like Content-Disposition: attachment; filename="photo.jpg".`)
 	}
 	if file.MD5 != "" && !hexMD5.MatchString(file.MD5) {
@@ -82,17 +83,13 @@ func (c *Call) spool(file File, content io.Reader, limits Limits) error {
 	case onDisk:
 		return fmt.Errorf("spooling an upload: %w", err)
 	case err != nil:
-		return BrokenBody(err)
+		return brokenBody(err)
 	case file.Size > room:
 		return limits.uploadTooLarge()
 	case file.Size == 0 && file.Field == "":
 		return Refuse(ErrInvalid, "The upload is empty.")
 	}
 	return nil
-}
-
-func (l Limits) uploadTooLarge() error {
-	return Refuse(ErrTooLarge, "The upload is larger than %d bytes (limits.upload).", l.Upload)
 }
 
 // spoolGate lets bytes pass for as long as ask agrees.

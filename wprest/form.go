@@ -11,10 +11,10 @@ import (
 	"wp-agent-gateway/internal/rawjson"
 )
 
-// Form collects the name=value pairs of a query, a form or a multipart body
+// form collects the name=value pairs of a query, a form or a multipart body
 // into the nested arrays that PHP would make of them.
-type Form struct {
-	Limits Limits
+type form struct {
+	limits Limits
 	pairs  int
 	root   node
 }
@@ -30,42 +30,43 @@ type node struct {
 }
 
 // ReadPairs reads a query, or the body of a form.
-func ReadPairs(encoded string, limits Limits) (map[string]jsontext.Value, error) {
-	f := Form{Limits: limits}
-	for pair := range strings.SplitSeq(encoded, "&") {
-		if pair == "" {
+func ReadPairs(encoded string, limits Limits) (Params, error) {
+	f := form{limits: limits}
+	for text := range strings.SplitSeq(encoded, "&") {
+		if text == "" {
 			continue
 		}
-		rawName, rawValue, _ := strings.Cut(pair, "=")
+		rawName, rawValue, _ := strings.Cut(text, "=")
 		name, nameErr := url.QueryUnescape(rawName)
 		value, valueErr := url.QueryUnescape(rawValue)
 		if nameErr != nil || valueErr != nil {
 			return nil, Refuse(ErrInvalid, "The parameter %.80q has a %% that starts no escape. Write a percent sign as %%25.", shown(rawName))
 		}
-		if err := f.Add(name, value); err != nil {
+		if err := f.add(name, value); err != nil {
 			return nil, err
 		}
 	}
-	return f.Params(), nil
+	return f.params(), nil
 }
 
-// Count charges one pair to the limit, as PHP does for a file too.
-func (f *Form) Count() error {
-	if f.pairs++; f.pairs > f.Limits.Pairs {
-		return Refuse(ErrTooLarge, "The request has more than %d query or form pairs (limits.pairs). Send a JSON body instead.", f.Limits.Pairs)
+// count charges one pair to the limit, as PHP does for a file too.
+func (f *form) count() error {
+	f.pairs++
+	if f.pairs > f.limits.Pairs {
+		return Refuse(ErrTooLarge, "The request has more than %d query or form pairs (limits.pairs). Send a JSON body instead.", f.limits.Pairs)
 	}
 	return nil
 }
 
-// Add takes one pair, unescaped.
-func (f *Form) Add(name, value string) error {
-	if err := f.Count(); err != nil {
+// add takes one pair, unescaped.
+func (f *form) add(name, value string) error {
+	if err := f.count(); err != nil {
 		return err
 	}
 	if !utf8.ValidString(name) || !utf8.ValidString(value) {
 		return Refuse(ErrInvalid, "The parameter %.80q is not UTF-8 text.", shown(name))
 	}
-	keys, err := SplitName(name, f.Limits)
+	keys, err := splitName(name, f.limits)
 	if err != nil {
 		return err
 	}
@@ -85,9 +86,9 @@ func (f *Form) Add(name, value string) error {
 	return nil
 }
 
-// SplitName takes a[b][] apart, and refuses a name that
+// splitName takes a[b][] apart, and refuses a name that
 // php_register_variable_ex would change or cut.
-func SplitName(name string, limits Limits) ([]string, error) {
+func splitName(name string, limits Limits) ([]string, error) {
 	base, rest, nested := strings.Cut(name, "[")
 	keys := []string{base}
 	plain := isPlainName(base)
@@ -96,7 +97,8 @@ func SplitName(name string, limits Limits) ([]string, error) {
 		key, rest, plain = strings.Cut(rest, "]")
 		rest, nested = strings.CutPrefix(rest, "[")
 		plain = plain && (key == "" || isPlainKey(key)) && (nested || rest == "")
-		if keys = append(keys, key); len(keys) > limits.Depth {
+		keys = append(keys, key)
+		if len(keys) > limits.Depth {
 			return nil, limits.tooDeep()
 		}
 	}
@@ -152,8 +154,8 @@ func (n *node) child(key string) (child *node, existed bool) {
 	return child, false
 }
 
-func (f *Form) Params() map[string]jsontext.Value {
-	params := make(map[string]jsontext.Value, len(f.root.keys))
+func (f *form) params() Params {
+	params := make(Params, len(f.root.keys))
 	for name, child := range f.root.children {
 		params[name] = child.value()
 	}

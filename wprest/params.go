@@ -17,6 +17,15 @@ import (
 // or an array or object of them.
 type Params map[string]jsontext.Value
 
+// ParamsOf returns the members of a JSON object as parameters. Any other value has none.
+func ParamsOf(object jsontext.Value) Params {
+	params := Params{}
+	for _, member := range rawjson.Members(object) {
+		params[member.Name] = member.Value
+	}
+	return params
+}
+
 // Has reports whether the parameter was sent, even as null.
 func (p Params) Has(name string) bool { return p[name] != nil }
 
@@ -24,13 +33,7 @@ func (p Params) Has(name string) bool { return p[name] != nil }
 func (p Params) Text(name string) (string, bool) { return ScalarText(p[name]) }
 
 // Empty reports whether the parameter is absent, null, "" or an empty list.
-func (p Params) Empty(name string) bool {
-	switch string(p[name]) {
-	case "", "null", `""`, "[]", "{}":
-		return true
-	}
-	return false
-}
+func (p Params) Empty(name string) bool { return IsEmpty(p[name]) }
 
 // Int reads a parameter written as plain digits. WordPress accepts more, such
 // as 0.8e1, so a rule must take ok == false for the worst case.
@@ -42,10 +45,7 @@ func (p Params) Int(name string) (n int64, ok bool) {
 
 // Bool reads a parameter as rest_sanitize_boolean does: whatever is not plainly
 // false is true.
-func (p Params) Bool(name string) bool {
-	text, _ := p.Text(name)
-	return !p.Empty(name) && text != "0" && !strings.EqualFold(text, "false")
-}
+func (p Params) Bool(name string) bool { return IsTrue(p[name]) }
 
 // List reads an array, or a string as wp_parse_list splits it. An element that
 // is not a scalar comes back as its JSON.
@@ -55,7 +55,7 @@ func (p Params) List(name string) []string {
 		return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(", \t\n\v\f\r", r) })
 	}
 	var list []string
-	for _, member := range Entries(value) {
+	for _, member := range entries(value) {
 		text, ok := ScalarText(member.Value)
 		if !ok {
 			text = string(member.Value)
@@ -74,10 +74,6 @@ func (p Params) Object() jsontext.Value {
 	return object.Value()
 }
 
-// Query writes the parameters for a link, with numbers and booleans as their
-// text. It leaves out those that a query cannot hold.
-func (p Params) Query() string { return Query(p) }
-
 // merge adds the parameters of another source, which may repeat but not contradict.
 func (p Params) merge(other Params, where string) error {
 	for name, value := range other {
@@ -94,11 +90,7 @@ func objectParams(value jsontext.Value, what string) (Params, error) {
 	if text := string(value); value.Kind() != '{' && text != "[]" && text != "null" && text != "" {
 		return nil, Refuse(ErrInvalid, "%s must be an object of parameters.", what)
 	}
-	params := Params{}
-	for _, member := range rawjson.Members(value) {
-		params[member.Name] = member.Value
-	}
-	return params, nil
+	return ParamsOf(value), nil
 }
 
 // sameValue compares across sources, where 4 and "4" are one value.
@@ -111,7 +103,7 @@ func sameValue(a, b jsontext.Value) bool {
 	if scalarA || scalarB {
 		return scalarA && scalarB && textA == textB
 	}
-	entriesA, entriesB := Entries(a), Entries(b)
+	entriesA, entriesB := entries(a), entries(b)
 	if len(entriesA) == 0 || len(entriesA) != len(entriesB) {
 		return false
 	}

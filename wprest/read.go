@@ -36,7 +36,7 @@ func Read(r *http.Request, limits Limits) (*Call, error) {
 			return nil, Refuse(ErrNotREST, "Protocol upgrades are never allowed.")
 		}
 	}
-	if !isMethod(r.Method) {
+	if !IsMethod(r.Method) {
 		return nil, Refuse(ErrNotREST, "The REST API has no method %.20q.", r.Method)
 	}
 	// RawPath is empty unless it says something that the usual escaping does not.
@@ -44,7 +44,7 @@ func Read(r *http.Request, limits Limits) (*Call, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := CountValues(r.Context(), r.URL.RawQuery, limits); err != nil {
+	if err := countValues(r.Context(), r.URL.RawQuery, limits); err != nil {
 		return nil, err
 	}
 	call := &Call{Method: r.Method, Route: route}
@@ -75,7 +75,7 @@ func (c *Call) takeMethod(overrides []string) error {
 	}
 	for i, override := range overrides {
 		override = strings.ToUpper(override)
-		if !isMethod(override) {
+		if !IsMethod(override) {
 			return Refuse(ErrInvalid, "The method override %.20q is not a method.", override)
 		}
 		overridable := i == 0 && (c.Method == http.MethodPost || c.Method == http.MethodGet)
@@ -124,4 +124,8 @@ func (c *Call) takeReserved() error {
 		c.InQuery = nil
 	}
 	return nil
+}
+
+func (l Limits) uploadTooLarge() error {
+	return Refuse(ErrTooLarge, "The upload is larger than %d bytes (limits.upload).", l.Upload)
 }

@@ -33,32 +33,32 @@ func (c *Call) readMultipart(r *http.Request, boundary string, limits Limits) (P
 	}
 	// The bound also covers what lies between and around the parts.
 	parts := multipart.NewReader(io.LimitReader(r.Body, limits.Upload+limits.Body+1), boundary)
-	fields, room := Form{Limits: limits}, limits.Body
+	fields, room := form{limits: limits}, limits.Body
 	for {
 		part, err := parts.NextRawPart()
 		if err == io.EOF { //nolint:errorlint // A wrapped EOF means a truncated body.
-			return fields.Params(), nil
+			return fields.params(), nil
 		} else if err != nil {
-			return nil, BrokenBody(err)
+			return nil, brokenBody(err)
 		}
 		if strings.HasPrefix(part.FormName(), "'") {
 			return nil, Refuse(ErrAmbiguous, "PHP would rewrite the field name %.80q. Put a name in double quotes.", part.FormName())
 		}
 		if part.FileName() != "" {
-			if err := errors.Join(fields.Count(), c.readFilePart(part, r.Header.Get("Content-MD5"), limits)); err != nil {
+			if err := errors.Join(fields.count(), c.readFilePart(part, r.Header.Get("Content-MD5"), limits)); err != nil {
 				return nil, err
 			}
 			continue
 		}
-		value, err := ReadBounded(r.Context(), part, 0, room-int64(len(part.FormName())), limits)
+		value, err := readBounded(r.Context(), part, 0, room-int64(len(part.FormName())), limits)
 		if err != nil {
 			return nil, err
 		}
 		room -= int64(len(part.FormName()) + len(value))
-		if err := CountValues(r.Context(), part.FormName(), limits); err != nil {
+		if err := countValues(r.Context(), part.FormName(), limits); err != nil {
 			return nil, err
 		}
-		if err := fields.Add(part.FormName(), string(value)); err != nil {
+		if err := fields.add(part.FormName(), string(value)); err != nil {
 			return nil, err
 		}
 	}
@@ -66,7 +66,7 @@ func (c *Call) readMultipart(r *http.Request, boundary string, limits Limits) (P
 
 func (c *Call) readFilePart(part *multipart.Part, md5 string, limits Limits) error {
 	file := File{Field: part.FormName(), Name: part.FileName(), Type: binaryType, MD5: md5}
-	if _, err := SplitName(file.Field, limits); err != nil {
+	if _, err := splitName(file.Field, limits); err != nil {
 		return err
 	}
 	if len(file.Field) > maxFileName || cleanFileName(file.Field) != file.Field {

@@ -55,7 +55,7 @@ func (c *Call) Request(ctx context.Context, endpoint string, writes bool) (*http
 		target += "&_method=" + method
 	}
 	if len(query) > 0 {
-		target += "&" + EncodePairs(query)
+		target += "&" + encodePairs(query)
 	}
 	request, err := http.NewRequestWithContext(ctx, realMethod, target, body)
 	if err != nil {
@@ -70,7 +70,7 @@ func escapeRoute(route string) string {
 }
 
 // place divides the parameters between the query and the body.
-func (c *Call) place() (query []Pair, body rawjson.Object, err error) {
+func (c *Call) place() (query []pair, body rawjson.Object, err error) {
 	rawFile := len(c.Files) == 1 && c.Files[0].Field == ""
 	prefersQuery := c.Reads() || c.Method == http.MethodDelete
 	size := 0
@@ -79,14 +79,15 @@ func (c *Call) place() (query []Pair, body rawjson.Object, err error) {
 		// WordPress takes these from the query alone.
 		queryOnly := rawFile || slices.Contains(c.InQuery, name) || name == "_embed" || name == "_locale" || prefersQuery && (name == "input" || name == "password")
 		if queryOnly || prefersQuery {
-			pairs, err := Spell(name, value)
-			if err == nil && len(query)+len(pairs) > MaxPairs {
-				err = TooManyPairs()
+			pairs, err := pairsOf(name, value)
+			if err == nil && len(query)+len(pairs) > maxPairs {
+				err = errTooManyPairs()
 			}
 			if queryOnly && errors.Is(err, ErrTooLarge) {
 				return nil, nil, err
 			}
-			if more := len(EncodePairs(pairs)); err == nil && (queryOnly || size+more <= maxQueryBytes) {
+			more := len(encodePairs(pairs))
+			if err == nil && (queryOnly || size+more <= maxQueryBytes) {
 				query, size = append(query, pairs...), size+more
 				continue
 			}
@@ -111,9 +112,9 @@ func (c *Call) body(params rawjson.Object, header http.Header) (io.Reader, int64
 		}
 		return bytes.NewReader(body), int64(len(body)), nil
 	}
-	var fields []Pair
+	var fields []pair
 	for _, member := range params {
-		pairs, err := Spell(member.Name, member.Value)
+		pairs, err := pairsOf(member.Name, member.Value)
 		if errors.Is(err, ErrTooLarge) {
 			return nil, 0, err
 		} else if err != nil {
@@ -121,8 +122,8 @@ func (c *Call) body(params rawjson.Object, header http.Header) (io.Reader, int64
 		}
 		fields = append(fields, pairs...)
 	}
-	if len(fields)+len(c.Files) > MaxPairs {
-		return nil, 0, TooManyPairs()
+	if len(fields)+len(c.Files) > maxPairs {
+		return nil, 0, errTooManyPairs()
 	}
 	first := c.Files[0]
 	if first.MD5 != "" {
@@ -153,7 +154,7 @@ func listOrObject(params rawjson.Object) []byte {
 
 // multipartBody streams the files from disk, and knows its length beforehand
 // because PHP-FPM needs that.
-func multipartBody(fields []Pair, files []File, header http.Header) (io.Reader, int64, error) {
+func multipartBody(fields []pair, files []File, header http.Header) (io.Reader, int64, error) {
 	boundary := rand.Text()
 	header.Set("Content-Type", "multipart/form-data; boundary="+boundary)
 	var pieces []io.Reader
@@ -164,10 +165,10 @@ func multipartBody(fields []Pair, files []File, header http.Header) (io.Reader, 
 	}
 	const partStart = "--%s\r\nContent-Disposition: form-data; name=\"%s\""
 	for _, field := range fields {
-		if strings.ContainsFunc(field.Name, func(r rune) bool { return r < ' ' || r == 0x7f || r == '"' || r == '\\' || r == ';' || r == '\'' }) {
-			return nil, 0, Refuse(ErrInvalid, "The parameter %.80q cannot travel beside a file.", field.Name)
+		if strings.ContainsFunc(field.name, func(r rune) bool { return r < ' ' || r == 0x7f || r == '"' || r == '\\' || r == ';' || r == '\'' }) {
+			return nil, 0, Refuse(ErrInvalid, "The parameter %.80q cannot travel beside a file.", field.name)
 		}
-		text(partStart+"\r\n\r\n%s\r\n", boundary, field.Name, field.Value)
+		text(partStart+"\r\n\r\n%s\r\n", boundary, field.name, field.value)
 	}
 	for _, file := range files {
 		text(partStart+"; filename=\"%s\"\r\nContent-Type: %s\r\n\r\n", boundary, file.Field, file.Name, file.Type)

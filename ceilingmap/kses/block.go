@@ -84,7 +84,8 @@ func (a *attributeReader) check(attributes string, isTemplatePart bool) string {
 		if found := a.token(kind, depth, isTemplatePart); found != "" {
 			return found + " in the " + quote(string(a.attribute)) + " attribute"
 		}
-		if a.key = a.key[:0]; isKey {
+		a.key = a.key[:0]
+		if isKey {
 			a.key = append(a.key, a.text...)
 		}
 		if a.decoder.StackDepth() == 0 {

@@ -194,7 +194,8 @@ func (f *lossFinder) attributeLoss(element string, a attribute) string {
 		return "" // wp_rel_ugc wrote it, and writes it again
 	}
 	if a.name == "style" {
-		if a.value = transparentBackground.ReplaceAllLiteralString(a.value, ""); strings.Trim(a.value, spaces+";") == "" {
+		a.value = transparentBackground.ReplaceAllLiteralString(a.value, "")
+		if strings.Trim(a.value, spaces+";") == "" {
 			return ""
 		}
 	}

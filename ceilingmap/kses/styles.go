@@ -59,7 +59,8 @@ func (r *Rules) styleNode(decoder *jsontext.Decoder, key string) string {
 			if token, err = decoder.ReadToken(); err != nil {
 				return invalidStyles
 			}
-			if key = token.String(); leavesDeclaration(key) || strings.ContainsAny(key, `("'`) {
+			key = token.String()
+			if leavesDeclaration(key) || strings.ContainsAny(key, `("'`) {
 				return "the key " + quote(key)
 			}
 		}

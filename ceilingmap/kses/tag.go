@@ -73,7 +73,8 @@ func nextAttribute(text string) (a attribute, rest string, ok bool) {
 		return a, rest, true
 	}
 	a.hasValue = true
-	if value = skipSpace(value); value != "" && (value[0] == '"' || value[0] == '\'') {
+	value = skipSpace(value)
+	if value != "" && (value[0] == '"' || value[0] == '\'') {
 		a.value, rest, ok = strings.Cut(value[1:], value[:1])
 		return a, rest, ok
 	}

@@ -94,7 +94,8 @@ var (
 func Paragraphs(text string) string {
 	var out strings.Builder
 	for _, passage := range blankLine.Split(strings.ReplaceAll(text, "\r\n", "\n"), -1) {
-		switch passage = strings.TrimSpace(passage); {
+		passage = strings.TrimSpace(passage)
+		switch {
 		case passage == "":
 		case blockTag.MatchString(passage):
 			out.WriteString(passage + "\n")
@@ -134,7 +135,8 @@ func firstWords(markup string, most int) []string {
 	}
 	var words []string
 	for word := range strings.FieldsSeq(text.String()) {
-		if words = append(words, word); len(words) == most {
+		words = append(words, word)
+		if len(words) == most {
 			break
 		}
 	}

@@ -104,7 +104,8 @@ func Template(pattern string) string {
 	for {
 		before, group, found := strings.Cut(pattern, "(?P<")
 		name, _, _ := strings.Cut(group, ">")
-		if out.WriteString(before); !found {
+		out.WriteString(before)
+		if !found {
 			return out.String()
 		}
 		out.WriteString("{" + name + "}")
@@ -124,7 +125,8 @@ func afterGroup(text string) string {
 		case c == '(' && !inClass:
 			depth++
 		case c == ')' && !inClass:
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return text[i+1:]
 			}
 		}
@@ -199,7 +201,7 @@ func (r *Route) endpointFor(method string) *endpoint {
 	return nil
 }
 
-// Bind finds the call's handler and settles the call against it. A parameter
+// Bind finds the call's handler and makes the call agree with it. A parameter
 // named like a part of the path would replace that part in WordPress, so it must
 // say the same. The route takes the site's own spelling.
 func (x *Index) Bind(call *wprest.Call) (*Match, error) {
@@ -253,3 +255,9 @@ func (c contradiction) Error() string {
 }
 
 func (contradiction) Unwrap() error { return wprest.ErrAmbiguous }
+
+// Declares reports whether the route's handler for the method lists the parameter.
+func (r *Route) Declares(method, param string) bool {
+	e := r.endpointFor(method)
+	return e != nil && slices.Contains(e.args, param)
+}

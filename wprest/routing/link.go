@@ -27,12 +27,12 @@ func (r Root) Cut(link string) (route, query string, ok bool) {
 		return cmp.Or(route, "/"), query, true
 	}
 	params, err := wprest.ReadPairs(query, linkLimits)
-	route, ok = wprest.ScalarText(params["rest_route"])
+	route, ok = params.Text("rest_route")
 	if err != nil || !ok {
 		return "", "", false
 	}
 	delete(params, "rest_route")
-	return route, wprest.Query(params), true
+	return route, params.Query(), true
 }
 
 // Call returns the GET that a link into the API stands for.

@@ -35,7 +35,7 @@ func ParsePattern(text string) (Pattern, error) {
 		p.methods = strings.Split(strings.ToUpper(words[0]), ",")
 	}
 	for _, method := range p.methods {
-		if !slices.Contains(strings.Fields("GET HEAD OPTIONS POST PUT PATCH DELETE"), method) {
+		if !wprest.IsMethod(method) {
 			return Pattern{}, fmt.Errorf("%q is not a method: use GET, POST, PUT, PATCH, DELETE or *", method)
 		}
 	}

@@ -58,7 +58,7 @@ func TestANamedSegmentFitsOnlyACapture(t *testing.T) {
 	}
 }
 
-func TestBindSettlesACallAgainstItsRoute(t *testing.T) {
+func TestBindMakesACallAgreeWithItsRoute(t *testing.T) {
 	index, err := routing.ParseIndex([]byte(`{"routes":{
 		"/wp/v2/posts/(?P<id>[\\d]+)":{"namespace":"wp/v2","endpoints":[{"methods":["GET"]},{"methods":["POST","PUT"]}]},
 		"/wp/v2/t/(?P<id>([^\\/)]+(?:\\/x)?))/r":{"namespace":"wp/v2","endpoints":[{"methods":["GET"]}]},

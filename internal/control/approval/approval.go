@@ -24,7 +24,7 @@ type Status string
 
 const (
 	Pending  Status = "pending"
-	Accepted Status = "accepted" // and it ran
+	Accepted Status = "accepted" // a person accepted it, and it ran
 	Partial  Status = "partial"  // a batch of which some calls ran, and others failed
 	Rejected Status = "rejected"
 	Expired  Status = "expired"
@@ -42,7 +42,7 @@ var (
 	ErrTooLarge  = errors.New("it is too large to wait for approval")
 )
 
-// Approval is a held call, without the bulk of it.
+// Approval is the status and the heading of a held call. [Held] has the call itself.
 type Approval struct {
 	ID     string `json:"id"`
 	Agent  string `json:"agent"`
@@ -84,7 +84,7 @@ type Held struct {
 	Claims string `json:"claims,omitzero"`
 	// Base is the address under which the agent reached the gateway.
 	Base string `json:"base"`
-	// IdempotencyKey, if the call had one, gets it the outcome for as long as any key does.
+	// IdempotencyKey is the call's, if it had one. A repeat with that key is answered with the outcome until the key expires.
 	IdempotencyKey string `json:"idempotency_key"`
 	// Stored holds each item's object as the preview saw it.
 	Stored []*snapshot.Snapshot `json:"stored"`

@@ -7,9 +7,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/state/store"
+	"wp-agent-gateway/internal/text/delta"
 	"wp-agent-gateway/internal/wp/snapshot"
-	"wp-agent-gateway/wprest"
 )
 
 // surroundings is how much unchanged text stays on either side of a condensed edit.
@@ -18,19 +17,7 @@ const surroundings = 1 << 10
 // Condense keeps, of an edit to a long text that has run, only the part that changed.
 // The approval would otherwise hold that text three times, for as long as it is kept.
 func (q *Queue) Condense(ctx context.Context, id string) error {
-	sealed, err := q.State.Store.HeldCall(ctx, id)
-	if err != nil || len(sealed) <= store.SmallApproval {
-		return err
-	}
-	var held Held
-	if err := q.State.UnsealJSON("held "+id, sealed, &held); err != nil || !held.Preview.condense() {
-		return err
-	}
-	held.Call = &wprest.Call{Method: held.Call.Method, Route: held.Call.Route}
-	if sealed, err = q.State.SealJSON("held "+id, held); err != nil {
-		return err
-	}
-	return q.State.Store.ReplaceHeldCall(ctx, id, sealed)
+	return q.rewriteLarge(ctx, id, func(held *Held) bool { return held.Preview.condense() })
 }
 
 func (p *Preview) condense() (condensed bool) {
@@ -48,10 +35,7 @@ func (p *Preview) condense() (condensed bool) {
 
 // differingParts cuts the start and the end that two texts share.
 func differingParts(a, b string) (jsontext.Value, jsontext.Value) {
-	var head, tail int
-	for head < min(len(a), len(b)) && a[head] == b[head] {
-		head++
-	}
+	head, tail := delta.CommonPrefix(a, b), 0
 	for head+tail < min(len(a), len(b)) && a[len(a)-1-tail] == b[len(b)-1-tail] {
 		tail++
 	}

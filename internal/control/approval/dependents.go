@@ -29,10 +29,11 @@ func Count(ctx context.Context, client *site.Client, groups []ceilingmap.Group) 
 		if err != nil {
 			return Tally{}, err
 		}
+		if fault := reply.LookupFault(); fault != nil {
+			return Tally{}, fault
+		}
 		total, err := strconv.Atoi(reply.Header.Get("X-WP-Total"))
 		switch {
-		case reply.Status >= http.StatusInternalServerError || reply.Status == http.StatusTooManyRequests:
-			return Tally{}, &site.Fault{Cause: fmt.Sprintf("it answered a look-up with status %d", reply.Status), Remedy: "Look in the site's error log."}
 		case err != nil || reply.Status != http.StatusOK:
 			tally.Lines = append(tally.Lines, group.Label+": the site would not say how many.")
 		case total > 0:

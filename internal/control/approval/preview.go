@@ -73,7 +73,7 @@ func Previews(w snapshot.Write, stored *snapshot.Snapshot, sight Sight) (operato
 	if stored != nil {
 		operator.keep(stored, forOperator(w))
 	}
-	onlyEdits := w.Subject.Kind == ceilingmap.Post && w.Call.Method != http.MethodDelete && !operator.MayPublish() && w.Release(stored, now) == ""
+	onlyEdits := w.Subject.Kind == ceilingmap.Post && w.Call.Method != http.MethodDelete && !operator.mayPublish() && w.Release(stored, now) == ""
 	if onlyEdits && len(operator.Content) > snapshot.LongText {
 		operator.Content, operator.LongContent = "", len(operator.Content)
 	}
@@ -86,8 +86,8 @@ func Previews(w snapshot.Write, stored *snapshot.Snapshot, sight Sight) (operato
 	return operator, preview(w, stored, now, view{sent: redact, stored: func(f values) rawjson.Object { return redact(f, nil) }})
 }
 
-// MayPublish reports whether the call changes a field that decides who can read its object.
-func (p Preview) MayPublish() bool {
+// mayPublish reports whether the call changes a field that decides who can read its object.
+func (p Preview) mayPublish() bool {
 	return slices.ContainsFunc(p.Changes, func(change Change) bool {
 		return slices.Contains([]string{"status", "password", "date", "date_gmt"}, change.Field)
 	})
@@ -148,9 +148,8 @@ func (p *Preview) keep(stored *snapshot.Snapshot, v view) {
 	}
 }
 
-func isEmpty(value jsontext.Value) bool {
-	return slices.Contains([]string{`""`, "null", "[]", "{}"}, string(value))
-}
+// isEmpty is false for an absent value.
+func isEmpty(value jsontext.Value) bool { return len(value) > 0 && wprest.IsEmpty(value) }
 
 func redact(f values, sensitive []audit.Path) rawjson.Object {
 	redacted, _ := audit.Redact(f, sensitive, agentBytes)
@@ -257,17 +256,13 @@ func proposed(w snapshot.Write) (map[string]jsontext.Value, []audit.Path) {
 	return fields, nil
 }
 
-// readOnly are the fields that core shows on its objects, and ignores when they are sent back.
-var readOnly = strings.Fields(`id guid link modified modified_gmt type class_list permalink_template generated_slug count taxonomy
-	media_type mime_type media_details source_url missing_image_sizes filename filesize author_avatar_urls _links _embedded`)
-
 // isIgnored is true for a read-only field, and for a text that comes back without its raw form.
 func isIgnored(s snapshot.Subject, name string, value jsontext.Value) bool {
 	if s.Kind == "" || s.Kind == ceilingmap.SiteSettings {
 		return false
 	}
 	isOnlyRendered := rawjson.At(value, "rendered") != nil && rawjson.At(value, "raw") == nil && !holdsMoreThanRaw(value, s.Kind)
-	return snapshot.HasRaw(name) && isOnlyRendered || slices.Contains(readOnly, name) && !slices.Contains(s.Writable, name)
+	return snapshot.HasRaw(name) && isOnlyRendered || ceilingmap.IsReadOnly(name) && !slices.Contains(s.Writable, name)
 }
 
 // holdsMoreThanRaw overlooks the members that core adds to a text when it is read, and ignores when it is sent back.
@@ -296,8 +291,5 @@ func ToolInput(params wprest.Params, schema jsontext.Value, declared []string) (
 		}
 		return input, audit.SensitivePaths("input", schema, declared)
 	}
-	for _, member := range rawjson.Members(params["input"]) {
-		input[member.Name] = member.Value
-	}
-	return input, audit.SensitivePaths("", schema, declared)
+	return wprest.ParamsOf(params["input"]), audit.SensitivePaths("", schema, declared)
 }

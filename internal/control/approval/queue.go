@@ -29,10 +29,10 @@ type Queue struct {
 }
 
 // Hold stores a call, and reports false if the same call was pending already.
-func (q *Queue) Hold(ctx context.Context, cfg *config.Config, agent, fingerprint, deed string, heading Heading, held *Held) (a *Approval, isNew bool, err error) {
+func (q *Queue) Hold(ctx context.Context, cfg *config.Config, agent, fingerprint, meaning string, heading Heading, held *Held) (a *Approval, isNew bool, err error) {
 	now := q.Now()
 	row := store.Approval{
-		ID: "apr_" + strings.ToLower(rand.Text()[:16]), Agent: agent, Fingerprint: fingerprint, Meaning: deed,
+		ID: "apr_" + strings.ToLower(rand.Text()[:16]), Agent: agent, Fingerprint: fingerprint, Meaning: meaning,
 		CreatedAt: now, ExpiresAt: now.Add(cfg.Approvals.Expire),
 	}
 	sealed, err := q.State.SealJSON("held "+row.ID, held)
@@ -65,7 +65,8 @@ func (q *Queue) Hold(ctx context.Context, cfg *config.Config, agent, fingerprint
 	if err = q.storeFiles(ctx, row, held.Call.Files, admit); err == nil {
 		id, err = q.State.Store.AddApproval(ctx, row, sealed, size, row.ExpiresAt.Add(max(cfg.Undo.Keep, cfg.Approvals.Remember)), admit)
 	}
-	if isNew = err == nil && id == row.ID; !isNew && len(held.Call.Files) > 0 {
+	isNew = err == nil && id == row.ID
+	if !isNew && len(held.Call.Files) > 0 {
 		q.dropFiles(ctx, row.ID)
 	}
 	if err != nil {
@@ -95,9 +96,9 @@ func (q *Queue) Latest(ctx context.Context, agent, fingerprint string) (*Approva
 	return q.open(*row)
 }
 
-// Rejections returns the agent's approvals that were rejected since a time and that the deed repeats, the last first.
-func (q *Queue) Rejections(ctx context.Context, agent string, deed repeat.Meaning, since time.Time) (repeated []*Approval, err error) {
-	rejected, err := q.openAll(q.State.Store.Rejections(ctx, agent, deed.ID, since))
+// Rejections returns the agent's approvals that were rejected since a time and that a call with this meaning would repeat, the last first.
+func (q *Queue) Rejections(ctx context.Context, agent string, meaning repeat.Meaning, since time.Time) (repeated []*Approval, err error) {
+	rejected, err := q.openAll(q.State.Store.Rejections(ctx, agent, meaning.ID, since))
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +107,7 @@ func (q *Queue) Rejections(ctx context.Context, agent string, deed repeat.Meanin
 		if err != nil {
 			return nil, err
 		}
-		if deed.Repeats(held.Extras) {
+		if meaning.Repeats(held.Extras) {
 			repeated = append(repeated, a)
 		}
 	}
@@ -191,9 +192,18 @@ func (q *Queue) Postpone(ctx context.Context, id, reason string, until time.Time
 	return q.State.Store.PostponeApproval(ctx, id, sealed, until)
 }
 
-// Shrink keeps only the gist of a large call that its agent has sent again. An agent can
-// void its own approvals that way at will, and they no longer count against its cap.
+// Shrink keeps only the summary of a large call that became void when its agent sent it again.
+// Void approvals do not count against the agent's cap, so it could otherwise fill the disk with them.
 func (q *Queue) Shrink(ctx context.Context, id string) error {
+	summary := func(p Preview) Preview { return Preview{Summary: p.Summary, Link: p.Link} }
+	return q.rewriteLarge(ctx, id, func(held *Held) bool {
+		*held = Held{Call: held.Call, Base: held.Base, For: held.For, Preview: summary(held.Preview), AgentPreview: summary(held.AgentPreview)}
+		return true
+	})
+}
+
+// rewriteLarge lets cut make a large held call smaller. If cut reports that it did, the call is stored again without its parameters and files.
+func (q *Queue) rewriteLarge(ctx context.Context, id string, cut func(*Held) bool) error {
 	sealed, err := q.State.Store.HeldCall(ctx, id)
 	if err != nil || len(sealed) <= store.SmallApproval {
 		return err
@@ -202,12 +212,11 @@ func (q *Queue) Shrink(ctx context.Context, id string) error {
 	if err := q.State.UnsealJSON("held "+id, sealed, &held); err != nil {
 		return err
 	}
-	gist := func(p Preview) Preview { return Preview{Summary: p.Summary, Link: p.Link} }
-	sealed, err = q.State.SealJSON("held "+id, Held{
-		Call: &wprest.Call{Method: held.Call.Method, Route: held.Call.Route}, Base: held.Base, For: held.For,
-		Preview: gist(held.Preview), AgentPreview: gist(held.AgentPreview),
-	})
-	if err != nil {
+	if !cut(&held) {
+		return nil
+	}
+	held.Call = &wprest.Call{Method: held.Call.Method, Route: held.Call.Route}
+	if sealed, err = q.State.SealJSON("held "+id, held); err != nil {
 		return err
 	}
 	return q.State.Store.ReplaceHeldCall(ctx, id, sealed)

@@ -34,7 +34,8 @@ func (o Outcome) Results(route string) []Result {
 		body = o.Reply.Body
 	}
 	var results []Result
-	switch route = strings.ToLower(route); {
+	route = strings.ToLower(route)
+	switch {
 	case route == "/batch/v1":
 		for response := range rawjson.Elements(rawjson.At(body, "responses")) {
 			results = append(results, resultOf(int(rawjson.Int(rawjson.At(response, "status"))), rawjson.At(response, "body")))

@@ -18,7 +18,7 @@ import (
 )
 
 // Meaning is equal for calls that would do the same, whatever their door, token and spelling.
-// It is looser than a fingerprint: good to refuse by, never to answer by.
+// It is looser than a fingerprint, so it may be used to refuse a call, but never to answer one with another's result.
 type Meaning struct {
 	// ID covers the route, the method and the parameters that the site declares.
 	ID string
@@ -27,9 +27,9 @@ type Meaning struct {
 }
 
 // Repeats reports whether the meaning is an earlier one with the same ID and those extras, or only adds to it.
-func (d Meaning) Repeats(extras []string) bool {
+func (m Meaning) Repeats(extras []string) bool {
 	return !slices.ContainsFunc(extras, func(extra string) bool {
-		_, found := slices.BinarySearch(d.Extras, extra)
+		_, found := slices.BinarySearch(m.Extras, extra)
 		return !found
 	})
 }
@@ -72,7 +72,7 @@ func (j Judged) split() (declared, extras rawjson.Object) {
 			declared, extras = splitBySchema(input, tool.InputSchema)
 			input = declared.Value()
 		}
-		if (wprest.Params{"input": input}).Empty("input") {
+		if wprest.IsEmpty(input) {
 			return nil, extras
 		}
 		return rawjson.Object{{Name: "input", Value: input}}, extras
@@ -147,7 +147,8 @@ func plainParams(call *wprest.Call) rawjson.Object {
 		params = params.Without("context")
 	}
 	if call.Method == http.MethodDelete {
-		if params = params.Without("force"); call.Params.Bool("force") {
+		params = params.Without("force")
+		if call.Params.Bool("force") {
 			params = append(params, rawjson.Member{Name: "force", Value: jsontext.Value("true")})
 		}
 	}

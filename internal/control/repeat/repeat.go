@@ -73,7 +73,7 @@ type Repeats struct {
 
 func New(s *state.State, now func() time.Time) *Repeats { return &Repeats{state: s, now: now} }
 
-// Turn is one write's time alone among its repeats.
+// Turn is the lock that a write holds, so that no repeat of it runs at the same time.
 type Turn struct {
 	// Earlier is the result to answer with, or nil if the write is to run.
 	Earlier *Result
@@ -104,7 +104,8 @@ func (r *Repeats) Await(ctx context.Context, agent, key, fingerprint string) (*T
 		turns.Add(-1)
 		return nil, err
 	}
-	t.Check, t.Leave = held.Check, sync.OnceFunc(func() {
+	t.Check = held.Check
+	t.Leave = sync.OnceFunc(func() {
 		held.Unlock()
 		turns.Add(-1)
 	})
@@ -143,14 +144,15 @@ func (t *Turn) Claim(ctx context.Context, result Result) error {
 }
 
 func (t *Turn) seal(result Result) (err error) {
-	if t.row.ExpiresAt = t.now().Add(undeliveredFor); t.keyed {
+	t.row.ExpiresAt = t.now().Add(undeliveredFor)
+	if t.keyed {
 		t.row.ExpiresAt = t.now().Add(KeyedFor)
 	}
 	t.row.Sealed, err = t.state.SealJSON("result "+t.row.ID, result)
 	return err
 }
 
-// Finish settles what a repeat will get. result is nil if the write surely did not run.
+// Finish stores what a repeat will get. result is nil if the write surely did not run.
 func (t *Turn) Finish(ctx context.Context, result *Result, delivered bool) error {
 	switch {
 	case t.Earlier != nil && (t.keyed || !delivered):

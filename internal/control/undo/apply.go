@@ -15,14 +15,15 @@ import (
 // Apply carries out a plan's ready steps, each judged again as it comes. It returns
 // how each step ended, and an error if it had to stop early. ctx stops it only between steps.
 func (u *Undoer) Apply(ctx context.Context, operator string, plan []Step, progress func(Step)) ([]Step, error) {
-	steps, objects := slices.Clone(plan), spared{}
+	steps, objects := slices.Clone(plan), changedByOthers{}
 	for i := range steps {
 		if err := ctx.Err(); err != nil {
 			return steps, err
 		}
 		var err error
 		if step := &steps[i]; step.State == Ready {
-			if step.State, step.Note, err = (job{u, operator, step.Change}).apply(context.WithoutCancel(ctx), *step, objects); err != nil {
+			step.State, step.Note, err = job{u, operator, step.Change}.apply(context.WithoutCancel(ctx), *step, objects)
+			if err != nil {
 				step.State, step.Note = Failed, err.Error()
 			}
 		}
@@ -30,13 +31,13 @@ func (u *Undoer) Apply(ctx context.Context, operator string, plan []Step, progre
 			progress(steps[i])
 		}
 		if err != nil && !isRefusal(err) {
-			return steps, err // the next would fare no better
+			return steps, err // the next step would fail in the same way
 		}
 	}
 	return steps, nil
 }
 
-func (j job) apply(ctx context.Context, planned Step, objects spared) (State, string, error) {
+func (j job) apply(ctx context.Context, planned Step, objects changedByOthers) (State, string, error) {
 	// The plan may be old.
 	switch current, err := j.Journal.Get(ctx, j.change.ID); {
 	case errors.Is(err, ErrNotFound):
@@ -52,7 +53,7 @@ func (j job) apply(ctx context.Context, planned Step, objects spared) (State, st
 	if err != nil {
 		return Failed, "", err
 	}
-	if planned.moot {
+	if planned.needsNoWrite {
 		return j.leaveInTrash(ctx, s, objects)
 	}
 	state, note, err := j.revertObject(ctx, s, planned, objects)
@@ -70,12 +71,12 @@ func (j job) markUndone(ctx context.Context) error {
 }
 
 var (
-	errNotReady = errors.New("the object is not as the agent left it")
-	errUnseen   = errors.New("the object could not be read")
+	errNotReady   = errors.New("the object is not as the agent left it")
+	errUnreadable = errors.New("the object could not be read")
 )
 
 // revertObject sends each call only if the object, under its lock, is still the agent's work.
-func (j job) revertObject(ctx context.Context, s *Snapshots, planned Step, objects spared) (state State, note string, err error) {
+func (j job) revertObject(ctx context.Context, s *Snapshots, planned Step, objects changedByOthers) (state State, note string, err error) {
 	assess := func(now *snapshot.Snapshot) {
 		state, note = objects.assess(j.change, s, now, j.Journal.Now())
 		if state == Ready && strings.HasSuffix(note, publishesOverdue) && !strings.HasSuffix(planned.Note, publishesOverdue) {
@@ -97,13 +98,16 @@ func (j job) revertObject(ctx context.Context, s *Snapshots, planned Step, objec
 	if err != nil {
 		return Failed, "", err
 	}
-	if assess(now); state != Ready {
+	assess(now)
+	if state != Ready {
 		return state, note, nil
 	}
 	guard := func(now *snapshot.Snapshot) error {
 		if now == nil {
-			return errUnseen
-		} else if assess(now); state != Ready {
+			return errUnreadable
+		}
+		assess(now)
+		if state != Ready {
 			return errNotReady
 		}
 		return j.Journal.begin(ctx, j.change.ID, s)
@@ -112,9 +116,10 @@ func (j job) revertObject(ctx context.Context, s *Snapshots, planned Step, objec
 	var overwrote string
 	for _, call := range s.revert() {
 		reply, err := j.send(ctx, call, guard)
-		if errors.Is(err, errUnseen) {
+		if errors.Is(err, errUnreadable) {
 			// Only a plain read tells an object that is gone from a site that fails.
-			if lookErr := judge(); lookErr != nil || state != Ready {
+			lookErr := judge()
+			if lookErr != nil || state != Ready {
 				return state, note, lookErr
 			}
 		}

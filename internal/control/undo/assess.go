@@ -8,6 +8,7 @@ import (
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/wp/snapshot"
+	"wp-agent-gateway/wprest"
 )
 
 // This file works out, without I/O, whether a change can be taken back.
@@ -21,14 +22,15 @@ func (s *Snapshots) assess(now *snapshot.Snapshot) (State, string) {
 	case now == nil:
 		return Skipped, "It no longer exists."
 	case s.After == nil && len(s.Before.Changed(now)) == 0:
-		// Not for good: the site may still be at work on it.
+		// The step is only skipped, because the site may still be at work on the write.
 		return Skipped, "The write's outcome is unknown, and it has left no trace so far."
 	case s.After == nil && !s.explains(now):
 		return Skipped, "The write's outcome is unknown, and its changes cannot be told from someone else's."
 	case s.After == nil:
-		s.Left(now)
+		s.setAfter(now)
 	}
-	if back := !s.Subject.Creates && len(s.written()) > 0 && len(s.notBack(now)) == 0; back && s.Begun {
+	back := !s.Subject.Creates && len(s.written()) > 0 && len(s.notBack(now)) == 0
+	if back && s.Begun {
 		return Undone, "Finish an undo that was interrupted."
 	} else if back {
 		return Skipped, "Someone has put it back already."
@@ -58,8 +60,8 @@ func (s *Snapshots) loss() string {
 
 const publishesOverdue = "Its scheduled date has passed, so this publishes it at once."
 
-// exposure warns of an undo that makes a post public, or is "".
-func (s *Snapshots) exposure(now *snapshot.Snapshot, at time.Time) string {
+// publishingNote warns of an undo that makes a post public, or is "".
+func (s *Snapshots) publishingNote(now *snapshot.Snapshot, at time.Time) string {
 	if s.Subject.Kind != ceilingmap.Post || s.trashes() {
 		return ""
 	}
@@ -80,7 +82,7 @@ func (s *Snapshots) changedSince(now *snapshot.Snapshot) []string {
 		switch {
 		case s.Subject.Kind == ceilingmap.SiteSettings && !slices.Contains(s.written(), name):
 			return true // each setting stands alone
-		case name == "status" && cameDue(s.After, now), s.isOrigin(name):
+		case name == "status" && cameDue(s.After, now), s.isClientField(name):
 			return true
 		case name == "status" && s.Subject.Creates && now.Text(name) == postTrashed:
 			return true // it was the comment's post that changed
@@ -105,7 +107,7 @@ func (s *Snapshots) explains(now *snapshot.Snapshot) bool {
 	newStatus := s.Before.Text("status") != now.Text("status")
 	return !slices.ContainsFunc(s.Before.Changed(now), func(name string) bool {
 		switch {
-		case s.sent().Same(now, name), s.isOrigin(name):
+		case s.sent().Same(now, name), s.isClientField(name):
 			return false
 		case name == "date" || name == "date_gmt":
 			return (!s.Before.Floating || !newStatus) && !bytes.Equal(s.Sent["date"], now.Fields["date"])
@@ -116,8 +118,8 @@ func (s *Snapshots) explains(now *snapshot.Snapshot) bool {
 	})
 }
 
-// Left notes the object as the write left it.
-func (s *Snapshots) Left(after *snapshot.Snapshot) {
+// setAfter notes the object as the write left it.
+func (s *Snapshots) setAfter(after *snapshot.Snapshot) {
 	s.After, s.Sent, s.SentDigests = after, nil, nil
 	// A floating date moves with every save, so one that stayed was the draft's own.
 	if s.Before != nil && s.Before.Text("date") == after.Text("date") && s.Before.Modified != after.Modified {
@@ -135,13 +137,13 @@ func (s *Snapshots) notBack(now *snapshot.Snapshot) []string {
 	written := s.written()
 	return slices.DeleteFunc(s.Before.Changed(now), func(name string) bool {
 		cameDue := name == "status" && cameDue(s.Before, now)
-		cannotBeEmptied := s.isOrigin(name) && s.Before.Text(name) == ""
+		cannotBeEmptied := s.isClientField(name) && s.Before.Text(name) == ""
 		return cameDue || cannotBeEmptied || !slices.Contains(written, name)
 	})
 }
 
-// isOrigin is true of a comment's address and browser, which every update over REST replaces.
-func (s *Snapshots) isOrigin(name string) bool {
+// isClientField is true of a comment's address and browser, which every update over REST replaces.
+func (s *Snapshots) isClientField(name string) bool {
 	return s.Subject.Kind == ceilingmap.Comment && (name == "author_ip" || name == "author_user_agent")
 }
 
@@ -161,16 +163,16 @@ func (s *Snapshots) action() string {
 		return "Restore it from the trash."
 	}
 	names := s.written()
-	if named := slices.DeleteFunc(slices.Clone(names), s.isOrigin); len(named) > 0 {
+	if named := slices.DeleteFunc(slices.Clone(names), s.isClientField); len(named) > 0 {
 		names = named
 	}
-	return "Put back " + strings.Join(names, ", ") + "." + s.undating()
+	return "Put back " + strings.Join(names, ", ") + "." + s.lostDateNote()
 }
 
-// undating names the date of a draft that the agent gave another, and that comes back without one.
+// lostDateNote names the date of a draft that the agent gave another, and that comes back without one.
 // REST does not tell a floating date from that of a draft which has not been saved since it was created.
-func (s *Snapshots) undating() string {
-	date, err := time.Parse("2006-01-02T15:04:05", s.After.Text("date_gmt"))
+func (s *Snapshots) lostDateNote() string {
+	date, err := time.Parse(wprest.DateLayout, s.After.Text("date_gmt"))
 	if err != nil || !s.Before.Floating || !slices.Contains(s.written(), "date") || date.Sub(s.After.SavedAt).Abs() < time.Minute {
 		return ""
 	}

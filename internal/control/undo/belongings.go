@@ -93,11 +93,7 @@ func statusesOf(postRoute string) *wprest.Call {
 func (s *Snapshots) keptComments() map[string]wprest.Params {
 	kept := map[string]wprest.Params{}
 	for comment := range rawjson.Elements(s.Comments) {
-		fields := wprest.Params{}
-		for _, member := range rawjson.Members(comment) {
-			fields[member.Name] = member.Value
-		}
-		kept[commentRoute(comment)] = fields
+		kept[commentRoute(comment)] = wprest.ParamsOf(comment)
 	}
 	return kept
 }
@@ -137,9 +133,9 @@ func (j job) restoreComments(ctx context.Context, s *Snapshots) (refused error) 
 		pages, _ = strconv.Atoi(reply.Header.Get("X-WP-TotalPages"))
 		for now := range rawjson.Elements(reply.Body) {
 			was := kept[commentRoute(now)]
-			for _, status := range wayBack(rawjson.String(rawjson.At(now, "status")), rawjson.String(was["status"])) {
+			for _, status := range statusesBackTo(rawjson.String(rawjson.At(now, "status")), rawjson.String(was["status"])) {
 				call := &wprest.Call{Method: http.MethodPost, Route: commentRoute(now), Params: wprest.Params{"status": rawjson.Quote(status)}}
-				keepOrigin(call.Params, was)
+				keepClientFields(call.Params, was)
 				if _, err := j.send(ctx, call, nil); isRefusal(err) {
 					refused = cmp.Or(refused, fmt.Errorf("%s: %w", call.Route, err))
 				} else if err != nil {
@@ -151,9 +147,9 @@ func (j job) restoreComments(ctx context.Context, s *Snapshots) (refused error) 
 	return refused
 }
 
-// wayBack lists the statuses that lead a comment back to the one it had. Spam and the
+// statusesBackTo lists the statuses that lead a comment back to the one it had. Spam and the
 // trash remember where a comment came from, and cannot return one to post-trashed.
-func wayBack(now, was string) []string {
+func statusesBackTo(now, was string) []string {
 	aside := was == "spam" || was == "trash"
 	switch {
 	case now == postTrashed && aside:

@@ -4,17 +4,17 @@ import (
 	"context"
 )
 
-// This file spares an object the way out of the trash, and into public, when its undo ends in the trash anyway.
+// This file leaves an object in the trash if its undo would end there anyway. Restoring it on the way could make it public.
 
 const (
 	goneAlready  = "It is gone already."
 	staysInTrash = "It stays in the trash, since its creation is undone too."
 )
 
-// chain is a plan's steps so far for an object that is in the trash, while all of them are ready.
+// chain is a plan's steps so far for an object that is in the trash. It is dropped once one of them is not ready.
 type chain []*Step
 
-// follow adds a step to its object's chain, and cuts that short once it reaches the creation.
+// follow adds a step to its object's chain. If the step undoes the creation, no step of the chain needs a write.
 func (f forecast) follow(object string, step *Step, s *Snapshots) {
 	steps, open := f.chains[object]
 	switch {
@@ -26,13 +26,13 @@ func (f forecast) follow(object string, step *Step, s *Snapshots) {
 	default:
 		step.Note = goneAlready
 		for _, later := range steps {
-			later.Note, later.moot = staysInTrash, true
+			later.Note, later.needsNoWrite = staysInTrash, true
 		}
 	}
 }
 
 // leaveInTrash undoes a step of such a chain without a write.
-func (j job) leaveInTrash(ctx context.Context, s *Snapshots, objects spared) (State, string, error) {
+func (j job) leaveInTrash(ctx context.Context, s *Snapshots, objects changedByOthers) (State, string, error) {
 	now, err := j.look(ctx, s)
 	if err != nil {
 		return Failed, "", err

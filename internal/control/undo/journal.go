@@ -145,7 +145,8 @@ func (j *Journal) List(ctx context.Context, f Filter) iter.Seq2[*Change, error] 
 				return
 			}
 			for _, c := range page {
-				if before = c.ID; !yield(c, nil) {
+				before = c.ID
+				if !yield(c, nil) {
 					return
 				}
 			}

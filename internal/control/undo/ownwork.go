@@ -36,7 +36,7 @@ func (s *Snapshots) IsShownBy(after *snapshot.Snapshot) bool {
 // Attribute notes the object as it was seen after the write, so that only the write's own work counts as changed.
 func (s *Snapshots) Attribute(seen *snapshot.Snapshot, how Sighting) {
 	if s.Before == nil {
-		s.Left(seen)
+		s.setAfter(seen)
 		return
 	}
 	before, after := s.Before.Clone(), seen.Clone()
@@ -47,11 +47,11 @@ func (s *Snapshots) Attribute(seen *snapshot.Snapshot, how Sighting) {
 		case !own:
 			before.Take(after, name) // as if it had been saved just before
 		case how != InReply && isProse(name) && s.Sent[name].Kind() == '"' && !snapshot.SameWords(s.Sent[name], seen.Fields[name]):
-			after.Set(name, s.Sent[name]) // it has been changed since
+			after.Set(name, s.Sent[name]) // someone else has changed it since the write
 		}
 	}
 	s.Before = before
-	s.Left(after)
+	s.setAfter(after)
 }
 
 // isSideEffect reports whether WordPress may have changed a field by itself, given what the write sent.
@@ -77,7 +77,7 @@ func (s *Snapshots) isSideEffect(name string, after *snapshot.Snapshot) bool {
 			return sent("status") && after.Text("status") == "private"
 		}
 	case ceilingmap.Comment: // WP_REST_Comments_Controller::prepare_item_for_database
-		return s.isOrigin(name) || isDate && sent("date", "date_gmt") || strings.HasPrefix(name, "author_") && sent("author")
+		return s.isClientField(name) || isDate && sent("date", "date_gmt") || strings.HasPrefix(name, "author_") && sent("author")
 	}
 	return false
 }

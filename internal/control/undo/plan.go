@@ -17,7 +17,7 @@ import (
 
 // forecast is the site as a plan's steps so far will leave it, by site and route.
 type forecast struct {
-	spared
+	changedByOthers
 	objects       map[string]*snapshot.Snapshot
 	commentStatus map[string]jsontext.Value
 	chains        map[string]chain
@@ -30,7 +30,7 @@ type forecast struct {
 func (u *Undoer) Plan(ctx context.Context, operator string, changes []*Change, progress func(Step)) ([]Step, error) {
 	changes = slices.SortedFunc(slices.Values(changes), func(a, b *Change) int { return strings.Compare(b.ID, a.ID) })
 	changes = slices.CompactFunc(changes, func(a, b *Change) bool { return a.ID == b.ID })
-	f := forecast{spared{}, map[string]*snapshot.Snapshot{}, map[string]jsontext.Value{}, map[string]chain{}, map[string]wprest.Params{}}
+	f := forecast{changedByOthers{}, map[string]*snapshot.Snapshot{}, map[string]jsontext.Value{}, map[string]chain{}, map[string]wprest.Params{}}
 	objects, oldest, err := u.objectsOf(ctx, changes)
 	if err != nil {
 		return nil, err
@@ -91,11 +91,13 @@ func (j job) foresee(ctx context.Context, f forecast, s *Snapshots) (_ State, _ 
 	object := c.Site + s.Subject.Route
 	now, seen := f.objects[object]
 	if !seen {
-		if now, err = j.look(ctx, s); isRefusal(err) {
+		now, err = j.look(ctx, s)
+		switch {
+		case isRefusal(err):
 			return Skipped, "It cannot be read: " + err.Error(), nil
-		} else if err != nil {
+		case err != nil:
 			return Failed, "", err
-		} else if inTrash(now) {
+		case inTrash(now):
 			f.chains[object] = nil
 		}
 	}
@@ -106,7 +108,8 @@ func (j job) foresee(ctx context.Context, f forecast, s *Snapshots) (_ State, _ 
 		now.Fields["status"] = status
 	}
 	state, note := f.assess(c, s, now, j.Journal.Now())
-	if f.objects[object] = now; state == Skipped || state == Impossible {
+	f.objects[object] = now
+	if state == Skipped || state == Impossible {
 		return state, note, nil
 	} else if state == Ready {
 		f.objects[object] = s.reverted(now)
@@ -114,7 +117,8 @@ func (j job) foresee(ctx context.Context, f forecast, s *Snapshots) (_ State, _ 
 	if f.settings[c.Site] == nil {
 		f.settings[c.Site] = wprest.Params{}
 	}
-	if maps.Copy(f.settings[c.Site], s.Places); s.Subject.Kind == ceilingmap.SiteSettings {
+	maps.Copy(f.settings[c.Site], s.Places)
+	if s.Subject.Kind == ceilingmap.SiteSettings {
 		maps.Copy(f.settings[c.Site], s.oldFields())
 	}
 	for route, comment := range s.keptComments() {

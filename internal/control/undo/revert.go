@@ -12,7 +12,7 @@ import (
 	"wp-agent-gateway/wprest"
 )
 
-// This file spells, without I/O, the calls that take a change back.
+// This file builds, without I/O, the calls that take a change back.
 
 // revert returns the calls in order. They send only the fields that changed.
 func (s *Snapshots) revert() []*wprest.Call {
@@ -33,7 +33,7 @@ func (s *Snapshots) revert() []*wprest.Call {
 	return []*wprest.Call{update, trash}
 }
 
-// oldValues spells the named fields as they were before the write.
+// oldValues returns the named fields as they were before the write.
 func (s *Snapshots) oldValues(names ...string) wprest.Params {
 	params := wprest.Params{}
 	var meta rawjson.Object
@@ -63,7 +63,7 @@ func (s *Snapshots) oldFields() wprest.Params {
 		respell(params, "post", `null`, `0`)
 		respell(params, "status", `"inherit"`, `"publish"`) // which wp_insert_post turns into inherit
 	case ceilingmap.Comment:
-		keepOrigin(params, s.Before.Fields)
+		keepClientFields(params, s.Before.Fields)
 		s.restoreAuthor(params)
 	}
 	return params
@@ -76,7 +76,7 @@ func respell(params wprest.Params, name, shown, taken string) {
 	}
 }
 
-// restoreDate lets a draft's date float again, and pins that of any other post.
+// restoreDate leaves a draft without a date if it had none, and gives any other post its old date.
 func (s *Snapshots) restoreDate(params wprest.Params) {
 	moved := params.Has("date") || params.Has("date_gmt")
 	delete(params, "date_gmt")
@@ -87,10 +87,11 @@ func (s *Snapshots) restoreDate(params wprest.Params) {
 	}
 }
 
-// keepOrigin resends a comment's address and browser, which every update would replace with the gateway's.
-func keepOrigin(params wprest.Params, stored map[string]jsontext.Value) {
+// keepClientFields resends a comment's address and browser, which every update would replace with the gateway's.
+func keepClientFields(params wprest.Params, stored map[string]jsontext.Value) {
 	for _, name := range []string{"author_ip", "author_user_agent"} {
-		if delete(params, name); rawjson.String(stored[name]) != "" {
+		delete(params, name)
+		if rawjson.String(stored[name]) != "" {
 			params[name] = stored[name]
 		}
 	}

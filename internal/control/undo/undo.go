@@ -60,8 +60,8 @@ type Step struct {
 	Change *Change `json:"change"`
 	State  State   `json:"state"`
 	Note   string  `json:"note"`
-	// moot marks a step that needs no write: see chain.go.
-	moot bool
+	// needsNoWrite marks a step whose object stays in the trash: see chain.go.
+	needsNoWrite bool
 }
 
 // Undoer takes changes back.
@@ -82,18 +82,18 @@ const (
 	changedSince = "It has been changed since."
 )
 
-// spared holds, by site and route, the objects that someone else has changed. Once one
+// changedByOthers holds, by site and route, the objects that someone else has changed. Once one
 // is found, older changes leave it alone too, even if it looks as they left it.
-type spared map[string]string
+type changedByOthers map[string]string
 
-func (objects spared) assess(c *Change, s *Snapshots, now *snapshot.Snapshot, at time.Time) (State, string) {
+func (objects changedByOthers) assess(c *Change, s *Snapshots, now *snapshot.Snapshot, at time.Time) (State, string) {
 	object := c.Site + s.Subject.Route
 	state, note := s.assess(now)
 	switch {
 	case state == Ready && objects[object] != "":
 		return Skipped, objects[object]
 	case state == Ready:
-		return Ready, strings.TrimSpace(strings.TrimSpace(note+" "+c.Caveat) + " " + s.exposure(now, at))
+		return Ready, strings.TrimSpace(strings.TrimSpace(note+" "+c.Caveat) + " " + s.publishingNote(now, at))
 	case state == Skipped && s.After != nil && s.Subject.Kind != ceilingmap.SiteSettings:
 		objects[object] = changedSince
 	}

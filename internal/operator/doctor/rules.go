@@ -47,7 +47,7 @@ func (e *examination) checkRules(m *ceilingmap.Map, index jsontext.Value) {
 }
 
 func unmappedRoutes(m *ceilingmap.Map, handlers []handler) []string {
-	// Whether a route has a rule needs no look-up, so the session is never settled.
+	// Whether a route has a rule needs no look-up, so the session is given no way to make one.
 	session := m.Begin(nil, func(string) bool { return true }, time.Time{})
 	var unmapped []string
 	for _, h := range handlers {

@@ -79,7 +79,7 @@ func (s *Suggestion) add(record *audit.Record) {
 	}
 }
 
-// foresee judges a call by today's rules. The session is never settled, so an
+// foresee judges a call by today's rules. The session looks nothing up, so an
 // object's needs stay unknown: the record has those as they were at the time.
 func (s *Suggestion) foresee(call *wprest.Call, record *audit.Record) *ceilingmap.Resolved {
 	return s.rules.Inspect(record.Time).Foresee(call.Clone())

@@ -88,7 +88,8 @@ func (s *Suggestion) entry() (*yaml.Node, error) {
 	if len(s.tools) > 0 {
 		tools["allow"] = counted(s.tools, word)
 	}
-	if entry["tools"] = tools.node(); len(tools) == 0 {
+	entry["tools"] = tools.node()
+	if len(tools) == 0 {
 		delete(entry, "tools")
 	}
 	grant := s.used()

@@ -24,7 +24,7 @@ func Make(base, target []byte) Patch {
 	}
 	var patch Patch
 	// Following the base from its start keeps a text that repeats itself in few pieces.
-	if length := commonPrefix(base, target); length >= block {
+	if length := CommonPrefix(base, target); length >= block {
 		patch = append(patch, piece{Length: length})
 		target = target[length:]
 	}
@@ -36,7 +36,7 @@ func Make(base, target []byte) Patch {
 		for at > 0 && from > 0 && target[at-1] == base[from-1] {
 			at, from = at-1, from-1
 		}
-		length := commonPrefix(base[from:], target[at:])
+		length := CommonPrefix(base[from:], target[at:])
 		patch = append(patch, piece{Text: target[:at], From: from, Length: length})
 		target = target[at+length:]
 	}
@@ -83,7 +83,8 @@ func hashOf(text []byte) (hash uint64) {
 	return hash
 }
 
-func commonPrefix(a, b []byte) (length int) {
+// CommonPrefix returns how many bytes two texts share at their start.
+func CommonPrefix[Text string | []byte](a, b Text) (length int) {
 	for length < min(len(a), len(b)) && a[length] == b[length] {
 		length++
 	}

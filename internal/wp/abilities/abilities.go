@@ -1,4 +1,4 @@
-// Package abilities spells the REST call that runs an ability: its method, route and input.
+// Package abilities builds the REST call that runs an ability: its method, route and input.
 //
 // Rules and waivers name a method and a route, so a run must be the same call
 // whichever door it came through. The package does no I/O and grants nothing.
@@ -19,13 +19,9 @@ func Run(name string, described jsontext.Value) *wprest.Call {
 	return &wprest.Call{Method: method(Annotations(described)), Route: ceilingmap.AbilitiesRoute + "/" + name + "/run", Params: wprest.Params{}}
 }
 
-// Annotations are Params, because PHP decides what is true of them.
+// Annotations returns an ability's annotations as Params, whose Bool reads a value as WordPress does.
 func Annotations(described jsontext.Value) wprest.Params {
-	notes := wprest.Params{}
-	for _, note := range rawjson.Members(rawjson.At(described, "meta", "annotations")) {
-		notes[note.Name] = note.Value
-	}
-	return notes
+	return wprest.ParamsOf(rawjson.At(described, "meta", "annotations"))
 }
 
 // method follows WP_REST_Abilities_V1_Run_Controller::validate_request_method.

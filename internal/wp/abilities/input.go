@@ -20,7 +20,7 @@ func InputInQuery(call *wprest.Call, schema jsontext.Value) error {
 		return nil
 	}
 	input = textsBySchema(input, schema)
-	if _, err := wprest.Spell("input", input); errors.Is(err, wprest.ErrTooLarge) {
+	if err := wprest.FitsQuery("input", input); errors.Is(err, wprest.ErrTooLarge) {
 		return err
 	} else if err != nil {
 		return wprest.Refuse(wprest.ErrInvalid, "This ability takes its input from the query, which has no faithful spelling for null, for a key with brackets, or for a number, boolean or empty value whose type the schema leaves open.")

@@ -88,7 +88,7 @@ func (a *Account) identify(ctx context.Context, d *ceilingmap.Description) error
 	if err == nil && reply.Status == http.StatusOK {
 		d.UserID = rawjson.Int(rawjson.At(reply.Body, "id"))
 		for _, member := range rawjson.Members(rawjson.At(reply.Body, "capabilities")) {
-			if (wprest.Params{"": member.Value}).Bool("") {
+			if wprest.IsTrue(member.Value) {
 				d.UserCapabilities[member.Name] = true
 			}
 		}

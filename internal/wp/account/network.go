@@ -15,10 +15,11 @@ import (
 // learnNetworkRights corrects what the user's capability map says on a multisite
 // network, where it is too small for a super admin and too large for anybody else.
 func (a *Account) learnNetworkRights(ctx context.Context, d *ceilingmap.Description) (err error) {
-	if a.user == nil || ceilingmap.InstallationOf(d.Index) == ceilingmap.SingleSite {
+	if a.user == nil || ceilingmap.IsSingleSite(d.Index) {
 		return nil
 	}
-	if d.SuperAdmin, err = a.mayBeSuperAdmin(ctx, d); err != nil || d.SuperAdmin || !d.UserCapabilities["unfiltered_html"] {
+	d.SuperAdmin, err = a.mayBeSuperAdmin(ctx, d)
+	if err != nil || d.SuperAdmin || !d.UserCapabilities["unfiltered_html"] {
 		return err
 	}
 	filtered, err := a.hasMarkupFiltered(ctx)

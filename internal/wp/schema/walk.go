@@ -92,7 +92,7 @@ func bestType(types []string, v jsontext.Value) (string, bool) {
 }
 
 // choose is rest_find_any_matching_schema and rest_find_one_matching_schema.
-// It returns the branch that WordPress settles on, if that is known.
+// It returns the branch that WordPress chooses, if that is known.
 func (w *walk) choose(branches []*node, onlyOne bool, v jsontext.Value, types []string) (*node, verdict) {
 	var (
 		match      *node
@@ -141,7 +141,8 @@ func (w *walk) object(n *node, v jsontext.Value) verdict {
 		}
 		present[name] = true
 		// A mistyped name is reported as such, before the required one that it leaves missing.
-		if result = result.and(w.property(n, name, value).inProperty(name)); result.refused() {
+		result = result.and(w.property(n, name, value).inProperty(name))
+		if result.refused() {
 			return result
 		}
 	}

@@ -17,8 +17,8 @@ type pass struct {
 	*Shaper
 	// plan is that of the call itself. An embed has another.
 	plan *Plan
-	// cutsDown is set when the reply was made for a user who may see more than the subject.
-	cutsDown bool
+	// filters is set when the reply was made for a user who may see more than the subject.
+	filters bool
 	// inEmbed is set while an embedded object is being shaped.
 	inEmbed bool
 	embeds  map[string]jsontext.Value // by link
@@ -42,7 +42,8 @@ func parse(body jsontext.Value) document {
 	return document{body, rawjson.Members(body), rawjson.Rows(body)}
 }
 
-func (d document) teach(rules *ceilingmap.Rows) {
+// learnRows gives the rules the facts in a reply's rows, which spares look-ups.
+func learnRows(rules *ceilingmap.Rows, d document) {
 	if rules == nil {
 		return
 	}
@@ -78,7 +79,7 @@ func (s *pass) body(p *Plan, body document) (jsontext.Value, *ceilingmap.Need) {
 func (s *pass) needToSee(p *Plan, row rawjson.Object) ceilingmap.Need {
 	id := rawjson.Int(row.Get("id"))
 	need := p.requirement.Rows.Need(id, "")
-	if s.cutsDown && s.Subject.MaySee(need) {
+	if s.filters && s.Subject.MaySee(need) {
 		if more := p.requirement.VisitorNeed(id); !s.Subject.MaySee(more) {
 			return more
 		}
@@ -90,10 +91,11 @@ func (s *pass) list(p *Plan, body document) jsontext.Value {
 	out := append(make([]byte, 0, len(body.value)+len(body.value)/16), '[') // the gateway's address may be the longer
 	var fields rawjson.Object
 	for _, row := range body.rows {
-		if p.requirement.Rows != nil && s.cutsDown && !s.Subject.MaySee(s.needToSee(p, row.Members)) {
+		if p.requirement.Rows != nil && s.filters && !s.Subject.MaySee(s.needToSee(p, row.Members)) {
 			continue
 		}
-		if out = rawjson.AppendComma(out); row.Members == nil {
+		out = rawjson.AppendComma(out)
+		if row.Members == nil {
 			out = append(out, row.Value...)
 		} else {
 			fields = append(fields[:0], row.Members...)
@@ -105,7 +107,7 @@ func (s *pass) list(p *Plan, body document) jsontext.Value {
 
 // row shapes one object of the kind that the call is about.
 func (s *pass) row(p *Plan, fields rawjson.Object) rawjson.Object {
-	if s.cutsDown {
+	if s.filters {
 		if rows := p.requirement.Rows; rows != nil {
 			rows.Trim(fields, s.Subject.Can)
 		}
@@ -144,7 +146,8 @@ func without(fields rawjson.Object, path []string) rawjson.Object {
 func (s *pass) object(p *Plan, fields rawjson.Object, depth int) rawjson.Object {
 	links := fields.Get("_links")
 	if embedded := fields.Get("_embedded"); embedded != nil {
-		if fields.Replace("_embedded", s.embedded(links, embedded)); string(fields.Get("_embedded")) == "{}" {
+		fields.Replace("_embedded", s.embedded(links, embedded))
+		if string(fields.Get("_embedded")) == "{}" {
 			fields = fields.Without("_embedded")
 		}
 	}

@@ -55,7 +55,7 @@ func (s *pass) judgeEmbed(link string, entry jsontext.Value) jsontext.Value {
 		return entry // the site's own error
 	}
 	call, ok := s.Session.Root.Call(link)
-	if !ok && s.cutsDown {
+	if !ok && s.filters {
 		return forbidden
 	} else if !ok {
 		return entry
@@ -70,8 +70,8 @@ func (s *pass) judgeEmbed(link string, entry jsontext.Value) jsontext.Value {
 		foresee = s.Session.ForeseeRoute
 	}
 	requirement := foresee(call)
-	// A call that had to be narrowed, or sent as a visitor, was embedded as it stood.
-	wasTooWide := s.cutsDown && (len(requirement.Set) > 0 || requirement.Sender == ceilingmap.VisitorOnly)
+	// WordPress embedded the call as the user and unchanged. That shows too much if the gateway would have narrowed it, or sent it as a visitor.
+	wasTooWide := s.filters && (len(requirement.Set) > 0 || requirement.Sender == ceilingmap.VisitorOnly)
 	if wasTooWide || s.Subject.Decide(call, &requirement.Requirement).Verdict != enforce.Allow {
 		return forbidden
 	}

@@ -38,7 +38,7 @@ func (s *pass) links(p *Plan, links jsontext.Value) jsontext.Value {
 }
 
 func (s *pass) showsLink(p *Plan, name string, relation jsontext.Value) bool {
-	if !s.cutsDown {
+	if !s.filters {
 		return true
 	}
 	if name != "wp:featuredmedia" {

@@ -70,7 +70,7 @@ func TestMadeUpMethodsAreNeitherOfferedNorRemembered(t *testing.T) {
 		}
 	}
 	var remembered []offer
-	for _, known := range offers.byLikeness {
+	for _, known := range offers.byRouteKey {
 		remembered = append(remembered, known)
 	}
 	if got := fmt.Sprint(remembered); got != "[map[GET:true]]" {

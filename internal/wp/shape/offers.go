@@ -15,25 +15,25 @@ import (
 // It holds nothing of any object: each reply's own facts pick the entry. No call is decided by it.
 type Offers struct {
 	mu         sync.RWMutex
-	byLikeness map[ceilingmap.Likeness]offer
+	byRouteKey map[ceilingmap.RouteKey]offer
 }
 
 // offer says of each method whether it is offered. One that is stored never changes.
 type offer map[string]bool
 
-func (o *Offers) get(likeness ceilingmap.Likeness) offer {
+func (o *Offers) get(key ceilingmap.RouteKey) offer {
 	o.mu.RLock()
 	defer o.mu.RUnlock()
-	return o.byLikeness[likeness]
+	return o.byRouteKey[key]
 }
 
-func (o *Offers) put(likeness ceilingmap.Likeness, known offer) {
+func (o *Offers) put(key ceilingmap.RouteKey, known offer) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.byLikeness == nil {
-		o.byLikeness = map[ceilingmap.Likeness]offer{}
+	if o.byRouteKey == nil {
+		o.byRouteKey = map[ceilingmap.RouteKey]offer{}
 	}
-	o.byLikeness[likeness] = known
+	o.byRouteKey[key] = known
 }
 
 // allowed keeps the methods that the subject could use on a call's route, or ask approval for.
@@ -52,23 +52,19 @@ func (s *pass) offerFor(methods []string, made *wprest.Call) offer {
 	if made.Method != http.MethodGet || len(made.Params) > 0 || s.Subject.Policy != nil {
 		return s.foresee(methods, made, nil)
 	}
-	likeness, offers := s.Session.Likeness(made.Route), &s.offers
-	if likeness.Lasts() && s.Offers != nil {
+	key, offers := s.Session.RouteKey(made.Route), &s.offers
+	if key.IsStable() && s.Offers != nil {
 		offers = s.Offers
 	}
-	known := offers.get(likeness)
+	known := offers.get(key)
 	if slices.ContainsFunc(methods, known.lacks) {
 		known = s.foresee(methods, made, known)
 		// A plugin's field can hold hints that an agent wrote, with any number of names.
-		if !slices.ContainsFunc(methods, isMadeUp) {
-			offers.put(likeness, known)
+		if !slices.ContainsFunc(methods, func(method string) bool { return !wprest.IsMethod(method) }) {
+			offers.put(key, known)
 		}
 	}
 	return known
-}
-
-func isMadeUp(method string) bool {
-	return !slices.Contains([]string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}, method)
 }
 
 func (o offer) lacks(method string) bool {
@@ -84,7 +80,7 @@ func (s *pass) foresee(methods []string, made *wprest.Call, known offer) offer {
 		if !all.lacks(method) {
 			continue
 		}
-		call := ceilingmap.Beside(made, method)
+		call := ceilingmap.CallForAllow(made, method)
 		requirement := s.Session.Foresee(call)
 		if requirement.UnmappedFields != nil {
 			requirement.Unmapped = "" // they are the read's own parameters, which no write need send

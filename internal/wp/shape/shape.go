@@ -3,7 +3,7 @@
 // It leaves out the rows that the ceiling may not see and what the site made with surplus, makes whatever describes
 // the user's rights describe the ceiling's, and points API links at the gateway.
 // It decides nothing itself: it asks ceilingmap what is needed, and enforce
-// whether that is met. Values that it has no business with keep their bytes.
+// whether that is met. All other values keep their bytes.
 package shape
 
 import (
@@ -38,7 +38,7 @@ type Plan struct {
 	changes wprest.Params
 	// added are fields that the agent did not ask for.
 	added []string
-	// byVisitor is set once the site has answered the call for a visitor, whose reply needs no cutting down.
+	// byVisitor is set once the site has answered the call for a visitor, whose reply needs no filtering.
 	byVisitor bool
 }
 
@@ -50,7 +50,8 @@ func (s *Shaper) Plan(call *wprest.Call, r *ceilingmap.Resolved) *Plan {
 		maps.Copy(p.changes, r.Set)
 		fields = r.FieldsToSend(fields)
 	}
-	if p.chooseFields(fields); r.Catalog {
+	p.chooseFields(fields)
+	if r.Catalog {
 		p.changes["_fields"], p.changes["_embed"] = nil, nil
 	}
 	return p
@@ -99,13 +100,14 @@ func (s *Shaper) Reply(ctx context.Context, p *Plan, reply *site.Reply) (*site.R
 	var body document
 	if shapesBody {
 		body = parse(reply.Body)
-		body.teach(r.Rows)
+		learnRows(r.Rows, body)
 	}
 	shaped := *reply
 	var need *ceilingmap.Need
 	err := s.Session.WithFacts(ctx, func() {
-		pass := pass{Shaper: s, plan: p, cutsDown: s.Subject.Bounded() && !p.byVisitor}
-		if shaped.Header = pass.header(p, reply); shapesBody {
+		pass := pass{Shaper: s, plan: p, filters: s.Subject.Bounded() && !p.byVisitor}
+		shaped.Header = pass.header(p, reply)
+		if shapesBody {
 			shaped.Body, need = pass.body(p, body)
 		}
 	})

@@ -116,14 +116,18 @@ func requireJSON(reply *Reply, err error) (*Reply, error) {
 		return nil, asLookup(err)
 	case !reply.JSON:
 		return nil, asLookup(NotJSON(reply))
-	case failing(reply):
-		return nil, failedLookup(reply)
+	case reply.LookupFault() != nil:
+		return nil, reply.LookupFault()
 	}
 	return reply, nil
 }
 
-func failing(reply *Reply) bool {
-	return reply.Status >= http.StatusInternalServerError || reply.Status == http.StatusTooManyRequests
+// LookupFault returns the fault that the reply's status stands for in a look-up, or nil if the site has answered it.
+func (r *Reply) LookupFault() *Fault {
+	if r.Status >= http.StatusInternalServerError || r.Status == http.StatusTooManyRequests {
+		return failedLookup(r)
+	}
+	return nil
 }
 
 func failedLookup(reply *Reply) *Fault {

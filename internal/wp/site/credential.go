@@ -100,8 +100,8 @@ func (c *Client) checkCredential(ctx context.Context) (*Reply, *Fault) {
 	switch code := reply.ErrorCode(); {
 	case !reply.JSON:
 		return nil, NotJSON(reply)
-	case failing(reply):
-		return nil, failedLookup(reply)
+	case reply.LookupFault() != nil:
+		return nil, reply.LookupFault()
 	case code == "" && !slices.ContainsFunc(rawjson.Members(reply.Body), isType):
 		return nil, foreignJSON(reply)
 	// Some members-only plugins turn a visitor away with 403. Core's own 403 is for a user who edits nothing.

@@ -44,7 +44,8 @@ func (c *Client) readReply(ctx context.Context, response *http.Response) (*Reply
 	if !isDownload(mediaType) && text.IsValid(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) {
 		reply.bom = bytes.HasPrefix(reply.Body, []byte("\ufeff"))
 		reply.Body, reply.JSON = text, true
-		if reply.bare = reply.Status == http.StatusOK && mediaType == "text/html"; reply.bare {
+		reply.bare = reply.Status == http.StatusOK && mediaType == "text/html"
+		if reply.bare {
 			reply.Status = statusInBody(reply.Body)
 		}
 	}

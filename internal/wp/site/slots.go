@@ -23,18 +23,18 @@ const (
 type slots struct {
 	mu                     sync.Mutex
 	maxRunning, maxWaiting int
-	// lone is set for a site with one agent, which has nobody to leave slots for.
-	lone             atomic.Bool
+	// singleAgent is set for a site with one agent, which has nobody to leave slots for.
+	singleAgent      atomic.Bool
 	running, waiting int
-	// own is the gateway's requests. They are few, and calls depend on them, so they go first.
-	own    line
-	agents map[string]*line
+	// own holds the gateway's requests. They are few, and calls depend on them, so they go first.
+	own    queue
+	agents map[string]*queue
 	// grants counts the slots that have been given.
 	grants int64
 }
 
-// line is one agent's requests.
-type line struct {
+// queue holds one agent's requests, running and waiting.
+type queue struct {
 	running   int
 	lastGrant int64
 	waiters   []waiter
@@ -47,54 +47,54 @@ func (s *slots) resize(maxRunning, maxWaiting int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.maxRunning, s.maxWaiting = max(maxRunning, 1), maxWaiting
-	s.handOut()
+	s.grantFreeSlots()
 }
 
-func (s *slots) lineOf(agent string) *line {
+func (s *slots) queueOf(agent string) *queue {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.agents[agent] == nil {
 		if s.agents == nil {
-			s.agents = map[string]*line{}
+			s.agents = map[string]*queue{}
 		}
-		s.agents[agent] = new(line)
+		s.agents[agent] = new(queue)
 	}
 	return s.agents[agent]
 }
 
-func (s *slots) mayRun(l *line) bool {
+func (s *slots) mayRun(q *queue) bool {
 	spare := s.maxRunning - s.running - 1
-	return spare >= 0 && (l == &s.own || s.lone.Load() || l.running == 0 || l.running < slotsPerSpare*spare)
+	return spare >= 0 && (q == &s.own || s.singleAgent.Load() || q.running == 0 || q.running < slotsPerSpare*spare)
 }
 
-func (s *slots) grant(l *line) {
+func (s *slots) grant(q *queue) {
 	s.running++
 	s.grants++
-	l.running++
-	l.lastGrant = s.grants
+	q.running++
+	q.lastGrant = s.grants
 }
 
-// take waits in the line until it has a slot. ctx and patience bound only the wait.
-func (s *slots) take(ctx context.Context, l *line, patience time.Duration) *Fault {
+// take waits in the queue until it has a slot. ctx and timeout bound only the wait.
+func (s *slots) take(ctx context.Context, q *queue, timeout time.Duration) *Fault {
 	s.mu.Lock()
 	switch {
-	case s.mayRun(l):
-		s.grant(l)
+	case s.mayRun(q):
+		s.grant(q)
 		s.mu.Unlock()
 		return nil
-	case l != &s.own && s.waiting-len(s.own.waiters) >= s.maxWaiting && !s.makeWayFor(l):
+	case q != &s.own && s.waiting-len(s.own.waiters) >= s.maxWaiting && !s.evictFor(q):
 		s.mu.Unlock()
 		return errQueueFull()
 	}
 	s.waiting++
 	w := make(waiter, 1)
-	l.waiters = append(l.waiters, w)
+	q.waiters = append(q.waiters, w)
 	s.mu.Unlock()
 
 	ctx, end := inflight.Queue(ctx)
-	fault, answered := w.await(ctx, patience)
+	fault, answered := w.await(ctx, timeout)
 	if !answered {
-		s.giveUp(l, w)
+		s.stopWaiting(q, w)
 	}
 	if err := end(); err != nil && !answered {
 		return TransportFault(err)
@@ -102,84 +102,84 @@ func (s *slots) take(ctx context.Context, l *line, patience time.Duration) *Faul
 	return fault
 }
 
-func (w waiter) await(ctx context.Context, patience time.Duration) (fault *Fault, answered bool) {
+func (w waiter) await(ctx context.Context, timeout time.Duration) (fault *Fault, answered bool) {
 	select {
 	case fault := <-w:
 		return fault, true
 	case <-ctx.Done():
 		return TransportFault(ctx.Err()), false
-	case <-time.After(patience):
+	case <-time.After(timeout):
 		return busy("it was busy with other calls for too long (max_running, limits.site_timeout)"), false
 	}
 }
 
-// giveUp takes a waiter out of its line, or returns the slot that it was given meanwhile.
-func (s *slots) giveUp(l *line, w waiter) {
+// stopWaiting takes a waiter out of its queue, or returns the slot that it was given meanwhile.
+func (s *slots) stopWaiting(q *queue, w waiter) {
 	s.mu.Lock()
-	place := slices.Index(l.waiters, w)
+	place := slices.Index(q.waiters, w)
 	if place >= 0 {
-		s.remove(l, place)
+		s.remove(q, place)
 	}
 	s.mu.Unlock()
 	if place < 0 && <-w == nil {
-		s.release(l)
+		s.release(q)
 	}
 }
 
-func (s *slots) remove(l *line, place int) waiter {
-	w := l.waiters[place]
-	l.waiters = slices.Delete(l.waiters, place, place+1)
+func (s *slots) remove(q *queue, place int) waiter {
+	w := q.waiters[place]
+	q.waiters = slices.Delete(q.waiters, place, place+1)
 	s.waiting--
 	return w
 }
 
-// makeWayFor refuses the last waiter of the longest line, if that leaves it no shorter than l.
-func (s *slots) makeWayFor(l *line) bool {
-	longest := l
+// evictFor refuses the last waiter of the longest queue, if that leaves it no shorter than q.
+func (s *slots) evictFor(q *queue) bool {
+	longest := q
 	for _, other := range s.agents {
 		if len(other.waiters) > len(longest.waiters) {
 			longest = other
 		}
 	}
-	if len(longest.waiters) < len(l.waiters)+2 {
+	if len(longest.waiters) < len(q.waiters)+2 {
 		return false
 	}
 	s.remove(longest, len(longest.waiters)-1) <- errQueueFull()
 	return true
 }
 
-func (s *slots) release(l *line) {
+func (s *slots) release(q *queue) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.running--
-	l.running--
-	s.handOut()
+	q.running--
+	s.grantFreeSlots()
 }
 
-func (s *slots) handOut() {
-	for l := s.next(); l != nil && s.mayRun(l); l = s.next() {
-		s.grant(l)
-		s.remove(l, 0) <- nil
+func (s *slots) grantFreeSlots() {
+	for q := s.next(); q != nil && s.mayRun(q); q = s.next() {
+		s.grant(q)
+		s.remove(q, 0) <- nil
 	}
 }
 
-// next returns the line with a waiter and the fewest slots. Among equals, agents take turns.
-func (s *slots) next() (next *line) {
+// next returns the queue with a waiter and the fewest slots. Among equals, agents take turns.
+func (s *slots) next() (next *queue) {
 	if len(s.own.waiters) > 0 {
 		return &s.own
 	} else if s.waiting == 0 {
 		return nil
 	}
-	for _, l := range s.agents {
-		if len(l.waiters) > 0 && (next == nil || l.before(next)) {
-			next = l
+	for _, q := range s.agents {
+		if len(q.waiters) > 0 && (next == nil || q.before(next)) {
+			next = q
 		}
 	}
 	return next
 }
 
-func (l *line) before(other *line) bool {
-	return cmp.Or(cmp.Compare(l.running, other.running), cmp.Compare(l.lastGrant, other.lastGrant)) < 0
+func (q *queue) before(other *queue) bool {
+	return cmp.Or(cmp.Compare(q.running, other.running), cmp.Compare(q.lastGrant, other.lastGrant)) < 0
 }
 
 func errQueueFull() *Fault {
@@ -193,12 +193,12 @@ func busy(cause string) *Fault {
 }
 
 // GiveAllSlots lets the site's only agent take every slot. Call it before Succeed.
-func (s *Site) GiveAllSlots() { s.slots.lone.Store(true) }
+func (s *Site) GiveAllSlots() { s.slots.singleAgent.Store(true) }
 
 // Succeed takes the place of the site as it was before a reload, whose calls still count
 // against the cap. Call it before the site is used.
 func (s *Site) Succeed(old *Site) {
-	old.slots.lone.Store(s.slots.lone.Load())
+	old.slots.singleAgent.Store(s.slots.singleAgent.Load())
 	s.slots = old.slots
 	s.slots.resize(s.config.MaxRunning, s.config.MaxWaiting)
 }

@@ -19,9 +19,9 @@ import (
 func TestSlotsGoToTheGatewayFirstAndThenInOrder(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var s slots
-		s.lone.Store(true)
+		s.singleAgent.Store(true)
 		s.resize(1, 2)
-		calls := s.lineOf("agent")
+		calls := s.queueOf("agent")
 		served := make(chan string, 5)
 		for _, name := range []string{"running", "first", "second", "surplus", "own"} {
 			queue := calls
@@ -61,13 +61,13 @@ func TestNoSlotIsLostOrGivenTwice(t *testing.T) {
 		var running atomic.Int32
 		var callers sync.WaitGroup
 		for range 1000 {
-			arrives, hangsUp, patience, works := seconds(100), seconds(10), seconds(10), seconds(3)
-			calls := s.lineOf(fmt.Sprint(random.IntN(4)))
+			arrives, hangsUp, timeout, works := seconds(100), seconds(10), seconds(10), seconds(3)
+			calls := s.queueOf(fmt.Sprint(random.IntN(4)))
 			callers.Go(func() {
 				time.Sleep(arrives)
 				ctx, cancel := context.WithTimeout(t.Context(), hangsUp)
 				defer cancel()
-				if s.take(ctx, calls, patience) != nil {
+				if s.take(ctx, calls, timeout) != nil {
 					return
 				}
 				if running.Add(1) > 3 {
@@ -90,7 +90,7 @@ func crowd(t *testing.T, s *slots, agent string, calls int) (running, refused *a
 	running, refused = new(atomic.Int32), new(atomic.Int32)
 	for range calls {
 		go func() {
-			if s.take(t.Context(), s.lineOf(agent), time.Hour) == nil {
+			if s.take(t.Context(), s.queueOf(agent), time.Hour) == nil {
 				running.Add(1)
 			} else {
 				refused.Add(1)
@@ -109,12 +109,12 @@ func TestAgentsComeToEqualSharesOfTheSlotsAndTheQueue(t *testing.T) {
 		testkit.Equal(t, "slots and refusals of a lone agent", []int32{first.Load(), firstRefused.Load()}, []int32{25, 47})
 		second, _ := crowd(t, &s, "second", 200)
 		testkit.Equal(t, "slots of the next", second.Load(), 5)
-		testkit.Equal(t, "the first's waiters", len(s.lineOf("first").waiters), 64)
+		testkit.Equal(t, "the first's waiters", len(s.queueOf("first").waiters), 64)
 		for range 20 {
-			s.release(s.lineOf("first"))
+			s.release(s.queueOf("first"))
 			synctest.Wait()
 		}
-		testkit.Equal(t, "slots once calls have ended", []int{s.lineOf("first").running, s.lineOf("second").running}, []int{14, 14})
+		testkit.Equal(t, "slots once calls have ended", []int{s.queueOf("first").running, s.queueOf("second").running}, []int{14, 14})
 		third, _ := crowd(t, &s, "third", 1)
 		testkit.Equal(t, "slots of a third", third.Load(), 1)
 	})
@@ -126,7 +126,7 @@ func TestAgentsTakeTurnsAtOneSlot(t *testing.T) {
 		s.resize(1, 128)
 		crowd(t, &s, "first", 100)
 		second, _ := crowd(t, &s, "second", 1)
-		s.release(s.lineOf("first"))
+		s.release(s.queueOf("first"))
 		synctest.Wait()
 		testkit.Equal(t, "slots of the agent that came last", second.Load(), 1)
 	})

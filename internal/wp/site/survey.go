@@ -63,7 +63,8 @@ func (s *Survey) readAddresses(configured, root string) {
 	if address, err := url.Parse(configured); err == nil {
 		s.Subdirectory = address.Path
 	}
-	if s.PlainPermalinks = strings.Contains(root, "?"); s.PlainPermalinks {
+	s.PlainPermalinks = strings.Contains(root, "?")
+	if s.PlainPermalinks {
 		return
 	}
 	if address, err := url.Parse(root); err == nil && root != "" && !strings.HasSuffix(address.Path, "/wp-json/") {

@@ -13,9 +13,9 @@ import (
 //
 // The zero value is ready, for one goroutine at a time.
 type Visit struct {
-	held *slots
-	line *line
-	// lookedUp is the bytes of the look-ups that the call keeps.
+	held  *slots
+	queue *queue
+	// lookedUp counts the bytes of the look-ups that the call keeps.
 	lookedUp int64
 	wrote    bool
 }
@@ -35,10 +35,10 @@ func (v *Visit) Enter(ctx context.Context, s *Site) *Fault {
 	if v.held != nil {
 		return nil
 	}
-	line := s.slots.lineOf(inflight.From(ctx).Agent())
-	fault := s.slots.take(ctx, line, s.limits.SiteTimeout)
+	queue := s.slots.queueOf(inflight.From(ctx).Agent())
+	fault := s.slots.take(ctx, queue, s.limits.SiteTimeout)
 	if fault == nil {
-		v.held, v.line = s.slots, line
+		v.held, v.queue = s.slots, queue
 	}
 	return fault
 }
@@ -46,7 +46,7 @@ func (v *Visit) Enter(ctx context.Context, s *Site) *Fault {
 // Leave gives up the visit's slot, if it has one.
 func (v *Visit) Leave() {
 	if v.held != nil {
-		v.held.release(v.line)
+		v.held.release(v.queue)
 	}
 	*v = Visit{}
 }
@@ -60,13 +60,14 @@ func (s *Site) countLookup(ctx context.Context, reply *Reply) error {
 	if visit == nil || visit.wrote {
 		return nil
 	}
-	if visit.lookedUp += int64(len(reply.Body)); visit.lookedUp > s.limits.Reply {
+	visit.lookedUp += int64(len(reply.Body))
+	if visit.lookedUp > s.limits.Reply {
 		return wprest.Refuse(wprest.ErrTooLarge, "The objects that this call is about are larger than %d bytes together (limits.reply). Send it in parts.", s.limits.Reply)
 	}
 	return nil
 }
 
-// noteAsking comes before each request. What is read after a write tells what became of it, and so must find room.
+// noteAsking comes before each request. It notes a write, because the reads after it tell what became of it, and must not be refused for lack of memory.
 func noteAsking(ctx context.Context, writes bool) *Fault {
 	if err := inflight.From(ctx).Asking(writes); err != nil {
 		return TransportFault(err)

@@ -15,9 +15,9 @@ import (
 // This file keeps a large object's size out of what is stored about each write to it.
 
 const (
-	// shortField is more than the fields take that WordPress sets by itself, such as a slug or a comment's browser.
+	// shortField is larger than any field that WordPress sets by itself, such as a slug or a comment's browser.
 	shortField = 2 << 10
-	// LongText is the size from which a text is worth more work than keeping it.
+	// LongText is the size from which it pays to keep less than a whole text.
 	LongText = 64 << 10
 )
 

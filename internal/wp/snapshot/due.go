@@ -8,15 +8,13 @@ import (
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/wprest"
 )
 
 // This file mirrors wp_insert_post, where the date, and not the status asked for, decides between publish and future.
 
-const (
-	dateLayout = "2006-01-02T15:04:05"
-	// easternmost is the greatest offset that a site's time zone can have.
-	easternmost = 14 * time.Hour
-)
+// easternmost is the greatest offset that a site's time zone can have.
+const easternmost = 14 * time.Hour
 
 // Release is "publish" if the write puts a post out at that time, "future" if it surely
 // schedules it, and otherwise "". stored may be nil, or lack its fields.
@@ -76,7 +74,7 @@ func (s *Snapshot) greatestOffset() time.Duration {
 // parseDate applies the offset to a date that names none. It returns zero for one that it cannot read.
 func parseDate(text string, offset time.Duration) time.Time {
 	text = strings.ToUpper(strings.Replace(text, " ", "T", 1))
-	if date, err := time.Parse(dateLayout, text); err == nil {
+	if date, err := time.Parse(wprest.DateLayout, text); err == nil {
 		return date.Add(-offset)
 	}
 	date, _ := time.Parse(time.RFC3339, text)

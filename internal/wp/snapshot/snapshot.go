@@ -115,18 +115,18 @@ func (s Subject) Read(reply jsontext.Value, now time.Time) *Snapshot {
 		snap.Fields[name], _ = jsontext.AppendFormat(make([]byte, 0, len(value)), value, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	}
 	snap.Title = Title(snap.Fields)
-	snap.SavedAt, _ = time.Parse(dateLayout, rawjson.String(object.Get("modified_gmt")))
+	snap.SavedAt, _ = time.Parse(wprest.DateLayout, rawjson.String(object.Get("modified_gmt")))
 	if status := snap.Text("status"); status == "draft" || status == "pending" {
-		date, _ := time.Parse(dateLayout, snap.Text("date"))
-		gmt, _ := time.Parse(dateLayout, snap.Text("date_gmt"))
-		modified, err := time.Parse(dateLayout, snap.Modified)
+		date, _ := time.Parse(wprest.DateLayout, snap.Text("date"))
+		gmt, _ := time.Parse(wprest.DateLayout, snap.Text("date_gmt"))
+		modified, err := time.Parse(wprest.DateLayout, snap.Modified)
 		// REST does not say. A draft created with a date of its own shows that as modified too.
 		snap.Floating = err == nil && date.Sub(modified).Abs() <= 2*time.Second && gmt.Before(now.Add(5*time.Minute))
 	}
 	return snap
 }
 
-// Flatten spells parameters as a snapshot's fields are: raw text, and meta by key.
+// Flatten puts parameters in the form of a snapshot's fields: raw text, and meta by key.
 func Flatten(params wprest.Params) map[string]jsontext.Value {
 	fields := map[string]jsontext.Value{}
 	for name, value := range params {

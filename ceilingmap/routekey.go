@@ -9,33 +9,34 @@ import (
 	"wp-agent-gateway/wprest/routing"
 )
 
-// Likeness is all that the rules go by in a call without parameters. Where two routes have
-// the same, such calls to them are foreseen to need the same, so they need not each be resolved.
-type Likeness struct {
+// RouteKey holds all that the rules go by in a call without parameters. Such calls to
+// two routes with equal keys need the same, so only one of them has to be resolved.
+type RouteKey struct {
 	route string // "" for the route of a post that no rule tells from others like it
 	post  post
 }
 
-// Lasts reports whether that holds in every session of one [Map], and not only in this one.
-// Such a likeness names no object, so a site has few.
-func (l Likeness) Lasts() bool { return l.post.typ != nil && l.route == "" && l.post.parent == 0 }
+// IsStable reports whether the key means the same in every session of one [Map].
+// A stable key names no object, so a site has few of them.
+func (k RouteKey) IsStable() bool { return k.post.typ != nil && k.route == "" && k.post.parent == 0 }
 
-// Likeness goes by the facts that the session has learnt.
-func (s *Session) Likeness(route string) Likeness {
+// RouteKey returns a route's key, as far as the session's facts tell.
+func (s *Session) RouteKey(route string) RouteKey {
 	id, _ := strconv.ParseInt(path.Base(route), 10, 64)
 	known := s.posts.known[id]
 	if known == nil {
-		return Likeness{route: route}
+		return RouteKey{route: route}
 	}
 	p := *known
 	mayBeFrontPage := p.typ.name == "page" && (s.before68 || slices.Contains(s.frontPages[:], id))
 	if mayBeFrontPage || s.isPrivacyPage(known) || !s.hasOnlyPostRules(route, p.typ) {
-		return Likeness{route, p}
+		return RouteKey{route, p}
 	}
-	if p.id, p.slug, p.date, p.dateGMT = 0, "", "", ""; p.author != 0 && !s.owns(&p) {
+	p.id, p.slug, p.date, p.dateGMT = 0, "", "", ""
+	if p.author != 0 && !s.owns(&p) {
 		p.author = anotherUser
 	}
-	return Likeness{post: p}
+	return RouteKey{post: p}
 }
 
 // hasOnlyPostRules reports whether the route is that of one of the type's posts, and neither
