@@ -109,9 +109,10 @@ func (j job) foresee(ctx context.Context, f forecast, s *Snapshots) (_ State, _ 
 	}
 	state, note := f.assess(c, s, now, j.Journal.Now())
 	f.objects[object] = now
-	if state == Skipped || state == Impossible {
+	switch state {
+	case Skipped, Impossible:
 		return state, note, nil
-	} else if state == Ready {
+	case Ready:
 		f.objects[object] = s.reverted(now)
 	}
 	if f.settings[c.Site] == nil {
