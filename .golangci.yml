@@ -86,11 +86,15 @@ linters:
           <<: *layer
           files: ["${base-path}/{internal/state,authn/issuer,internal/certs/acme,internal/secrets}/**"]
           allow: [*state, *issuer, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
-        # The store and its mirror lie below authn, which keeps its tokens there.
+        # authn keeps its tokens in the store, so that part of internal/state lies below it.
         authn:
           <<: *layer
-          files: ["${base-path}/authn/*.go"]
+          files: ["${base-path}/authn/**", "!${base-path}/authn/issuer/**"]
           allow: [wp-agent-gateway/internal/state/store, wp-agent-gateway/internal/state/mirror]
+        store:
+          <<: *layer
+          files: ["${base-path}/internal/state/{store,mirror,keylock}/**"]
+          allow: [wp-agent-gateway/internal/state/keylock, *rawjson, *text, *memory, *disk, *certs]
         config-audit:
           <<: *layer
           files: ["${base-path}/{config,audit}/**"]
@@ -113,12 +117,6 @@ linters:
           allow: [*rawjson, *text, *memory, *disk, *certs]
 
         # These hold on top of the layers.
-        store:
-          files: ["${base-path}/internal/state/store/**"]
-          deny:
-            - {pkg: wp-agent-gateway/audit, desc: &rows "the store keeps rows, and their owners give them meaning"}
-            - {pkg: wp-agent-gateway/authn, desc: *rows}
-            - {pkg: wp-agent-gateway/config, desc: *rows}
         site:
           files: ["${base-path}/internal/wp/site/**"]
           deny: [{pkg: wp-agent-gateway/ceilingmap, desc: "site talks to WordPress, and knows no rules"}]
