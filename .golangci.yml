@@ -37,7 +37,7 @@ linters:
           # These are the layers below proxy, one a line, from the top. A $ leaves out a package's subfolders.
           allow: [
             &doctor wp-agent-gateway/internal/operator/doctor, &suggest wp-agent-gateway/internal/operator/suggest,
-            &door wp-agent-gateway/internal/door/, &operator wp-agent-gateway/internal/operator$, &console wp-agent-gateway/internal/operator/console,
+            &door wp-agent-gateway/internal/door, &operator wp-agent-gateway/internal/operator$, &console wp-agent-gateway/internal/operator/console,
             &pipeline wp-agent-gateway/internal/pipeline,
             &control wp-agent-gateway/internal/control,
             &wp wp-agent-gateway/internal/wp/, &report wp-agent-gateway/internal/report/,
@@ -52,7 +52,7 @@ linters:
         cmd:
           <<: *layer
           files: ["${base-path}/cmd/**"]
-          allow: [wp-agent-gateway/cmd/, wp-agent-gateway/proxy, wp-agent-gateway/internal/operator/starter, *doctor, *suggest, *operator, *console, *control, *report, wp-agent-gateway/internal/state$, *issuer, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
+          allow: [wp-agent-gateway/cmd/, wp-agent-gateway/proxy, wp-agent-gateway/internal/operator/starter, *doctor, *suggest, *operator, *control, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
         doctor-and-suggest:
           <<: *layer
           files: ["${base-path}/internal/operator/{doctor,suggest}/**"]
@@ -65,7 +65,7 @@ linters:
         operator:
           <<: *layer
           files: ["${base-path}/internal/operator/**", "!${base-path}/internal/operator/{doctor,suggest}/**"]
-          allow: [*operator, *console, wp-agent-gateway/internal/operator/signin, *pipeline, *control, *wp, *report, *state, *issuer, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
+          allow: [*operator, *console, wp-agent-gateway/internal/operator/signin, *control, *wp, *report, *state, *issuer, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
         pipeline:
           <<: *layer
           files: ["${base-path}/internal/pipeline/**"]

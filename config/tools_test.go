@@ -1,9 +1,10 @@
-package config
+package config_test
 
 import (
 	"slices"
 	"testing"
 
+	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/door/mcp/tools"
 )
 
@@ -12,7 +13,7 @@ func TestTheNamesOfTheBuiltInToolsAreTheRealOnes(t *testing.T) {
 	for _, tool := range tools.All() {
 		want = append(want, tool.Name)
 	}
-	if !slices.Equal(builtInTools(), want) {
+	if !slices.Equal(config.BuiltInTools(), want) {
 		t.Errorf("builtInTools in names.go must list %q", want)
 	}
 }

@@ -6,6 +6,9 @@ import (
 	"net/http"
 	"time"
 
+	"wp-agent-gateway/internal/disk"
+	"wp-agent-gateway/internal/report/metrics"
+
 	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/operator/console"
 )
@@ -50,4 +53,11 @@ func (g *Gateway) unreadyButForCertificate() error {
 	}
 	_, _, stale := g.controls.Suspensions.Of("")
 	return errors.Join(g.audit.Err(), g.state.Tokens.Err(), stale)
+}
+
+func (g *Gateway) health() metrics.Health {
+	h := metrics.Health{Ready: g.unready() == nil, AuditFailing: g.audit.Err() != nil}
+	h.Disks = map[string]disk.Space{"state": disk.SpaceOf(g.state.Dir), "audit": disk.SpaceOf(g.state.AuditDir)}
+	h.Down, h.Rejected = g.pipeline.Setup().Accounts.Health()
+	return h
 }

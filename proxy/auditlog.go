@@ -81,7 +81,7 @@ func (g *Gateway) expireAudit(ctx context.Context) {
 }
 
 func (g *Gateway) removeOldAudit(ctx context.Context, now time.Time) error {
-	keep := g.setup.Load().config.Audit.Keep
+	keep := g.config().Audit.Keep
 	if keep == 0 {
 		return nil
 	}

@@ -2,12 +2,12 @@ package proxy
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"net/http"
 
-	"wp-agent-gateway/audit"
-	"wp-agent-gateway/authn"
+	"wp-agent-gateway/internal/door/rest"
+	"wp-agent-gateway/internal/pipeline"
+
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
@@ -41,41 +41,24 @@ type ExplainOptions struct {
 // Explain takes a request of the agent's through the steps that judge it. It may
 // look objects up, but forwards nothing, records nothing and needs no state.
 func Explain(ctx context.Context, cfg *config.Config, agent string, r *http.Request, options ExplainOptions) (*Explanation, error) {
-	g := &Gateway{options: Options{Policy: options.Policy, Logger: slog.New(slog.DiscardHandler)}}
-	current, err := newSetup(cfg, g.options)
+	setup, err := pipeline.NewSetup(cfg, options.Policy, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return nil, err
 	}
-	defer current.close()
-	x := newExchange(current, audit.Operator)
-	defer x.end()
-	if x.agent, x.token = current.agents[agent], new(authn.Token); x.agent == nil {
-		return nil, fmt.Errorf("no agent is named %q", agent)
+	defer setup.Accounts.Close()
+	found, err := rest.Explain(ctx, setup, agent, r)
+	if err != nil {
+		return nil, err
 	}
-	x.adapter = &adapterDoor{explains: true}
-	x.read = func() (*wprest.Call, error) { return wprest.Read(r, current.limits) }
 
-	explanation := &Explanation{Verdict: enforce.Allow}
-	if refused := g.rehearse(ctx, x, (*Gateway).read, (*Gateway).resolve, (*Gateway).foreseeReply, (*Gateway).decide, (*Gateway).refuseLosses, (*Gateway).validate); refused != nil {
-		explanation.Verdict, explanation.Reason, explanation.Message = enforce.Deny, refused.reason, refused.message
+	e := &Explanation{Verdict: enforce.Allow, Subject: found.Subject}
+	for i, question := range found.Questions {
+		e.Calls = append(e.Calls, ExplainedCall{question.Call, question.Requirement, found.Ruling.Calls[i]})
 	}
-	explanation.Subject = x.subject
-	for _, it := range x.items {
-		if it.requirement != nil {
-			explanation.Calls = append(explanation.Calls, ExplainedCall{it.call, &it.requirement.Requirement, it.decision})
-		}
-		if it.decision.Verdict == enforce.Hold && explanation.Verdict == enforce.Allow {
-			explanation.Verdict, explanation.Reason, explanation.Message = enforce.Hold, it.decision.Reason, it.decision.Message
-		}
+	if refusal := found.Refusal; refusal != nil {
+		e.Verdict, e.Reason, e.Message = enforce.Deny, refusal.Reason, refusal.Message
+	} else if i := found.Ruling.First(enforce.Hold); i >= 0 {
+		e.Verdict, e.Reason, e.Message = enforce.Hold, found.Ruling.Calls[i].Reason, found.Ruling.Calls[i].Message
 	}
-	return explanation, nil
-}
-
-// foreseeReply looks up the object of a read, which would otherwise be judged on its reply.
-func (*Gateway) foreseeReply(ctx context.Context, x *exchange) error {
-	it := x.items[0]
-	if !it.call.Reads() || it.requirement.Rows == nil {
-		return nil
-	}
-	return x.session.WithFacts(ctx, func() { it.requirement = x.session.Foresee(it.call) })
+	return e, nil
 }

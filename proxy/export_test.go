@@ -1,8 +1,14 @@
 package proxy
 
-import "wp-agent-gateway/internal/operator"
+import (
+	"context"
+
+	"wp-agent-gateway/internal/operator"
+)
 
 // CountCommandsWrites spares a test the minute until the next sweep.
-var CountCommandsWrites = (*Gateway).countCommandsWrites
+func CountCommandsWrites(g *Gateway, ctx context.Context) error {
+	return g.pipeline.CountCommandsWrites(ctx)
+}
 
 func (g *Gateway) Operator() *operator.Operator { return g.operator }

@@ -1,8 +1,6 @@
-// Package proxy is the gateway: it takes every call through the same ten steps,
-// which steps.go lists in order.
+// Package proxy is the gateway as a program embeds it: [New] wires it, and [Gateway.Serve] opens its listeners.
 //
-// A door translates a request into a call and never decides. Nothing reaches a
-// site undecided, no write reaches it unrecorded, and no byte of its reply
+// Nothing reaches a site undecided, no write reaches it unrecorded, and no byte of its reply
 // reaches an agent unjudged. When the audit log or the store fails, so does the call.
 package proxy
 
@@ -10,25 +8,24 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"wp-agent-gateway/internal/door/adapter"
+	"wp-agent-gateway/internal/door/mcp"
+	"wp-agent-gateway/internal/pipeline"
+
 	"wp-agent-gateway/audit"
-	"wp-agent-gateway/authn/issuer"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/certs/acme"
 	"wp-agent-gateway/internal/control"
-	"wp-agent-gateway/internal/control/budget"
-	"wp-agent-gateway/internal/control/repeat"
-	"wp-agent-gateway/internal/memory/inflight"
 	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/report/events"
 	"wp-agent-gateway/internal/report/metrics"
 	"wp-agent-gateway/internal/state"
-	"wp-agent-gateway/internal/state/keylock"
-	"wp-agent-gateway/internal/wp/schema"
 )
 
 // Options adjust a Gateway. The zero value is valid.
@@ -52,21 +49,12 @@ type Gateway struct {
 	audit    *audit.Log
 	echo     *audit.Echo
 	metrics  *metrics.Metrics
-	setup    atomic.Pointer[setup]
-	spooled  sync.Map // by agent, an *atomic.Int64 of bytes
-	objects  keylock.Shared
-	repeats  *repeat.Repeats
-	schemas  schema.Cache
-	rates    budget.Rates
 	controls *control.Controls
+	pipeline *pipeline.Pipeline
 	operator *operator.Operator
-	mcp      mcpDoor
-	// inFlight counts the memory of the requests under way, at every door.
-	inFlight inflight.Pool
-	// verifier checks every token, the gateway's own included.
-	verifier *issuer.Verifier
-	// switching makes one step of a reload's changes to verifier and setup.
-	switching sync.RWMutex
+	// doors is the handler of the public listener.
+	doors http.Handler
+
 	// acme is set by Serve, where the certificate comes from a CA.
 	acme atomic.Pointer[acme.Manager]
 	// clockDoubted keeps housekeeping from warning of one leap twice.
@@ -86,36 +74,35 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 	}
 	options.Logger = limitCallLines(options.Logger)
 	g := &Gateway{options: options, metrics: metrics.New(options.Version)}
-	first, err := newSetup(cfg, options)
+	first, err := pipeline.NewSetup(cfg, options.Policy, options.Logger)
 	if err != nil {
 		return nil, err
 	}
-	g.announce(cfg)
-	g.setup.Store(first)
-	g.inFlight.Resize(cfg.Limits.InFlight)
 	if g.state, err = state.Open(ctx, cfg.State); err != nil {
 		return nil, err
 	}
 	if err := g.openAudit(cfg.Audit); err != nil {
 		return nil, errors.Join(err, g.state.Close())
 	}
-	g.objects.Keeper = g.state.Locks.Keeper
-	g.repeats = repeat.New(g.state, time.Now)
-	current := func() *config.Config { return g.setup.Load().config }
 	outbox := events.NewOutbox(g.state, events.Options{
-		Webhooks:   func() []config.Webhook { return current().Webhooks },
-		ConsoleURL: func() string { return current().Admin.ConsoleURL() },
+		Webhooks:   func() []config.Webhook { return g.config().Webhooks },
+		ConsoleURL: func() string { return g.config().Admin.ConsoleURL() },
 		Log:        options.Logger,
 		OnDelivery: g.metrics.WebhookDelivery,
 	})
-	g.controls = control.New(g.state, g.audit, outbox, current)
-	g.operator = operator.New(g.controls, operatorDoor{g})
+	g.controls = control.New(g.state, g.audit, outbox, g.config)
 	if err = g.controls.Suspensions.Refresh(ctx); err == nil {
-		err = g.openIssuers(ctx, cfg)
+		g.pipeline, err = pipeline.New(ctx, first, pipeline.Options{
+			Controls: g.controls, Metrics: g.metrics, Log: options.Logger, Unscraped: options.Visiting,
+			RestoreTool: mcp.Restore, RestoreChannel: adapter.Restore,
+		})
 	}
 	if err != nil {
 		return nil, errors.Join(err, outbox.Close(), g.closeAudit(), g.state.Close())
 	}
+	g.operator = operator.New(g.controls, g.pipeline)
+	g.doors = g.openDoors()
+
 	if !options.Visiting {
 		g.revokeOrphans(ctx, func(agent string) bool { return cfg.Agents[agent] == nil })
 	}
@@ -128,7 +115,7 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 		g.background.Go(func() { g.sweep(ctx) })
 		g.background.Go(func() { g.expireAudit(ctx) })
 		g.background.Go(func() {
-			every(ctx, time.Second, func(now time.Time) { g.setup.Load().accounts.Probe(ctx, now, g.background.Go) })
+			every(ctx, time.Second, func(now time.Time) { g.pipeline.Setup().Accounts.Probe(ctx, now, g.background.Go) })
 		})
 		g.background.Go(func() { outbox.Deliver(ctx) })
 		g.background.Go(func() { g.shareActivity(ctx) })
@@ -137,12 +124,13 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 	return g, nil
 }
 
+func (g *Gateway) config() *config.Config { return g.pipeline.Setup().Config }
+
 // Close flushes the audit log and closes the state. Call it after the last request has returned.
 func (g *Gateway) Close() error {
 	g.stop()
 	g.background.Wait()
-	g.verifier.Close()
-	g.setup.Load().close()
+	g.pipeline.Close()
 	err := errors.Join(g.controls.Events.Close(), g.closeAudit())
 	g.shareLastActivity()
 	return errors.Join(err, g.state.Close())

@@ -24,7 +24,7 @@ func every(ctx context.Context, interval time.Duration, work func(now time.Time)
 func (g *Gateway) sweep(ctx context.Context) {
 	every(ctx, time.Minute, func(now time.Time) {
 		g.state.KeepReserve()
-		if err := errors.Join(g.sweepStore(ctx, now), activity.Tally(ctx, g.state, now), g.countCommandsWrites(ctx)); err != nil && ctx.Err() == nil {
+		if err := errors.Join(g.sweepStore(ctx, now), activity.Tally(ctx, g.state, now), g.pipeline.CountCommandsWrites(ctx)); err != nil && ctx.Err() == nil {
 			g.options.Logger.Warn("housekeeping failed", "cause", err)
 		}
 	})

@@ -6,9 +6,9 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"time"
 
-	"wp-agent-gateway/authn"
+	"wp-agent-gateway/internal/pipeline"
+
 	"wp-agent-gateway/config"
 )
 
@@ -17,27 +17,27 @@ import (
 func (g *Gateway) Reload(ctx context.Context) error {
 	g.reloading.Lock()
 	defer g.reloading.Unlock()
-	old := g.setup.Load()
-	cfg, err := loadWhole(old.config.Path)
+	old := g.pipeline.Setup()
+	cfg, err := loadWhole(old.Config.Path)
 	if err == nil {
-		err = g.apply(ctx, cfg, old)
+		err = g.apply(ctx, cfg)
 	}
 	g.metrics.Reload(err == nil)
 	if err != nil {
 		return fmt.Errorf("the old configuration stays in force: %w", err)
 	}
-	g.verifier.Prefetch()
-	removed := slices.DeleteFunc(slices.Collect(maps.Keys(old.agents)), func(name string) bool { return cfg.Agents[name] != nil })
+	g.pipeline.Prefetch()
+	removed := slices.DeleteFunc(slices.Collect(maps.Keys(old.Config.Agents)), func(name string) bool { return cfg.Agents[name] != nil })
 	if len(removed) > 0 {
 		g.revokeOrphans(ctx, func(agent string) bool { return slices.Contains(removed, agent) })
 	}
-	was := readAtStart(old.config)
+	was := readAtStart(old.Config)
 	for key, value := range readAtStart(cfg) {
 		if !reflect.DeepEqual(value, was[key]) {
 			g.options.Logger.Warn("the change takes effect at the next start", "key", key)
 		}
 	}
-	old.close()
+	old.Accounts.Close()
 	return nil
 }
 
@@ -65,70 +65,10 @@ func readAtStart(cfg *config.Config) map[string]any {
 	}
 }
 
-// apply puts cfg in old's place. All that can fail comes before the first change.
-func (g *Gateway) apply(ctx context.Context, cfg *config.Config, old *setup) error {
-	next, err := newSetup(cfg, g.options)
+func (g *Gateway) apply(ctx context.Context, cfg *config.Config) error {
+	next, err := pipeline.NewSetup(cfg, g.options.Policy, g.options.Logger)
 	if err != nil {
 		return err
 	}
-	if err := g.noteOutsideAgents(ctx, cfg, old.config.Issuers); err != nil {
-		return err
-	}
-	next.accounts.Succeed(old.accounts)
-	g.announce(cfg)
-	g.inFlight.Resize(cfg.Limits.InFlight)
-	g.switching.Lock()
-	defer g.switching.Unlock()
-	g.verifier.Configure(cfg.Issuers)
-	g.putInForce(next)
-	return nil
-}
-
-// putInForce also wakes the calls that wait for a reload.
-func (g *Gateway) putInForce(next *setup) {
-	close(g.setup.Swap(next).replaced)
-}
-
-// announce tells the metrics and the log of a configuration that is about to be in force.
-func (g *Gateway) announce(cfg *config.Config) {
-	g.declareSeries(cfg)
-	for name, agent := range cfg.Agents {
-		if agent.Mode == config.Observe {
-			g.options.Logger.Warn("the agent is in observe mode: its ceiling is NOT enforced", "agent", name)
-		}
-	}
-}
-
-// checkToken returns the caller's token and the setup, both of one configuration.
-// It holds no lock while the token waits for its issuer's keys, and so may have to ask again.
-func (g *Gateway) checkToken(ctx context.Context, x *exchange) (*authn.Token, *setup, error) {
-	for {
-		current := g.settledSetup()
-		token, err := x.credential(ctx)
-		if err == nil && current.agents[token.Agent] == nil {
-			current.awaitReload(ctx, token.IssuedAt)
-		}
-		if g.settledSetup() == current {
-			return token, current, err
-		}
-	}
-}
-
-// reloadTime is how soon a changed file is in force.
-const reloadTime = time.Second
-
-// awaitReload lets a new token work at once, although its agent was added to the file only just before.
-func (s *setup) awaitReload(ctx context.Context, issued time.Time) {
-	select {
-	case <-s.replaced:
-	case <-ctx.Done():
-	case <-time.After(reloadTime - max(time.Since(issued), 0)):
-	}
-}
-
-// settledSetup waits out the moment in which the verifier has one configuration and the setup another.
-func (g *Gateway) settledSetup() *setup {
-	g.switching.RLock()
-	defer g.switching.RUnlock()
-	return g.setup.Load()
+	return g.pipeline.Switch(ctx, next)
 }

@@ -7,12 +7,10 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"strings"
 	"time"
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/certs"
-	"wp-agent-gateway/internal/door/mcp"
 	"wp-agent-gateway/internal/memory/conns"
 )
 
@@ -31,8 +29,8 @@ type Addresses struct {
 // addresses, and serves until ctx ends. It then goes unready, accepts calls for
 // limits.drain_delay more, and lets those under way finish.
 func (g *Gateway) Serve(ctx context.Context, listening func(Addresses)) error {
-	current := g.setup.Load()
-	cfg := current.config
+	current := g.pipeline.Setup()
+	cfg := current.Config
 	var sockets net.ListenConfig
 	publicSocket, err := sockets.Listen(ctx, "tcp", cfg.Listen)
 	if err != nil {
@@ -64,8 +62,8 @@ func (g *Gateway) Serve(ctx context.Context, listening func(Addresses)) error {
 	}()
 	describing, stopDescribing := context.WithCancel(ctx)
 	defer stopDescribing()
-	current.accounts.Describe(describing, g.background.Go)
-	g.verifier.Prefetch()
+	current.Accounts.Describe(describing, g.background.Go)
+	g.pipeline.Prefetch()
 	if listening != nil {
 		listening(Addresses{Public: publicSocket.Addr(), Admin: adminSocket.Addr()})
 	}
@@ -75,7 +73,7 @@ func (g *Gateway) Serve(ctx context.Context, listening func(Addresses)) error {
 	case err = <-stopped:
 	}
 	g.draining.Store(true)
-	limits := g.setup.Load().config.Limits
+	limits := g.config().Limits
 	if err == nil {
 		time.Sleep(limits.DrainDelay)
 	}
@@ -85,22 +83,6 @@ func (g *Gateway) Serve(ctx context.Context, listening func(Addresses)) error {
 		err = errors.Join(err, errors.New("some calls did not finish in time"), public.Close())
 	}
 	return errors.Join(err, admin.Close())
-}
-
-// ServeHTTP is the public listener.
-func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if g.draining.Load() {
-		w.Header().Set("Connection", "close") // The client's next call then finds another replica.
-	}
-	limits := g.setup.Load().config.Limits
-	l, r := newLoad(w, r, limits)
-	defer l.end()
-	if strings.TrimSuffix(r.URL.Path, "/") == mcp.Path {
-		g.serveMCP(w, r, l)
-	} else {
-		g.serveREST(w, r, l)
-	}
-	l.discardBody(limits)
 }
 
 func (g *Gateway) server(limits config.Limits, handler http.Handler) *http.Server {

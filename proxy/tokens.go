@@ -14,7 +14,7 @@ import (
 // IssueToken issues a token for a configured agent, and records that under the name by, a
 // person or a program. The signed form cannot be had again.
 func (g *Gateway) IssueToken(ctx context.Context, by string, request authn.Request) (signed string, token authn.Token, err error) {
-	agent := g.setup.Load().agents[request.Agent]
+	agent := g.config().Agents[request.Agent]
 	if agent == nil {
 		return "", authn.Token{}, fmt.Errorf("no agent is named %q", request.Agent)
 	}

@@ -1,17 +1,16 @@
-// Package adapter translates between agents and WordPress's MCP Adapter, whose
-// one REST route can run any ability.
+// Package adapter is the door to WordPress's MCP Adapter, whose one REST route can run any ability.
 //
 // A message becomes the REST call of the ability that it would run, and a
-// [Carrier] from which the request to the adapter is written afresh. Nothing
+// [Channel] from which the request to the adapter is written afresh. Nothing
 // else of the message is sent on, and a name that is not surely one ability's
-// is neither run nor listed. The package does no I/O and grants nothing.
+// is neither run nor listed.
 package adapter
 
 import (
-	"fmt"
 	"net/http"
 
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/wprest"
 )
 
 // JSON-RPC's error codes, then the adapter's.
@@ -29,38 +28,28 @@ const (
 	codePermissionDenied = -32008
 )
 
-// Error says why a message could not be translated.
-type Error struct {
-	Reason  enforce.Reason
-	Message string
-	// code is set where the fault lies in the protocol, and so is no tool's error.
+// protocolError is a fault that lies in the protocol, and so is no tool's error.
+type protocolError struct {
+	error
 	code int
 	// status is set where the transport prescribes one.
 	status int
 }
 
-func (e *Error) Error() string { return e.Message }
+func (e *protocolError) Unwrap() error { return e.error }
 
-func refuse(reason enforce.Reason, format string, args ...any) *Error {
-	return &Error{Reason: reason, Message: fmt.Sprintf(format, args...)}
+func invalid(format string, args ...any) error {
+	return wprest.Refuse(wprest.ErrInvalid, format, args...)
 }
 
-func malformed(code int, format string, args ...any) *Error {
-	return &Error{Reason: enforce.InvalidInput, Message: fmt.Sprintf(format, args...), code: code}
+func malformed(code int, format string, args ...any) *protocolError {
+	return &protocolError{error: invalid(format, args...), code: code}
 }
 
-// ForeignOrigin refuses a message from another site's page, as the transport prescribes.
-func ForeignOrigin(origin string) error {
-	return &Error{
-		Reason: enforce.NeverAllowed, code: codePermissionDenied, status: http.StatusForbidden,
-		Message: fmt.Sprintf("A page from %.120q may not call the gateway: Origin must be absent, or that of public_url.", origin),
-	}
-}
-
-// The adapter's own words come first, since clients look for them before they start a new session.
-func errForeignSession() *Error {
-	return &Error{
-		Reason: enforce.NotFound, code: codeSessionNotFound, status: http.StatusNotFound,
-		Message: "Session not found: Invalid or expired session. This agent was not given that Mcp-Session-Id, and gets one with initialize.",
+// errForeignSession starts with the adapter's own words, since clients look for them before they start a new session.
+func errForeignSession() error {
+	return &protocolError{
+		enforce.NoSuchName("Session not found: Invalid or expired session. This agent was not given that Mcp-Session-Id, and gets one with initialize."),
+		codeSessionNotFound, http.StatusNotFound,
 	}
 }

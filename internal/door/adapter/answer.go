@@ -15,7 +15,7 @@ import (
 	"wp-agent-gateway/wprest"
 )
 
-// Answer writes the JSON-RPC response to a message from its carrier's reply.
+// Answer writes the JSON-RPC response to a message from its channel's reply.
 func (m *Message) Answer(reply *site.Reply) *site.Reply {
 	if len(reply.Body) == 0 {
 		return reply
@@ -25,15 +25,15 @@ func (m *Message) Answer(reply *site.Reply) *site.Reply {
 }
 
 // Refuse writes the response to a message from an error in WordPress's shape, and its text for a model.
-// The message is nil if the body could not be read, and the cause may be an [Error].
+// The message is nil if the body could not be read.
 func (m *Message) Refuse(reply *site.Reply, text string, cause error) *site.Reply {
-	fault, ok := errors.AsType[*Error](cause)
+	fault, ok := errors.AsType[*protocolError](cause)
 	if !ok {
-		fault = &Error{}
+		fault = &protocolError{}
 	}
 	if m == nil {
 		if m = new(Message); reply.Status == http.StatusBadRequest {
-			fault = &Error{code: codeParse}
+			fault = &protocolError{code: codeParse}
 		}
 	}
 	if m.Method == callTool && m.ID != nil && fault.code == 0 {

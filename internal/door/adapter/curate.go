@@ -9,29 +9,29 @@ import (
 	"wp-agent-gateway/wprest"
 )
 
-// Curate writes a successful list or discovery afresh, with only what is offered. It returns any other reply as it is.
-func (t *Ties) Curate(c *Carrier, reply *site.Reply, offers func(*ceilingmap.Tool) bool) *site.Reply {
+// curate writes a successful list or discovery afresh, with only what is offered. It returns any other reply as it is.
+func (n *Names) curate(c *Channel, reply *site.Reply, offers func(*ceilingmap.Tool) bool) *site.Reply {
 	offered := func(ability string) bool {
-		tool := t.RulesFor(ability).Ability(ability)
+		tool := n.rulesFor(ability).Ability(ability)
 		if tool == nil {
 			tool = &ceilingmap.Tool{Name: ability, Write: true, Unknown: true}
 		}
 		return offers(tool)
 	}
 	if k := lists[c.Method]; k != nil {
-		return Result(t.curateList(k, rawjson.At(reply.Body, "result"), offered))
+		return Result(n.curateList(k, rawjson.At(reply.Body, "result"), offered))
 	} else if c.calls(discoverTool) {
 		return Result(curateDiscovery(rawjson.At(reply.Body, "result"), offered))
 	}
 	return reply
 }
 
-func (t *Ties) curateList(k *kind, result jsontext.Value, offered func(ability string) bool) jsontext.Value {
+func (n *Names) curateList(k *kind, result jsontext.Value, offered func(ability string) bool) jsontext.Value {
 	var kept []jsontext.Value
 	for entry := range rawjson.Elements(rawjson.At(result, k.plural)) {
 		if k == tools && isOwnTool(rawjson.String(rawjson.At(entry, k.key))) {
 			kept = append(kept, entry)
-		} else if ability, err := t.tieEntry(k, entry); err == nil && offered(ability) {
+		} else if ability, err := n.traceEntry(k, entry); err == nil && offered(ability) {
 			// McpResource::to_array adds a resource's content, which only a judged read may show.
 			kept = append(kept, rawjson.Members(entry).Without("text", "blob").Value())
 		}

@@ -29,7 +29,7 @@ func FuzzMessages(f *testing.F) {
 	} {
 		f.Add(body)
 	}
-	ties := &adapter.Ties{Site: &config.Site{}, Rules: &ceilingmap.Map{}, Server: &config.MCPServer{
+	names := &adapter.Names{Site: &config.Site{}, Rules: &ceilingmap.Map{}, Server: &config.MCPServer{
 		Tools: map[string]string{"tool": "a/tool"}, Prompts: map[string]string{"prompt": "a/prompt"}, Resources: map[string]string{"a://b": "a/resource"},
 	}}
 	f.Fuzz(func(t *testing.T, body string) {
@@ -47,11 +47,11 @@ func FuzzMessages(f *testing.F) {
 		if err != nil {
 			return
 		}
-		call, carrier, err := ties.Translate(message)
+		call, channel, err := names.Translate(message)
 		if err != nil {
 			return
 		}
-		ability, input := asTheSiteReads(t, ties.Server, carrier.Method, decode(t, carrier.Params(call)))
+		ability, input := asTheSiteReads(t, names.Server, channel.Method, decode(t, channel.Params(call)))
 		// Only a run's route has six slashes: an ability may itself be named "run".
 		if runs := strings.Count(call.Route, "/") == 6; runs != (ability != "") || runs && call.Route != ceilingmap.AbilitiesRoute+"/"+ability+"/run" {
 			t.Errorf("%s was judged, and %q would run", call.Route, ability)

@@ -1,7 +1,6 @@
 package adapter
 
 import (
-	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -31,7 +30,7 @@ type kind struct {
 	noun string
 	// key is the parameter that names one, and the member that does so in a list.
 	key string
-	// plural names the list in a result, and the ties in the configuration.
+	// plural names the list in a result, and the table of names in the configuration.
 	plural string
 }
 
@@ -101,7 +100,7 @@ func (m *Message) checkEnvelope(body wprest.Params) error {
 	case m.ID == nil && (body["id"] != nil || !strings.HasPrefix(m.Method, "notifications/")):
 		return malformed(codeInvalidRequest, "The request %.40q needs an id that is a string or a number.", m.Method)
 	case m.ID != nil && m.Method != Initialize && runs[m.Method] == nil && lists[m.Method] == nil && results[m.Method] == "":
-		return &Error{Reason: enforce.NotFound, code: codeUnknownMethod, Message: fmt.Sprintf("The method %.40q is not offered.", m.Method)}
+		return &protocolError{error: enforce.NoSuchName("The method %.40q is not offered.", m.Method), code: codeUnknownMethod}
 	}
 	return nil
 }
@@ -112,7 +111,7 @@ func (m *Message) readParams(value jsontext.Value) error {
 	}
 	params, k := rawjson.Members(value), runs[m.Method]
 	if params.Get("params") != nil { // HandlerHelperTrait::extract_params
-		return &Error{Reason: enforce.AmbiguousRequest, code: codeInvalidParams, Message: "params holds another params, which the site would run in its place."}
+		return &protocolError{error: wprest.Refuse(wprest.ErrAmbiguous, "params holds another params, which the site would run in its place."), code: codeInvalidParams}
 	}
 	if k == nil {
 		if lists[m.Method] != nil {

@@ -8,11 +8,11 @@ import (
 )
 
 func TestAServersReplyGetsTheStatusThatRESTWouldGive(t *testing.T) {
-	viaExecute := &adapter.Carrier{Method: "tools/call", Name: "mcp-adapter-execute-ability", Ability: "a/b"}
-	direct := &adapter.Carrier{Method: "tools/call", Name: "a-b", Ability: "a/b"}
+	viaExecute := &adapter.Channel{Method: "tools/call", Name: "mcp-adapter-execute-ability", Ability: "a/b"}
+	direct := &adapter.Channel{Method: "tools/call", Name: "a-b", Ability: "a/b"}
 	failed := func(text string) string { return `{"result":{"isError":true,"content":[{"text":"` + text + `"}]}}` }
 	for _, row := range []struct {
-		carrier    *adapter.Carrier
+		channel    *adapter.Channel
 		body       string
 		status     int // 0 for a fault of the site's
 		turnedAway bool
@@ -30,7 +30,8 @@ func TestAServersReplyGetsTheStatusThatRESTWouldGive(t *testing.T) {
 		{direct, `[{"result":{}}]`, 0, false},
 		{direct, `{"result":null}`, 0, false},
 	} {
-		reply, turnedAway, err := row.carrier.Outcome(&site.Reply{Status: 200, Body: []byte(row.body), JSON: true})
+		reply, effect, err := row.channel.Outcome(&site.Reply{Status: 200, Body: []byte(row.body), JSON: true})
+		turnedAway := effect == site.NotRun
 		if (err != nil) != (row.status == 0) || err == nil && reply.Status != row.status || turnedAway != row.turnedAway {
 			t.Errorf("%s: %+v, turned away %v, %v; want %d, %v", row.body, reply, turnedAway, err, row.status, row.turnedAway)
 		}

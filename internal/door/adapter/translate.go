@@ -7,7 +7,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/ceilingmap"
-	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/wp/abilities"
 	"wp-agent-gateway/wprest"
@@ -18,15 +17,15 @@ var abilityName = regexp.MustCompile(`^[a-z0-9-]+/[a-z0-9-]+$`)
 
 // Translate returns the REST call that does what the message asks, and its way to the server.
 // A message that names no ability stands for a read of the list of abilities.
-func (t *Ties) Translate(m *Message) (*wprest.Call, *Carrier, error) {
-	c := &Carrier{Route: t.Server.Route, Method: m.Method, Name: m.name}
+func (n *Names) Translate(m *Message) (*wprest.Call, *Channel, error) {
+	c := &Channel{Server: n.Server.Route, Method: m.Method, Name: m.name}
 	input := m.arguments
 	var err error
 	switch {
 	case runs[m.Method] == nil || c.calls(discoverTool):
 		return &wprest.Call{Method: http.MethodGet, Route: ceilingmap.AbilitiesRoute, Params: wprest.Params{}}, c, nil
-	case c.tied():
-		c.Ability, err = t.tie(runs[m.Method], m.name)
+	case c.needsTracing():
+		c.Ability, err = n.trace(runs[m.Method], m.name)
 	default:
 		c.Ability, input, err = innerCall(m)
 	}
@@ -37,13 +36,13 @@ func (t *Ties) Translate(m *Message) (*wprest.Call, *Carrier, error) {
 		return &wprest.Call{Method: http.MethodGet, Route: ceilingmap.AbilitiesRoute + "/" + c.Ability, Params: wprest.Params{}}, c, nil
 	}
 	var described, schema jsontext.Value
-	if tool := t.Rules.Ability(c.Ability); tool != nil {
+	if tool := n.Rules.Ability(c.Ability); tool != nil {
 		described, schema = tool.Described, tool.InputSchema
 	}
-	if c.Wrapped = c.tied() && c.Method == callTool && isWrapped(schema); c.Wrapped {
+	if c.Wrapped = c.needsTracing() && c.Method == callTool && isWrapped(schema); c.Wrapped {
 		arguments := rawjson.Members(input)
 		if input = arguments.Get("input"); len(arguments.Without("input")) > 0 {
-			return nil, nil, refuse(enforce.InvalidInput, `The tool %.80q takes one argument, "input".`, c.Name)
+			return nil, nil, invalid(`The tool %.80q takes one argument, "input".`, c.Name)
 		}
 	} else if input == nil && !isEmpty(schema) && c.Method != readResource {
 		input = jsontext.Value("{}")
@@ -61,13 +60,13 @@ func innerCall(m *Message) (ability string, input jsontext.Value, err error) {
 	}
 	switch others := arguments.Without("ability_name"); {
 	case len(others) > 0:
-		err = refuse(enforce.InvalidInput, "The tool %q has no argument %.40q.", m.name, others[0].Name)
+		err = invalid("The tool %q has no argument %.40q.", m.name, others[0].Name)
 	case len(ability) > 200 || !abilityName.MatchString(ability):
-		err = refuse(enforce.InvalidInput, "ability_name must be an ability's exact name, such as \"acme/draft-post\", and is %.80q.", ability)
+		err = invalid("ability_name must be an ability's exact name, such as \"acme/draft-post\", and is %.80q.", ability)
 	case isEmpty(input):
 		input = nil
 	case input.Kind() != '{':
-		err = refuse(enforce.InvalidInput, "parameters must be an object.")
+		err = invalid("parameters must be an object.")
 	}
 	return ability, input, err
 }

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 
+	"wp-agent-gateway/internal/pipeline"
+
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"wp-agent-gateway/ceilingmap"
@@ -22,6 +24,8 @@ type Tool struct {
 	// Least is what any call of the tool needs. It must not be changed.
 	Least  *ceilingmap.Requirement
 	listed *sdk.Tool
+	// maker is a built-in tool as the pipeline knows it. It is nil for an ability.
+	maker *pipeline.Tool
 }
 
 // Catalog is all the tools of a site, as one of its users sees it, before curation. It is immutable.
@@ -85,14 +89,23 @@ func Via(name string) *ceilingmap.Tool {
 	return &ceilingmap.Tool{Name: name, Write: true}
 }
 
+// Restore returns a built-in tool as the pipeline knows it, for a call that it made and that was held.
+func Restore(name string) *pipeline.Tool {
+	maker := &pipeline.Tool{Via: Via(name)}
+	if tool := tools.Named(name); tool != nil {
+		maker.Narrow = tool.Recheck
+	}
+	return maker
+}
+
 func builtIn(tool *tools.Tool, needs [][]string) *Tool {
-	rule := "tool: " + tool.Name
+	rule, maker := "tool: "+tool.Name, Restore(tool.Name)
+	maker.Least = &ceilingmap.Requirement{
+		Rules: []string{rule}, Via: maker.Via,
+		Needs: []ceilingmap.Need{{Action: fmt.Sprintf("The tool %q", tool.Name), AnyOf: needs, Rule: rule}},
+	}
 	return &Tool{
-		BuiltIn: tool,
-		Least: &ceilingmap.Requirement{
-			Rules: []string{rule}, Via: Via(tool.Name),
-			Needs: []ceilingmap.Need{{Action: fmt.Sprintf("The tool %q", tool.Name), AnyOf: needs, Rule: rule}},
-		},
+		BuiltIn: tool, Least: maker.Least, maker: maker,
 		listed: &sdk.Tool{
 			Title: tool.Title, Description: tool.Description, InputSchema: tool.InputSchema,
 			Annotations: &sdk.ToolAnnotations{

@@ -34,6 +34,14 @@ type Failure struct {
 
 func (f *Failure) Error() string { return f.Text }
 
+// orNil keeps a nil failure from becoming an error.
+func (f *Failure) orNil() error {
+	if f == nil {
+		return nil
+	}
+	return f
+}
+
 // Body is the failure as the answer to a whole request. The message is nil if it was not read.
 func (f *Failure) Body(m Message) []byte { return errorBody(m, f.Code, f.Text, f.Detail) }
 

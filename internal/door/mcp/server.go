@@ -1,7 +1,7 @@
-// Package mcp speaks the Model Context Protocol for the gateway's own /mcp.
+// Package mcp is the door at /mcp, which speaks the Model Context Protocol.
 //
-// It translates and never decides: each message goes to a [Caller], which takes it
-// through the gateway's steps. It keeps nothing between requests, so any replica can
+// Each message becomes a task of the pipeline's, and each call that a tool makes
+// takes the steps like one over REST. The door keeps nothing between requests, so any replica can
 // answer any message. Every answer is JSON-RPC, and a refused tool call is a tool error.
 package mcp
 

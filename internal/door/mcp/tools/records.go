@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"wp-agent-gateway/internal/pipeline"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/internal/rawjson"
@@ -41,8 +43,8 @@ type changeQuery struct {
 }
 
 type changePage struct {
-	Items      []Change `json:"items"`
-	NextBefore string   `json:"next_before,omitzero"`
+	Items      []pipeline.Change `json:"items"`
+	NextBefore string            `json:"next_before,omitzero"`
 }
 
 func recentChanges(ctx context.Context, gateway Gateway, q changeQuery) (any, error) {

@@ -13,6 +13,9 @@ import (
 	"net/http"
 	"time"
 
+	"wp-agent-gateway/internal/pipeline"
+	"wp-agent-gateway/internal/wp/site"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/ceilingmap"
@@ -61,7 +64,7 @@ type Gateway interface {
 	Identity(ctx context.Context) (jsontext.Value, error)
 	Approval(ctx context.Context, id string) (jsontext.Value, error)
 	// Changes lists at most limit of the agent's own writes, newest first. Unless before is "", they are older than that change.
-	Changes(ctx context.Context, since time.Time, before string, limit int) ([]Change, error)
+	Changes(ctx context.Context, since time.Time, before string, limit int) ([]pipeline.Change, error)
 }
 
 // Reply is the site's answer, as the agent would get it over REST.
@@ -71,16 +74,8 @@ type Reply struct {
 	Body   jsontext.Value
 	// Replayed marks the answer to an earlier, identical call. Nothing was sent this time.
 	Replayed bool
-}
-
-// Change is one of an agent's writes.
-type Change struct {
-	ID      string    `json:"id"`
-	Time    time.Time `json:"time"`
-	Method  string    `json:"method"`
-	Route   string    `json:"route"`
-	Outcome string    `json:"outcome"`
-	Undone  bool      `json:"undone,omitzero"`
+	// Effect says whether a write changed the site.
+	Effect site.Effect
 }
 
 // InputError is a fault in a tool's arguments. Nothing has been changed.

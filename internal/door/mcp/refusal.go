@@ -1,0 +1,74 @@
+package mcp
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/pipeline"
+	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/wp/site"
+)
+
+// This file words a refusal or an error for a caller that sees no HTTP status or header, and perhaps only the text.
+
+// failureOf is for a result that has a refusal.
+func failureOf(result *pipeline.Result) *Failure {
+	refusal := result.Refusal
+	if refusal.SiteError != nil {
+		return SiteFailure(refusal.Status, refusal.SiteError, site.NotSent)
+	}
+	failure := &Failure{Code: CodeRefused, Text: RefusalText(refusal), Detail: result.Reply.Body}
+	if refusal.Reason == enforce.TooLarge {
+		failure.Code = CodeInvalid
+	}
+	return failure
+}
+
+// refusalReply answers a whole message that the SDK has not. The message is nil if it was not read.
+func refusalReply(result *pipeline.Result, task pipeline.Request, message Message) *site.Reply {
+	failure := failureOf(result)
+	if task.Label.Method == http.MethodPost && result.Refusal.Status == http.StatusBadRequest {
+		failure.Code = CodeUnreadable
+	}
+	return &site.Reply{Status: result.Reply.Status, Header: result.Reply.Header, Body: failure.Body(message), JSON: true}
+}
+
+// RefusalText has what a REST caller would find in the headers and the data.
+func RefusalText(r *pipeline.Refusal) string {
+	switch {
+	case r.Reason == enforce.ApprovalRequired && r.Approval != nil:
+		return fmt.Sprintf("%s It is held as approval %s until %s, and runs by itself if a person accepts it. Nothing has been changed yet. "+
+			"There is no need to retry: for the outcome, ask %s, or the tool approval-status if you have it. The same call again is not held twice.",
+			r.Message, r.Approval.ID, r.Approval.ExpiresAt.UTC().Format(time.RFC3339), r.Approval.URL)
+	case r.Wait() > 0 && r.Effect != site.MayHaveRun:
+		return fmt.Sprintf("%s Nothing was changed. Do not try again for %s.", r.Message, r.Wait())
+	}
+	return r.Text()
+}
+
+// SiteFailure passes on an error of WordPress's own, with advice that fits the effect of its call.
+func SiteFailure(status int, body jsontext.Value, effect site.Effect) *Failure {
+	text := fmt.Sprintf("WordPress answered with status %d (%s): %s", status, rawjson.String(rawjson.At(body, "code")), rawjson.String(rawjson.At(body, "message")))
+	for _, param := range rawjson.Members(rawjson.At(body, "data", "params")) {
+		text += " " + rawjson.String(param.Value)
+	}
+	switch final := status < http.StatusInternalServerError && status != http.StatusTooManyRequests; {
+	case final && effect == site.MayHaveRun:
+		text += " Sending the same call again will not help. Part of it may have been saved: check the site before sending another."
+	case final:
+		text += " Sending the same call again will not help."
+	case strings.Contains(text, pipeline.AdviceUnknown):
+	case effect == site.MayHaveRun:
+		text += " " + pipeline.AdviceUnknown
+	case effect == site.NotRun && status >= http.StatusInternalServerError:
+		text += " Nothing was changed. Sending the same call again will not help while that is so."
+	default:
+		text += " Trying again later may help."
+	}
+	return &Failure{Code: CodeRefused, Text: text, Detail: body}
+}

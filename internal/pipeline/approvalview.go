@@ -1,0 +1,76 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/rawjson"
+)
+
+// ApprovalsPath is followed by an id. There an agent asks what has become of its held call.
+const ApprovalsPath = "/_gateway/v1/approvals/"
+
+// ApprovalView is an approval as its agent sees it.
+type ApprovalView struct {
+	ID        string            `json:"id"`
+	URL       string            `json:"url"`
+	Status    approval.Status   `json:"status"`
+	ExpiresAt time.Time         `json:"expires_at"`
+	DecidedAt time.Time         `json:"decided_at,omitzero"`
+	Reason    string            `json:"reason,omitzero"`
+	Preview   *approval.Preview `json:"preview,omitzero"`
+	Result    *approvalResult   `json:"result,omitzero"`
+	// Items has the outcome of each call of a batch.
+	Items []approval.Result `json:"items,omitzero"`
+}
+
+type approvalResult struct {
+	Status int            `json:"status"`
+	Body   jsontext.Value `json:"body,omitzero"`
+}
+
+func viewOf(a *approval.Approval, base string) *ApprovalView {
+	return &ApprovalView{ID: a.ID, URL: base + ApprovalsPath + a.ID, Status: a.Status, ExpiresAt: a.ExpiresAt, DecidedAt: a.DecidedAt}
+}
+
+// Approval returns one of the agent's approvals. Another agent's looks like one that does not exist.
+func (t *Task) Approval(ctx context.Context, id string) (jsontext.Value, error) {
+	t.request.Label.Path = ApprovalsPath + id
+	approvals := t.pipeline.Controls.Approvals
+	a, err := approvals.Get(ctx, id)
+	if errors.Is(err, approval.ErrNotFound) || err == nil && a.Agent != t.agent.Name {
+		return nil, enforce.NoSuchName("This agent has no approval with that id.")
+	} else if err != nil {
+		return nil, err
+	}
+	held, err := approvals.Held(ctx, a.ID)
+	if err != nil {
+		return nil, err
+	}
+	outcome, err := approvals.Outcome(ctx, a.ID)
+	if err != nil {
+		return nil, err
+	}
+	t.findings.approvalAsked = a.ID
+
+	view := viewOf(a, t.request.Base)
+	view.Reason = outcome.Reason
+	if t.maySee(held.For) {
+		view.Preview = &held.AgentPreview
+	}
+	if outcome.Reply != nil && t.maySee(outcome.For) {
+		view.Result = &approvalResult{Status: outcome.Reply.Status}
+		if outcome.Reply.JSON {
+			view.Result.Body = outcome.Reply.Body
+		}
+		if results := outcome.Results(a.Route); results[0].Item > 0 {
+			view.Items = results
+		}
+	}
+	return rawjson.Encode(view), nil
+}

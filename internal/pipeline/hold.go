@@ -1,0 +1,124 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"wp-agent-gateway/authn"
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/report/events"
+	"wp-agent-gateway/internal/wp/snapshot"
+)
+
+// hold refuses a request that needs a person, and keeps it for them. A batch is held whole.
+func (p *Pipeline) hold(ctx context.Context, j *judgement) error {
+	if j.person != "" {
+		return nil
+	}
+	at := j.ruling.First(enforce.Hold)
+	if at < 0 {
+		return p.supersede(ctx, j.resolution)
+	}
+	held, err := prepareHold(ctx, j.resolution)
+	if err != nil {
+		return err
+	}
+	pending, err := p.pendingUnless(ctx, j.resolution, func(a *approval.Approval) (string, error) { return p.whyStale(ctx, j.view, a, held) })
+	if err != nil {
+		return err
+	}
+	if pending == nil {
+		if err := p.recallRejection(ctx, j.resolution); err != nil {
+			return err
+		}
+		if pending, err = p.enqueue(ctx, j.resolution, held, j.ruling.Calls[at].Message); err != nil {
+			return err
+		}
+	}
+	refusal := j.refusalAt(at).under(pending, j.Base)
+	refusal.Approval.Preview = &held.AgentPreview
+	return refusal
+}
+
+// supersede keeps a write that needs approval no longer from running both now and on a person's word.
+func (p *Pipeline) supersede(ctx context.Context, r *resolution) error {
+	if !r.writes() {
+		return nil
+	}
+	_, err := p.pendingUnless(ctx, r, func(*approval.Approval) (string, error) {
+		return "The agent sent the call again when it no longer needed approval.", nil
+	})
+	if err != nil {
+		return err
+	}
+	return p.recallRejection(ctx, r)
+}
+
+// pendingUnless returns the call's pending approval, or voids it if whyVoid gives a reason.
+// An approval that a person has decided while the call was being judged answers the call.
+func (p *Pipeline) pendingUnless(ctx context.Context, r *resolution, whyVoid func(*approval.Approval) (string, error)) (*approval.Approval, error) {
+	for {
+		pending, err := p.recallApproval(ctx, r.Caller, r.submission)
+		if err != nil || pending == nil {
+			return nil, err
+		}
+		why, err := whyVoid(pending)
+		if err != nil || why == "" {
+			return pending, err
+		}
+		if err := p.Controls.Void(ctx, pending, why); !errors.Is(err, approval.ErrDecided) {
+			return nil, errors.Join(err, p.Controls.Approvals.Shrink(ctx, pending.ID))
+		}
+	}
+}
+
+// whyStale says why a pending approval could no longer be accepted, or "".
+func (p *Pipeline) whyStale(ctx context.Context, v *view, pending *approval.Approval, now *approval.Held) (string, error) {
+	if _, err := p.heldToken(ctx, pending); errors.Is(err, authn.ErrUnavailable) {
+		return "", errStore()
+	} else if err != nil {
+		return "Its token is no longer valid.", nil
+	}
+	then, err := p.Controls.Approvals.Held(ctx, pending.ID)
+	if err != nil {
+		return "", err
+	}
+	return v.whyChanged(pending, then, now.Stored, now.Lost), nil
+}
+
+// whyChanged says what is no longer as an approval's preview saw it, or "".
+func (v *view) whyChanged(a *approval.Approval, then *approval.Held, stored []*snapshot.Snapshot, lost []int) string {
+	switch {
+	case a.Site != v.agent.Site || a.ActingUserID != v.subject.Principal.ActingUserID:
+		return "The agent's site or user has been changed since the preview."
+	case !slices.EqualFunc(then.Stored, stored, snapshot.Untouched):
+		return "The object has been changed since the preview."
+	}
+	for i, previewed := range then.Lost {
+		if lost[i] > previewed {
+			return "More would be deleted with the object than the preview said."
+		}
+	}
+	return ""
+}
+
+func (p *Pipeline) enqueue(ctx context.Context, r *resolution, held *approval.Held, why string) (*approval.Approval, error) {
+	meaning := p.meaningOf(r.view, r.items...)
+	held.Extras = meaning.Extras
+	a, isNew, err := p.Controls.Approvals.Hold(ctx, r.Config(), r.agent.Name, r.fingerprints().forApproval, meaning.ID, approval.Heading{
+		Site: r.agent.Site, ActingUserID: r.subject.Principal.ActingUserID, TokenID: r.token.ID, RequestID: r.ID,
+		Door: labelOf(r.Request, r.Caller, r.isBatch).Door, Method: r.call.Method, Route: r.call.Route, Summary: held.Preview.Summary, Why: why,
+	}, held)
+	switch {
+	case errors.Is(err, approval.ErrTooLarge):
+		return nil, refuse(enforce.TooLarge, "The call needs approval, and was not held because %v.", err)
+	case errors.Is(err, approval.ErrFull):
+		return nil, refuse(enforce.RateLimited, "The call needs approval, and was not held because %v.", err).after(time.Minute)
+	case err == nil && isNew:
+		p.Controls.Events.Emit(events.Event{Kind: events.Held, Site: a.Site, Agent: a.Agent, Summary: a.Agent + " asks for approval: " + a.Summary, RequestID: r.ID, ApprovalID: a.ID})
+	}
+	return a, err
+}

@@ -1,0 +1,166 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/internal/control/undo"
+	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/wp/site"
+	"wp-agent-gateway/internal/wp/snapshot"
+	"wp-agent-gateway/wprest"
+)
+
+const unknownID = "It is not known whether, or under which id, it was created."
+
+// change is a write's entry in the undo journal.
+type change struct {
+	*undo.Change
+	snapshots *undo.Snapshots
+}
+
+// journal stores what it takes to put each write's object back, and returns the entries by item.
+// With an error it returns those that it may have stored.
+func (p *Pipeline) journal(ctx context.Context, j *judgement) ([]*change, error) {
+	if j.isUndo() || !j.writes() {
+		return nil, nil
+	}
+	changes, now := make([]*change, len(j.items)), time.Now()
+	for i, it := range j.items {
+		if !it.requirement.Write {
+			continue
+		}
+		w := it.write()
+		at := now.Add(time.Duration(i) * time.Microsecond) // This keeps a batch in its order.
+		c := &change{&undo.Change{
+			ID: undo.NewID(at), Time: at.UTC(), Agent: j.agent.Name, Site: j.agent.Site, User: j.agent.User, RequestID: j.ID,
+			Method: it.call.Method, Route: it.call.Route, Outcome: audit.Unknown, CannotUndo: w.CannotUndo(),
+		}, &undo.Snapshots{Subject: w.Subject, SentAt: at.UTC()}}
+		if err := c.noteBefore(ctx, j.objects, it); err != nil {
+			return changes, err
+		}
+		before := c.snapshots.Before
+		if before != nil {
+			c.Title, c.Link = before.Title, before.Link
+		}
+		c.Summary, c.Caveat = w.Sentence(before, now), cmp.Or(c.Caveat, w.Caveat(before, now))
+		changes[i] = c
+
+		// This row is what a crash leaves.
+		unanswered := *c.Change
+		if w.Subject.Creates && c.CannotUndo == "" {
+			unanswered.CannotUndo = unknownID
+		}
+		if err := p.Controls.Journal.Put(context.WithoutCancel(ctx), &unanswered, c.snapshots, j.Config().Undo.Keep); err != nil {
+			return changes, err
+		}
+	}
+	return changes, nil
+}
+
+func (c *change) noteBefore(ctx context.Context, o *objects, it item) (err error) {
+	s := c.snapshots
+	if c.CannotUndo != "" {
+		s.Before = o.found[s.Subject.Route] // It gives the title, where the rules have looked it up.
+		return nil
+	}
+	if s.Before, err = o.before(ctx, it); err != nil || s.Subject.Creates {
+		return err
+	}
+	if s.Before == nil {
+		c.CannotUndo = "The object could not be read beforehand."
+		return nil
+	}
+	if it.call.Method != http.MethodDelete {
+		s.Sent = snapshot.Flatten(it.call.Params)
+		return nil
+	}
+	s.Sent = snapshot.Flatten(wprest.Params{"status": rawjson.Quote("trash")})
+	if s.Subject.Kind == ceilingmap.Post {
+		defer waitForSite(ctx)()
+		c.Caveat, err = s.KeepBelongings(ctx, o.account)
+	}
+	return err
+}
+
+// completeChange adds to an item's entry what the write left behind, or deletes the entry of one that did not run.
+func (p *Pipeline) completeChange(ctx context.Context, after *aftermath, i int, c *change, o outcome) error {
+	if o.effect < site.Ran {
+		return p.Controls.State.Store.DeleteChange(ctx, c.ID)
+	}
+	s := c.snapshots
+	if o.effect == site.Ran {
+		c.Outcome = audit.Success
+	}
+	if id := o.createdID(); s.Subject.Creates && o.effect == site.Ran && id != "" {
+		s.Subject.Route += "/" + id
+	} else if s.Subject.Creates && c.CannotUndo == "" {
+		c.CannotUndo = unknownID
+	}
+	// A site that gave no answer may still be writing, so what it shows now would prove nothing.
+	if c.CannotUndo == "" && o.reply != nil {
+		c.noteAfter(ctx, after, i, o)
+	}
+	c.snapshots = nil // A batch's old texts need not wait for its last item.
+	return p.Controls.Journal.Put(ctx, c.Change, s, after.Config().Undo.Keep)
+}
+
+var trailingID = regexp.MustCompile(`(?:/|%2F)(\d+)$`)
+
+// createdID falls back on the Location header, since _fields may have left the id out.
+func (o outcome) createdID() string {
+	if id := rawjson.Int(rawjson.At(o.raw, "id")); id != 0 {
+		return strconv.FormatInt(id, 10)
+	}
+	if o.reply != nil {
+		if match := trailingID.FindStringSubmatch(o.reply.Header.Get("Location")); match != nil {
+			return match[1]
+		}
+	}
+	return ""
+}
+
+func (c *change) noteAfter(ctx context.Context, after *aftermath, i int, o outcome) {
+	s, found := c.snapshots, after.objects.found
+	if earlier := found[s.Subject.Route]; earlier != nil {
+		s.Before = earlier // An earlier item of the batch may have changed it.
+	}
+	left, how := c.snapshotAfter(ctx, after, i, o)
+	if left == nil {
+		if s.Subject.Creates {
+			c.CannotUndo = "It could not be read afterwards."
+		}
+		return
+	}
+	s.Attribute(left, how)
+	c.Title, c.Link = left.Title, left.Link
+	if s.Before == nil {
+		return
+	}
+	found[s.Subject.Route] = s.After.Abridged(after.objects.sentFields(s.Subject.Route, i+1)...)
+	if len(s.Before.Changed(s.After)) == 0 {
+		c.CannotUndo = "It changed no field that the gateway can see."
+	}
+}
+
+// snapshotAfter reads the write's own reply where that shows all that was sent, and otherwise asks.
+func (c *change) snapshotAfter(ctx context.Context, after *aftermath, i int, o outcome) (*snapshot.Snapshot, undo.Sighting) {
+	s, call := c.snapshots, after.items[i].call
+	content := rawjson.At(o.raw, "content")
+	if o.effect == site.Ran && !call.Params.Has("_fields") && !strings.HasSuffix(call.Route, "/autosaves") && (content == nil || rawjson.At(content, "raw") != nil) {
+		if shown := s.Subject.Read(o.raw, time.Now()); s.IsShownBy(shown) {
+			return shown, undo.InReply
+		}
+	}
+	if after.objects.writesTo(s.Subject.Route, i+1) != nil {
+		return after.object(ctx, s.Subject), undo.ReadAfterBatch
+	}
+	return after.object(ctx, s.Subject), undo.ReadLater
+}

@@ -1,0 +1,95 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+
+	"wp-agent-gateway/authn"
+	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/enforce"
+)
+
+// This file judges a call without sending or recording it.
+
+// rehearse reads a request that names its own caller, learns who that acts as, and runs the rest. The result has only a refusal, if any.
+func (p *Pipeline) rehearse(ctx context.Context, request *Request, rest func(context.Context, *findings) error) *Result {
+	ctx, f := begin(ctx, request)
+	defer f.end()
+
+	var err error
+	f.caller = request.caller
+	f.submission, err = p.read(ctx, request, f.caller)
+	if err == nil {
+		f.view, err = identify(ctx, f.caller, f.submission, &f.visit)
+	}
+	if err == nil {
+		err = rest(ctx, f)
+	}
+	if err == nil {
+		return new(Result)
+	}
+	refusal := p.refusalFor(ctx, f, err)
+	return &Result{Refusal: refusal, Reply: refusal.reply(f)}
+}
+
+// resolveUnlocked is the resolve step for a call that will not be sent, and so needs no lock.
+func resolveUnlocked(ctx context.Context, v *view, s *submission) (*resolution, error) {
+	rules, err := bind(v, s)
+	if err != nil {
+		return nil, err
+	}
+	var needs []*ceilingmap.Resolved
+	if err := v.session.WithFacts(ctx, func() { needs = rules() }); err != nil {
+		return nil, err
+	}
+	return resolve(v, s, needs), nil
+}
+
+// Explanation is as much as the steps found before they would have held or sent a request.
+type Explanation struct {
+	// Refusal is nil for a request that would be held or sent.
+	Refusal *Refusal
+	// Subject is nil if the request was refused before the site was asked.
+	Subject   *enforce.Subject
+	Questions []enforce.Question
+	Ruling    enforce.Ruling
+}
+
+// Explain takes a request of the agent's through the steps that judge it. It may look objects up, and needs no state.
+func Explain(ctx context.Context, setup *Setup, agent string, request Request) (*Explanation, error) {
+	request.caller = &Caller{setup: setup, agent: setup.agents[agent], token: new(authn.Token)}
+	if request.caller.agent == nil {
+		return nil, fmt.Errorf("no agent is named %q", agent)
+	}
+	p, e := &Pipeline{Options: Options{Log: slog.New(slog.DiscardHandler)}}, new(Explanation)
+	e.Refusal = p.rehearse(ctx, &request, func(ctx context.Context, f *findings) error {
+		e.Subject = f.view.subject
+		r, err := resolveUnlocked(ctx, f.view, f.submission)
+		if err == nil {
+			err = foreseeReply(ctx, r)
+		}
+		if err != nil {
+			return err
+		}
+		j, err := decide(r)
+		e.Questions, e.Ruling = r.questions(), j.ruling
+		if err == nil {
+			err = refuseLosses(ctx, r)
+		}
+		if err == nil {
+			err = p.validate(r)
+		}
+		return err
+	}).Refusal
+	return e, nil
+}
+
+// foreseeReply looks up the object of a read, which would otherwise be judged on its reply.
+func foreseeReply(ctx context.Context, r *resolution) error {
+	it := &r.items[0]
+	if !it.call.Reads() || it.requirement.Rows == nil {
+		return nil
+	}
+	return r.session.WithFacts(ctx, func() { it.requirement = r.session.Foresee(it.call) })
+}

@@ -1,0 +1,148 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"wp-agent-gateway/authn"
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/control/repeat"
+	"wp-agent-gateway/internal/wp/site"
+	"wp-agent-gateway/wprest"
+)
+
+// replay ends the steps with the reply to an earlier request.
+type replay struct {
+	requestID string
+	// approvalID is set if that request ran when a person accepted it.
+	approvalID string
+	reply      *site.Reply
+}
+
+func (r *replay) Error() string { return "Answered with the result of request " + r.requestID + "." }
+
+// fingerprints are the same for the same call again.
+type fingerprints struct{ forRepeats, forApproval string }
+
+// fingerprintsOf gives an amendment two that differ, since its repeat would make another call of the post that it has changed.
+// Unless it has a key, it shares its approval with the same call over REST.
+func (p *Pipeline) fingerprintsOf(s *submission, token *authn.Token) fingerprints {
+	of := func(call wprest.Call, kind string) string {
+		call.Route += kind // It starts with a newline, which no request's route can have.
+		return p.repeats.Fingerprint(&call, token.Only)
+	}
+	var channel string // The same call through another channel has another kind of reply.
+	if s.channel != nil {
+		channel = "\n" + string(s.channel.Save())
+	}
+	whole := of(*s.call, channel)
+	if s.amendment == nil {
+		return fingerprints{forRepeats: whole, forApproval: whole}
+	}
+	asked := of(*s.amendment, "\namendment")
+	if s.IdempotencyKey != "" {
+		whole = asked
+	}
+	return fingerprints{forRepeats: asked, forApproval: whole}
+}
+
+// awaitTurn waits until no identical call is under way. The turn is nil for a call that is never answered from an earlier one.
+func (p *Pipeline) awaitTurn(ctx context.Context, caller *Caller, s *submission) (*repeat.Turn, error) {
+	if s.person != "" || s.call.Reads() && s.IdempotencyKey == "" {
+		return nil, nil
+	}
+	fingerprint := s.fingerprints().forRepeats
+	defer waitForSite(ctx)()
+	ctx, cancel := withRepeatTimeout(ctx, caller)
+	defer cancel()
+
+	turn, err := p.repeats.Await(ctx, caller.agent.Name, s.IdempotencyKey, fingerprint)
+	switch {
+	case errors.Is(err, repeat.ErrKeyReused):
+		return nil, refuse(enforce.InvalidInput, "This Idempotency-Key was used for a different call. Give each write a key of its own.")
+	case errors.Is(err, repeat.ErrTooMany):
+		return nil, refuse(enforce.SiteUnavailable, "This agent already has %d writes under way.", repeat.MostTurns).after(time.Second)
+	case err != nil && ctx.Err() != nil:
+		return nil, refuse(enforce.SiteUnavailable, "The site is still busy with an identical write.")
+	}
+	return turn, err
+}
+
+// withRepeatTimeout gives the first of two identical calls the time for a look-up and a write.
+func withRepeatTimeout(ctx context.Context, caller *Caller) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(ctx, 2*caller.Config().Limits.SiteTimeout)
+}
+
+// recall ends the steps if the call has run before, or a person has lately decided on it.
+func (p *Pipeline) recall(ctx context.Context, caller *Caller, s *submission, turn *repeat.Turn) error {
+	if turn == nil {
+		return nil
+	}
+	if earlier := turn.Earlier; earlier != nil {
+		return caller.replay(&replay{requestID: earlier.RequestID, reply: &earlier.Reply}, earlier.For)
+	}
+	defer waitForSite(ctx)()
+	ctx, cancel := withRepeatTimeout(ctx, caller)
+	defer cancel()
+	_, err := p.recallApproval(ctx, caller, s)
+	return err
+}
+
+// recallAccepted keeps a retry from being judged on what its own approval has just done to the object.
+func (p *Pipeline) recallAccepted(ctx context.Context, r *resolution) error {
+	if r.person != "" || !r.writes() {
+		return nil
+	}
+	_, err := p.recallApproval(ctx, r.Caller, r.submission)
+	return err
+}
+
+// replay returns r, unless the caller may no longer see its reply.
+func (c *Caller) replay(r *replay, madeFor repeat.Reader) error {
+	if c.maySee(madeFor) {
+		return r
+	}
+	refusal := refusalOf(enforce.ReplyWithheld(r.reply.Status))
+	refusal.approvalID = r.approvalID
+	return refusal
+}
+
+func (c *Caller) maySee(madeFor repeat.Reader) bool {
+	sameAccount := madeFor.Site == c.agent.Site && madeFor.User == c.agent.User
+	return sameAccount && enforce.MaySeeAgain(c.agent.principalFor(madeFor.UserID, c.token), madeFor.Capabilities)
+}
+
+// reader says whom a reply is cut down for.
+func (v *view) reader() repeat.Reader {
+	reader := repeat.Reader{Site: v.agent.Site, User: v.agent.User, UserID: v.subject.Principal.ActingUserID}
+	for capability := range v.subject.UserCapabilities {
+		if v.subject.Can(capability) {
+			reader.Capabilities = append(reader.Capabilities, capability)
+		}
+	}
+	return reader
+}
+
+// expectCrash leaves the answer that a keyed repeat gets if the gateway dies during the write.
+func expectCrash(ctx context.Context, f *findings) error {
+	if f.turn == nil || !f.turn.Keyed() {
+		return nil
+	}
+	return f.turn.Claim(ctx, repeat.Result{RequestID: f.request.ID, Reply: *errInterrupted().reply(f), For: f.view.reader()})
+}
+
+// remember keeps what the caller was sent, where a repeat may come for it.
+func (p *Pipeline) remember(f *findings, result *Result, delivered bool) {
+	if f.turn == nil {
+		return
+	}
+	var kept *repeat.Result
+	answered := result.Refusal == nil || result.Refusal.Effect == site.MayHaveRun
+	if f.forwarded() && f.writes() && answered && (f.turn.Keyed() || !delivered) {
+		kept = &repeat.Result{RequestID: f.request.ID, Reply: *f.resolution.replyToKeep(result.Reply), For: f.view.reader()}
+	}
+	if err := f.turn.Finish(context.Background(), kept, delivered); err != nil {
+		p.Log.Error("a write's result could not be kept for its repeats", "request_id", f.request.ID, "cause", err)
+	}
+}

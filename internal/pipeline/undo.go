@@ -1,0 +1,84 @@
+package pipeline
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/authn"
+	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/config"
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/control/undo"
+	"wp-agent-gateway/internal/wp/site"
+	"wp-agent-gateway/internal/wp/snapshot"
+	"wp-agent-gateway/principal"
+)
+
+// This file implements [undo.Runner].
+
+// Operate makes an undo's call.
+func (p *Pipeline) Operate(ctx context.Context, order undo.Order) (*site.Reply, error) {
+	ctx, end := p.countForPerson(ctx)
+	defer end()
+	request, err := p.requestOfUndo(order)
+	if err != nil {
+		return nil, err
+	}
+	var result *Result
+	if order.Trial {
+		result = p.rehearse(ctx, request, func(ctx context.Context, f *findings) (err error) {
+			if f.resolution, err = resolveUnlocked(ctx, f.view, f.submission); err == nil {
+				f.judgement, err = decide(f.resolution)
+			}
+			return err
+		})
+	} else {
+		result, _ = p.run(ctx, request)
+	}
+	switch refusal := result.Refusal; {
+	case refusal == nil, refusal.SiteError != nil:
+		return result.Reply, nil
+	case refusal.Reason == enforce.ObjectChanged:
+		return nil, refusal.cause // It is the error of the order's own guard.
+	case refusal.Status < http.StatusInternalServerError:
+		return nil, &undo.Refusal{Message: refusal.Message, Lacking: refusal.lacking}
+	default:
+		return nil, errors.New(refusal.Text())
+	}
+}
+
+// Losses names the markup that WordPress would remove if the order's call saved an object in that state.
+func (p *Pipeline) Losses(ctx context.Context, order undo.Order, stored *snapshot.Snapshot) (losses []ceilingmap.Loss, err error) {
+	request, err := p.requestOfUndo(order)
+	if err != nil {
+		return nil, err
+	}
+	result := p.rehearse(ctx, request, func(ctx context.Context, f *findings) (err error) {
+		call := f.submission.call
+		losses, err = f.view.losses(ctx, call, f.view.session.Save(call), stored)
+		return err
+	})
+	if result.Refusal != nil {
+		return nil, result.Refusal
+	}
+	return losses, nil
+}
+
+// requestOfUndo sends the call with the credential that the change was made with.
+// A person has no ceiling, so nothing of the agent's binds it.
+func (p *Pipeline) requestOfUndo(order undo.Order) (*Request, error) {
+	setup, c := p.Setup(), order.Change
+	account := setup.Accounts.Of(c.Site, c.User)
+	if account == nil {
+		return nil, fmt.Errorf("the configuration no longer has the user %q of the site %q", c.User, c.Site)
+	}
+	unbounded := &agent{Agent: &config.Agent{Name: c.Agent, Site: c.Site, User: c.User, AuthSource: principal.User}, account: account}
+	return &Request{
+		ID: rand.Text(), Label: Label{Door: audit.Operator, Method: order.Call.Method, Path: order.Call.Route}, Read: readAgain(order.Call),
+		person: order.Operator, guard: order.Guard, caller: &Caller{setup: setup, agent: unbounded, token: new(authn.Token)},
+	}, nil
+}

@@ -1,0 +1,53 @@
+package pipeline
+
+import (
+	"context"
+	"time"
+
+	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/wp/site"
+	"wp-agent-gateway/wprest"
+)
+
+// view is the site as the caller's WordPress user sees it, with all that one request has looked up there.
+type view struct {
+	*Caller
+	subject *enforce.Subject
+	session *ceilingmap.Session
+	objects *objects
+	// hidesAbility is set when the call's ability is known only from the configuration, and so has no schema.
+	hidesAbility bool
+}
+
+// identify learns from the site who the agent acts as. visit is nil for a task, which keeps no slot between its look-ups.
+func identify(ctx context.Context, caller *Caller, s *submission, visit *site.Visit) (*view, error) {
+	defer waitForSite(ctx)()
+	described, err := caller.agent.account.Rules(ctx, s.calls...)
+	if err != nil {
+		return nil, err
+	}
+	rules := described
+	if s.channel != nil {
+		if rules, err = s.channel.Open(caller.Site(), described); err != nil {
+			return nil, err
+		}
+	}
+	v := &view{Caller: caller, subject: caller.agent.subject(rules, caller.token), hidesAbility: rules != described}
+	v.objects = &objects{account: caller.agent.account, visit: visit, inBatch: s.isBatch}
+	v.session = rules.Begin(v.objects, v.subject.CanAlone, time.Now())
+	v.objects.session = v.session
+	if v.subject.Principal.HasSurplus() {
+		v.session.Surplus = &ceilingmap.Surplus{Can: v.subject.Can, Visitor: visitorLookup{caller}}
+	}
+	return v, nil
+}
+
+// foresee returns the verdict on a call that nobody has made.
+func (v *view) foresee(ctx context.Context, call *wprest.Call) (verdict enforce.Verdict, err error) {
+	err = v.session.WithFacts(ctx, func() {
+		call := call.With(nil)
+		verdict = v.subject.Decide(call, &v.session.Foresee(call).Requirement).Verdict
+	})
+	return verdict, err
+}

@@ -1,0 +1,72 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/wp/shape"
+	"wp-agent-gateway/internal/wp/site"
+	"wp-agent-gateway/wprest"
+)
+
+// This file asks the site without a credential, for an agent whose user has surplus.
+
+// asVisitor prepares a read that needs no credential. Where the rule allows, the user asks if the visitor is turned away.
+func (out *outbound) asVisitor(ctx context.Context, r *resolution) *site.Trip {
+	it := r.items[0]
+	out.plans = []*shape.Plan{r.shaper().PlanForVisitor(it.call, it.requirement)}
+	return r.visitor().Trip(ctx, out.plans[0].Outbound(), false).Then(func(reply *site.Reply, err error) (*site.Reply, error) {
+		// Rows are judged, so the user may look for a post that a plugin denies the existence of.
+		mayAskAgain := it.requirement.Sender == ceilingmap.VisitorFirst && (err != nil || reply.Status != http.StatusNotFound || it.requirement.Rows != nil)
+		switch {
+		case mayAskAgain && turnsVisitorAway(reply, err):
+			return out.asUser(ctx, r).Make()
+		case err == nil && reply.Status == http.StatusUnauthorized:
+			return nil, enforce.VisitorTurnedAway() // A 401 would tell the agent that its token is bad.
+		}
+		return reply, err
+	})
+}
+
+// turnsVisitorAway is true for a core route's refusal, a login page, a redirect to one, and a firewall's own JSON.
+// A site that is busy or failing has refused nobody.
+func turnsVisitorAway(reply *site.Reply, err error) bool {
+	if fault, ok := errors.AsType[*site.Fault](err); ok {
+		return fault.Misbehaved && fault.Status != http.StatusTooManyRequests
+	}
+	if err != nil {
+		return false
+	}
+	if reply.Status >= http.StatusBadRequest {
+		return slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, reply.Status)
+	}
+	body := jsontext.Value(reply.Body)
+	return !reply.JSON || body.Kind() != '[' && rawjson.At(body, "id") == nil && !reply.IsFromREST()
+}
+
+func (c *Caller) visitor() *site.Client { return c.setup.Accounts.Of(c.agent.Site, "").Client }
+
+// visitorLookup implements [ceilingmap.Lookup] without a credential.
+type visitorLookup struct{ caller *Caller }
+
+func (v visitorLookup) Look(ctx context.Context, call *wprest.Call) (int, jsontext.Value, error) {
+	defer waitForSite(ctx)()
+	reply, err := v.caller.visitor().Forward(ctx, call, false)
+	switch {
+	case turnsVisitorAway(reply, err):
+		return http.StatusUnauthorized, nil, nil
+	case err != nil:
+		return 0, nil, err
+	case reply.Status != http.StatusOK:
+		return 0, nil, &site.Fault{Cause: fmt.Sprintf("it answered a visitor's look-up with status %d", reply.Status), Remedy: "Look in the site's error log."}
+	}
+	return reply.Status, reply.Body, nil
+}
