@@ -1,6 +1,7 @@
 package ceilingmap
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,6 +15,18 @@ import (
 
 // AbilitiesRoute lists a site's abilities.
 const AbilitiesRoute = "/wp-abilities/v1/abilities"
+
+// ownDeclaration is the rule of an ability that says itself what it needs.
+const ownDeclaration = "the ability's meta.required_capability"
+
+// primitives has the cases of map_meta_cap that need no object. No user's map holds the keys.
+var primitives = map[string]string{
+	"customize": "edit_theme_options", "edit_css": "unfiltered_html", "add_users": "promote_users", "update_php": "update_core",
+	"upload_plugins": "install_plugins", "upload_themes": "install_themes", "deactivate_plugins": "activate_plugins",
+	"manage_privacy_options": "manage_options", "export_others_personal_data": "manage_options", "erase_others_personal_data": "manage_options",
+	"manage_post_tags": "manage_categories", "edit_categories": "manage_categories", "edit_post_tags": "manage_categories",
+	"delete_categories": "manage_categories", "delete_post_tags": "manage_categories", "assign_categories": "edit_posts", "assign_post_tags": "edit_posts",
+}
 
 // ReadAbility reads an ability as the site describes it.
 func (m *Map) ReadAbility(ability jsontext.Value) *Tool {
@@ -40,7 +53,7 @@ func (m *Map) ReadAbility(ability jsontext.Value) *Tool {
 	}
 	declared := strings.TrimSpace(rawjson.String(meta.Get("required_capability")))
 	if tool.Rule == "" && declared != "" && tool.WithheldBy == "" {
-		tool.Requires, tool.Rule = []string{declared}, "the ability's meta.required_capability"
+		tool.Requires, tool.Rule = []string{cmp.Or(primitives[declared], declared)}, ownDeclaration
 	}
 	for _, pack := range packs {
 		if write := pack.applyTo(tool); write != nil && *write {
@@ -60,7 +73,7 @@ func (m *Map) Tools() []*Tool {
 
 func (r *resolution) needTool(tool *Tool) {
 	own := tool.Requirement()
-	r.Tool = tool
+	r.Tool, r.Opaque = tool, own.Opaque
 	r.Needs = append(r.Needs, own.Needs...)
 	if own.Mapped() {
 		r.use(tool.Rule)

@@ -10,11 +10,14 @@
 package ceilingmap
 
 import (
+	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
+
+	"wp-agent-gateway/principal"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -29,6 +32,9 @@ type Description struct {
 	// UserID is 0 for a visitor.
 	UserID           int64
 	UserCapabilities map[string]bool
+	// Roles, Individual and Doubt are those of [principal.WordPressUser].
+	Roles, Individual []string
+	Doubt             string
 	// SuperAdmin marks a user of a multisite network who holds every capability, or may.
 	SuperAdmin bool
 	// Index is the reply to GET /.
@@ -42,10 +48,12 @@ type Description struct {
 // Map holds the rules for one site and one of its users. It is immutable.
 type Map struct {
 	// Index is the site's routes, and Root the address under which it links to them.
-	Index            *routing.Index
-	Root             routing.Root
-	UserID           int64
+	Index  *routing.Index
+	Root   routing.Root
+	UserID int64
+	// UserCapabilities are those by which calls are judged. User has them as the site shows them, which differs for a super admin.
 	UserCapabilities map[string]bool
+	User             principal.WordPressUser
 
 	rules      *Rules
 	core       map[string][]coreRule // by route template
@@ -72,6 +80,7 @@ func New(d Description, rules *Rules) (*Map, error) {
 	site := rawjson.Members(d.Index)
 	m := &Map{
 		Index: index, UserID: d.UserID, UserCapabilities: d.UserCapabilities,
+		User:  principal.WordPressUser{ID: d.UserID, Capabilities: maps.Clone(d.UserCapabilities), Roles: d.Roles, Individual: d.Individual, Doubt: d.Doubt},
 		rules: rules, core: map[string][]coreRule{}, tools: map[string]*Tool{},
 		frontPages: frontPages(d.Index),
 		home:       strings.TrimRight(rawjson.String(site.Get("home")), "/"),

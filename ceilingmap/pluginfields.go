@@ -73,6 +73,8 @@ func (r *resolution) judgePluginFields() {
 		}
 	}
 	if unmapped != nil {
+		// A call that is unmapped for another cause as well stays as it is.
+		r.Opaque = r.Opaque || r.Unmapped == ""
 		r.UnmappedFields, r.Unmapped = unmapped, unmappedFields(unmapped)
 	}
 }
@@ -90,23 +92,37 @@ func unmappedFields(names []string) string {
 
 // judgePluginField returns false for a write that no rule covers.
 func (r *resolution) judgePluginField(path fieldPath, sent jsontext.Value) bool {
-	// The comparison is with what a read shows the agent. One with the stored value would confirm a guess at it.
-	if !r.opens(path, true) && sameJSON(rawjson.At(r.objectAsVisitor(), path...), sent, inAnyOrder) {
-		r.unchanged = append(r.unchanged, path)
-		return true
-	}
 	rules := r.rulesFor(path)
-	if len(rules) == 0 && len(path) == 1 && r.writesNothing(path[0]) {
+	mayLookUp := r.Surplus != nil || r.OwnUser.Guarded
+	if mayLookUp && (r.isSentBack(path, sent) || len(rules) == 0 && len(path) == 1 && r.writesNothing(path[0])) {
 		r.unchanged = append(r.unchanged, path)
 		return true
 	}
 	for _, rule := range rules {
 		r.Needs = append(r.Needs, Need{Action: fmt.Sprintf("Writing %.80q", path.String()), AnyOf: all(rule.Requires...), Rule: rule.name})
-		if construct := r.markupFault(sent, rule.Markup); construct != "" && !r.holdsAlready(path, sent) {
+		if construct := r.markupFault(sent, rule.Markup); construct != "" && r.lendsUnfilteredHTML() && !r.holdsAlready(path, sent) {
 			r.needUnfiltered(path.String(), construct)
 		}
 	}
 	return len(rules) > 0
+}
+
+// isSentBack compares a field with what a read shows the agent. A comparison with the stored value would confirm a guess at it.
+func (r *resolution) isSentBack(path fieldPath, sent jsontext.Value) bool {
+	switch {
+	case r.opens(path, true):
+		return false
+	case r.Surplus != nil:
+		return sameJSON(rawjson.At(r.objectAsVisitor(), path...), sent, inAnyOrder)
+	}
+	collection, id := r.ownObject()
+	if id == 0 || !r.actual {
+		return false
+	}
+	// All of the call's fields share one look-up.
+	unknown := slices.DeleteFunc(slices.Sorted(maps.Keys(r.params)), func(name string) bool { return name != "meta" && r.knowsParam(name) })
+	shown := r.ask(itemRoute(collection, id), "context", "edit", "_fields", strings.Join(unknown, ","))
+	return sameJSON(shown.field(path...), sent, inAnyOrder)
 }
 
 // writesNothing is true for a parameter that the route does not declare, if its schema calls it

@@ -18,6 +18,9 @@ type Requirement struct {
 	Never string
 	// Unmapped says what no rule covers, and how an operator can add one.
 	Unmapped string
+	// Opaque marks a call that the gateway cannot see into: no rule of the operator's, a pack's or core's covers all
+	// of it. An ability's own declaration does not count. If it is unmapped, WordPress can still judge it for an own user.
+	Opaque bool
 	// Missing is nil unless the call's object does not exist. It is then the site's
 	// own error, which a restricted principal is given in place of a refusal.
 	Missing jsontext.Value

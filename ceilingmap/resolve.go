@@ -104,6 +104,8 @@ func (s *Session) resolve(call *wprest.Call, match *routing.Match, actual bool) 
 
 	if len(r.Rules) == 0 {
 		r.Write = !call.Reads()
+		// A write to a route that the index lacks is most likely a typing error, and not worth a person's time.
+		r.Opaque = match != nil || !r.Write
 		r.Unmapped = fmt.Sprintf("No rule says what %s %s needs. If it exists, an operator can add under the site's routes: "+
 			`- {match: "%s %s", requires: [CAPABILITY]}`, call.Method, call.Route, r.Methods[0], r.template())
 	} else {

@@ -28,8 +28,9 @@ type Lookup interface {
 // few calls as it can, and runs the rules again.
 type Session struct {
 	*Map
-	// Surplus is nil for a principal that has none.
+	// Surplus is nil for a principal that sees all that its user does. OwnUser is nil for one that has surplus, or no user.
 	Surplus *Surplus
+	OwnUser *OwnUser
 
 	lookup Lookup
 	holds  func(capability string) bool

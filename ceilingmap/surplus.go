@@ -24,6 +24,13 @@ type Surplus struct {
 	Visitor Lookup
 }
 
+// OwnUser is what the rules need for a principal whose user holds nothing beyond its ceiling.
+type OwnUser struct {
+	// Guarded is set if it matters whether a write hands anything to a plugin, because of an approval or a budget.
+	// Fields that a write sends back unchanged are then looked up.
+	Guarded bool
+}
+
 // Inspect starts a session for asking how calls are mapped, as a principal that holds nothing and has
 // surplus if there is a user. It can look nothing up, so what depends on an object stays unknown.
 func (m *Map) Inspect(now time.Time) *Session {
@@ -48,6 +55,7 @@ const (
 // BarVisitor is for a call that must travel as the user. One that may go only as a visitor is then unmapped.
 func (r *Resolved) BarVisitor(why string) {
 	if r.Sender == VisitorOnly {
+		r.Opaque = false
 		r.Unmapped = "The rule for this read requires nothing, so it may go only as a visitor, and " + why + ". An operator can name in the rule the capability that it needs."
 	}
 	r.Sender = User
@@ -55,27 +63,35 @@ func (r *Resolved) BarVisitor(why string) {
 
 // applySurplusRules comes after the rules that map the call.
 func (r *resolution) applySurplusRules(isCore bool) {
-	if r.Surplus == nil || r.call.Method == http.MethodOptions {
+	if r.Surplus == nil && r.OwnUser == nil || r.call.Method == http.MethodOptions {
 		return
 	}
 	runsAbility := r.Tool != nil && !r.Describes
 	if isCore && !r.call.Reads() {
 		r.judgePluginFields()
 	}
-	switch isOpaque := runsAbility || !isCore; {
-	case isOpaque && r.Unmapped != "":
-	case isOpaque && !r.Write && len(r.Needs) == 0:
+	if r.Surplus == nil && (!r.Write || !r.lendsUnfilteredHTML()) {
+		return
+	}
+	switch isPlugins := runsAbility || !isCore; {
+	case isPlugins && r.Unmapped != "":
+	case isPlugins && !r.Write && len(r.Needs) == 0:
 		r.Sender = VisitorOnly
 	case runsAbility:
 		r.judgeMarkup("input", r.params["input"], r.Tool.Markup)
 		if r.Tool.Markup == nil {
 			r.judgePaths([]string{"input.title"}, r.kses.Title)
 		}
-	case isOpaque:
+	case isPlugins:
 		r.judgePluginRoute()
-	case r.kind != nil:
+	case r.kind != nil && r.Surplus != nil:
 		r.screen = r
 	}
+}
+
+// lendsUnfilteredHTML reports whether WordPress may store markup for the user that the principal may not store unasked.
+func (s *Session) lendsUnfilteredHTML() bool {
+	return s.Surplus != nil || s.UserCapabilities["unfiltered_html"] && !s.holds("unfiltered_html")
 }
 
 // judgePluginRoute checks every string for markup, unless a rule has said which are HTML.
@@ -133,6 +149,7 @@ func (r *resolution) readAsVisitor() {
 // refuseRendering is for a route whose whole reply is HTML that PHP makes with the user's rights.
 func (r *resolution) refuseRendering() {
 	if r.Surplus != nil {
+		r.Opaque = true
 		r.Unmapped = fmt.Sprintf("%s runs blocks and shortcodes with all the rights of the agent's WordPress user, and no rule can say what they show. "+
 			"A published post is rendered as a visitor sees it.", r.template())
 	}

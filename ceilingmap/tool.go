@@ -36,6 +36,7 @@ type Tool struct {
 // Requirement returns what running the tool needs.
 func (t *Tool) Requirement() *Requirement {
 	r := &Requirement{Rules: []string{"tool: " + t.Name}, Write: t.Write, Dangerous: t.Dangerous, Tool: t}
+	r.Opaque = !t.Unknown && (t.Rule == "" || t.Rule == ownDeclaration)
 	if t.Rule == "" {
 		r.Unmapped = fmt.Sprintf("The ability %q %s. An operator can add under the site's abilities: %[1]s: {requires: [CAPABILITY]}", t.Name, t.whyUnmapped())
 		return r

@@ -3,6 +3,7 @@ package config
 import (
 	"iter"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,12 +11,18 @@ import (
 	"wp-agent-gateway/principal"
 )
 
+// roleName keeps out the name that wp-admin shows, such as "Shop manager". A few plugins do store capitals.
+var roleName = regexp.MustCompile(`^[\w.-]{1,64}$`)
+
 func (a *Agent) check(r *report, at *place, sites map[string]*Site, known vocabulary) {
 	checkName(r, at, a.Name)
 	checkChoice(r, at.at("auth_source"), a.AuthSource, principal.AuthSources())
 	checkChoice(r, at.at("mode"), a.Mode, []Mode{Enforce, Observe})
 	if !at.at("user").written && !at.at("user").failed {
 		a.checkAnonymous(r, at)
+	}
+	if here := at.at("role"); here.written && !roleName.MatchString(a.Role) {
+		r.fail(here, `not the name of a role as WordPress stores it; write it like "author" or "shop_manager"`)
 	}
 	site := a.findSite(r, at.at("site"), sites)
 	user := a.findUser(r, at, site)
@@ -59,6 +66,9 @@ func (a *Agent) checkAnonymous(r *report, at *place) {
 		if len(list) > 0 {
 			r.fail(at.at(key), `an agent without a user is a visitor and can hold no capability; add "user", or remove %q`, key)
 		}
+	}
+	if a.Role != "" {
+		r.fail(at.at("role"), `an agent without a user is a visitor and has no role; add "user", or remove "role"`)
 	}
 	if a.AuthSource == principal.User || a.AuthSource == principal.ApplicationPassword {
 		r.warn(at.at("auth_source"), `an agent without a user is autonomous whatever its auth_source; add "user", or remove "auth_source"`)

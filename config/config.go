@@ -159,6 +159,8 @@ type Agent struct {
 	// User is a key of the site's Users, or empty for an anonymous agent.
 	User       string               `key:"user"`
 	AuthSource principal.AuthSource `key:"auth_source" default:"agent_token"`
+	// Role adds to the ceiling what that WordPress role holds on the site.
+	Role string `key:"role"`
 	// Grant is nil only when the key is absent: an empty list still restricts
 	// a human-backed agent.
 	Grant             []string   `key:"grant"`

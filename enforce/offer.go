@@ -13,6 +13,9 @@ func (s *Subject) Offers(tool *ceilingmap.Tool) bool {
 
 // DecideOffer is Offers with its grounds, for the least that any call of a tool needs.
 func (s *Subject) DecideOffer(least *ceilingmap.Requirement) Decision {
+	if d, void := s.voidCeiling(); void {
+		return d
+	}
 	d := s.weigh(least)
 	if d.Verdict == Deny && !s.Observe {
 		return d

@@ -34,14 +34,24 @@ func (s *Subject) CanAlone(capability string) bool {
 	return s.Can(capability) && !s.Principal.Ceiling.NeedsApproval(capability)
 }
 
+// canRead is CanAlone for a read. With an own user, a capability that gates only changes needs no approval for one.
+func (s *Subject) canRead(capability string) bool {
+	return s.CanAlone(capability) || s.Can(capability) && s.Principal.HasOwnUser() && !principal.GatesReads(capability)
+}
+
+// Adjusts reports whether a call must be sent as the rules have adjusted it, because WordPress would do more for the user than the subject may alone.
+func (s *Subject) Adjusts(r *ceilingmap.Requirement) bool {
+	return s.Bounded() || r.Write && s.Principal.ApprovalHeld() != "" && !s.Observe
+}
+
 // Bounded reports whether the site's reply to the acting user can hold more than the
 // subject may see, and must therefore be cut down to the ceiling.
 func (s *Subject) Bounded() bool {
-	return s.Principal.HasSurplus() && !s.Observe
+	return s.Principal.SeesLessThanItsUser() && !s.Observe
 }
 
 // MaySee judges a part of the site's reply, such as a row of a list. Nobody can approve such a part.
-func (s *Subject) MaySee(need ceilingmap.Need) bool { return !s.Bounded() || need.MetBy(s.CanAlone) }
+func (s *Subject) MaySee(need ceilingmap.Need) bool { return !s.Bounded() || need.MetBy(s.canRead) }
 
 // MayBeOffered judges a link in the site's reply that invites an action. One that needs approval may stay.
 func (s *Subject) MayBeOffered(need ceilingmap.Need) bool { return !s.Bounded() || need.MetBy(s.Can) }
@@ -53,6 +63,9 @@ func (s *Subject) Decide(call *wprest.Call, r *ceilingmap.Requirement) Decision 
 	}
 	if r.Never != "" {
 		return Decision{Reason: NeverAllowed, Message: r.Never}
+	}
+	if d, void := s.voidCeiling(); void {
+		return d
 	}
 	d := s.weigh(r)
 	if d.Verdict == Deny && s.Observe {
@@ -69,6 +82,12 @@ func (s *Subject) Decide(call *wprest.Call, r *ceilingmap.Requirement) Decision 
 		return Decision{Reason: PolicyDenied, Message: err.Error(), Capabilities: d.Capabilities}
 	}
 	return d
+}
+
+// voidCeiling denies all, in any mode, to a principal whose ceiling is a role that its user does not have alone.
+func (s *Subject) voidCeiling() (_ Decision, void bool) {
+	mismatch := s.Principal.RoleMismatch()
+	return Decision{Reason: CapabilityNotPermitted, Message: mismatch + " No call will work until an operator has set that right."}, mismatch != ""
 }
 
 // weigh applies curation, then the ceiling and the user's own rights.
@@ -105,16 +124,20 @@ func (s *Subject) weigh(r *ceilingmap.Requirement) Decision {
 			refuse(CapabilityNotPermitted, need.Action+" cannot be checked: it concerns something that does not exist, or that the gateway cannot see.", "")
 		}
 	}
-	if !r.Mapped() && s.Principal.HasSurplus() {
+	switch {
+	case r.Mapped(), !restricted:
+	case r.Opaque && s.Principal.HasOwnUser():
+		// WordPress holds this user to the ceiling.
+	case r.Opaque && s.Principal.HasSurplus():
 		refuse(Unmapped, strings.TrimSuffix(r.Unmapped, ".")+". "+withoutSurplus, "")
-	} else if !r.Mapped() && restricted {
+	default:
 		refuse(Unmapped, r.Unmapped, "")
 	}
 	return d
 }
 
 const withoutSurplus = "The call would run with all the rights of the agent's WordPress user, so an operator can also give the agent " +
-	"a user of its own, which holds only what it needs, and an unrestricted ceiling."
+	"a user of its own, with gateway agent provision."
 
 func concealedMessage(action, capability string) string {
 	return fmt.Sprintf("%s is not permitted. What it needs depends on the status of a post that this agent may not see. The agent lacks the %q capability, for one.", action, capability)
@@ -153,18 +176,4 @@ func (s *Subject) lackMessage(action, capability string) string {
 		message += " If this call adds that markup, leave it out. If the stored text has it already, do not remove it: ask a person to make the change."
 	}
 	return message
-}
-
-func (s *Subject) holdIfNeeded(call *wprest.Call, r *ceilingmap.Requirement, d Decision) Decision {
-	if r.Describes {
-		return d
-	}
-	if at := slices.IndexFunc(d.Capabilities, s.Principal.Ceiling.NeedsApproval); at >= 0 {
-		d.Verdict, d.Reason, d.Lacking = Hold, ApprovalRequired, d.Capabilities[at]
-		d.Message = fmt.Sprintf("This agent may use the %q capability only with a person's approval.", d.Lacking)
-	} else if r.Dangerous && s.Principal.Autonomous() && !s.Unattended.cover(call, r) {
-		d.Verdict, d.Reason = Hold, ApprovalRequired
-		d.Message = "This call is dangerous, so an autonomous agent needs a person's approval for it."
-	}
-	return d
 }

@@ -9,6 +9,8 @@ type Ceiling struct {
 	allow    set
 	deny     set
 	approval set
+	role     string
+	comparison
 }
 
 // Allows reports whether the capability lies within the ceiling, with or
@@ -22,8 +24,7 @@ func (c Ceiling) NeedsApproval(capability string) bool {
 	return c.approval[capability]
 }
 
-// Restricted reports whether the ceiling withholds anything at all. A call
-// whose needs are unknown can pass only a ceiling that does not.
+// Restricted reports whether the ceiling withholds anything at all, or makes anything wait for a person.
 func (c Ceiling) Restricted() bool {
 	return !c.open || len(c.deny) > 0 || len(c.approval) > 0
 }
@@ -34,7 +35,8 @@ func (c Ceiling) Narrow(only []string) Ceiling {
 	for _, capability := range only {
 		kept[capability] = c.Allows(capability)
 	}
-	return Ceiling{allow: kept, deny: c.deny, approval: c.approval}
+	c.open, c.allow = false, kept
+	return c.compared()
 }
 
 type set map[string]bool

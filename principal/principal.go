@@ -36,6 +36,8 @@ type Principal struct {
 
 // Grants is what the operator wrote about an agent's capabilities.
 type Grants struct {
+	// Role joins Grant once [Principal.As] has been told what the role holds.
+	Role              string
 	Grant             []string
 	GrantWithApproval []string
 	Deny              []string
@@ -46,11 +48,12 @@ type Grants struct {
 func New(agentID string, source AuthSource, actingUserID int64, grants Grants) Principal {
 	p := Principal{AgentID: agentID, AuthSource: source, ActingUserID: actingUserID}
 	// An empty grant list that was written down still restricts.
-	if p.Autonomous() || grants.Grant != nil {
+	if p.Autonomous() || grants.Grant != nil || grants.Role != "" {
 		p.Ceiling.allow = setOf(slices.Concat([]string{read}, grants.Grant, grants.GrantWithApproval))
 	} else {
 		p.Ceiling.open = true
 	}
+	p.Ceiling.role = grants.Role
 	p.Ceiling.deny = setOf(grants.Deny)
 	p.Ceiling.approval = setOf(grants.GrantWithApproval)
 	return p
@@ -61,7 +64,3 @@ func (p Principal) Autonomous() bool {
 	humanBacked := p.AuthSource == User || p.AuthSource == ApplicationPassword
 	return !humanBacked || p.ActingUserID == 0
 }
-
-// HasSurplus reports whether the principal's WordPress user may hold more than its ceiling. What the
-// gateway cannot see into would then run with rights that the principal lacks. In doubt there is surplus.
-func (p Principal) HasSurplus() bool { return p.ActingUserID != 0 && p.Ceiling.Restricted() }

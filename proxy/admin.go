@@ -59,5 +59,6 @@ func (g *Gateway) health() metrics.Health {
 	h := metrics.Health{Ready: g.unready() == nil, AuditFailing: g.audit.Err() != nil}
 	h.Disks = map[string]disk.Space{"state": disk.SpaceOf(g.state.Dir), "audit": disk.SpaceOf(g.state.AuditDir)}
 	h.Down, h.Rejected = g.pipeline.Setup().Accounts.Health()
+	h.Standings = g.pipeline.Standings()
 	return h
 }

@@ -236,6 +236,37 @@ tests:
       - {alertname: GatewayCredentialRejected, eval_time: 6m, exp_alerts: []}
       - {alertname: GatewaySiteDown, eval_time: 15m, exp_alerts: []}
 
+  - name: a promotion fires, and neither a borrowed user nor a restart does
+    interval: 1m
+    input_series:
+      - series: gateway_agent_own_user{job="wp-agent-gateway", instance="a", site="blog", agent="promoted"}
+        values: 1 1 0x10
+      - series: gateway_agent_surplus{job="wp-agent-gateway", instance="a", site="blog", agent="promoted"}
+        values: 0 0 1x10
+      - series: gateway_agent_role_exceeded{job="wp-agent-gateway", instance="a", site="blog", agent="writer"}
+        values: 0 0 1x10
+      - series: gateway_agent_own_user{job="wp-agent-gateway", instance="a", site="blog", agent="borrower"}
+        values: 0x12
+      - series: gateway_agent_surplus{job="wp-agent-gateway", instance="a", site="blog", agent="borrower"}
+        values: 1x12
+      - series: gateway_agent_own_user{job="wp-agent-gateway", instance="a", site="blog", agent="restarted"}
+        values: 1 1 0x10
+      - series: gateway_agent_surplus{job="wp-agent-gateway", instance="a", site="blog", agent="restarted"}
+        values: 0x12
+    alert_rule_test:
+      - {alertname: GatewayAgentUserPromoted, eval_time: 1m, exp_alerts: []}
+      - alertname: GatewayAgentUserPromoted
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: warning, site: blog, agent: promoted}
+            exp_annotations:
+              summary: The WordPress user of promoted on blog has come to hold more than its ceiling.
+              runbook: docs/runbooks.md#gatewayagentuserpromoted
+          - exp_labels: {severity: warning, site: blog, agent: writer}
+            exp_annotations:
+              summary: The WordPress user of writer on blog has come to hold more than its ceiling.
+              runbook: docs/runbooks.md#gatewayagentuserpromoted
+
   - name: a rejected credential is not a site that is down
     interval: 1m
     input_series:

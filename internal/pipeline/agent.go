@@ -2,8 +2,11 @@ package pipeline
 
 import (
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"weak"
+
+	"wp-agent-gateway/internal/report/metrics"
 
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/ceilingmap"
@@ -20,14 +23,14 @@ type agent struct {
 	account *account.Account
 	// template is the agent's subject, but for what depends on the site and the token.
 	template  enforce.Subject
-	principal atomic.Pointer[principal.Principal]
-	offers    atomic.Pointer[offers]
+	described atomic.Pointer[described]
 }
 
-// offers hold under one description of the site, which an idle agent must not keep alive.
-type offers struct {
-	shape.Offers
-	under weak.Pointer[ceilingmap.Map]
+// described is what holds for an agent under one description of its site, which an idle agent must not keep alive.
+type described struct {
+	under     weak.Pointer[ceilingmap.Map]
+	principal principal.Principal
+	offers    shape.Offers
 }
 
 func newAgent(settings *config.Agent, accounts *account.Set, policy enforce.Policy) (*agent, error) {
@@ -44,14 +47,16 @@ func newAgent(settings *config.Agent, accounts *account.Set, policy enforce.Poli
 	return a, nil
 }
 
-// principalFor returns the agent as a WordPress user, narrowed by its token.
-func (a *agent) principalFor(userID int64, token *authn.Token) principal.Principal {
-	base := a.principal.Load()
-	if base == nil || base.ActingUserID != userID {
-		base = new(a.Principal(userID))
-		a.principal.Store(base)
+func (a *agent) under(m *ceilingmap.Map) *described {
+	current := a.described.Load()
+	if current == nil || current.under.Value() != m {
+		current = &described{under: weak.Make(m), principal: a.PrincipalAs(m.User)}
+		a.described.Store(current)
 	}
-	p := *base
+	return current
+}
+
+func narrowed(p principal.Principal, token *authn.Token) principal.Principal {
 	p.TokenID = token.ID
 	if token.Only != nil {
 		p.Ceiling = p.Ceiling.Narrow(token.Only)
@@ -61,7 +66,7 @@ func (a *agent) principalFor(userID int64, token *authn.Token) principal.Princip
 
 func (a *agent) subject(m *ceilingmap.Map, token *authn.Token) *enforce.Subject {
 	subject := a.template
-	subject.Principal, subject.UserCapabilities = a.principalFor(m.UserID, token), m.UserCapabilities
+	subject.Principal, subject.UserCapabilities = narrowed(a.under(m).principal, token), m.UserCapabilities
 	return &subject
 }
 
@@ -70,10 +75,23 @@ func (a *agent) offersFor(m *ceilingmap.Map, token *authn.Token) *shape.Offers {
 	if token.Only != nil {
 		return nil
 	}
-	current := a.offers.Load()
-	if current == nil || current.under.Value() != m {
-		current = &offers{under: weak.Make(m)}
-		a.offers.Store(current)
+	return &a.under(m).offers
+}
+
+func (a *agent) budgetsACapability() bool {
+	return slices.ContainsFunc(a.Budgets, func(b config.Budget) bool { return b.Capability != "" })
+}
+
+// Standings says how each agent's user compared with its ceiling when its site last described it. It asks no site.
+func (p *Pipeline) Standings() (standings []metrics.Standing) {
+	for _, a := range p.Setup().agents {
+		s := metrics.Standing{Site: a.Site, Agent: a.Name}
+		if m := a.account.Known(); m != nil {
+			acting := a.under(m).principal
+			s.OwnUser, s.Surplus = acting.HasOwnUser(), acting.HasSurplus()
+			s.RoleExceeded = a.Role != "" && (acting.RoleMismatch() != "" || m.User.Doubt != "")
+		}
+		standings = append(standings, s)
 	}
-	return &current.Offers
+	return standings
 }

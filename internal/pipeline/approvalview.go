@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -57,13 +58,18 @@ func (t *Task) Approval(ctx context.Context, id string) (jsontext.Value, error) 
 		return nil, err
 	}
 	t.findings.approvalAsked = a.ID
+	seesPreview, previewErr := t.maySee(ctx, held.For)
+	seesResult, resultErr := t.maySee(ctx, outcome.For)
+	if err := cmp.Or(previewErr, resultErr); err != nil {
+		return nil, err
+	}
 
 	view := viewOf(a, t.request.Base)
 	view.Reason = outcome.Reason
-	if t.maySee(held.For) {
+	if seesPreview {
 		view.Preview = &held.AgentPreview
 	}
-	if outcome.Reply != nil && t.maySee(outcome.For) {
+	if outcome.Reply != nil && seesResult {
 		view.Result = &approvalResult{Status: outcome.Reply.Status}
 		if outcome.Reply.JSON {
 			view.Result.Body = outcome.Reply.Body

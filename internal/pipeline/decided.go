@@ -110,7 +110,7 @@ func (p *Pipeline) answerFrom(ctx context.Context, caller *Caller, request *Requ
 	case err != nil:
 		return err
 	case outcome.Reply != nil:
-		return caller.replay(&replay{requestID: outcome.RequestID, approvalID: a.ID, reply: outcome.Reply}, outcome.For)
+		return caller.replay(ctx, &replay{requestID: outcome.RequestID, approvalID: a.ID, reply: outcome.Reply}, outcome.For)
 	case a.Status == approval.Unknown:
 		refusal = errInterrupted()
 	case a.Status == approval.Rejected && outcome.Reason != "":

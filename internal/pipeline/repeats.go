@@ -80,7 +80,7 @@ func (p *Pipeline) recall(ctx context.Context, caller *Caller, s *submission, tu
 		return nil
 	}
 	if earlier := turn.Earlier; earlier != nil {
-		return caller.replay(&replay{requestID: earlier.RequestID, reply: &earlier.Reply}, earlier.For)
+		return caller.replay(ctx, &replay{requestID: earlier.RequestID, reply: &earlier.Reply}, earlier.For)
 	}
 	defer waitForSite(ctx)()
 	ctx, cancel := withRepeatTimeout(ctx, caller)
@@ -99,8 +99,10 @@ func (p *Pipeline) recallAccepted(ctx context.Context, r *resolution) error {
 }
 
 // replay returns r, unless the caller may no longer see its reply.
-func (c *Caller) replay(r *replay, madeFor repeat.Reader) error {
-	if c.maySee(madeFor) {
+func (c *Caller) replay(ctx context.Context, r *replay, madeFor repeat.Reader) error {
+	if may, err := c.maySee(ctx, madeFor); err != nil {
+		return err
+	} else if may {
 		return r
 	}
 	refusal := refusalOf(enforce.ReplyWithheld(r.reply.Status))
@@ -108,9 +110,22 @@ func (c *Caller) replay(r *replay, madeFor repeat.Reader) error {
 	return refusal
 }
 
-func (c *Caller) maySee(madeFor repeat.Reader) bool {
-	sameAccount := madeFor.Site == c.agent.Site && madeFor.User == c.agent.User
-	return sameAccount && enforce.MaySeeAgain(c.agent.principalFor(madeFor.UserID, c.token), madeFor.Capabilities)
+// maySee asks the site only for what a role holds, and only if it has never said, so that a kept reply can be had while the site is down.
+func (c *Caller) maySee(ctx context.Context, madeFor repeat.Reader) (_ bool, err error) {
+	if madeFor.Site != c.agent.Site || madeFor.User != c.agent.User {
+		return false, nil
+	}
+	acting := c.agent.Principal(madeFor.UserID)
+	if c.agent.Role != "" {
+		m := c.agent.account.Known()
+		if m == nil {
+			if m, err = c.agent.account.Rules(ctx); err != nil {
+				return false, err
+			}
+		}
+		acting = c.agent.under(m).principal
+	}
+	return enforce.MaySeeAgain(narrowed(acting, c.token), madeFor.Capabilities), nil
 }
 
 // reader says whom a reply is cut down for.

@@ -21,7 +21,7 @@ func (p *Pipeline) reserve(ctx context.Context, j *judgement) (spends []string, 
 	for i, it := range j.items {
 		if it.requirement.Write {
 			spends[i] = fmt.Sprint(j.ID, "/", i)
-			writes = append(writes, budget.Write{ID: spends[i], Capabilities: j.ruling.Calls[i].Capabilities})
+			writes = append(writes, budget.Write{ID: spends[i], Capabilities: j.ruling.Calls[i].Capabilities, Opaque: it.requirement.Opaque})
 		}
 	}
 	// A caller that hangs up must not leave it unknown whether the units were taken.

@@ -54,7 +54,7 @@ func resolve(v *view, s *submission, needs []*ceilingmap.Resolved) *resolution {
 		} else if s.channel != nil {
 			includeChannel(requirement, outer, s.channel)
 		}
-		if v.subject.Bounded() {
+		if !v.subject.Observe {
 			requirement.DropUnchanged(call)
 		}
 		r.items[i] = item{v.objects.targets[i], requirement}

@@ -33,12 +33,16 @@ func identify(ctx context.Context, caller *Caller, s *submission, visit *site.Vi
 			return nil, err
 		}
 	}
-	v := &view{Caller: caller, subject: caller.agent.subject(rules, caller.token), hidesAbility: rules != described}
+	v := &view{Caller: caller, subject: caller.agent.subject(described, caller.token), hidesAbility: rules != described}
 	v.objects = &objects{account: caller.agent.account, visit: visit, inBatch: s.isBatch}
 	v.session = rules.Begin(v.objects, v.subject.CanAlone, time.Now())
 	v.objects.session = v.session
-	if v.subject.Principal.HasSurplus() {
+	p := v.subject.Principal
+	if p.SeesLessThanItsUser() {
 		v.session.Surplus = &ceilingmap.Surplus{Can: v.subject.Can, Visitor: visitorLookup{caller}}
+	}
+	if guarded := p.ApprovalHeld() != "" || caller.agent.budgetsACapability(); p.HasOwnUser() && (guarded || p.Ceiling.Restricted()) {
+		v.session.OwnUser = &ceilingmap.OwnUser{Guarded: guarded}
 	}
 	return v, nil
 }

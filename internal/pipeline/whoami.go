@@ -21,6 +21,8 @@ type identity struct {
 	ActingUserID int64  `json:"acting_user_id"`
 	Autonomous   bool   `json:"autonomous"`
 	Mode         string `json:"mode"`
+	Role         string `json:"role,omitzero"`
+	OwnUser      bool   `json:"own_user"`
 	// Capabilities are those of the ceiling that the user has, and WithApproval those that wait for a person.
 	Capabilities []string          `json:"capabilities"`
 	WithApproval []string          `json:"capabilities_with_approval"`
@@ -41,6 +43,7 @@ func (t *Task) Identity(ctx context.Context) (_ jsontext.Value, err error) {
 	p := subject.Principal
 	who := identity{
 		Agent: p.AgentID, Site: t.agent.Site, AuthSource: string(p.AuthSource), ActingUserID: p.ActingUserID,
+		Role: t.agent.Role, OwnUser: p.HasOwnUser(),
 		Autonomous: p.Autonomous(), Mode: string(t.agent.Mode), TokenID: t.token.ID, ExpiresAt: t.token.ExpiresAt.UTC(),
 	}
 	if t.token.Claims != "" {

@@ -85,6 +85,17 @@ spec:
             summary: "The ceiling of {{ $labels.agent }} on {{ $labels.site }} has not been enforced for a day."
             runbook: docs/runbooks.md#gatewayobservemodelefton
 
+        - alert: GatewayAgentUserPromoted
+          expr: |
+            max by (site, agent) (gateway_agent_role_exceeded{job="wp-agent-gateway"}) == 1
+              or max by (site, agent) (gateway_agent_surplus{job="wp-agent-gateway"}) == 1
+                and max by (site, agent) (max_over_time(gateway_agent_own_user{job="wp-agent-gateway"}[1d])) == 1
+          labels:
+            severity: warning
+          annotations:
+            summary: "The WordPress user of {{ $labels.agent }} on {{ $labels.site }} has come to hold more than its ceiling."
+            runbook: docs/runbooks.md#gatewayagentuserpromoted
+
         - alert: GatewayTokenExpiring
           expr: (max by (site, agent) (gateway_token_expiry_timestamp_seconds{job="wp-agent-gateway"}) > 0) - time() < 5 * 86400
           labels:

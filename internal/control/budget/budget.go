@@ -23,6 +23,8 @@ const minKeep = 31 * 24 * time.Hour
 type Write struct {
 	ID           string
 	Capabilities []string
+	// Opaque marks a write that may use any capability, and so counts against every budget.
+	Opaque bool
 }
 
 // Exhausted is the error for writes that a budget has no room for.
@@ -56,8 +58,11 @@ func Reserve(ctx context.Context, s *store.Store, agent *config.Agent, writes []
 		keep = max(keep, budget.Per)
 	}
 	for _, write := range writes {
-		for _, capability := range append([]string{""}, write.Capabilities...) {
-			if slices.ContainsFunc(agent.Budgets, func(b config.Budget) bool { return b.Capability == capability }) {
+		counted := map[string]bool{}
+		for _, budget := range agent.Budgets {
+			capability := budget.Capability
+			if !counted[capability] && (capability == "" || write.Opaque || slices.Contains(write.Capabilities, capability)) {
+				counted[capability] = true
 				spends = append(spends, store.Spend{ID: write.ID, Capability: capability, ExpiresAt: now.Add(keep)})
 				needed[capability]++
 			}

@@ -17,7 +17,7 @@ const ownUser = "give the agent a WordPress user of its own and an unrestricted 
 // checkSurplus says what the agents whose user may hold more than their ceiling cannot do on this site.
 func (e *examination) checkSurplus(m *ceilingmap.Map, handlers []handler) {
 	var agents []string
-	for _, agent := range e.agents(func(a *config.Agent) bool { return a.User != "" && a.Principal(m.UserID).HasSurplus() }) {
+	for _, agent := range e.agents(func(a *config.Agent) bool { return a.User != "" && a.PrincipalAs(m.User).HasSurplus() }) {
 		agents = append(agents, agent.Name)
 	}
 	if agents == nil {

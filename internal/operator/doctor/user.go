@@ -73,7 +73,7 @@ func (e *examination) checkNetworkGrants(m *ceilingmap.Map, agent string, can []
 
 // usable lists the user's capabilities that lie within the agent's ceiling.
 func usable(agent *config.Agent, m *ceilingmap.Map) []string {
-	ceiling := agent.Principal(m.UserID).Ceiling
+	ceiling := agent.PrincipalAs(m.User).Ceiling
 	var can []string
 	for capability, held := range m.UserCapabilities {
 		if held && ceiling.Allows(capability) {

@@ -86,7 +86,7 @@ func (s *Suggestion) foresee(call *wprest.Call, record *audit.Record) *ceilingma
 }
 
 func (s *Suggestion) principal() principal.Principal {
-	return s.agent.Principal(s.rules.UserID)
+	return s.agent.PrincipalAs(s.rules.User)
 }
 
 // hides reports whether the agent's curation would remove the tool, were allow its tools.allow.

@@ -1,6 +1,7 @@
 package account
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -69,8 +70,12 @@ func (a *Account) describe(ctx context.Context) (*ceilingmap.Map, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	if err := a.learnNetworkRights(whole, &d); err != nil {
-		return nil, err
+	if a.user != nil {
+		doubt, err := a.checkCapabilities(whole, &d)
+		if err != nil {
+			return nil, err
+		}
+		d.Doubt = cmp.Or(d.Doubt, doubt)
 	}
 	described, err := ceilingmap.New(d, a.site.rules)
 	if err != nil {
@@ -82,7 +87,7 @@ func (a *Account) describe(ctx context.Context) (*ceilingmap.Map, error) {
 // identify learns the user's id and capabilities. Configured ones stand in for
 // a hidden /users/me only, since the rules must know all that the user holds.
 func (a *Account) identify(ctx context.Context, d *ceilingmap.Description) error {
-	call := site.Get("/wp/v2/users/me", "edit").With(wprest.Params{"_fields": rawjson.Quote("id,capabilities")})
+	call := site.Get("/wp/v2/users/me", "edit").With(wprest.Params{"_fields": rawjson.Quote("id,capabilities,roles,extra_capabilities")})
 	reply, err := a.Ask(ctx, call)
 	d.UserCapabilities = map[string]bool{}
 	if err == nil && reply.Status == http.StatusOK {
@@ -92,6 +97,7 @@ func (a *Account) identify(ctx context.Context, d *ceilingmap.Description) error
 				d.UserCapabilities[member.Name] = true
 			}
 		}
+		d.Roles, d.Individual = rolesOf(reply.Body)
 	}
 	hidden := d.UserID == 0 || rawjson.At(reply.Body, "capabilities") == nil
 	if fault, ok := errors.AsType[*site.Fault](err); ok && !fault.Misbehaved {
@@ -103,10 +109,26 @@ func (a *Account) identify(ctx context.Context, d *ceilingmap.Description) error
 	case hidden && a.user.ID == 0:
 		return site.Misbehaved("Write the id and capabilities of the user "+a.user.Login+" in the configuration.", "it hides /wp/v2/users/me, so the user's capabilities are unknown")
 	case hidden:
-		d.UserID = a.user.ID
+		d.UserID, d.Roles = a.user.ID, nil
+		d.Doubt = "the site hides /wp/v2/users/me, so its capabilities are only those that the configuration lists"
 		for _, capability := range a.user.Capabilities {
 			d.UserCapabilities[capability] = true
 		}
 	}
 	return nil
+}
+
+// rolesOf reads a user's roles, and the capabilities that it has been given beside them. Both are nil unless the site shows both.
+func rolesOf(user jsontext.Value) (roles, individual []string) {
+	shown, extra := rawjson.At(user, "roles"), rawjson.At(user, "extra_capabilities")
+	if shown.Kind() != '[' || extra == nil {
+		return nil, nil
+	}
+	roles = append([]string{}, rawjson.Strings(shown)...)
+	for _, member := range rawjson.Members(extra) {
+		if wprest.IsTrue(member.Value) && !slices.Contains(roles, member.Name) {
+			individual = append(individual, member.Name)
+		}
+	}
+	return roles, individual
 }

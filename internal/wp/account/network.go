@@ -12,23 +12,6 @@ import (
 	"wp-agent-gateway/wprest"
 )
 
-// learnNetworkRights corrects what the user's capability map says on a multisite
-// network, where it is too small for a super admin and too large for anybody else.
-func (a *Account) learnNetworkRights(ctx context.Context, d *ceilingmap.Description) (err error) {
-	if a.user == nil || ceilingmap.IsSingleSite(d.Index) {
-		return nil
-	}
-	d.SuperAdmin, err = a.mayBeSuperAdmin(ctx, d)
-	if err != nil || d.SuperAdmin || !d.UserCapabilities["unfiltered_html"] {
-		return err
-	}
-	filtered, err := a.hasMarkupFiltered(ctx)
-	if filtered {
-		delete(d.UserCapabilities, "unfiltered_html")
-	}
-	return err
-}
-
 // mayBeSuperAdmin looks for rights that a network gives only to super admins, since REST does
 // not name them. It says yes in doubt: the site still refuses what its user may not do, whereas
 // a super admin taken for less would lend the agent rights that nobody checks.
@@ -49,23 +32,6 @@ func (a *Account) mayBeSuperAdmin(ctx context.Context, d *ceilingmap.Description
 	}
 	ruledOut := health.ErrorCode() == "rest_forbidden" || strings.Contains(allowed, http.MethodPut)
 	return !ruledOut, nil
-}
-
-// hasMarkupFiltered reports whether a post that the user can edit lacks the link for
-// unfiltered_html. The role alone does not tell, because a plugin may give the capability back.
-func (a *Account) hasMarkupFiltered(ctx context.Context) (bool, error) {
-	for _, route := range []string{"/wp/v2/posts", "/wp/v2/pages"} {
-		reply, err := a.askOptional(ctx, site.Get(route, "edit").With(wprest.Params{"per_page": rawjson.Quote("1"), "_fields": rawjson.Quote("id,_links")}))
-		if err != nil {
-			return false, err
-		}
-		for row := range rawjson.Elements(reply.Body) {
-			if links := rawjson.At(row, "_links"); rawjson.At(links, "self") != nil {
-				return rawjson.At(links, "wp:action-unfiltered-html") == nil, nil
-			}
-		}
-	}
-	return false, nil
 }
 
 // askOptional is Ask for a route that a firewall may block. The reply is then empty.

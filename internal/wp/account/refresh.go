@@ -51,6 +51,14 @@ func (a *Account) Map(ctx context.Context) (*ceilingmap.Map, error) {
 	return a.refresh(0).wait(ctx)
 }
 
+// Known returns the latest description however old it is, or nil. It asks nothing.
+func (a *Account) Known() *ceilingmap.Map {
+	if latest := a.described.latest.Load(); latest != nil {
+		return latest.rules
+	}
+	return nil
+}
+
 // FreshMap is Map for a call whose route the description lacks, and the site may have gained.
 func (a *Account) FreshMap(ctx context.Context) (*ceilingmap.Map, error) {
 	if running := a.refresh(minRefresh); running != nil {

@@ -46,8 +46,10 @@ type Plan struct {
 func (s *Shaper) Plan(call *wprest.Call, r *ceilingmap.Resolved) *Plan {
 	p := &Plan{call: call, requirement: r, changes: wprest.Params{}}
 	fields := call.Params.List("_fields")
-	if s.Subject.Bounded() {
+	if s.Subject.Adjusts(&r.Requirement) {
 		maps.Copy(p.changes, r.Set)
+	}
+	if s.Subject.Bounded() {
 		fields = r.FieldsToSend(fields)
 	}
 	p.chooseFields(fields)
