@@ -90,6 +90,23 @@ func (m *Map) Save(call *wprest.Call) *Save {
 	return save
 }
 
+// noteSavedTexts adds to the stored texts that a plugin's route sends through kses. A permanent deletion saves none.
+func (r *resolution) noteSavedTexts(rule RouteRule) {
+	if len(rule.Saves) == 0 || r.call.Reads() || r.call.Method == http.MethodDelete && r.params.Bool("force") {
+		return
+	}
+	if r.PluginSave == nil {
+		r.PluginSave = &Save{Route: r.call.Route, filter: unlessCapable}
+	}
+	for _, name := range rule.Saves {
+		text := savedText{name: name, losses: r.kses.ContentLosses}
+		if slices.Contains(rule.Titles, name) {
+			text.losses = r.kses.TitleLosses
+		}
+		r.PluginSave.texts = append(r.PluginSave.texts, text)
+	}
+}
+
 func isTemplates(collection string) bool {
 	return collection == "/wp/v2/templates" || collection == "/wp/v2/template-parts"
 }

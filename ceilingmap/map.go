@@ -88,6 +88,7 @@ func New(d Description, rules *Rules) (*Map, error) {
 		before68:     site.Get("page_on_front") == nil,
 		installation: installationOf(d.Index),
 	}
+	m.addImpliedCapabilities()
 	for self := range rawjson.Elements(rawjson.At(site.Get("routes"), "/", "_links", "self")) {
 		m.Root = routing.Root(rawjson.String(rawjson.At(self, "href")))
 	}
@@ -110,6 +111,17 @@ func New(d Description, rules *Rules) (*Map, error) {
 		m.UserCapabilities = m.superAdminCapabilities()
 	}
 	return m, nil
+}
+
+// addImpliedCapabilities completes the user's map with what plugins give its roles through filters.
+func (m *Map) addImpliedCapabilities() {
+	for _, capability := range m.rules.impliedBy(m.User.Roles) {
+		if !m.UserCapabilities[capability] {
+			m.User.Implied = append(m.User.Implied, capability)
+			m.UserCapabilities = maps.Clone(m.UserCapabilities)
+			m.UserCapabilities[capability] = true
+		}
+	}
 }
 
 func frontPages(settings jsontext.Value) [2]int64 {

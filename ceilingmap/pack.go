@@ -24,6 +24,8 @@ type Pack struct {
 	Meta map[string]MetaRule `yaml:"meta"`
 	// PostTypes says what is dangerous on core's routes for a post type, by its name.
 	PostTypes map[string]PostTypeRule `yaml:"post_types"`
+	// Roles holds, by a role's name, the capabilities that the plugin gives it through a filter. No user's map shows those.
+	Roles map[string][]string `yaml:"roles"`
 	// Capabilities are those that the plugin adds and no rule requires. Naming one here
 	// only keeps it from being taken for a misspelling in the configuration.
 	Capabilities []string `yaml:"capabilities"`
@@ -32,8 +34,10 @@ type Pack struct {
 // RouteRule says what the calls that it matches need. Every rule that matches applies.
 type RouteRule struct {
 	// Match is a method and a route, such as "GET /acme/v1/stats/{id}".
-	Match    string   `yaml:"match"`
-	Requires []string `yaml:"requires"`
+	Match string `yaml:"match"`
+	// The call needs all of Requires, and one of RequiresAny if that is not nil. The other kinds of rule read them likewise.
+	Requires    []string `yaml:"requires"`
+	RequiresAny []string `yaml:"requires_any"`
 	// Write defaults to true for every method but GET.
 	Write     *bool `yaml:"write"`
 	Dangerous bool  `yaml:"dangerous"`
@@ -45,12 +49,14 @@ type RouteRule struct {
 	WhenSent []string `yaml:"when_sent"`
 	// OneOf narrows WhenSent to these values.
 	OneOf []string `yaml:"one_of"`
-	// UnlessStored narrows WhenSent to values that differ from what a GET of the same route shows.
+	// UnlessStored narrows When or WhenSent to parameters that differ, as a whole, from what a GET of the same route shows.
 	UnlessStored bool `yaml:"unless_stored"`
 	// Markup lists the paths of parameters that are stored as HTML. If it and Titles are nil, any string may be.
 	Markup []string `yaml:"markup"`
 	// Titles lists those that are stored as a post's title, which allows fewer tags.
 	Titles []string `yaml:"titles"`
+	// Saves lists the object's stored texts that the call sends through kses, whether or not it has them.
+	Saves []string `yaml:"saves"`
 	// EditContext and Withhold are for a route that runs shortcodes or blocks, and apply with surplus. The
 	// first sends a read with context=edit, for the stored text. The second lists dotted paths to leave out of the reply.
 	EditContext bool     `yaml:"edit_context"`
@@ -60,11 +66,12 @@ type RouteRule struct {
 	Accounts bool `yaml:"accounts"`
 }
 
-// AbilityRule says what an ability needs. A nil Requires leaves that to the next source.
+// AbilityRule says what an ability needs. With neither Requires nor RequiresAny, it leaves that to the next source.
 type AbilityRule struct {
-	Requires  []string `yaml:"requires"`
-	Write     *bool    `yaml:"write"`
-	Dangerous bool     `yaml:"dangerous"`
+	Requires    []string `yaml:"requires"`
+	RequiresAny []string `yaml:"requires_any"`
+	Write       *bool    `yaml:"write"`
+	Dangerous   bool     `yaml:"dangerous"`
 	// Markup lists the paths of the input that is stored as HTML. If it is nil, any string may be.
 	Markup []string `yaml:"markup"`
 	// Unmapped sets aside what the ability says of itself.
@@ -73,14 +80,16 @@ type AbilityRule struct {
 
 // FieldRule says what reading and writing a plugin's field needs, besides the call itself.
 type FieldRule struct {
-	Requires []string `yaml:"requires"`
+	Requires    []string `yaml:"requires"`
+	RequiresAny []string `yaml:"requires_any"`
 	// Markup lists the paths within the field that are stored as HTML. If it is nil, any string may be.
 	Markup []string `yaml:"markup"`
 }
 
 // MetaRule says what writing a plugin's meta key needs, besides editing its object.
 type MetaRule struct {
-	Requires []string `yaml:"requires"`
+	Requires    []string `yaml:"requires"`
+	RequiresAny []string `yaml:"requires_any"`
 }
 
 // PostTypeRule makes calls on core's routes dangerous, so that they do not get round a plugin's own held routes.
@@ -107,18 +116,23 @@ func ParsePack(source []byte) (Pack, error) {
 		}
 	}
 	for name, rule := range pack.Abilities {
-		if rule.Unmapped && rule.Requires != nil {
+		if rule.Unmapped && rule.requires().isStated() {
 			return Pack{}, fmt.Errorf(`the rule for the ability %q has both "unmapped" and "requires"`, name)
 		}
 	}
 	for name, rule := range pack.Fields {
-		if rule.Requires == nil {
+		if !rule.requires().isStated() {
 			return Pack{}, fmt.Errorf(`the rule for the field %q has no "requires": write [] for none`, name)
 		}
 	}
 	for name, rule := range pack.Meta {
-		if rule.Requires == nil {
+		if !rule.requires().isStated() {
 			return Pack{}, fmt.Errorf(`the rule for the meta key %q has no "requires": write [] for none`, name)
+		}
+	}
+	for name, requires := range pack.requirements() {
+		if requires.anyOf != nil && len(requires.anyOf) == 0 {
+			return Pack{}, fmt.Errorf(`"requires_any" in the rule for %q names no capability, so nobody could meet it`, name)
 		}
 	}
 	return pack, nil
@@ -135,9 +149,13 @@ func (r RouteRule) check() error {
 		return fmt.Errorf(`"when_sent" in the rule for %q must name parameters`, r.Match)
 	case r.OneOf != nil && (r.WhenSent == nil || len(r.OneOf) == 0):
 		return fmt.Errorf(`"one_of" in the rule for %q needs "when_sent" and at least one value`, r.Match)
-	case r.UnlessStored && (r.WhenSent == nil || strings.ContainsAny(strings.Join(r.WhenSent, ""), ".*")):
-		return fmt.Errorf(`"unless_stored" in the rule for %q needs "when_sent" with names of parameters, not paths into them`, r.Match)
-	case r.Requires == nil && r.When == "" && r.WhenSent == nil:
+	case r.UnlessStored && !r.isConditional():
+		return fmt.Errorf(`"unless_stored" in the rule for %q needs "when" or "when_sent"`, r.Match)
+	case slices.ContainsFunc(r.conditionPaths(), func(path string) bool { return parameterOf(path) == "*" }):
+		return fmt.Errorf(`a path in the condition of the rule for %q must start with a parameter's name, not with *`, r.Match)
+	case strings.ContainsAny(strings.Join(r.Saves, ""), ".*"):
+		return fmt.Errorf(`"saves" in the rule for %q takes names of fields, not paths into them`, r.Match)
+	case !r.requires().isStated() && !r.isConditional():
 		return fmt.Errorf(`the rule for %q has no "requires": write [] for a public route`, r.Match)
 	}
 	return nil
@@ -165,17 +183,11 @@ func BuiltInPacks() []Pack {
 func CapabilitiesIn(packs []Pack) (names []string) {
 	for _, pack := range packs {
 		names = append(names, pack.Capabilities...)
-		for _, rule := range pack.Routes {
-			names = append(names, rule.Requires...)
+		for _, capabilities := range pack.Roles {
+			names = append(names, capabilities...)
 		}
-		for _, rule := range pack.Abilities {
-			names = append(names, rule.Requires...)
-		}
-		for _, rule := range pack.Fields {
-			names = append(names, rule.Requires...)
-		}
-		for _, rule := range pack.Meta {
-			names = append(names, rule.Requires...)
+		for _, requires := range pack.requirements() {
+			names = append(append(names, requires.allOf...), requires.anyOf...)
 		}
 	}
 	return names
@@ -187,8 +199,11 @@ func (p Pack) applyTo(t *Tool) (write *bool) {
 	open := t.Rule == "" && !p.withholds(t.Name)
 	for _, pattern := range matching(p.Abilities, t.Name) {
 		rule := p.Abilities[pattern]
-		if open && rule.Requires != nil {
-			t.Requires, t.Rule = all(slices.Concat(t.Requires, rule.Requires)...)[0], p.Name+": "+pattern
+		if open && rule.requires().isStated() {
+			t.Requires, t.Rule = union(t.Requires, rule.Requires), p.Name+": "+pattern
+		}
+		if open && rule.RequiresAny != nil {
+			t.RequiresAny = append(t.RequiresAny, rule.RequiresAny)
 		}
 		if rule.Write != nil && (write == nil || *rule.Write) {
 			write = rule.Write
@@ -203,7 +218,7 @@ func (p Pack) applyTo(t *Tool) (write *bool) {
 
 // withholds reports whether the pack leaves an ability unmapped. Only a rule for its very name is an exception.
 func (p Pack) withholds(name string) bool {
-	if p.Abilities[name].Requires != nil {
+	if p.Abilities[name].requires().isStated() {
 		return false
 	}
 	for pattern, rule := range p.Abilities {

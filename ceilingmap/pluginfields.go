@@ -30,7 +30,7 @@ type fieldPath []string
 
 func (p fieldPath) String() string { return strings.Join(p, ".") }
 
-func (s *Session) meets(rule fieldRule) bool { return all(rule.Requires...).metBy(s.holds) }
+func (s *Session) meets(rule fieldRule) bool { return rule.requires().metBy(s.holds) }
 
 func (m *Map) rulesFor(path fieldPath) []fieldRule {
 	var found []fieldRule
@@ -99,7 +99,7 @@ func (r *resolution) judgePluginField(path fieldPath, sent jsontext.Value) bool 
 		return true
 	}
 	for _, rule := range rules {
-		r.Needs = append(r.Needs, Need{Action: fmt.Sprintf("Writing %.80q", path.String()), AnyOf: all(rule.Requires...), Rule: rule.name})
+		r.Needs = append(r.Needs, rule.requires().needs(fmt.Sprintf("Writing %.80q", path.String()), rule.name)...)
 		if construct := r.markupFault(sent, rule.Markup); construct != "" && r.lendsUnfilteredHTML() && !r.holdsAlready(path, sent) {
 			r.needUnfiltered(path.String(), construct)
 		}

@@ -85,6 +85,8 @@ type Resolved struct {
 	Sender Sender
 	// UnmappedFields names the fields and the meta keys, as meta.KEY, that a write has no rule for.
 	UnmappedFields []string
+	// PluginSave is what a pack says that a plugin's route saves, or nil. [Map.Save] knows core's routes.
+	PluginSave *Save
 
 	postType *postType
 	// screen is set where the reply's objects may hold what plugins made with surplus.

@@ -8,7 +8,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/wprest"
 	"wp-agent-gateway/wprest/routing"
 )
 
@@ -21,7 +20,7 @@ func (r *resolution) applyRouteRules(isCore bool) {
 			case !r.matches(rule):
 			case r.call.Method == http.MethodOptions:
 				r.use(rule.name) // WordPress runs no handler
-			case rule.When == "" && rule.WhenSent == nil:
+			case !rule.isConditional():
 				r.applyRouteRule(rule, isCore)
 			default:
 				conditional = append(conditional, rule)
@@ -29,7 +28,7 @@ func (r *resolution) applyRouteRules(isCore bool) {
 		}
 	}
 	for _, rule := range conditional {
-		if len(r.Rules) > 0 && r.meetsCondition(rule) {
+		if len(r.Rules) > 0 && r.meetsCondition(rule, conditional) {
 			r.applyRouteRule(rule, true)
 		}
 	}
@@ -47,7 +46,7 @@ func (r *resolution) matches(rule routeRule) bool {
 
 func (r *resolution) applyRouteRule(rule routeRule, onlyAdds bool) {
 	r.use(rule.name)
-	r.need(r.call.Method+" "+r.template(), all(rule.Requires...))
+	r.Needs = append(r.Needs, rule.requires().needs(r.call.Method+" "+r.template(), rule.name)...)
 	if rule.Write != nil {
 		r.Write = r.Write || *rule.Write
 	} else if !onlyAdds {
@@ -62,8 +61,12 @@ func (r *resolution) applyRouteRule(rule routeRule, onlyAdds bool) {
 	if r.Surplus != nil && rule.EditContext && r.call.Reads() {
 		r.set("context", rawjson.Quote("edit"))
 	}
-	r.judgePaths(rule.Markup, r.kses.Content)
-	r.judgePaths(rule.Titles, r.kses.Title)
+	// An own user without unfiltered_html stores only what the plugin lets such a user store.
+	if r.OwnUser == nil || r.UserCapabilities["unfiltered_html"] {
+		r.judgePaths(rule.Markup, r.kses.Content)
+		r.judgePaths(rule.Titles, r.kses.Title)
+	}
+	r.noteSavedTexts(rule.RouteRule)
 	if rule.Accounts && !r.call.Reads() && r.changesOwnAccount(r.call) {
 		r.Never = neverAccount
 	}
@@ -78,12 +81,6 @@ func (r *resolution) judgePaths(paths []string, check func(string) string) {
 			r.needUnfiltered(path, firstFault(value, check))
 		}
 	}
-}
-
-// mayBeTrue counts the text "false" in an ability's input. PHP takes it for true
-// wherever nothing coerces it to the schema, as through the MCP Adapter.
-func (r *resolution) mayBeTrue(value jsontext.Value) bool {
-	return wprest.IsTrue(value) || r.Tool != nil && strings.EqualFold(rawjson.String(value), "false")
 }
 
 func (r *resolution) paramsAt(path string) []jsontext.Value {
@@ -110,28 +107,4 @@ func valuesAt(value jsontext.Value, steps []string) []jsontext.Value {
 		found = append(found, valuesAt(element, steps[1:])...)
 	}
 	return found
-}
-
-// meetsCondition reports whether the call has the parameters on which a rule depends.
-func (r *resolution) meetsCondition(rule routeRule) bool {
-	if rule.When != "" {
-		return slices.ContainsFunc(r.paramsAt(rule.When), r.mayBeTrue)
-	}
-	return slices.ContainsFunc(rule.WhenSent, func(path string) bool {
-		return slices.ContainsFunc(r.paramsAt(path), func(value jsontext.Value) bool {
-			if text, _ := wprest.ScalarText(value); rule.OneOf != nil && !slices.Contains(rule.OneOf, text) {
-				return false
-			}
-			return !rule.UnlessStored || !r.isStored(rule, path, value)
-		})
-	})
-}
-
-// isStored reports whether the call's object has that value already.
-func (r *resolution) isStored(rule routeRule, name string, value jsontext.Value) bool {
-	if !r.actual {
-		return false
-	}
-	stored := r.ask(r.call.Route, "context", "edit", "_fields", strings.Join(rule.WhenSent, ",")).field(name)
-	return stored != nil && sameJSON(stored, value)
 }

@@ -56,13 +56,24 @@ func NewRules(settings Settings) (*Rules, error) {
 			rules.fields = append(rules.fields, fieldRule{pack.Fields[name], name, pack.Name + ": " + name, false})
 		}
 		for _, key := range slices.Sorted(maps.Keys(pack.Meta)) {
-			rules.fields = append(rules.fields, fieldRule{FieldRule{Requires: pack.Meta[key].Requires}, key, pack.Name + ": " + key, true})
+			rule := FieldRule{Requires: pack.Meta[key].Requires, RequiresAny: pack.Meta[key].RequiresAny}
+			rules.fields = append(rules.fields, fieldRule{rule, key, pack.Name + ": " + key, true})
 		}
 		for name, rule := range pack.PostTypes {
 			rules.postTypes = append(rules.postTypes, postTypeRule{rule, name, pack.Name + ": the post type " + name})
 		}
 	}
 	return rules, nil
+}
+
+// impliedBy returns the capabilities that the packs say these roles get through filters.
+func (r *Rules) impliedBy(roles []string) (capabilities []string) {
+	for _, pack := range r.packs() {
+		for _, role := range roles {
+			capabilities = union(capabilities, pack.Roles[role])
+		}
+	}
+	return capabilities
 }
 
 // packs returns the operator's packs, and then the built-in ones.

@@ -18,12 +18,12 @@ func FuzzAPackOpensNothingByOmission(f *testing.F) {
 			return
 		}
 		for _, rule := range pack.Routes {
-			if _, err := routing.ParsePattern(rule.Match); err != nil || rule.Requires == nil && rule.When == "" && rule.WhenSent == nil {
+			if _, err := routing.ParsePattern(rule.Match); err != nil || rule.Requires == nil && len(rule.RequiresAny) == 0 && rule.When == "" && rule.WhenSent == nil {
 				t.Errorf("the rule %+v was accepted", rule)
 			}
 		}
 		for key, rule := range pack.Meta {
-			if rule.Requires == nil {
+			if rule.Requires == nil && len(rule.RequiresAny) == 0 {
 				t.Errorf("the meta key %q was opened to all", key)
 			}
 		}

@@ -2,7 +2,6 @@ package ceilingmap
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -13,10 +12,12 @@ type Tool struct {
 	Category string
 	// Requires holds its capabilities, and Rule where they come from. With no
 	// Rule the tool is unmapped.
-	Requires  []string
-	Rule      string
-	Write     bool
-	Dangerous bool
+	Requires []string
+	Rule     string
+	// RequiresAny holds further lists. The tool needs one capability of each.
+	RequiresAny [][]string
+	Write       bool
+	Dangerous   bool
 	// Mandatory is the ability's own meta.mandatory.
 	Mandatory   bool
 	InputSchema jsontext.Value
@@ -42,8 +43,10 @@ func (t *Tool) Requirement() *Requirement {
 		return r
 	}
 	r.Rules = append(r.Rules, t.Rule)
-	if len(t.Requires) > 0 {
-		r.Needs = []Need{{Action: fmt.Sprintf("The ability %q", t.Name), AnyOf: [][]string{slices.Clone(t.Requires)}, Rule: t.Rule}}
+	action := fmt.Sprintf("The ability %q", t.Name)
+	r.Needs = requires{allOf: t.Requires}.needs(action, t.Rule)
+	for _, anyOf := range t.RequiresAny {
+		r.Needs = append(r.Needs, requires{anyOf: anyOf}.needs(action, t.Rule)...)
 	}
 	return r
 }

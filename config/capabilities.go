@@ -64,6 +64,14 @@ func (c *Config) knownCapabilities() vocabulary {
 	return slices.Compact(known)
 }
 
+func (v vocabulary) checkRule(r *report, at *place, requires, requiresAny []string) {
+	v.checkAll(r, at.at("requires"), requires)
+	v.checkAll(r, at.at("requires_any"), requiresAny)
+	if here := at.at("requires_any"); requiresAny != nil && len(requiresAny) == 0 && !here.failed {
+		r.fail(here, "names no capability, so nobody could meet it; list those of which any one will do")
+	}
+}
+
 func (v vocabulary) checkAll(r *report, at *place, capabilities []string) {
 	for i, capability := range capabilities {
 		v.check(r, at.item(i), capability)

@@ -107,14 +107,16 @@ type Site struct {
 
 // FieldRule says what reading and writing a plugin's field needs.
 type FieldRule struct {
-	Requires []string `key:"requires,required"`
+	Requires    []string `key:"requires,required" or:"requires_any"`
+	RequiresAny []string `key:"requires_any"`
 	// Markup is nil when any string in the field may be HTML.
 	Markup []string `key:"markup"`
 }
 
 // MetaRule says what writing a plugin's meta key needs.
 type MetaRule struct {
-	Requires []string `key:"requires,required"`
+	Requires    []string `key:"requires,required" or:"requires_any"`
+	RequiresAny []string `key:"requires_any"`
 }
 
 // User is a WordPress user whose application password the gateway holds.
@@ -128,7 +130,8 @@ type User struct {
 
 // AbilityRule is what the operator says that an ability needs.
 type AbilityRule struct {
-	Requires []string `key:"requires"`
+	Requires    []string `key:"requires"`
+	RequiresAny []string `key:"requires_any"`
 	// Write is nil when the operator did not say.
 	Write     *bool `key:"write"`
 	Dangerous bool  `key:"dangerous"`
@@ -140,8 +143,9 @@ type AbilityRule struct {
 type RouteRule struct {
 	// Match is a method and a route, such as "GET /acme/v1/stats/{id}".
 	Match string `key:"match,required"`
-	// Requires is empty for a public route.
-	Requires []string `key:"requires,required"`
+	// The call needs all of Requires, and one of RequiresAny if that is not nil. Both are empty for a public route.
+	Requires    []string `key:"requires,required" or:"requires_any"`
+	RequiresAny []string `key:"requires_any"`
 	// Write is nil when the operator did not say.
 	Write     *bool `key:"write"`
 	Dangerous bool  `key:"dangerous"`

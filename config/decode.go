@@ -70,7 +70,7 @@ func (d *decoder) section(node *yaml.Node, out reflect.Value, at *place) {
 			d.secretFile(target(file), into, f, at.at(f.key+fileSuffix))
 		case here.written:
 			d.value(values[f.key], into, f, here)
-		case f.required:
+		case f.required && values[f.or] == nil:
 			d.fail(here, "missing; %s", howToAdd(f, into.Kind()))
 			at.attach(f.key, here)
 		case f.fallback != "" || into.Kind() == reflect.Struct && !f.secret:

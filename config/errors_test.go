@@ -84,6 +84,8 @@ func TestAFaultGivesOneErrorWithItsLineAndRemedy(t *testing.T) {
 		{"id alone", base + "        id: 7", 6, "go together"},
 		{"route without requires", base + "    routes:\n      - match: GET /a", 9, "requires: missing"},
 		{"route with blank requires", base + "    routes:\n      - match: GET /a\n        requires:", 10, "write [] for none"},
+		{"route that nobody could meet", base + "    routes: [{match: GET /a, requires_any: []}]", 8, "names no capability"},
+		{"ability with blank alternatives", base + "    abilities: {a/b: {requires_any: }}", 8, "names no capability"},
 		{"route without a method", base + "    routes: [{match: /a, requires: []}]", 8, "not a method and a route"},
 		{"MCP server with a wildcard", base + "    mcp_servers: [{route: /acme/*}]", 8, "not a server's route"},
 		{"MCP server at a core route", base + "    mcp_servers: [{route: /wp/v2/posts}]", 8, "WordPress's own"},

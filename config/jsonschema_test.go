@@ -70,7 +70,7 @@ var markdownLink = regexp.MustCompile(`\[([^]]+)\]\([^)]+\)`)
 func (w schemaWriter) section(section reflect.Type, prefix string) object {
 	properties := object{}
 	var required []string
-	var secrets []object
+	var eitherOr []object
 	for _, f := range fieldsOf(section) {
 		for _, key := range keysOf([]field{f}) {
 			properties[key] = w.property(section.Field(f.index).Type, f, prefix+key)
@@ -78,7 +78,9 @@ func (w schemaWriter) section(section reflect.Type, prefix string) object {
 		plain, file := object{"required": []string{f.key}}, object{"required": []string{f.key + fileSuffix}}
 		switch {
 		case f.secret && f.required:
-			secrets = append(secrets, object{"oneOf": []object{plain, file}})
+			eitherOr = append(eitherOr, object{"oneOf": []object{plain, file}})
+		case f.or != "":
+			eitherOr = append(eitherOr, object{"anyOf": []object{plain, {"required": []string{f.or}}}})
 		case f.required:
 			required = append(required, f.key)
 		}
@@ -87,10 +89,10 @@ func (w schemaWriter) section(section reflect.Type, prefix string) object {
 	if required != nil {
 		schema["required"] = required
 	}
-	if secrets != nil {
-		schema["allOf"] = secrets
+	if eitherOr != nil {
+		schema["allOf"] = eitherOr
 	}
-	if required == nil && secrets == nil {
+	if required == nil && eitherOr == nil {
 		schema["type"] = []string{"object", "null"}
 	}
 	return schema

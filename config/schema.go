@@ -14,6 +14,7 @@ type field struct {
 	index      int
 	fallback   string
 	required   bool
+	or         string // a key that may stand in for a required one
 	path       bool
 	size       bool
 	zero       bool // a number that may be 0
@@ -36,6 +37,7 @@ func fieldsOf(section reflect.Type) []field {
 			index:      i,
 			fallback:   f.Tag.Get("default"),
 			required:   slices.Contains(words[1:], "required"),
+			or:         f.Tag.Get("or"),
 			path:       slices.Contains(words[1:], "path"),
 			size:       slices.Contains(words[1:], "size"),
 			zero:       slices.Contains(words[1:], "zero"),

@@ -22,21 +22,21 @@ func (s *Site) check(r *report, at *place, known vocabulary) {
 	for name, rule := range s.Abilities {
 		here := at.at("abilities").at(name)
 		checkAbility(r, here.on(here.line), name)
-		known.checkAll(r, here.at("requires"), rule.Requires)
+		known.checkRule(r, here, rule.Requires, rule.RequiresAny)
 	}
 	for i := range s.Routes {
 		rule, here := &s.Routes[i], at.at("routes").item(i)
 		rule.Line = here.line
 		checkPattern(r, here.at("match"), rule.Match)
-		known.checkAll(r, here.at("requires"), rule.Requires)
+		known.checkRule(r, here, rule.Requires, rule.RequiresAny)
 	}
 	checkCategories(r, at.at("write_categories"), s.WriteCategories)
 	s.checkMCPServers(r, at.at("mcp_servers"))
 	for name, rule := range s.Fields {
-		known.checkAll(r, at.at("fields").at(name).at("requires"), rule.Requires)
+		known.checkRule(r, at.at("fields").at(name), rule.Requires, rule.RequiresAny)
 	}
 	for key, rule := range s.Meta {
-		known.checkAll(r, at.at("meta").at(key).at("requires"), rule.Requires)
+		known.checkRule(r, at.at("meta").at(key), rule.Requires, rule.RequiresAny)
 	}
 }
 

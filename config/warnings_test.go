@@ -31,6 +31,7 @@ func TestLikelyMistakesAreWarnings(t *testing.T) {
 		{"denied typo", agent + "    deny: [Edit_Users]", []string{`11 did you mean "edit_users"?`}},
 		{"budgeted typo", agent + "    budgets: [{capability: upload_file, limit: 1, per: 1h}]", []string{`11 "upload_files"?`}},
 		{"required by an ability", base + "    abilities: {a/b: {requires: [raed]}}", []string{`8 "read"?`}},
+		{"an alternative of a field", base + "    fields: {a: {requires_any: [read, raed]}}", []string{`8 "read"?`}},
 		{"required by a route", base + "    routes: [{match: GET /a, requires: [raed]}]", []string{`8 "read"?`}},
 		{"a plugin's own", agent + "    grant: [Acme send mail]", []string{"11 fine if a plugin"}},
 		{"role", agent + "    grant: [editor]", []string{"11 is a role"}},

@@ -60,12 +60,17 @@ func cloneRequirement(r ceilingmap.Requirement) ceilingmap.Requirement {
 	r.Rules, r.Methods, r.Missing = slices.Clone(r.Rules), slices.Clone(r.Methods), r.Missing.Clone()
 	r.Tool, r.Via, r.Needs = cloneTool(r.Tool), cloneTool(r.Via), slices.Clone(r.Needs)
 	for i, need := range r.Needs {
-		r.Needs[i].AnyOf = slices.Clone(need.AnyOf)
-		for j, capabilities := range need.AnyOf {
-			r.Needs[i].AnyOf[j] = slices.Clone(capabilities)
-		}
+		r.Needs[i].AnyOf = cloneLists(need.AnyOf)
 	}
 	return r
+}
+
+func cloneLists(lists [][]string) [][]string {
+	clone := slices.Clone(lists)
+	for i, list := range lists {
+		clone[i] = slices.Clone(list)
+	}
+	return clone
 }
 
 func cloneTool(tool *ceilingmap.Tool) *ceilingmap.Tool {
@@ -74,6 +79,7 @@ func cloneTool(tool *ceilingmap.Tool) *ceilingmap.Tool {
 	}
 	clone := *tool
 	clone.Requires, clone.SensitiveParameters = slices.Clone(tool.Requires), slices.Clone(tool.SensitiveParameters)
+	clone.RequiresAny = cloneLists(tool.RequiresAny)
 	clone.InputSchema, clone.Described = tool.InputSchema.Clone(), tool.Described.Clone()
 	return &clone
 }

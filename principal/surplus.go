@@ -31,6 +31,12 @@ func (p Principal) As(user WordPressUser) Principal {
 	}
 	c := p.Ceiling
 	c.comparison = comparison{described: true, held: user.Held(), inDoubt: user.Doubt != ""}
+	for _, capability := range user.Implied {
+		// A list that was copied from the user's map cannot name these, and gets no surplus for leaving them out.
+		if c.role != "" || c.allow[capability] || c.approval[capability] || c.deny[capability] {
+			c.held = append(c.held, capability)
+		}
+	}
 	if c.role != "" {
 		c = c.withRoleOf(user)
 	}

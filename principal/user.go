@@ -17,6 +17,8 @@ type WordPressUser struct {
 	Roles []string
 	// Individual holds the capabilities that were given to the user itself, beside its roles.
 	Individual []string
+	// Implied holds the capabilities that its map lacks, and that a plugin is known to give its roles through a filter.
+	Implied []string
 	// Doubt says why the user may hold more than its map shows, or is "".
 	Doubt string
 }

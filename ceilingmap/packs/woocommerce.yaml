@@ -1,4 +1,5 @@
-# WooCommerce's wc/v3 API. docs/reference/plugins.md says what this asks beyond WooCommerce, and why.
+# WooCommerce's wc/v3 API and its abilities, as of 10.9.1.
+# docs/reference/plugins.md says what this asks beyond WooCommerce, and why.
 #
 # The capabilities follow the wc_rest_check_*_permissions functions. REST does not show
 # who owns an object, so edit_product and its like stand for every capability that
@@ -11,6 +12,9 @@ name: woocommerce
 capabilities: [assign_product_terms, manage_shop_order_terms, edit_shop_order_terms, delete_shop_order_terms,
   assign_shop_order_terms, manage_shop_coupon_terms, edit_shop_coupon_terms, delete_shop_coupon_terms,
   assign_shop_coupon_terms]
+# wc_shop_manager_has_capability. WooCommerce then keeps this to customers.
+roles:
+  shop_manager: [edit_users]
 # Products and their reviews are on core's routes too.
 post_types:
   product: {dangerous_status: true, dangerous_comments: true}
@@ -20,14 +24,28 @@ routes:
   # Outside the edit context, its descriptions and purchase note come with their blocks and shortcodes run.
   - {match: "GET /wc/v3/products", requires: [read_private_products], edit_context: true}
   - {match: "GET /wc/v3/products/{id}", requires: [read_private_products], edit_context: true}
+  - {match: "GET /wc/v3/products/{id}/related", requires: [read_private_products]}
+  - {match: "GET /wc/v3/products/suggested-products", requires: [read_private_products], edit_context: true}
+  - {match: "GET /wc/v3/products/custom-fields/names", requires: [read_private_products]}
   - match: "POST /wc/v3/products"
     requires: [publish_products]
     dangerous: true
     markup: &product_html [name, description, short_description, purchase_note, button_text, attributes, images, image, downloads, meta_data]
     titles: [name]
+  # A copy is always a draft, and takes the parameters of an update.
+  - {match: &duplicate "POST /wc/v3/products/{id}/duplicate", requires: [publish_products], markup: *product_html, titles: [name]}
   - match: &product "POST,PUT,PATCH /wc/v3/products/{id}"
     requires: &edit_product [edit_products, edit_others_products, edit_published_products, edit_private_products]
-    markup: *product_html
+    markup: [name, description, short_description, purchase_note, button_text, attributes, images, downloads]
+  - {match: *product, when_sent: [meta_data], unless_stored: true, markup: [meta_data]}
+  # WooCommerce filters a description that it is sent, changed or not.
+  - {match: *product, when_sent: [description], saves: [description]}
+  - {match: *product, when_sent: [short_description], saves: [short_description]}
+  # Only a change to one of these saves the post itself (WC_Product_Data_Store_CPT::update).
+  - match: *product
+    when_sent: [name, description, short_description, parent_id, reviews_allowed, status, menu_order, date_created, date_created_gmt, slug, post_password]
+    unless_stored: true
+    saves: &product_texts [name, description, short_description]
     titles: [name]
   - {match: *product, when_sent: [status, date_created, date_created_gmt], unless_stored: true, requires: [publish_products], dangerous: true}
   - {match: *product, when_sent: [meta_data.*.key], one_of: &publishing [_status, _date_created], requires: [publish_products], dangerous: true}
@@ -35,6 +53,8 @@ routes:
   - {match: *product, when_sent: [type], unless_stored: true, permanent: true}
   - match: "DELETE /wc/v3/products/{id}"
     requires: &delete_product [delete_products, delete_others_products, delete_published_products, delete_private_products]
+    saves: *product_texts
+    titles: [name]
   - {match: &products "POST,PUT,PATCH /wc/v3/products/batch", requires: [edit_others_products], dangerous: true, markup: &items [create, update], titles: [name, create.*.name, update.*.name]}
   - {match: *products, when: create, requires: [publish_products], markup: *product_html}
   - {match: *products, when: update, requires: *edit_product}
@@ -49,11 +69,13 @@ routes:
     requires: [read_private_products]
     withhold: &rendered [description, create.*.description, update.*.description, delete.*.description]
   - {match: "GET /wc/v3/products/{product}/variations/{id}", requires: [read_private_products], withhold: *rendered}
+  - {match: "GET /wc/v3/variations", requires: [read_private_products], withhold: *rendered}
   - {match: "POST /wc/v3/products/{product}/variations", requires: [publish_products], dangerous: true, markup: *product_html, withhold: *rendered}
   - match: &variation "POST,PUT,PATCH /wc/v3/products/{product}/variations/{id}"
     requires: &edit_variation [edit_product, edit_products, edit_others_products, edit_published_products, edit_private_products]
-    markup: *product_html
+    markup: [description, attributes, image, downloads]
     withhold: *rendered
+  - {match: *variation, when_sent: [meta_data], unless_stored: true, markup: [meta_data]}
   - {match: *variation, when_sent: [status], unless_stored: true, requires: [publish_products], dangerous: true}
   - {match: *variation, when_sent: [meta_data.*.key], one_of: *publishing, requires: [publish_products], dangerous: true}
   - match: "DELETE /wc/v3/products/{product}/variations/{id}"
@@ -65,8 +87,10 @@ routes:
   - {match: *variations, when_sent: [update.*.status], requires: [publish_products]}
   - {match: *variations, when_sent: [update.*.meta_data.*.key], one_of: *publishing, requires: [publish_products]}
   - {match: *variations, when: delete, requires: *delete_variation, permanent: true}
+  - {match: &generate "POST /wc/v3/products/{product}/variations/generate", requires: [publish_products], dangerous: true, markup: [default_values, meta_data]}
+  - {match: *generate, when: delete, requires: *delete_variation, permanent: true}
 
-  # Categories, tags, shipping classes and attribute terms.
+  # Categories, brands, tags, shipping classes and attribute terms.
   - {match: "GET /wc/v3/products/categories", requires: [manage_product_terms]}
   - {match: "GET /wc/v3/products/categories/{id}", requires: [manage_product_terms]}
   - {match: "POST /wc/v3/products/categories", requires: [edit_product_terms], markup: &term_html [name, description, image]}
@@ -74,6 +98,14 @@ routes:
   - {match: "DELETE /wc/v3/products/categories/{id}", requires: [delete_product_terms], permanent: true}
   - {match: &categories "POST,PUT,PATCH /wc/v3/products/categories/batch", requires: [edit_product_terms], dangerous: true, markup: &terms_html [create, update, name, description, image]}
   - {match: *categories, when: delete, requires: [delete_product_terms], permanent: true}
+
+  - {match: "GET /wc/v3/products/brands", requires: [manage_product_terms]}
+  - {match: "GET /wc/v3/products/brands/{id}", requires: [manage_product_terms]}
+  - {match: "POST /wc/v3/products/brands", requires: [edit_product_terms], markup: *term_html}
+  - {match: &brand "POST,PUT,PATCH /wc/v3/products/brands/{id}", requires: [edit_product_terms], markup: *term_html}
+  - {match: "DELETE /wc/v3/products/brands/{id}", requires: [delete_product_terms], permanent: true}
+  - {match: &brands "POST,PUT,PATCH /wc/v3/products/brands/batch", requires: [edit_product_terms], dangerous: true, markup: *terms_html}
+  - {match: *brands, when: delete, requires: [delete_product_terms], permanent: true}
 
   - {match: "GET /wc/v3/products/tags", requires: [manage_product_terms]}
   - {match: "GET /wc/v3/products/tags/{id}", requires: [manage_product_terms]}
@@ -85,6 +117,7 @@ routes:
 
   - {match: "GET /wc/v3/products/shipping_classes", requires: [manage_product_terms]}
   - {match: "GET /wc/v3/products/shipping_classes/{id}", requires: [manage_product_terms]}
+  - {match: "GET /wc/v3/products/shipping_classes/slug-suggestion", requires: [manage_product_terms]}
   - {match: "POST /wc/v3/products/shipping_classes", requires: [edit_product_terms], markup: *term_html}
   - {match: "POST,PUT,PATCH /wc/v3/products/shipping_classes/{id}", requires: [edit_product_terms], markup: *term_html}
   - {match: "DELETE /wc/v3/products/shipping_classes/{id}", requires: [delete_product_terms], permanent: true}
@@ -107,21 +140,28 @@ routes:
   - {match: *attributes, when: delete, permanent: true}
 
   # An image given by src is fetched into the media library (wc_rest_upload_image_from_url).
+  # One that is sent back as it was read has its id too, and is not fetched.
   - {match: "POST /wc/v3/products", when: images.*.src, requires: [upload_files]}
-  - {match: *product, when: images.*.src, requires: [upload_files]}
+  - {match: *duplicate, when: images.*.src, requires: [upload_files]}
+  - {match: *product, when: images.*.src, unless_stored: true, requires: [upload_files]}
   - {match: *products, when: images.*.src, requires: [upload_files]}
   - {match: *products, when: create.*.images.*.src, requires: [upload_files]}
   - {match: *products, when: update.*.images.*.src, requires: [upload_files]}
   - {match: "POST /wc/v3/products/{product}/variations", when: image.src, requires: [upload_files]}
-  - {match: *variation, when: image.src, requires: [upload_files]}
+  - {match: *variation, when: image.src, unless_stored: true, requires: [upload_files]}
   - {match: *variations, when: image.src, requires: [upload_files]}
   - {match: *variations, when: create.*.image.src, requires: [upload_files]}
   - {match: *variations, when: update.*.image.src, requires: [upload_files]}
   - {match: "POST /wc/v3/products/categories", when: image.src, requires: [upload_files]}
-  - {match: *category, when: image.src, requires: [upload_files]}
+  - {match: *category, when: image.src, unless_stored: true, requires: [upload_files]}
   - {match: *categories, when: image.src, requires: [upload_files]}
   - {match: *categories, when: create.*.image.src, requires: [upload_files]}
   - {match: *categories, when: update.*.image.src, requires: [upload_files]}
+  - {match: "POST /wc/v3/products/brands", when: image.src, requires: [upload_files]}
+  - {match: *brand, when: image.src, unless_stored: true, requires: [upload_files]}
+  - {match: *brands, when: image.src, requires: [upload_files]}
+  - {match: *brands, when: create.*.image.src, requires: [upload_files]}
+  - {match: *brands, when: update.*.image.src, requires: [upload_files]}
 
   # Reviews. A new one is approved unless it says otherwise.
   - {match: "GET /wc/v3/products/reviews", requires: [moderate_comments]}
@@ -165,6 +205,16 @@ routes:
   # The shop e-mails such a note to the customer.
   - {match: "POST /wc/v3/orders/{order}/notes", when: customer_note, dangerous: true}
   - {match: "DELETE /wc/v3/orders/{order}/notes/{id}", requires: *delete_order, permanent: true}
+
+  - {match: "GET /wc/v3/orders/statuses", requires: []}
+
+  # These ask for read_shop_order. An order's statuses are neither public nor private, so map_meta_cap asks who may edit it.
+  - {match: "GET /wc/v3/orders/{id}/receipt", requires: &read_order [read_private_shop_orders, edit_others_shop_orders]}
+  - {match: "POST /wc/v3/orders/{id}/receipt", requires: *read_order, markup: []}
+  - {match: "GET /wc/v3/orders/{id}/actions/email_templates", requires: *read_order}
+  # These e-mail the customer, and can change the order's address first.
+  - {match: "POST /wc/v3/orders/{id}/actions/send_email", requires: *read_order, dangerous: true, markup: []}
+  - {match: "POST /wc/v3/orders/{id}/actions/send_order_details", requires: *read_order, dangerous: true, markup: []}
 
   # Refunds pay out unless api_refund says otherwise. Their post type has no map_meta_cap either.
   - {match: "GET /wc/v3/refunds", requires: [read_private_shop_orders]}
@@ -267,7 +317,27 @@ routes:
   - {match: "GET /wc/v3/system_status/tools/{id}", requires: [manage_woocommerce]}
   - {match: "POST,PUT,PATCH /wc/v3/system_status/tools/{id}", requires: [manage_woocommerce], permanent: true}
 
+  # The marketplace of WooCommerce.com. Its writes order extensions, connect them and activate them.
+  - {match: "GET /wc/v3/marketplace/featured", requires: [manage_woocommerce]}
+  - {match: "GET /wc/v3/marketplace/product-preview", requires: [manage_woocommerce]}
+  - {match: "GET /wc/v3/marketplace/subscriptions", requires: [manage_woocommerce]}
+  - {match: "GET /wc/v3/marketplace/subscriptions/install-url", requires: [manage_woocommerce]}
+  - {match: "POST /wc/v3/marketplace/refresh", requires: [manage_woocommerce]}
+  - {match: "POST /wc/v3/marketplace/create-order", requires: [manage_woocommerce, install_plugins], dangerous: true}
+  - {match: "POST /wc/v3/marketplace/subscriptions/connect", requires: [manage_woocommerce], dangerous: true}
+  - {match: "POST /wc/v3/marketplace/subscriptions/disconnect", requires: [manage_woocommerce], dangerous: true}
+  - {match: "POST /wc/v3/marketplace/subscriptions/activate", requires: [manage_woocommerce], dangerous: true}
+  - {match: "POST /wc/v3/marketplace/subscriptions/activate-plugin", requires: [manage_woocommerce], dangerous: true}
+
+  # PayPal's callbacks go by a nonce, a token or a signature, and ask for no capability. They change orders.
+  - {match: "POST /wc/v3/paypal-buttons/create-order", requires: [], dangerous: true}
+  - {match: "POST /wc/v3/paypal-buttons/cancel-payment", requires: [], dangerous: true}
+  - {match: "POST /wc/v3/paypal-standard/update-shipping", requires: [], dangerous: true}
+  - {match: "POST /wc/v3/paypal-webhooks", requires: [], dangerous: true}
+
   # Reference data.
+  - {match: "GET /wc/v3/layout-templates", requires: []}
+  - {match: "GET /wc/v3/layout-templates/{id}", requires: []}
   - {match: "GET /wc/v3/data", requires: [manage_woocommerce]}
   - {match: "GET /wc/v3/data/continents", requires: [manage_woocommerce]}
   - {match: "GET /wc/v3/data/continents/{code}", requires: [manage_woocommerce]}
@@ -276,3 +346,19 @@ routes:
   - {match: "GET /wc/v3/data/currencies", requires: [manage_woocommerce]}
   - {match: "GET /wc/v3/data/currencies/current", requires: [manage_woocommerce]}
   - {match: "GET /wc/v3/data/currencies/{code}", requires: [manage_woocommerce]}
+
+  # What the input of an ability adds to its rule below, as for the route that does the same.
+  - {match: "* /wp-abilities/v1/abilities/woocommerce/product-create/run", when_sent: [input.name], titles: [input.name]}
+  - {match: &update "* /wp-abilities/v1/abilities/woocommerce/product-update/run", when_sent: [input.name], titles: [input.name]}
+  - {match: *update, when_sent: [input.status], requires: [publish_products]}
+  - {match: "* /wp-abilities/v1/abilities/woocommerce/product-delete/run", when: input.force, permanent: true}
+  - {match: "* /wp-abilities/v1/abilities/woocommerce/order-add-note/run", when: input.customer_note, dangerous: true}
+
+abilities:
+  woocommerce/products-query: {requires: [read_private_products], markup: []}
+  woocommerce/product-create: {requires: [publish_products], write: true, dangerous: true, markup: &input_html [name, description, short_description, button_text]}
+  woocommerce/product-update: {requires: *edit_product, write: true, dangerous: true, markup: *input_html}
+  woocommerce/product-delete: {requires: *delete_product, write: true, dangerous: true, markup: []}
+  woocommerce/orders-query: {requires: [read_private_shop_orders], markup: []}
+  woocommerce/order-add-note: {requires: *edit_order, write: true, markup: [note]}
+  woocommerce/order-update-status: {requires: *edit_order, write: true, dangerous: true, markup: [note]}

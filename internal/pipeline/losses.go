@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -18,7 +19,7 @@ import (
 // refuseLosses refuses a save from which WordPress would strip stored markup that the call does not ask to remove.
 func refuseLosses(ctx context.Context, r *resolution) error {
 	for i, it := range r.items {
-		save := r.session.Save(it.call)
+		save := cmp.Or(r.session.Save(it.call), it.requirement.PluginSave)
 		if save == nil {
 			continue
 		}

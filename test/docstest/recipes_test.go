@@ -112,6 +112,7 @@ func TestTheShopAssistantSetsStockAndCannotRefund(t *testing.T) {
 	}
 	agent.Allowed(t, "PUT", "/wp-json/wc/v3/products/905", `{"stock_quantity":3}`)
 	wantStored(t, site, "get_option('shop_writes')", "1")
+	agent.Allowed(t, "PUT", "/wp-json/wc/v3/products/905/variations/935", `{"regular_price":"12"}`)
 	agent.Refused(t, enforce.ApprovalRequired, "PUT", "/wp-json/wc/v3/products/904", `{"status":"publish"}`)
 	agent.Refused(t, enforce.CapabilityNotPermitted, "POST", "/wp-json/wc/v3/orders/915/refunds", `{"amount":"10"}`)
 	agent.Refused(t, enforce.CapabilityNotPermitted, "GET", "/wp-json/wc/v3/customers", "")

@@ -34,6 +34,7 @@ type family struct {
 const (
 	manage    = "manage_woocommerce"
 	editTerms = "edit_product_terms"
+	readOrder = "read_private_shop_orders edit_others_shop_orders"
 )
 
 func terms(base string) family {
@@ -65,7 +66,7 @@ func families() []family {
 		{"/orders/916/refunds", "946", "read_private_" + orders, "publish_" + orders, "", onAnyObject("delete", orders) + " delete_shop_order", "", dangerous, harmless, permanent, "reason"},
 		{"/customers", "77", "list_users", "create_customers", "edit_users", "delete_users", "promote_users", dangerous, dangerous, permanent, "billing"},
 		{"/products/reviews", "7", "moderate_comments", "edit_products", "edit_products", "edit_products", "edit_products", dangerous, harmless, dangerous, "review"},
-		terms("/products/categories"), terms("/products/tags"), terms("/products/shipping_classes"), terms("/products/attributes/3/terms"),
+		terms("/products/categories"), terms("/products/brands"), terms("/products/tags"), terms("/products/shipping_classes"), terms("/products/attributes/3/terms"),
 		managed("/products/attributes", "manage_product_terms", "manage_product_terms", harmless),
 		managed("/taxes", manage, manage, dangerous),
 		managed("/webhooks", manage, manage, dangerous),
@@ -147,6 +148,17 @@ func allCalls() []call {
 		{"PUT", "/products/categories/batch?image[src]=a", `{"create":[{"name":"A"}]}`, editTerms + " upload_files", dangerous},
 		{"PUT", "/products/categories/batch", `{"update":[{` + image + `}]}`, editTerms + " upload_files", dangerous},
 
+		{"POST", "/products/brands", `{` + image + `}`, editTerms + " upload_files", harmless},
+		{"PUT", "/products/brands/7", `{` + image + `}`, editTerms + " upload_files", harmless},
+		{"PUT", "/products/brands/batch?image[src]=a", `{"create":[{"name":"A"}]}`, editTerms + " upload_files", dangerous},
+		{"POST", "/products/906/duplicate", `{` + images + `}`, "publish_products upload_files", harmless},
+		{"PUT", "/products/905", `{"images":[{"src":"https://example.com/a.png"}]}`, editProduct + " upload_files", harmless},
+
+		{"POST", "/products/906/duplicate", "", "publish_products", harmless},
+		{"POST", "/products/906/variations/generate", "", "publish_products", dangerous},
+		{"POST", "/products/906/variations/generate", `{"delete":true}`, "publish_products delete_product " + onAnyObject("delete", "products"), permanent},
+		{"POST", "/marketplace/create-order", "", manage + " install_plugins", dangerous},
+
 		{"PUT", "/products/reviews/7", `{"status":"approved"}`, "edit_products", dangerous},
 		{"PUT", "/products/reviews/7", `{"status":"0"}`, "edit_products", dangerous},
 		{"PUT", "/products/reviews/7", `{"product_id":902}`, "edit_products", dangerous},
@@ -179,6 +191,17 @@ func allCalls() []call {
 		risk          risk
 		targets       string
 	}{
+		{"GET", "", harmless, "/orders/statuses /layout-templates /layout-templates/simple-product"},
+		{"POST", "", dangerous, "/paypal-buttons/create-order /paypal-buttons/cancel-payment /paypal-standard/update-shipping /paypal-webhooks"},
+		{"GET", "read_private_products", harmless, "/variations /products/906/related /products/suggested-products /products/custom-fields/names"},
+		{"GET", "manage_product_terms", harmless, "/products/shipping_classes/slug-suggestion"},
+		{"GET", readOrder, harmless, "/orders/914/receipt /orders/916/actions/email_templates"},
+		{"POST", readOrder, harmless, "/orders/916/receipt"},
+		{"POST", readOrder, dangerous, "/orders/914/actions/send_email /orders/916/actions/send_order_details"},
+		{"GET", manage, harmless, "/marketplace/featured /marketplace/product-preview /marketplace/subscriptions /marketplace/subscriptions/install-url"},
+		{"POST", manage, harmless, "/marketplace/refresh"},
+		{"POST", manage, dangerous, `/marketplace/subscriptions/connect /marketplace/subscriptions/disconnect
+			/marketplace/subscriptions/activate /marketplace/subscriptions/activate-plugin`},
 		{"GET", "view_woocommerce_reports", harmless, `/reports /reports/sales /reports/top_sellers
 			/reports/coupons/totals /reports/customers/totals /reports/orders/totals /reports/products/totals /reports/reviews/totals`},
 		{"GET", manage, harmless, `/settings /settings/general /settings/general/currency /payment_gateways /payment_gateways/cod

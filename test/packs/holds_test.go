@@ -31,6 +31,7 @@ func TestNoDescriptionIsRenderedAsAUserWithSurplus(t *testing.T) {
 	agent := s.holding(t, append(words(onAnyObject("edit", "products")), "read_private_products", "edit_product"))
 	for _, c := range [][3]string{
 		{"GET", "/products", ""}, {"GET", "/products/901?context=view", ""}, {"GET", "/products/901/variations", ""},
+		{"GET", "/variations", ""}, {"GET", "/products/suggested-products", ""},
 		{"GET", "/products/901/variations/902?context=edit", ""}, {"PUT", "/products/901/variations/902", `{"sku":"a"}`},
 		{"POST", "/products/901/variations/batch", `{"update":[{"id":902}]}`},
 	} {
@@ -38,6 +39,53 @@ func TestNoDescriptionIsRenderedAsAUserWithSurplus(t *testing.T) {
 			t.Errorf("%s %s gave %v", c[0], c[1], reply)
 		}
 	}
+}
+
+func TestAProductThatIsSentBackAsItWasReadNeedsOnlyEditing(t *testing.T) {
+	s := openShop(t)
+	s.Reconfigure(t, gatewaytest.Config{Agents: "clerk: {user: administrator, grant: [read_private_products, edit_product, " +
+		strings.Join(words(onAnyObject("edit", "products")), ", ") + "]}"})
+	clerk := s.Agent(t, "clerk")
+	for _, object := range []string{"/products/905", "/products/905/variations/935"} {
+		was := string(clerk.Allowed(t, "GET", api+object, "").Body)
+		clerk.Allowed(t, "PUT", api+object+"?regular_price=12", was)
+		refusedFor(t, clerk, "upload_files", call{method: "PUT", target: object, body: strings.Replace(was, `"id":5,`, "", 1)})
+		refusedFor(t, clerk, "unfiltered_html", call{method: "PUT", target: object, body: strings.Replace(was, "count()", "other()", 1)})
+	}
+}
+
+func TestASaveThatWouldStripAProductsMarkupIsRefused(t *testing.T) {
+	s := openShop(t)
+	agent := s.Agent(t, "reckless")
+	agent.Allowed(t, "PUT", api+"/products/903", `{"name":"Movie"}`)
+
+	s.Site.Plugin(t, "filtered", "define('DISALLOW_UNFILTERED_HTML', true);")
+	for _, c := range []call{{method: "PUT", target: "/products/903", body: `{"name":"Picture"}`}, {method: "DELETE", target: "/products/903"}} {
+		if reply := refusedFor(t, agent, "unfiltered_html", c); !strings.Contains(reply.Text("message"), "iframe") {
+			t.Errorf("the refusal does not name the construct: %v", reply)
+		}
+	}
+	agent.Allowed(t, "PUT", api+"/products/903", `{"name":"Film","regular_price":"12"}`)
+	agent.Allowed(t, "PUT", api+"/products/903", `{"description":"No film any more"}`)
+	agent.Allowed(t, "DELETE", api+"/products/903?force=true", "")
+}
+
+func TestAShopManagerIsRefusedNothingThatTheShopLetsItDo(t *testing.T) {
+	s := openShop(t)
+	s.Site.PHP(t, `get_user_by('login', 'author')->set_role('shop_manager');`, nil)
+	const manager = `{user: author, role: shop_manager, unattended: ["* /wc/v3/{rest...}"]`
+	s.Reconfigure(t, gatewaytest.Config{Agents: "manager: " + manager + "}\n" +
+		"asker: " + manager + ", grant_with_approval: [edit_users]}\ndenied: " + manager + ", deny: [edit_users]}"})
+	agent := s.Agent(t, "manager")
+	const customer, change = api + "/customers/77", `{"first_name":"A"}`
+
+	agent.Allowed(t, "PUT", customer, change)
+	s.Agent(t, "asker").Refused(t, enforce.ApprovalRequired, "PUT", customer, change)
+	s.Agent(t, "denied").Refused(t, enforce.CapabilityNotPermitted, "PUT", customer, change)
+	s.Agent(t, "denied").Allowed(t, "GET", "/_gateway/v1/whoami", "").WantFields(t, map[string]string{"own_user": "false"})
+
+	agent.Allowed(t, "PUT", api+"/products/905", `{"meta_data":[{"key":"tracking","value":"<script>other()</script>"}]}`)
+	refusedFor(t, agent, "unfiltered_html", call{method: "PUT", target: "/products/903", body: string(agent.Allowed(t, "GET", api+"/products/903?context=edit", "").Body)})
 }
 
 func TestARefusalDoesNotTellWhetherAValueIsTheStoredOne(t *testing.T) {
@@ -102,12 +150,14 @@ func TestCoresRoutesDoNotGetRoundTheHoldsOnProducts(t *testing.T) {
 
 func TestAConditionThatCouldNeverApplyIsAnError(t *testing.T) {
 	for keys, want := range map[string]string{
-		"when: a, when_sent: [b]":               `both "when" and "when_sent"`,
-		"when_sent: []":                         "must name parameters",
-		"when: a, one_of: [b]":                  `"one_of"`,
-		"when_sent: [a], one_of: []":            `"one_of"`,
-		"requires: [], unless_stored: true":     `"unless_stored"`,
-		"when_sent: [a.*], unless_stored: true": `"unless_stored"`,
+		"when: a, when_sent: [b]":           `both "when" and "when_sent"`,
+		"when_sent: []":                     "must name parameters",
+		"when: a, one_of: [b]":              `"one_of"`,
+		"when_sent: [a], one_of: []":        `"one_of"`,
+		"requires: [], unless_stored: true": `"unless_stored"`,
+		"when_sent: ['*.a']":                "must start with a parameter's name",
+		"requires_any: []":                  "nobody could meet it",
+		"requires: [], saves: [a.b]":        `"saves"`,
 	} {
 		_, err := ceilingmap.ParsePack([]byte(`{name: a, routes: [{match: "POST /a", ` + keys + `}]}`))
 		if err == nil || !strings.Contains(err.Error(), want) {

@@ -24,7 +24,7 @@ abilities:
   lab/undeclared-write: {requires: [publish_posts]}
 `
 	labAgents = `reader: {user: administrator, tools: {allow_write_tools: true}}
-manager: {user: administrator, grant: [manage_options, publish_posts], tools: {allow_write_tools: true}}`
+manager: {user: administrator, grant: [manage_options, edit_posts, publish_posts], tools: {allow_write_tools: true}}`
 )
 
 func writePack(t *testing.T, path, text string) {
@@ -59,6 +59,70 @@ func TestAnOperatorsPackMapsRoutesAndAbilitiesAndLoosensNothing(t *testing.T) {
 	reader.Refused(t, enforce.CapabilityNotPermitted, "GET", stats, "")
 	reader.Refused(t, enforce.CapabilityNotPermitted, "POST", ability, input)
 	reader.Refused(t, enforce.CapabilityNotPermitted, "POST", "/wp-json/wp/v2/posts", `{"title":"A"}`)
+}
+
+func TestARuleCanTakeAnyOneOfSeveralCapabilities(t *testing.T) {
+	site := wptest.Open(t)
+	site.Plugin(t, "notes", `add_action('init', fn() => register_post_meta('post', 'mood', ['show_in_rest' => true, 'single' => true]));
+		add_action('rest_api_init', fn() => register_rest_field('post', 'note', ['get_callback' => fn() => 'The note', 'update_callback' => fn() => true]));`)
+	const (
+		agents = `person: {user: administrator, auth_source: user}
+careful: {user: administrator, grant: [edit_posts], grant_with_approval: [export]}
+free: {user: administrator, grant: [edit_posts, import], grant_with_approval: [export]}`
+		rules = `routes: [{match: "GET /lab/v1/stats", requires: [edit_posts], requires_any: [export, import]}]
+abilities: {lab/undeclared-write: {requires_any: [export, import]}}
+fields: {note: {requires_any: [export, import]}}
+meta: {mood: {requires_any: [export, import]}}`
+		draft = "/wp-json/wp/v2/posts/{own_draft_post}"
+	)
+	calls := [][3]string{
+		{"GET", stats, ""},
+		{"POST", "/wp-json/wp-abilities/v1/abilities/lab/undeclared-write/run", `{"input":{"title":"A"}}`},
+		{"POST", draft, `{"note":"A"}`},
+		{"POST", draft, `{"meta":{"mood":"A"}}`},
+	}
+	gateway := gatewaytest.Start(t, site, gatewaytest.Config{Agents: agents})
+	writePack(t, filepath.Join(filepath.Dir(gateway.ConfigPath), "lab.yaml"), "name: lab\n"+rules)
+	for place, keys := range map[string]string{"in the configuration": rules, "in a pack": "rule_packs: [lab.yaml]"} {
+		t.Run(place, func(t *testing.T) {
+			gateway.Reconfigure(t, gatewaytest.Config{Agents: agents, Site: keys})
+			neither := gateway.Agent(t, "person", "edit_posts")
+			for _, c := range calls {
+				if reply := neither.Refused(t, enforce.CapabilityNotPermitted, c[0], c[1], c[2]); !strings.Contains(reply.Text("message"), "export, import") {
+					t.Errorf("the refusal does not name the alternatives: %v", reply)
+				}
+			}
+			neither.Allowed(t, "GET", draft, "").WantFields(t, map[string]string{"note": ""})
+			for _, capability := range []string{"export", "import"} {
+				agent := gateway.Agent(t, "person", "edit_posts", capability)
+				for _, c := range calls {
+					agent.Allowed(t, c[0], c[1], c[2])
+				}
+				agent.Allowed(t, "GET", draft, "").WantFields(t, map[string]string{"note": "The note"})
+			}
+			gateway.Agent(t, "person", "export", "import").Refused(t, enforce.CapabilityNotPermitted, "GET", stats, "")
+			gateway.Agent(t, "careful").Refused(t, enforce.ApprovalRequired, "GET", stats, "")
+			gateway.Agent(t, "free").Allowed(t, "GET", stats, "")
+		})
+	}
+}
+
+func TestARuleForAFieldOrAnAbilityCanDependOnAnEmptyValue(t *testing.T) {
+	gateway := gatewaytest.Start(t, wptest.Open(t), gatewaytest.Config{Agents: labAgents})
+	addPack(t, gateway, `name: lab
+abilities: {lab/undeclared-write: {requires: []}}
+fields: {acme: {requires: []}}
+routes:
+  - {match: "* /wp-abilities/v1/abilities/lab/undeclared-write/run", when_sent: [input.api_key], requires: [export]}
+  - {match: "POST /wp/v2/{rest...}", when_sent: [acme.owner], requires: [export]}`)
+	manager := gateway.Agent(t, "manager")
+	const ability, posts = "/wp-json/wp-abilities/v1/abilities/lab/undeclared-write/run", "/wp-json/wp/v2/posts"
+	manager.Allowed(t, "POST", ability, `{"input":{"title":"A"}}`)
+	manager.Allowed(t, "POST", posts, `{"title":"A","acme":{"colour":0}}`)
+	for _, empty := range []string{`""`, `0`, `[]`, `null`} {
+		manager.Refused(t, enforce.CapabilityNotPermitted, "POST", ability, `{"input":{"title":"A","api_key":`+empty+`}}`)
+		manager.Refused(t, enforce.CapabilityNotPermitted, "POST", posts, `{"title":"A","acme":{"owner":`+empty+`}}`)
+	}
 }
 
 func TestAPackSavedOnWindowsWorks(t *testing.T) {

@@ -44,9 +44,9 @@ func openShop(t *testing.T) *shop {
 	}
 	s := &shop{capabilities: words(needs...), tokens: map[string]*gatewaytest.Agent{}}
 	s.Gateway = gatewaytest.Start(t, site, gatewaytest.Config{Top: "approvals: {max_pending: 1000}", Agents: fmt.Sprintf(`person: {user: administrator, auth_source: user}
-attended: {user: administrator, grant: [%[1]s]}
-trusted: {user: administrator, grant: [%[1]s], unattended: ["* /wc/v3/{rest...}"]}
-reckless: {user: administrator, grant: [%[1]s], unattended: ["* /wc/v3/{rest...}?force"]}`, strings.Join(s.capabilities, ", "))})
+attended: {user: administrator, grant: [%[1]s], tools: {allow: [woocommerce/*]}}
+trusted: {user: administrator, grant: [%[1]s], tools: {allow: [woocommerce/*]}, unattended: ["* /wc/v3/{rest...}", woocommerce/*]}
+reckless: {user: administrator, grant: [%[1]s], tools: {allow: [woocommerce/*]}, unattended: ["* /wc/v3/{rest...}?force", "woocommerce/*?force"]}`, strings.Join(s.capabilities, ", "))})
 	return s
 }
 

@@ -64,7 +64,7 @@ func visitorReads(m *ceilingmap.Map, handlers []handler) []string {
 		}
 	}
 	for _, tool := range m.Tools() {
-		if tool.Rule != "" && !tool.Write && len(tool.Requires) == 0 {
+		if tool.Rule != "" && !tool.Write && len(tool.Requirement().Needs) == 0 {
 			reads = append(reads, tool.Name)
 		}
 	}

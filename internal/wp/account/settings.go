@@ -14,16 +14,18 @@ func settings(site *config.Site) ceilingmap.Settings {
 		Fields:    map[string]ceilingmap.FieldRule{},
 	}
 	for _, rule := range site.Routes {
-		own.Routes = append(own.Routes, ceilingmap.RouteRule{Match: rule.Match, Requires: rule.Requires, Write: rule.Write, Dangerous: rule.Dangerous, Markup: rule.Markup})
+		own.Routes = append(own.Routes, ceilingmap.RouteRule{
+			Match: rule.Match, Requires: rule.Requires, RequiresAny: rule.RequiresAny, Write: rule.Write, Dangerous: rule.Dangerous, Markup: rule.Markup,
+		})
 	}
 	for name, rule := range site.Abilities {
-		own.Abilities[name] = ceilingmap.AbilityRule{Requires: rule.Requires, Write: rule.Write, Dangerous: rule.Dangerous, Markup: rule.Markup}
+		own.Abilities[name] = ceilingmap.AbilityRule{Requires: rule.Requires, RequiresAny: rule.RequiresAny, Write: rule.Write, Dangerous: rule.Dangerous, Markup: rule.Markup}
 	}
 	for key, rule := range site.Meta {
-		own.Meta[key] = ceilingmap.MetaRule{Requires: rule.Requires}
+		own.Meta[key] = ceilingmap.MetaRule{Requires: rule.Requires, RequiresAny: rule.RequiresAny}
 	}
 	for name, rule := range site.Fields {
-		own.Fields[name] = ceilingmap.FieldRule{Requires: rule.Requires, Markup: rule.Markup}
+		own.Fields[name] = ceilingmap.FieldRule{Requires: rule.Requires, RequiresAny: rule.RequiresAny, Markup: rule.Markup}
 	}
 	var servers []string
 	for _, server := range site.MCPServers {

@@ -126,6 +126,14 @@ func partsOf(gateway Gateway) []part {
 	)
 }
 
+func needsOf(ability *ceilingmap.Tool) string {
+	needs := slices.Clone(ability.Requires)
+	for _, anyOf := range ability.RequiresAny {
+		needs = append(needs, strings.Join(anyOf, " or "))
+	}
+	return strings.Join(needs, ", ")
+}
+
 // suppliedPart comes from the first offered, read-only ability that takes no input, and
 // either names the part in meta.briefing or has a name with one of the endings.
 func suppliedPart(gateway Gateway, name string, endings ...string) part {
@@ -137,7 +145,7 @@ func suppliedPart(gateway Gateway, name string, endings ...string) part {
 			continue
 		}
 		if call := runWithoutInput(ability); call != nil && gateway.Offers(ability) {
-			return part{name: name, call: call, fromPlugin: true, needs: strings.Join(ability.Requires, ", "), read: reading(func(output jsontext.Value) jsontext.Value {
+			return part{name: name, call: call, fromPlugin: true, needs: needsOf(ability), read: reading(func(output jsontext.Value) jsontext.Value {
 				if len(output) > maxQuoted {
 					output = rawjson.Quote("Too long for a briefing: run the ability itself.")
 				}
