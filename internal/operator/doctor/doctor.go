@@ -11,6 +11,8 @@ import (
 	"maps"
 	"slices"
 
+	"wp-agent-gateway/ceilingmap"
+
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/wp/account"
 	"wp-agent-gateway/internal/wp/site"
@@ -69,8 +71,11 @@ type examination struct {
 	config   *config.Config
 	site     *config.Site
 	findings []Finding
-	// surveyed is set once an account has worked, and the site as a whole has been checked through it.
-	surveyed bool
+	// rules and survey are those of the first account that works. The site as a whole is checked through them.
+	rules  *ceilingmap.Map
+	survey *site.Survey
+	// borrowers is set once an agent has been found to borrow its user.
+	borrowers bool
 }
 
 func (e *examination) add(f Finding) {
@@ -117,6 +122,10 @@ func (e *examination) run(ctx context.Context) {
 			e.fail(login, client.Diagnose(ctx, err))
 		}
 	}
+	if e.survey != nil {
+		e.noteConditions(e.survey)
+		e.checkRules(e.rules, e.survey.Index)
+	}
 }
 
 // checkAccount checks the site as one user sees it, or a visitor if login is "".
@@ -133,17 +142,11 @@ func (e *examination) checkAccount(ctx context.Context, client *account.Account,
 	if login != "" {
 		e.checkUser(m, login)
 	}
-	if e.surveyed {
-		return nil
+	if e.survey == nil {
+		e.rules = m
+		e.survey, err = client.Survey(ctx, string(m.Root))
 	}
-	survey, err := client.Survey(ctx, string(m.Root))
-	if err != nil {
-		return err
-	}
-	e.surveyed = true
-	e.noteConditions(survey)
-	e.checkRules(m, survey.Index)
-	return nil
+	return err
 }
 
 func (e *examination) fail(login string, err error) {
@@ -163,8 +166,8 @@ func (e *examination) noteConditions(s *site.Survey) {
 		{s.Subdirectory != "", "subdirectory", "the site is in the subdirectory " + s.Subdirectory + ", which agents leave out", ""},
 		{s.Prefix != "", "rest_prefix", "the site's REST prefix is " + s.Prefix + "; agents use /wp-json/ on the gateway all the same", ""},
 		{s.HidesUser, "hidden_user", "the site hides /wp/v2/users/me, so the configured id and capabilities are believed", "Keep them in step with WordPress."},
-		{s.MembersOnly, "members_only", "the site is members-only: it shows its REST API to no visitor, so an agent with a ceiling gets no text of a published post that it may not edit",
-			"Give every agent a user. For that text, " + ownUser},
+		{s.MembersOnly, "members_only", "the site is members-only: it shows its REST API to no visitor, so an agent that borrows a user gets no text of a published post that it may not edit",
+			`For that text, give the agent a user of its own with "gateway agent provision".`},
 		{s.ByteOrderMark, "byte_order_mark", "a byte order mark comes before the site's JSON, and the gateway drops it", "Save the PHP file that starts with one as UTF-8 without it."},
 		{s.LosesHeaders, "early_output", "PHP prints something before WordPress can send headers, so the gateway asks for them in the body", "Remove what stands outside <?php in wp-config.php, a plugin or the theme."},
 		{s.Compressed, "compression", "the site's replies are compressed, and the gateway unpacks them", ""},

@@ -141,12 +141,14 @@ func TestRulesAreComparedWithTheSite(t *testing.T) {
 			meta: {"_acme_*": {requires: []}, _gone: {requires: []}}`,
 		agents: "a: {user: administrator, tools: {deny: [lab/delete-post, lab/delete-posts, post.delete]}}",
 	})
+	if f := find(findings, "surplus"); f.Agent != "a" || !slices.Contains(f.Items, "manage_options") {
+		t.Errorf("surplus: got %+v", f)
+	}
 	for check, want := range map[string][]string{
 		"unmapped_routes":    {"GET /lab/v1/stats", "DELETE /acme/v1/orders/{id}", "GET /acme/v1/reports/{span}", "DELETE /acme/v1/reports/{span}"},
 		"unmapped_abilities": {"lab/delete-post", "lab/undeclared-write"},
 		"unmapped_reads":     {"shop/stock"},
 		"visitor_reads":      {"GET /acme/v1/orders/{id}"},
-		"surplus":            {"a"},
 		"tool_collisions":    {"post-get: post.get, post/get", "shop-order-list: shop-order/list, shop/order-list"},
 		"idle_rules":         {"routes: POST /lab/v1/stats (line 3)", "abilities: lab/gone", "agents.a.tools.deny: lab/delete-posts", "meta: _gone"},
 	} {

@@ -22,17 +22,9 @@ import (
 func (e *examination) checkRules(m *ceilingmap.Map, index jsontext.Value) {
 	handlers := handlersOf(m, index)
 	e.checkMCPServers(m, index)
-	e.list(Finding{Level: Note, Check: "unmapped_routes", Items: unmappedRoutes(m, e.withoutMCPServers(handlers)),
-		Message: "routes that are refused until they have a rule",
-		Remedy:  fmt.Sprintf(`Add {match: "METHOD /route", requires: [CAP]} to sites.%s.routes.`, e.site.Name)})
-
-	remedy := fmt.Sprintf("Add NAME: {requires: [CAP]} to sites.%s.abilities.", e.site.Name)
-	e.list(Finding{Level: Note, Check: "unmapped_abilities", Items: unmappedAbilities(m, true),
-		Message: "writing abilities that are refused until they have a rule", Remedy: remedy})
-	e.list(Finding{Level: Note, Check: "unmapped_reads", Items: unmappedAbilities(m, false),
-		Message: "read-only abilities that are refused until they have a rule", Remedy: remedy})
-	e.checkSurplus(m, handlers)
-
+	if e.borrowers || len(e.agentsOf("")) > 0 {
+		e.checkUnmapped(m, handlers)
+	}
 	e.list(Finding{Level: Warning, Check: "tool_collisions", Items: collisions(m),
 		Message: "these tools would share one name in MCP, so /mcp offers none of them",
 		Remedy:  "Rename one of the abilities, or call them over REST."})

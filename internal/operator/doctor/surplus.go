@@ -8,30 +8,28 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/ceilingmap"
-	"wp-agent-gateway/config"
 	"wp-agent-gateway/wprest"
 )
 
-const ownUser = "give the agent a WordPress user of its own and an unrestricted ceiling."
-
-// checkSurplus says what the agents whose user may hold more than their ceiling cannot do on this site.
-func (e *examination) checkSurplus(m *ceilingmap.Map, handlers []handler) {
-	var agents []string
-	for _, agent := range e.agents(func(a *config.Agent) bool { return a.User != "" && a.PrincipalAs(m.User).HasSurplus() }) {
-		agents = append(agents, agent.Name)
-	}
-	if agents == nil {
+// checkUnmapped says what is closed on this site to the agents that borrow a user or have none.
+func (e *examination) checkUnmapped(m *ceilingmap.Map, handlers []handler) {
+	e.list(Finding{Level: Note, Check: "unmapped_routes", Items: unmappedRoutes(m, e.withoutMCPServers(handlers)),
+		Message: "routes that are refused to a borrowed user until they have a rule",
+		Remedy:  fmt.Sprintf(`Add {match: "METHOD /route", requires: [CAP]} to sites.%s.routes.`, e.site.Name)})
+	remedy := fmt.Sprintf("Add NAME: {requires: [CAP]} to sites.%s.abilities.", e.site.Name)
+	e.list(Finding{Level: Note, Check: "unmapped_abilities", Items: unmappedAbilities(m, true),
+		Message: "writing abilities that are refused to a borrowed user until they have a rule", Remedy: remedy})
+	e.list(Finding{Level: Note, Check: "unmapped_reads", Items: unmappedAbilities(m, false),
+		Message: "read-only abilities that are refused to a borrowed user until they have a rule", Remedy: remedy})
+	if !e.borrowers {
 		return
 	}
 	e.list(Finding{Level: Note, Check: "unmapped_fields", Items: unmappedFields(m, handlers),
-		Message: "plugins' fields that are closed until they have a rule",
+		Message: "plugins' fields that are closed to a borrowed user until they have a rule",
 		Remedy:  fmt.Sprintf("Add NAME: {requires: [CAP]} to sites.%s.fields.", e.site.Name)})
 	e.list(Finding{Level: Note, Check: "visitor_reads", Items: visitorReads(m, handlers),
 		Message: "reads that require nothing, and so are sent as a visitor",
 		Remedy:  "To send one as the user, name a capability under requires."})
-	e.add(Finding{Level: Note, Check: "surplus", Items: agents,
-		Message: "agents that get no HTML rendered as their user, and whose input to plugins is checked for markup",
-		Remedy:  "To lift both, " + ownUser})
 }
 
 // unmappedFields tries each handler with all the parameters and meta keys that it declares.

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"wp-agent-gateway/internal/door/mcp"
+
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
 )
@@ -42,12 +44,15 @@ func (e *examination) checkUser(m *ceilingmap.Map, login string) {
 		return
 	}
 	var needed []string
+	catalog := mcp.NewCatalog(m)
 	for _, agent := range agents {
+		e.checkAgent(m, catalog, agent)
 		can := usable(agent, m)
 		needed = append(needed, can...)
 		e.checkNetworkGrants(m, agent.Name, can)
 		lacks := func(capability string) bool { return !slices.Contains(can, capability) }
-		if privacy := m.PrivacyCapabilities(); e.site.PrivacyPage == nil && slices.ContainsFunc(can, changesPages) && slices.ContainsFunc(privacy, lacks) {
+		mustGuess := e.site.PrivacyPage == nil && agent.PrincipalAs(m.User).HasSurplus()
+		if privacy := m.PrivacyCapabilities(); mustGuess && slices.ContainsFunc(can, changesPages) && slices.ContainsFunc(privacy, lacks) {
 			e.add(Finding{Level: Warning, Check: "privacy_page", Agent: agent.Name,
 				Message: "the agent may edit pages, and the gateway can only guess which is the privacy policy page, for which WordPress also asks " + strings.Join(privacy, " and "),
 				Remedy:  fmt.Sprintf("Set sites.%s.privacy_page to the id of the page under Settings > Privacy, or to 0 if there is none.", e.site.Name)})

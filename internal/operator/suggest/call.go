@@ -68,7 +68,7 @@ func (s *Suggestion) add(record *audit.Record) {
 		s.stub(s.tools, "tool", tool.Name, plainName)
 	}
 	switch {
-	case r.Mapped():
+	case r.Mapped(), r.Opaque && s.principal().HasOwnUser() && s.keepsGrants():
 	case r.Tool != nil:
 		s.stub(s.abilities, "ability", r.Tool.Name, plainName)
 	case len(r.Rules) == 0:
@@ -89,12 +89,18 @@ func (s *Suggestion) principal() principal.Principal {
 	return s.agent.PrincipalAs(s.rules.User)
 }
 
+// keepsGrants is true where a smaller grant would give the agent surplus, and so close the plugins to it.
+func (s *Suggestion) keepsGrants() bool {
+	p := s.principal()
+	return s.agent.Role != "" || p.HasOwnUser() && p.Ceiling.Restricted()
+}
+
 // hides reports whether the agent's curation would remove the tool, were allow its tools.allow.
 func (s *Suggestion) hides(tool *ceilingmap.Tool, allow []string) bool {
 	tools := s.agent.Tools
 	tools.Allow = allow
 	subject := enforce.Subject{Principal: s.principal(), Curation: enforce.Curation(tools)}
-	return subject.Decide(nil, tool.Requirement()).Reason == enforce.ToolNotPermitted
+	return subject.DecideOffer(tool.Requirement()).Reason == enforce.ToolNotPermitted
 }
 
 // A rule is suggested only for a name that means itself: in the configuration,

@@ -48,7 +48,7 @@ func (s *Suggestion) remarks() []string {
 	}
 	used := s.used()
 	unused := slices.Concat(
-		slices.DeleteFunc(slices.Clone(s.agent.Grant), func(name string) bool { return used[name] > 0 || name == "read" }),
+		slices.DeleteFunc(slices.Clone(s.agent.Grant), func(name string) bool { return used[name] > 0 || name == "read" || s.keepsGrants() }),
 		slices.DeleteFunc(slices.Clone(s.agent.Tools.Allow), func(name string) bool { return s.tools[name] > 0 }),
 	)
 	if len(unused) > 0 {
@@ -60,7 +60,20 @@ func (s *Suggestion) remarks() []string {
 	for _, why := range s.leftOut.names() {
 		lines = append(lines, fmt.Sprintf("Left out (%s): %s.", calls(s.leftOut[why]), why))
 	}
-	return lines
+	return append(lines, s.proposals()...)
+}
+
+// proposals names what else could be opted in. They stay comments, because an ability's name is no proof that it only reads.
+func (s *Suggestion) proposals() (lines []string) {
+	suggested := *s.agent
+	suggested.Tools.Allow = s.tools.names()
+	for _, group := range OptIns(&suggested, s.rules) {
+		lines = append(lines, "  "+group.String())
+	}
+	if lines == nil {
+		return nil
+	}
+	return append([]string{"Never called, and hidden because they may write. Add to tools.allow those that the agent needs:"}, lines...)
 }
 
 // entry is the agent as the operator wrote it, with mode, grant and tools.allow replaced.
@@ -92,9 +105,12 @@ func (s *Suggestion) entry() (*yaml.Node, error) {
 	if len(tools) == 0 {
 		delete(entry, "tools")
 	}
-	grant := s.used()
-	maps.DeleteFunc(grant, func(name string, _ int) bool { return name == "read" || s.needsApproval(name) })
-	entry["grant"], entry["mode"] = counted(grant, word), word("enforce")
+	entry["mode"] = word("enforce")
+	if !s.keepsGrants() {
+		grant := s.used()
+		maps.DeleteFunc(grant, func(name string, _ int) bool { return name == "read" || s.needsApproval(name) })
+		entry["grant"] = counted(grant, word)
+	}
 	return entry.node(), nil
 }
 
