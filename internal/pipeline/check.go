@@ -17,7 +17,7 @@ func (p *Pipeline) check(ctx context.Context, j *judgement) error {
 	if err := p.validate(j.resolution); err != nil || j.channel == nil {
 		return err
 	}
-	defer waitForSite(ctx)()
+	defer waitForSite(ctx).end()
 	return j.channel.Confirm(ctx, j.agent.account.Client)
 }
 

@@ -19,7 +19,7 @@ import (
 // recallApproval ends the steps with the outcome of the call's approval, if that was
 // decided lately. It returns the approval if that is still pending.
 func (p *Pipeline) recallApproval(ctx context.Context, caller *Caller, s *submission) (*approval.Approval, error) {
-	a, err := p.Controls.Approvals.Latest(ctx, caller.agent.Name, s.fingerprints().forApproval)
+	a, err := p.Controls.Approvals.Latest(ctx, caller.agent.Name, p.fingerprintsOf(s, caller.token).forApproval)
 	if err == nil && a != nil && a.Running {
 		a, err = p.awaitRun(ctx, s.Request, a)
 	}

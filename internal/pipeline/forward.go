@@ -21,9 +21,9 @@ func forwardForGateway(ctx context.Context, out *outbound, judge func(*site.Repl
 	if out.trip == nil {
 		return judge(out.reply, out.failure)
 	}
-	done := waitForSite(ctx)
+	wait := waitForSite(ctx)
 	reply, err := out.trip.Make()
-	done()
+	wait.end()
 	return judge(reply, err)
 }
 
@@ -39,10 +39,10 @@ func forwardTo(agent http.ResponseWriter, render func(error) *site.Reply) forwar
 		if err != nil {
 			return judge(trip.Reply(nil, err))
 		}
-		done := waitForSite(ctx)
+		wait := waitForSite(ctx)
 		answer := func(response *http.Response, failure error) *site.Reply {
 			reply, err := trip.Reply(response, failure)
-			done()
+			wait.end()
 			return render(judge(reply, err))
 		}
 		proxy := httputil.ReverseProxy{

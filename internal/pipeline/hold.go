@@ -108,7 +108,7 @@ func (v *view) whyChanged(a *approval.Approval, then *approval.Held, stored []*s
 func (p *Pipeline) enqueue(ctx context.Context, r *resolution, held *approval.Held, why string) (*approval.Approval, error) {
 	meaning := p.meaningOf(r.view, r.items...)
 	held.Extras = meaning.Extras
-	a, isNew, err := p.Controls.Approvals.Hold(ctx, r.Config(), r.agent.Name, r.fingerprints().forApproval, meaning.ID, approval.Heading{
+	a, isNew, err := p.Controls.Approvals.Hold(ctx, r.Config(), r.agent.Name, p.fingerprintsOf(r.submission, r.token).forApproval, meaning.ID, approval.Heading{
 		Site: r.agent.Site, ActingUserID: r.subject.Principal.ActingUserID, TokenID: r.token.ID, RequestID: r.ID,
 		Door: labelOf(r.Request, r.Caller, r.isBatch).Door, Method: r.call.Method, Route: r.call.Route, Summary: held.Preview.Summary, Why: why,
 	}, held)

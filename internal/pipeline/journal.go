@@ -84,7 +84,7 @@ func (c *change) noteBefore(ctx context.Context, o *objects, it item) (err error
 	}
 	s.Sent = snapshot.Flatten(wprest.Params{"status": rawjson.Quote("trash")})
 	if s.Subject.Kind == ceilingmap.Post {
-		defer waitForSite(ctx)()
+		defer waitForSite(ctx).end()
 		c.Caveat, err = s.KeepBelongings(ctx, o.account)
 	}
 	return err

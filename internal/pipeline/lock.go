@@ -29,7 +29,7 @@ func (p *Pipeline) lockObjects(ctx context.Context, caller *Caller, task *Task, 
 	if names == nil {
 		return nil, nil
 	}
-	defer waitForSite(ctx)()
+	defer waitForSite(ctx).end()
 	ctx, cancel := context.WithTimeout(ctx, caller.Config().Limits.SiteTimeout)
 	defer cancel()
 	held, err := p.locks.Hold(ctx, names...)

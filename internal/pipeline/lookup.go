@@ -77,7 +77,7 @@ func (o *objects) sentFields(route string, from int) (names []string) {
 
 // Look widens the look-up of a write's own object to all that a snapshot needs.
 func (o *objects) Look(ctx context.Context, call *wprest.Call) (int, jsontext.Value, error) {
-	defer waitForSite(ctx)()
+	defer waitForSite(ctx).end()
 	if o.visit == nil {
 		var own site.Visit
 		defer own.Leave()
@@ -192,7 +192,7 @@ func (o *objects) justBefore(ctx context.Context, it item) (*snapshot.Snapshot, 
 
 // now returns an object as it is now, or nil if the site does not show it.
 func (o *objects) now(ctx context.Context, object snapshot.Subject) (*snapshot.Snapshot, error) {
-	defer waitForSite(ctx)()
+	defer waitForSite(ctx).end()
 	status, body, err := o.account.Look(ctx, object.Lookup())
 	if err != nil || status != http.StatusOK {
 		return nil, err

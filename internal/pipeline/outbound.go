@@ -35,7 +35,7 @@ func prepare(ctx context.Context, j *judgement) *outbound {
 			out.local = true
 			break
 		}
-		defer waitForSite(ctx)()
+		defer waitForSite(ctx).end()
 		out.trip, out.reply, out.failure = j.channel.Prepare(ctx, j.agent.account.Client, j.items[0].call, j.writes())
 	case j.items[0].requirement.Sender != ceilingmap.User && j.subject.Bounded():
 		out.trip = out.asVisitor(ctx, j.resolution)

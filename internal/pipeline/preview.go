@@ -68,7 +68,7 @@ func (v *view) dependentsOf(ctx context.Context, it item) (rule []string, tally 
 	if dependents.Rule != "" {
 		rule = []string{dependents.Rule}
 	}
-	defer waitForSite(ctx)()
+	defer waitForSite(ctx).end()
 	tally, err = approval.Count(ctx, v.agent.account.Client, dependents.Groups)
 	return rule, tally, err
 }

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
 
 	"wp-agent-gateway/enforce"
@@ -19,8 +18,8 @@ type submission struct {
 	isBatch    bool
 	// calls holds the items of a batch, or else the call.
 	calls []*wprest.Call
-	// fingerprints is worked out at its first use, which most reads never come to.
-	fingerprints func() fingerprints
+	// fingerprints is zero until its first use, which most reads never come to.
+	fingerprints fingerprints
 }
 
 // read returns a submission without calls along with an error that comes after the request was parsed.
@@ -34,15 +33,14 @@ func (p *Pipeline) read(ctx context.Context, request *Request, caller *Caller) (
 		return s, err
 	}
 	if request.Unwrapper != nil {
-		done := waitForSite(ctx)
+		wait := waitForSite(ctx)
 		call, channel, err := request.Unwrapper.Unwrap(ctx, caller, sent)
-		done()
+		wait.end()
 		if err != nil {
 			return s, err
 		}
 		s.call, s.channel = call, channel
 	}
-	s.fingerprints = sync.OnceValue(func() fingerprints { return p.fingerprintsOf(s, caller.token) })
 
 	if s.isBatch = s.call.IsBatch(); s.isBatch {
 		s.calls, err = s.call.Items(caller.setup.limits)

@@ -28,6 +28,9 @@ type fingerprints struct{ forRepeats, forApproval string }
 // fingerprintsOf gives an amendment two that differ, since its repeat would make another call of the post that it has changed.
 // Unless it has a key, it shares its approval with the same call over REST.
 func (p *Pipeline) fingerprintsOf(s *submission, token *authn.Token) fingerprints {
+	if s.fingerprints.forRepeats != "" {
+		return s.fingerprints
+	}
 	of := func(call wprest.Call, kind string) string {
 		call.Route += kind // It starts with a newline, which no request's route can have.
 		return p.repeats.Fingerprint(&call, token.Only)
@@ -37,14 +40,14 @@ func (p *Pipeline) fingerprintsOf(s *submission, token *authn.Token) fingerprint
 		channel = "\n" + string(s.channel.Save())
 	}
 	whole := of(*s.call, channel)
-	if s.amendment == nil {
-		return fingerprints{forRepeats: whole, forApproval: whole}
+	s.fingerprints = fingerprints{forRepeats: whole, forApproval: whole}
+	if s.amendment != nil {
+		s.fingerprints.forRepeats = of(*s.amendment, "\namendment")
+		if s.IdempotencyKey != "" {
+			s.fingerprints.forApproval = s.fingerprints.forRepeats
+		}
 	}
-	asked := of(*s.amendment, "\namendment")
-	if s.IdempotencyKey != "" {
-		whole = asked
-	}
-	return fingerprints{forRepeats: asked, forApproval: whole}
+	return s.fingerprints
 }
 
 // awaitTurn waits until no identical call is under way. The turn is nil for a call that is never answered from an earlier one.
@@ -52,8 +55,8 @@ func (p *Pipeline) awaitTurn(ctx context.Context, caller *Caller, s *submission)
 	if s.person != "" || s.call.Reads() && s.IdempotencyKey == "" {
 		return nil, nil
 	}
-	fingerprint := s.fingerprints().forRepeats
-	defer waitForSite(ctx)()
+	fingerprint := p.fingerprintsOf(s, caller.token).forRepeats
+	defer waitForSite(ctx).end()
 	ctx, cancel := withRepeatTimeout(ctx, caller)
 	defer cancel()
 
@@ -82,7 +85,7 @@ func (p *Pipeline) recall(ctx context.Context, caller *Caller, s *submission, tu
 	if earlier := turn.Earlier; earlier != nil {
 		return caller.replay(&replay{requestID: earlier.RequestID, reply: &earlier.Reply}, earlier.For)
 	}
-	defer waitForSite(ctx)()
+	defer waitForSite(ctx).end()
 	ctx, cancel := withRepeatTimeout(ctx, caller)
 	defer cancel()
 	_, err := p.recallApproval(ctx, caller, s)

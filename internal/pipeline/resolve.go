@@ -85,7 +85,7 @@ func awaitSlot(ctx context.Context, r *resolution, visit *site.Visit) error {
 	if r.subject.SurelyDenies(r.questions()...) {
 		return nil
 	}
-	defer waitForSite(ctx)()
+	defer waitForSite(ctx).end()
 	if fault := visit.Enter(ctx, r.agent.account.Site); fault != nil {
 		return fault
 	}

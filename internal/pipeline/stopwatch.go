@@ -18,8 +18,14 @@ func (s *stopwatch) start(ctx context.Context) context.Context {
 	return context.WithValue(ctx, stopwatchKey{}, s)
 }
 
-// waitForSite counts the time until done is called as the site's.
-func waitForSite(ctx context.Context) (done func()) {
-	s, began := ctx.Value(stopwatchKey{}).(*stopwatch), time.Now()
-	return func() { s.onSite += time.Since(began) }
+// siteWait is a time that counts as the site's, until its end.
+type siteWait struct {
+	watch *stopwatch
+	began time.Time
 }
+
+func waitForSite(ctx context.Context) siteWait {
+	return siteWait{ctx.Value(stopwatchKey{}).(*stopwatch), time.Now()}
+}
+
+func (w siteWait) end() { w.watch.onSite += time.Since(w.began) }

@@ -22,7 +22,7 @@ type view struct {
 
 // identify learns from the site who the agent acts as. visit is nil for a task, which keeps no slot between its look-ups.
 func identify(ctx context.Context, caller *Caller, s *submission, visit *site.Visit) (*view, error) {
-	defer waitForSite(ctx)()
+	defer waitForSite(ctx).end()
 	described, err := caller.agent.account.Rules(ctx, s.calls...)
 	if err != nil {
 		return nil, err

@@ -58,7 +58,7 @@ func (c *Caller) visitor() *site.Client { return c.setup.Accounts.Of(c.agent.Sit
 type visitorLookup struct{ caller *Caller }
 
 func (v visitorLookup) Look(ctx context.Context, call *wprest.Call) (int, jsontext.Value, error) {
-	defer waitForSite(ctx)()
+	defer waitForSite(ctx).end()
 	reply, err := v.caller.visitor().Forward(ctx, call, false)
 	switch {
 	case turnsVisitorAway(reply, err):
