@@ -36,8 +36,8 @@ type Arrival struct {
 	response
 	load *load
 	pool *inflight.Pool
-	// unwelcome refuses the request whatever it asks, once its caller is known.
-	unwelcome error
+	// err refuses the request whatever it asks, once its caller is known.
+	err error
 }
 
 // Kind describes a door.
@@ -64,9 +64,9 @@ func Arrive(p *pipeline.Pipeline, kind Kind, w http.ResponseWriter, r *http.Requ
 	a.Request.Bearer, _ = authn.FromHeader(r.Header)
 
 	if limit := a.Config.Limits.Headers; headerSize(r) > limit {
-		a.unwelcome = wprest.Refuse(wprest.ErrTooLarge, "The request line and headers are larger than %d bytes (limits.headers).", limit)
+		a.err = wprest.Refuse(wprest.ErrTooLarge, "The request line and headers are larger than %d bytes (limits.headers).", limit)
 	} else if a.Config.PublicURL == "" && len(r.Host) > maxHost {
-		a.unwelcome = wprest.Refuse(wprest.ErrTooLarge, "The Host header is longer than %d bytes.", maxHost)
+		a.err = wprest.Refuse(wprest.ErrTooLarge, "The Host header is longer than %d bytes.", maxHost)
 	}
 	return a
 }
@@ -74,13 +74,13 @@ func Arrive(p *pipeline.Pipeline, kind Kind, w http.ResponseWriter, r *http.Requ
 // countAs counts the request's memory as the agent's, from the first time that its token has named one.
 func (a *Arrival) countAs(agent string) error {
 	if !a.load.opened {
-		a.unwelcome = cmp.Or(a.unwelcome, a.load.open(a.pool, agent))
+		a.err = cmp.Or(a.err, a.load.open(a.pool, agent))
 	}
-	return a.unwelcome
+	return a.err
 }
 
-// Unwelcome returns the error that will refuse the request whatever it asks, or nil.
-func (a *Arrival) Unwelcome() error { return a.unwelcome }
+// Err returns the error that will refuse the request whatever it asks, or nil.
+func (a *Arrival) Err() error { return a.err }
 
 // KeepOnly gives back all the memory that is counted for the request, but for a reply of that size.
 func (a *Arrival) KeepOnly(bytes int) { a.load.keepOnly(bytes) }

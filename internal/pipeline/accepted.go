@@ -22,9 +22,6 @@ type acceptance struct {
 	record func() error
 }
 
-// A claim is the sole right to run an accepted call. Calling it stores how the call ended.
-type claim func(approval.Status, approval.Outcome) error
-
 // RunAccepted judges a held call again as its agent's, and runs it if it still stands.
 // It returns an error if that leaves the approval as it was.
 func (p *Pipeline) RunAccepted(ctx context.Context, person string, a *approval.Approval, record func() error) error {
@@ -42,8 +39,8 @@ func (p *Pipeline) RunAccepted(ctx context.Context, person string, a *approval.A
 	status, outcome := approvalOutcome(f, result)
 	approvals := p.Controls.Approvals
 	switch {
-	case f.claim != nil:
-		err = f.claim(status, outcome)
+	case f.cleared != nil:
+		err = f.cleared.finishApproval(status, outcome)
 	case result.Refusal.Reason == enforce.ApprovalClosed:
 		return approval.ErrDecided
 	case status == approval.Void:
@@ -83,12 +80,9 @@ func (p *Pipeline) requestOfAccepted(ctx context.Context, person string, a *appr
 	return request, err
 }
 
-// confirmAccepted claims an accepted call whose objects are still as the person saw them. It returns nil for any other call.
-func (p *Pipeline) confirmAccepted(ctx context.Context, j *judgement) (_ claim, err error) {
+// confirmAccepted claims an accepted call whose objects are still as the person saw them.
+func (p *Pipeline) confirmAccepted(ctx context.Context, j *judgement) (_ *cleared, err error) {
 	a := j.accepted
-	if a == nil {
-		return nil, nil
-	}
 	stored, lost := make([]*snapshot.Snapshot, len(j.items)), make([]int, len(j.items))
 	for i, it := range j.items {
 		if stored[i], err = j.objects.before(ctx, it); err != nil {
@@ -109,8 +103,10 @@ func (p *Pipeline) confirmAccepted(ctx context.Context, j *judgement) (_ claim, 
 	finish, err := p.Controls.Approvals.Claim(ctx, a.ID, j.person)
 	if errors.Is(err, approval.ErrDecided) {
 		return nil, refuse(enforce.ApprovalClosed, "Someone else decided this approval first.")
+	} else if err != nil {
+		return nil, err
 	}
-	return finish, err
+	return &cleared{j, finish}, nil
 }
 
 // missedItsDate reports whether an item that was previewed as scheduling a post would now publish it.
@@ -128,8 +124,8 @@ func missedItsDate(items []item, stored []*snapshot.Snapshot, previewed, now tim
 }
 
 // recordAcceptance comes after the budget, so that nobody is told of an acceptance that left the call pending.
-func recordAcceptance(request *Request) error {
-	if request.accepted != nil && request.accepted.record() != nil {
+func recordAcceptance(c *cleared) error {
+	if c.accepted != nil && c.accepted.record() != nil {
 		return errAudit()
 	}
 	return nil

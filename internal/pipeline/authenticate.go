@@ -17,8 +17,8 @@ type Caller struct {
 	setup *Setup
 	agent *agent
 	token *authn.Token
-	// unwelcome is the error of the request's Arrive.
-	unwelcome error
+	// arrivalErr is the error of the request's Arrive.
+	arrivalErr error
 	// rateLeft is how many requests the rate limit has left.
 	rateLeft int
 }
@@ -35,8 +35,8 @@ func (p *Pipeline) authenticate(ctx context.Context, request *Request) (*Caller,
 	if err != nil {
 		return caller, err
 	}
-	if caller.unwelcome != nil || request.person != "" || request.task != nil {
-		return caller, caller.unwelcome
+	if caller.arrivalErr != nil || request.person != "" || request.task != nil {
+		return caller, caller.arrivalErr
 	}
 	if err := p.checkPause(caller.agent); err != nil {
 		return caller, err
@@ -87,7 +87,7 @@ func (p *Pipeline) checkToken(ctx context.Context, verify func() (*authn.Token, 
 		caller := &Caller{setup: p.steadySetup()}
 		if caller.token, err = verify(); err == nil {
 			if arrive != nil {
-				caller.unwelcome = arrive(caller.token.Agent)
+				caller.arrivalErr = arrive(caller.token.Agent)
 			}
 			if caller.agent = caller.setup.agents[caller.token.Agent]; caller.agent == nil {
 				caller.setup.awaitReload(ctx, caller.token.IssuedAt)

@@ -3,22 +3,38 @@ package pipeline
 import (
 	"context"
 
+	"wp-agent-gateway/wprest"
+
 	"wp-agent-gateway/enforce"
 )
 
+// checked is a judgement that denies nothing, on calls that are sound.
+type checked struct{ *judgement }
+
 // check refuses a call that its agent may make, but that would fail or do harm.
-func (p *Pipeline) check(ctx context.Context, j *judgement) error {
+func (p *Pipeline) check(ctx context.Context, j *judgement) (checked, error) {
 	if err := checkGuard(ctx, j.resolution); err != nil {
-		return err
+		return checked{}, err
 	}
 	if err := refuseLosses(ctx, j.resolution); err != nil {
-		return err
+		return checked{}, err
 	}
-	if err := p.validate(j.resolution); err != nil || j.channel == nil {
-		return err
+	if err := p.validate(j.resolution); err != nil {
+		return checked{}, err
+	}
+	if err := confirmChannel(ctx, j.resolution); err != nil {
+		return checked{}, err
+	}
+	j, err := narrow(ctx, j)
+	return checked{j}, err
+}
+
+func confirmChannel(ctx context.Context, r *resolution) error {
+	if r.channel == nil {
+		return nil
 	}
 	defer waitForSite(ctx).end()
-	return j.channel.Confirm(ctx, j.agent.account.Client)
+	return r.channel.Confirm(ctx, r.agent.account.Client)
 }
 
 // checkGuard makes sure that an undo or an amendment still fits its object.
@@ -51,6 +67,8 @@ func narrow(ctx context.Context, j *judgement) (*judgement, error) {
 	if call == nil {
 		return j, refuse(enforce.ObjectChanged, "Everything that the call was to change has been changed since it was listed, so nothing was sent.")
 	}
-	it.call = call
-	return &judgement{&resolution{j.submission, j.view, []item{it}}, j.ruling}, nil
+	narrowed := *j.submission
+	it.call, narrowed.call, narrowed.calls = call, call, []*wprest.Call{call}
+	j.objects.watch(narrowed.calls)
+	return &judgement{&resolution{&narrowed, j.view, []item{it}}, j.ruling}, nil
 }

@@ -8,7 +8,7 @@ import (
 	"wp-agent-gateway/internal/wp/site"
 )
 
-// findings are what the steps have returned so far. Only the function that runs the steps sets them.
+// findings are what the steps have returned so far. A step does not set them; the function that runs it does.
 // A field is zero until its step has run, and the record of a refusal shows as much as there is.
 type findings struct {
 	request *Request
@@ -22,7 +22,7 @@ type findings struct {
 	lock       *lock
 	resolution *resolution
 	judgement  *judgement
-	claim      claim
+	cleared    *cleared
 	spends     []string  // by item, the id of its units of the budgets
 	changes    []*change // by item
 	answer     *answer

@@ -13,6 +13,23 @@ import (
 	"wp-agent-gateway/internal/wp/snapshot"
 )
 
+// cleared is a request that may be sent: it needs no person, or it has their word.
+type cleared struct {
+	*judgement
+	// finishApproval stores how an accepted call ended. It is nil for any other call.
+	finishApproval func(approval.Status, approval.Outcome) error
+}
+
+func (p *Pipeline) clear(ctx context.Context, c checked) (*cleared, error) {
+	if c.accepted != nil {
+		return p.confirmAccepted(ctx, c.judgement)
+	}
+	if err := p.hold(ctx, c.judgement); err != nil {
+		return nil, err
+	}
+	return &cleared{judgement: c.judgement}, nil
+}
+
 // hold refuses a request that needs a person, and keeps it for them. A batch is held whole.
 func (p *Pipeline) hold(ctx context.Context, j *judgement) error {
 	if j.person != "" {

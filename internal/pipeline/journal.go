@@ -28,7 +28,7 @@ type change struct {
 
 // journal stores what it takes to put each write's object back, and returns the entries by item.
 // With an error it returns those that it may have stored.
-func (p *Pipeline) journal(ctx context.Context, j *judgement) ([]*change, error) {
+func (p *Pipeline) journal(ctx context.Context, j *cleared) ([]*change, error) {
 	if j.isUndo() || !j.writes() {
 		return nil, nil
 	}

@@ -22,7 +22,7 @@ type outbound struct {
 }
 
 // prepare chooses how a request goes to the site: through its channel, as a visitor, or as the agent's user.
-func prepare(ctx context.Context, j *judgement) *outbound {
+func prepare(ctx context.Context, j recorded) *outbound {
 	j.objects.frozen = true
 	if j.writes() {
 		// A write runs to its end and is recorded, even if its caller hangs up.

@@ -11,22 +11,25 @@ import (
 	"wp-agent-gateway/internal/wp/site"
 )
 
-// recordRunning puts a write on record before it is sent, and returns once that is on disk.
-func (p *Pipeline) recordRunning(ctx context.Context, f *findings) error {
-	if !f.writes() {
-		return nil
+// recorded is a cleared request whose writes are on record.
+type recorded struct{ *cleared }
+
+// recordRunning returns once the request's writes are on disk. The records show all the findings so far.
+func (p *Pipeline) recordRunning(ctx context.Context, c *cleared, f *findings) (recorded, error) {
+	if !c.writes() {
+		return recorded{c}, nil
 	}
 	if err := checkLocks(f); err != nil {
-		return err
+		return recorded{}, err
 	}
 	if err := expectCrash(ctx, f); err != nil {
-		return err
+		return recorded{}, err
 	}
 	records := f.records(f.label(), ending{}, func(record *audit.Record, _ int) { record.Phase = audit.Running })
 	if p.Controls.Audit.Commit(records...) != nil {
-		return errAudit()
+		return recorded{}, errAudit()
 	}
-	return nil
+	return recorded{c}, nil
 }
 
 // record writes how a request ended. It returns the refusal to send, which is a new one if a

@@ -12,7 +12,7 @@ import (
 )
 
 // reserve takes each write's units of the agent's budgets, and returns their ids by item. A batch takes all of its units or none.
-func (p *Pipeline) reserve(ctx context.Context, j *judgement) (spends []string, err error) {
+func (p *Pipeline) reserve(ctx context.Context, j *cleared) (spends []string, err error) {
 	if len(j.agent.Budgets) == 0 || !j.writes() {
 		return nil, nil
 	}

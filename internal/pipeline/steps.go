@@ -78,39 +78,36 @@ func (p *Pipeline) steps(ctx context.Context, f *findings, forward forwarder) (e
 	}
 
 	// 6. Check: the call is sound, and still fits its object. Only an agent that may make it learns why not.
-	if err = p.check(ctx, f.judgement); err != nil {
+	sound, err := p.check(ctx, f.judgement)
+	if err != nil {
 		return err
 	}
-	if f.judgement, err = narrow(ctx, f.judgement); err != nil {
-		return err
-	}
+	f.judgement = sound.judgement
 
 	// 7. Hold: what needs a person waits, with a preview. What a person has accepted must still be as they saw it.
-	if f.claim, err = p.confirmAccepted(ctx, f.judgement); err != nil {
-		return err
-	}
-	if err = p.hold(ctx, f.judgement); err != nil {
+	if f.cleared, err = p.clear(ctx, sound); err != nil {
 		return err
 	}
 
 	// 8. Reserve: each write takes its units of the budgets.
-	if f.spends, err = p.reserve(ctx, f.judgement); err != nil {
+	if f.spends, err = p.reserve(ctx, f.cleared); err != nil {
 		return err
 	}
 
 	// 9. Record: a write is sent only once its undo entry and its audit record are on disk.
-	if err = recordAcceptance(f.request); err != nil {
+	if err = recordAcceptance(f.cleared); err != nil {
 		return err
 	}
-	if f.changes, err = p.journal(ctx, f.judgement); err != nil {
+	if f.changes, err = p.journal(ctx, f.cleared); err != nil {
 		return err
 	}
-	if err = p.recordRunning(ctx, f); err != nil {
+	onRecord, err := p.recordRunning(ctx, f.cleared, f)
+	if err != nil {
 		return err
 	}
 
 	// 10. Forward: the call is sent once. No byte of the reply has left when the function below runs.
-	out := prepare(ctx, f.judgement)
+	out := prepare(ctx, onRecord)
 	return forward(ctx, out, func(reply *site.Reply, failure error) (err error) {
 		// 11. Shape: the reply is cut down to the ceiling.
 		if f.answer, err = shapeReply(ctx, f.judgement, out, reply, failure); err != nil || f.answer.need == nil {

@@ -82,11 +82,13 @@ func (t *Task) takeID() string {
 }
 
 // Identify returns the site's rules. Call it before the methods that ask what the agent may do.
-func (t *Task) Identify(ctx context.Context) (_ *ceilingmap.Map, err error) {
-	if t.findings.view, err = identify(ctx, t.Caller, &submission{Request: t.request}, nil); err != nil {
+func (t *Task) Identify(ctx context.Context) (*ceilingmap.Map, error) {
+	v, err := identify(ctx, t.Caller, &submission{Request: t.request}, nil)
+	if err != nil {
 		return nil, err
 	}
-	return t.findings.view.session.Map, nil
+	t.findings.view = v
+	return v.session.Map, nil
 }
 
 // Offers reports whether the agent is offered a tool, any use of which needs at least that.

@@ -87,7 +87,7 @@ func (q *request) read(caller *pipeline.Caller) (Message, error) {
 	if err := enforce.CheckOrigin(r.Header.Get("Origin"), q.arrival.Request.Base, caller.Config().PublicURL != ""); err != nil {
 		return nil, err
 	}
-	if err := q.arrival.Unwelcome(); err != nil || r.Method != http.MethodPost {
+	if err := q.arrival.Err(); err != nil || r.Method != http.MethodPost {
 		return nil, err
 	}
 	limits := caller.Limits()
