@@ -87,6 +87,7 @@ func TestAFaultGivesOneErrorWithItsLineAndRemedy(t *testing.T) {
 		{"route without a method", base + "    routes: [{match: /a, requires: []}]", 8, "not a method and a route"},
 		{"MCP server with a wildcard", base + "    mcp_servers: [{route: /acme/*}]", 8, "not a server's route"},
 		{"MCP server at a core route", base + "    mcp_servers: [{route: /wp/v2/posts}]", 8, "WordPress's own"},
+		{"MCP server at an ability's route", base + "    mcp_servers: [{route: /wp-abilities/v1/abilities}]", 8, "WordPress's own"},
 		{"MCP server twice", base + "    mcp_servers: [{route: /a/b}, {route: A/b/}]", 8, "listed already"},
 		{"MCP tool of many abilities", base + "    mcp_servers: [{route: /a/b, tools: {t: a/*}}]", 8, "not one ability"},
 		{"blank write_categories", base + "    write_categories:", 8, "write [] for none"},

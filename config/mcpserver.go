@@ -36,7 +36,7 @@ func MCPServerAt(site *Site, route string) *MCPServer {
 
 var (
 	serverRoute = regexp.MustCompile(`^(/[\w~-][\w.~-]*){2,}$`)
-	coreRoute   = regexp.MustCompile(`^/(wp|wp-abiliabilities|batch)/v\d+(/|$)`)
+	coreRoute   = regexp.MustCompile(`^/(wp|wp-abilities|batch)/v\d+(/|$)`)
 )
 
 func (s *Site) checkMCPServers(r *report, at *place) {
