@@ -1,7 +1,15 @@
 package authn
 
 import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"wp-agent-gateway/internal/state/store"
 )
@@ -40,4 +48,78 @@ func FromRow(row store.Token) Token {
 		ID: row.ID, Agent: row.Agent, Label: row.Label, KeyID: row.KeyID, Only: row.Only,
 		IssuedAt: row.IssuedAt, ExpiresAt: row.ExpiresAt, RevokedAt: row.RevokedAt,
 	}
+}
+
+const (
+	maxLabelLength = 200
+	// idPrefix makes an id easy to recognise, and keeps it from looking like a flag.
+	idPrefix       = "tok_"
+	idRandomLength = 16
+)
+
+// Issue records a new token and returns its signed form, which cannot be had again.
+func (a *Authority) Issue(ctx context.Context, req Request) (signed string, token Token, err error) {
+	if err := req.validate(); err != nil {
+		return "", Token{}, err
+	}
+	signed, token, err = a.issue(ctx, req)
+	if errors.Is(err, store.ErrKeyRetired) {
+		return a.issue(ctx, req)
+	}
+	return signed, token, err
+}
+
+func (a *Authority) issue(ctx context.Context, req Request) (signed string, token Token, err error) {
+	keys, err := a.keys.read(ctx)
+	if err != nil {
+		return "", Token{}, err
+	}
+	key, now := keys[len(keys)-1], a.timestamp()
+	row := store.Token{
+		ID:        idPrefix + strings.ToLower(rand.Text()[:idRandomLength]),
+		Agent:     req.Agent,
+		Label:     req.Label,
+		KeyID:     key.ID,
+		Only:      slices.Clone(req.Only),
+		IssuedAt:  now,
+		ExpiresAt: now.Add(req.TTL).Truncate(time.Millisecond),
+	}
+	token = FromRow(row)
+	signed, err = a.sign(token, key)
+	if err != nil {
+		return "", Token{}, fmt.Errorf("sign the token: %w", err)
+	}
+	if len(signed) > maxTokenBytes {
+		return "", Token{}, fmt.Errorf("the token would be %d bytes long, over the limit of %d: narrow it to fewer capabilities",
+			len(signed), maxTokenBytes)
+	}
+	if err := a.store.AddToken(ctx, row); err != nil {
+		return "", Token{}, err
+	}
+	return signed, token, nil
+}
+
+func (r Request) validate() error {
+	switch {
+	case !isName(r.Agent):
+		return errors.New("a token needs the name of an agent")
+	case r.TTL < time.Second:
+		return fmt.Errorf("a token must last at least a second, not %s", r.TTL)
+	case !isOneLine(r.Label) || utf8.RuneCountInString(r.Label) > maxLabelLength:
+		return fmt.Errorf("a label must be one line of at most %d characters, without tabs or other control characters", maxLabelLength)
+	}
+	for _, capability := range r.Only {
+		if !isName(capability) {
+			return fmt.Errorf("cannot narrow a token to %q: give the name of a capability, such as edit_posts", capability)
+		}
+	}
+	return nil
+}
+
+func isName(s string) bool { return s != "" && isOneLine(s) }
+
+func isOneLine(s string) bool {
+	return utf8.ValidString(s) && !strings.ContainsFunc(s, func(r rune) bool {
+		return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp)
+	})
 }

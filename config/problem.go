@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -68,4 +69,69 @@ func (e invalidError) Error() string {
 		lines[i] = problem.String()
 	}
 	return strings.Join(lines, "\n")
+}
+
+// place is where a value stands in the file. It mirrors the decoded settings,
+// so that a check can name the line of any of them.
+type place struct {
+	name     string // as the operator would say it: agents.writer.grant
+	line     int
+	written  bool
+	failed   bool // has an error, and further ones would only follow from it
+	children map[string]*place
+}
+
+// at returns the place of a key. One that is absent has its parent's line.
+func (p *place) at(key string) *place {
+	if child, ok := p.children[key]; ok {
+		return child
+	}
+	return &place{name: p.nameOf(key), line: p.line, failed: p.failed}
+}
+
+func (p *place) nameOf(key string) string { return strings.TrimPrefix(p.name+"."+key, ".") }
+
+// item returns the place of a list's entry.
+func (p *place) item(index int) *place { return p.at(strconv.Itoa(index)) }
+
+// add records that the key is written on the line.
+func (p *place) add(key string, line int) *place {
+	child := &place{name: p.nameOf(key), line: line, written: true}
+	p.attach(key, child)
+	return child
+}
+
+func (p *place) attach(key string, child *place) {
+	if p.children == nil {
+		p.children = map[string]*place{}
+	}
+	p.children[key] = child
+}
+
+// on returns a place for a fault on one line within p, so that p itself is not marked as failed.
+func (p *place) on(line int) *place { return &place{name: p.name, line: line} }
+
+// addItem records a list's entry, which goes by the name of its list.
+func (p *place) addItem(index, line int) *place {
+	child := p.add(strconv.Itoa(index), line)
+	child.name = p.name
+	return child
+}
+
+// holdsFailure reports whether p or one of its keys has an error.
+func (p *place) holdsFailure() bool {
+	for _, child := range p.children {
+		if child.failed {
+			return true
+		}
+	}
+	return p.failed
+}
+
+// secretPlace is where a secret was given: at its key, or at the key's _file form.
+func secretPlace(section *place, key string) *place {
+	if file := section.at(key + fileSuffix); !section.at(key).written && (file.written || file.failed) {
+		return file
+	}
+	return section.at(key)
 }

@@ -1,12 +1,18 @@
 package main
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"wp-agent-gateway/authn"
+	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/operator"
+	"wp-agent-gateway/internal/text/nearest"
+	"wp-agent-gateway/internal/text/units"
 )
 
 func tokenCommand(a *app) *cobra.Command {
@@ -71,4 +77,127 @@ func tokenStatus(t authn.Token, now time.Time) string {
 		return "expired"
 	}
 	return "active"
+}
+
+func tokenIssueCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "issue AGENT",
+		Short: "Issue a token for an agent",
+		Long: `Issue a token, and print it, alone, on standard output. It is not kept, and
+cannot be shown again. Its id and expiry go to standard error.`,
+		Example: `  TOKEN=$(gateway token issue drafter)
+  gateway token issue drafter --ttl 12h --label "nightly run"
+  gateway token issue writer --only edit_posts,upload_files
+  gateway token issue writer --only ""    # can only read`,
+		Args:              takes("AGENT"),
+		ValidArgsFunction: a.completeAgent,
+	}
+	ttl := cmd.Flags().String("ttl", "30d", "the `DURATION` that the token lasts, in s, m, h and d")
+	only := cmd.Flags().StringSlice("only", nil, "narrow the agent's ceiling to read and these `CAPABILITIES`, with commas between")
+	label := cmd.Flags().String("label", "", "one line of `TEXT` for token list")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		lifetime, err := units.ParseDuration(*ttl)
+		if err != nil {
+			return usagef("--ttl: %v", err)
+		}
+		_, agent, err := a.loadAgent(config.LoadWithoutCredentials, args[0])
+		if err != nil {
+			return err
+		}
+		request := authn.Request{Agent: agent.Name, TTL: lifetime, Label: *label}
+		if cmd.Flags().Changed("only") {
+			request.Only = capabilityList(*only)
+			warnOutsideCeiling(cmd, agent, request.Only)
+		}
+		token, err := a.operator().IssueToken(cmd.Context(), operatorName(), agent.Site, request, func(signed string) error {
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), signed)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		notef(cmd, "Issued %s for %s; it expires %s.", token.ID, agent.Name, timestamp(token.ExpiresAt))
+		return nil
+	}
+	return cmd
+}
+
+// capabilityList never returns nil, which would leave the token as wide as its agent.
+func capabilityList(typed []string) []string {
+	list := []string{}
+	for _, name := range typed {
+		name = strings.TrimSpace(name)
+		if name != "" && !slices.Contains(list, name) {
+			list = append(list, name)
+		}
+	}
+	return list
+}
+
+func warnOutsideCeiling(cmd *cobra.Command, agent *config.Agent, only []string) {
+	ceiling := agent.Ceiling()
+	granted := slices.DeleteFunc(slices.Concat([]string{"read"}, agent.Grant, agent.GrantWithApproval),
+		func(capability string) bool { return !ceiling.Allows(capability) })
+	for _, capability := range only {
+		if ceiling.Allows(capability) {
+			continue
+		}
+		remedy := "--only narrows, and never grants"
+		if name, ok := nearest.Name(capability, granted); ok {
+			remedy = fmt.Sprintf("did you mean %q?", name)
+		}
+		notef(cmd, "warning: %q is outside the ceiling of %s, so the token cannot use it; %s", capability, agent.Name, remedy)
+	}
+}
+
+func tokenRevokeCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "revoke {ID | --agent AGENT}",
+		Short: "Revoke one token, or all of an agent's",
+		Long: `Revoke one token, or all that an agent has. A running gateway obeys within a
+second. Only the state section of the configuration has to be valid.
+
+An outside issuer's token has an id that starts with ext_, which the audit log
+shows. --agent also revokes the outside tokens that were issued until now.`,
+		Example: `  gateway token revoke tok_mfrggzdfmztwq2lk
+  gateway token revoke --agent drafter`,
+	}
+	agent := cmd.Flags().String("agent", "", "revoke every token of this `AGENT`")
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		if byAgent := *agent != ""; len(args) > 1 || byAgent == (len(args) == 1) {
+			return usagef("give one token's ID, or --agent AGENT")
+		}
+		return nil
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *agent == "" {
+			revoked, err := a.operator().RevokeAnyToken(cmd.Context(), operatorName(), args[0])
+			printRevoked(cmd, revoked)
+			return err
+		}
+		cfg, err := config.LoadWithoutCredentials(a.configPath)
+		if err != nil {
+			cfg = nil // A fault outside the state section must not stop a revocation.
+		}
+		revoked, err := a.operator().RevokeAgentTokens(cmd.Context(), operatorName(), *agent, cfg)
+		if err == nil && len(revoked) == 0 {
+			printf(cmd, "Every token of that agent was revoked already.")
+		}
+		printRevoked(cmd, revoked)
+		return err
+	}
+	return cmd
+}
+
+func printRevoked(cmd *cobra.Command, revoked []operator.Revocation) {
+	for _, r := range revoked {
+		switch {
+		case r.Agent == "":
+			printf(cmd, "Revoked %s.", r.TokenID)
+		case r.TokenID == "":
+			printf(cmd, "Revoked the outside tokens of %s that were issued until now. Its issuer can make new ones: to stop those, suspend the agent.", r.Agent)
+		default:
+			printf(cmd, "Revoked %s of %s.", r.TokenID, r.Agent)
+		}
+	}
 }

@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"database/sql"
+	"errors"
 	"fmt"
 	"time"
 )
@@ -36,4 +38,70 @@ func (s *Store) RecentActivity(ctx context.Context, agent, decision string, sinc
 		return nil, fmt.Errorf("read activity: %w", err)
 	}
 	return all, nil
+}
+
+// Tally names a count of an agent's calls with one decision, in the Width of time from Start.
+type Tally struct {
+	Width            time.Duration
+	Start, ExpiresAt time.Time
+	Agent, Decision  string
+}
+
+// TalliedFiles returns how many bytes of each audit file the tallies cover.
+func (s *Store) TalliedFiles(ctx context.Context) (map[string]int64, error) {
+	files := map[string]int64{}
+	return files, eachRow(ctx, s.db, func(rows *sql.Rows) error {
+		var name string
+		var bytes int64
+		err := rows.Scan(&name, &bytes)
+		files[name] = bytes
+		return err
+	}, `SELECT name, bytes FROM tallied_files`)
+}
+
+// ErrTallied means that another process counted the same records first.
+var ErrTallied = errors.New("the records have been counted already")
+
+// AddTallies adds the calls that lie between two places in each audit file, all or none.
+func (s *Store) AddTallies(ctx context.Context, calls map[Tally]int, from, to map[string]int64) error {
+	return s.write(ctx, func(tx *sql.Tx) error {
+		for name, bytes := range to {
+			if bytes == from[name] {
+				continue
+			}
+			err := tx.QueryRowContext(ctx, `INSERT INTO tallied_files (name, bytes) VALUES ($1, $2)
+				ON CONFLICT (name) DO UPDATE SET bytes = $2 WHERE tallied_files.bytes = $3 RETURNING bytes`, name, bytes, from[name]).Scan(&bytes)
+			if errors.Is(err, sql.ErrNoRows) {
+				return ErrTallied
+			} else if err != nil {
+				return err
+			}
+		}
+		add, err := tx.PrepareContext(ctx, `INSERT INTO tallies (width, starts_at, agent, decision, calls, expires_at) VALUES ($1, $2, $3, $4, $5, $6)
+			ON CONFLICT (width, starts_at, agent, decision) DO UPDATE SET calls = tallies.calls + $5`)
+		if err != nil {
+			return err
+		}
+		defer add.Close()
+		for t, count := range calls {
+			if _, err := add.ExecContext(ctx, t.Width.Milliseconds(), t.Start.UnixMilli(), t.Agent, t.Decision, count, t.ExpiresAt.UnixMilli()); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Tallies calls add for each count of that width from since on. agent may be "" for all.
+func (s *Store) Tallies(ctx context.Context, width time.Duration, since time.Time, agent string, add func(start time.Time, decision string, calls int)) error {
+	return eachRow(ctx, s.db, func(rows *sql.Rows) error {
+		var start int64
+		var decision string
+		var calls int
+		err := rows.Scan(&start, &decision, &calls)
+		if err == nil {
+			add(fromMillis(start), decision, calls)
+		}
+		return err
+	}, `SELECT starts_at, decision, calls FROM tallies WHERE width = $1 AND starts_at >= $2 AND ($3 = '' OR agent = $3)`, width.Milliseconds(), since.UnixMilli(), agent)
 }

@@ -4,7 +4,10 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"strings"
 	"time"
+
+	"wp-agent-gateway/internal/memory/inflight"
 )
 
 // querier is a database or a transaction.
@@ -78,4 +81,68 @@ func toMillis(t time.Time) int64 {
 		return 0
 	}
 	return t.UnixMilli()
+}
+
+// sealedCopies is how many times over a sealed value is held while it is read, opened, decoded and shown.
+const sealedCopies = 5
+
+// takeRoom counts a value against the request's memory before it is read, since it may be as large as a body or a reply.
+// row is a table and its WHERE clause.
+func (s *Store) takeRoom(ctx context.Context, column, row string, args ...any) error {
+	var size int64
+	if err := s.db.QueryRowContext(ctx, `SELECT COALESCE(length(`+column+`), 0) FROM `+row, args...).Scan(&size); err != nil {
+		return err
+	}
+	return inflight.From(ctx).Take(ctx, sealedCopies*size)
+}
+
+// countedBlob reads a value once there is memory for it.
+func (s *Store) countedBlob(ctx context.Context, column, row string, args ...any) ([]byte, error) {
+	if err := s.takeRoom(ctx, column, row, args...); err != nil {
+		return nil, fmt.Errorf("read from the database: %w", err)
+	}
+	return s.blob(ctx, `SELECT `+column+` FROM `+row, args...)
+}
+
+const (
+	batchValues = 1000
+	batchBytes  = 1 << 20
+)
+
+// inserter adds many rows in few round trips. Call flush after the last.
+type inserter struct {
+	q interface {
+		ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	}
+	// into names the table and its columns, and suffix ends the statement.
+	into, suffix string
+
+	rows   []string
+	values []any
+	bytes  int
+}
+
+func (b *inserter) add(ctx context.Context, row ...any) error {
+	marks := make([]string, len(row))
+	for i, value := range row {
+		if blob, ok := value.([]byte); ok {
+			b.bytes += len(blob)
+		}
+		b.values = append(b.values, value)
+		marks[i] = fmt.Sprintf("$%d", len(b.values))
+	}
+	b.rows = append(b.rows, "("+strings.Join(marks, ", ")+")")
+	if len(b.values) < batchValues && b.bytes < batchBytes {
+		return nil
+	}
+	return b.flush(ctx)
+}
+
+func (b *inserter) flush(ctx context.Context) error {
+	if len(b.rows) == 0 {
+		return nil
+	}
+	_, err := b.q.ExecContext(ctx, "INSERT INTO "+b.into+" VALUES "+strings.Join(b.rows, ", ")+" "+b.suffix, b.values...)
+	b.rows, b.values, b.bytes = nil, nil, 0
+	return err
 }

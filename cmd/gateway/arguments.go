@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/text/nearest"
+	"wp-agent-gateway/internal/text/units"
 )
 
 func agentNames(cfg *config.Config) []string { return slices.Sorted(maps.Keys(cfg.Agents)) }
@@ -58,4 +60,16 @@ func (a *app) completeAgent(_ *cobra.Command, args []string, _ string) ([]string
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
 	return agentNames(cfg), cobra.ShellCompDirectiveNoFileComp
+}
+
+// startOfWindow reads a --since flag. Without one it is the zero time, which leaves nothing out.
+func startOfWindow(since string) (time.Time, error) {
+	if since == "" {
+		return time.Time{}, nil
+	}
+	window, err := units.ParseDuration(since)
+	if err != nil {
+		return time.Time{}, usagef("--since: %v", err)
+	}
+	return time.Now().Add(-window), nil
 }
