@@ -34,10 +34,7 @@ func (s *Store) RecentActivity(ctx context.Context, agent, decision string, sinc
 		return []any{&a.ID, &a.Sealed}
 	}, `SELECT id, sealed`+matching+`COALESCE((SELECT at_nanos`+matching+`$1 ORDER BY at_nanos DESC LIMIT 1 OFFSET $5), $1) ORDER BY at_nanos DESC`,
 		since.UnixNano(), before.UnixNano(), agent, decision, limit-1)
-	if err != nil {
-		return nil, fmt.Errorf("read activity: %w", err)
-	}
-	return all, nil
+	return all, failedTo("read activity", err)
 }
 
 // Tally names a count of an agent's calls with one decision, in the Width of time from Start.
@@ -49,13 +46,8 @@ type Tally struct {
 
 // TalliedFiles returns how many bytes of each audit file the tallies cover.
 func (s *Store) TalliedFiles(ctx context.Context) (map[string]int64, error) {
-	files := map[string]int64{}
-	return files, eachRow(ctx, s.db, func(rows *sql.Rows) error {
-		var name string
-		var bytes int64
-		err := rows.Scan(&name, &bytes)
-		files[name] = bytes
-		return err
+	return collectMap(ctx, s.db, func(name *string, bytes *int64) []any {
+		return []any{name, bytes}
 	}, `SELECT name, bytes FROM tallied_files`)
 }
 

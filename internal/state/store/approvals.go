@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"time"
 )
 
@@ -68,29 +67,25 @@ func (s *Store) DecideApproval(ctx context.Context, id, status, by string, now, 
 
 // RenewApproval says that an approval's call is still running.
 func (s *Store) RenewApproval(ctx context.Context, id string, runningUntil time.Time) error {
-	_, err := s.exec(ctx, `UPDATE approvals SET running_until = $2 WHERE id = $1 AND running_until > 0`, id, runningUntil.UnixMilli())
-	return err
+	return s.run(ctx, `UPDATE approvals SET running_until = $2 WHERE id = $1 AND running_until > 0`, id, runningUntil.UnixMilli())
 }
 
 // FinishApproval stores the outcome of an approval's call.
 func (s *Store) FinishApproval(ctx context.Context, id, status string, outcome []byte) error {
-	_, err := s.exec(ctx, `UPDATE approvals SET status = $2, outcome = $3, running_until = 0 WHERE id = $1`, id, status, outcome)
-	return err
+	return s.run(ctx, `UPDATE approvals SET status = $2, outcome = $3, running_until = 0 WHERE id = $1`, id, status, outcome)
 }
 
 // ReopenApproval makes a running approval pending again.
 func (s *Store) ReopenApproval(ctx context.Context, id string) error {
-	_, err := s.exec(ctx, `UPDATE approvals SET status = 'pending', decided_by = '', decided_at = 0, running_until = 0 WHERE id = $1 AND running_until > 0`, id)
-	return err
+	return s.run(ctx, `UPDATE approvals SET status = 'pending', decided_by = '', decided_at = 0, running_until = 0 WHERE id = $1 AND running_until > 0`, id)
 }
 
 // PostponeApproval notes why a pending approval has not run, and has it expire no sooner than until.
 func (s *Store) PostponeApproval(ctx context.Context, id string, outcome []byte, until time.Time) error {
-	_, err := s.exec(ctx, `UPDATE approvals SET outcome = $2,
+	return s.run(ctx, `UPDATE approvals SET outcome = $2,
 		forget_at = forget_at + CASE WHEN expires_at < $3 THEN $3 - expires_at ELSE 0 END,
 		expires_at = CASE WHEN expires_at < $3 THEN $3 ELSE expires_at END
 		WHERE id = $1 AND status = 'pending'`, id, outcome, until.UnixMilli())
-	return err
 }
 
 // Approval returns the approval with that id, or nil.
@@ -122,10 +117,7 @@ func (s *Store) approvals(ctx context.Context, clauses string, args ...any) ([]A
 	all, err := collect(ctx, s.db, func(a *Approval) []any {
 		return []any{&a.ID, &a.Agent, &a.Fingerprint, &a.Status, &a.DecidedBy, millis{&a.CreatedAt}, millis{&a.ExpiresAt}, millis{&a.DecidedAt}, millis{&a.RunningUntil}, &a.Heading}
 	}, `SELECT `+approvalColumns+` FROM approvals `+clauses, args...)
-	if err != nil {
-		return nil, fmt.Errorf("read approvals: %w", err)
-	}
-	return all, nil
+	return all, failedTo("read approvals", err)
 }
 
 // HeldCall returns an approval's sealed call.
@@ -135,8 +127,7 @@ func (s *Store) HeldCall(ctx context.Context, id string) (sealed []byte, err err
 
 // ReplaceHeldCall replaces the sealed call of an approval that has ended.
 func (s *Store) ReplaceHeldCall(ctx context.Context, id string, sealed []byte) error {
-	_, err := s.exec(ctx, `UPDATE approvals SET held = $2, size = $3 WHERE id = $1 AND status <> 'pending'`, id, sealed, len(sealed))
-	return err
+	return s.run(ctx, `UPDATE approvals SET held = $2, size = $3 WHERE id = $1 AND status <> 'pending'`, id, sealed, len(sealed))
 }
 
 // ApprovalOutcome returns an approval's sealed outcome, which is nil until it has one.
@@ -146,8 +137,7 @@ func (s *Store) ApprovalOutcome(ctx context.Context, id string) (sealed []byte, 
 
 // AddHeldChunk stores a piece of a held upload, ahead of its approval.
 func (s *Store) AddHeldChunk(ctx context.Context, approval string, file, chunk int, now time.Time, sealed []byte) error {
-	_, err := s.exec(ctx, `INSERT INTO held_chunks (approval, file, chunk, created_at, sealed) VALUES ($1, $2, $3, $4, $5)`, approval, file, chunk, now.UnixMilli(), sealed)
-	return err
+	return s.run(ctx, `INSERT INTO held_chunks (approval, file, chunk, created_at, sealed) VALUES ($1, $2, $3, $4, $5)`, approval, file, chunk, now.UnixMilli(), sealed)
 }
 
 // HeldChunk returns a piece of a held upload.
@@ -157,6 +147,5 @@ func (s *Store) HeldChunk(ctx context.Context, approval string, file, chunk int)
 
 // DeleteHeldChunks removes an approval's uploads.
 func (s *Store) DeleteHeldChunks(ctx context.Context, approval string) error {
-	_, err := s.exec(ctx, `DELETE FROM held_chunks WHERE approval = $1`, approval)
-	return err
+	return s.run(ctx, `DELETE FROM held_chunks WHERE approval = $1`, approval)
 }

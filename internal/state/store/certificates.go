@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"time"
 )
 
@@ -15,10 +14,9 @@ type CertificateFile struct {
 
 // PutCertificateFile adds or replaces a file.
 func (s *Store) PutCertificateFile(ctx context.Context, file CertificateFile) error {
-	_, err := s.exec(ctx, `INSERT INTO certificate_files (path, sealed, modified_at) VALUES ($1, $2, $3)
+	return s.run(ctx, `INSERT INTO certificate_files (path, sealed, modified_at) VALUES ($1, $2, $3)
 		ON CONFLICT (path) DO UPDATE SET sealed = excluded.sealed, modified_at = excluded.modified_at`,
 		file.Path, file.Sealed, file.ModifiedAt.UnixMilli())
-	return err
 }
 
 // atOrUnder is not LIKE, to which "_" and "%" in a path would be wildcards.
@@ -29,14 +27,10 @@ func (s *Store) CertificateFiles(ctx context.Context, path string) ([]Certificat
 	files, err := collect(ctx, s.db, func(file *CertificateFile) []any {
 		return []any{&file.Path, &file.Sealed, millis{&file.ModifiedAt}}
 	}, `SELECT path, sealed, modified_at FROM certificate_files WHERE `+atOrUnder, path)
-	if err != nil {
-		return nil, fmt.Errorf("read the certificates: %w", err)
-	}
-	return files, nil
+	return files, failedTo("read the certificates", err)
 }
 
 // DeleteCertificateFiles deletes the file at path and those under it.
 func (s *Store) DeleteCertificateFiles(ctx context.Context, path string) error {
-	_, err := s.exec(ctx, `DELETE FROM certificate_files WHERE `+atOrUnder, path)
-	return err
+	return s.run(ctx, `DELETE FROM certificate_files WHERE `+atOrUnder, path)
 }

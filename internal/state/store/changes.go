@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"time"
 )
 
@@ -15,27 +14,23 @@ type Change struct {
 
 // PutChange adds a change, or replaces its heading and snapshots.
 func (s *Store) PutChange(ctx context.Context, c Change, snapshots []byte) error {
-	_, err := s.exec(ctx, `INSERT INTO changes (id, agent, expires_at, undone_at, undone_by, heading, snapshots) VALUES ($1, $2, $3, 0, '', $4, $5)
+	return s.run(ctx, `INSERT INTO changes (id, agent, expires_at, undone_at, undone_by, heading, snapshots) VALUES ($1, $2, $3, 0, '', $4, $5)
 		ON CONFLICT (id) DO UPDATE SET heading = $4, snapshots = $5`, c.ID, c.Agent, c.ExpiresAt.UnixMilli(), c.Heading, snapshots)
-	return err
 }
 
 // ReplaceChangeSnapshots replaces the snapshots of a change that is still there.
 func (s *Store) ReplaceChangeSnapshots(ctx context.Context, id string, snapshots []byte) error {
-	_, err := s.exec(ctx, `UPDATE changes SET snapshots = $2 WHERE id = $1`, id, snapshots)
-	return err
+	return s.run(ctx, `UPDATE changes SET snapshots = $2 WHERE id = $1`, id, snapshots)
 }
 
 // DeleteChange forgets a write that changed nothing.
 func (s *Store) DeleteChange(ctx context.Context, id string) error {
-	_, err := s.exec(ctx, `DELETE FROM changes WHERE id = $1`, id)
-	return err
+	return s.run(ctx, `DELETE FROM changes WHERE id = $1`, id)
 }
 
 // MarkUndone notes who took a change back.
 func (s *Store) MarkUndone(ctx context.Context, id, by string, at time.Time) error {
-	_, err := s.exec(ctx, `UPDATE changes SET undone_at = $2, undone_by = $3 WHERE id = $1 AND undone_at = 0`, id, at.UnixMilli(), by)
-	return err
+	return s.run(ctx, `UPDATE changes SET undone_at = $2, undone_by = $3 WHERE id = $1 AND undone_at = 0`, id, at.UnixMilli(), by)
 }
 
 // Changes returns unexpired changes with ids in [from, before), newest first. agent may be "" for all.
@@ -50,10 +45,7 @@ func (s *Store) Changes(ctx context.Context, agent, from, before string, now tim
 	all, err := collect(ctx, s.db, func(c *Change) []any {
 		return []any{&c.ID, &c.Agent, &c.UndoneBy, millis{&c.ExpiresAt}, millis{&c.UndoneAt}, &c.Heading}
 	}, query+` ORDER BY id DESC LIMIT $4`, args...)
-	if err != nil {
-		return nil, fmt.Errorf("read changes: %w", err)
-	}
-	return all, nil
+	return all, failedTo("read changes", err)
 }
 
 // ChangeSnapshots returns a change's sealed snapshots.

@@ -16,12 +16,11 @@ type ConsoleKey struct {
 
 // AddConsoleKey stores a key, and removes those that have expired.
 func (s *Store) AddConsoleKey(ctx context.Context, key ConsoleKey, now time.Time) error {
-	if _, err := s.exec(ctx, `DELETE FROM console_keys WHERE expires_at <= $1`, now.UnixMilli()); err != nil {
+	if err := s.run(ctx, `DELETE FROM console_keys WHERE expires_at <= $1`, now.UnixMilli()); err != nil {
 		return err
 	}
-	_, err := s.exec(ctx, `INSERT INTO console_keys (hash, kind, operator, expires_at) VALUES ($1, $2, $3, $4)`,
+	return s.run(ctx, `INSERT INTO console_keys (hash, kind, operator, expires_at) VALUES ($1, $2, $3, $4)`,
 		key.Hash, key.Kind, key.Operator, key.ExpiresAt.UnixMilli())
-	return err
 }
 
 // ConsoleOperator returns whose key that is, or "" if it is unknown, of another kind or expired.
@@ -41,8 +40,7 @@ func (s *Store) DeleteConsoleKey(ctx context.Context, hash string) (bool, error)
 
 // DeleteConsoleKeys ends every session and every link.
 func (s *Store) DeleteConsoleKeys(ctx context.Context) error {
-	_, err := s.exec(ctx, `DELETE FROM console_keys`)
-	return err
+	return s.run(ctx, `DELETE FROM console_keys`)
 }
 
 // ConsoleUndo is an undo that was begun in the console. Done counts the steps of its present stage.
@@ -55,12 +53,11 @@ type ConsoleUndo struct {
 
 // AddConsoleUndo stores an undo, and removes those that have expired.
 func (s *Store) AddConsoleUndo(ctx context.Context, u ConsoleUndo) error {
-	if _, err := s.exec(ctx, `DELETE FROM console_undos WHERE expires_at <= $1`, u.AliveAt.UnixMilli()); err != nil {
+	if err := s.run(ctx, `DELETE FROM console_undos WHERE expires_at <= $1`, u.AliveAt.UnixMilli()); err != nil {
 		return err
 	}
-	_, err := s.exec(ctx, `INSERT INTO console_undos (id, stage, done, alive_at, expires_at, sealed) VALUES ($1, $2, 0, $3, $4, $5)`,
+	return s.run(ctx, `INSERT INTO console_undos (id, stage, done, alive_at, expires_at, sealed) VALUES ($1, $2, 0, $3, $4, $5)`,
 		u.ID, u.Stage, u.AliveAt.UnixMilli(), u.ExpiresAt.UnixMilli(), u.Sealed)
-	return err
 }
 
 // MoveConsoleUndo replaces an undo if it is at the stage from, and reports whether it was.
@@ -71,8 +68,7 @@ func (s *Store) MoveConsoleUndo(ctx context.Context, from string, u ConsoleUndo)
 
 // RenewConsoleUndo says that an undo is still at work, and how far it has come.
 func (s *Store) RenewConsoleUndo(ctx context.Context, id string, done int, now time.Time) error {
-	_, err := s.exec(ctx, `UPDATE console_undos SET done = $2, alive_at = $3 WHERE id = $1`, id, done, now.UnixMilli())
-	return err
+	return s.run(ctx, `UPDATE console_undos SET done = $2, alive_at = $3 WHERE id = $1`, id, done, now.UnixMilli())
 }
 
 // ConsoleUndo returns the unexpired undo with that id, or nil.

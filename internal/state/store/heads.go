@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"fmt"
 	"time"
 )
 
@@ -42,16 +41,12 @@ func (s *Store) Heads(ctx context.Context) ([]Head, error) {
 	heads, err := collect(ctx, s.db, func(h *Head) []any {
 		return []any{&h.Chain, &h.Directory, &h.Seq, &h.MAC, millis{&h.Time}, &h.Signature}
 	}, `SELECT chain, directory, seq, mac, recorded_at, signature FROM audit_heads ORDER BY chain`)
-	if err != nil {
-		return nil, fmt.Errorf("read the audit log's heads: %w", err)
-	}
-	return heads, nil
+	return heads, failedTo("read the audit log's heads", err)
 }
 
 // ForgetHead removes a chain's head.
 func (s *Store) ForgetHead(ctx context.Context, chain string) error {
-	_, err := s.exec(ctx, `DELETE FROM audit_heads WHERE chain = $1`, chain)
-	return err
+	return s.run(ctx, `DELETE FROM audit_heads WHERE chain = $1`, chain)
 }
 
 // ForgetExpired removes what is kept about the audit files that retention has removed. Heads

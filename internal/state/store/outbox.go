@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -29,14 +28,9 @@ type OutboxBound struct {
 
 // AddMessages stores the messages, and returns how many each webhook lost to the bound.
 func (s *Store) AddMessages(ctx context.Context, messages []Message, bound OutboxBound) (dropped map[string]int, err error) {
-	err = s.write(ctx, func(tx *sql.Tx) error {
-		dropped, err = addMessages(ctx, tx, messages, bound)
-		return err
+	return writeFor(ctx, s, "add to the outbox", func(tx *sql.Tx) (map[string]int, error) {
+		return addMessages(ctx, tx, messages, bound)
 	})
-	if err != nil {
-		return nil, fmt.Errorf("add to the outbox: %w", err)
-	}
-	return dropped, nil
 }
 
 // AddressMessages replaces each unaddressed message with a copy for every webhook that wants its kind.
@@ -44,10 +38,10 @@ func (s *Store) AddressMessages(ctx context.Context, wanting func(kind string) [
 	if found, err := s.outboxHas(ctx, `webhook = $1`, Unaddressed); !found {
 		return nil, err
 	}
-	err = s.write(ctx, func(tx *sql.Tx) error {
+	return writeFor(ctx, s, "address the outbox's messages", func(tx *sql.Tx) (map[string]int, error) {
 		taken, err := readMessages(ctx, tx, `DELETE FROM outbox WHERE webhook = $1 RETURNING `+messageColumns, Unaddressed)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		var copies []Message
 		for _, m := range taken {
@@ -56,13 +50,8 @@ func (s *Store) AddressMessages(ctx context.Context, wanting func(kind string) [
 				copies = append(copies, m)
 			}
 		}
-		dropped, err = addMessages(ctx, tx, copies, bound)
-		return err
+		return addMessages(ctx, tx, copies, bound)
 	})
-	if err != nil {
-		return nil, fmt.Errorf("address the outbox's messages: %w", err)
-	}
-	return dropped, nil
 }
 
 func addMessages(ctx context.Context, tx *sql.Tx, messages []Message, bound OutboxBound) (map[string]int, error) {
@@ -105,19 +94,15 @@ func (s *Store) ExpireMessages(ctx context.Context, now time.Time, keep time.Dur
 	if err != nil {
 		return nil, err
 	}
-	expired := map[string]int{}
-	err = s.write(ctx, func(tx *sql.Tx) error {
-		return eachRow(ctx, tx, func(rows *sql.Rows) error {
+	return writeFor(ctx, s, "expire the outbox's messages", func(tx *sql.Tx) (map[string]int, error) {
+		expired := map[string]int{}
+		return expired, eachRow(ctx, tx, func(rows *sql.Rows) error {
 			var webhook string
 			err := rows.Scan(&webhook)
 			expired[webhook]++
 			return err
 		}, `DELETE FROM outbox WHERE created_at < $1 RETURNING webhook`, trusted.Add(-keep).UnixMilli())
 	})
-	if err != nil {
-		return nil, fmt.Errorf("expire the outbox's messages: %w", err)
-	}
-	return expired, nil
 }
 
 // Lease is one deliverer's sole right to send to a webhook.
@@ -130,32 +115,28 @@ type Lease struct {
 
 // ClaimMessages takes the lease and returns the oldest messages that are due. It
 // returns none, and takes no lease, when none is due or the webhook is leased or paused.
-func (s *Store) ClaimMessages(ctx context.Context, lease Lease, now time.Time, most int) (due []Message, err error) {
+func (s *Store) ClaimMessages(ctx context.Context, lease Lease, now time.Time, most int) ([]Message, error) {
 	const claimable = `webhook = $1 AND due_at <= $2`
 	if found, err := s.outboxHas(ctx, claimable+` AND NOT EXISTS (SELECT 1 FROM outbox_leases WHERE webhook = $1 AND free_at > $2)`,
 		lease.Webhook, now.UnixMilli()); !found {
 		return nil, err
 	}
-	err = s.write(ctx, func(tx *sql.Tx) error {
+	return writeFor(ctx, s, "claim the outbox's messages", func(tx *sql.Tx) ([]Message, error) {
 		result, err := tx.ExecContext(ctx, `INSERT INTO outbox_leases (webhook, holder, free_at) VALUES ($1, $2, $3)
 			ON CONFLICT (webhook) DO UPDATE SET holder = $2, free_at = $3 WHERE outbox_leases.free_at <= $4`,
 			lease.Webhook, lease.Holder, lease.Until.UnixMilli(), now.UnixMilli())
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if taken, err := result.RowsAffected(); taken == 0 {
-			return err
+			return nil, err
 		}
-		due, err = readMessages(ctx, tx, `SELECT `+messageColumns+` FROM outbox WHERE `+claimable+` ORDER BY id LIMIT $3`, lease.Webhook, now.UnixMilli(), most)
+		due, err := readMessages(ctx, tx, `SELECT `+messageColumns+` FROM outbox WHERE `+claimable+` ORDER BY id LIMIT $3`, lease.Webhook, now.UnixMilli(), most)
 		if err == nil && len(due) == 0 {
 			_, err = tx.ExecContext(ctx, `DELETE FROM outbox_leases WHERE webhook = $1`, lease.Webhook)
 		}
-		return err
+		return due, err
 	})
-	if err != nil {
-		return nil, fmt.Errorf("claim the outbox's messages: %w", err)
-	}
-	return due, nil
 }
 
 // Delivery is what became of claimed messages.
@@ -186,18 +167,13 @@ func (s *Store) RecordDelivery(ctx context.Context, lease Lease, delivery Delive
 			lease.Webhook, lease.Holder, delivery.FreeAt.UnixMilli())
 		return err
 	})
-	if err != nil {
-		return fmt.Errorf("settle the outbox's messages: %w", err)
-	}
-	return nil
+	return failedTo("settle the outbox's messages", err)
 }
 
 // outboxHas lets an idle deliverer look for work without taking the write lock.
 func (s *Store) outboxHas(ctx context.Context, condition string, args ...any) (found bool, err error) {
-	if err := s.db.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM outbox WHERE `+condition+`)`, args...).Scan(&found); err != nil {
-		return false, fmt.Errorf("read the outbox: %w", err)
-	}
-	return found, nil
+	err = s.db.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM outbox WHERE `+condition+`)`, args...).Scan(&found)
+	return found, failedTo("read the outbox", err)
 }
 
 const messageColumns = `webhook, id, kind, created_at, due_at, failures, sealed`

@@ -17,7 +17,7 @@ type OutsideRevocations struct {
 // AddOutsideAgents notes that outside tokens can act as the agents, so that RevokeAgentTokens covers those too.
 func (s *Store) AddOutsideAgents(ctx context.Context, agents []string) error {
 	for _, agent := range agents {
-		if _, err := s.exec(ctx, `INSERT INTO outside_agents (agent, revoked_until) VALUES ($1, 0) ON CONFLICT DO NOTHING`, agent); err != nil {
+		if err := s.run(ctx, `INSERT INTO outside_agents (agent, revoked_until) VALUES ($1, 0) ON CONFLICT DO NOTHING`, agent); err != nil {
 			return fmt.Errorf("record the agents of outside issuers: %w", err)
 		}
 	}
@@ -30,10 +30,7 @@ func (s *Store) RevokeOutsideToken(ctx context.Context, id string, at time.Time)
 		_, err := tx.ExecContext(ctx, `INSERT INTO outside_revocations (id, revoked_at) VALUES ($1, $2) ON CONFLICT DO NOTHING`, id, at.UnixMilli())
 		return err
 	})
-	if err != nil {
-		return fmt.Errorf("record the revocation: %w", err)
-	}
-	return nil
+	return failedTo("record the revocation", err)
 }
 
 // OutsideRevocations returns what has been revoked of outside tokens, with an entry for every agent of AddOutsideAgents.

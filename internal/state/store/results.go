@@ -38,8 +38,7 @@ const putResult = `INSERT INTO results (id, fingerprint, sealed, expires_at) VAL
 
 // PutResult adds or replaces a result.
 func (s *Store) PutResult(ctx context.Context, result Result) error {
-	_, err := s.exec(ctx, putResult, result.ID, result.Fingerprint, result.Sealed, result.ExpiresAt.UnixMilli())
-	return err
+	return s.run(ctx, putResult, result.ID, result.Fingerprint, result.Sealed, result.ExpiresAt.UnixMilli())
 }
 
 // ClaimResult adds a result, and reports false if an unexpired one has its id.
@@ -50,6 +49,5 @@ func (s *Store) ClaimResult(ctx context.Context, result Result, now time.Time) (
 
 // DeleteResult forgets a result, unless another has taken its place.
 func (s *Store) DeleteResult(ctx context.Context, result Result) error {
-	_, err := s.exec(ctx, `DELETE FROM results WHERE id = $1 AND sealed = $2`, result.ID, result.Sealed)
-	return err
+	return s.run(ctx, `DELETE FROM results WHERE id = $1 AND sealed = $2`, result.ID, result.Sealed)
 }

@@ -45,6 +45,22 @@ func collect[T any](ctx context.Context, q querier, columns func(*T) []any, quer
 	return all, nil
 }
 
+// collectMap is collect for rows that each have a key and a value.
+func collectMap[V any](ctx context.Context, q querier, columns func(key *string, value *V) []any, query string, args ...any) (map[string]V, error) {
+	all := map[string]V{}
+	err := eachRow(ctx, q, func(rows *sql.Rows) error {
+		var key string
+		var value V
+		err := rows.Scan(columns(&key, &value)...)
+		all[key] = value
+		return err
+	}, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	return all, nil
+}
+
 func first[T any](rows []T, err error) (*T, error) {
 	if len(rows) == 0 {
 		return nil, err
@@ -53,10 +69,8 @@ func first[T any](rows []T, err error) (*T, error) {
 }
 
 func (s *Store) blob(ctx context.Context, query string, args ...any) (value []byte, err error) {
-	if err := s.db.QueryRowContext(ctx, query, args...).Scan(&value); err != nil {
-		return nil, fmt.Errorf("read from the database: %w", err)
-	}
-	return value, nil
+	err = s.db.QueryRowContext(ctx, query, args...).Scan(&value)
+	return value, failedTo("read from the database", err)
 }
 
 // millis scans a time. Both 0 and NULL are the zero time.

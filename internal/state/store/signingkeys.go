@@ -28,18 +28,13 @@ func (s *Store) SigningKeys(ctx context.Context) ([]SigningKey, error) {
 	keys, err := collect(ctx, s.polls, func(key *SigningKey) []any {
 		return []any{&key.ID, &key.Sealed, millis{&key.CreatedAt}, millis{&key.RetiredAt}}
 	}, `SELECT id, sealed, created_at, retired_at FROM signing_keys ORDER BY retired_at = 0, created_at, id`)
-	if err != nil {
-		return nil, fmt.Errorf("read the signing keys: %w", err)
-	}
-	return keys, nil
+	return keys, failedTo("read the signing keys", err)
 }
 
 // RotateSigningKey retires the key that signs, and puts next in its place.
 func (s *Store) RotateSigningKey(ctx context.Context, next SigningKey) error {
-	if err := s.revise(ctx, func(tx *sql.Tx) error { return addSigningKey(ctx, tx, next) }); err != nil {
-		return fmt.Errorf("rotate the signing key: %w", err)
-	}
-	return nil
+	err := s.revise(ctx, func(tx *sql.Tx) error { return addSigningKey(ctx, tx, next) })
+	return failedTo("rotate the signing key", err)
 }
 
 // DropSigningKey deletes a key, and revokes and returns the tokens of it that still worked.

@@ -47,17 +47,13 @@ func spentIn(ctx context.Context, q querier, agent string) Spent {
 		const window = ` FROM spends WHERE agent = $1 AND capability = $2 AND spent_at > $3`
 		err = q.QueryRowContext(ctx, `SELECT (SELECT COUNT(*)`+window+`), COALESCE((SELECT spent_at`+window+` ORDER BY spent_at DESC LIMIT 1 OFFSET $4), 0)`,
 			agent, capability, since.UnixMilli(), nth-1).Scan(&count, millis{&at})
-		if err != nil {
-			return 0, time.Time{}, fmt.Errorf("read a budget: %w", err)
-		}
-		return count, at, nil
+		return count, at, failedTo("read a budget", err)
 	}
 }
 
 // Refund takes back the spends with that id. If it fails, the next Spend tries again first.
 func (s *Store) Refund(ctx context.Context, id string) error {
-	_, err := s.exec(ctx, `DELETE FROM spends WHERE id = $1`, id)
-	if err != nil {
+	if err := s.run(ctx, `DELETE FROM spends WHERE id = $1`, id); err != nil {
 		s.failedRefunds.Store(id, nil)
 		return err
 	}

@@ -177,10 +177,7 @@ func (s *Store) copyTo(ctx context.Context, path string) error {
 		return err
 	}
 	_, err = s.db.ExecContext(ctx, `VACUUM INTO $1`, path)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return fmt.Errorf("copy the database: %w", err)
-	}
-	return nil
+	return failedTo("copy the database", errors.Join(err, file.Sync(), file.Close()))
 }
 
 // CheckIntegrity reads all of a SQLite database, and fails if it is damaged.

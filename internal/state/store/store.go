@@ -104,6 +104,33 @@ func (s *Store) writeOn(ctx context.Context, db *sql.DB, change func(*sql.Tx) er
 	return tx.Commit()
 }
 
+// writeFor is write for a change that has a result. It returns the result only once that is committed.
+func writeFor[T any](ctx context.Context, s *Store, purpose string, change func(*sql.Tx) (T, error)) (result T, err error) {
+	err = s.write(ctx, func(tx *sql.Tx) (err error) {
+		result, err = change(tx)
+		return err
+	})
+	if err != nil {
+		var none T
+		return none, failedTo(purpose, err)
+	}
+	return result, nil
+}
+
+// failedTo says what an error kept from being done. It returns nil for nil.
+func failedTo(purpose string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", purpose, err)
+}
+
+// run is exec for a caller that need not know whether a row was touched.
+func (s *Store) run(ctx context.Context, statement string, args ...any) error {
+	_, err := s.exec(ctx, statement, args...)
+	return err
+}
+
 // exec runs one statement, and reports whether it touched a row.
 func (s *Store) exec(ctx context.Context, statement string, args ...any) (touched bool, err error) {
 	var result sql.Result

@@ -2,8 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
-	"fmt"
 	"time"
 )
 
@@ -26,15 +24,8 @@ func (s *Store) Resume(ctx context.Context, agent string) (bool, error) {
 
 // Suspensions returns every suspension, by agent.
 func (s *Store) Suspensions(ctx context.Context) (map[string]Suspension, error) {
-	all := map[string]Suspension{}
-	err := eachRow(ctx, s.polls, func(rows *sql.Rows) error {
-		var suspension Suspension
-		err := rows.Scan(&suspension.Agent, &suspension.By, &suspension.Reason, millis{&suspension.At})
-		all[suspension.Agent] = suspension
-		return err
-	}, `SELECT agent, suspended_by, reason, suspended_at FROM suspensions`)
-	if err != nil {
-		return nil, fmt.Errorf("read suspensions: %w", err)
-	}
-	return all, nil
+	all, err := collectMap(ctx, s.polls, func(agent *string, row *Suspension) []any {
+		return []any{agent, &row.Agent, &row.By, &row.Reason, millis{&row.At}}
+	}, `SELECT agent, agent, suspended_by, reason, suspended_at FROM suspensions`)
+	return all, failedTo("read suspensions", err)
 }

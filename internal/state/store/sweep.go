@@ -52,9 +52,8 @@ func (s *Store) NoteTime(ctx context.Context, now time.Time) error {
 	if doubted || err != nil {
 		return err
 	}
-	_, err = s.exec(ctx, `INSERT INTO clock (singleton, trusted_at, doubts) VALUES (1, $1, 0)
+	return s.run(ctx, `INSERT INTO clock (singleton, trusted_at, doubts) VALUES (1, $1, 0)
 		ON CONFLICT (singleton) DO UPDATE SET trusted_at = $1, doubts = 0`, now.UnixMilli())
-	return err
 }
 
 // TrustedTime is the time to delete by: now, unless that leaps ahead of the last trusted reading.

@@ -41,37 +41,24 @@ func (s *Store) AddToken(ctx context.Context, token Token) error {
 			token.ID, token.Agent, token.Label, narrowedTo, token.IssuedAt.UnixMilli(), token.ExpiresAt.UnixMilli(), token.KeyID)
 		return err
 	})
-	if err != nil {
-		return fmt.Errorf("record the token: %w", err)
-	}
-	return nil
+	return failedTo("record the token", err)
 }
 
 // Token returns one token, or ErrUnknownToken.
 func (s *Store) Token(ctx context.Context, id string) (Token, error) {
 	found, err := queryTokens(ctx, s.db, `SELECT `+tokenColumns+` FROM tokens WHERE id = $1`, id)
-	if err != nil {
-		return Token{}, fmt.Errorf("read the token: %w", err)
-	}
-	return soleToken(found)
+	return soleToken(found, failedTo("read the token", err))
 }
 
 // Tokens returns every token, oldest first.
 func (s *Store) Tokens(ctx context.Context) ([]Token, error) {
 	found, err := queryTokens(ctx, s.db, `SELECT `+tokenColumns+` FROM tokens`)
-	if err != nil {
-		return nil, fmt.Errorf("list tokens: %w", err)
-	}
-	return found, nil
+	return found, failedTo("list tokens", err)
 }
 
 // RevokeToken revokes one token, keeping the time of an earlier revocation, or returns ErrUnknownToken.
 func (s *Store) RevokeToken(ctx context.Context, id string, at time.Time) (Token, error) {
-	found, err := s.revoke(ctx, at, id, `UPDATE tokens SET revoked_at = COALESCE(revoked_at, $1) WHERE id = $2`)
-	if err != nil {
-		return Token{}, err
-	}
-	return soleToken(found)
+	return soleToken(s.revoke(ctx, at, id, `UPDATE tokens SET revoked_at = COALESCE(revoked_at, $1) WHERE id = $2`))
 }
 
 // RevokeAgentTokens revokes an agent's tokens, outside ones too, and returns those of its own that were not revoked before.
@@ -100,20 +87,10 @@ func (s *Store) revoke(ctx context.Context, at time.Time, match, update string, 
 
 // Revocations says, for the id of every token that expires after now, whether it is revoked.
 func (s *Store) Revocations(ctx context.Context, now time.Time) (map[string]bool, error) {
-	revocations := map[string]bool{}
-	err := eachRow(ctx, s.polls, func(rows *sql.Rows) error {
-		var id string
-		var revoked bool
-		if err := rows.Scan(&id, &revoked); err != nil {
-			return err
-		}
-		revocations[id] = revoked
-		return nil
+	revocations, err := collectMap(ctx, s.polls, func(id *string, revoked *bool) []any {
+		return []any{id, revoked}
 	}, `SELECT id, revoked_at IS NOT NULL FROM tokens WHERE expires_at > $1`, now.UnixMilli())
-	if err != nil {
-		return nil, fmt.Errorf("read revocations: %w", err)
-	}
-	return revocations, nil
+	return revocations, failedTo("read revocations", err)
 }
 
 // queryTokens returns a query's tokens oldest first. It sorts them itself because RETURNING takes no ORDER BY.
@@ -148,9 +125,9 @@ func scanToken(rows *sql.Rows) (Token, error) {
 	return token, nil
 }
 
-func soleToken(found []Token) (Token, error) {
+func soleToken(found []Token, err error) (Token, error) {
 	if len(found) == 0 {
-		return Token{}, ErrUnknownToken
+		return Token{}, cmp.Or(err, ErrUnknownToken)
 	}
 	return found[0], nil
 }
@@ -158,19 +135,11 @@ func soleToken(found []Token) (Token, error) {
 // FirstExpiries gives each agent's first expiry after since, among its unrevoked
 // tokens that were issued for longer than lifetime.
 func (s *Store) FirstExpiries(ctx context.Context, since time.Time, lifetime time.Duration) (map[string]time.Time, error) {
-	expiries := map[string]time.Time{}
-	err := eachRow(ctx, s.db, func(rows *sql.Rows) error {
-		var agent string
-		var at time.Time
-		err := rows.Scan(&agent, millis{&at})
-		expiries[agent] = at
-		return err
+	expiries, err := collectMap(ctx, s.db, func(agent *string, at *time.Time) []any {
+		return []any{agent, millis{at}}
 	}, `SELECT agent, MIN(expires_at) FROM tokens WHERE revoked_at IS NULL AND expires_at > $1 AND expires_at - issued_at > $2 GROUP BY agent`,
 		since.UnixMilli(), lifetime.Milliseconds())
-	if err != nil {
-		return nil, fmt.Errorf("read tokens' expiry: %w", err)
-	}
-	return expiries, nil
+	return expiries, failedTo("read tokens' expiry", err)
 }
 
 // TokenRevision returns a value that is new after each issue, each revocation and each change of
@@ -180,10 +149,8 @@ func (s *Store) TokenRevision(ctx context.Context) (string, error) {
 		return "", err
 	}
 	var revision string
-	if err := s.polls.QueryRowContext(ctx, `SELECT revision FROM revisions WHERE subject = 'tokens'`).Scan(&revision); err != nil {
-		return "", fmt.Errorf("read the revision of tokens: %w", err)
-	}
-	return revision, nil
+	err := s.polls.QueryRowContext(ctx, `SELECT revision FROM revisions WHERE subject = 'tokens'`).Scan(&revision)
+	return revision, failedTo("read the revision of tokens", err)
 }
 
 // revise is write for a change to tokens or keys. The new revision is random
