@@ -6,6 +6,7 @@ package metrics
 
 import (
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -29,10 +30,10 @@ type Metrics struct {
 	auditFailures prometheus.Counter
 	auditCounted  *prometheus.CounterVec
 	auditTasks    *prometheus.GaugeVec
-	reloadsOK     prometheus.Counter
-	reloadsFailed prometheus.Counter
+	reloads       *prometheus.CounterVec
 	lastReloadOK  prometheus.Gauge
-	settings      *settings
+	expiry        atomic.Pointer[func() time.Time]
+	observing     atomic.Pointer[map[[2]string]bool]
 }
 
 // New returns the metrics of a gateway that has just loaded its configuration.
@@ -49,7 +50,6 @@ func New(version string) *Metrics {
 		return with.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets}, []string{"site"})
 	}
 
-	reloads := counter("gateway_config_reloads_total", "Attempts to reload the configuration.", "result")
 	m := &Metrics{
 		registry: registry,
 		decisions: counter("gateway_decisions_total", "Calls, by what was decided and why.",
@@ -63,21 +63,25 @@ func New(version string) *Metrics {
 		siteTime: bySite("gateway_site_duration_seconds", "Time spent waiting for the site.",
 			.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60),
 		siteErrors:    counter("gateway_site_errors_total", "Requests that failed through the site's fault.", "site", "reason"),
-		auditTasks:    newAuditTasks(gauge("gateway_audit_task_failing", "1 while a task beside the audit log fails.", "task")),
+		auditTasks:    gauge("gateway_audit_task_failing", "1 while a task beside the audit log fails.", "task"),
 		auditFailures: counter("gateway_audit_failures_total", "Failures to write the audit log.").WithLabelValues(),
 		auditCounted:  counter("gateway_audit_counted_total", "An agent's refusals that the audit log only counted.", "site", "agent"),
 		deliveries:    counter("gateway_webhook_deliveries_total", "Attempts to deliver an event.", "result"),
 		keyFetches:    counter("gateway_issuer_key_fetches_total", "Attempts to fetch an outside issuer's keys.", "issuer", "result"),
-		reloadsOK:     reloads.WithLabelValues("success"),
-		reloadsFailed: reloads.WithLabelValues("failure"),
+		reloads:       counter("gateway_config_reloads_total", "Attempts to reload the configuration.", "result"),
 		lastReloadOK:  gauge("gateway_config_last_reload_successful", "0 if the latest reload failed, otherwise 1.").WithLabelValues(),
-		settings:      newSettings(),
 	}
 	m.lastReloadOK.Set(1)
-	m.deliveries.WithLabelValues("success")
-	m.deliveries.WithLabelValues("failure")
+	for _, ok := range []bool{true, false} {
+		m.deliveries.WithLabelValues(result(ok))
+		m.reloads.WithLabelValues(result(ok))
+	}
+	for _, task := range []string{AuditHeads, AuditRetention, AuditStdout} {
+		m.AuditTask(task, true)
+	}
+	m.watchSettings()
 	gauge("gateway_build_info", "Always 1, with the gateway's version.", "version").WithLabelValues(version).Set(1)
-	registry.MustRegister(m.settings, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
 }
 
@@ -175,13 +179,8 @@ func (m *Metrics) AuditFailure() { m.auditFailures.Inc() }
 
 // Reload records an attempt to reload the configuration.
 func (m *Metrics) Reload(ok bool) {
-	if ok {
-		m.reloadsOK.Inc()
-		m.lastReloadOK.Set(1)
-		return
-	}
-	m.reloadsFailed.Inc()
-	m.lastReloadOK.Set(0)
+	m.reloads.WithLabelValues(result(ok)).Inc()
+	m.lastReloadOK.Set(oneIf(ok))
 }
 
 // The tasks beside the audit log. Calls go on while one fails.
@@ -191,20 +190,9 @@ const (
 	AuditStdout    = "stdout"
 )
 
-func newAuditTasks(failing *prometheus.GaugeVec) *prometheus.GaugeVec {
-	for _, task := range []string{AuditHeads, AuditRetention, AuditStdout} {
-		failing.WithLabelValues(task)
-	}
-	return failing
-}
-
 // AuditTask records how a task's latest attempt went.
 func (m *Metrics) AuditTask(task string, ok bool) {
-	if ok {
-		m.auditTasks.WithLabelValues(task).Set(0)
-	} else {
-		m.auditTasks.WithLabelValues(task).Set(1)
-	}
+	m.auditTasks.WithLabelValues(task).Set(oneIf(!ok))
 }
 
 // AuditCounted counts an agent's refusals that got no audit record of their own. With none, it starts the series.
