@@ -55,12 +55,11 @@ func (b *batch) emptied() *batch {
 func (l *Log) run() {
 	defer close(l.stopped)
 	defer l.heads.close()
-	ticker := time.NewTicker(flushEvery)
-	defer ticker.Stop()
+	ticks := time.Tick(flushEvery)
 	spare := new(batch)
 	for {
 		select {
-		case <-ticker.C:
+		case <-ticks:
 		case <-l.wake:
 		}
 		a := l.take(spare)

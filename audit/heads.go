@@ -74,11 +74,10 @@ func (q *headQueue) close() {
 
 func (q *headQueue) run() {
 	defer close(q.stopped)
-	ticker := time.NewTicker(keepHeadEvery)
-	defer ticker.Stop()
+	ticks := time.Tick(keepHeadEvery)
 	for last := false; !last; {
 		select {
-		case <-ticker.C:
+		case <-ticks:
 		case <-q.stop:
 		}
 		select {

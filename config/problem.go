@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -46,11 +47,13 @@ func (r *report) problem(at *place, format string, args ...any) Problem {
 	return Problem{File: r.file, Line: at.line, Message: message}
 }
 
+// err has one problem a line, and is nil if there are none.
 func (r *report) err() error {
-	if len(r.errors) == 0 {
-		return nil
+	var all []error
+	for _, problem := range inFileOrder(r.errors) {
+		all = append(all, errors.New(problem.String()))
 	}
-	return invalidError(inFileOrder(r.errors))
+	return errors.Join(all...)
 }
 
 func inFileOrder(problems []Problem) []Problem {
@@ -58,17 +61,6 @@ func inFileOrder(problems []Problem) []Problem {
 		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
 	})
 	return slices.Compact(problems)
-}
-
-// invalidError prints one problem a line.
-type invalidError []Problem
-
-func (e invalidError) Error() string {
-	lines := make([]string, len(e))
-	for i, problem := range e {
-		lines[i] = problem.String()
-	}
-	return strings.Join(lines, "\n")
 }
 
 // place is where a value stands in the file. It mirrors the decoded settings,

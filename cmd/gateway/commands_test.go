@@ -79,3 +79,10 @@ func TestEachSpellingOfATargetNamesItsRoute(t *testing.T) {
 		}
 	}
 }
+
+func walk(cmd *cobra.Command, visit func(*cobra.Command)) {
+	visit(cmd)
+	for _, child := range cmd.Commands() {
+		walk(child, visit)
+	}
+}

@@ -35,20 +35,16 @@ ten minutes. Whoever uses it can accept calls, resume agents and undo changes.`,
 		if *name != "" && (utf8.RuneCountInString(who) > maxOperatorName || text.Printable(who) != who) {
 			return usagef("--name: write at most %d visible characters", maxOperatorName)
 		}
-		if *signOut {
-			return a.signOutAll(cmd)
+		if !*signOut {
+			return a.printLink(cmd, who)
 		}
-		return a.printLink(cmd, who)
+		ended, err := a.operator().SignOutAll(cmd.Context(), operatorName())
+		if ended {
+			printf(cmd, "Ended every console session and unused link.")
+		}
+		return err
 	}
 	return cmd
-}
-
-func (a *app) signOutAll(cmd *cobra.Command) error {
-	ended, err := a.operator().SignOutAll(cmd.Context(), operatorName())
-	if ended {
-		printf(cmd, "Ended every console session and unused link.")
-	}
-	return err
 }
 
 func (a *app) printLink(cmd *cobra.Command, who string) error {

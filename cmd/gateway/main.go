@@ -77,14 +77,11 @@ func run(args []string) int {
 	root.SetArgs(args)
 	// Whatever cobra refuses before a command starts is wrong usage.
 	started := false
-	walk(root, func(cmd *cobra.Command) {
-		if runE := cmd.RunE; runE != nil {
-			cmd.RunE = func(cmd *cobra.Command, args []string) error {
-				started = true
-				return runE(cmd, args)
-			}
-		}
-	})
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := cmd.ValidateFlagGroups() // cobra would check these only after this hook
+		started = err == nil
+		return err
+	}
 	cmd, err := root.ExecuteC()
 	switch {
 	case err == nil:
@@ -100,13 +97,6 @@ func run(args []string) int {
 		return 2
 	}
 	return 1
-}
-
-func walk(cmd *cobra.Command, visit func(*cobra.Command)) {
-	visit(cmd)
-	for _, child := range cmd.Commands() {
-		walk(child, visit)
-	}
 }
 
 // group makes cmd a command that only holds others.

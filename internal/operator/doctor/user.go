@@ -64,11 +64,9 @@ func (e *examination) checkNetworkGrants(m *ceilingmap.Map, agent string, can []
 			idle = append(idle, capability+" needs "+paired)
 		}
 	}
-	if idle != nil {
-		e.add(Finding{Level: Warning, Check: "network_grant", Agent: agent, Items: idle,
-			Message: "on a multisite network, these grants do nothing without one of the network's capabilities",
-			Remedy:  "Grant that capability too, if the agent may act for the whole network. Otherwise remove the grant."})
-	}
+	e.list(Finding{Level: Warning, Check: "network_grant", Agent: agent, Items: idle,
+		Message: "on a multisite network, these grants do nothing without one of the network's capabilities",
+		Remedy:  "Grant that capability too, if the agent may act for the whole network. Otherwise remove the grant."})
 }
 
 // usable lists the user's capabilities that lie within the agent's ceiling.

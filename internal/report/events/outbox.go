@@ -183,13 +183,12 @@ func (o *Outbox) noteFault(err error) {
 
 // every calls do at each interval until stop is closed.
 func every(interval time.Duration, stop <-chan struct{}, do func()) {
-	ticker := time.NewTicker(interval)
-	defer ticker.Stop()
+	ticks := time.Tick(interval)
 	for {
 		select {
 		case <-stop:
 			return
-		case <-ticker.C:
+		case <-ticks:
 			do()
 		}
 	}

@@ -75,14 +75,13 @@ func (m *Mirror[T]) Refresh(ctx context.Context) error {
 
 // Watch refreshes the mirror until ctx ends.
 func (m *Mirror[T]) Watch(ctx context.Context) {
-	ticker := time.NewTicker(pollInterval)
-	defer ticker.Stop()
+	ticks := time.Tick(pollInterval)
 	for {
 		_ = m.Refresh(ctx) // A failure that lasts makes the view stale.
 		select {
 		case <-ctx.Done():
 			return
-		case <-ticker.C:
+		case <-ticks:
 		}
 	}
 }
