@@ -26,7 +26,7 @@ type bench struct {
 	site      *wptest.Site
 	loads     map[string]load
 	upstream  *upstream
-	processes []*process
+	processes []*wptest.Process
 	report    report
 }
 

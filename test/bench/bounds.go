@@ -71,11 +71,11 @@ func (b *bench) try(ctx context.Context, s settings, load func(*trial, context.C
 			watching = false
 		case <-time.After(20 * time.Millisecond):
 		}
-		if size, err := megabytes(t.gateway.cmd.Process.Pid, peakResident); err == nil { // A load may stop the gateway.
+		if size, err := megabytes(t.gateway.Cmd.Process.Pid, peakResident); err == nil { // A load may stop the gateway.
 			peak = size * 1e6 / mib
 		}
 		if peak > memoryCap || ctx.Err() != nil {
-			_ = t.gateway.cmd.Process.Kill()
+			_ = t.gateway.Cmd.Process.Kill()
 		}
 	}
 	if peak > memoryCap {

@@ -89,7 +89,7 @@ func (b *bench) measureFlood(ctx context.Context) error {
 func (t *trial) loopOnRefusals(ctx context.Context) (string, error) {
 	item := fmt.Sprintf(`{"path":"/wp/v2/posts","body":{"status":"publish","content":"%s"}}`, strings.Repeat("\x7f", 5000))
 	batch := []byte(`{"requests":[` + strings.Repeat(item+",", 24) + item + `]}`)
-	dir := fmt.Sprintf("/proc/%d/root%s", t.gateway.cmd.Process.Pid, t.gateway.stateDir)
+	dir := fmt.Sprintf("/proc/%d/root%s", t.gateway.Cmd.Process.Pid, t.gateway.stateDir)
 	looping, good := t.caller(ungrantedAgent, http1), t.caller(goodAgent, http1)
 	counts := tally{}
 	for i := range 5000 {
@@ -133,7 +133,7 @@ func (t *trial) expectAlert(ctx context.Context) error {
 
 func (t *trial) stopOnFullDisk(ctx context.Context, dir string, looping caller) error {
 	agent := fmt.Sprint("agent-", ungrantedAgent)
-	enter := []string{"--target", strconv.Itoa(t.gateway.cmd.Process.Pid), "--user", "--mount", "--wd", "--preserve-credentials", t.binary}
+	enter := []string{"--target", strconv.Itoa(t.gateway.Cmd.Process.Pid), "--user", "--mount", "--wd", "--preserve-credentials", t.binary}
 	for i, command := range [][]string{{"agent", "suspend", agent}, {"token", "revoke", "--agent", agent}} {
 		if err := os.WriteFile(fmt.Sprint(dir, "/ballast-", i), make([]byte, 64*mib), 0o600); !errors.Is(err, syscall.ENOSPC) {
 			return fmt.Errorf("filling the disk: %w", err)

@@ -15,11 +15,12 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/test/testkit"
+	"wp-agent-gateway/test/wptest"
 )
 
 // contender is a server under test.
 type contender struct {
-	*process
+	*wptest.Process
 	name, url string
 	tokens    []string
 	upstream  *upstream
@@ -70,9 +71,9 @@ func (b *bench) startGateway(ctx context.Context, s settings) (*contender, error
 		command = append(onSmallDisk(g.stateDir), command...)
 	}
 	if b.profiles != "" {
-		g.process, err = b.serve(ctx, address, b.profiling(g.name), os.Args[0], "gateway", g.config)
+		g.Process, err = b.serve(ctx, address, b.profiling(g.name), os.Args[0], "gateway", g.config)
 	} else {
-		g.process, err = b.serve(ctx, address, nil, command[0], command[1:]...)
+		g.Process, err = b.serve(ctx, address, nil, command[0], command[1:]...)
 	}
 	return g, err
 }

@@ -19,7 +19,7 @@ func (b *bench) measureMemory(ctx context.Context) error {
 		return err
 	}
 	row := func(what, field string, target float64) error {
-		size, err := megabytes(g.cmd.Process.Pid, field)
+		size, err := megabytes(g.Cmd.Process.Pid, field)
 		if err == nil {
 			b.report.add(what, fmt.Sprintf("%.0f MB", size), fmt.Sprintf("under %v MB", target), size < target)
 		}
@@ -54,7 +54,7 @@ func (b *bench) measureSoak(ctx context.Context) error {
 	}
 	var medians, atRest []float64
 	for part := range soakParts {
-		sizes, err := watch(g.cmd.Process.Pid, resident, 100*time.Millisecond, func() error {
+		sizes, err := watch(g.Cmd.Process.Pid, resident, 100*time.Millisecond, func() error {
 			_, _, err := b.drive(ctx, entry{g, b.loads["read"]}, b.soak/soakParts)
 			return err
 		})
@@ -65,7 +65,7 @@ func (b *bench) measureSoak(ctx context.Context) error {
 			continue
 		}
 		time.Sleep(settle)
-		size, err := megabytes(g.cmd.Process.Pid, resident)
+		size, err := megabytes(g.Cmd.Process.Pid, resident)
 		if err != nil {
 			return err
 		}

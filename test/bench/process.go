@@ -8,17 +8,11 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"wp-agent-gateway/test/testkit"
+	"wp-agent-gateway/test/wptest"
 )
-
-// process is a server that the bench has started.
-type process struct {
-	cmd    *exec.Cmd
-	exited chan struct{}
-}
 
 // freeAddress asks the kernel for a loopback port.
 func freeAddress() (string, error) {
@@ -30,7 +24,7 @@ func freeAddress() (string, error) {
 }
 
 // serve starts a server, and waits until it accepts connections at the address.
-func (b *bench) serve(ctx context.Context, address string, env []string, program string, args ...string) (*process, error) {
+func (b *bench) serve(ctx context.Context, address string, env []string, program string, args ...string) (*wptest.Process, error) {
 	output, err := os.CreateTemp(b.dir, "output-")
 	if err != nil {
 		return nil, err
@@ -38,18 +32,13 @@ func (b *bench) serve(ctx context.Context, address string, env []string, program
 	defer output.Close()
 	cmd := exec.Command(program, args...) //nolint:gosec // one of the contenders
 	cmd.Stdout, cmd.Stderr, cmd.Env = output, output, append(os.Environ(), env...)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGTERM}
-	if err := cmd.Start(); err != nil {
+	p, err := wptest.Spawn(cmd)
+	if err != nil {
 		return nil, fmt.Errorf("%w: make bench builds or installs it", err)
 	}
-	p := &process{cmd: cmd, exited: make(chan struct{})}
 	b.processes = append(b.processes, p)
-	go func() {
-		_ = cmd.Wait() // its output says more than its exit status
-		close(p.exited)
-	}()
 	return p, testkit.Await(ctx, program+" to listen", func() (bool, error) {
-		if p.hasExited() {
+		if p.HasExited() {
 			text, _ := os.ReadFile(output.Name())
 			return false, fmt.Errorf("%s exited:\n%s", program, text)
 		}
@@ -58,24 +47,10 @@ func (b *bench) serve(ctx context.Context, address string, env []string, program
 	})
 }
 
-func (p *process) hasExited() bool {
-	select {
-	case <-p.exited:
-		return true
-	default:
-		return false
-	}
-}
-
-func (p *process) stop() {
-	_ = p.cmd.Process.Signal(syscall.SIGTERM) // fails only if it has exited
-	<-p.exited
-}
-
 // stopFrom ends all but the first n processes.
 func (b *bench) stopFrom(n int) {
 	for _, p := range slices.Backward(b.processes[n:]) {
-		p.stop()
+		p.Stop()
 	}
 	b.processes = b.processes[:n]
 }

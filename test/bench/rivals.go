@@ -23,7 +23,7 @@ func (b *bench) startBare(ctx context.Context, tokens []string) (*contender, err
 		return nil, err
 	}
 	p, err := b.serve(ctx, address, b.profiling("bare"), os.Args[0], "bare", address, b.upstream.address, b.cert, b.key)
-	return &contender{process: p, name: "the bare proxy", url: "https://" + address, tokens: tokens, upstream: b.upstream}, err
+	return &contender{Process: p, name: "the bare proxy", url: "https://" + address, tokens: tokens, upstream: b.upstream}, err
 }
 
 // startRival runs a program whose last argument is its configuration, which is one of the files.
@@ -41,7 +41,7 @@ func (b *bench) startRival(ctx context.Context, file string, tokens []string, pr
 	// Those written in Go get as lazy a collector as a busy gateway has.
 	env := []string{"GOGC=800", "XDG_DATA_HOME=" + b.dir, "XDG_CONFIG_HOME=" + b.dir}
 	p, err := b.serve(ctx, address, env, program, append(args, config)...)
-	return &contender{process: p, name: filepath.Base(program), url: "https://" + address, tokens: tokens, upstream: b.upstream}, err
+	return &contender{Process: p, name: filepath.Base(program), url: "https://" + address, tokens: tokens, upstream: b.upstream}, err
 }
 
 // startRivals returns nginx, Caddy and oauth2-proxy.

@@ -86,7 +86,7 @@ func (b *bench) drive(ctx context.Context, e entry, length time.Duration) (perSe
 	if err != nil {
 		return 0, 0, err
 	}
-	pid := strconv.Itoa(e.cmd.Process.Pid)
+	pid := strconv.Itoa(e.Cmd.Process.Pid)
 	before, noCounts := e.upstream.counts(ctx)
 	cpuBefore, noCPU := cpuTime(pid)
 	if err := errors.Join(noCounts, noCPU); err != nil {

@@ -39,7 +39,7 @@ func actMoreAgents(ctx context.Context, s *stage) error {
 		return err
 	}
 	s.say("Added to gateway.yaml, which the running gateway reloads:\n\n%s", shown)
-	if err := s.server.cmd.Process.Signal(syscall.SIGHUP); err != nil {
+	if err := s.server.Cmd.Process.Signal(syscall.SIGHUP); err != nil {
 		return err
 	}
 	for _, agent := range []string{asker, runaway} {

@@ -80,7 +80,7 @@ func run(ctx context.Context, binary string, out io.Writer) (err error) {
 	select {
 	case <-ctx.Done():
 		return nil
-	case <-s.server.exited:
+	case <-s.server.Exited:
 		return errors.New("the gateway stopped by itself")
 	}
 }

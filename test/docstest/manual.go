@@ -28,9 +28,7 @@ type Page struct {
 func Read(t testing.TB, name string) Page {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join(testkit.Root(), name))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
 	return Page{name, string(text)}
 }
 

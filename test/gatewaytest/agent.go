@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/test/testkit"
 )
 
 // Agent calls a gateway with a token, or with none if that is "".
@@ -23,9 +24,7 @@ func (a *Agent) Request(t testing.TB, method, target, body string, header ...str
 	t.Helper()
 	expand := a.Gateway.Site.Expand
 	r, err := http.NewRequestWithContext(t.Context(), method, a.Gateway.URL, strings.NewReader(expand(body)))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
 	r.URL.Opaque, r.URL.RawQuery, _ = strings.Cut(expand(target), "?")
 	if strings.HasPrefix(r.URL.Opaque, "//") {
 		r.URL.Path, r.URL.Opaque = r.URL.Opaque, ""

@@ -6,15 +6,15 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"wp-agent-gateway/test/testkit"
 )
 
 // Build returns the path of the gateway program, which lasts as long as the test.
 func Build(t testing.TB) string {
 	t.Helper()
 	binary := filepath.Join(t.TempDir(), "gateway")
-	if err := BuildAt(binary); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, BuildAt(binary))
 	return binary
 }
 

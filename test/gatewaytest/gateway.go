@@ -63,12 +63,9 @@ func Start(t testing.TB, site *wptest.Site, c Config) *Gateway {
 	g.write(t, c)
 	g.start(t)
 	settings, err := config.LoadState(g.ConfigPath)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if g.State, err = state.Open(t.Context(), settings); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
+	g.State, err = state.Open(t.Context(), settings)
+	testkit.Must(t, err)
 	t.Cleanup(func() {
 		g.stop(t)
 		_ = g.State.Close()
@@ -88,9 +85,7 @@ func (g *Gateway) write(t testing.TB, c Config) {
 	}
 	text := fmt.Sprintf("tls: {disabled: true}\nsites:\n  blog:\n    url: %s\n    users:\n%s\n%s\nagents:\n%s\n%s\n",
 		cmp.Or(c.URL, g.Site.URL), indent(cmp.Or(c.Users, users.String()), 6), indent(c.Site, 4), indent(c.Agents, 2), c.Top)
-	if err := os.WriteFile(g.ConfigPath, []byte(g.Site.Expand(text)), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, os.WriteFile(g.ConfigPath, []byte(g.Site.Expand(text)), 0o600))
 }
 
 func indent(text string, by int) string {
@@ -101,13 +96,9 @@ func indent(text string, by int) string {
 func (g *Gateway) start(t testing.TB) {
 	t.Helper()
 	cfg, err := config.Load(g.ConfigPath)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
 	g.Gateway, err = proxy.New(t.Context(), cfg, proxy.Options{Policy: g.policy, Logger: slog.New(slog.NewTextHandler(&g.log, nil))})
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
 	g.server = httptest.NewServer(g.Gateway)
 	g.URL = g.server.URL
 }
@@ -134,18 +125,14 @@ func (g *Gateway) Restart(t testing.TB) {
 func (g *Gateway) Reconfigure(t testing.TB, c Config) {
 	t.Helper()
 	g.write(t, c)
-	if err := g.Reload(t.Context()); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, g.Reload(t.Context()))
 }
 
 // Agent issues a token for the agent, narrowed if any capability is given.
 func (g *Gateway) Agent(t testing.TB, name string, only ...string) *Agent {
 	t.Helper()
 	signed, token, err := g.State.Tokens.Issue(t.Context(), authn.Request{Agent: name, TTL: time.Hour, Only: only})
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
 	return &Agent{Gateway: g, Token: signed, TokenID: token.ID}
 }
 
@@ -156,9 +143,7 @@ func (g *Gateway) Records(t testing.TB, reply Reply) []audit.Record {
 	testkit.Eventually(t, "the request's audit record", func() bool {
 		records = nil
 		for entry, err := range audit.List(t.Context(), g.State.AuditDir, audit.Filter{}) {
-			if err != nil {
-				t.Fatal(err)
-			}
+			testkit.Must(t, err)
 			if entry.RequestID == reply.Header.Get("X-Request-Id") {
 				records = append(records, entry.Record)
 			}

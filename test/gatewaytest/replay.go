@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	"wp-agent-gateway/test/testkit"
 	"wp-agent-gateway/test/wptest"
 )
 
@@ -17,9 +18,7 @@ import (
 func Replaying(t testing.TB, site *wptest.Site) string {
 	t.Helper()
 	origin, err := url.Parse(site.URL)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
 	wordpress := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(origin) }}
 	var replies sync.Map
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

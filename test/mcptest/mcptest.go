@@ -13,6 +13,7 @@ import (
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/door/mcp"
 	"wp-agent-gateway/test/gatewaytest"
+	"wp-agent-gateway/test/testkit"
 )
 
 // Client is one agent's session.
@@ -44,9 +45,7 @@ func connect(t testing.TB, agent *gatewaytest.Agent, path, version string) *Clie
 	transport := &sdk.StreamableClientTransport{Endpoint: agent.Gateway.URL + path, HTTPClient: &http.Client{Transport: bearer(agent.Token)}}
 	session, err := sdk.NewClient(&sdk.Implementation{Name: "test", Version: "1"}, nil).
 		Connect(t.Context(), transport, &sdk.ClientSessionOptions{ProtocolVersion: version})
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
 	t.Cleanup(func() { _ = session.Close() })
 	return &Client{session, agent}
 }
@@ -63,9 +62,7 @@ func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
 func (c *Client) Names(t testing.TB) (names []string) {
 	t.Helper()
 	for tool, err := range c.Tools(t.Context(), nil) {
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.Must(t, err)
 		names = append(names, tool.Name)
 	}
 	return names
@@ -93,9 +90,8 @@ func (c *Client) Call(t testing.TB, name, arguments string) Result {
 	if answer.IsError {
 		body = answer.Meta[mcp.DetailKey]
 	}
-	if result.Body, err = json.Marshal(body); err != nil {
-		t.Fatal(err)
-	}
+	result.Body, err = json.Marshal(body)
+	testkit.Must(t, err)
 	return result
 }
 

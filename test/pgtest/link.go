@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"sync"
 	"testing"
+
+	"wp-agent-gateway/test/testkit"
 )
 
 // Link is the network between one client and its database, for a test to break.
@@ -38,13 +40,9 @@ type wire struct {
 func NewLink(tb testing.TB, database string) *Link {
 	tb.Helper()
 	address, err := url.Parse(database)
-	if err != nil {
-		tb.Fatal(err)
-	}
+	testkit.Must(tb, err)
 	listener, err := new(net.ListenConfig).Listen(tb.Context(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		tb.Fatal(err)
-	}
+	testkit.Must(tb, err)
 	l := &Link{upstream: address.Host}
 	address.Host = listener.Addr().String()
 	l.URL = address.String()

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"wp-agent-gateway/test/testkit"
 )
 
 var shared = sync.OnceValues(start)
@@ -16,9 +18,7 @@ func URL(tb testing.TB) string {
 	tb.Helper()
 	s := running(tb)
 	name := "test_" + strings.ToLower(rand.Text())
-	if err := s.exec("CREATE DATABASE " + name); err != nil {
-		tb.Fatal(err)
-	}
+	testkit.Must(tb, s.exec("CREATE DATABASE "+name))
 	tb.Cleanup(func() {
 		if err := s.exec("DROP DATABASE " + name + " WITH (FORCE)"); err != nil {
 			tb.Error(err)

@@ -3,6 +3,8 @@ package pgtest
 import (
 	"testing"
 
+	"wp-agent-gateway/test/testkit"
+
 	"github.com/jackc/pgx/v5"
 )
 
@@ -10,9 +12,7 @@ import (
 func Statements(tb testing.TB, database string) map[string]int {
 	tb.Helper()
 	conn, err := pgx.Connect(tb.Context(), database)
-	if err != nil {
-		tb.Fatal(err)
-	}
+	testkit.Must(tb, err)
 	defer conn.Close(tb.Context())
 	if _, err := conn.Exec(tb.Context(), `CREATE EXTENSION IF NOT EXISTS pg_stat_statements`); err != nil {
 		tb.Fatal(err)

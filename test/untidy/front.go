@@ -6,6 +6,7 @@ package untidy
 import (
 	"bytes"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -14,6 +15,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"wp-agent-gateway/test/testkit"
 	"wp-agent-gateway/test/wptest"
 )
 
@@ -36,9 +38,7 @@ func Open(t testing.TB) *Site {
 	t.Helper()
 	s := &Site{Site: wptest.Open(t)}
 	target, err := url.Parse(s.URL)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
 	s.origin = &httputil.ReverseProxy{
 		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(target) },
 		Transport: &http.Transport{DisableKeepAlives: true, DisableCompression: true},
@@ -54,9 +54,7 @@ func Open(t testing.TB) *Site {
 func (s *Site) listen(t testing.TB, address string) {
 	t.Helper()
 	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
 	s.server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if layer := s.layer.Load(); layer != nil {
 			(*layer)(w, r, s.origin)
@@ -93,9 +91,7 @@ func Rewriting(change func(r *http.Request, reply *httptest.ResponseRecorder)) L
 }
 
 func replay(w http.ResponseWriter, reply *httptest.ResponseRecorder) {
-	for name, values := range reply.Header() {
-		w.Header()[name] = values
-	}
+	maps.Copy(w.Header(), reply.Header())
 	w.Header().Del("Content-Length")
 	w.WriteHeader(reply.Code)
 	_, _ = io.Copy(w, bytes.NewReader(reply.Body.Bytes()))

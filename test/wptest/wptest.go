@@ -50,7 +50,7 @@ type Site struct {
 	core    string // WordPress's own files, shared between sites
 	seeded  map[string]tableState
 	db      *sql.DB
-	servers []*server // none when another process started the site
+	servers []*Process // none when another process started the site
 }
 
 // Stop ends the servers of a site that Start returned, and removes its files.
@@ -60,7 +60,7 @@ func (s *Site) Stop() error {
 		err = s.db.Close()
 	}
 	for _, server := range slices.Backward(s.servers) {
-		server.stop()
+		kill(server)
 	}
 	return errors.Join(err, os.RemoveAll(s.dir))
 }

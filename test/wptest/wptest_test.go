@@ -175,8 +175,8 @@ func TestStopLeavesNothingBehind(t *testing.T) {
 	check(t, err)
 	check(t, s.Stop())
 	for _, server := range s.servers {
-		if err := syscall.Kill(server.pid, 0); !errors.Is(err, syscall.ESRCH) {
-			t.Errorf("process %d is still there", server.pid)
+		if err := syscall.Kill(server.Cmd.Process.Pid, 0); !errors.Is(err, syscall.ESRCH) {
+			t.Errorf("process %d is still there", server.Cmd.Process.Pid)
 		}
 	}
 	if _, err := os.Stat(s.dir); !errors.Is(err, fs.ErrNotExist) {
