@@ -74,11 +74,7 @@ func (r *resolution) commentRows(see func(*comment) caps) *Rows {
 			}
 			return nil
 		}, "link"),
-		learn: func(row rawjson.Object) {
-			if c := r.readComment(row); c != nil {
-				r.comments.put(c.id, c)
-			}
-		},
+		learn: r.learnComment,
 		need: func(id int64, _ string) Need {
 			needed := unknown
 			if c := r.comments.get(id, ""); c != nil {

@@ -55,7 +55,7 @@ func (m *Map) DependentsOf(call *wprest.Call, permanent bool) Dependents {
 	case commentsPath + "/{id}":
 		return dependentsOfComment(id, permanent)
 	case "/wp/v2/font-families/{id}":
-		faces := get(call.Route+"/font-faces", "_fields", "id", "per_page", listedNames)
+		faces := wprest.Get(call.Route+"/font-faces", "_fields", "id", "per_page", listedNames)
 		return Dependents{"A font family's faces and their files are deleted with it.", []Group{{"Font faces that are deleted for good", true, faces}}}
 	case "/wp/v2/plugins/{plugin}":
 		return Dependents{Rule: "The plugin's uninstaller runs, and may delete its settings and all of its data."}
@@ -137,7 +137,7 @@ func (m *Map) dependentsOfTerm(taxonomy *taxonomy, id string) Dependents {
 		}
 	}
 	if taxonomy.hierarchical {
-		d.add("Terms that move up a level", false, get(taxonomy.route, "parent", id, "_fields", "id,name", "per_page", listedNames))
+		d.add("Terms that move up a level", false, wprest.Get(taxonomy.route, "parent", id, "_fields", "id,name", "per_page", listedNames))
 	}
 	return d
 }
@@ -148,7 +148,7 @@ func dependentsOfComment(id string, permanent bool) (d Dependents) {
 	if permanent {
 		d.add("Replies that move up a level", false, replies)
 	} else {
-		d.add("Replies that go to the trash with the note", false, replies.With(get("", "type", "note").Params))
+		d.add("Replies that go to the trash with the note", false, replies.With(wprest.Texts("type", "note")))
 	}
 	return d
 }
@@ -164,12 +164,12 @@ func (m *Map) takes(route, param string) bool {
 }
 
 func listComments(filter, id string) *wprest.Call {
-	return get(commentsPath, filter, id, "status", "any", "type", "all", "_fields", "id", "per_page", listedNames)
+	return wprest.Get(commentsPath, filter, id, "status", "any", "type", "all", "_fields", "id", "per_page", listedNames)
 }
 
 // list asks for the raw titles, so that the site renders nothing.
 func (t *postType) list(status, filter, id string) *wprest.Call {
-	return get(t.route, filter, id, "status", status, "context", "edit", "_fields", "id,title.raw", "per_page", listedNames)
+	return wprest.Get(t.route, filter, id, "status", status, "context", "edit", "_fields", "id,title.raw", "per_page", listedNames)
 }
 
 func (t *postType) anyStatus() string {

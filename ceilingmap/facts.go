@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/wprest"
 )
 
 // post is what the rules need to know of a stored post.
@@ -146,11 +147,13 @@ func (s *Session) fetchComments(ctx context.Context) error {
 	if s.UserCapabilities["edit_posts"] {
 		params = append(params, "status", "any", "type", "all")
 	}
-	return s.fetchRows(ctx, commentsPath, s.comments.takeWanted(), func(row rawjson.Object) {
-		if c := s.readComment(row); c != nil {
-			s.comments.put(c.id, c)
-		}
-	}, params...)
+	return s.fetchRows(ctx, commentsPath, s.comments.takeWanted(), s.learnComment, params...)
+}
+
+func (s *Session) learnComment(row rawjson.Object) {
+	if c := s.readComment(row); c != nil {
+		s.comments.put(c.id, c)
+	}
 }
 
 func (s *Session) fetchAuthors(ctx context.Context) error {
@@ -170,7 +173,7 @@ func (f *facts[T]) takeWanted() []int64 {
 }
 
 func (s *Session) fetchRows(ctx context.Context, route string, ids []int64, learn func(rawjson.Object), params ...string) error {
-	return (&rowSet{lookup: s.lookup, list: get(route, params...)}).fetch(ctx, ids, learn)
+	return (&rowSet{lookup: s.lookup, list: wprest.Get(route, params...)}).fetch(ctx, ids, learn)
 }
 
 func eachRow(list jsontext.Value, use func(rawjson.Object)) {

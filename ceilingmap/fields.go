@@ -1,6 +1,7 @@
 package ceilingmap
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -108,10 +109,8 @@ func (r *resolution) judgeMedia(p post) {
 func (r *resolution) outcomes(p post) []string {
 	status := p.status
 	if r.params.Has("status") {
-		status, _ = r.params.Text("status")
-		if status == "" {
-			status = "draft"
-		}
+		sent, _ := r.params.Text("status")
+		status = cmp.Or(sent, "draft")
 	}
 	if isPublished(status) {
 		return []string{"publish", "future"} // the date decides

@@ -143,7 +143,7 @@ func (save *Save) Fields() []string {
 func (save *Save) Lookup() *wprest.Call {
 	// Asking for the raw content alone spares the rendering.
 	fields := strings.Replace(strings.Join(save.Fields(), ","), "content", "content.raw", 1)
-	return get(save.Route, "context", "edit", "_fields", "id,_links,"+fields)
+	return wprest.Get(save.Route, "context", "edit", "_fields", "id,_links,"+fields)
 }
 
 // VisibleLookup is Lookup for a comment that its user may change, and yet may not read for editing. It is nil for other objects.
@@ -151,7 +151,7 @@ func (save *Save) VisibleLookup() *wprest.Call {
 	if save.filter != forComments {
 		return nil
 	}
-	return get(save.Route, "_fields", "author,content")
+	return wprest.Get(save.Route, "_fields", "author,content")
 }
 
 // addedToComments matches what the filters of comment_text add to the stored markup.

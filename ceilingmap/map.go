@@ -10,9 +10,11 @@
 package ceilingmap
 
 import (
+	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -110,10 +112,7 @@ func frontPages(settings jsontext.Value) [2]int64 {
 
 // Capabilities lists every capability that the site's user, types and taxonomies name.
 func (m *Map) Capabilities() []string {
-	var names []string
-	for name := range m.UserCapabilities {
-		names = append(names, name)
-	}
+	names := slices.Collect(maps.Keys(m.UserCapabilities))
 	for _, t := range m.types {
 		names = append(names, t.caps.names()...)
 	}

@@ -57,24 +57,25 @@ func (s *Session) isPrivacyPage(p *post) bool {
 }
 
 func (r *resolution) deletePost(p *post) caps {
+	deleting := r.changePost("delete", p)
 	if p == nil || p.typ.name != "page" {
-		return r.changePost("delete", p)
+		return deleting
 	}
 	front := r.frontPages
 	// An older index does not name the front page.
 	if (r.actual || r.before68) && r.UserCapabilities["manage_options"] {
 		settings := r.ask("/wp/v2/settings", "_fields", "page_on_front,page_for_posts")
 		if !settings.ok() {
-			return r.changePost("delete", p).and(all("manage_options"))
+			return deleting.and(all("manage_options"))
 		}
 		front = frontPages(settings.body)
 	}
 	if slices.Contains(front[:], p.id) && p.status == "trash" { // trashing it has just reset the setting
-		return r.changePost("delete", p).and(all("manage_options"))
+		return deleting.and(all("manage_options"))
 	} else if slices.Contains(front[:], p.id) {
 		return all("manage_options")
 	}
-	return r.changePost("delete", p)
+	return deleting
 }
 
 // readPostCap follows the case read_post.

@@ -126,13 +126,6 @@ func (m *Map) onNetwork(c caps) caps {
 	return c
 }
 
-// addNetworkNeeds applies onNetwork to all that a call needs, whichever rule asked for it.
-func (m *Map) addNetworkNeeds(needs []Need) {
-	for i := range needs {
-		needs[i].AnyOf = m.onNetwork(needs[i].AnyOf)
-	}
-}
-
 // holdsOnNetwork makes holds agree with onNetwork.
 func (m *Map) holdsOnNetwork(holds func(string) bool) func(string) bool {
 	if m.installation == singleSite {

@@ -35,10 +35,6 @@ type objectRow struct {
 	Keyed  bool     `yaml:"keyed"`
 }
 
-func (row objectRow) fieldNames() []string {
-	return strings.Fields(strings.ReplaceAll(row.Fields, "*", ""))
-}
-
 //go:embed objects.yaml
 var objectTable []byte
 
@@ -98,15 +94,13 @@ func (m *Map) kindAt(template string) *objectKind {
 		if !found {
 			row, found = objectRows()["POSTS"+suffix]
 		}
-	} else if slices.ContainsFunc(m.taxonomies, func(t *taxonomy) bool { return isUnder(t.route) }) {
-		if !found {
-			row, found = objectRows()["TERMS"]
-		}
+	} else if !found && slices.ContainsFunc(m.taxonomies, func(t *taxonomy) bool { return isUnder(t.route) }) {
+		row, found = objectRows()["TERMS"]
 	}
 	if !found {
 		return nil
 	}
-	kind.fields = slices.Concat(row.fieldNames(), serverFields)
+	kind.fields = slices.Concat(strings.Fields(strings.ReplaceAll(row.Fields, "*", "")), serverFields)
 	kind.params = strings.Fields(row.Params)
 	kind.keyed = row.Keyed
 	if kind.isHistory {

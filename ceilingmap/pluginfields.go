@@ -130,7 +130,7 @@ func (r *resolution) objectAsVisitor() jsontext.Value {
 		return nil
 	}
 	// The reply to the write must not be made from this row, which is then out of date.
-	row, _ := r.rowSet("visitor, before the write", r.Surplus.Visitor, get(collection)).get(id)
+	row, _ := r.rowSet("visitor, before the write", r.Surplus.Visitor, wprest.Get(collection)).get(id)
 	return row.Value()
 }
 
@@ -173,8 +173,4 @@ func (r *Resolved) DropUnchanged(call *wprest.Call) {
 }
 
 // HasFieldRule reports whether the operator or a pack names a plugin's parameter on core's routes.
-func (m *Map) HasFieldRule(param string) bool {
-	return slices.ContainsFunc(m.rules.allPacks(), func(pack Pack) bool {
-		return len(matching(pack.Fields, param)) > 0
-	})
-}
+func (m *Map) HasFieldRule(param string) bool { return len(m.rulesFor(fieldPath{param})) > 0 }

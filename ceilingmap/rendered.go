@@ -206,12 +206,12 @@ func (r *resolution) storedList() *wprest.Call {
 	if t != nil && (r.asksFor("content.rendered") || r.asksFor("excerpt.rendered")) {
 		fields = append(fields, r.storedContent()...)
 	}
-	list := get(commentsPath, "context", "edit", "_fields", "id,content", "status", "any", "type", "all")
+	list := wprest.Get(commentsPath, "context", "edit", "_fields", "id,content", "status", "any", "type", "all")
 	if r.kind.isHistory {
 		_, history, _ := strings.Cut(capture.ReplaceAllString(r.Template, ""), t.route)
-		list = get(itemRoute(t.route, r.historyOwner())+history, "context", "edit", "_fields", strings.Join(fields, ","))
+		list = wprest.Get(itemRoute(t.route, r.historyOwner())+history, "context", "edit", "_fields", strings.Join(fields, ","))
 	} else if t != nil {
-		list = get(t.route, "context", "edit", "_fields", strings.Join(fields, ","), "status", r.everyStatus(t))
+		list = wprest.Get(t.route, "context", "edit", "_fields", strings.Join(fields, ","), "status", r.everyStatus(t))
 	}
 	return list
 }

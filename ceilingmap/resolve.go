@@ -2,7 +2,6 @@ package ceilingmap
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -14,16 +13,6 @@ import (
 	"wp-agent-gateway/wprest"
 	"wp-agent-gateway/wprest/routing"
 )
-
-// Resolve returns what each call needs, and looks up the facts that the rules ask for.
-func (s *Session) Resolve(ctx context.Context, calls ...*wprest.Call) (requirements []*Resolved, err error) {
-	applyRules, err := s.Bind(calls...)
-	if err != nil {
-		return nil, err
-	}
-	err = s.WithFacts(ctx, func() { requirements = applyRules() })
-	return requirements, err
-}
 
 // Bind matches each call to its route. applyRules returns what each needs, and assumes the worst
 // of any fact that the session lacks. Several calls are the items of a batch: each must then be
@@ -114,8 +103,8 @@ func (s *Session) resolve(call *wprest.Call, match *routing.Match, actual bool) 
 		r.Write, r.Dangerous = true, true
 		r.Permanent = r.Permanent || r.params.Bool("force")
 	}
-	r.addNetworkNeeds(r.Needs)
 	for i, need := range r.Needs {
+		need.AnyOf = r.onNetwork(need.AnyOf)
 		r.Needs[i] = r.concealed(need)
 	}
 	return &r.Resolved
@@ -138,12 +127,7 @@ func sameMethods(method string, match *routing.Match) []string {
 	return methods
 }
 
-func (r *resolution) template() string {
-	if r.match == nil {
-		return r.call.Route
-	}
-	return r.match.Template
-}
+func (r *resolution) template() string { return cmp.Or(r.Template, r.call.Route) }
 
 // use starts to apply a rule.
 func (r *resolution) use(rule string) {

@@ -73,8 +73,8 @@ func (set *rowSet) fetch(ctx context.Context, ids []int64, learn func(rawjson.Ob
 		for i, id := range chunk {
 			include[i] = strconv.FormatInt(id, 10)
 		}
-		page := get("", "include", strings.Join(include, ","), "per_page", strconv.Itoa(maxPerPage))
-		status, body, err := set.lookup.Look(ctx, set.list.With(page.Params))
+		page := wprest.Texts("include", strings.Join(include, ","), "per_page", strconv.Itoa(maxPerPage))
+		status, body, err := set.lookup.Look(ctx, set.list.With(page))
 		if err != nil {
 			return err
 		}
@@ -89,7 +89,7 @@ func (set *rowSet) fetch(ctx context.Context, ids []int64, learn func(rawjson.Ob
 
 func (set *rowSet) fetchEach(ctx context.Context, ids []int64, learn func(rawjson.Object)) error {
 	for _, id := range ids {
-		status, body, err := set.lookup.Look(ctx, get(itemRoute(set.list.Route, id)).With(set.list.Params))
+		status, body, err := set.lookup.Look(ctx, wprest.Get(itemRoute(set.list.Route, id)).With(set.list.Params))
 		if err != nil {
 			return err
 		}

@@ -180,7 +180,7 @@ func (r *resolution) publicList() *wprest.Call {
 	if view, _ := r.params.Text("context"); view == "embed" && r.call.Reads() {
 		params["context"] = r.params["context"]
 	}
-	return get(r.kind.collection).With(params)
+	return wprest.Get(r.kind.collection).With(params)
 }
 
 // isListParam reports whether the parameter selects or shapes the rows of the kind's list.

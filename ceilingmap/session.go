@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -128,7 +126,7 @@ func (s *Session) LookUp(ctx context.Context, round int) error {
 
 // ask returns the site's answer to a GET, or nil until it has been fetched.
 func (s *Session) ask(route string, params ...string) *answer {
-	return s.answerTo(get(route, params...))
+	return s.answerTo(wprest.Get(route, params...))
 }
 
 func (s *Session) answerTo(call *wprest.Call) *answer {
@@ -166,20 +164,6 @@ func (s *Session) fetchAnswers(ctx context.Context) error {
 	}
 	s.questions = nil
 	return nil
-}
-
-// get builds a GET from pairs of name and value. The name "a.b" is the member b of a.
-func get(route string, params ...string) *wprest.Call {
-	call := &wprest.Call{Method: http.MethodGet, Route: route, Params: wprest.Params{}}
-	for pair := range slices.Chunk(params, 2) {
-		name, member, nested := strings.Cut(pair[0], ".")
-		value := rawjson.Quote(pair[1])
-		if nested {
-			value = append(rawjson.Members(call.Params[name]), rawjson.Member{Name: member, Value: value}).Value()
-		}
-		call.Params[name] = value
-	}
-	return call
 }
 
 // either returns first or second, and spares second's look-ups when first is enough.

@@ -9,8 +9,6 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
-
-	"wp-agent-gateway/internal/rawjson"
 )
 
 // This file has the rules that apply only with surplus: the site would run what the gateway
@@ -92,7 +90,7 @@ func (r *resolution) judgePluginRoute() {
 	} else {
 		r.needUnfiltered("the path", "a broken escape")
 	}
-	for _, param := range rawjson.Members(r.params.Object()) {
+	for _, param := range r.params.Members() {
 		r.needUnfiltered("a parameter's name", r.kses.Content(param.Name))
 		r.judgeMarkup(param.Name, param.Value, nil)
 	}

@@ -91,5 +91,5 @@ func (s *Session) Newest(collection Target) *wprest.Call {
 			}
 		}
 	}
-	return get(collection.Route, params...)
+	return wprest.Get(collection.Route, params...)
 }

@@ -37,7 +37,11 @@ type Tool struct {
 func (t *Tool) Requirement() *Requirement {
 	r := &Requirement{Rules: []string{"tool: " + t.Name}, Write: t.Write, Dangerous: t.Dangerous, Tool: t}
 	if t.Rule == "" {
-		r.Unmapped = fmt.Sprintf("The ability %q %s. An operator can add under the site's abilities: %[1]s: {requires: [CAPABILITY]}", t.Name, t.whyUnmapped())
+		why := "does not say which capability it needs, and no rule does"
+		if t.WithheldBy != "" {
+			why = fmt.Sprintf("is left unmapped by the rule pack %q", t.WithheldBy)
+		}
+		r.Unmapped = fmt.Sprintf("The ability %q %s. An operator can add under the site's abilities: %[1]s: {requires: [CAPABILITY]}", t.Name, why)
 		return r
 	}
 	r.Rules = append(r.Rules, t.Rule)
@@ -45,11 +49,4 @@ func (t *Tool) Requirement() *Requirement {
 		r.Needs = []Need{{Action: fmt.Sprintf("The ability %q", t.Name), AnyOf: [][]string{slices.Clone(t.Requires)}, Rule: t.Rule}}
 	}
 	return r
-}
-
-func (t *Tool) whyUnmapped() string {
-	if t.WithheldBy != "" {
-		return fmt.Sprintf("is left unmapped by the rule pack %q", t.WithheldBy)
-	}
-	return "does not say which capability it needs, and no rule does"
 }

@@ -9,6 +9,7 @@
 package wprest
 
 import (
+	"io"
 	"maps"
 	"net/http"
 	"slices"
@@ -31,6 +32,11 @@ type Call struct {
 	// Envelope is WordPress's _envelope: the caller wants the status and the
 	// headers inside the body. It is never sent on.
 	Envelope bool
+}
+
+// Get returns the read of a route, with parameters as [Texts] takes them.
+func Get(route string, pairs ...string) *Call {
+	return &Call{Method: http.MethodGet, Route: route, Params: Texts(pairs...)}
 }
 
 // Reads reports whether the method is one that only asks.
@@ -63,7 +69,9 @@ func (c *Call) Clone() *Call {
 // Close releases the call's uploaded files.
 func (c *Call) Close() {
 	for _, file := range c.Files {
-		file.close()
+		if closer, ok := file.Content.(io.Closer); ok {
+			_ = closer.Close()
+		}
 	}
 }
 

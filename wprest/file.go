@@ -38,12 +38,6 @@ type File struct {
 // Reader returns the file's bytes from their start.
 func (f File) Reader() io.Reader { return io.NewSectionReader(f.Content, 0, f.Size) }
 
-func (f File) close() {
-	if closer, ok := f.Content.(io.Closer); ok {
-		_ = closer.Close()
-	}
-}
-
 var hexMD5 = regexp.MustCompile(`^[0-9a-fA-F]{32}$`)
 
 // spool copies a file to disk and adds it to the call.

@@ -26,6 +26,20 @@ func ParamsOf(object jsontext.Value) Params {
 	return params
 }
 
+// Texts builds parameters from pairs of name and value. The name "a.b" is the member b of a.
+func Texts(pairs ...string) Params {
+	params := Params{}
+	for pair := range slices.Chunk(pairs, 2) {
+		name, member, nested := strings.Cut(pair[0], ".")
+		value := rawjson.Quote(pair[1])
+		if nested {
+			value = append(rawjson.Members(params[name]), rawjson.Member{Name: member, Value: value}).Value()
+		}
+		params[name] = value
+	}
+	return params
+}
+
 // Has reports whether the parameter was sent, even as null.
 func (p Params) Has(name string) bool { return p[name] != nil }
 
@@ -65,14 +79,17 @@ func (p Params) List(name string) []string {
 	return list
 }
 
-// Object returns the parameters as one JSON object, in the order of their names.
-func (p Params) Object() jsontext.Value {
+// Members returns the parameters in the order of their names.
+func (p Params) Members() rawjson.Object {
 	object := make(rawjson.Object, 0, len(p))
 	for _, name := range slices.Sorted(maps.Keys(p)) {
 		object = append(object, rawjson.Member{Name: name, Value: p[name]})
 	}
-	return object.Value()
+	return object
 }
+
+// Object returns the parameters as one JSON object, in the order of their names.
+func (p Params) Object() jsontext.Value { return p.Members().Value() }
 
 // merge adds the parameters of another source, which may repeat but not contradict.
 func (p Params) merge(other Params, where string) error {

@@ -85,7 +85,7 @@ func (c *change) noteBefore(ctx context.Context, o *objects, it item) (err error
 	s.Sent = snapshot.Flatten(wprest.Params{"status": rawjson.Quote("trash")})
 	if s.Subject.Kind == ceilingmap.Post {
 		defer waitForSite(ctx).end()
-		c.Caveat, err = s.KeepBelongings(ctx, o.account)
+		c.Caveat, err = s.KeepBelongings(ctx, o.account.Client)
 	}
 	return err
 }

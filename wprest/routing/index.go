@@ -6,7 +6,6 @@ package routing
 
 import (
 	"errors"
-	"fmt"
 	"iter"
 	"net/http"
 	"regexp/syntax"
@@ -217,7 +216,7 @@ func (x *Index) Bind(call *wprest.Call) (*Match, error) {
 	}
 	for name, inPath := range match.Captures {
 		if text, _ := call.Params.Text(name); call.Params.Has(name) && wprest.Unpadded(text) != wprest.Unpadded(inPath) {
-			return nil, contradiction{name, inPath}
+			return nil, wprest.Refuse(wprest.ErrAmbiguous, "The path gives %s as %.80q, and a parameter gives it another value.", name, inPath)
 		}
 	}
 	for name := range match.Captures {
@@ -246,15 +245,6 @@ func (r *Route) Args() []string {
 	}
 	return args
 }
-
-// contradiction is a parameter that disagrees with the path.
-type contradiction struct{ name, inPath string }
-
-func (c contradiction) Error() string {
-	return fmt.Sprintf("The path gives %s as %.80q, and a parameter gives it another value.", c.name, c.inPath)
-}
-
-func (contradiction) Unwrap() error { return wprest.ErrAmbiguous }
 
 // Declares reports whether the route's handler for the method lists the parameter.
 func (r *Route) Declares(method, param string) bool {

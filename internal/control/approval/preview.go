@@ -83,7 +83,7 @@ func Previews(w snapshot.Write, stored *snapshot.Snapshot, sight Sight) (operato
 	} else if sight == SeesTitle && stored != nil {
 		stored = &snapshot.Snapshot{Title: stored.Text("title"), Link: stored.Link}
 	}
-	return operator, preview(w, stored, now, view{sent: redact, stored: func(f values) rawjson.Object { return redact(f, nil) }})
+	return operator, preview(w, stored, now, view{sent: redact, stored: func(f wprest.Params) rawjson.Object { return redact(f, nil) }})
 }
 
 // mayPublish reports whether the call changes a field that decides who can read its object.
@@ -93,35 +93,26 @@ func (p Preview) mayPublish() bool {
 	})
 }
 
-type values = map[string]jsontext.Value
-
 // view is how a preview's reader is shown the values that a call sends, and those that are stored.
 type view struct {
-	sent   func(values, []audit.Path) rawjson.Object
-	stored func(values) rawjson.Object
+	sent   func(wprest.Params, []audit.Path) rawjson.Object
+	stored func(wprest.Params) rawjson.Object
 }
 
 // forOperator hides nothing that the call sends, and nothing of content that it may publish.
 // A post's stored password, and the stored secrets among settings and plugins' data, go nowhere and stay hidden.
 func forOperator(w snapshot.Write) view {
-	v := view{sent: func(f values, _ []audit.Path) rawjson.Object { return whole(f) }, stored: withoutPassword}
+	v := view{sent: func(f wprest.Params, _ []audit.Path) rawjson.Object { return f.Members() }, stored: withoutPassword}
 	if w.Subject.Kind == "" || w.Subject.Kind == ceilingmap.SiteSettings {
-		v.stored = func(f values) rawjson.Object { return withEmpty(audit.RedactKeys(f), f) }
+		v.stored = func(f wprest.Params) rawjson.Object { return withEmpty(audit.RedactKeys(f), f) }
 	}
 	return v
 }
 
-func withoutPassword(f values) rawjson.Object {
-	members := whole(f)
+func withoutPassword(f wprest.Params) rawjson.Object {
+	members := f.Members()
 	if !isEmpty(f["password"]) {
 		members.Replace("password", rawjson.Quote("[redacted]"))
-	}
-	return members
-}
-
-func whole(f values) (members rawjson.Object) {
-	for _, name := range slices.Sorted(maps.Keys(f)) {
-		members = append(members, rawjson.Member{Name: name, Value: f[name]})
 	}
 	return members
 }
@@ -151,13 +142,13 @@ func (p *Preview) keep(stored *snapshot.Snapshot, v view) {
 // isEmpty is false for an absent value.
 func isEmpty(value jsontext.Value) bool { return len(value) > 0 && wprest.IsEmpty(value) }
 
-func redact(f values, sensitive []audit.Path) rawjson.Object {
+func redact(f wprest.Params, sensitive []audit.Path) rawjson.Object {
 	redacted, _ := audit.Redact(f, sensitive, agentBytes)
 	return withEmpty(redacted, f)
 }
 
 // withEmpty puts the empty values back: they are no secret, and removing a password must not look like changing it.
-func withEmpty(redacted jsontext.Value, f values) rawjson.Object {
+func withEmpty(redacted jsontext.Value, f wprest.Params) rawjson.Object {
 	shown := rawjson.Members(redacted)
 	for i, member := range shown {
 		if value := f[member.Name]; isEmpty(value) {

@@ -29,10 +29,7 @@ func (o Outcome) Results(route string) []Result {
 	if o.Reply == nil {
 		return nil
 	}
-	var body jsontext.Value
-	if o.Reply.JSON {
-		body = o.Reply.Body
-	}
+	body := o.Reply.Value()
 	var results []Result
 	route = strings.ToLower(route)
 	switch {

@@ -129,7 +129,7 @@ func (j job) revertObject(ctx context.Context, s *Snapshots, planned Step, objec
 			return Failed, "", err
 		}
 		left = s.Subject.Read(reply.Body, j.Journal.Now())
-		overwrote = cmp.Or(rawjson.String(rawjson.At(bodyOf(reply), "overwrote")), overwrote)
+		overwrote = cmp.Or(rawjson.String(rawjson.At(reply.Value(), "overwrote")), overwrote)
 	}
 	// WordPress ignores some values in silence, such as a slug that another post has taken.
 	if !s.Subject.Creates && left != nil && len(s.notBack(left)) > 0 {

@@ -25,24 +25,18 @@ const (
 	postTrashed   = "post-trashed"
 )
 
-// Reader reads a site as the agent's WordPress user.
-type Reader interface {
-	Look(ctx context.Context, call *wprest.Call) (int, jsontext.Value, error)
-	ForwardAllPages(ctx context.Context, call *wprest.Call) (*site.Reply, error)
-}
-
 // KeepBelongings keeps the statuses of the comments of a post that is about to be trashed, and a
 // page's place as front or posts page. It returns what an undo will not bring back, or "".
-func (s *Snapshots) KeepBelongings(ctx context.Context, r Reader) (caveat string, err error) {
+func (s *Snapshots) KeepBelongings(ctx context.Context, client *site.Client) (caveat string, err error) {
 	if s.Subject.Noun == "page" {
-		if err := s.keepPlaces(ctx, r); err != nil {
+		if err := s.keepPlaces(ctx, client); err != nil {
 			return "", err
 		}
 	}
-	comments, err := r.ForwardAllPages(ctx, commentsOf(s.Subject.Route))
+	comments, err := client.ForwardAllPages(ctx, commentsOf(s.Subject.Route))
 	if err == nil && comments.Status == http.StatusForbidden {
 		// Without moderate_comments, a post's author can still see and set the statuses.
-		comments, err = r.ForwardAllPages(ctx, statusesOf(s.Subject.Route))
+		comments, err = client.ForwardAllPages(ctx, statusesOf(s.Subject.Route))
 		if err == nil && string(comments.Body) != "[]" {
 			caveat = "Its comments will come back with the gateway's address as their author's."
 		}
@@ -57,8 +51,8 @@ func (s *Snapshots) KeepBelongings(ctx context.Context, r Reader) (caveat string
 }
 
 // keepPlaces mirrors _reset_front_page_settings_for_post. A user who may not read the settings may not trash such a page.
-func (s *Snapshots) keepPlaces(ctx context.Context, r Reader) error {
-	_, settings, err := r.Look(ctx, &wprest.Call{Method: http.MethodGet, Route: settingsRoute, Params: wprest.Params{}})
+func (s *Snapshots) keepPlaces(ctx context.Context, client *site.Client) error {
+	_, settings, err := client.Look(ctx, wprest.Get(settingsRoute))
 	if err != nil {
 		return err
 	}
@@ -79,14 +73,11 @@ func (s *Snapshots) keepPlaces(ctx context.Context, r Reader) error {
 // commentsOf lists what must be kept of a post's comments before it is trashed:
 // WordPress restores them only when the post leaves the trash by wp_untrash_post.
 func commentsOf(postRoute string) *wprest.Call {
-	return statusesOf(postRoute).With(wprest.Params{"context": rawjson.Quote("edit"), "_fields": rawjson.Quote("id,status,author_ip,author_user_agent")})
+	return statusesOf(postRoute).With(wprest.Texts("context", "edit", "_fields", "id,status,author_ip,author_user_agent"))
 }
 
 func statusesOf(postRoute string) *wprest.Call {
-	return &wprest.Call{Method: http.MethodGet, Route: commentsRoute, Params: wprest.Params{
-		"post": rawjson.Quote(path.Base(postRoute)), "status": rawjson.Quote("any"), "type": rawjson.Quote("all"),
-		"orderby": rawjson.Quote("id"), "_fields": rawjson.Quote("id,status"),
-	}}
+	return wprest.Get(commentsRoute, "post", path.Base(postRoute), "status", "any", "type", "all", "orderby", "id", "_fields", "id,status")
 }
 
 // keptComments returns the fields of each kept comment, by its route.
@@ -125,7 +116,7 @@ func (j job) restorePlaces(ctx context.Context, s *Snapshots) error {
 func (j job) restoreComments(ctx context.Context, s *Snapshots) (refused error) {
 	kept := s.keptComments()
 	for page, pages := 1, min(len(kept), 1); page <= pages; page++ {
-		list := statusesOf(s.Subject.Route).With(wprest.Params{"per_page": rawjson.Quote("100"), "page": rawjson.Quote(strconv.Itoa(page))})
+		list := statusesOf(s.Subject.Route).With(wprest.Texts("per_page", "100", "page", strconv.Itoa(page)))
 		reply, err := j.send(ctx, list, nil)
 		if err != nil {
 			return err
@@ -134,7 +125,7 @@ func (j job) restoreComments(ctx context.Context, s *Snapshots) (refused error) 
 		for now := range rawjson.Elements(reply.Body) {
 			was := kept[commentRoute(now)]
 			for _, status := range statusesBackTo(rawjson.String(rawjson.At(now, "status")), rawjson.String(was["status"])) {
-				call := &wprest.Call{Method: http.MethodPost, Route: commentRoute(now), Params: wprest.Params{"status": rawjson.Quote(status)}}
+				call := &wprest.Call{Method: http.MethodPost, Route: commentRoute(now), Params: wprest.Texts("status", status)}
 				keepClientFields(call.Params, was)
 				if _, err := j.send(ctx, call, nil); isRefusal(err) {
 					refused = cmp.Or(refused, fmt.Errorf("%s: %w", call.Route, err))

@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"cmp"
 	"maps"
 
 	"wp-agent-gateway/internal/text/delta"
@@ -25,10 +26,7 @@ func (s *Snapshots) compacted() *Snapshots {
 	if s.Before == nil {
 		return &c
 	}
-	next := s.After
-	if next == nil {
-		next = s.sent()
-	}
+	next := cmp.Or(s.After, s.sent())
 	maps.Copy(c.Patches, s.Patches)
 	for _, name := range s.Before.Changed(next) {
 		switch old, base := s.Before.Fields[name], next.Fields[name]; {

@@ -7,6 +7,7 @@
 package undo
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -134,10 +135,7 @@ type Filter struct {
 // List yields changes newest first, in constant memory.
 func (j *Journal) List(ctx context.Context, f Filter) iter.Seq2[*Change, error] {
 	return func(yield func(*Change, error) bool) {
-		before := f.Before
-		if before == "" {
-			before = idPrefix + "g"
-		}
+		before := cmp.Or(f.Before, idPrefix+"g")
 		for {
 			page, err := j.page(ctx, f.Agent, idAt(f.Since), before, pageSize)
 			if err != nil {

@@ -75,11 +75,11 @@ func (j job) findPlace(ctx context.Context, s *Snapshots, foreseen map[string]js
 	if s.Subject.Noun != "page" || s.Before.Text("status") == "publish" {
 		return nil
 	}
-	fields := wprest.Params{"_fields": rawjson.Quote("page_on_front,page_for_posts")}
-	reply, err := j.send(ctx, &wprest.Call{Method: http.MethodGet, Route: settingsRoute, Params: fields}, nil)
+	const fields = "page_on_front,page_for_posts"
+	reply, err := j.send(ctx, wprest.Get(settingsRoute, "_fields", fields), nil)
 	if isRefusal(err) {
 		// Newer versions of WordPress tell everybody, in the index.
-		reply, err = j.send(ctx, &wprest.Call{Method: http.MethodGet, Route: "/", Params: fields}, nil)
+		reply, err = j.send(ctx, wprest.Get("/", "_fields", fields), nil)
 	}
 	if err != nil && !isRefusal(err) {
 		return err
@@ -87,7 +87,7 @@ func (j job) findPlace(ctx context.Context, s *Snapshots, foreseen map[string]js
 	for _, place := range []struct{ setting, name string }{{"page_for_posts", "posts page"}, {"page_on_front", "front page"}} {
 		id := foreseen[place.setting]
 		if id == nil {
-			id = rawjson.At(bodyOf(reply), place.setting)
+			id = rawjson.At(reply.Value(), place.setting)
 		}
 		if string(id) == path.Base(s.Subject.Route) {
 			s.place = place.name

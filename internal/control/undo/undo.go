@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/wp/site"
@@ -109,18 +107,11 @@ func (j job) look(ctx context.Context, s *Snapshots) (*snapshot.Snapshot, error)
 		}
 		return nil, refusedBySite("the site's answer is not an object")
 	}
-	switch rawjson.String(rawjson.At(bodyOf(reply), "code")) {
+	switch rawjson.String(rawjson.At(reply.Value(), "code")) {
 	case "rest_post_invalid_id", "rest_comment_invalid_id", "rest_term_invalid":
 		return nil, nil
 	}
 	return nil, err
-}
-
-func bodyOf(reply *site.Reply) jsontext.Value {
-	if reply == nil || !reply.JSON {
-		return nil
-	}
-	return reply.Body
 }
 
 // refusedBySite is WordPress's own error for one call.
@@ -136,7 +127,7 @@ func isRefusal(err error) bool {
 func (j job) send(ctx context.Context, call *wprest.Call, guard func(*snapshot.Snapshot) error) (*site.Reply, error) {
 	reply, err := j.Runner.Operate(ctx, Order{Operator: j.operator, Change: j.change, Call: call, Guard: guard})
 	if err == nil && reply.Status >= http.StatusBadRequest {
-		err = refusedBySite(fmt.Sprintf("the site answered %d: %.200s", reply.Status, rawjson.String(rawjson.At(bodyOf(reply), "message"))))
+		err = refusedBySite(fmt.Sprintf("the site answered %d: %.200s", reply.Status, rawjson.String(rawjson.At(reply.Value(), "message"))))
 	}
 	return reply, err
 }

@@ -34,7 +34,7 @@ func (a *Account) describe(ctx context.Context) (*ceilingmap.Map, error) {
 	group.SetLimit(2) // the site's PHP workers are not ours alone
 	fetch := func(into *jsontext.Value, route, view string) {
 		group.Go(func() error {
-			reply, err := a.Ask(ctx, site.Get(route, view))
+			reply, err := a.Ask(ctx, wprest.Get(route, "context", view))
 			needed := route == "/" || route == "/wp/v2/types" && view == "view"
 			switch {
 			case err != nil:
@@ -59,7 +59,7 @@ func (a *Account) describe(ctx context.Context) (*ceilingmap.Map, error) {
 		fetch(&d.Statuses[1], "/wp/v2/statuses", "edit")
 		group.Go(func() error { return a.identify(ctx, &d) })
 		group.Go(func() error {
-			reply, err := a.ForwardAllPages(ctx, site.Get(ceilingmap.AbilitiesRoute, "view"))
+			reply, err := a.ForwardAllPages(ctx, wprest.Get(ceilingmap.AbilitiesRoute, "context", "view"))
 			if err == nil && reply.Status == http.StatusOK {
 				d.Abilities = slices.Collect(rawjson.Elements(reply.Body))
 			}
@@ -82,7 +82,7 @@ func (a *Account) describe(ctx context.Context) (*ceilingmap.Map, error) {
 // identify learns the user's id and capabilities. Configured ones stand in for
 // a hidden /users/me only, since the rules must know all that the user holds.
 func (a *Account) identify(ctx context.Context, d *ceilingmap.Description) error {
-	call := site.Get("/wp/v2/users/me", "edit").With(wprest.Params{"_fields": rawjson.Quote("id,capabilities")})
+	call := wprest.Get("/wp/v2/users/me", "context", "edit", "_fields", "id,capabilities")
 	reply, err := a.Ask(ctx, call)
 	d.UserCapabilities = map[string]bool{}
 	if err == nil && reply.Status == http.StatusOK {

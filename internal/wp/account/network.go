@@ -37,12 +37,12 @@ func (a *Account) mayBeSuperAdmin(ctx context.Context, d *ceilingmap.Description
 		return true, nil
 	}
 	// wp_maybe_grant_site_health_caps. This test only looks at the request's own header.
-	health, err := a.askOptional(ctx, site.Get("/wp-site-health/v1/tests/authorization-header", "view"))
+	health, err := a.askOptional(ctx, wprest.Get("/wp-site-health/v1/tests/authorization-header", "context", "view"))
 	if err != nil || health.Status == http.StatusOK {
 		return true, err
 	}
 	// The case delete_user of map_meta_cap. Only a member of the site is allowed PUT.
-	me, err := a.askOptional(ctx, site.Get("/wp/v2/users/me", "view").With(wprest.Params{"_fields": rawjson.Quote("id")}))
+	me, err := a.askOptional(ctx, wprest.Get("/wp/v2/users/me", "context", "view", "_fields", "id"))
 	allowed := me.Header.Get("Allow")
 	if err != nil || strings.Contains(allowed, http.MethodDelete) {
 		return true, err
@@ -55,7 +55,7 @@ func (a *Account) mayBeSuperAdmin(ctx context.Context, d *ceilingmap.Description
 // unfiltered_html. The role alone does not tell, because a plugin may give the capability back.
 func (a *Account) hasMarkupFiltered(ctx context.Context) (bool, error) {
 	for _, route := range []string{"/wp/v2/posts", "/wp/v2/pages"} {
-		reply, err := a.askOptional(ctx, site.Get(route, "edit").With(wprest.Params{"per_page": rawjson.Quote("1"), "_fields": rawjson.Quote("id,_links")}))
+		reply, err := a.askOptional(ctx, wprest.Get(route, "context", "edit", "per_page", "1", "_fields", "id,_links"))
 		if err != nil {
 			return false, err
 		}

@@ -48,10 +48,7 @@ func (s *Shaper) Batch(ctx context.Context, plans []*Plan, reply *site.Reply) (*
 	if reply.Status >= http.StatusBadRequest {
 		return shaped, items, nil
 	}
-	var fields rawjson.Object
-	if reply.JSON {
-		fields = rawjson.Members(reply.Body)
-	}
+	fields := rawjson.Members(reply.Value())
 	responses := slices.Collect(rawjson.Elements(fields.Get("responses")))
 	if len(responses) != len(plans) {
 		return nil, nil, &site.Fault{Misbehaved: true, Effect: site.MayHaveRun, Cause: "its reply to a batch does not answer each item"}

@@ -57,11 +57,11 @@ func TestMadeUpMethodsAreNeitherOfferedNorRemembered(t *testing.T) {
 		s := &Shaper{Session: m.Begin(nil, subject.CanAlone, time.Time{}), Subject: subject, Offers: offers}
 		call := &wprest.Call{Method: http.MethodGet, Route: "/wp/v2/posts/7"}
 		const post = `{"id":7,"status":"publish","field":{"_links":{"self":[{"href":"%s/wp-json/wp/v2/posts/7","targetHints":{"allow":[%s]}}]}}}`
-		resolved, err := s.Session.Resolve(t.Context(), call)
+		applyRules, err := s.Session.Bind(call)
 		if err != nil {
 			t.Fatal(err)
 		}
-		reply, _, err := s.Reply(t.Context(), s.Plan(call, resolved[0]), &site.Reply{Status: http.StatusOK, JSON: true, Body: fmt.Appendf(nil, post, "https://site", methods)})
+		reply, _, err := s.Reply(t.Context(), s.Plan(call, applyRules()[0]), &site.Reply{Status: http.StatusOK, JSON: true, Body: fmt.Appendf(nil, post, "https://site", methods)})
 		if err != nil {
 			t.Fatal(err)
 		}

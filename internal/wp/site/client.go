@@ -7,13 +7,13 @@ package site
 
 import (
 	"context"
+	"encoding/base64"
 	"net/http"
 	"sync/atomic"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/secrets"
 	"wp-agent-gateway/wprest"
 )
@@ -44,7 +44,7 @@ func New(site *config.Site, limits config.Limits) (*Site, error) {
 }
 
 // Close drops the site's idle connections.
-func (s *Site) Close() { s.transport.CloseIdleConnections() }
+func (s *Site) Close() { s.transport.connections.CloseIdleConnections() }
 
 // Client calls a site as one user, or as a visitor.
 type Client struct {
@@ -63,7 +63,7 @@ type Client struct {
 func (s *Site) Client(user *config.User) *Client {
 	c := &Client{Site: s, user: user}
 	if user != nil {
-		c.authorization = "Basic " + basicPair(user)
+		c.authorization = "Basic " + base64.StdEncoding.EncodeToString([]byte(user.Login+":"+user.Password.Reveal()))
 	}
 	return c
 }
@@ -78,6 +78,14 @@ type Reply struct {
 	bom, compressed bool
 	// bare is set when the status and headers are PHP's defaults, not WordPress's.
 	bare bool
+}
+
+// Value returns the body if it is JSON, and otherwise nil. The reply may be nil.
+func (r *Reply) Value() jsontext.Value {
+	if r == nil || !r.JSON {
+		return nil
+	}
+	return r.Body
 }
 
 // IsFromREST reports whether the reply has a header that WordPress sends with each of its own.
@@ -98,11 +106,6 @@ func (c *Client) Look(ctx context.Context, call *wprest.Call) (int, jsontext.Val
 		return 0, nil, err
 	}
 	return reply.Status, reply.Body, nil
-}
-
-// Get returns the call that reads a route in one of REST's contexts, such as "view" or "edit".
-func Get(route, view string) *wprest.Call {
-	return &wprest.Call{Method: http.MethodGet, Route: route, Params: wprest.Params{"context": rawjson.Quote(view)}}
 }
 
 // Ask makes a read that the gateway itself will rely on.

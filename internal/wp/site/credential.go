@@ -32,7 +32,7 @@ func marksUser(header http.Header) bool { return strings.Contains(header.Get("Ex
 
 // marksVisitors finds a site that sends those headers to everybody.
 func (c *Client) marksVisitors(ctx context.Context) bool {
-	reply, err := c.Client(nil).uncheckedTrip(ctx, Get("/wp/v2/statuses", "view"), sendOptions{}).Make()
+	reply, err := c.Client(nil).uncheckedTrip(ctx, wprest.Get("/wp/v2/statuses", "context", "view"), sendOptions{}).Make()
 	return err != nil || marksUser(reply.Header)
 }
 
@@ -91,7 +91,7 @@ func (c *Client) Authenticate(ctx context.Context) (*Reply, error) {
 
 // checkCredential asks something that WordPress refuses a visitor.
 func (c *Client) checkCredential(ctx context.Context) (*Reply, *Fault) {
-	reply, err := c.uncheckedTrip(ctx, Get("/wp/v2/types", "edit"), sendOptions{}).Make()
+	reply, err := c.uncheckedTrip(ctx, wprest.Get("/wp/v2/types", "context", "edit"), sendOptions{}).Make()
 	if fault, ok := errors.AsType[*Fault](err); ok {
 		return nil, fault
 	} else if err != nil {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/wprest"
 )
 
 // Diagnose narrows a refused credential down to one cause, where the site lets
@@ -30,7 +31,7 @@ func (c *Client) Diagnose(ctx context.Context, err error) error {
 	case "application_passwords_disabled", "application_passwords_disabled_for_user":
 		return disabled
 	}
-	if index, err := c.Client(nil).Ask(ctx, Get("/", "view")); err == nil && rawjson.At(index.Body, "routes") != nil &&
+	if index, err := c.Client(nil).Ask(ctx, wprest.Get("/", "context", "view")); err == nil && rawjson.At(index.Body, "routes") != nil &&
 		rawjson.At(index.Body, "authentication", "application-passwords") == nil {
 		return disabled
 	}

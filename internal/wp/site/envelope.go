@@ -33,10 +33,7 @@ func FromEnvelope(envelope rawjson.Object) *Reply {
 
 // openEnvelope puts what an envelope holds in its place, if the reply is one.
 func openEnvelope(reply *Reply) bool {
-	if !reply.JSON {
-		return false
-	}
-	fields := rawjson.Members(reply.Body)
+	fields := rawjson.Members(reply.Value())
 	inner := FromEnvelope(fields)
 	if len(fields) != 3 || !inner.JSON || inner.Status < http.StatusOK || inner.Status > 599 {
 		return false

@@ -81,7 +81,7 @@ func (c *Client) ListMCP(ctx context.Context, route, method string) (jsontext.Va
 	switch {
 	case err != nil:
 		return nil, asLookup(err)
-	case !reply.JSON || rawjson.At(reply.Body, "result") == nil:
+	case rawjson.At(reply.Value(), "result") == nil:
 		return nil, failedLookup(reply)
 	}
 	return reply.Body, nil
@@ -95,10 +95,7 @@ func mcpRequest(route, method string, params jsontext.Value) *wprest.Call {
 
 // lostSession knows the error of HttpSessionValidator::validate_session, before and since the adapter's 0.5.
 func lostSession(reply *Reply) bool {
-	if !reply.JSON {
-		return false
-	}
-	failure := rawjson.Members(rawjson.At(reply.Body, "error"))
+	failure := rawjson.Members(rawjson.At(reply.Value(), "error"))
 	code := rawjson.Int(failure.Get("code"))
 	return code == -32005 || code == -32602 && strings.HasSuffix(rawjson.String(failure.Get("message")), "Invalid or expired session")
 }

@@ -22,7 +22,7 @@ func (c *Client) ForwardAllPages(ctx context.Context, call *wprest.Call) (*Reply
 // AllPagesTrip prepares the read of a list's first page, and follows it up with the others.
 func (c *Client) AllPagesTrip(ctx context.Context, call *wprest.Call) *Trip {
 	pageTrip := func(page int) *Trip {
-		paged := call.With(wprest.Params{"page": rawjson.Quote(strconv.Itoa(page)), "per_page": rawjson.Quote("100")})
+		paged := call.With(wprest.Texts("page", strconv.Itoa(page), "per_page", "100"))
 		return c.Trip(ctx, paged, false).Then(requireJSON)
 	}
 	return pageTrip(1).Then(func(reply *Reply, err error) (*Reply, error) {

@@ -3,6 +3,8 @@ package site
 import (
 	"context"
 	"time"
+
+	"wp-agent-gateway/wprest"
 )
 
 // checkTimeout bounds a request that only checks on the site.
@@ -13,7 +15,7 @@ func (c *Client) Probe(ctx context.Context) (rejected bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	if c.user == nil {
-		_, err = c.Ask(ctx, Get("/wp/v2/statuses", "view"))
+		_, err = c.Ask(ctx, wprest.Get("/wp/v2/statuses", "context", "view"))
 		return false, err
 	}
 	if _, fault := c.checkCredential(ctx); fault != nil {

@@ -1,16 +1,9 @@
 package site
 
 import (
-	"encoding/base64"
 	"slices"
 	"strings"
-
-	"wp-agent-gateway/config"
 )
-
-func basicPair(user *config.User) string {
-	return base64.StdEncoding.EncodeToString([]byte(user.Login + ":" + user.Password.Reveal()))
-}
 
 // echoesCredential reports whether the reply holds the password of any of the site's users, or a secret header.
 func (c *Client) echoesCredential(reply *Reply) bool {

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/wprest"
 )
 
 // Survey is what is unusual about a site that works.
@@ -35,7 +36,7 @@ type Survey struct {
 
 // Survey probes the site, and changes nothing on it. root is the address under which the site links to its routes.
 func (c *Client) Survey(ctx context.Context, root string) (*Survey, error) {
-	index, err := c.Ask(ctx, Get("/", "view"))
+	index, err := c.Ask(ctx, wprest.Get("/", "context", "view"))
 	if err != nil {
 		return nil, err
 	}
@@ -50,9 +51,9 @@ func (c *Client) Survey(ctx context.Context, root string) (*Survey, error) {
 	if c.user == nil {
 		return s, nil
 	}
-	me, err := c.Ask(ctx, Get("/wp/v2/users/me", "edit"))
+	me, err := c.Ask(ctx, wprest.Get("/wp/v2/users/me", "context", "edit"))
 	s.HidesUser = err != nil || rawjson.At(me.Body, "capabilities") == nil
-	public, err := visitor.Ask(ctx, Get("/wp/v2/types", "view"))
+	public, err := visitor.Ask(ctx, wprest.Get("/wp/v2/types", "context", "view"))
 	s.MembersOnly = err != nil || public.Status != http.StatusOK
 	s.Unmarked = c.unmarked.Load()
 	s.PageCache = c.sharesReplies(ctx, visitor)
@@ -74,7 +75,7 @@ func (s *Survey) readAddresses(configured, root string) {
 
 // blocks tries a real method on a route that no site has.
 func (c *Client) blocks(ctx context.Context, method string) bool {
-	trip := c.singleTrip(ctx, Get("/"+UserAgent+"/no-such-route", "view"), sendOptions{})
+	trip := c.singleTrip(ctx, wprest.Get("/"+UserAgent+"/no-such-route", "context", "view"), sendOptions{})
 	request, err := trip.Request()
 	if err != nil {
 		return false
@@ -88,7 +89,7 @@ func (c *Client) blocks(ctx context.Context, method string) bool {
 // round. Only a cache gives the second caller the first one's reply.
 func (c *Client) sharesReplies(ctx context.Context, visitor *Client) bool {
 	twice := func(view string, callers ...*Client) (replies []*Reply) {
-		call := Get("/wp/v2/types", view)
+		call := wprest.Get("/wp/v2/types", "context", view)
 		request, err := c.singleTrip(ctx, call, sendOptions{}).Request()
 		if err != nil {
 			return nil

@@ -78,5 +78,3 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	return t.connections.RoundTrip(request)
 }
-
-func (t *transport) CloseIdleConnections() { t.connections.CloseIdleConnections() }

@@ -70,7 +70,7 @@ func HasRaw(name string) bool {
 
 // Lookup is the call whose reply [Subject.Read] takes.
 func (s Subject) Lookup() *wprest.Call {
-	call := &wprest.Call{Method: http.MethodGet, Route: s.Route, Params: wprest.Params{"context": rawjson.Quote("edit")}}
+	call := wprest.Get(s.Route, "context", "edit")
 	if fields := s.Fields(); fields != "" {
 		call.Params["_fields"] = rawjson.Quote(fields)
 	}

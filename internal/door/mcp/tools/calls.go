@@ -17,14 +17,10 @@ import (
 	"wp-agent-gateway/wprest"
 )
 
-// get builds a read from pairs of name and value, as a query would carry them. It leaves out empty values.
+// get is [wprest.Get] without the empty values, which stand for arguments left out.
 func get(route string, pairs ...string) *wprest.Call {
-	call := &wprest.Call{Method: http.MethodGet, Route: route, Params: wprest.Params{}}
-	for pair := range slices.Chunk(pairs, 2) {
-		if pair[1] != "" {
-			call.Params[pair[0]] = rawjson.Quote(pair[1])
-		}
-	}
+	call := wprest.Get(route, pairs...)
+	maps.DeleteFunc(call.Params, func(name string, _ jsontext.Value) bool { return call.Params.Empty(name) })
 	return call
 }
 
@@ -33,13 +29,7 @@ func post(route string, body any) *wprest.Call {
 	return &wprest.Call{Method: http.MethodPost, Route: route, Params: paramsOf(body)}
 }
 
-func paramsOf(body any) wprest.Params {
-	params := wprest.Params{}
-	for _, member := range rawjson.Members(must(json.Marshal(body))) {
-		params[member.Name] = member.Value
-	}
-	return params
-}
+func paramsOf(body any) wprest.Params { return wprest.ParamsOf(must(json.Marshal(body))) }
 
 func itemRoute(collection string, id int64) string { return collection + "/" + digits(id) }
 

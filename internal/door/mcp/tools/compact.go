@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -9,6 +8,7 @@ import (
 
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/text"
+	"wp-agent-gateway/wprest"
 )
 
 // maxText bounds, in characters, a text that is shown among others in a list.
@@ -24,7 +24,7 @@ func pick(row jsontext.Value, fields string) rawjson.Object {
 		if name != "meta" && rawjson.At(value, "rendered") != nil { // a custom field may have that name
 			value = rawjson.Quote(shorten(textOf(value)))
 		}
-		if !slices.Contains([]string{"", `""`, "null", "[]", "{}"}, string(value)) {
+		if !wprest.IsEmpty(value) {
 			kept = append(kept, rawjson.Member{Name: name, Value: value})
 		}
 	}

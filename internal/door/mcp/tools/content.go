@@ -67,7 +67,7 @@ func showScheduled(row jsontext.Value) jsontext.Value {
 
 // isBefore reports whether a _gmt field holds a time, and one before the limit.
 func isBefore(gmt jsontext.Value, limit time.Time) bool {
-	when, err := time.Parse("2006-01-02T15:04:05", rawjson.String(gmt))
+	when, err := time.Parse(wprest.DateLayout, rawjson.String(gmt))
 	return err == nil && when.Before(limit)
 }
 
@@ -82,12 +82,6 @@ type gapQuery struct {
 
 func (q gapQuery) wants(gap string) bool { return len(q.Gaps) == 0 || slices.Contains(q.Gaps, gap) }
 
-type gapReport struct {
-	Items []jsontext.Value `json:"items"`
-	progress
-	NotChecked string `json:"not_checked,omitzero"`
-}
-
 func findGaps(ctx context.Context, gateway Gateway, q gapQuery) (any, error) {
 	typ, err := postTypeNamed(gateway.Site(), q.Type)
 	if err != nil {
@@ -99,7 +93,7 @@ func findGaps(ctx context.Context, gateway Gateway, q gapQuery) (any, error) {
 	// The type may have no excerpts at all.
 	checksExcerpts := q.wants("no_excerpt") && checkDeclared(gateway.Site(), get(typ.Route, "excerpt", "-"), typ.Name) == nil
 	list := get(typ.Route, "_fields", "id,title,link,modified_gmt,featured_media", "status", q.Status, "orderby", "id", "order", "asc")
-	var report gapReport
+	var report findings
 	unchecked := 0
 	report.progress, err = q.scan(ctx, gateway, list, maxScanPages, func(rows []jsontext.Value) (_ bool, err error) {
 		var excerpts map[int64]string

@@ -31,7 +31,7 @@ type listing struct {
 const allVisible, someMayBeHidden = true, false
 
 func (p Paging) fetch(ctx context.Context, gateway Gateway, call *wprest.Call, visible bool) (*listing, error) {
-	call = call.With(wprest.Params{"page": rawjson.Quote(strconv.Itoa(p.Page)), "per_page": rawjson.Quote(strconv.Itoa(p.PerPage))})
+	call = call.With(wprest.Texts("page", strconv.Itoa(p.Page), "per_page", strconv.Itoa(p.PerPage)))
 	reply, err := succeeded(gateway.Do(ctx, call))
 	if err != nil {
 		return nil, err
@@ -88,6 +88,13 @@ type progress struct {
 	Complete bool   `json:"complete"`
 	NextPage int    `json:"next_page,omitzero"`
 	Stopped  string `json:"stopped_short,omitzero"`
+}
+
+// findings is the answer of a search.
+type findings struct {
+	Items []jsontext.Value `json:"items"`
+	progress
+	NotChecked string `json:"not_checked,omitzero"`
 }
 
 // scan hands a list to visit, page by page, until it ends, visit has enough or the bound is reached.

@@ -112,7 +112,7 @@ func fetchRawIfPermitted(ctx context.Context, gateway Gateway, view *wprest.Call
 }
 
 func inEditContext(call *wprest.Call) *wprest.Call {
-	return call.With(wprest.Params{"context": rawjson.Quote("edit")})
+	return call.With(wprest.Texts("context", "edit"))
 }
 
 // permitsUser is Permits, for a call that the site refuses every visitor.

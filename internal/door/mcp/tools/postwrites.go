@@ -174,13 +174,13 @@ func updatePost(ctx context.Context, gateway Gateway, p postChange) (any, error)
 	case amends && p.Content != nil:
 		err = invalid(`Send either "content", or "old_text" and "new_text", but not both.`)
 	case amends:
-		asked := call.With(wprest.Params{"old_text": rawjson.Quote(p.OldText), "new_text": rawjson.Quote(*p.NewText)})
+		asked := call.With(wprest.Texts("old_text", p.OldText, "new_text", *p.NewText))
 		reply, err = succeeded(gateway.Amend(ctx, asked, func(stored jsontext.Value) (*wprest.Call, error) {
 			content, err := replaceOnce(rawjson.String(rawjson.At(stored, "content", "raw")), p.OldText, *p.NewText)
 			if err != nil {
 				return nil, err
 			}
-			return call.With(wprest.Params{"content": rawjson.Quote(content)}), nil
+			return call.With(wprest.Texts("content", content)), nil
 		}))
 	case len(call.Params) == 0:
 		err = invalid("Nothing to change: give at least one field, such as title, content or status.")

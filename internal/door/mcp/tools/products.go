@@ -75,14 +75,8 @@ func listProducts(ctx context.Context, gateway Gateway, q productQuery) (any, er
 	return q.list(ctx, gateway, call, allVisible, picking(productSummary))
 }
 
-type productReport struct {
-	Items []jsontext.Value `json:"items"`
-	progress
-	NotChecked string `json:"not_checked,omitzero"`
-}
-
 // findProducts reads the catalogue by id, so that pages stay put while products are added.
-func (s Scanning) findProducts(ctx context.Context, gateway Gateway, fields string, enough int, matches func(rawjson.Object) bool) (report productReport, err error) {
+func (s Scanning) findProducts(ctx context.Context, gateway Gateway, fields string, enough int, matches func(rawjson.Object) bool) (report findings, err error) {
 	variable := 0
 	call := get(productsRoute, "_fields", fields, "orderby", "id", "order", "asc")
 	report.progress, err = s.scan(ctx, gateway, call, maxScanPages, func(rows []jsontext.Value) (bool, error) {
