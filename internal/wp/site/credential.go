@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/wprest"
@@ -121,4 +122,21 @@ func (c *Client) takenForVisitor(reply *Reply) *Fault {
 		"it treats the gateway as a visitor: the application password is wrong or revoked, or the Authorization header is stripped on the way")
 	fault.Effect, fault.visitor = NotRun, reply
 	return fault
+}
+
+// checkTimeout bounds a request that only checks on the site.
+const checkTimeout = 10 * time.Second
+
+// Probe makes one small read, to learn whether the site answers as WordPress and takes the user's credential.
+func (c *Client) Probe(ctx context.Context) (rejected bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	if c.user == nil {
+		_, err = c.Ask(ctx, wprest.Get("/wp/v2/statuses", "context", "view"))
+		return false, err
+	}
+	if _, fault := c.checkCredential(ctx); fault != nil {
+		return fault.visitor != nil, fault
+	}
+	return false, nil
 }

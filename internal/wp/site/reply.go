@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -150,4 +151,17 @@ func redirected(reply *Reply) *Fault {
 		remedy += " The redirect leads to " + (&url.URL{Scheme: target.Scheme, Host: target.Host, Path: target.Path}).String() + "."
 	}
 	return Misbehaved(remedy, "it answered with a redirect (status %d), which is never followed", reply.Status)
+}
+
+// echoesCredential reports whether the reply holds the password of any of the site's users, or a secret header.
+func (c *Client) echoesCredential(reply *Reply) bool {
+	for _, values := range reply.Header {
+		if slices.ContainsFunc(values, c.secrets.InString) {
+			return true
+		}
+	}
+	if strings.HasPrefix(reply.Header.Get("Content-Type"), "application/json") {
+		return c.secrets.InJSON(reply.Body)
+	}
+	return c.secrets.In(reply.Body)
 }

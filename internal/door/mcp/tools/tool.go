@@ -11,14 +11,17 @@ package tools
 import (
 	"context"
 	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
 	"time"
-
-	"wp-agent-gateway/internal/pipeline"
-	"wp-agent-gateway/internal/wp/site"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/internal/pipeline"
+	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/wprest"
 )
 
@@ -87,3 +90,26 @@ func (e *InputError) Error() string { return e.Problem }
 type SiteError struct{ Reply *Reply }
 
 func (e *SiteError) Error() string { return string(e.Reply.Body) }
+
+// families has an exported method for each family of tools, in that family's file.
+// The compiler thus gathers them, and no list or registry has to.
+type families struct{}
+
+var catalog = sync.OnceValue(func() (all []*Tool) {
+	for _, family := range reflect.ValueOf(families{}).Methods() {
+		all = append(all, family.Interface().(func() []*Tool)()...)
+	}
+	slices.SortFunc(all, func(a, b *Tool) int { return strings.Compare(a.Name, b.Name) })
+	return all
+})
+
+// All returns the built-in tools, by name. They are shared, and must not be changed.
+func All() []*Tool { return slices.Clone(catalog()) }
+
+// Named returns the tool that the configuration knows by that name, or nil.
+func Named(name string) *Tool {
+	if at := slices.IndexFunc(catalog(), func(t *Tool) bool { return t.Name == name }); at >= 0 {
+		return catalog()[at]
+	}
+	return nil
+}

@@ -2,7 +2,11 @@
 package disk
 
 import (
+	"errors"
+	"io"
 	"math"
+	"os"
+	"path/filepath"
 	"syscall"
 )
 
@@ -31,3 +35,27 @@ func (s Space) Low() bool { return s.Free < s.LowMark() }
 // Share is how much one agent may have waiting on the disk, as uploads or as held calls.
 // It shrinks as the disk fills, so the agent stops well before the disk is full.
 func (s Space) Share() int64 { return s.Free / 3 }
+
+// WriteWhole writes a file for its owner alone, so that readers see all of it or none. It writes and syncs a draft
+// beside path, and has publish give it that name: os.Rename replaces an existing file, and os.Link does not.
+func WriteWhole(path string, content io.Reader, publish func(draft, path string) error) error {
+	draft, err := os.CreateTemp(filepath.Dir(path), ".draft-*")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(draft.Name()) }() // A leftover is private, and is never read.
+	_, err = io.Copy(draft, content)
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return publish(draft.Name(), path)
+}
+
+// SyncDir returns once the directory's entries are on disk. A file's own Sync keeps its content, but not its name.
+func SyncDir(path string) error {
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
