@@ -39,7 +39,11 @@ func (t *Tool) Requirement() *Requirement {
 	r := &Requirement{Rules: []string{"tool: " + t.Name}, Write: t.Write, Dangerous: t.Dangerous, Tool: t}
 	r.Opaque = !t.Unknown && (t.Rule == "" || t.Rule == ownDeclaration)
 	if t.Rule == "" {
-		r.Unmapped = fmt.Sprintf("The ability %q %s. An operator can add under the site's abilities: %[1]s: {requires: [CAPABILITY]}", t.Name, t.whyUnmapped())
+		why := "does not say which capability it needs, and no rule does"
+		if t.WithheldBy != "" {
+			why = fmt.Sprintf("is left unmapped by the rule pack %q", t.WithheldBy)
+		}
+		r.Unmapped = fmt.Sprintf("The ability %q %s. An operator can add under the site's abilities: %[1]s: {requires: [CAPABILITY]}", t.Name, why)
 		return r
 	}
 	r.Rules = append(r.Rules, t.Rule)
@@ -49,11 +53,4 @@ func (t *Tool) Requirement() *Requirement {
 		r.Needs = append(r.Needs, requires{anyOf: anyOf}.needs(action, t.Rule)...)
 	}
 	return r
-}
-
-func (t *Tool) whyUnmapped() string {
-	if t.WithheldBy != "" {
-		return fmt.Sprintf("is left unmapped by the rule pack %q", t.WithheldBy)
-	}
-	return "does not say which capability it needs, and no rule does"
 }

@@ -13,6 +13,23 @@ import (
 	"wp-agent-gateway/internal/wp/snapshot"
 )
 
+// cleared is a request that may be sent: it needs no person, or it has their word.
+type cleared struct {
+	*judgement
+	// finishApproval stores how an accepted call ended. It is nil for any other call.
+	finishApproval func(approval.Status, approval.Outcome) error
+}
+
+func (p *Pipeline) clear(ctx context.Context, c checked) (*cleared, error) {
+	if c.accepted != nil {
+		return p.confirmAccepted(ctx, c.judgement)
+	}
+	if err := p.hold(ctx, c.judgement); err != nil {
+		return nil, err
+	}
+	return &cleared{judgement: c.judgement}, nil
+}
+
 // hold refuses a request that needs a person, and keeps it for them. A batch is held whole.
 func (p *Pipeline) hold(ctx context.Context, j *judgement) error {
 	if j.person != "" {
@@ -108,7 +125,7 @@ func (v *view) whyChanged(a *approval.Approval, then *approval.Held, stored []*s
 func (p *Pipeline) enqueue(ctx context.Context, r *resolution, held *approval.Held, why string) (*approval.Approval, error) {
 	meaning := p.meaningOf(r.view, r.items...)
 	held.Extras = meaning.Extras
-	a, isNew, err := p.Controls.Approvals.Hold(ctx, r.Config(), r.agent.Name, r.fingerprints().forApproval, meaning.ID, approval.Heading{
+	a, isNew, err := p.Controls.Approvals.Hold(ctx, r.Config(), r.agent.Name, p.fingerprintsOf(r.submission, r.token).forApproval, meaning.ID, approval.Heading{
 		Site: r.agent.Site, ActingUserID: r.subject.Principal.ActingUserID, TokenID: r.token.ID, RequestID: r.ID,
 		Door: labelOf(r.Request, r.Caller, r.isBatch).Door, Method: r.call.Method, Route: r.call.Route, Summary: held.Preview.Summary, Why: why,
 	}, held)

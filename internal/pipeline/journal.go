@@ -28,7 +28,7 @@ type change struct {
 
 // journal stores what it takes to put each write's object back, and returns the entries by item.
 // With an error it returns those that it may have stored.
-func (p *Pipeline) journal(ctx context.Context, j *judgement) ([]*change, error) {
+func (p *Pipeline) journal(ctx context.Context, j *cleared) ([]*change, error) {
 	if j.isUndo() || !j.writes() {
 		return nil, nil
 	}
@@ -84,8 +84,8 @@ func (c *change) noteBefore(ctx context.Context, o *objects, it item) (err error
 	}
 	s.Sent = snapshot.Flatten(wprest.Params{"status": rawjson.Quote("trash")})
 	if s.Subject.Kind == ceilingmap.Post {
-		defer waitForSite(ctx)()
-		c.Caveat, err = s.KeepBelongings(ctx, o.account)
+		defer waitForSite(ctx).end()
+		c.Caveat, err = s.KeepBelongings(ctx, o.account.Client)
 	}
 	return err
 }

@@ -22,7 +22,7 @@ type outbound struct {
 }
 
 // prepare chooses how a request goes to the site: through its channel, as a visitor, or as the agent's user.
-func prepare(ctx context.Context, j *judgement) *outbound {
+func prepare(ctx context.Context, j recorded) *outbound {
 	j.objects.frozen = true
 	if j.writes() {
 		// A write runs to its end and is recorded, even if its caller hangs up.
@@ -35,7 +35,7 @@ func prepare(ctx context.Context, j *judgement) *outbound {
 			out.local = true
 			break
 		}
-		defer waitForSite(ctx)()
+		defer waitForSite(ctx).end()
 		out.trip, out.reply, out.failure = j.channel.Prepare(ctx, j.agent.account.Client, j.items[0].call, j.writes())
 	case j.items[0].requirement.Sender != ceilingmap.User && j.subject.Bounded():
 		out.trip = out.asVisitor(ctx, j.resolution)

@@ -28,18 +28,13 @@ func (s *Store) SigningKeys(ctx context.Context) ([]SigningKey, error) {
 	keys, err := collect(ctx, s.polls, func(key *SigningKey) []any {
 		return []any{&key.ID, &key.Sealed, millis{&key.CreatedAt}, millis{&key.RetiredAt}}
 	}, `SELECT id, sealed, created_at, retired_at FROM signing_keys ORDER BY retired_at = 0, created_at, id`)
-	if err != nil {
-		return nil, fmt.Errorf("read the signing keys: %w", err)
-	}
-	return keys, nil
+	return keys, failedTo("read the signing keys", err)
 }
 
 // RotateSigningKey retires the key that signs, and puts next in its place.
 func (s *Store) RotateSigningKey(ctx context.Context, next SigningKey) error {
-	if err := s.revise(ctx, func(tx *sql.Tx) error { return addSigningKey(ctx, tx, next) }); err != nil {
-		return fmt.Errorf("rotate the signing key: %w", err)
-	}
-	return nil
+	err := s.revise(ctx, func(tx *sql.Tx) error { return addSigningKey(ctx, tx, next) })
+	return failedTo("rotate the signing key", err)
 }
 
 // DropSigningKey deletes a key, and revokes and returns the tokens of it that still worked.
@@ -83,4 +78,33 @@ func checkSigns(ctx context.Context, tx *sql.Tx, keyID string) error {
 		return ErrKeyRetired
 	}
 	return err
+}
+
+// InstallationID returns the id that Install recorded, or "" before that.
+func (s *Store) InstallationID(ctx context.Context) (string, error) {
+	var id string
+	err := s.db.QueryRowContext(ctx, `SELECT id FROM installation`).Scan(&id)
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return "", fmt.Errorf("read the installation's id: %w", err)
+	}
+	return id, nil
+}
+
+// Install records a new installation's id with its first signing key, and
+// returns the id in force. If another process came first, it changes nothing.
+func (s *Store) Install(ctx context.Context, id string, key SigningKey) (string, error) {
+	err := s.write(ctx, func(tx *sql.Tx) error {
+		result, err := tx.ExecContext(ctx, `INSERT INTO installation (singleton, id) VALUES (1, $1) ON CONFLICT DO NOTHING`, id)
+		if err != nil {
+			return err
+		}
+		if added, err := result.RowsAffected(); err != nil || added == 0 {
+			return err
+		}
+		return addSigningKey(ctx, tx, key)
+	})
+	if err != nil {
+		return "", fmt.Errorf("record the installation: %w", err)
+	}
+	return s.InstallationID(ctx)
 }

@@ -9,7 +9,6 @@ import (
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
-	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/wprest"
 )
 
@@ -74,7 +73,7 @@ func (a *Account) storesUnfilteredHTML(ctx context.Context, d *ceilingmap.Descri
 		params["author"] = rawjson.Quote(strconv.FormatInt(d.UserID, 10))
 	}
 	for _, route := range []string{"/wp/v2/posts", "/wp/v2/pages"} {
-		reply, err := a.askOptional(ctx, site.Get(route, "edit").With(params))
+		reply, err := a.askOptional(ctx, wprest.Get(route, "context", "edit").With(params))
 		if err != nil {
 			return false, false, err
 		}

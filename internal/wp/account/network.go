@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"wp-agent-gateway/ceilingmap"
-	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/wprest"
 )
@@ -20,12 +19,12 @@ func (a *Account) mayBeSuperAdmin(ctx context.Context, d *ceilingmap.Description
 		return true, nil
 	}
 	// wp_maybe_grant_site_health_caps. This test only looks at the request's own header.
-	health, err := a.askOptional(ctx, site.Get("/wp-site-health/v1/tests/authorization-header", "view"))
+	health, err := a.askOptional(ctx, wprest.Get("/wp-site-health/v1/tests/authorization-header", "context", "view"))
 	if err != nil || health.Status == http.StatusOK {
 		return true, err
 	}
 	// The case delete_user of map_meta_cap. Only a member of the site is allowed PUT.
-	me, err := a.askOptional(ctx, site.Get("/wp/v2/users/me", "view").With(wprest.Params{"_fields": rawjson.Quote("id")}))
+	me, err := a.askOptional(ctx, wprest.Get("/wp/v2/users/me", "context", "view", "_fields", "id"))
 	allowed := me.Header.Get("Allow")
 	if err != nil || strings.Contains(allowed, http.MethodDelete) {
 		return true, err
