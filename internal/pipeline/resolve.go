@@ -22,6 +22,8 @@ type resolution struct {
 type item struct {
 	target
 	requirement *ceilingmap.Resolved
+	// leftAsText names the fields of an ability's input that the site will hand to it as text.
+	leftAsText []string
 }
 
 // bind matches the calls to the site's routes. rules returns what each needs, followed by what
@@ -57,7 +59,7 @@ func resolve(v *view, s *submission, needs []*ceilingmap.Resolved) *resolution {
 		if !v.subject.Observe {
 			requirement.DropUnchanged(call)
 		}
-		r.items[i] = item{v.objects.targets[i], requirement}
+		r.items[i] = item{target: v.objects.targets[i], requirement: requirement}
 	}
 	return r
 }

@@ -10,6 +10,7 @@ import (
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/wp/abilities"
 	"wp-agent-gateway/internal/wp/shape"
 	"wp-agent-gateway/internal/wp/site"
 )
@@ -75,6 +76,7 @@ func shapeOne(ctx context.Context, r *resolution, plan *shape.Plan, sent *site.R
 		o.raw = sent.Body
 	}
 	o.effect = r.effectOf(r.items[0], o)
+	abilities.ExplainFailure(reply, r.items[0].leftAsText)
 	if o.effect == site.MayHaveRun && o.status >= http.StatusInternalServerError {
 		WarnOfUnknown(reply)
 	}

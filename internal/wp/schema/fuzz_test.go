@@ -21,6 +21,7 @@ func FuzzAVerdictDependsOnMeaningAlone(f *testing.F) {
 		if first != nil && (!strings.HasPrefix(first.Path, "input") || first.Problem == "") {
 			t.Errorf("the fault %+v names no place or no problem", first)
 		}
+		cache.TypedFields(schema, input)
 		cached := cache.Check(schema, input)
 		if schema.Indent() != nil || input.Indent() != nil {
 			return

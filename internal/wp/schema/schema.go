@@ -27,6 +27,8 @@ type Fault struct {
 	Problem string // a sentence, which never quotes the value: that may be a secret
 }
 
+func (f *Fault) Error() string { return f.Path + ": " + f.Problem }
+
 // Cache holds compiled schemas by their bytes. The zero value is ready, and safe for concurrent use.
 type Cache struct {
 	mu     sync.Mutex

@@ -42,14 +42,17 @@ func (v verdict) and(next verdict) verdict {
 }
 
 func (v verdict) inProperty(name string) verdict {
-	switch {
-	case !v.refused():
-	case plainName.MatchString(name):
-		v.path = "." + name + v.path
-	default:
-		v.path = fmt.Sprintf("[%.*q]%s", maxQuoted, name, v.path)
+	if v.refused() {
+		v.path = propertyStep(name) + v.path
 	}
 	return v
+}
+
+func propertyStep(name string) string {
+	if plainName.MatchString(name) {
+		return "." + name
+	}
+	return fmt.Sprintf("[%.*q]", maxQuoted, name)
 }
 
 func (v verdict) inItem(index int) verdict {

@@ -155,27 +155,34 @@ func (w *walk) object(n *node, v jsontext.Value) verdict {
 }
 
 func (w *walk) property(n *node, name string, value jsontext.Value) verdict {
-	if property := n.properties[name]; property != nil {
+	switch property, sure := w.propertySchema(n, name); {
+	case !sure:
+		return unsure()
+	case property != nil:
 		return w.check(property, value, nil)
-	}
-	for _, candidate := range n.patternProperties {
-		matched, sure := w.match(candidate.pattern, name)
-		if !sure {
-			return unsure()
-		}
-		if matched {
-			return w.check(candidate.schema, value, nil)
-		}
-	}
-	switch {
 	case n.closed && n.namesText != "":
 		return refuse("There is no such property. The schema names: %s.", n.namesText)
 	case n.closed:
 		return refuse("There is no such property.")
-	case n.additional != nil:
-		return w.check(n.additional, value, nil)
 	}
 	return verdict{}
+}
+
+// propertySchema returns the schema that WordPress applies to a property, or nil.
+func (w *walk) propertySchema(n *node, name string) (_ *node, sure bool) {
+	if property := n.properties[name]; property != nil {
+		return property, true
+	}
+	for _, candidate := range n.patternProperties {
+		matched, sure := w.match(candidate.pattern, name)
+		if !sure {
+			return nil, false
+		}
+		if matched {
+			return candidate.schema, true
+		}
+	}
+	return n.additional, true
 }
 
 // array is rest_validate_array_value_from_schema.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/go-json-experiment/json"
@@ -29,8 +30,9 @@ type trial struct {
 }
 
 type answer struct {
-	Shown   string `json:"shown"`
-	Accepts []bool `json:"accepts"`
+	Shown   string   `json:"shown"`
+	Accepts []bool   `json:"accepts"`
+	Coerced []string `json:"coerced"`
 }
 
 func askWordPress(t *testing.T, trials []trial) []answer {
@@ -105,6 +107,35 @@ func TestNeverRefusesWhatWordPressAccepts(t *testing.T) {
 		}
 	}
 	compare(t, trials, 0.8) // the rest is left to the site, such as the schemas broken on purpose
+}
+
+func TestTextsThatAreRestoredReachAnAbilityAsTheirValuesWould(t *testing.T) {
+	g := generator{rand.New(rand.NewPCG(*seed, 1))}
+	trials := make([]trial, 600)
+	for i := range trials {
+		trials[i].schema = g.schema(1+i%3, false)
+		for range 6 {
+			input := jsontext.Value(g.input(jsontext.Value(trials[i].schema)))
+			trials[i].inputs = append(trials[i].inputs, string(input), string(AsTexts(input)))
+		}
+	}
+	var cache Cache
+	compared := 0
+	for i, answer := range askWordPress(t, trials) {
+		for j := 0; j < len(answer.Accepts); j += 2 {
+			input := trials[i].inputs[j]
+			fields := cache.TypedFields(jsontext.Value(answer.Shown), jsontext.Value(input))
+			if !answer.Accepts[j] || !answer.Accepts[j+1] || len(fields) == 0 || slices.ContainsFunc(fields, func(f TypedField) bool { return !f.Restored }) {
+				continue
+			}
+			if compared++; answer.Coerced[j] != answer.Coerced[j+1] {
+				t.Errorf("%s arrives as %s, and from a query as %s\nschema %s", input, answer.Coerced[j], answer.Coerced[j+1], answer.Shown)
+			}
+		}
+	}
+	if compared < 200 {
+		t.Errorf("only %d inputs were compared", compared)
+	}
 }
 
 // Under oneOf, a match that PCRE would not make is as much a false refusal as a missed one.

@@ -1,6 +1,6 @@
 <?php
 // Registers each schema on standard input as an ability. Prints the schema as the REST API shows it,
-// and whether the run controller accepts each request body.
+// whether the run controller accepts each request body, and the input that the ability would get.
 
 error_reporting(E_ERROR); // broken schemas are part of the test
 add_filter('doing_it_wrong_trigger_error', '__return_false');
@@ -29,6 +29,16 @@ function accepts(string $name, string $body): bool {
 	}
 }
 
+function coerced(string $name, string $body): string {
+	$request = new WP_REST_Request('POST');
+	$request->set_url_params(['name' => $name]);
+	try {
+		return serialize((new WP_REST_Abilities_V1_Run_Controller())->sanitize_input_for_ability(json_decode($body, true)['input'] ?? null, $request));
+	} catch (Throwable) {
+		return '';
+	}
+}
+
 $list = new WP_REST_Abilities_V1_List_Controller();
 $answers = [];
 foreach ($cases as $i => $case) {
@@ -37,6 +47,7 @@ foreach ($cases as $i => $case) {
 	$answers[] = [
 		'shown' => wp_json_encode($item['input_schema']),
 		'accepts' => array_map(fn(string $body): bool => accepts($name, $body), $case['bodies']),
+		'coerced' => array_map(fn(string $body): string => coerced($name, $body), $case['bodies']),
 	];
 }
 echo json_encode($answers);
