@@ -49,6 +49,18 @@ func TestAnAbilitysInputIsAStrictSchemaAndReachesPHP(t *testing.T) {
 		{"sloppy", `['type' => 'object', 'properties' => ['n' => ['type' => 'number', 'multipleOf' => 0], 's' => ['type' => 'string', 'minLength' => -1, 'maxLength' => 9, 'pattern' => '^[\w-.]+$'],
 			'b' => ['type' => 'string', 'pattern' => '^{a}$'], 'c' => ['type' => 'string', 'pattern' => '^[\w{-]{2,}\d-\]$']]]`,
 			`{"type":"object","properties":{"n":{"type":"number"},"s":{"type":"string","maxLength":9},"b":{"type":"string"},"c":{"type":"string","pattern":"^[\\w{-]{2,}\\d-\\]$"}}}`, `{"b":"{a}"}`, `{"b":"{a}"}`},
+		{"enums", `['type' => 'object', 'properties' => ['a' => ['type' => 'string', 'enum' => ['', 'é'], 'description' => 'A.'], 'b' => ['type' => 'integer', 'enum' => [1, 2]],
+			'c' => ['type' => 'array', 'items' => ['type' => ['string', 'null'], 'enum' => ['x', null]]], 'd' => ['type' => 'string', 'enum' => ['x']]]]`,
+			`{"type":"object","properties":{"a":{"type":"string","description":"A. One of: \"\", \"é\"."},"b":{"type":"integer","description":"One of: 1, 2."},
+			"c":{"type":"array","items":{"type":["null","string"],"description":"One of: \"x\", null."}},"d":{"type":"string","enum":["x"]}}}`, `{"a":"","b":2}`, `{"a":"","b":2}`},
+		{"forms", `['type' => 'object', 'oneOf' => [
+			['additionalProperties' => false, 'required' => ['id'], 'properties' => ['id' => ['type' => 'integer'], 'kind' => ['type' => 'string', 'enum' => ['plain'], 'default' => 'plain'], 'of' => ['type' => 'string']]],
+			['additionalProperties' => false, 'required' => ['id', 'kind'], 'properties' => ['id' => ['type' => 'integer'], 'kind' => ['type' => 'string', 'enum' => ['group']], 'of' => ['type' => 'array', 'items' => ['type' => 'integer']]]]]]`,
+			`{"type":"object","required":["id"],"properties":{"id":{"type":"integer"},"kind":{"type":"string","enum":["plain","group"],"default":"plain"},"of":{"anyOf":[{"type":"string"},{"type":"array","items":{"type":"integer"}}]}},
+			"description":"Give the arguments of one of these forms. (1) required: id; optional: kind = \"plain\", of. (2) required: id, kind = \"group\"; optional: of."}`,
+			`{"id":1,"kind":"group","of":[2]}`, `{"id":1,"kind":"group","of":[2]}`},
+		{"either", `['type' => 'object', 'properties' => ['id' => ['type' => 'integer'], 'slug' => ['type' => 'string']], 'anyOf' => [['required' => ['id']], ['required' => ['slug']]]]`,
+			`{"type":"object","properties":{"id":{"type":"integer"},"slug":{"type":"string"}},"description":"Give the arguments of one of these forms. (1) required: id. (2) required: slug."}`, `{"id":1}`, `{"id":1}`},
 		{"scalar", `['type' => 'string']`,
 			`{"type":"object","required":["input"],"additionalProperties":false,"properties":{"input":{"type":"string"}}}`, `{"input":"x"}`, `"x"`},
 		{"list", `['type' => 'array', 'items' => ['type' => 'string']]`,
@@ -71,6 +83,43 @@ func TestAnAbilitysInputIsAStrictSchemaAndReachesPHP(t *testing.T) {
 	says(t, client.Refused(t, enforce.InvalidInput, "x-scalar", `{"value":"x"}`), `"input"`, "value")
 	says(t, client.Refused(t, enforce.InvalidInput, "x-draft3", `{"b":[1]}`), "input.a")
 	says(t, client.Refused(t, enforce.InvalidInput, "x-none", `[]`), "JSON object")
+}
+
+const typedAbilities = `
+	$schema = ['input_schema' => ['type' => 'object', 'properties' => [
+		'id' => ['type' => ['integer', 'string']], 'key' => ['type' => ['string', 'integer']], 'on' => ['type' => 'boolean'], 'map' => ['type' => 'object'],
+	]]];
+	$add('x/typed', $schema);
+	$add('x/strict', $schema + ['execute_callback' => fn(array $input): array|WP_Error => is_int($input['id']) ? [] : new WP_Error('no_id', 'No such id.', ['status' => 404])]);`
+
+func TestAReadsTypedInputArrivesOrTheRefusalNamesTheField(t *testing.T) {
+	g := start(t, gatewaytest.Config{Agents: person})
+	register(t, g, typedAbilities)
+	client := mcptest.Connect(t, g.Agent(t, "person"))
+	if got := client.Allowed(t, "x-typed", `{"id":5,"on":false,"map":{}}`).Text("got"); got != `{"id":5,"on":false,"map":[]}` {
+		t.Errorf("PHP got %s", got)
+	}
+	client.Allowed(t, "x-strict", `{"id":5}`)
+	says(t, client.Refused(t, enforce.InvalidInput, "x-typed", `{"key":5}`), "input.key", "in quotes")
+	client.Allowed(t, "x-typed", `{"key":"5"}`)
+	says(t, client.Refused(t, enforce.InvalidInput, "x-typed", `{"map":{"a":null}}`), "input.map.a", "Leave it out")
+}
+
+func TestASiteThatRestoresNoTypesIsNamedAsTheCause(t *testing.T) {
+	g := start(t, gatewaytest.Config{Agents: person})
+	register(t, g, typedAbilities)
+	// This takes away what WordPress 7.1 added to the routes of abilities.
+	g.Site.Plugin(t, "older", `add_filter('rest_endpoints', function (array $routes): array {
+		unset($routes['/wp-abilities/v1/abilities'][0]['args']['namespace']);
+		unset($routes['/wp-abilities/v1/abilities/(?P<name>[a-zA-Z0-9\-\/]+?)/run'][0]['args']['input']['sanitize_callback']);
+		return $routes;
+	});`)
+	client := mcptest.Connect(t, g.Agent(t, "person"))
+	if got := client.Allowed(t, "x-typed", `{"id":5,"on":"0"}`).Text("got"); got != `{"id":"5","on":"0"}` {
+		t.Errorf("PHP got %s", got)
+	}
+	says(t, client.Refused(t, enforce.InvalidInput, "x-typed", `{"on":false}`), "input.on", `"0"`, "7.1")
+	says(t, client.Call(t, "x-strict", `{"id":5,"map":{}}`), "No such id.", "input.id, input.map", "update WordPress")
 }
 
 func TestAnAbilitysOutputFitsTheSchemaThatIsListed(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 )
 
 // schema is a JSON Schema that strict clients compile. Its "type" is a string or a []string,
-// "items" a schema and "properties" a map[string]schema.
+// "enum" and "required" a []string, "items" a schema, "anyOf" a []schema and "properties" a map[string]schema.
 type schema map[string]any
 
 var (
@@ -58,9 +58,7 @@ func strict(source jsontext.Value) schema {
 			s["anyOf"] = branches
 		}
 	}
-	if enum := from.Get("enum"); enum.Kind() == '[' && string(enum) != "[]" {
-		s["enum"] = enum
-	}
+	s.takeEnum(slices.Collect(rawjson.Elements(from.Get("enum"))))
 	if pattern := rawjson.String(from.Get("pattern")); pattern != "" && isPortable(pattern) {
 		s["pattern"] = pattern
 	}
@@ -89,6 +87,31 @@ func (s schema) takeType(declared jsontext.Value) {
 	} else if len(names) > 1 {
 		s["type"] = names
 	}
+}
+
+// takeEnum keeps the keyword only for texts that are not empty, since Gemini refuses a whole
+// list of tools for any other. The description then names the values, so that all stay usable.
+func (s schema) takeEnum(values []jsontext.Value) {
+	var texts, spellings []string
+	for _, value := range values {
+		text := rawjson.String(value)
+		if text != "" {
+			texts, value = append(texts, text), rawjson.Quote(text)
+		}
+		spellings = append(spellings, string(value))
+	}
+	switch {
+	case len(texts) < len(values):
+		s.describe("One of: " + strings.Join(spellings, ", ") + ".")
+	case len(texts) > 0:
+		s["enum"] = texts
+	}
+}
+
+// describe adds a sentence to the description.
+func (s schema) describe(sentence string) {
+	before, _ := s["description"].(jsontext.Value)
+	s["description"] = rawjson.Quote(strings.TrimSpace(rawjson.String(before) + " " + sentence))
 }
 
 func (s schema) takeProperties(from rawjson.Object) {
@@ -128,6 +151,12 @@ func (s schema) encode() jsontext.Value {
 	return encoded
 }
 
+// StrictInput rewrites the input schema of another server's tool as this door would list it.
+func StrictInput(source jsontext.Value) jsontext.Value {
+	object, _ := asObject(strict(source), inputName)
+	return object.encode()
+}
+
 // asObject returns an input schema with a plain object at its top, and whether it had to be wrapped in one.
 func asObject(s schema, name string) (schema, bool) {
 	names, _ := s["type"].([]string)
@@ -143,7 +172,7 @@ func asObject(s schema, name string) (schema, bool) {
 		s["properties"] = map[string]schema{}
 	}
 	// Models' APIs refuse these at the top.
-	delete(s, "anyOf")
+	s.flattenForms()
 	delete(s, "enum")
 	delete(s, "default")
 	return s, false

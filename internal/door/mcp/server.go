@@ -12,6 +12,7 @@ import (
 	"io"
 	"net/http"
 	"runtime/debug"
+	"slices"
 	"sync/atomic"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -77,6 +78,10 @@ func (s *Server) Serve(r *http.Request, message Message, caller Caller) *Answer 
 	return answer.asJSONRPC(message)
 }
 
+// leftToSDK holds the other requests that a server with only tools answers. The SDK would also
+// answer those of capabilities that are not declared, such as prompts/list.
+var leftToSDK = []string{"initialize", "server/discover", "ping"}
+
 // dispatch stands in for the SDK's own table of tools, since each token has its own.
 func dispatch(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, request sdk.Request) (result sdk.Result, err error) {
@@ -100,8 +105,8 @@ func dispatch(next sdk.MethodHandler) sdk.MethodHandler {
 		if err := caller.Note(method); err != nil {
 			return nil, protocolError(err)
 		}
-		if method == "subscriptions/listen" {
-			return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "This server sends no notifications."}
+		if !slices.Contains(leftToSDK, method) {
+			return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: fmt.Sprintf("This server has only tools, and no method %q.", method)}
 		}
 		return next(ctx, method, request)
 	}

@@ -13,6 +13,20 @@ import (
 	"wp-agent-gateway/test/mcptest"
 )
 
+func TestOnlyTheDeclaredCapabilitiesHaveMethods(t *testing.T) {
+	agent := start(t, gatewaytest.Config{Agents: writer}).Agent(t, "writer")
+	for method, code := range map[string]string{
+		"ping": "", "tools/list": "",
+		"prompts/list": "-32601", "prompts/get": "-32601", "completion/complete": "-32601", "logging/setLevel": "-32601",
+		"resources/list": "-32601", "resources/templates/list": "-32601", "resources/read": "-32601", "resources/subscribe": "-32601",
+	} {
+		reply := post(t, agent, `{"jsonrpc":"2.0","id":1,"method":"`+method+`","params":{}}`)
+		if reply.Status != http.StatusOK || reply.Text("error.code") != code {
+			t.Errorf("%s: got %v, want the code %q", method, reply, code)
+		}
+	}
+}
+
 func TestAnAgentDraftsIsRefusedPublishingAndHasADeletionHeld(t *testing.T) {
 	g := start(t, gatewaytest.Config{Agents: writer})
 	client := mcptest.Connect(t, g.Agent(t, "writer"))
