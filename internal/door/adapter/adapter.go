@@ -26,6 +26,7 @@ const (
 	codePromptNotFound   = -32004
 	codeSessionNotFound  = -32005
 	codePermissionDenied = -32008
+	codeUnauthorized     = -32010
 )
 
 // protocolError is a fault that lies in the protocol, and so is no tool's error.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -15,12 +16,21 @@ import (
 	"wp-agent-gateway/wprest"
 )
 
+// olderVersions precede that of the gateway's own session. A client that proposes one would
+// hang up on a newer, and the adapter's messages are the same in all of them.
+var olderVersions = []string{"2024-11-05", "2025-03-26"}
+
 // Answer writes the JSON-RPC response to a message from its channel's reply.
 func (m *Message) Answer(reply *site.Reply) *site.Reply {
 	if len(reply.Body) == 0 {
 		return reply
 	}
 	outcome := rawjson.Members(reply.Body)[0]
+	if slices.Contains(olderVersions, m.version) {
+		greeting := rawjson.Members(outcome.Value)
+		greeting.Replace("protocolVersion", rawjson.Quote(m.version))
+		outcome.Value = greeting.Value()
+	}
 	return m.respond(reply, outcome.Name, outcome.Value)
 }
 

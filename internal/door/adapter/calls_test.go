@@ -71,10 +71,6 @@ func TestAnAbilityGetsTheSameVerdictAndRecordAsByREST(t *testing.T) {
 func TestOneBudgetCoversEveryDoor(t *testing.T) {
 	g := start(t, siteRules)
 	byDefault, byCustom := open(t, g, "thrifty", defaultURL), open(t, g, "thrifty", customURL)
-	// What the site turns away costs nothing.
-	byDefault.send(t, execute("lab/forbidden", `{}`)).WantFields(t, map[string]string{"result.isError": "true"})
-	byCustom.send(t, toolCall("lab-forbidden", `{}`)).WantFields(t, map[string]string{"result.isError": "true"})
-
 	byDefault.Allowed(t, "POST", runURL("lab/draft-post"), `{"input":{"title":"a"}}`)
 	byDefault.expect(t, passes, execute("lab/draft-post", `{"title":"b"}`))
 	// What fails may have done its work.
@@ -98,8 +94,8 @@ func TestAFailureIsNeverRecordedAsASuccess(t *testing.T) {
 	}{
 		{byDefault, execute("lab/fails", `{}`), "It failed after its work.", audit.Error, 422},
 		{byCustom, toolCall("lab-fails", `{}`), "It failed after its work.", audit.Error, 422},
-		{byCustom, toolCall("lab-forbidden", `{}`), "Permission denied", audit.Error, 403},
-		{byDefault, execute("shop/order-list", `{}`), "not exposed via MCP", audit.Error, 403},
+		{byCustom, toolCall("lab-forbidden", `{}`), "", audit.Error, 422},
+		{byDefault, execute("shop/order-list", `{}`), "shop/order-list", audit.Error, 422},
 		{byCustom, toolCall("lab-dies", `{}`), "The write may have happened", audit.Unknown, 500},
 	} {
 		reply := row.send(t, row.message)

@@ -92,11 +92,19 @@ func (c *Channel) Confirm(ctx context.Context, client *site.Client) error {
 // Prepare answers initialize from the gateway's own session, which all of a user's agents share.
 func (c *Channel) Prepare(ctx context.Context, client *site.Client, call *wprest.Call, writes bool) (*site.Trip, *site.Reply, error) {
 	if c.Method != Initialize {
-		trip, err := client.MCPTrip(ctx, c.Server, c.Method, c.Params(call), writes)
+		trip, err := client.MCPTrip(ctx, c.Server, c.siteMethod(), c.Params(call), writes)
 		return trip, nil, err
 	}
 	greeting, err := client.MCPGreeting(ctx, c.Server)
 	return nil, Result(greeting), err
+}
+
+// siteMethod asks for tools/list in place of tools/list/all, which has the same tools and is gone since 0.7.
+func (c *Channel) siteMethod() string {
+	if k := lists[c.Method]; k != nil {
+		return k.plural + "/list"
+	}
+	return c.Method
 }
 
 func (c *Channel) calls(tool string) bool { return c.Method == callTool && c.Name == tool }

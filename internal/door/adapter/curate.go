@@ -4,6 +4,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/internal/door/mcp"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/wprest"
@@ -33,7 +34,11 @@ func (n *Names) curateList(k *kind, result jsontext.Value, offered func(ability 
 			kept = append(kept, entry)
 		} else if ability, err := n.traceEntry(k, entry); err == nil && offered(ability) {
 			// McpResource::to_array adds a resource's content, which only a judged read may show.
-			kept = append(kept, rawjson.Members(entry).Without("text", "blob").Value())
+			shown := rawjson.Members(entry).Without("text", "blob")
+			if k == tools {
+				shown.Replace("inputSchema", mcp.StrictInput(shown.Get("inputSchema")))
+			}
+			kept = append(kept, shown.Value())
 		}
 	}
 	curated := wprest.Params{k.plural: rawjson.Array(kept)}

@@ -2,6 +2,7 @@ package adapter_test
 
 import (
 	_ "embed"
+	"flag"
 	"fmt"
 	"net/http"
 	"os"
@@ -47,12 +48,33 @@ person: {user: administrator, auth_source: user}
 	passes enforce.Reason = ""
 )
 
+// releases are those of the adapter that the stand-in can behave like.
+var (
+	releases = []string{"0.4", "0.5", "0.7"}
+	release  = flag.String("adapter", "0.7", "the release of the MCP Adapter, for the tests that name none")
+)
+
 func start(t *testing.T, rules string) *gatewaytest.Gateway {
 	t.Helper()
+	return startRelease(t, *release, rules)
+}
+
+func startRelease(t *testing.T, release, rules string) *gatewaytest.Gateway {
+	t.Helper()
 	site := wptest.Open(t)
-	site.Plugin(t, "adapter", adapterPlugin)
-	site.Plugin(t, "abilities", abilitiesPlugin)
+	install(t, site, release)
 	return gatewaytest.Start(t, site, gatewaytest.Config{Site: rules, Agents: agents})
+}
+
+func install(t *testing.T, site *wptest.Site, release string) {
+	t.Helper()
+	site.Plugin(t, "abilities", abilitiesPlugin+fmt.Sprintf("const LAB_MCP_VERSION = %q;", release))
+	site.Plugin(t, "adapter", adapterPlugin)
+}
+
+func loseSessions(t *testing.T, g *gatewaytest.Gateway) {
+	t.Helper()
+	g.Site.Exec(t, "DELETE FROM wp_usermeta WHERE meta_key = 'mcp_adapter_sessions'")
 }
 
 // session is an agent's with one server.
@@ -95,7 +117,7 @@ func (s session) expect(t *testing.T, reason enforce.Reason, body string, header
 	t.Helper()
 	before := s.Gateway.Site.Fingerprint(t)
 	reply := s.send(t, body, header...)
-	succeeded := reply.Get("result") != nil && reply.Get("result.isError") == nil
+	succeeded := reply.Get("result") != nil && reply.Text("result.isError") != "true"
 	if detail(reply).Reason() != reason || succeeded != (reason == passes) {
 		t.Errorf("%s: %v, want the reason %q", body, reply, reason)
 	}

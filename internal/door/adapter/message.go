@@ -42,7 +42,10 @@ var (
 	runs  = map[string]*kind{callTool: tools, getPrompt: prompts, readResource: resources}
 	lists = map[string]*kind{"tools/list": tools, "tools/list/all": tools, "prompts/list": prompts, "resources/list": resources}
 	// results answers the requests for which the adapter does nothing.
-	results = map[string]string{"ping": `{}`, "logging/setLevel": `{}`, "completion/complete": `{"completion":{"values":[]}}`}
+	results = map[string]string{
+		"ping": `{}`, "logging/setLevel": `{}`, "completion/complete": `{"completion":{"values":[]}}`,
+		"resources/templates/list": `{"resourceTemplates":[]}`,
+	}
 )
 
 // Message is what an agent asks of a server.
@@ -53,6 +56,8 @@ type Message struct {
 	// name is that of a tool or a prompt, a resource's URI, or a list's cursor.
 	name      string
 	arguments jsontext.Value
+	// version is the protocol's, as initialize proposes it.
+	version string
 }
 
 // Read reads a call to a server strictly. With an error, it returns as much as an answer needs.
@@ -116,6 +121,8 @@ func (m *Message) readParams(value jsontext.Value) error {
 	if k == nil {
 		if lists[m.Method] != nil {
 			m.name = rawjson.String(params.Get("cursor"))
+		} else if m.Method == Initialize {
+			m.version = rawjson.String(params.Get("protocolVersion"))
 		}
 		return nil
 	}

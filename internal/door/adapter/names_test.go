@@ -15,9 +15,9 @@ func TestEveryListShowsOnlyWhatTheAgentCouldRun(t *testing.T) {
 		{"reader", defaultURL, "tools/list", "tools", "name", ownTools},
 		{"reader", customURL, "tools/list", "tools", "name", "lab-count-posts lab-echo"},
 		{"reader", customURL, "tools/list/all", "tools", "name", "lab-count-posts lab-echo"},
-		{"cleaner", customURL, "tools/list", "tools", "name", "lab-count-posts lab-delete-post lab-dies lab-draft-post lab-echo lab-fails lab-forbidden"},
+		{"cleaner", customURL, "tools/list", "tools", "name", "lab-announce lab-count-posts lab-delete-post lab-dies lab-draft-post lab-echo lab-fails lab-forbidden"},
 		{"reader", defaultURL, "prompts/list", "prompts", "name", "lab-open-prompt"},
-		{"person", defaultURL, "prompts/list", "prompts", "name", "lab-closed-prompt lab-open-prompt"},
+		{"person", defaultURL, "prompts/list", "prompts", "name", "lab-closed-prompt lab-open-prompt lab-relaying-prompt"},
 		{"reader", defaultURL, "resources/list", "resources", "uri", "lab://open"},
 		{"person", defaultURL, "resources/list", "resources", "uri", "lab://closed lab://open"},
 	} {

@@ -3,7 +3,6 @@ package adapter
 import (
 	"fmt"
 	"net/http"
-	"strings"
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/pipeline"
@@ -57,10 +56,14 @@ func (c *Channel) Outcome(sent *site.Reply) (reply *site.Reply, effect site.Effe
 	case failure.Kind() == '{':
 		reply.Body = object("error", failure)
 		reply.Status, effect = errorStatus(rawjson.Int(rawjson.At(failure, "code")))
+		// The adapter's 0.4 passes a prompt's output on as it is, so the error may be the ability's own.
+		if c.Method == getPrompt {
+			effect = site.MayHaveRun
+		}
 	case result.Kind() == '{':
 		reply, effect = Result(result), site.Ran
-		if cause, failed := c.toolError(result); failed {
-			reply.Status, effect = c.toolErrorStatus(cause)
+		if c.toolFailed(result) {
+			reply.Status, effect = http.StatusUnprocessableEntity, site.MayHaveRun
 		}
 	case sent.Status >= http.StatusBadRequest && response.Get("code").Kind() == '"':
 		code := rawjson.String(response.Get("code")) // WordPress answered in the adapter's place
@@ -77,9 +80,12 @@ func (c *Channel) Outcome(sent *site.Reply) (reply *site.Reply, effect site.Effe
 	return reply, effect, nil
 }
 
+// errorStatus knows the codes that the adapter gives before it runs an ability.
 func errorStatus(code int64) (status int, effect site.Effect) {
 	switch code {
-	case codePermissionDenied:
+	case codeParse, codeInvalidRequest, codeInvalidParams: // Since 0.7 the last is also that of a missing tool or prompt.
+		return http.StatusBadRequest, site.NotRun
+	case codePermissionDenied, codeUnauthorized:
 		return http.StatusForbidden, site.NotRun
 	case codeToolNotFound, codePromptNotFound, codeResourceNotFound, codeUnknownMethod:
 		return http.StatusNotFound, site.NotRun
@@ -87,38 +93,13 @@ func errorStatus(code int64) (status int, effect site.Effect) {
 	return http.StatusInternalServerError, site.MayHaveRun
 }
 
-func (c *Channel) toolError(result jsontext.Value) (cause string, failed bool) {
+// toolFailed reports whether a result is a tool's error. Only its words, which are in the site's
+// language or the ability's own, tell a denial from a failure after the work, so either may have run.
+func (c *Channel) toolFailed(result jsontext.Value) bool {
 	if c.Method != callTool {
-		return "", false
+		return false
 	}
 	fields := rawjson.Members(result)
-	if rawjson.True(fields.Get("isError")) {
-		for content := range rawjson.Elements(fields.Get("content")) {
-			cause += rawjson.String(rawjson.At(content, "text"))
-		}
-		return cause, true
-	}
-	if !c.calls(executeTool) {
-		return "", false
-	}
-	output := rawjson.Members(fields.Get("structuredContent"))
-	return rawjson.String(output.Get("error")), string(output.Get("success")) == "false"
-}
-
-// toolErrorStatus trusts only the words that the adapter and WP_Ability::execute use
-// for this very call. Any other text may be the ability's own, from after its work.
-func (c *Channel) toolErrorStatus(cause string) (status int, effect site.Effect) {
-	switch strings.TrimPrefix(cause, "Permission denied: ") {
-	case "Access denied for tool: " + c.Name,
-		`Ability "` + c.Ability + `" does not have necessary permission.`,
-		`Ability "` + c.Ability + `" is not exposed via MCP (mcp.public!=true)`:
-		return http.StatusForbidden, site.NotRun
-	case "Ability '" + c.Ability + "' not found":
-		return http.StatusNotFound, site.NotRun
-	}
-	if strings.HasPrefix(cause, `Ability "`+c.Ability+`" has invalid input. `) ||
-		strings.HasPrefix(cause, `Ability "`+c.Ability+`" does not define an input schema`) {
-		return http.StatusBadRequest, site.NotRun
-	}
-	return http.StatusUnprocessableEntity, site.MayHaveRun
+	return rawjson.True(fields.Get("isError")) ||
+		c.calls(executeTool) && rawjson.At(fields.Get("structuredContent"), "success").Kind() == 'f'
 }

@@ -19,13 +19,16 @@ func TestAServersReplyGetsTheStatusThatRESTWouldGive(t *testing.T) {
 	}{
 		{viaExecute, `{"result":{"structuredContent":{"success":true}}}`, 200, false},
 		{viaExecute, `{"result":{"structuredContent":{"success":false}}}`, 422, false},
-		{viaExecute, `{"result":{"structuredContent":{"success":false,"error":"Ability 'a/b' not found"}}}`, 404, true},
 		{direct, `{"result":{"structuredContent":{"success":false}}}`, 200, false}, // an ability's own output
-		{direct, failed(`Ability \"a/b\" has invalid input. Reason: x`), 400, true},
-		{direct, failed(`Ability \"a/inner\" has invalid input. Reason: x`), 422, false},
-		{direct, failed(`Permission denied: Access denied for tool: a-b`), 403, true},
-		{direct, failed(`Permission denied: by a service that it called`), 422, false},
+		// An ability can say any of the adapter's words after its work.
+		{viaExecute, `{"result":{"structuredContent":{"success":false,"error":"Ability 'a/b' not found"}}}`, 422, false},
+		{direct, failed(`Ability \"a/b\" has invalid input. Reason: x`), 422, false},
+		{direct, failed(`Permission denied: Access denied for tool: a-b`), 422, false},
 		{direct, `{"error":{"code":-32003}}`, 404, true},
+		{direct, `{"error":{"code":-32602}}`, 400, true},
+		{direct, `{"error":{"code":-32600}}`, 400, true},
+		{&adapter.Channel{Method: "resources/read"}, `{"error":{"code":-32008}}`, 403, true},
+		{&adapter.Channel{Method: "prompts/get"}, `{"error":{"code":-32008}}`, 403, false},
 		{direct, `{"error":{"code":-32603}}`, 500, false},
 		{direct, `[{"result":{}}]`, 0, false},
 		{direct, `{"result":null}`, 0, false},

@@ -66,7 +66,7 @@ func TestSurplusBindsTheAdaptersDoorToo(t *testing.T) {
 }
 
 func TestAListOfResourcesHoldsNoneOfTheirContent(t *testing.T) {
-	g := start(t, siteRules)
+	g := startRelease(t, "0.4", siteRules)
 	list := request("resources/list", `{}`)
 	direct := g.Site.Direct(t, "administrator", "POST", defaultURL, hello).Header.Get(adapter.SessionHeader)
 	if sent := g.Site.Direct(t, "administrator", "POST", defaultURL, list, adapter.SessionHeader, direct); !strings.Contains(string(sent.Body), "Its content") {

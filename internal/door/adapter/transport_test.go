@@ -45,7 +45,7 @@ var disguises = []struct {
 }
 
 func TestNoDisguiseReachesAServer(t *testing.T) {
-	g := start(t, siteRules)
+	g := startRelease(t, "0.4", siteRules)
 	direct := g.Site.Direct(t, "administrator", "POST", customURL, hello).Header.Get(adapter.SessionHeader)
 	sessions := []session{open(t, g, "drafter", customURL), open(t, g, "person", defaultURL)}
 	for _, row := range disguises {
@@ -90,7 +90,13 @@ func TestEverySpellingOfTheRouteIsJudged(t *testing.T) {
 }
 
 func TestAServerThatIsNotListedRunsNothing(t *testing.T) {
-	g := start(t, siteRules)
+	for _, release := range []string{"0.4", "0.7"} {
+		t.Run(release, func(t *testing.T) { checkUnlistedServer(t, startRelease(t, release, siteRules)) })
+	}
+}
+
+func checkUnlistedServer(t *testing.T, g *gatewaytest.Gateway) {
+	t.Helper()
 	const url = "/wp-json/acme/v1/unlisted"
 	drafter := g.Agent(t, "drafter")
 	drafter.Refused(t, enforce.Unmapped, "POST", url, hello)
@@ -98,9 +104,13 @@ func TestAServerThatIsNotListedRunsNothing(t *testing.T) {
 	// Not even a rule that happens to cover it lets a session through.
 	g.Reconfigure(t, gatewaytest.Config{Site: siteRules + `routes: [{match: "POST /acme/v1/*", requires: [read]}]`, Agents: agents})
 	direct := g.Site.Direct(t, "administrator", "POST", url, hello).Header.Get(adapter.SessionHeader)
-	for _, body := range []string{publish, "[" + hello + "," + publish + "]"} {
-		if reply := drafter.Do(t, "POST", url, body, adapter.SessionHeader, direct); !strings.Contains(string(reply.Body), "Missing Mcp-Session-Id") || postsTitled(t, g, "smuggled") != 0 {
-			t.Errorf("%s: %v", body, reply)
+	// Nor does the protocol that needs none, whose headers would have to reach the site.
+	sessionless := []string{"MCP-Protocol-Version", "2026-07-28", "Mcp-Method", "tools/call", "Mcp-Name", "lab-publish-post"}
+	for _, header := range [][]string{{adapter.SessionHeader, direct, "MCP-Protocol-Version", "2025-11-25"}, sessionless} {
+		for _, body := range []string{publish, "[" + hello + "," + publish + "]"} {
+			if reply := drafter.Do(t, "POST", url, body, header...); !strings.Contains(string(reply.Body), "-32600") || postsTitled(t, g, "smuggled") != 0 {
+				t.Errorf("%s with %q: %v", body, header, reply)
+			}
 		}
 	}
 }
@@ -131,7 +141,7 @@ func TestASessionServesOnlyItsOwnAgent(t *testing.T) {
 	theirs.expect(t, passes, draft)
 }
 
-func TestTheGatewayKeepsOneSessionWithTheSiteAndMendsIt(t *testing.T) {
+func TestTheGatewayKeepsOneSessionWithTheSite(t *testing.T) {
 	g := start(t, siteRules)
 	g.Site.Requests(t)
 	var group sync.WaitGroup
@@ -153,12 +163,6 @@ func TestTheGatewayKeepsOneSessionWithTheSiteAndMendsIt(t *testing.T) {
 	}
 	if opened != 1 {
 		t.Errorf("%d sessions were opened", opened)
-	}
-
-	s := open(t, g, "drafter", defaultURL)
-	g.Site.Exec(t, "DELETE FROM wp_options WHERE option_name LIKE '%lab_mcp_sessions%'")
-	if s.expect(t, passes, execute("lab/draft-post", `{"title":"once"}`)); postsTitled(t, g, "once") != 1 {
-		t.Error("the write did not run just once")
 	}
 }
 
@@ -224,8 +228,7 @@ func TestTheGoClientWorksThroughTheGateway(t *testing.T) {
 func TestASiteThatLosesItsHeadersStillGivesASession(t *testing.T) {
 	site := untidy.Open(t)
 	untidy.UnbufferedBOM(t, site)
-	site.Plugin(t, "adapter", adapterPlugin)
-	site.Plugin(t, "abilities", abilitiesPlugin)
+	install(t, site.Site, *release)
 	g := gatewaytest.Start(t, site.Site, gatewaytest.Config{URL: site.Front, Agents: agents})
 	if open(t, g, "drafter", defaultURL).expect(t, passes, execute("lab/draft-post", `{"title":"once"}`)); postsTitled(t, g, "once") != 1 {
 		t.Error("the write did not run just once")

@@ -3,7 +3,7 @@ package site
 import (
 	"context"
 	"net/http"
-	"strings"
+	"regexp"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -22,9 +22,19 @@ type mcpSessions struct {
 
 type mcpSession struct {
 	id string
+	// version is the protocol's, as the server chose it. Since 0.7 the adapter refuses a message that does not repeat it.
+	version string
 	// greeting is the result of initialize.
 	greeting jsontext.Value
 }
+
+// The adapter's codes for a session that it does not know. Before 0.5 it uses JSON-RPC's for invalid parameters.
+const (
+	codeSessionNotFound = -32005
+	codeInvalidParams   = -32602
+)
+
+var mcpVersion = regexp.MustCompile(`^\d{4}-\d\d-\d\d$`)
 
 const mcpHello = `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"` + UserAgent + `","version":"1"}}`
 
@@ -48,9 +58,9 @@ func (c *Client) mcpTrip(ctx context.Context, call *wprest.Call, writes bool, re
 	if err != nil {
 		return nil, err
 	}
-	trip := c.checkedTrip(ctx, call, sendOptions{writes: writes, mcpSession: session.id})
+	trip := c.checkedTrip(ctx, call, sendOptions{writes: writes, mcpSession: session})
 	return trip.Then(func(reply *Reply, err error) (*Reply, error) {
-		if err != nil || !lostSession(reply) || writes && !c.confirmsLoss(ctx, call.Route, session) {
+		if err != nil || !mayHaveLostSession(reply) || !c.confirmsLoss(ctx, call.Route, session) {
 			return reply, err
 		}
 		c.mcp.byRoute.CompareAndDelete(call.Route, session)
@@ -65,10 +75,11 @@ func (c *Client) mcpTrip(ctx context.Context, call *wprest.Call, writes bool, re
 	}), nil
 }
 
-// confirmsLoss sends a ping, because a prompt's own output can pass for the adapter's error.
+// confirmsLoss sends a ping, which can fail only for its session. Another request may have the same
+// error for its parameters, and a prompt's own output can pass for one.
 func (c *Client) confirmsLoss(ctx context.Context, route string, session *mcpSession) bool {
-	pong, err := c.checkedTrip(ctx, mcpRequest(route, "ping", nil), sendOptions{mcpSession: session.id}).Make()
-	return err == nil && lostSession(pong)
+	pong, err := c.checkedTrip(ctx, mcpRequest(route, "ping", nil), sendOptions{mcpSession: session}).Make()
+	return err == nil && mayHaveLostSession(pong)
 }
 
 // ListMCP asks for one of a server's lists, which the gateway itself will rely on.
@@ -93,14 +104,13 @@ func mcpRequest(route, method string, params jsontext.Value) *wprest.Call {
 	return call.With(wprest.Params{"jsonrpc": rawjson.Quote("2.0"), "id": jsontext.Value("1"), "method": rawjson.Quote(method), "params": params})
 }
 
-// lostSession knows the error of HttpSessionValidator::validate_session, before and since the adapter's 0.5.
-func lostSession(reply *Reply) bool {
+// mayHaveLostSession goes by the error's code, because the adapter translates its messages.
+func mayHaveLostSession(reply *Reply) bool {
 	if !reply.JSON {
 		return false
 	}
-	failure := rawjson.Members(rawjson.At(reply.Body, "error"))
-	code := rawjson.Int(failure.Get("code"))
-	return code == -32005 || code == -32602 && strings.HasSuffix(rawjson.String(failure.Get("message")), "Invalid or expired session")
+	code := rawjson.Int(rawjson.At(reply.Body, "error", "code"))
+	return code == codeSessionNotFound || code == codeInvalidParams
 }
 
 func (c *Client) mcpSession(ctx context.Context, route string) (*mcpSession, error) {
@@ -122,7 +132,8 @@ func (c *Client) mcpSession(ctx context.Context, route string) (*mcpSession, err
 		return nil, err
 	}
 	session := &mcpSession{id: reply.Header.Get("Mcp-Session-Id"), greeting: rawjson.At(reply.Body, "result")}
-	if session.id == "" || session.greeting.Kind() != '{' {
+	session.version = rawjson.String(rawjson.At(session.greeting, "protocolVersion"))
+	if session.id == "" || !mcpVersion.MatchString(session.version) {
 		return nil, asLookup(Misbehaved("Check that the MCP Adapter is active, that it has a server at that route, and that the gateway's user may use it.",
 			"it opens no MCP session at %s (status %d)", route, reply.Status))
 	}

@@ -29,7 +29,7 @@ type sendOptions struct {
 	writes, enveloped, nonce bool
 	// uncached sends a read as a POST, which no cache answers.
 	uncached   bool
-	mcpSession string
+	mcpSession *mcpSession
 }
 
 // Trip prepares a call. Set writes if it may change something.
@@ -98,8 +98,9 @@ func (t *Trip) Request() (*http.Request, error) {
 func (t *Trip) Sign(request *http.Request) {
 	request.Header.Set("User-Agent", UserAgent)
 	request.Header.Set("Cache-Control", "no-cache")
-	if t.options.mcpSession != "" {
-		request.Header.Set("Mcp-Session-Id", t.options.mcpSession)
+	if session := t.options.mcpSession; session != nil {
+		request.Header.Set("Mcp-Session-Id", session.id)
+		request.Header.Set("MCP-Protocol-Version", session.version)
 	}
 	if t.client.user == nil {
 		return

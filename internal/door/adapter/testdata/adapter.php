@@ -1,7 +1,16 @@
 <?php
-// A stand-in for the MCP Adapter 0.4, with every habit that could let a message past a proxy:
-// batches, params.params, a last name that wins, and failures that come with status 200.
-// It also trims names, as later versions do. abilities.php says what its servers offer.
+// A stand-in for the MCP Adapter on a German site. LAB_MCP_VERSION says which release it behaves like:
+//
+// 0.4 has every habit that could let a message past a proxy: batches, params.params, a last name
+//     that wins, a prompt's output that passes for an error, and failures that come with status 200.
+// 0.5 also stands for 0.6. It trims names, lets the first one win, and has a code for a lost session.
+// 0.7 takes no batch, wants MCP-Protocol-Version, and has a protocol without sessions beside the old one.
+//
+// abilities.php says what its servers offer.
+
+function lab_mcp_since(string $version): bool {
+	return version_compare(LAB_MCP_VERSION, $version, '>=');
+}
 
 final class Lab_Rpc_Error extends Exception {}
 
@@ -16,7 +25,10 @@ final class Lab_Mcp_Server {
 	public function __construct(array $abilities, private bool $is_default) {
 		foreach ($abilities as $kind => $names) {
 			foreach (array_map('wp_get_ability', $names) as $ability) {
-				$this->offers[$kind][$kind === 'resources' ? $ability->get_meta()['uri'] : strtr($ability->get_name(), '/', '-')] = $ability;
+				$name = $kind === 'resources' ? $ability->get_meta()['uri'] : strtr($ability->get_name(), '/', '-');
+				if (!lab_mcp_since('0.5') || !isset($this->offers[$kind][$name])) {
+					$this->offers[$kind][$name] = $ability;
+				}
 			}
 		}
 	}
@@ -33,55 +45,88 @@ final class Lab_Mcp_Server {
 		}
 		$body = $request->get_json_params() ?? [];
 		$is_batch = isset($body[0]);
+		if ($is_batch && lab_mcp_since('0.7')) {
+			return new WP_REST_Response(['jsonrpc' => '2.0', 'id' => null, 'error' => ['code' => -32600, 'message' => 'Keine Stapel.']], 400);
+		}
 		$answers = [];
 		foreach ($is_batch ? $body : [$body] as $message) {
 			if (isset($message['id'])) {
-				$answers[] = $this->answer($message, (string) $request->get_header('Mcp-Session-Id'));
+				$answers[] = $this->answer($message, $request);
 			}
 		}
 		$status = $is_batch ? 200 : match ($answers[0]['error']['code'] ?? 0) {
-			-32600 => 400, -32601, -32002, -32003, -32004 => 404, -32008 => 403, -32603 => 500, default => 200,
+			-32600 => 400, -32601, -32002, -32003, -32004, -32005 => 404, -32008 => 403, -32603 => 500, default => 200,
 		};
 		return new WP_REST_Response($is_batch ? $answers : $answers[0] ?? null, $status, $this->headers);
 	}
 
-	private function answer(array $message, string $session): array {
-		$store = 'lab_mcp_sessions_' . get_current_user_id();
-		$sessions = get_transient($store) ?: [];
+	private function answer(array $message, WP_REST_Request $request): array {
+		$params = $message['params'] ?? [];
 		try {
-			if (!is_int($message['id'])) {
-				throw new Lab_Rpc_Error('Internal error: Handler error occurred', -32603);
-			} elseif ($message['method'] === 'initialize') {
-				$this->headers['Mcp-Session-Id'] = wp_generate_uuid4();
-				set_transient($store, $sessions + [$this->headers['Mcp-Session-Id'] => true]);
-			} elseif ($session === '') {
-				throw new Lab_Rpc_Error('Invalid Request: Missing Mcp-Session-Id header', -32600);
-			} elseif (!isset($sessions[$session])) {
-				throw new Lab_Rpc_Error('Invalid params: Invalid or expired session', -32602);
+			if (!is_int($message['id']) && !lab_mcp_since('0.5')) {
+				throw new Lab_Rpc_Error('Interner Fehler.', -32603);
 			}
-			$outcome = ['result' => $this->result($message['method'], $message['params']['params'] ?? $message['params'] ?? [])];
+			if ($message['method'] !== 'initialize') {
+				self::check_session($request, $message['method']);
+			}
+			$result = $this->result($message['method'], lab_mcp_since('0.7') ? $params : $params['params'] ?? $params);
+			$outcome = !lab_mcp_since('0.5') && is_array($result) && isset($result['error']) ? ['error' => $result['error']] : ['result' => $result];
 		} catch (Lab_Rpc_Error $e) {
 			$outcome = ['error' => ['code' => $e->getCode(), 'message' => $e->getMessage()]];
 		}
 		return ['jsonrpc' => '2.0', 'id' => $message['id']] + $outcome;
 	}
 
+	/** @return array<string, string> the protocol's version in each of the user's sessions */
+	private static function sessions(): array {
+		return get_user_meta(get_current_user_id(), 'mcp_adapter_sessions', true) ?: [];
+	}
+
+	private function open_session(string $proposed): string {
+		$version = match (true) {
+			!lab_mcp_since('0.5') => '2025-06-18',
+			in_array($proposed, ['2024-11-05', '2025-06-18'], true) => $proposed,
+			default => '2025-11-25',
+		};
+		$this->headers['Mcp-Session-Id'] = wp_generate_uuid4();
+		update_user_meta(get_current_user_id(), 'mcp_adapter_sessions', self::sessions() + [$this->headers['Mcp-Session-Id'] => $version]);
+		return $version;
+	}
+
+	private static function check_session(WP_REST_Request $request, string $method): void {
+		[$session, $version] = [$request->get_header('Mcp-Session-Id'), $request->get_header('MCP-Protocol-Version')];
+		if (lab_mcp_since('0.7') && $version === '2026-07-28' && $request->get_header('Mcp-Method') === $method) {
+			return;
+		}
+		if (!$session) {
+			throw new Lab_Rpc_Error('Die Sitzung fehlt.', -32600);
+		}
+		$agreed = self::sessions()[$session] ?? throw new Lab_Rpc_Error('Die Sitzung ist abgelaufen.', lab_mcp_since('0.5') ? -32005 : -32602);
+		if (lab_mcp_since('0.7') && $version !== $agreed) {
+			throw new Lab_Rpc_Error('Die Version des Protokolls fehlt oder ist falsch.', -32600);
+		}
+	}
+
 	private function result(string $method, array $params): array|object {
 		$none = new stdClass();
 		$own = array_map(fn(string $name): array => ['name' => $name, 'inputSchema' => ['type' => 'object']], $this->is_default ? self::OWN_TOOLS : []);
-		return match ($method) {
+		$name = $params['name'] ?? $params['uri'] ?? '';
+		$name = lab_mcp_since('0.5') ? trim($name) : $name;
+		return match ($method === 'tools/list/all' && !lab_mcp_since('0.7') ? 'tools/list' : $method) {
 			'initialize' => [
-				'protocolVersion' => '2025-06-18', 'serverInfo' => ['name' => 'Lab', 'version' => '1'],
+				'protocolVersion' => $this->open_session($params['protocolVersion']), 'serverInfo' => ['name' => 'Lab', 'version' => '1'],
 				'capabilities' => ['tools' => $none, 'resources' => $none, 'prompts' => $none],
 			],
 			'ping' => $none,
-			'tools/list', 'tools/list/all' => ['tools' => [...$own, ...$this->entries('tools', 'name', self::tool_details(...))]],
+			'tools/list' => ['tools' => [...$own, ...$this->entries('tools', 'name', self::tool_details(...))]],
 			'prompts/list' => ['prompts' => $this->entries('prompts', 'name', fn(WP_Ability $a): array => ['title' => $a->get_label()])],
-			'resources/list' => ['resources' => $this->entries('resources', 'uri', fn(): array => ['name' => 'A resource', 'text' => 'Its content', 'blob' => 'Its content']), 'nextCursor' => ''],
-			'tools/call' => $this->call_tool(trim($params['name']), $params['arguments'] ?? []),
-			'prompts/get' => self::run($this->find('prompts', $params['name'], -32004), $params['arguments'] ?? [], $params['name']),
-			'resources/read' => ['contents' => self::run($this->find('resources', $params['uri'], -32002), null, $params['uri'])],
-			default => throw new Lab_Rpc_Error("Method not found: $method", -32601),
+			'resources/list' => lab_mcp_since('0.5')
+				? ['resources' => $this->entries('resources', 'uri', fn(WP_Ability $a): array => ['name' => $a->get_name(), 'title' => $a->get_label()])]
+				: ['resources' => $this->entries('resources', 'uri', fn(): array => ['name' => 'A resource', 'text' => 'Its content', 'blob' => 'Its content']), 'nextCursor' => ''],
+			'tools/call' => $this->call_tool($name, $params['arguments'] ?? []),
+			'prompts/get' => self::run($this->find('prompts', $name, lab_mcp_since('0.7') ? -32602 : -32004), $params['arguments'] ?? []),
+			'resources/read' => ['contents' => self::run($this->find('resources', $name, -32002), null)],
+			default => throw new Lab_Rpc_Error("Unbekannte Methode: $method", -32601),
 		};
 	}
 
@@ -95,27 +140,28 @@ final class Lab_Mcp_Server {
 		$notes = $ability->get_meta()['annotations'];
 		$hints = array_filter(['readOnlyHint' => $notes['readonly'], 'destructiveHint' => $notes['destructive']], is_bool(...));
 		return ['inputSchema' => $schema['type'] === 'object' ? $schema : ['type' => 'object', 'properties' => ['input' => $schema]]]
+			+ (lab_mcp_since('0.5') ? ['title' => $ability->get_label()] : [])
 			+ ($hints ? ['annotations' => $hints + ['title' => $ability->get_label()]] : []);
 	}
 
 	private function find(string $kind, string $name, int $code): WP_Ability {
-		return $this->offers[$kind][trim($name)] ?? throw new Lab_Rpc_Error("Not found: $name", $code);
+		return $this->offers[$kind][$name] ?? throw new Lab_Rpc_Error("Nicht gefunden: $name", $code);
 	}
 
 	private function call_tool(string $name, array $arguments): array {
-		$ability = $this->is_default && in_array($name, self::OWN_TOOLS, true) ? null : $this->find('tools', $name, -32003);
+		$ability = $this->is_default && in_array($name, self::OWN_TOOLS, true) ? null : $this->find('tools', $name, lab_mcp_since('0.7') ? -32602 : -32003);
 		try {
 			if ($ability === null) {
 				$output = self::call_own_tool($name, $arguments);
 			} else {
 				$is_wrapped = ($ability->get_input_schema()['type'] ?? 'object') !== 'object';
-				$output = self::run($ability, $is_wrapped ? $arguments['input'] ?? null : $arguments, $name);
+				$output = self::run($ability, $is_wrapped ? $arguments['input'] ?? null : $arguments);
 			}
 		} catch (Lab_Rpc_Error $e) {
 			return ['content' => [['type' => 'text', 'text' => $e->getMessage()]], 'isError' => true];
 		}
 		$output = is_array($output) ? $output : ['result' => $output];
-		return ['content' => [['type' => 'text', 'text' => wp_json_encode($output)]], 'structuredContent' => $output];
+		return ['content' => [['type' => 'text', 'text' => wp_json_encode($output)]], 'structuredContent' => $output] + (lab_mcp_since('0.5') ? ['isError' => false] : []);
 	}
 
 	private static function call_own_tool(string $tool, array $arguments): array {
@@ -123,21 +169,21 @@ final class Lab_Mcp_Server {
 		if ($tool === 'mcp-adapter-discover-abilities') {
 			return ['abilities' => array_values(array_map($describe, self::public_abilities('tool')))];
 		}
-		$name = trim($arguments['ability_name']);
-		$ability = wp_get_abilities()[$name] ?? throw new Lab_Rpc_Error("Permission denied: Ability '$name' not found");
+		$name = $arguments['ability_name'];
+		$ability = wp_get_abilities()[$name] ?? throw new Lab_Rpc_Error("Nicht gefunden: $name");
 		if (!($ability->get_meta()['mcp']['public'] ?? false)) {
-			throw new Lab_Rpc_Error("Permission denied: Ability \"$name\" is not exposed via MCP (mcp.public!=true)");
+			throw new Lab_Rpc_Error("Nicht freigegeben: $name");
 		}
 		if ($tool === 'mcp-adapter-get-ability-info') {
 			return $describe($ability) + ['input_schema' => $ability->get_input_schema(), 'meta' => $ability->get_meta()];
 		}
-		return ['success' => true, 'data' => self::run($ability, $arguments['parameters'] ?: null, $tool)];
+		return ['success' => true, 'data' => self::run($ability, $arguments['parameters'] ?: null)];
 	}
 
-	private static function run(WP_Ability $ability, mixed $input, string $called): mixed {
+	private static function run(WP_Ability $ability, mixed $input): mixed {
 		$input = $ability->get_input_schema() || $input ? $input : null;
 		if ($ability->check_permissions($input) !== true) {
-			throw new Lab_Rpc_Error("Permission denied: Access denied for tool: $called", -32008);
+			throw new Lab_Rpc_Error('Zugriff verweigert.', -32008);
 		}
 		$output = $ability->execute($input);
 		return is_wp_error($output) ? throw new Lab_Rpc_Error($output->get_error_message(), -32603) : $output;
@@ -155,6 +201,6 @@ add_action('rest_api_init', function (): void {
 		'resources' => array_keys(Lab_Mcp_Server::public_abilities('resource')),
 	], true));
 	foreach (LAB_MCP_ROUTES as $route) {
-		$serve('acme/v1', "/$route", fn(): Lab_Mcp_Server => new Lab_Mcp_Server(['tools' => LAB_MCP_TOOLS], false));
+		$serve('acme/v1', "/$route", fn(): Lab_Mcp_Server => new Lab_Mcp_Server(['tools' => lab_mcp_tools(lab_mcp_since('0.5'))], false));
 	}
 });
