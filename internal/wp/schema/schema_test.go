@@ -89,7 +89,7 @@ func BenchmarkCheck(b *testing.B) {
 			var cache Cache
 			schema, input := jsontext.Value(row.schema), jsontext.Value(row.input)
 			for b.Loop() {
-				cache.Check(schema, input)
+				_ = cache.Check(schema, input)
 			}
 		})
 	}
