@@ -21,6 +21,8 @@ type Site struct {
 	rules *ceilingmap.Rules
 	// refreshAfter is limits.site_refresh.
 	refreshAfter time.Duration
+	// describeWithin bounds all the reads of one description.
+	describeWithin time.Duration
 }
 
 // NewSite prepares a site, without calling it.
@@ -33,7 +35,7 @@ func NewSite(cfg *config.Site, limits config.Limits) (*Site, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Site{Site: wordpress, rules: rules, refreshAfter: limits.SiteRefresh}, nil
+	return &Site{Site: wordpress, rules: rules, refreshAfter: limits.SiteRefresh, describeWithin: max(limits.SiteTimeout, minDescribeTime)}, nil
 }
 
 // Account is a site as one WordPress user, or a visitor, sees it. Agents may share one.

@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	describeTimeout = 10 * time.Second
+	// minDescribeTime is allowed for a description even if one call gets less, since it takes about ten.
+	minDescribeTime = 10 * time.Second
 	// minRefresh keeps calls to unknown routes from making the site describe itself without end.
 	minRefresh = 2 * time.Second
 )
@@ -92,13 +93,13 @@ func (a *Account) refresh(gap time.Duration) *attempt {
 
 // describeInTime has a context of its own, because several calls may be waiting for the result.
 func (a *Account) describeInTime() (*ceilingmap.Map, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), describeTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), a.site.describeWithin)
 	defer cancel()
 	rules, err := a.describe(ctx)
 	if fault, ok := errors.AsType[*site.Fault](err); ok {
 		fault.Effect = site.NotSent
 		if fault.TimedOut && ctx.Err() != nil {
-			fault.Cause, fault.Remedy = "it did not describe itself within "+describeTimeout.String(), "Find out why the site is slow."
+			fault.Cause, fault.Remedy = "it did not describe itself within "+a.site.describeWithin.String(), "Find out why the site is slow, or raise limits.site_timeout."
 		}
 	}
 	return rules, err
