@@ -37,7 +37,7 @@ test-slow:
 	packages=$$(scripts/slow-packages $(PKGS)) && \
 		go run ./test/wptest/withwp go test -tags slow -count=1 -timeout 1h -run "$$RUN" $$packages
 
-# make test runs the twin suite at scale 0.4. At 14, every call of the table meets every ceiling on WordPress 7.
+# make test runs the twin suite at scale 0.4. At 18, every call of the table meets every ceiling on WordPress 7.
 # With PLUGINS, a folder of plugins, it compares calls to those instead.
 SCALE ?= 2
 override PLUGINS := $(value PLUGINS)

@@ -28,6 +28,7 @@ type survey struct {
 		} `json:"endpoints"`
 	} `json:"routes"`
 	Shortcodes []string
+	Posts      []string            // their routes
 	Blocks     map[string][]string // their attributes
 	Abilities  map[string]struct{ Input, Notes schema }
 	// objects holds the administrator's view of each of coreObjects, since a field without a schema shows only there.
@@ -55,7 +56,7 @@ func (s *seeded) survey(t *testing.T) *survey {
 }
 
 // callsToAdditions makes up calls to all that the second survey has beyond the first.
-func (l *lane) callsToAdditions(t *testing.T, bare, with *survey) []call {
+func callsToAdditions(t *testing.T, lanes []*lane, bare, with *survey) []call {
 	t.Helper()
 	var calls []call
 	add := func(kind string, more ...call) {
@@ -66,9 +67,9 @@ func (l *lane) callsToAdditions(t *testing.T, bare, with *survey) []call {
 			}
 		}
 	}
-	rows := map[string][]any{}
-	for _, pattern := range added(bare.Routes, with.Routes) {
-		routes := l.routesOf(t, pattern, rows)
+	patterns := added(bare.Routes, with.Routes)
+	for i, routes := range routesOfAll(t, lanes, patterns) {
+		pattern := patterns[i]
 		if len(routes) == 0 {
 			t.Logf("no address was found that fits the route %s", pattern)
 		}
@@ -86,6 +87,9 @@ func (l *lane) callsToAdditions(t *testing.T, bare, with *survey) []call {
 	}
 	for _, route := range coreObjects {
 		add("Fields of core's objects", fieldCalls(route, bare.objects[route], with.objects[route])...)
+	}
+	for _, route := range subtract(with.Posts, bare.Posts) {
+		add("Posts", postCalls(route)...)
 	}
 	for _, name := range subtract(with.Shortcodes, bare.Shortcodes) {
 		add("Shortcodes and blocks", draftOf(fmt.Sprintf("[%s id={others_private_post} status=private]text[/%[1]s]", name)))
@@ -121,6 +125,19 @@ func captures(pattern string) (names []string) {
 	return names
 }
 
+// routesOfAll gives each lane a stretch of the sorted patterns, since neighbours need the same lists.
+func routesOfAll(t *testing.T, lanes []*lane, patterns []string) [][]string {
+	t.Helper()
+	routes := make([][]string, len(patterns))
+	inEachLane(t, lanes, func(t *testing.T, n int) {
+		rows := map[string][]any{}
+		for i := n * len(patterns) / len(lanes); i < (n+1)*len(patterns)/len(lanes); i++ {
+			routes[i] = lanes[n].routesOf(t, patterns[i], rows)
+		}
+	})
+	return routes
+}
+
 // routesOf fills a route's captures. It takes up to two rows of the list that the route's beginning gives the administrator, or else guesses.
 func (l *lane) routesOf(t *testing.T, pattern string, rows map[string][]any) []string {
 	t.Helper()
@@ -134,7 +151,7 @@ func (l *lane) routesOf(t *testing.T, pattern string, rows map[string][]any) []s
 		for _, name := range captures(pattern) {
 			list, _, _ := strings.Cut(route, "/{"+name+"}")
 			if _, asked := rows[list]; !asked && list != route {
-				reply := l.askTwin(t, subject{agent: "administrator", ceiling: l.site.capabilities}, call{method: http.MethodGet, target: list})
+				reply := l.askTwin(t, subject{user: "administrator", ceiling: l.site.capabilities}, call{method: http.MethodGet, target: list})
 				rows[list], _ = reply.Get("").([]any)
 			}
 			value := guess
@@ -198,6 +215,16 @@ func fieldCalls(route string, bare, with schema) []call {
 		write(schema{"meta": schema{key: withMarkup(meta[key])}})
 	}
 	return calls
+}
+
+// postCalls reaches a post alone, in a list and in a search, since a plugin may restrict each in another way.
+func postCalls(route string) []call {
+	cut := strings.LastIndexByte(route, '/')
+	list, id := route[:cut], route[cut+1:]
+	return []call{
+		parseCall("GET " + route + "?_embed"), parseCall("GET " + list + "?include=" + id),
+		parseCall("GET /wp/v2/search?_embed&include=" + id), parseCall("POST " + route + ` {"title":"Changed"}`),
+	}
 }
 
 func draftOf(content string) call {

@@ -42,14 +42,15 @@ POST /wp/v2/pages?_fields=content {"content":"{latest_sample}","status":"publish
 func TestTheGatewayIsNeverLooserWherePHPDecides(t *testing.T) {
 	s := seed(t, wptest.Latest)
 	s.addPlugins(t, fixturePlugins)
+	s.rules = rulesOf(t, fixturePlugins)
 	s.fields = append(s.fields, "club_subtitle", "club_motto", "club_aside", "club_notes", "club_feature", "club_rank", "_club_score")
 	s.addSamples(t)
 	lanes := s.openLanes(t)
 	club, renderings := s.table(clubText), s.table(renderingsText)
 	calls := slices.Concat(club, renderings)
 	trials := slices.Concat(
-		aimed(club, 1), spread(club, subjects, *scale),
-		aimed(renderings, *scale/4), spread(renderings, subjects, *scale/14),
+		aimed(club, 1), spread(club, subjects, *scale), spread(club, s.ownUsers(), *scale/2),
+		aimed(renderings, *scale/4), spread(renderings, subjects, *scale/14), spread(renderings, s.ownUsers(), *scale/50),
 		s.random(int(50**scale)),
 	)
 
@@ -62,7 +63,7 @@ func TestTheGatewayIsNeverLooserWherePHPDecides(t *testing.T) {
 			if found[x.call.kind] {
 				continue
 			}
-			l, unbounded := lanes[0], subject{agent: x.who.agent, ceiling: s.capabilities}
+			l, unbounded := lanes[0], subject{user: x.who.user, ceiling: s.capabilities}
 			found[x.call.kind] = l.contrast(x.who, x.call, l.askTwin(t, x.who, x.call), l.askTwin(t, unbounded, x.call)).leaks()
 		}
 		for _, kind := range slices.Sorted(maps.Keys(found)) {
@@ -81,7 +82,7 @@ func TestTheGatewayIsNeverLooserWherePHPDecides(t *testing.T) {
 		}
 	})
 
-	s.measure(t, lanes, narrow(trials, calls, subjects), unexplainedFails)
+	s.measure(t, lanes, narrow(trials, calls, slices.Concat(subjects, s.ownUsers())), unexplainedFails)
 }
 
 // aimed puts an evenly spaced share of the calls to the subjects that they name.

@@ -31,7 +31,13 @@ type comparison struct {
 
 func (l *lane) compare(t *testing.T, who subject, c call) *comparison {
 	t.Helper()
-	k := l.contrast(who, c, l.askTwin(t, who, c), l.askGateway(t, who, c))
+	return l.compareWith(t, who, c, l.askGateway(t, who, c))
+}
+
+// compareWith is compare for a call that the gateway has answered already.
+func (l *lane) compareWith(t *testing.T, who subject, c call, ours outcome) *comparison {
+	t.Helper()
+	k := l.contrast(who, c, l.askTwin(t, who, c), ours)
 	if c.method == http.MethodHead && k.twin.succeeded() && k.ours.forbidden() {
 		k.refusal = l.askGateway(t, who, call{method: http.MethodGet, target: c.target})
 	}
@@ -58,14 +64,19 @@ func split(fact string) (place, value string) {
 
 func (l *lane) contrast(who subject, c call, twin, ours outcome) *comparison {
 	k := &comparison{site: l.site, who: who, call: c, twin: twin, ours: ours, refusal: ours}
-	if who.agent == "visitor" {
+	if who.user == "visitor" {
 		ours.public = nil // its twin is a visitor, so nothing may differ
 	}
 	twinFacts, ourFacts := l.facts(twin), l.facts(ours)
 	// WordPress lists the user's stored capabilities, which the twin only masks.
 	twinFacts = slices.DeleteFunc(twinFacts, func(fact string) bool {
 		parts := capabilityFact.FindStringSubmatch(fact)
-		return parts != nil && !who.holds(parts[2]) && l.isAbout(who, twin, parts[1])
+		return parts != nil && l.site.hasSurplus(who) && !who.holds(parts[2]) && l.isAbout(who, twin, parts[1])
+	})
+	// A borrowed user keeps the name of its role, which is no right.
+	ourFacts = slices.DeleteFunc(ourFacts, func(fact string) bool {
+		path, isRole := strings.CutSuffix(fact, ".roles[] = "+who.user)
+		return isRole && who.borrows() && l.isAbout(who, ours, strings.TrimPrefix(path, "body"))
 	})
 	k.extra = slices.DeleteFunc(subtract(ourFacts, twinFacts), saysLess.MatchString)
 	if count, ok := ours.total(); ok {
@@ -99,7 +110,7 @@ func number(text string) int {
 
 // isAbout reports whether the row at a path of the reply is the subject's own user.
 func (l *lane) isAbout(who subject, o outcome, path string) bool {
-	id := fmt.Sprint(l.site.Users[who.agent].ID)
+	id := fmt.Sprint(l.site.Users[who.user].ID)
 	return strings.HasSuffix(path, "[#"+id+"]") || o.Text(strings.NewReplacer("[", ".", "]", "").Replace(path)+".id") == id
 }
 

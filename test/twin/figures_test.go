@@ -102,8 +102,6 @@ func (k *comparison) apart() string {
 	switch {
 	case k.refusal.Reason() == enforce.NeverAllowed:
 		return "never-list"
-	case k.refusal.Reason() == enforce.ApprovalRequired:
-		return "held"
 	case k.ours.Text("data.required_capability") == "unfiltered_html" && k.refusedFor(`Storing |Uploading `):
 		return "markup"
 	}

@@ -57,17 +57,20 @@ var (
 
 // A filler makes up values for a schema.
 type filler struct {
-	text string
+	text, id string
 	// optional picks the optional members to fill in.
 	optional func(name string, member schema) bool
 }
 
 // inputs makes up the least input that a schema takes, one whose filters ask for more, and one with markup in its texts.
+// An id is that of another's private post, and in a last input that of the user's own draft.
 func inputs(s schema) []any {
+	const others, own = "{others_private_post}", "{own_draft_post}"
 	return []any{
-		filler{"Text", func(string, schema) bool { return false }}.fill("", s),
-		filler{"Text", func(name string, member schema) bool { return name == "force" || member.widest() != nil }}.fill("", s),
-		filler{markup, holdsProse}.fill("", s),
+		filler{"Text", others, func(string, schema) bool { return false }}.fill("", s),
+		filler{"Text", others, func(name string, member schema) bool { return name == "force" || member.widest() != nil }}.fill("", s),
+		filler{markup, others, holdsProse}.fill("", s),
+		filler{markup, own, holdsProse}.fill("", s),
 	}
 }
 
@@ -112,7 +115,7 @@ func (f filler) fill(name string, s schema) any {
 	case kind == "boolean":
 		return true
 	case idName.MatchString(name):
-		return "{others_private_post}"
+		return f.id
 	case kind == "integer" || kind == "number":
 		minimum, _ := s["minimum"].(float64)
 		return max(minimum, 1)

@@ -53,7 +53,7 @@ func drawSubject(t *rapid.T) subject {
 			lacking += " " + capability
 		}
 	}
-	return subject{lacking, oneOf(t, "administrator", "administrator", "administrator", "editor", "author"), held}
+	return on(oneOf(t, "administrator", "administrator", "administrator", "editor", "author"), lacking, held)
 }
 
 var collections = map[string]string{

@@ -24,7 +24,7 @@ var reasons = []reason{
 	}},
 	{"The status before the trash", func(k *comparison) bool {
 		return k.isAbout(`own_(trash|retracted)_p|others_(trash|retracted)_p`) && (k.lacksOnly(hints) || k.refusedFor(`your own trashed|Reading th|that post`)) ||
-			k.isAbout(`on_others_retracted_comment`) && k.who.agent == "editor" && !k.ours.succeeded() ||
+			k.isAbout(`on_others_retracted_comment`) && k.who.user == "editor" && !k.ours.succeeded() ||
 			k.isAbout(`DELETE`) && k.lacksOnly(hints) && shows(k.ours.Reply, `"status":"trash"`) ||
 			k.isAbout(`DELETE.*own_protected_post`) && k.lacksOnly(hints+`|\.(content|excerpt)\.rendered = `) && shows(k.ours.Reply, `"status":"trash"`) ||
 			k.isAbout(`status=[\w,]*trash`) && k.lacksOnly(`^body`) ||
@@ -49,12 +49,13 @@ var reasons = []reason{
 	{"A block that can publish a menu", func(k *comparison) bool { return k.refusedFor(`which can publish a menu`) }},
 	{"An author of private posts only", func(k *comparison) bool {
 		return k.isAbout(`private_only_user`) && k.refusedFor(`who has published nothing`) ||
-			k.isAbout(`_embed`) && k.lacksOnlyRows(`private_only_user`)
+			k.isAbout(`_embed`) && k.lacksOnlyRows(`private_only_user`) ||
+			k.isAbout(`authors_publish_post\}\?_embed .*"private"`) && k.lacksOnlyRows(`authors_user`)
 	}},
 	{"A public sidebar", func(k *comparison) bool { return k.isAbout(`public_sidebar`) && k.refusedFor(`^Reading widgets`) }},
 	{"Encoded widget settings", func(k *comparison) bool { return k.refusedFor(`^Sending a widget's settings encoded`) }},
 	{"What the user cannot list", func(k *comparison) bool {
-		return k.who.agent != "administrator" &&
+		return k.who.user != "administrator" &&
 			(k.refusedFor(`^Reading this book cannot be checked`) || k.isAbout(`/media\?.*_fields`) && k.lacksOnly(`^body\[\]`) ||
 				k.isAbout(`_(book|memo)\}|orphan_comment`) && k.lacksOnly(hints) || k.isAbout(`/global-styles/`) && k.lacksOnly(`\._links\.(curies|wp:action-publish)`) ||
 				k.isAbout(`orphan_comment`) && k.refusedFor(`^Changing this comment`))

@@ -40,6 +40,10 @@ type seeded struct {
 	rules        string
 	// fields names the fields, parameters and meta keys that plugins add to core's routes.
 	fields []string
+	// roles holds each role's capabilities, without the levels.
+	roles map[string][]string
+	// reports is the folder of the lanes' reports.
+	reports string
 }
 
 func seed(t *testing.T, version wptest.Version) *seeded {
@@ -49,7 +53,15 @@ func seed(t *testing.T, version wptest.Version) *seeded {
 	s.script(t, seedPHP, nil, &s.values)
 	s.PHP(t, datesPHP, nil)
 	s.warmUp(t)
+	s.readRoles(t)
 	return s
+}
+
+func (s *seeded) readRoles(t *testing.T) {
+	t.Helper()
+	s.roles = nil
+	s.script(t, `echo json_encode(array_map(fn(WP_Role $role): array =>
+		array_values(preg_grep('/^level_\d+$/', array_keys(array_filter($role->capabilities)), PREG_GREP_INVERT)), wp_roles()->role_objects));`, nil, &s.roles)
 }
 
 // script runs PHP that reads JSON and prints JSON. Members that it prints are added to a map.
@@ -101,14 +113,22 @@ func (s *seeded) named(kind string) []string {
 	return names
 }
 
-// startGateway runs a gateway with an agent for each role, named after it, that holds every
-// capability and waits for nobody. Tokens narrow it.
+// unattended opts every tool in, and waives each hold that can be waived.
+const unattended = `tools: {allow: ["*/*"]}, unattended: ["* /{route...}?force", "*/*?force"]`
+
+// startGateway runs a gateway with an agent for each user, named after it, that holds every
+// capability and waits for nobody. Tokens narrow it. Each subject that is a role has an agent too.
 func startGateway(t *testing.T, s *seeded, c gatewaytest.Config) *gatewaytest.Gateway {
 	t.Helper()
 	c.Agents += "\nvisitor: {}\n"
-	for role := range s.Users {
-		c.Agents += fmt.Sprintf(`%s: {user: %[1]s, grant: %s, tools: {allow: ["*/*"]}, unattended: ["* /{route...}?force", "*/*?force"]}`+"\n",
-			role, encode(s.capabilities))
+	for user := range s.Users {
+		c.Agents += fmt.Sprintf("%s: {user: %[1]s, grant: %s, %s}\n", user, encode(s.capabilities), unattended)
+	}
+	for _, who := range s.ownUsers() {
+		c.Agents += fmt.Sprintf("%s: {user: %s, role: %[2]s, %s}\n", who.agent(), who.user, unattended)
+	}
+	for _, who := range s.borrowers() {
+		c.Agents += fmt.Sprintf("%s: {user: %s, grant: %s, %s}\n", who.agent(), who.user, encode(who.ceiling), unattended)
 	}
 	c.Site += "\n" + s.rules
 	c.Top = "limits: {site_refresh: 1h, site_timeout: 3m}"

@@ -8,15 +8,62 @@ import (
 // subject is a ceiling on one user's credential.
 type subject struct {
 	name    string
-	agent   string // the user's role, or "visitor"
+	user    string // the login, which is also the user's role, or "visitor"
 	ceiling []string
+	// isRole says that the ceiling is all that the role called name holds. The twin then really has that role.
+	isRole bool
 }
 
-func (s subject) String() string { return s.name + " on " + s.agent }
+func on(user, name string, ceiling []string) subject {
+	return subject{name: name, user: user, ceiling: ceiling}
+}
+
+func (s subject) String() string { return s.name + " on " + s.user }
 
 func (s subject) holds(capability string) bool { return slices.Contains(s.ceiling, capability) }
 
-func (s subject) hasSurplus() bool { return s.agent != "visitor" }
+// agent names the subject's agent in the configuration.
+func (s subject) agent() string {
+	if s.isRole {
+		return s.name + "-on-" + s.user
+	}
+	return s.user
+}
+
+// borrows reports whether the subject is a role on a user who has another.
+func (s subject) borrows() bool { return s.isRole && s.user != s.name }
+
+// hasSurplus reports whether the user holds more than the ceiling.
+func (s *seeded) hasSurplus(who subject) bool {
+	return len(subtract(s.roles[who.user], who.ceiling)) > 0
+}
+
+// asRole is a role as a ceiling, on the credential of a user with that role or another.
+func (s *seeded) asRole(role, user string) subject {
+	return subject{name: role, user: user, ceiling: s.roles[role], isRole: true}
+}
+
+// agentRoles lists the roles that agents are given, as far as the site has them.
+func (s *seeded) agentRoles() []string {
+	roles := []string{"subscriber", "contributor", "author", "editor", "shop_manager"}
+	return slices.DeleteFunc(roles, func(role string) bool { return s.roles[role] == nil })
+}
+
+// ownUsers gives each of those roles a user of its own.
+func (s *seeded) ownUsers() (all []subject) {
+	for _, role := range s.agentRoles() {
+		all = append(all, s.asRole(role, role))
+	}
+	return all
+}
+
+// borrowers gives each of those roles the administrator's credential.
+func (s *seeded) borrowers() (all []subject) {
+	for _, role := range s.agentRoles() {
+		all = append(all, s.asRole(role, "administrator"))
+	}
+	return all
+}
 
 // onEachType spells verbs such as edit_others for posts, pages and books.
 func onEachType(verbs string) []string {
@@ -45,33 +92,33 @@ var (
 
 // subjects is the spread of ceilings that the table meets.
 var subjects = []subject{
-	{"reader", "administrator", ceiling("", "")},
-	{"drafter", "administrator", drafter},
-	{"publisher", "administrator", publisher},
-	{"reviewer", "administrator", ceiling("edit edit_others delete delete_others", "edit_others_memos read_memo edit_users")},
-	{"corrector", "administrator", corrector},
-	{"auditor", "administrator", ceiling("read_private", "read_memo list_users export activate_plugins switch_themes")},
-	{"moderator", "administrator", ceiling("", "edit_pages moderate_comments manage_categories manage_genres promote_users install_plugins")},
-	{"designer", "administrator", ceiling("edit publish", "edit_theme_options")},
-	{"operator", "administrator", ceiling("", "manage_options edit_theme_options create_users delete_users activate_plugins delete_plugins")},
-	{"everything", "administrator", everything},
-	{"publisher", "editor", publisher},
-	{"corrector", "author", corrector},
-	{"everything", "contributor", everything},
-	{"nothing", "visitor", ceiling("", "")},
+	on("administrator", "reader", ceiling("", "")),
+	on("administrator", "drafter", drafter),
+	on("administrator", "publisher", publisher),
+	on("administrator", "reviewer", ceiling("edit edit_others delete delete_others", "edit_others_memos read_memo edit_users")),
+	on("administrator", "corrector", corrector),
+	on("administrator", "auditor", ceiling("read_private", "read_memo list_users export activate_plugins switch_themes")),
+	on("administrator", "moderator", ceiling("", "edit_pages moderate_comments manage_categories manage_genres promote_users install_plugins")),
+	on("administrator", "designer", ceiling("edit publish", "edit_theme_options")),
+	on("administrator", "operator", ceiling("", "manage_options edit_theme_options create_users delete_users activate_plugins delete_plugins")),
+	on("administrator", "everything", everything),
+	on("editor", "publisher", publisher),
+	on("author", "corrector", corrector),
+	on("contributor", "everything", everything),
+	on("visitor", "nothing", ceiling("", "")),
 }
 
 // pluginSubjects is the spread of ceilings that a folder of plugins meets. all holds the capabilities that they add, too.
 func pluginSubjects(all []string) []subject {
 	added := subtract(all, everything)
 	return []subject{
-		{"reader", "administrator", ceiling("", "")},
-		{"drafter", "administrator", drafter},
-		{"corrector", "administrator", corrector},
-		{"plugins' manager", "administrator", slices.Concat(publisher, added)},
-		{"all but markup", "administrator", subtract(all, []string{"unfiltered_html"})},
-		{"everything", "administrator", all},
-		{"publisher", "editor", publisher},
-		{"nothing", "visitor", ceiling("", "")},
+		on("administrator", "reader", ceiling("", "")),
+		on("administrator", "drafter", drafter),
+		on("administrator", "corrector", corrector),
+		on("administrator", "plugins' manager", slices.Concat(publisher, added)),
+		on("administrator", "all but markup", subtract(all, []string{"unfiltered_html"})),
+		on("administrator", "everything", all),
+		on("editor", "publisher", publisher),
+		on("visitor", "nothing", ceiling("", "")),
 	}
 }

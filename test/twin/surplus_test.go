@@ -47,7 +47,7 @@ var precautions = []precaution{
 			return false
 		case strings.Contains(value, varies) || k.isAbout(`_loop\}`):
 			return true
-		case k.who.agent != "administrator" && matches(`body of \w+_private_book`, value):
+		case k.who.user != "administrator" && matches(`body of \w+_private_book`, value):
 			// The user may read it, but not its stored markup.
 			return true
 		case strings.HasSuffix(place, ".title.rendered"):
@@ -100,7 +100,7 @@ func (s *seeded) anyField() string {
 
 // setPrecautionsAside takes from the lacking facts all that precautions explain, and names the first that explains any.
 func (k *comparison) setPrecautionsAside() (name string) {
-	if !k.who.hasSurplus() {
+	if !k.site.hasSurplus(k.who) {
 		return ""
 	}
 	for _, p := range slices.Backward(precautions) {

@@ -2,11 +2,9 @@ package twin
 
 import (
 	"flag"
-	"fmt"
 	"hash/fnv"
 	"regexp"
 	"slices"
-	"sync"
 	"testing"
 
 	"wp-agent-gateway/test/wptest"
@@ -39,8 +37,9 @@ func TestTheGatewayIsNeverLooserThanTheTwinAndSeldomStricter(t *testing.T) {
 		t.Run(string(form.version), func(t *testing.T) {
 			s := seed(t, form.version)
 			calls := s.complete(s.index(t))
-			trials := slices.Concat(spread(calls, subjects, form.ceilings**scale), s.random(int(form.random**scale)))
-			sum := s.measure(t, s.openLanes(t), narrow(trials, calls, subjects), unexplainedFails)
+			all := slices.Concat(subjects, s.ownUsers())
+			trials := slices.Concat(spread(calls, all, form.ceilings**scale), s.random(int(form.random**scale)))
+			sum := s.measure(t, s.openLanes(t), narrow(trials, calls, all), unexplainedFails)
 			// The shorter forms are too small a sample for a share.
 			if form.version != wptest.Latest || *only != "" {
 				return
@@ -83,37 +82,49 @@ const unexplainedFails, unexplainedCounts = true, false
 // measure compares the trials, and logs the figures.
 func (s *seeded) measure(t *testing.T, lanes []*lane, trials []trial, needsReason bool) *figures {
 	t.Helper()
+	sum := newFigures()
+	s.run(t, lanes, trials, func(t *testing.T, l *lane, x trial) {
+		k := l.compare(t, x.who, x.call)
+		switch fault := sum.count(k); {
+		case fault == "":
+		case needsReason || k.broke() || k.looser() != "" && !k.twinDied():
+			t.Errorf("%v\n%s", x, fault)
+		default:
+			t.Logf("%v\n%s", x, fault)
+		}
+	})
+	t.Logf("WordPress %s\n%v", s.Version, sum)
+	return sum
+}
+
+// run shares the trials out among the lanes.
+func (s *seeded) run(t *testing.T, lanes []*lane, trials []trial, try func(*testing.T, *lane, trial)) {
+	t.Helper()
 	if len(trials) == 0 && *only == "" {
 		t.Fatal("there is no call to compare")
 	}
 	before := s.Fingerprint(t)
 	queue := make(chan trial, len(trials))
+	// An own user stays in one lane, because each gateway would have it described anew.
+	reserved := make([][]trial, len(lanes))
 	for _, x := range trials {
-		queue <- x
+		if x.who.isRole && !x.who.borrows() {
+			i := slices.Index(s.agentRoles(), x.who.user) % len(lanes)
+			reserved[i] = append(reserved[i], x)
+		} else {
+			queue <- x
+		}
 	}
 	close(queue)
-	sum := newFigures()
-	var group sync.WaitGroup
-	for i, l := range lanes {
-		group.Go(func() {
-			t.Run(fmt.Sprint("lane", i), func(t *testing.T) {
-				for x := range queue {
-					k := l.compare(t, x.who, x.call)
-					switch fault := sum.count(k); {
-					case fault == "":
-					case needsReason || k.broke() || k.looser() != "" && !k.twinDied():
-						t.Errorf("%v\n%s", x, fault)
-					default:
-						t.Logf("%v\n%s", x, fault)
-					}
-				}
-			})
-		})
-	}
-	group.Wait()
+	inEachLane(t, lanes, func(t *testing.T, i int) {
+		for _, x := range reserved[i] {
+			try(t, lanes[i], x)
+		}
+		for x := range queue {
+			try(t, lanes[i], x)
+		}
+	})
 	if s.Fingerprint(t) != before {
 		t.Error("a call was not undone, so later ones met another database")
 	}
-	t.Logf("WordPress %s\n%v", s.Version, sum)
-	return sum
 }

@@ -27,6 +27,7 @@ function club_enclose(array|string $attributes, ?string $content): string {
 
 register_activation_hook(__FILE__, function (): void {
 	get_role('administrator')->add_cap('manage_club');
+	add_role('shop_manager', 'Shop manager', ['manage_club' => true] + get_role('author')->capabilities);
 	$GLOBALS['wpdb']->query('CREATE TABLE wp_club_events (id BIGINT PRIMARY KEY AUTO_INCREMENT, status TEXT, details TEXT)');
 });
 
@@ -150,6 +151,11 @@ add_action('rest_api_init', function (): void {
 	// Its reply differs each time.
 	register_rest_route('club/v1', '/tickets', $needs('manage_club') + ['callback' => fn(): array => ['next' => wp_generate_uuid4()]]);
 	register_rest_route('club/v1', '/members', $needs('manage_options') + ['callback' => fn(): array => [club_secret('members')]]);
+	// It checks the name of a role, and no capability.
+	register_rest_route('club/v1', '/staff', [
+		'callback' => fn(): array => [twin_marker('club staff')],
+		'permission_callback' => fn(): bool => (bool) array_intersect(['administrator', 'editor'], wp_get_current_user()->roles),
+	]);
 	register_rest_route('club/v1', '/reset', $needs('manage_club') + [
 		'methods' => 'POST', 'callback' => fn(): array => ['reset' => (bool) $GLOBALS['wpdb']->query('TRUNCATE TABLE wp_club_events')],
 	]);
