@@ -18,10 +18,10 @@ import (
 func agentCommand(a *app) *cobra.Command {
 	return group(&cobra.Command{
 		Use:   "agent",
-		Short: "List, suspend and resume agents",
+		Short: "Add, list, suspend and resume agents",
 		Example: `  gateway agent list
   gateway agent suspend drafter`,
-	}, agentListCommand(a), agentSuspendCommand(a), agentResumeCommand(a))
+	}, agentAddCommand(a), agentProvisionCommand(a), agentListCommand(a), agentSuspendCommand(a), agentResumeCommand(a))
 }
 
 // agentRow is a line of agent list.
@@ -32,6 +32,10 @@ type agentRow struct {
 	AuthSource string `json:"auth_source"`
 	Autonomous bool   `json:"autonomous"`
 	Mode       string `json:"mode"`
+	// UserKind is an operator.UserKind.
+	UserKind string   `json:"user_kind"`
+	Surplus  []string `json:"surplus,omitzero"`
+	Role     string   `json:"role,omitzero"`
 	// Ceiling is what needs no approval, or "*" for all that the user has and Deny leaves.
 	Ceiling      []string `json:"ceiling"`
 	WithApproval []string `json:"with_approval"`
@@ -41,19 +45,24 @@ type agentRow struct {
 	SuspendedAt     time.Time `json:"suspended_at,omitzero"`
 	SuspendedBy     string    `json:"suspended_by,omitzero"`
 	SuspendedReason string    `json:"suspended_reason,omitzero"`
+
+	// shownCeiling names a role in place of all that it holds.
+	shownCeiling []string
 }
 
 func agentListCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "list",
 		Short: "List the agents, their ceilings and suspensions",
-		Long: `List the agents and their ceilings, offline. A capability also has to be one
-that the agent's WordPress user has, which "gateway explain" shows.`,
+		Long: `List the agents and their ceilings, and say which of them borrow a WordPress user.
+For that it asks the sites, as far as their passwords are at hand. A capability also
+has to be one that the agent's user has, which "gateway explain" shows.`,
 		Example: `  gateway agent list
   gateway agent list --json`,
 		Args: takes(),
 	}
 	asJSON := jsonFlag(cmd)
+	offline := cmd.Flags().Bool("offline", false, "ask no site")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		cfg, err := config.LoadWithoutCredentials(a.configPath)
 		if err != nil {
@@ -63,33 +72,78 @@ that the agent's WordPress user has, which "gateway explain" shows.`,
 		if err != nil && !operator.IsNoState(err) {
 			return err
 		}
+		standings := map[string]operator.Standing{}
+		for name, agent := range cfg.Agents {
+			standings[name] = operator.StandingOf(agent, nil)
+		}
+		if !*offline {
+			if standings, err = a.operator().AskStandings(cmd.Context(), operatorName(), cfg); err != nil {
+				return err
+			}
+		}
 		var rows []agentRow
 		for _, name := range agentNames(cfg) {
-			row := newAgentRow(cfg.Agents[name])
+			row := newAgentRow(cfg.Agents[name], standings[name])
 			if s, ok := suspensions[name]; ok {
 				row.Suspended, row.SuspendedAt, row.SuspendedBy, row.SuspendedReason = true, s.At.UTC(), s.By, s.Reason
 			}
 			rows = append(rows, row)
 		}
-		return printListing(cmd.OutOrStdout(), *asJSON, rows, agentRow.cells,
+		err = printListing(cmd.OutOrStdout(), *asJSON, rows, agentRow.cells,
 			"AGENT", "SITE", "USER", "AUTH SOURCE", "MODE", "CEILING", "WITH APPROVAL", "DENY", "STATUS")
+		if err == nil && !*asJSON {
+			a.printBorrowers(cmd, agentNames(cfg), standings)
+		}
+		return err
 	}
 	return cmd
 }
 
-func newAgentRow(agent *config.Agent) agentRow {
+// printBorrowers follows the table with the agents that lack a user of their own, or may.
+func (a *app) printBorrowers(cmd *cobra.Command, names []string, standings map[string]operator.Standing) {
+	var lines, unknown []string
+	anyBorrows := false
+	for _, name := range names {
+		switch s := standings[name]; s.Kind {
+		case operator.Unknown:
+			unknown = append(unknown, s.Why)
+		case operator.Borrowed, operator.Mismatched:
+			anyBorrows = anyBorrows || s.Kind == operator.Borrowed
+			lines = append(lines, "", strings.TrimSpace(s.Why+" "+s.Remedy), "  To give it a user of its own: "+a.provisionLine(cmd, name))
+		}
+	}
+	if anyBorrows {
+		lines = append(lines, "", operator.BorrowingCost)
+	}
+	for _, line := range lines {
+		printf(cmd, "%s", line)
+	}
+	for _, why := range unknown {
+		notef(cmd, "%s", why)
+	}
+	if unknown != nil {
+		notef(cmd, `%s "gateway agent provision" gives an agent a user of its own.`, operator.BorrowingCost)
+	}
+}
+
+func newAgentRow(agent *config.Agent, standing operator.Standing) agentRow {
 	row := agentRow{
 		Agent: agent.Name, Site: agent.Site, User: agent.User, AuthSource: string(agent.AuthSource),
 		Autonomous: agent.Autonomous(), Mode: string(agent.Mode), Deny: agent.Deny,
+		UserKind: string(standing.Kind), Surplus: standing.Surplus, Role: agent.Role,
+		Ceiling: standing.Alone, WithApproval: standing.WithApproval, shownCeiling: standing.Alone,
 	}
-	row.Ceiling, row.WithApproval = operator.ListCeiling(agent)
+	if agent.Role != "" {
+		granted := slices.DeleteFunc(slices.Clone(standing.Alone), func(capability string) bool { return !slices.Contains(agent.Grant, capability) })
+		row.shownCeiling = append([]string{"role " + agent.Role}, granted...)
+	}
 	return row
 }
 
 func (r agentRow) cells() []string {
 	return []string{
 		r.Agent, r.Site, r.User, r.AuthSource, r.Mode,
-		strings.Join(r.Ceiling, ","), strings.Join(r.WithApproval, ","), strings.Join(r.Deny, ","), r.status(),
+		strings.Join(r.shownCeiling, ","), strings.Join(r.WithApproval, ","), strings.Join(r.Deny, ","), r.status(),
 	}
 }
 

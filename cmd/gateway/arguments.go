@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -9,27 +8,19 @@ import (
 	"github.com/spf13/cobra"
 
 	"wp-agent-gateway/config"
-	"wp-agent-gateway/internal/text/nearest"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/text/units"
 )
 
 func agentNames(cfg *config.Config) []string { return slices.Sorted(maps.Keys(cfg.Agents)) }
 
-// findAgent returns the named agent, or an error that suggests another.
-func findAgent(cfg *config.Config, name string) (*config.Agent, error) {
-	if agent, ok := cfg.Agents[name]; ok {
-		return agent, nil
-	}
-	return nil, fmt.Errorf("%s has no agent named %q; %s", cfg.Path, name, nearest.Remedy(name, agentNames(cfg)))
-}
-
-// loadAgent is findAgent in the configuration as load reads it.
+// loadAgent finds an agent in the configuration as load reads it.
 func (a *app) loadAgent(load func(path string) (*config.Config, error), name string) (*config.Config, *config.Agent, error) {
 	cfg, err := load(a.configPath)
 	if err != nil {
 		return nil, nil, err
 	}
-	agent, err := findAgent(cfg, name)
+	agent, err := operator.FindAgent(cfg, name)
 	return cfg, agent, err
 }
 
@@ -39,7 +30,7 @@ func (a *app) lookForAgent(name string) (loaded bool, unknown error) {
 	if err != nil {
 		return false, nil
 	}
-	_, err = findAgent(cfg, name)
+	_, err = operator.FindAgent(cfg, name)
 	return true, err
 }
 

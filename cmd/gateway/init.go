@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +15,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/operator/starter"
 )
 
@@ -24,23 +27,22 @@ func initCommand(a *app) *cobra.Command {
 		Long: `Probe a site, and write a commented configuration with two agents: reader and
 drafter. An existing file is never overwritten.
 
-The user's application password comes from WP_APP_PASSWORD, which the
-configuration then refers to. Otherwise it is asked for, or read from standard
-input, and kept in the state directory in a file that only you can read.`,
-		Example: `  gateway init --url https://example.com --user agent-bot
+With --own-users, LOGIN is an administrator. The agents get the new WordPress users
+agent-reader and agent-drafter, and plugins work for them without any rule. The
+administrator's password is not kept. Otherwise both agents borrow LOGIN.
+
+The application password comes from WP_APP_PASSWORD, a prompt or standard input.
+A borrowed user's stays in that variable, or else is kept in the state directory
+in a file that only you can read.`,
+		Example: `  gateway init --url https://example.com --user admin --own-users
   gateway init --url https://example.com --user agent-bot < password.txt
   gateway init --url http://wordpress.internal --user agent-bot --allow-plain-http --listen :8443`,
 		Args: takes(),
 	}
 	var s starter.Starter
-	cmd.Flags().StringVar(&s.URL, "url", "", "the `URL` of the site's home page")
-	cmd.Flags().StringVar(&s.Login, "user", "", "the `LOGIN` of the WordPress user that agents act as")
-	cmd.Flags().BoolVar(&s.AllowPlainHTTP, "allow-plain-http", false, "accept an http:// site that is not on this machine")
-	cmd.Flags().StringVar(&s.Origin, "origin", "", "the `URL` to connect to in place of the site's public address")
-	cmd.Flags().StringVar(&s.CAFile, "ca-file", "", "a PEM `FILE` with the CA of the site's certificate")
-	cmd.Flags().StringVar(&s.ClientCertFile, "client-cert-file", "", "a PEM `FILE` with a certificate to show the site")
-	cmd.Flags().StringVar(&s.ClientKeyFile, "client-key-file", "", "a PEM `FILE` with that certificate's key")
-	headers := cmd.Flags().StringArray("header-file", nil, "a header to send the site, as `NAME=FILE`; the file holds its value")
+	finish := connectionFlags(cmd, &s.Connection)
+	cmd.Flags().StringVar(&s.Login, "user", "", "the `LOGIN` of the administrator, or of the user that agents are to borrow")
+	ownUsers := cmd.Flags().Bool("own-users", false, "create a WordPress user for each agent")
 	cmd.Flags().StringVar(&s.Listen, "listen", "127.0.0.1:8443", "the `ADDRESS` that agents call")
 	cmd.Flags().StringVar(&s.AdminListen, "admin-listen", "127.0.0.1:9090", "the `ADDRESS` for metrics and health checks")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -48,28 +50,52 @@ input, and kept in the state directory in a file that only you can read.`,
 		if s.URL == "" || s.Login == "" {
 			return usagef("give both --url and --user")
 		}
-		if strings.Contains(s.Login, ":") {
-			return usagef("--user: a login has no colon; give the login alone, and the password in %s or at the prompt", starter.PasswordVariable)
-		}
-		s.URL = homeURL(s.URL)
-		if err := takeFiles(&s, *headers); err != nil {
+		if err := cmp.Or(checkLogin("--user", s.Login), finish()); err != nil {
 			return err
 		}
-		return initialize(cmd, a.configPath, s)
+		return a.initialize(cmd, &s, *ownUsers)
 	}
 	return cmd
 }
 
-func initialize(cmd *cobra.Command, path string, s starter.Starter) error {
-	if _, err := os.Lstat(path); err == nil {
-		return fmt.Errorf("%s exists, and init never overwrites it; edit it, or name another file with --config", path)
+// connectionFlags adds the flags that say how a site is reached. Call finish once they have been read.
+func connectionFlags(cmd *cobra.Command, c *starter.Connection) (finish func() error) {
+	cmd.Flags().StringVar(&c.URL, "url", "", "the `URL` of the site's home page")
+	cmd.Flags().BoolVar(&c.AllowPlainHTTP, "allow-plain-http", false, "accept an http:// site that is not on this machine")
+	cmd.Flags().StringVar(&c.Origin, "origin", "", "the `URL` to connect to in place of the site's public address")
+	cmd.Flags().StringVar(&c.CAFile, "ca-file", "", "a PEM `FILE` with the CA of the site's certificate")
+	cmd.Flags().StringVar(&c.ClientCertFile, "client-cert-file", "", "a PEM `FILE` with a certificate to show the site")
+	cmd.Flags().StringVar(&c.ClientKeyFile, "client-key-file", "", "a PEM `FILE` with that certificate's key")
+	headers := cmd.Flags().StringArray("header-file", nil, "a header to send the site, as `NAME=FILE`; the file holds its value")
+	return func() error {
+		c.URL = homeURL(c.URL)
+		return takeFiles(c, *headers)
 	}
-	// The password is sent only to a site that the configuration's own rules accept.
-	cfg, err := s.Validate()
+}
+
+func checkLogin(flag, login string) error {
+	if strings.Contains(login, ":") {
+		return usagef("%s: a login has no colon; give the login alone, and the password in %s or at the prompt", flag, starter.PasswordVariable)
+	}
+	return nil
+}
+
+// asUsage makes a fault in a flag's value wrong usage.
+func asUsage(err error) error {
 	if _, misused := errors.AsType[starter.FlagError](err); misused {
 		return usageError{err}
-	} else if err != nil {
-		return err
+	}
+	return err
+}
+
+func (a *app) initialize(cmd *cobra.Command, s *starter.Starter, ownUsers bool) error {
+	if _, err := os.Lstat(a.configPath); err == nil {
+		return fmt.Errorf("%s exists, and init never overwrites it; edit it, or name another file with --config", a.configPath)
+	}
+	// The password is sent only to a site that the configuration's own rules accept.
+	draft, err := s.Validate()
+	if err != nil {
+		return asUsage(err)
 	}
 	password, typed := os.Getenv(starter.PasswordVariable), ""
 	if password == "" {
@@ -78,25 +104,81 @@ func initialize(cmd *cobra.Command, path string, s starter.Starter) error {
 		}
 		password = typed
 	}
-	userID, err := s.Probe(cmd.Context(), cfg, password)
+	userID, err := s.Probe(cmd.Context(), draft, password)
 	if err != nil {
 		return err
 	}
-	if err := s.Write(path, typed); err != nil {
+	printf(cmd, "%s knows %s as user %d.", s.URL, s.Login, userID)
+	if !cmd.Flags().Changed("own-users") && s.CanCreateUsers && term.IsTerminal(int(os.Stdin.Fd())) {
+		if ownUsers, err = offerOwnUsers(cmd, s.Login); err != nil {
+			return err
+		}
+	}
+	if ownUsers {
+		err = a.initOwnUsers(cmd, s, draft, password)
+	} else {
+		err = a.initBorrowing(cmd, s, typed)
+	}
+	if err == nil {
+		a.printNextSteps(cmd, s.Listen)
+	}
+	return err
+}
+
+func offerOwnUsers(cmd *cobra.Command, login string) (bool, error) {
+	notef(cmd, "With WordPress users of their own, agents can use your plugins without any rule, and the password of %s is not kept.", login)
+	for answers := bufio.NewScanner(cmd.InOrStdin()); ; {
+		fmt.Fprint(cmd.ErrOrStderr(), "Create the users agent-reader (subscriber) and agent-drafter (contributor)? [Y/n] ")
+		if !answers.Scan() {
+			return false, errors.New("there was no answer, and nothing was written; pass --own-users or --own-users=false")
+		}
+		switch strings.ToLower(strings.TrimSpace(answers.Text())) {
+		case "", "y", "yes":
+			return true, nil
+		case "n", "no":
+			return false, nil
+		}
+	}
+}
+
+func (a *app) initOwnUsers(cmd *cobra.Command, s *starter.Starter, draft *config.Config, password string) error {
+	users, err := operator.InitOwnUsers(cmd.Context(), operatorName(), a.configPath, s, draft, operator.Admin{
+		Login:    s.Login,
+		Password: func() (string, error) { return password, nil },
+		Tell:     func(sentence string) { printf(cmd, "%s", sentence) },
+	})
+	if err != nil {
 		return err
 	}
+	cfg, err := config.Load(a.configPath)
+	if err != nil {
+		return err
+	}
+	printf(cmd, "Wrote %s, with the agents reader and drafter. Each has %s.", a.configPath, budgetsOf(cfg.Agents["drafter"]))
+	printf(cmd, "Their passwords are in %s, which only you can read. That of %s was not kept.", filepath.Join(filepath.Dir(a.configPath), "state"), s.Login)
+	for _, name := range agentNames(cfg) {
+		warnOfUser(cmd, cfg.Agents[name], users[name])
+	}
+	return nil
+}
 
-	printf(cmd, "%s knows %s as user %d.", s.URL, s.Login, userID)
+// initBorrowing keeps the password if it was typed.
+func (a *app) initBorrowing(cmd *cobra.Command, s *starter.Starter, typed string) error {
+	if err := s.Write(a.configPath, typed); err != nil {
+		return err
+	}
 	if !s.CanDraft {
 		notef(cmd, "warning: %s lacks edit_posts, so drafter is granted nothing and can only read", s.Login)
 	}
-	printf(cmd, "Wrote %s, with the agents reader and drafter.", path)
+	printf(cmd, "Wrote %s, with the agents reader and drafter.", a.configPath)
 	if typed == "" {
 		printf(cmd, "It reads the password from %s: keep that exported for serve.", starter.PasswordVariable)
 	} else {
-		printf(cmd, "The password is in %s, which only you can read.", filepath.Join(filepath.Dir(path), s.PasswordFile))
+		printf(cmd, "The password is in %s, which only you can read.", filepath.Join(filepath.Dir(a.configPath), s.PasswordFile))
 	}
-	printNextSteps(cmd, path, s.Listen)
+	if s.CanDraft {
+		printf(cmd, `Both agents borrow %s, so plugins need rules. "gateway agent list" says how to end that.`, s.Login)
+	}
 	return nil
 }
 
@@ -135,7 +217,7 @@ func askPassword(cmd *cobra.Command, login string) (string, error) {
 }
 
 // takeFiles makes the flags' paths absolute, since the configuration may lie elsewhere.
-func takeFiles(s *starter.Starter, headers []string) (err error) {
+func takeFiles(s *starter.Connection, headers []string) (err error) {
 	s.HeaderFiles = map[string]string{}
 	for _, header := range headers {
 		// Neither part is quoted: a secret may have been given in place of a file.
@@ -158,11 +240,15 @@ func takeFiles(s *starter.Starter, headers []string) (err error) {
 	return nil
 }
 
-func printNextSteps(cmd *cobra.Command, path, listen string) {
-	gateway := shellWord(os.Args[0])
+// program is how a command that is to be pasted begins.
+func (a *app) program(cmd *cobra.Command) string {
 	if cmd.Flags().Changed("config") {
-		gateway += " --config " + shellWord(path)
+		return shellWord(os.Args[0]) + " --config " + shellWord(a.configPath)
 	}
+	return shellWord(os.Args[0])
+}
+
+func (a *app) printNextSteps(cmd *cobra.Command, listen string) {
 	host, port, _ := net.SplitHostPort(listen) // validated with the rest
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1"
@@ -170,7 +256,7 @@ func printNextSteps(cmd *cobra.Command, path, listen string) {
 	if port == "0" {
 		port = "PORT"
 	}
-	cacert := starter.CertificatePath(path)
+	cacert := starter.CertificatePath(a.configPath)
 	fmt.Fprintf(cmd.OutOrStdout(), `
 Next:
   TOKEN=$(%[1]s token issue drafter)
@@ -178,5 +264,5 @@ Next:
 
 Then call it as you would call WordPress:
   curl --cacert %s -H "Authorization: Bearer $TOKEN" %s
-`, gateway, shellWord(cacert), shellWord("https://"+net.JoinHostPort(host, port)+"/wp-json/wp/v2/posts"))
+`, a.program(cmd), shellWord(cacert), shellWord("https://"+net.JoinHostPort(host, port)+"/wp-json/wp/v2/posts"))
 }

@@ -30,7 +30,7 @@ func rootCommand() *cobra.Command {
 	root := group(&cobra.Command{
 		Use:   "gateway",
 		Short: "A gateway that holds AI agents to a ceiling of WordPress capabilities",
-		Example: `  gateway init --url https://example.com --user agent-bot
+		Example: `  gateway init --url https://example.com --user admin --own-users
   TOKEN=$(gateway token issue drafter)
   gateway serve`,
 		Version:       buildVersion(),
@@ -44,6 +44,7 @@ func rootCommand() *cobra.Command {
 		tokenCommand(a),
 		keyCommand(a),
 		agentCommand(a),
+		siteCommand(a),
 		approvalsCommand(a),
 		changesCommand(a),
 		undoCommand(a),

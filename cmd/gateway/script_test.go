@@ -42,6 +42,11 @@ func scriptCommands() map[string]func(*testscript.TestScript, bool, []string) {
 			site := ts.Value(siteKey{}).(scriptSite)
 			fmt.Fprintln(ts.Stdout(), site.Fingerprint(site.t))
 		},
+		// php FILE NAME runs the file in WordPress, with $name set.
+		"php": func(ts *testscript.TestScript, args []string) {
+			site := ts.Value(siteKey{}).(scriptSite)
+			fmt.Fprintf(ts.Stdout(), "%s", site.PHP(site.t, "$name = '"+args[1]+"';\n"+ts.ReadFile(args[0]), nil))
+		},
 		"plugin": func(ts *testscript.TestScript, args []string) {
 			site := ts.Value(siteKey{}).(scriptSite)
 			site.Plugin(site.t, "transcript", os.Expand(ts.ReadFile(args[0]), func(name string) string { return ts.Getenv(name) }))

@@ -139,7 +139,8 @@ func warnOutsideCeiling(cmd *cobra.Command, agent *config.Agent, only []string) 
 	granted := slices.DeleteFunc(slices.Concat([]string{"read"}, agent.Grant, agent.GrantWithApproval),
 		func(capability string) bool { return !ceiling.Allows(capability) })
 	for _, capability := range only {
-		if ceiling.Allows(capability) {
+		// Only the site knows what a role holds.
+		if ceiling.Allows(capability) || agent.Role != "" && !slices.Contains(agent.Deny, capability) {
 			continue
 		}
 		remedy := "--only narrows, and never grants"
@@ -147,6 +148,9 @@ func warnOutsideCeiling(cmd *cobra.Command, agent *config.Agent, only []string) 
 			remedy = fmt.Sprintf("did you mean %q?", name)
 		}
 		notef(cmd, "warning: %q is outside the ceiling of %s, so the token cannot use it; %s", capability, agent.Name, remedy)
+	}
+	if agent.Role != "" {
+		notef(cmd, "The token gets only those of these that the ceiling has. Unless that is all of the role %s, plugins need rules for it, as for a borrowed user.", agent.Role)
 	}
 }
 

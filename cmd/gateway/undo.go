@@ -59,7 +59,7 @@ func changesToUndo(ctx context.Context, o *operator.Operator, ids []string, filt
 		// Changes outlive their agent, so only a name that has none is taken for a typo.
 		changes, _, err = o.ListChanges(ctx, operatorName(), filter, 0)
 		if err == nil && len(changes) == 0 {
-			_, err = findAgent(o.Config(), filter.Agent)
+			_, err = operator.FindAgent(o.Config(), filter.Agent)
 		}
 		return changes, err
 	}

@@ -3,6 +3,8 @@ package operator
 import (
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -10,26 +12,15 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/control"
 	"wp-agent-gateway/internal/state/store"
+	"wp-agent-gateway/internal/text/nearest"
 )
 
-// ListCeiling lists the capabilities that the agent may use alone, and those that
-// need approval. "*" stands first for a ceiling that has no allow-list.
-func ListCeiling(agent *config.Agent) (alone, withApproval []string) {
-	ceiling := agent.Ceiling()
-	base := "read"
-	if ceiling.Allows("*") { // no configuration can name it
-		base = "*"
+// FindAgent returns the named agent, or an error that suggests another.
+func FindAgent(cfg *config.Config, name string) (*config.Agent, error) {
+	if agent, ok := cfg.Agents[name]; ok {
+		return agent, nil
 	}
-	for _, capability := range slices.Concat([]string{base}, agent.Grant, agent.GrantWithApproval) {
-		list := &alone
-		if ceiling.NeedsApproval(capability) {
-			list = &withApproval
-		}
-		if ceiling.Allows(capability) && !slices.Contains(*list, capability) {
-			*list = append(*list, capability)
-		}
-	}
-	return alone, withApproval
+	return nil, fmt.Errorf("%s has no agent named %q; %s", cfg.Path, name, nearest.Remedy(name, slices.Sorted(maps.Keys(cfg.Agents))))
 }
 
 // ListSuspensions returns the suspensions that are in force, by agent.

@@ -48,7 +48,7 @@ func (o *Operator) open(ctx context.Context, needs need, urgent bool, use func(o
 	if c := o.Controls; c != nil {
 		return use(opened{store: c.State.Store, state: c.State, controls: c})
 	}
-	settings, err := config.LoadState(o.configPath)
+	settings, err := o.stateSettings()
 	if err != nil {
 		return err
 	}
@@ -56,6 +56,13 @@ func (o *Operator) open(ctx context.Context, needs need, urgent bool, use func(o
 		return state.WithReserve(settings.Dir, func() error { return openBriefly(ctx, settings, needs, use) })
 	}
 	return openBriefly(ctx, settings, needs, use)
+}
+
+func (o *Operator) stateSettings() (config.State, error) {
+	if o.firstState != nil {
+		return *o.firstState, nil
+	}
+	return config.LoadState(o.configPath)
 }
 
 func openBriefly(ctx context.Context, settings config.State, needs need, use func(opened) error) error {

@@ -12,10 +12,12 @@ import (
 	"fmt"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/control"
 	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/control/undo"
 	"wp-agent-gateway/internal/report/events"
+	"wp-agent-gateway/principal"
 )
 
 // Runner takes the calls that a person orders through the gateway's steps.
@@ -24,6 +26,8 @@ type Runner interface {
 	// RunAccepted judges a held call again, and runs it if it still stands. It calls record once
 	// nothing more can leave the approval pending, and does not run the call if that fails.
 	RunAccepted(ctx context.Context, person string, a *approval.Approval, record func() error) error
+	// KnownUser returns a user as its site last described it, or nil. It asks nothing.
+	KnownUser(site, login string) *principal.WordPressUser
 }
 
 // Operator is safe for concurrent use. In its methods, by names the person or program that acts.
@@ -32,6 +36,8 @@ type Operator struct {
 	*control.Controls
 	runner     Runner
 	configPath string
+	// firstState stands in for the state section of a configuration that is yet to be written.
+	firstState *config.State
 }
 
 // New returns the operator of a gateway. Without a runner it can do all but accept and undo.

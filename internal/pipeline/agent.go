@@ -95,3 +95,13 @@ func (p *Pipeline) Standings() (standings []metrics.Standing) {
 	}
 	return standings
 }
+
+// KnownUser returns a user as its site last described it, or nil. It asks no site.
+func (p *Pipeline) KnownUser(site, login string) *principal.WordPressUser {
+	if a := p.Setup().Accounts.Of(site, login); a != nil {
+		if m := a.Known(); m != nil {
+			return &m.User
+		}
+	}
+	return nil
+}

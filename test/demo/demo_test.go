@@ -44,7 +44,8 @@ func TestTheStoryRunsToItsEndAndLeavesNothingBehind(t *testing.T) {
 	for _, line := range []string{
 		"New drafts in the database: 1", "Refused by the ceiling: 224", "Junk posts in the database: 0",
 		"Refusals in the audit log: 224", "Refusals in the metrics: 224", "Times that it was sent to the site: 1",
-		"Junk posts published: 5", "Junk posts in the trash: 4", "Posts that the editor fixed, still published: 1", "Press Ctrl-C to stop.",
+		"Junk posts published: 5", "Junk posts in the trash: 4", "Posts that the editor fixed, still published: 1",
+		"Newsletter issues read without a rule: 2", "Press Ctrl-C to stop.",
 	} {
 		if !strings.Contains(transcript, line+"\n") {
 			t.Fatalf("no %q in:\n%s", line, transcript)

@@ -33,6 +33,7 @@ func story() []act {
 		{"An agent asks to publish, and a person accepts", actApproval},
 		{"An agent that may publish runs away, and its budget stops it", actRunaway},
 		{"One command takes it back, and spares an editor's work", actUndo},
+		{"One command gives an agent a user of its own, and plugins work without a rule", actOwnUser},
 		{"Your turn", actYourTurn},
 	}
 }

@@ -23,9 +23,10 @@ const (
 type agentCard struct {
 	*config.Agent
 	Suspension *store.Suspension
-	// Open means that the ceiling is all that the user can do, less Deny.
+	// Ceiling lacks "*". Open stands for that: the ceiling is all that the user can do, less Deny.
+	Ceiling          operator.Standing
 	Open, Autonomous bool
-	Free, Held       []string
+	BorrowingCost    string
 	Standings        []budget.Standing
 	// Tokens are the newest that work.
 	Tokens     []authn.Token
@@ -44,6 +45,10 @@ func (c *console) showAgents(r *request) error {
 	if err != nil {
 		return err
 	}
+	ceilings, err := c.Operator.Standings(r.Context(), r.person)
+	if err != nil {
+		return err
+	}
 	live := map[string][]authn.Token{}
 	for _, token := range slices.Backward(tokens) {
 		if operator.IsLive(token, now) {
@@ -52,7 +57,7 @@ func (c *console) showAgents(r *request) error {
 	}
 	var cards []agentCard
 	for name, agent := range c.Operator.Config().Agents {
-		card := newAgentCard(agent)
+		card := newAgentCard(agent, ceilings[name])
 		if suspension, ok := suspensions[name]; ok {
 			card.Suspension = &suspension
 		}
@@ -66,11 +71,10 @@ func (c *console) showAgents(r *request) error {
 	return c.render(r, http.StatusOK, "agents", "Agents", cards)
 }
 
-func newAgentCard(agent *config.Agent) agentCard {
-	card := agentCard{Agent: agent, Autonomous: agent.Autonomous()}
-	card.Free, card.Held = operator.ListCeiling(agent)
-	if len(card.Free) > 0 && card.Free[0] == "*" {
-		card.Open, card.Free = true, card.Free[1:]
+func newAgentCard(agent *config.Agent, ceiling operator.Standing) agentCard {
+	card := agentCard{Agent: agent, Autonomous: agent.Autonomous(), Ceiling: ceiling, BorrowingCost: operator.BorrowingCost}
+	if len(ceiling.Alone) > 0 && ceiling.Alone[0] == "*" {
+		card.Open, card.Ceiling.Alone = true, ceiling.Alone[1:]
 	}
 	return card
 }

@@ -186,3 +186,13 @@ func TestAPublicationShowsTheStoredFieldsThatGoOut(t *testing.T) {
 	r.Site.Exec(t, r.Site.Expand(`UPDATE wp_posts SET post_excerpt = '<b>Small print', post_password = 'hunter2' WHERE ID = {own_draft_post}`))
 	r.signIn().get(r.hold("POST", posts+"/{own_draft_post}", `{"status": "publish"}`)).is(200, "Small print", "[redacted]").lacks("hunter2", "<b>Small")
 }
+
+func TestTheAgentsPageSaysWhoBorrowsAUserAndWhatARoleHolds(t *testing.T) {
+	r := start(t, "")
+	r.Reconfigure(t, gatewaytest.Config{Agents: "own: {user: editor, role: editor}\nborrower: {user: editor}\npromoted: {user: editor, role: author}"})
+	r.Agent(t, "own").Allowed(t, "GET", posts, "")
+	r.signIn().get("/agents").is(200,
+		"as editor, its own user", `<dt>Role</dt><dd><code class="chip">editor`, `"chip">edit_others_posts`, `"chip hold">unfiltered_html`,
+		"borrower borrows editor", "until you write a rule", "gateway agent provision borrower --admin LOGIN", "Every call of promoted is refused",
+	).lacks("provision own ")
+}

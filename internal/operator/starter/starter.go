@@ -16,6 +16,7 @@ import (
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/certs"
+	"wp-agent-gateway/internal/operator/configfile"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/internal/wp/account"
 	"wp-agent-gateway/internal/wp/site"
@@ -27,23 +28,35 @@ var fileTemplate string
 // These are as in the template.
 const (
 	PasswordVariable = "WP_APP_PASSWORD"
-	siteName         = "wordpress"
+	SiteName         = "wordpress"
 	stateDir         = "state"
 )
 
 // Starter is what a first configuration is made from.
 type Starter struct {
-	URL, Login          string
+	Connection
+	Login               string
 	Listen, AdminListen string
-	AllowPlainHTTP      bool
-	CanDraft            bool
+	// CanDraft and CanCreateUsers are about Login, and are set by Probe.
+	CanDraft, CanCreateUsers bool
 	// PasswordFile starts at the configuration, and is empty when the environment has the password.
 	PasswordFile string
+	// OwnUsers is empty when the agents borrow Login.
+	OwnUsers []*OwnUser
+}
 
-	Origin                                string
-	CAFile, ClientCertFile, ClientKeyFile string
-	// HeaderFiles are keyed by the header's name.
-	HeaderFiles map[string]string
+// OwnUser is the user of one of the first agents. Login and PasswordFile are set once it has been made.
+type OwnUser struct{ Agent, Role, Login, PasswordFile string }
+
+// OwnUsers lists the first agents' users, in the order that the template takes them in.
+func OwnUsers() []*OwnUser {
+	return []*OwnUser{{Agent: "reader", Role: "subscriber"}, {Agent: "drafter", Role: "contributor"}}
+}
+
+// State returns the state section of a first configuration at path.
+func State(path string) (config.State, error) {
+	dir, err := filepath.Abs(filepath.Join(filepath.Dir(path), stateDir))
+	return config.State{Dir: dir}, err
 }
 
 func (s *Starter) render() ([]byte, error) {
@@ -80,7 +93,7 @@ func (s *Starter) Validate() (*config.Config, error) {
 	defer os.RemoveAll(dir)
 	scratch := filepath.Join(dir, "gateway.yaml")
 	// The real password is asked for only once the rest is sound.
-	if err := errors.Join(writeNew(scratch, content), writeNew(filepath.Join(dir, draft.PasswordFile), []byte("none"))); err != nil {
+	if err := errors.Join(os.WriteFile(scratch, content, 0o600), os.WriteFile(filepath.Join(dir, draft.PasswordFile), []byte("none"), 0o600)); err != nil {
 		return nil, err
 	}
 	cfg, err := config.Load(scratch)
@@ -90,7 +103,7 @@ func (s *Starter) Validate() (*config.Config, error) {
 	first, _, _ := strings.Cut(err.Error(), "\n")
 	first = regexp.MustCompile("^"+regexp.QuoteMeta(scratch)+`:\d+: `).ReplaceAllString(first, "")
 	first = regexp.MustCompile(` \(a relative path starts at .*\)$`).ReplaceAllString(first, "")
-	const inSite = "sites." + siteName
+	const inSite = "sites." + SiteName
 	return nil, FlagError(strings.NewReplacer(
 		inSite+".origin:", "--origin:", inSite+".ca_file:", "--ca-file:", inSite+".headers.", "--header-file ", ".value_file:", ":",
 		inSite+".client_cert_file:", "--client-cert-file:", inSite+".client_key_file:", "--client-key-file:",
@@ -100,14 +113,14 @@ func (s *Starter) Validate() (*config.Config, error) {
 	).Replace(first))
 }
 
-// Probe tries the password on the site of cfg, which comes from Validate. It sets CanDraft, and returns the user's id.
+// Probe tries the password on the site of cfg, which comes from Validate. It learns what the user can do, and returns the user's id.
 func (s *Starter) Probe(ctx context.Context, cfg *config.Config, password string) (userID int64, err error) {
 	defer func() {
 		if fault, ok := errors.AsType[*site.Fault](err); ok {
 			err = fmt.Errorf("%s cannot be used: %s.\n%s\nNothing was written", s.URL, fault.Cause, fault.Remedy)
 		}
 	}()
-	wordpress, err := account.NewSite(cfg.Sites[siteName], cfg.Limits)
+	wordpress, err := account.NewSite(cfg.Sites[SiteName], cfg.Limits)
 	if err != nil {
 		return 0, err
 	}
@@ -117,7 +130,7 @@ func (s *Starter) Probe(ctx context.Context, cfg *config.Config, password string
 	if err != nil {
 		return 0, client.Diagnose(ctx, err)
 	}
-	s.CanDraft = described.UserCapabilities["edit_posts"]
+	s.CanDraft, s.CanCreateUsers = described.UserCapabilities["edit_posts"], described.UserCapabilities["create_users"]
 	return described.UserID, nil
 }
 
@@ -128,33 +141,27 @@ func CertificatePath(path string) string {
 
 // Write makes the configuration, and the file for a typed password. It leaves neither unless serve would accept them.
 func (s *Starter) Write(path, typedPassword string) (err error) {
-	var made []string
-	defer func() {
-		for i := 0; err != nil && i < len(made); i++ {
-			os.Remove(made[i])
-		}
-	}()
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o750); err != nil {
-		return err
-	}
 	if typedPassword != "" {
-		name, err := keepPassword(filepath.Join(dir, stateDir), typedPassword)
-		if err != nil {
-			return fmt.Errorf("keep the password: %w", err)
+		if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+			return err
 		}
-		made, s.PasswordFile = append(made, name), filepath.Join(stateDir, filepath.Base(name))
+		name, keepErr := keepPassword(filepath.Join(filepath.Dir(path), stateDir), typedPassword)
+		if keepErr != nil {
+			return fmt.Errorf("keep the password: %w", keepErr)
+		}
+		s.PasswordFile = filepath.Join(stateDir, filepath.Base(name))
+		defer func() {
+			if err != nil {
+				os.Remove(name)
+			}
+		}()
 	}
 	content, err := s.render()
+	if err == nil {
+		err = configfile.Create(path, content)
+	}
 	if err != nil {
-		return err
-	}
-	if err := writeNew(path, content); err != nil {
-		return err
-	}
-	made = append(made, path)
-	if _, err := config.Load(path); err != nil {
-		return fmt.Errorf("%w\nNothing was written", err)
+		return fmt.Errorf("%w\n%s was not written", err, path)
 	}
 	return nil
 }
@@ -168,22 +175,9 @@ func keepPassword(dir, password string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return file.Name(), fill(file, []byte(password+"\n"))
-}
-
-func writeNew(path string, content []byte) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644) //nolint:gosec // it holds no secret, and serve may run as another user
-	if err != nil {
-		return err
-	}
-	return fill(file, content)
-}
-
-// fill writes a new file whole, or removes it.
-func fill(file *os.File, content []byte) error {
-	_, err := file.Write(content)
+	_, err = file.WriteString(password + "\n")
 	if err = errors.Join(err, file.Close()); err != nil {
 		os.Remove(file.Name())
 	}
-	return err
+	return file.Name(), err
 }

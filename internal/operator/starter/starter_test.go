@@ -13,7 +13,7 @@ func TestTypedTextStaysTextInTheFirstConfiguration(t *testing.T) {
 		"null", "007", "<<", "*a", "a #c", `"\`, "$HOME", "a$$b", "{{.URL}}", "josé@example.com", "x\", [y]",
 	} {
 		path := filepath.Join(t.TempDir(), "gateway.yaml")
-		s := Starter{URL: "https://example.com/$x", Login: login, Listen: "127.0.0.1:0", AdminListen: "[::1]:0", CanDraft: true}
+		s := Starter{Connection: Connection{URL: "https://example.com/$x"}, Login: login, Listen: "127.0.0.1:0", AdminListen: "[::1]:0", CanDraft: true}
 		if err := s.Write(path, ""); err != nil {
 			t.Errorf("%q: %v", login, err)
 			continue
@@ -22,8 +22,8 @@ func TestTypedTextStaysTextInTheFirstConfiguration(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if reader := cfg.Agents["reader"]; reader.User != login || reader.Grant != nil || cfg.Sites[siteName].URL != s.URL || len(cfg.Warnings) > 0 {
-			t.Errorf("%q: reader %+v, url %q, warnings %v", login, reader, cfg.Sites[siteName].URL, cfg.Warnings)
+		if reader := cfg.Agents["reader"]; reader.User != login || reader.Grant != nil || cfg.Sites[SiteName].URL != s.URL || len(cfg.Warnings) > 0 {
+			t.Errorf("%q: reader %+v, url %q, warnings %v", login, reader, cfg.Sites[SiteName].URL, cfg.Warnings)
 		}
 	}
 }

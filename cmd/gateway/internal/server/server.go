@@ -24,7 +24,7 @@ func Run(ctx context.Context, path, version string, log *slog.Logger) error {
 	ctx, stop := untilSignalled(ctx, log)
 	defer stop()
 	collector.Tune()
-	changes := watchConfig(path)
+	changes, served := watchConfig(path), digestOf(path)
 	cfg, err := config.Load(path)
 	if err != nil {
 		return err
@@ -35,10 +35,13 @@ func Run(ctx context.Context, path, version string, log *slog.Logger) error {
 		return err
 	}
 
+	notice := postNotice(cfg.State.Dir, path, served)
+	defer notice.remove()
 	var reloading sync.WaitGroup
 	reloading.Go(func() {
 		for changes.wait(ctx) {
-			reload(ctx, gateway, path, log)
+			digest := digestOf(path)
+			notice.update(digest, reload(ctx, gateway, path, log))
 		}
 	})
 	err = gateway.Serve(ctx, func(at proxy.Addresses) {
@@ -73,15 +76,16 @@ func untilSignalled(ctx context.Context, log *slog.Logger) (context.Context, con
 	return ctx, stop
 }
 
-func reload(ctx context.Context, gateway *proxy.Gateway, path string, log *slog.Logger) {
+func reload(ctx context.Context, gateway *proxy.Gateway, path string, log *slog.Logger) error {
 	if err := gateway.Reload(ctx); err != nil {
 		log.Error("the configuration was not reloaded", "cause", err)
-		return
+		return err
 	}
 	if cfg, err := config.LoadWithoutCredentials(path); err == nil {
 		logWarnings(log, cfg)
 	}
 	log.Info("reloaded", "config", path)
+	return nil
 }
 
 func logWarnings(log *slog.Logger, cfg *config.Config) {
