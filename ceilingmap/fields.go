@@ -3,6 +3,7 @@ package ceilingmap
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"wp-agent-gateway/internal/rawjson"
@@ -61,6 +62,10 @@ func (r *resolution) judgeSlug(t *postType, states []post) {
 // publishes is true also for a plugin's public status, for which WordPress asks nothing.
 func (r *resolution) publishes() bool {
 	name, _ := r.params.Text("status")
+	// register_post_status stores names in lower case, so WordPress refuses "Draft" as invalid.
+	if name != strings.ToLower(name) {
+		return false
+	}
 	status, known := r.statuses[name]
 	return !known || status.public || status.private || name == "future"
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -95,6 +96,9 @@ func (s *Session) resolve(call *wprest.Call, match *routing.Match, actual bool) 
 		r.Write = !call.Reads()
 		// A write to a route that the index lacks is most likely a typing error, and not worth a person's time.
 		r.Opaque = match != nil || !r.Write
+		if collection := coreCollection.FindString(call.Route); match == nil && collection != "" && !s.Knows(collection) {
+			r.Missing = jsontext.Value(noRoute)
+		}
 		r.Unmapped = fmt.Sprintf("No rule says what %s %s needs. If it exists, an operator can add under the site's routes: "+
 			`- {match: "%s %s", requires: [CAPABILITY]}`, call.Method, call.Route, r.Methods[0], r.template())
 	} else {
@@ -111,6 +115,12 @@ func (s *Session) resolve(call *wprest.Call, match *routing.Match, actual bool) 
 	}
 	return &r.Resolved
 }
+
+// coreCollection matches the start of a route that core has, and that security plugins remove.
+var coreCollection = regexp.MustCompile(`^/wp/v2/(users|comments|media|posts|pages|categories|tags|search|settings|plugins|themes)\b`)
+
+// noRoute is the error of WP_REST_Server::match_request_to_handler.
+const noRoute = `{"code":"rest_no_route","message":"No route was found matching the URL and request method.","data":{"status":404}}`
 
 // sameMethods lists the methods that a rule for this call may have been written with.
 func sameMethods(method string, match *routing.Match) []string {

@@ -45,7 +45,7 @@ func (s *Site) readPacks(r *report, at *place) {
 		if source, err := readFile(file); err != nil {
 			r.fail(at.item(i), "cannot read the rule pack %s: %v", file, err)
 		} else if pack, err := ceilingmap.ParsePack(source); err != nil {
-			r.fail(at.item(i), "%s is not a rule pack: %s", file, strings.Join(strings.Fields(err.Error()), " "))
+			r.fail(at.item(i), "%s is not a rule pack: %s", file, explainPack(err, source))
 		} else {
 			s.Packs = append(s.Packs, pack)
 		}

@@ -66,21 +66,49 @@ func explainSyntax(err error, data []byte) (line int, message string) {
 func syntaxRemedy(data []byte, line int) string {
 	lines := strings.Split(string(data), "\n")
 	for n := min(line, len(lines)); n >= max(line-1, 1); n-- {
-		text, _, _ := strings.Cut(lines[n-1], "#")
-		content := strings.TrimLeft(text, " \t")
-		before, _, hasVariable := strings.Cut(content, "${")
-		switch {
-		case strings.Contains(text[:len(text)-len(content)], "\t"):
-			return fmt.Sprintf("line %d is indented with a tab: use spaces", n)
-		case strings.HasPrefix(content, "```"):
-			return fmt.Sprintf("line %d is a Markdown code fence: remove it", n)
-		case strings.Contains(text, "\u00a0"):
-			return fmt.Sprintf("line %d has a non-breaking space: use plain spaces", n)
-		case strings.ContainsAny(text, curlyQuotes):
-			return fmt.Sprintf("line %d has curly quotes: use straight ones", n)
-		case hasVariable && strings.ContainsAny(before, "[{") && !strings.HasSuffix(before, `"`):
-			return `inside [ ] or { }, put quotes around "${NAME}"`
+		if cause := strayOn(lines[n-1], n); cause != "" {
+			return cause
 		}
 	}
 	return "check the indentation and the space after each colon, and put quotes around a value that holds any of : { } [ ] * & ! @ %"
+}
+
+// strayOn names what pasting tends to leave on line n, or returns "".
+func strayOn(line string, n int) string {
+	text, _, _ := strings.Cut(line, "#")
+	content := strings.TrimLeft(text, " \t")
+	before, _, hasVariable := strings.Cut(content, "${")
+	switch {
+	case strings.Contains(text[:len(text)-len(content)], "\t"):
+		return fmt.Sprintf("line %d is indented with a tab: use spaces", n)
+	case strings.HasPrefix(content, "```"):
+		return fmt.Sprintf("line %d is a Markdown code fence: remove it", n)
+	case strings.Contains(text, "\u00a0"):
+		return fmt.Sprintf("line %d has a non-breaking space: use plain spaces", n)
+	case strings.ContainsAny(text, curlyQuotes):
+		return fmt.Sprintf("line %d has curly quotes: use straight ones", n)
+	case hasVariable && strings.ContainsAny(before, "[{") && !strings.HasSuffix(before, `"`):
+		return `inside [ ] or { }, put quotes around "${NAME}"`
+	}
+	return ""
+}
+
+// explainPack words a rule pack's faults of syntax as those of the configuration are.
+func explainPack(err error, source []byte) string {
+	var document yaml.Node
+	switch syntax := yaml.NewDecoder(bytes.NewReader(source)).Decode(&document); {
+	case errors.Is(syntax, io.EOF):
+		return `the file is empty; a pack needs a "name", and rules such as "routes"`
+	case syntax != nil:
+		line, message := explainSyntax(syntax, source)
+		return fmt.Sprintf("line %d: %s", line, message)
+	}
+	// A stray character can also leave valid YAML with the wrong keys.
+	message := strings.Join(strings.Fields(err.Error()), " ")
+	for i, line := range strings.Split(string(source), "\n") {
+		if cause := strayOn(line, i+1); cause != "" {
+			return message + "; " + cause
+		}
+	}
+	return message
 }

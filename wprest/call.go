@@ -32,6 +32,20 @@ type Call struct {
 	// Envelope is WordPress's _envelope: the caller wants the status and the
 	// headers inside the body. It is never sent on.
 	Envelope bool
+
+	// fromQuery is InQuery for a write on a core route, until [Call.KeepInQuery] has sorted it out.
+	fromQuery []string
+}
+
+// KeepInQuery leaves in the query those parameters of a write on a core route that came there, and that the route
+// does not declare. A plugin may read one from $_GET, as those for languages do.
+func (c *Call) KeepInQuery(isDeclared func(name string) bool) {
+	for _, name := range c.fromQuery {
+		if !isDeclared(name) {
+			c.InQuery = append(slices.Clip(c.InQuery), name)
+		}
+	}
+	c.fromQuery = nil
 }
 
 // Get returns the read of a route, with parameters as [Texts] takes them.

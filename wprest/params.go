@@ -53,6 +53,10 @@ func (p Params) Empty(name string) bool { return IsEmpty(p[name]) }
 // as 0.8e1, so a rule must take ok == false for the worst case.
 func (p Params) Int(name string) (n int64, ok bool) {
 	text, _ := p.Text(name)
+	// Clients that have only floats write 1 as 1.0, which rest_is_integer takes.
+	if whole, fraction, found := strings.Cut(text, "."); found && strings.Trim(fraction, "0") == "" {
+		text = whole
+	}
 	n, err := strconv.ParseInt(text, 10, 64)
 	return n, err == nil && IsDigits(text)
 }

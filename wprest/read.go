@@ -120,8 +120,10 @@ func (c *Call) takeReserved() error {
 	}
 	// _embed and _locale go to the query wherever they came from.
 	c.InQuery = slices.DeleteFunc(c.InQuery, func(name string) bool { return !c.Params.Has(name) || name == "_embed" || name == "_locale" })
-	if len(c.InQuery) == 0 || c.isCore() {
+	if len(c.InQuery) == 0 {
 		c.InQuery = nil
+	} else if c.isCore() {
+		c.InQuery, c.fromQuery = nil, c.InQuery
 	}
 	return nil
 }

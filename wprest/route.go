@@ -16,7 +16,9 @@ func routeInPath(path string) (string, error) {
 		return "", nil
 	}
 	prefix, route, _ := strings.Cut(strings.TrimPrefix(rest, "index.php/"), "/")
-	if prefix != apiPrefix {
+	if before, _, nested := strings.Cut(rest+"/", "/"+apiPrefix+"/"); prefix != apiPrefix && nested {
+		return "", Refuse(ErrNotREST, "The REST API is at /%s/ here, without the prefix %.60q. If that chooses a language, send the plugin's parameter instead, such as ?lang=de.", apiPrefix, "/"+before)
+	} else if prefix != apiPrefix {
 		return "", errOutside()
 	}
 	return CleanRoute(route)

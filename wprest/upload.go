@@ -9,6 +9,9 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
 )
 
 // Clients leave out the quotes, and even "attachment;", which mime refuses.
@@ -81,6 +84,10 @@ func (c *Call) readFilePart(part *multipart.Part, md5 string, limits Limits) err
 // cleanFileName keeps the last element of a path, without the characters that
 // could end the name early in a header. sanitize_file_name drops them anyway.
 func cleanFileName(name string) string {
+	// Python writes headers in Latin-1, and WordPress's remove_accents reads any name that is not UTF-8 so.
+	if !utf8.ValidString(name) {
+		name, _ = charmap.ISO8859_1.NewDecoder().String(name) // Every byte is a character in it.
+	}
 	name = name[strings.LastIndexAny(name, `/\`)+1:]
 	return strings.TrimSpace(strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) || r == '"' || r == ';' {

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,14 +27,32 @@ const (
 	maxQueryBytes = 4000
 )
 
-// Request writes the call afresh, for the site whose front controller is at
-// endpoint: https://example.com/index.php. That works with any permalinks and
-// any REST prefix.
+// Endpoint is where a site takes REST calls.
+type Endpoint struct {
+	// URL is that of the API's root or of the front controller, as in https://example.com/wp-json/.
+	URL string
+	// InPath has the route follow the URL, for a host that refuses rest_route.
+	InPath bool
+}
+
+// safeInPath matches the routes that no server or proxy can rewrite into another route, or into a script's path.
+// A template's id has two slashes in a row, and WordPress reads it the same with one.
+var safeInPath = regexp.MustCompile(`^(/wp/v2/template(s|-parts)/[\w.-]+/)?(/([\w.~:@,=+-]|%[89a-fA-F][[:xdigit:]]|%20)+)+$|^/$`)
+
+// target returns the address of a route, which ends where a query's next pair can follow.
+func (e Endpoint) target(route string) string {
+	if e.InPath && safeInPath.MatchString(route) {
+		return e.URL + route[1:] + "?"
+	}
+	return e.URL + "?rest_route=" + escapeRoute(route) + "&"
+}
+
+// Request writes the call afresh.
 //
 // Only a read goes as a real GET. Everything else is a POST with _method,
 // which no host blocks, no cache answers and no transport repeats. Set writes
 // for a GET that changes something.
-func (c *Call) Request(ctx context.Context, endpoint string, writes bool) (*http.Request, error) {
+func (c *Call) Request(ctx context.Context, endpoint Endpoint, writes bool) (*http.Request, error) {
 	query, rest, err := c.place()
 	if err != nil {
 		return nil, err
@@ -48,15 +67,13 @@ func (c *Call) Request(ctx context.Context, endpoint string, writes bool) (*http
 		// A reply is judged by its body, which HEAD would leave out.
 		method = http.MethodGet
 	}
-	target, realMethod := endpoint+"?rest_route="+escapeRoute(c.Route), http.MethodPost
+	realMethod := http.MethodPost
 	if method == http.MethodGet && body == nil && !writes {
-		target, realMethod = target+"&"+NonceParam+"="+rand.Text(), http.MethodGet
+		realMethod, query = http.MethodGet, slices.Insert(query, 0, pair{NonceParam, rand.Text()})
 	} else if method != http.MethodPost {
-		target += "&_method=" + method
+		query = slices.Insert(query, 0, pair{"_method", method})
 	}
-	if len(query) > 0 {
-		target += "&" + encodePairs(query)
-	}
+	target := strings.TrimRight(endpoint.target(c.Route)+encodePairs(query), "?&")
 	request, err := http.NewRequestWithContext(ctx, realMethod, target, body)
 	if err != nil {
 		return nil, fmt.Errorf("writing the request: %w", err)

@@ -13,7 +13,7 @@ import (
 	"wp-agent-gateway/wprest"
 )
 
-const endpoint = "https://example.com/index.php"
+var endpoint = wprest.Endpoint{URL: "https://example.com/index.php"}
 
 func TestACallIsWrittenInOneSpelling(t *testing.T) {
 	nonce, long := regexp.MustCompile(`_gateway=\w+`), strings.Repeat("x", 5000)

@@ -10,7 +10,7 @@ import (
 )
 
 // sentSpelling is how the gateway names a route, so that WordPress has the same work either way.
-const sentSpelling = "/index.php?rest_route="
+const sentSpelling = "/wp-json/?rest_route="
 
 func (b *bench) measureWordPress(ctx context.Context) error {
 	read := get(sentSpelling + b.loads["read"].target[len("/wp-json"):])

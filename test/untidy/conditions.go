@@ -55,6 +55,27 @@ func ChangedPrefix(t testing.TB, s *Site) {
 	plugin("prefix", `add_filter('rest_url_prefix', fn(): string => 'api');`)(t, s)
 }
 
+// refusing has the host answer in WordPress's place where a request fits.
+func refusing(fits func(*http.Request) bool, answer Layer) Condition {
+	return Behind(func(w http.ResponseWriter, r *http.Request, origin http.Handler) {
+		if fits(r) {
+			answer(w, r, origin)
+		} else {
+			origin.ServeHTTP(w, r)
+		}
+	})
+}
+
+func underAPI(r *http.Request) bool { return strings.HasPrefix(r.URL.Path, "/wp-json/") }
+
+// These hosts take a REST call in only some of its spellings.
+var (
+	NoRESTRoute           = refusing(func(r *http.Request) bool { return r.URL.Query().Has("rest_route") }, firewallPage(http.StatusForbidden))
+	OnlyWPJSON            = refusing(func(r *http.Request) bool { return !underAPI(r) }, Answering(http.StatusMovedPermanently, "", "Location", "/"))
+	NoRewriting           = refusing(underAPI, firewallPage(http.StatusNotFound))
+	PasswordsOnlyAtWPJSON = plugin("passwords", `add_filter('application_password_is_api_request', fn(): bool => str_contains($_SERVER['REQUEST_URI'], '/wp-json/'));`)
+)
+
 // RemovedUsers takes the user routes out of the API.
 func RemovedUsers(t testing.TB, s *Site) {
 	plugin("users", `add_filter('rest_endpoints', fn(array $routes): array =>
@@ -62,15 +83,7 @@ func RemovedUsers(t testing.TB, s *Site) {
 }
 
 // BlockedUsers has a firewall answer for the user routes.
-func BlockedUsers(t testing.TB, s *Site) {
-	s.Through(t, func(w http.ResponseWriter, r *http.Request, origin http.Handler) {
-		if strings.HasPrefix(r.URL.Query().Get("rest_route"), "/wp/v2/users") {
-			firewallPage(http.StatusForbidden)(w, r, origin)
-		} else {
-			origin.ServeHTTP(w, r)
-		}
-	})
-}
+var BlockedUsers = refusing(func(r *http.Request) bool { return strings.Contains(r.RequestURI, "/wp/v2/users") }, firewallPage(http.StatusForbidden))
 
 // BufferedBOM is a byte order mark where PHP buffers its output, and so still sends headers.
 func BufferedBOM(t testing.TB, s *Site) { plugin("bom", `ob_start(); echo "\u{FEFF}";`)(t, s) }

@@ -222,6 +222,7 @@ func (x *Index) Bind(call *wprest.Call) (*Match, error) {
 	for name := range match.Captures {
 		delete(call.Params, name)
 	}
+	call.KeepInQuery(func(name string) bool { return name == "_fields" || slices.Contains(match.Args(), name) })
 	return match, nil
 }
 

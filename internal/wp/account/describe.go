@@ -21,14 +21,12 @@ func (a *Account) describe(ctx context.Context) (*ceilingmap.Map, error) {
 	d := ceilingmap.Description{
 		Types: make([]jsontext.Value, 2), Taxonomies: make([]jsontext.Value, 2), Statuses: make([]jsontext.Value, 2),
 	}
-	if a.user != nil {
-		types, err := a.Authenticate(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if types.Status == http.StatusOK {
-			d.Types[1] = types.Body
-		}
+	types, err := a.Authenticate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if types.Status == http.StatusOK {
+		d.Types[1] = types.Body
 	}
 	whole := ctx
 	group, ctx := errgroup.WithContext(ctx)

@@ -28,6 +28,8 @@ type Site struct {
 	transport *transport
 	secrets   *secrets.Set
 	slots     *slots
+	// endpoint is the last one at which WordPress answered.
+	endpoint atomic.Pointer[wprest.Endpoint]
 	// losesHeaders is set while PHP prints something before WordPress can send its headers.
 	losesHeaders atomic.Bool
 }
@@ -39,6 +41,7 @@ func New(site *config.Site, limits config.Limits) (*Site, error) {
 		return nil, err
 	}
 	s := &Site{config: site, limits: limits, transport: transport, secrets: secrets.OfSite(site), slots: new(slots)}
+	s.endpoint.Store(&s.endpoints()[0])
 	s.slots.resize(site.MaxRunning, site.MaxWaiting)
 	return s, nil
 }

@@ -110,7 +110,7 @@ func TestAnOriginWithAPrivateCAAndClientCertificates(t *testing.T) {
 	}
 
 	call := connectTo(t, sound)
-	if got, err := call(); got != `"blog.test blog.test:8443/news/index.php first"` {
+	if got, err := call(); got != `"blog.test blog.test:8443/news/wp-json/ first"` {
 		t.Errorf("got %s, %v", got, err)
 	}
 	issue(t, clientDir, "second", ca)

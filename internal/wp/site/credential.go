@@ -55,7 +55,7 @@ func (c *Client) suspect(reply *Reply) bool {
 
 // checkSuspect returns a suspect reply if the credential still works, and WordPress itself answered.
 func (c *Client) checkSuspect(ctx context.Context, call *wprest.Call, writes bool, reply *Reply) (*Reply, error) {
-	check, fault := c.checkCredential(ctx)
+	check, fault := c.checkCredential(ctx, nil)
 	if fault != nil {
 		fault.Effect = MayHaveRun
 		if turnedAway(reply) || fault.visitor != nil && reply.Status == http.StatusForbidden {
@@ -79,20 +79,20 @@ func (c *Client) checkSuspect(ctx context.Context, call *wprest.Call, writes boo
 	return reply, nil
 }
 
-// Authenticate checks the user's credential, and learns how this site marks its replies to a user.
-// It returns the reply to GET /wp/v2/types?context=edit.
+// Authenticate finds the site's endpoint, checks the user's credential, and learns how this site marks its replies to a user.
+// It returns the reply to GET /wp/v2/types?context=edit, which for a visitor is a refusal.
 func (c *Client) Authenticate(ctx context.Context) (*Reply, error) {
-	types, fault := c.checkCredential(ctx)
+	types, fault := c.findEndpoint(ctx)
 	if fault != nil {
 		return nil, fault
 	}
-	c.unmarked.Store(!marksUser(types.Header) || c.marksVisitors(ctx))
+	c.unmarked.Store(c.user != nil && (!marksUser(types.Header) || c.marksVisitors(ctx)))
 	return types, nil
 }
 
 // checkCredential asks something that WordPress refuses a visitor.
-func (c *Client) checkCredential(ctx context.Context) (*Reply, *Fault) {
-	reply, err := c.uncheckedTrip(ctx, wprest.Get("/wp/v2/types", "context", "edit"), sendOptions{}).Make()
+func (c *Client) checkCredential(ctx context.Context, at *wprest.Endpoint) (*Reply, *Fault) {
+	reply, err := c.uncheckedTrip(ctx, wprest.Get("/wp/v2/types", "context", "edit"), sendOptions{endpoint: at}).Make()
 	if fault, ok := errors.AsType[*Fault](err); ok {
 		return nil, fault
 	} else if err != nil {
@@ -105,6 +105,7 @@ func (c *Client) checkCredential(ctx context.Context) (*Reply, *Fault) {
 		return nil, reply.LookupFault()
 	case code == "" && !slices.ContainsFunc(rawjson.Members(reply.Body), isType):
 		return nil, foreignJSON(reply)
+	case c.user == nil:
 	// Some members-only plugins turn a visitor away with 403. Core's own 403 is for a user who edits nothing.
 	case turnedAway(reply), reply.Status == http.StatusForbidden && code != "rest_cannot_view" && !marksUser(reply.Header):
 		return nil, c.takenForVisitor(reply)
@@ -131,11 +132,7 @@ const checkTimeout = 10 * time.Second
 func (c *Client) Probe(ctx context.Context) (rejected bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	if c.user == nil {
-		_, err = c.Ask(ctx, wprest.Get("/wp/v2/statuses", "context", "view"))
-		return false, err
-	}
-	if _, fault := c.checkCredential(ctx); fault != nil {
+	if _, fault := c.findEndpoint(ctx); fault != nil {
 		return fault.visitor != nil, fault
 	}
 	return false, nil

@@ -130,11 +130,17 @@ func NotJSON(reply *Reply) *Fault {
 }
 
 func whyNotJSON(reply *Reply) *Fault {
-	switch start := bytes.TrimLeft(ends(reply), "\ufeff \t\r\n"); {
+	switch start := bytes.Trim(ends(reply), "\ufeff \t\r\n"); {
 	case hasNotice(reply):
 		return Misbehaved(remedyNotices, "PHP printed a notice or warning into its reply")
+	case reply.Status == http.StatusUnauthorized && reply.Header.Get("WWW-Authenticate") != "":
+		return Misbehaved("Exempt the gateway's address, or /wp-json/, from that password. The Authorization header is needed for WordPress's own.",
+			"its web server asks for a password of its own (HTTP authentication), as a staging site's often does")
 	case len(start) == 0:
 		return Misbehaved(remedyLog, "its reply (status %d) is empty", reply.Status)
+	case servedByREST(reply.Header) && reply.Header.Get("X-Content-Type-Options") != "" && bytes.ContainsAny(start[len(start)-1:], "}]"):
+		return Misbehaved("Find the plugin, shortcode or block that prints its output instead of returning it. If only some calls fail, it is in the posts that they read.",
+			"something on it printed text before WordPress's JSON")
 	case start[0] == '<':
 		return Misbehaved(remedyFirewall, "it answered with an HTML page (status %d) and not JSON, as a firewall does", reply.Status)
 	}

@@ -1,6 +1,7 @@
 package site
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/http/httptrace"
@@ -32,6 +33,8 @@ type Trip struct {
 // sendOptions say how a call is written as a request.
 type sendOptions struct {
 	writes, enveloped, nonce bool
+	// endpoint, unless nil, is tried in place of the one that the site is known to take.
+	endpoint *wprest.Endpoint
 	// uncached sends a read as a POST, which no cache answers.
 	uncached   bool
 	mcpSession *mcpSession
@@ -59,7 +62,7 @@ func (c *Client) uncheckedTrip(ctx context.Context, call *wprest.Call, options s
 		if err != nil || !reply.bare || options.enveloped || options.writes {
 			return reply, err
 		}
-		return c.singleTrip(ctx, call, sendOptions{enveloped: true, mcpSession: options.mcpSession}).Make()
+		return c.singleTrip(ctx, call, sendOptions{enveloped: true, endpoint: options.endpoint, mcpSession: options.mcpSession}).Make()
 	})
 }
 
@@ -92,9 +95,9 @@ func (t *Trip) Request() (*http.Request, error) {
 	if fault := noteAsking(t.ctx, t.options.writes); fault != nil {
 		return nil, fault
 	}
-	request, err := t.call.Request(t.ctx, t.client.config.URL+"/index.php", t.options.writes || t.options.uncached)
+	request, err := t.call.Request(t.ctx, *cmp.Or(t.options.endpoint, t.client.endpoint.Load()), t.options.writes || t.options.uncached)
 	if err == nil && t.options.enveloped {
-		request.URL.RawQuery += envelopePair
+		request.URL.RawQuery = strings.TrimPrefix(request.URL.RawQuery+envelopePair, "&")
 	}
 	return request, err
 }
