@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,6 +28,9 @@ var primitives = map[string]string{
 	"manage_post_tags": "manage_categories", "edit_categories": "manage_categories", "edit_post_tags": "manage_categories",
 	"delete_categories": "manage_categories", "delete_post_tags": "manage_categories", "assign_categories": "edit_posts", "assign_post_tags": "edit_posts",
 }
+
+// aboutAnObject matches the cases that do need one. Without it, such a name does not say what a call needs.
+var aboutAnObject = regexp.MustCompile(`^(read|edit|delete|publish|assign|promote|remove)_(post|page|term|comment|user)(_meta)?$`)
 
 // ReadAbility reads an ability as the site describes it.
 func (m *Map) ReadAbility(ability jsontext.Value) *Tool {
@@ -52,7 +56,7 @@ func (m *Map) ReadAbility(ability jsontext.Value) *Tool {
 		tool.WithheldBy = packs[at].Name
 	}
 	declared := strings.TrimSpace(rawjson.String(meta.Get("required_capability")))
-	if tool.Rule == "" && declared != "" && tool.WithheldBy == "" {
+	if tool.Rule == "" && declared != "" && !aboutAnObject.MatchString(declared) && tool.WithheldBy == "" {
 		tool.Requires, tool.Rule = []string{cmp.Or(primitives[declared], declared)}, ownDeclaration
 	}
 	for _, pack := range packs {

@@ -51,9 +51,16 @@ func (s *Session) opens(path fieldPath, mayEdit bool) bool {
 
 func (r *resolution) judgePluginFields() {
 	var unmapped []string
-	judge := func(path fieldPath, sent jsontext.Value) {
+	write := func(path fieldPath, sent jsontext.Value) {
 		if !r.judgePluginField(path, sent) {
 			unmapped = append(unmapped, path.String())
+		}
+	}
+	judge := func(path fieldPath, sent jsontext.Value) {
+		if r.changesNothing(path, sent) {
+			r.unchanged = append(r.unchanged, path)
+		} else {
+			write(path, sent)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.params)) {
@@ -69,7 +76,7 @@ func (r *resolution) judgePluginFields() {
 	for _, file := range r.call.Files {
 		// A font face names its own files.
 		if file.Field != "" && file.Field != "file" && !strings.HasSuffix(r.Template, "/font-faces") {
-			judge(fieldPath{file.Field}, rawjson.Quote(file.Name))
+			write(fieldPath{file.Field}, rawjson.Quote(file.Name))
 		}
 	}
 	if unmapped != nil {
@@ -93,11 +100,6 @@ func unmappedFields(names []string) string {
 // judgePluginField returns false for a write that no rule covers.
 func (r *resolution) judgePluginField(path fieldPath, sent jsontext.Value) bool {
 	rules := r.rulesFor(path)
-	mayLookUp := r.Surplus != nil || r.OwnUser.Guarded
-	if mayLookUp && (r.isSentBack(path, sent) || len(rules) == 0 && len(path) == 1 && r.writesNothing(path[0])) {
-		r.unchanged = append(r.unchanged, path)
-		return true
-	}
 	for _, rule := range rules {
 		r.Needs = append(r.Needs, rule.requires().needs(fmt.Sprintf("Writing %.80q", path.String()), rule.name)...)
 		if construct := r.markupFault(sent, rule.Markup); construct != "" && r.lendsUnfilteredHTML() && !r.holdsAlready(path, sent) {
@@ -105,6 +107,14 @@ func (r *resolution) judgePluginField(path fieldPath, sent jsontext.Value) bool 
 		}
 	}
 	return len(rules) > 0
+}
+
+// changesNothing reports whether a parameter can be left out of the write.
+func (r *resolution) changesNothing(path fieldPath, sent jsontext.Value) bool {
+	if r.Surplus == nil && !r.OwnUser.Guarded {
+		return false
+	}
+	return r.isSentBack(path, sent) || len(path) == 1 && len(r.rulesFor(path)) == 0 && r.writesNothing(path[0])
 }
 
 // isSentBack compares a field with what a read shows the agent. A comparison with the stored value would confirm a guess at it.
@@ -116,7 +126,7 @@ func (r *resolution) isSentBack(path fieldPath, sent jsontext.Value) bool {
 		return sameJSON(rawjson.At(r.objectAsVisitor(), path...), sent, inAnyOrder)
 	}
 	collection, id := r.ownObject()
-	if id == 0 || !r.actual {
+	if id == 0 || !r.actual || r.changedEarlier {
 		return false
 	}
 	// All of the call's fields share one look-up.

@@ -2,6 +2,7 @@ package ceilingmap
 
 import (
 	"slices"
+	"strings"
 
 	"wp-agent-gateway/wprest"
 
@@ -58,6 +59,9 @@ type Need struct {
 	// Concealed is set where AnyOf would tell the status of a hidden post. A refusal then names one of these instead.
 	Concealed []string
 }
+
+// IsCores reports whether the need mirrors a check that WordPress itself makes.
+func (n Need) IsCores() bool { return strings.HasPrefix(n.Rule, "core: ") }
 
 // MetBy reports whether someone who holds just those capabilities meets the need.
 func (n Need) MetBy(holds func(capability string) bool) bool {

@@ -33,11 +33,12 @@ func (s *Session) Bind(calls ...*wprest.Call) (applyRules func() []*Resolved, er
 	return func() []*Resolved {
 		requirements := make([]*Resolved, len(calls))
 		for i, call := range calls {
+			s.changedEarlier = objects[i] != "" && slices.Contains(objects[:i], objects[i])
 			requirements[i] = s.resolve(call, matches[i], true)
 			requirements[i].changesAgain = objects[i] != "" && slices.Contains(objects[i+1:], objects[i])
 			requirements[i].Never = cmp.Or(s.neverAsRoute(call), requirements[i].Never)
 		}
-		s.foreseen = nil
+		s.foreseen, s.changedEarlier = nil, false
 		return requirements
 	}, nil
 }
@@ -93,14 +94,7 @@ func (s *Session) resolve(call *wprest.Call, match *routing.Match, actual bool) 
 	r.applyRouteRules(isCore)
 
 	if len(r.Rules) == 0 {
-		r.Write = !call.Reads()
-		// A write to a route that the index lacks is most likely a typing error, and not worth a person's time.
-		r.Opaque = match != nil || !r.Write
-		if collection := coreCollection.FindString(call.Route); match == nil && collection != "" && !s.Knows(collection) {
-			r.Missing = jsontext.Value(noRoute)
-		}
-		r.Unmapped = fmt.Sprintf("No rule says what %s %s needs. If it exists, an operator can add under the site's routes: "+
-			`- {match: "%s %s", requires: [CAPABILITY]}`, call.Method, call.Route, r.Methods[0], r.template())
+		r.leaveUnmapped()
 	} else {
 		r.applySurplusRules(isCore)
 	}
@@ -114,6 +108,42 @@ func (s *Session) resolve(call *wprest.Call, match *routing.Match, actual bool) 
 		r.Needs[i] = r.concealed(need)
 	}
 	return &r.Resolved
+}
+
+// leaveUnmapped is for a call that no rule covers.
+func (r *resolution) leaveUnmapped() {
+	call, match := r.call, r.match
+	r.Write = !call.Reads() || r.OwnUser != nil && r.sharesHandlerWithWrites()
+	r.Unmapped = fmt.Sprintf("No rule says what %s %s needs. If it exists, an operator can add under the site's routes: "+
+		`- {match: "%s %s", requires: [CAPABILITY]}`, call.Method, call.Route, r.Methods[0], r.template())
+	if match != nil {
+		r.Opaque = !r.evadesRule()
+		return
+	}
+	// A write to a route that the index lacks is most likely a typing error, and not worth a person's time.
+	r.Opaque = !r.Write
+	if collection := coreCollection.FindString(call.Route); collection != "" && !r.Knows(collection) {
+		r.Missing = jsontext.Value(noRoute)
+	}
+}
+
+// sharesHandlerWithWrites reports whether a GET runs the same PHP as a method that writes.
+func (r *resolution) sharesHandlerWithWrites() bool {
+	writes := func(method string) bool { return !(&wprest.Call{Method: method}).Reads() }
+	return r.match != nil && r.call.Method != http.MethodOptions && slices.ContainsFunc(r.match.Methods, writes)
+}
+
+// evadesRule reports whether the call's handler has a rule that this spelling misses, as with a slash in a capture.
+func (r *resolution) evadesRule() bool {
+	for prefix := range routing.Prefixes(r.call.Route) {
+		for _, rule := range r.rules.routes[prefix] {
+			forHandler := func(method string) bool { return rule.pattern.Matches(method, r.match.Template) }
+			if rule.When == "" && rule.WhenSent == nil && rule.pattern.Fits(r.match.Template) && slices.ContainsFunc(r.match.Methods, forHandler) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // coreCollection matches the start of a route that core has, and that security plugins remove.

@@ -45,6 +45,8 @@ type Session struct {
 	renderedBytes int
 	// foreseen holds the other states that earlier items of a batch may leave a post in.
 	foreseen map[int64][]post
+	// changedEarlier is set while an item is resolved whose object an earlier item writes to.
+	changedEarlier bool
 }
 
 // answer is the site's reply to one look-up.

@@ -116,6 +116,8 @@ func (s *Subject) weigh(r *ceilingmap.Requirement) Decision {
 		}
 		instead := slices.IndexFunc(need.Concealed, func(capability string) bool { return !s.Can(capability) })
 		switch {
+		case !restricted && s.Principal.InDoubt() && need.IsCores():
+			// WordPress checks this itself, and knows what the map does not.
 		case lacking != "" && instead >= 0:
 			refuse(CapabilityNotPermitted, concealedMessage(need.Action, need.Concealed[instead]), need.Concealed[instead])
 		case lacking != "":

@@ -69,7 +69,8 @@ func (c Ceiling) compared() Ceiling {
 	c.covered = !c.inDoubt && c.roleMismatch == "" && c.surplus() == nil
 	c.approvalHeld = ""
 	for _, capability := range slices.Sorted(maps.Keys(c.approval)) {
-		isHeld := c.Allows(capability) && (c.inDoubt || slices.Contains(c.held, capability))
+		// It counts even if a token leaves it out, since the user can use it all the same.
+		isHeld := c.inDoubt || slices.Contains(c.held, capability)
 		if isHeld && (c.approvalHeld == "" || GatesReads(capability) && !GatesReads(c.approvalHeld)) {
 			c.approvalHeld = capability
 		}
@@ -94,6 +95,9 @@ func (p Principal) HasSurplus() bool {
 
 // HasOwnUser reports whether the principal has a WordPress user without surplus, so that WordPress itself holds it to its ceiling.
 func (p Principal) HasOwnUser() bool { return p.ActingUserID != 0 && !p.HasSurplus() }
+
+// InDoubt reports whether the user may hold more than its map of capabilities shows.
+func (p Principal) InDoubt() bool { return p.Ceiling.inDoubt }
 
 // Surplus lists the capabilities beyond the ceiling that the user is known to hold.
 func (p Principal) Surplus() []string { return p.Ceiling.surplus() }

@@ -24,6 +24,8 @@ add_action('rest_api_init', function () use ($may, $publish): void {
 		['methods' => 'GET', 'callback' => fn(): array => ['notes' => 3], 'permission_callback' => $may('edit_posts')],
 		['methods' => 'POST', 'callback' => $publish, 'permission_callback' => $may('edit_posts')],
 	]);
+	register_rest_route('notes/v1', '/either', ['methods' => 'GET,POST', 'callback' => $publish, 'permission_callback' => $may('edit_posts')]);
+	register_rest_route('notes/v1', '/export/(?P<id>.+)', ['methods' => 'GET', 'callback' => $publish, 'permission_callback' => $may('edit_posts')]);
 	register_rest_field('post', 'note', [
 		'get_callback' => fn(array $post): string => (string) get_post_meta($post['id'], 'note', true),
 		'update_callback' => fn($value, WP_Post $post): bool => (bool) update_post_meta($post->ID, 'note', $value) || true,
@@ -155,7 +157,7 @@ func TestAPromotedUserGainsItsAgentNothing(t *testing.T) {
 func TestNoPluginIsAWayAroundAnApproval(t *testing.T) {
 	const rest = "tools: {allow: [lab/*]}, unattended: [POST /notes/v1/notes, lab/*]"
 	g := startWithNotes(t, gatewaytest.Config{
-		Site: "abilities: {lab/undeclared-write: {requires: [edit_posts]}}",
+		Site: "abilities: {lab/undeclared-write: {requires: [edit_posts]}}\nroutes: [{match: 'GET /notes/v1/export/{id}', requires: [publish_posts], write: true}]",
 		Agents: "asker: {user: author, role: author, grant_with_approval: [publish_posts, edit_published_posts], " + rest + "}\n" +
 			"editor: {user: editor, role: editor, " + rest + "}\n" +
 			"shy: {user: editor, role: editor, grant: [unfiltered_html], grant_with_approval: [read_private_posts], " + rest + "}",
@@ -166,6 +168,7 @@ func TestNoPluginIsAWayAroundAnApproval(t *testing.T) {
 		draft := postsURL + "/" + expect(t, agent, passes, "POST "+postsURL+` {"title":"A"}`).Text("id")
 		for _, request := range []string{
 			"POST " + notesURL + " {}",
+			"GET /wp-json/notes/v1/either",
 			"POST " + runURL("lab/publish-post") + input,
 			"POST " + runURL("lab/draft-post") + input, // Its own declaration counts for nothing.
 			"POST " + draft + ` {"note":"New"}`,
@@ -187,6 +190,14 @@ func TestNoPluginIsAWayAroundAnApproval(t *testing.T) {
 	acceptAs(t, g, heldID(t, asker, "POST "+published+` {"note":"Agreed"}`), approval.Accepted)
 	expect(t, asker, passes, "GET "+published).WantFields(t, map[string]string{"note": "Agreed"})
 
+	heldID(t, g.Agent(t, "asker", "edit_posts"), "POST "+runURL("lab/draft-post")+input)
+	heldID(t, asker, "GET /wp-json/notes/v1/export/7")
+	expect(t, asker, enforce.Unmapped, "GET /wp-json/notes/v1/export/7/x")
+	// A file is never as it was read, whatever its name.
+	const upload = "--b\r\nContent-Disposition: form-data; name=\"note\"; filename=\"a.txt\"\r\n\r\nNew\r\n--b--\r\n"
+	named := gatewaytest.Reply(g.Site.Direct(t, "author", "POST", postsURL, `{"title":"A","note":"a.txt"}`)).Text("id")
+	heldID(t, asker, "POST "+postsURL+"/"+named+" "+upload, "Content-Type", "multipart/form-data; boundary=b")
+
 	heldID(t, shy, "GET "+notesURL)
 	heldID(t, shy, "GET "+runURL("notes/count"))
 	heldID(t, shy, "GET "+postsURL+"/{own_private_post}")
@@ -207,6 +218,23 @@ func TestNoPluginIsAWayAroundABudget(t *testing.T) {
 	expect(t, writer, passes, "POST "+draft+` {"title":"B","note":"1"}`)
 }
 
+func TestAFieldThatABatchPutsBackIsWritten(t *testing.T) {
+	g := startWithNotes(t, gatewaytest.Config{Agents: "writer: {user: author, role: author, budgets: [{capability: publish_posts, limit: 9, per: 1h}]}"})
+	writer := g.Agent(t, "writer")
+	id := "/" + expect(t, writer, passes, "POST "+postsURL+` {"title":"A","note":"A"}`).Text("id")
+	expect(t, writer, passes, batchOfPosts(id, `{"note":"B"}`, id, `{"note":"A"}`))
+	expect(t, writer, passes, "GET "+postsURL+id).WantFields(t, map[string]string{"note": "A"})
+}
+
+func TestWordPressDecidesForAnUnrestrictedAgentWhoseMapLies(t *testing.T) {
+	site := wptest.Open(t)
+	site.Plugin(t, "disguise", `add_filter('user_has_cap', fn(array $held): array => ['manage_options' => true] + $held);`)
+	g := gatewaytest.Start(t, site, gatewaytest.Config{Agents: "person: {user: author, auth_source: user}\nbound: {user: author, role: author}"})
+	expect(t, g.Agent(t, "person"), passes, "GET /wp-json/wp/v2/settings")
+	refusedByWordPress(t, g.Agent(t, "person"), "GET", "/wp-json/wp/v2/plugins", "")
+	expect(t, g.Agent(t, "bound"), lacks, "GET /wp-json/wp/v2/settings")
+}
+
 func TestARolesRepeatIsAnsweredAfterARestart(t *testing.T) {
 	g := startWith(t, gatewaytest.Config{Agents: "writer: {user: author, role: author}"})
 	writer := g.Agent(t, "writer")
@@ -218,8 +246,10 @@ func TestARolesRepeatIsAnsweredAfterARestart(t *testing.T) {
 
 func TestAnAbilityMayDeclareACapabilityThatNoRoleHolds(t *testing.T) {
 	site := wptest.Open(t)
-	site.Plugin(t, "abilities", abilitiesPlugin(`$add('acme/theme', ['required_capability' => 'customize']);`))
-	g := gatewaytest.Start(t, site, gatewaytest.Config{Agents: personAgent + drafterAgent + "designer: {user: administrator, grant: [edit_theme_options]}"})
+	site.Plugin(t, "abilities", abilitiesPlugin(`$add('acme/theme', ['required_capability' => 'customize']); $add('acme/post', ['required_capability' => 'edit_post']);`))
+	g := gatewaytest.Start(t, site, gatewaytest.Config{Agents: personAgent + drafterAgent + "designer: {user: administrator, grant: [edit_theme_options]}\nown: {user: author, role: author}"})
+	expect(t, g.Agent(t, "own"), passes, "GET "+runURL("acme/post"))
+	expect(t, g.Agent(t, "drafter"), enforce.Unmapped, "GET "+runURL("acme/post"))
 	expect(t, g.Agent(t, "person"), passes, "GET "+runURL("acme/theme"))
 	expect(t, g.Agent(t, "designer"), passes, "GET "+runURL("acme/theme"))
 	expect(t, g.Agent(t, "drafter"), lacks, "GET "+runURL("acme/theme"))

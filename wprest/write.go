@@ -39,9 +39,12 @@ type Endpoint struct {
 // A template's id has two slashes in a row, and WordPress reads it the same with one.
 var safeInPath = regexp.MustCompile(`^(/wp/v2/template(s|-parts)/[\w.-]+/)?(/([\w.~:@,=+-]|%[89a-fA-F][[:xdigit:]]|%20)+)+$|^/$`)
 
+// namesAFile matches the routes that a network's rewrite rules would serve as files, once they have cut the first segment off.
+var namesAFile = regexp.MustCompile(`(?i)\.php|/wp-(admin|content|includes)`)
+
 // target returns the address of a route, which ends where a query's next pair can follow.
 func (e Endpoint) target(route string) string {
-	if e.InPath && safeInPath.MatchString(route) {
+	if e.InPath && safeInPath.MatchString(route) && !namesAFile.MatchString(route) {
 		return e.URL + route[1:] + "?"
 	}
 	return e.URL + "?rest_route=" + escapeRoute(route) + "&"
