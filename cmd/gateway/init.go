@@ -155,7 +155,7 @@ func (a *app) initOwnUsers(cmd *cobra.Command, s *starter.Starter, draft *config
 		return err
 	}
 	printf(cmd, "Wrote %s, with the agents reader and drafter. Each has %s.", a.configPath, budgetsOf(cfg.Agents["drafter"]))
-	printf(cmd, "Their passwords are in %s, which only you can read. That of %s was not kept.", filepath.Join(filepath.Dir(a.configPath), "state"), s.Login)
+	printf(cmd, "Their passwords are in %s/, which only you can read. That of %s was not kept.", filepath.Join(filepath.Dir(a.configPath), "state"), s.Login)
 	for _, name := range agentNames(cfg) {
 		warnOfUser(cmd, cfg.Agents[name], users[name])
 	}

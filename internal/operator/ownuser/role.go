@@ -205,7 +205,7 @@ func (a *Admin) hasRole(ctx context.Context, role string) (bool, error) {
 	admin := readUser(me)
 	_, err = a.call(ctx, "look for the role "+role, creation(admin.login, admin.email, role))
 	if refused, ok := errors.AsType[refusal](err); ok {
-		return refused.code == "existing_user_login" || a.isNetwork && refused.code == "rest_invalid_param", nil
+		return strings.HasPrefix(refused.code, "existing_user_") || a.isNetwork && refused.code == "rest_invalid_param", nil
 	}
 	return false, err
 }

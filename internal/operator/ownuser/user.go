@@ -118,7 +118,7 @@ func (a *Admin) find(ctx context.Context, agent string) (*user, error) {
 		case !strings.EqualFold(u.login, login):
 		case !r.isFor(u):
 			return nil, fmt.Errorf("%s has a user %s that this gateway did not make, so it was left alone.\n"+
-				"Give the agent another name, or delete that user in WordPress if nobody needs it", a.url, u.login)
+				"Delete that user in WordPress if nobody needs it, or use an agent of another name", a.url, u.login)
 		case r.ID == 0: // The reply to its creation was lost.
 			return u, a.keepReceipt(agent, receipt{u.email, u.ID, u.registered})
 		default:
