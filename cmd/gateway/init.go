@@ -110,9 +110,7 @@ func (a *app) initialize(cmd *cobra.Command, s *starter.Starter, ownUsers bool) 
 	}
 	printf(cmd, "%s knows %s as user %d.", s.URL, s.Login, userID)
 	if !cmd.Flags().Changed("own-users") && s.CanCreateUsers && term.IsTerminal(int(os.Stdin.Fd())) {
-		if ownUsers, err = offerOwnUsers(cmd, s.Login); err != nil {
-			return err
-		}
+		ownUsers = offerOwnUsers(cmd, s.Login)
 	}
 	if ownUsers {
 		err = a.initOwnUsers(cmd, s, draft, password)
@@ -125,18 +123,20 @@ func (a *app) initialize(cmd *cobra.Command, s *starter.Starter, ownUsers bool) 
 	return err
 }
 
-func offerOwnUsers(cmd *cobra.Command, login string) (bool, error) {
+// offerOwnUsers takes the end of the input for no, since a script that types only the password has agreed to nothing.
+func offerOwnUsers(cmd *cobra.Command, login string) bool {
 	notef(cmd, "With WordPress users of their own, agents can use your plugins without any rule, and the password of %s is not kept.", login)
 	for answers := bufio.NewScanner(cmd.InOrStdin()); ; {
 		fmt.Fprint(cmd.ErrOrStderr(), "Create the users agent-reader (subscriber) and agent-drafter (contributor)? [Y/n] ")
 		if !answers.Scan() {
-			return false, errors.New("there was no answer, and nothing was written; pass --own-users or --own-users=false")
+			notef(cmd, "no")
+			return false
 		}
 		switch strings.ToLower(strings.TrimSpace(answers.Text())) {
 		case "", "y", "yes":
-			return true, nil
+			return true
 		case "n", "no":
-			return false, nil
+			return false
 		}
 	}
 }

@@ -17,14 +17,14 @@ import (
 )
 
 // Lock makes commands that edit the file take turns. It locks the directory, since an edit replaces the file.
-func Lock(path string) (unlock func() error, err error) {
+func Lock(path string) (unlock func(), err error) {
 	dir, err := os.Open(filepath.Dir(path))
 	if err != nil {
 		return nil, err
 	}
 	// Some network file systems cannot lock a directory. Edit.Apply still notices a change made meanwhile.
 	_ = syscall.Flock(int(dir.Fd()), syscall.LOCK_EX)
-	return dir.Close, nil
+	return func() { dir.Close() }, nil
 }
 
 // Create writes a new file that serve would accept. It never replaces one.
