@@ -43,7 +43,8 @@ func TestAnActionGetsTheSameVerdictBudgetAndRecordAtBothDoors(t *testing.T) {
 	}
 	g := start(t, gatewaytest.Config{
 		Agents: "rest: " + settings + "\nmcp: " + settings,
-		Site:   "abilities: {lab/publish-post: {requires: [publish_posts]}, lab/delete-post: {requires: [delete_posts]}}",
+		Site: "abilities: {lab/publish-post: {requires: [publish_posts]}, lab/delete-post: {requires: [delete_posts]}, " +
+			"lab/count-posts: {requires: [read]}, lab/draft-post: {requires: [edit_posts]}}",
 	})
 
 	overREST := g.Agent(t, "rest")
