@@ -131,7 +131,7 @@ func TestWordPressReadsEveryWrittenRequestAsTheCall(t *testing.T) {
 		if err != nil {
 			continue
 		}
-		written, err := call.Request(t.Context(), wprest.Endpoint{URL: site.URL + "/index.php"}, false)
+		written, err := call.Request(t.Context(), site.URL+"/index.php", false)
 		if err != nil {
 			continue
 		}
@@ -174,7 +174,7 @@ func TestFindChoosesTheHandlerThatWordPressRuns(t *testing.T) {
 		call := &wprest.Call{Method: "GET", Route: route}
 		match, err := index.Bind(call)
 		testkit.Must(t, err)
-		written, err := call.Request(t.Context(), wprest.Endpoint{URL: site.URL + "/index.php"}, false)
+		written, err := call.Request(t.Context(), site.URL+"/index.php", false)
 		testkit.Must(t, err)
 		var ran string
 		testkit.Must(t, json.Unmarshal(send(t, written), &ran))

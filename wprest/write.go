@@ -27,14 +27,6 @@ const (
 	maxQueryBytes = 4000
 )
 
-// Endpoint is where a site takes REST calls.
-type Endpoint struct {
-	// URL is that of the API's root or of the front controller, as in https://example.com/wp-json/.
-	URL string
-	// InPath has the route follow the URL, for a host that refuses rest_route.
-	InPath bool
-}
-
 // safeInPath matches the routes that no server or proxy can rewrite into another route, or into a script's path.
 // A template's id has two slashes in a row, and WordPress reads it the same with one.
 var safeInPath = regexp.MustCompile(`^(/wp/v2/template(s|-parts)/[\w.-]+/)?(/([\w.~:@,=+-]|%[89a-fA-F][[:xdigit:]]|%20)+)+$|^/$`)
@@ -42,20 +34,26 @@ var safeInPath = regexp.MustCompile(`^(/wp/v2/template(s|-parts)/[\w.-]+/)?(/([\
 // namesAFile matches the routes that a network's rewrite rules would serve as files, once they have cut the first segment off.
 var namesAFile = regexp.MustCompile(`(?i)\.php|/wp-(admin|content|includes)`)
 
-// target returns the address of a route, which ends where a query's next pair can follow.
-func (e Endpoint) target(route string) string {
-	if e.InPath && safeInPath.MatchString(route) && !namesAFile.MatchString(route) {
-		return e.URL + route[1:] + "?"
-	}
-	return e.URL + "?rest_route=" + escapeRoute(route) + "&"
-}
-
-// Request writes the call afresh.
+// Request writes the call afresh, with its route in the query. endpoint is the root of the site's API,
+// as in https://example.com/wp-json/, or its front controller, as in https://example.com/index.php.
 //
 // Only a read goes as a real GET. Everything else is a POST with _method,
 // which no host blocks, no cache answers and no transport repeats. Set writes
 // for a GET that changes something.
-func (c *Call) Request(ctx context.Context, endpoint Endpoint, writes bool) (*http.Request, error) {
+func (c *Call) Request(ctx context.Context, endpoint string, writes bool) (*http.Request, error) {
+	return c.requestAt(ctx, endpoint+"?rest_route="+escapeRoute(c.Route)+"&", writes)
+}
+
+// RequestInPath is Request for a host that refuses rest_route: the route follows root, if that is safe.
+func (c *Call) RequestInPath(ctx context.Context, root string, writes bool) (*http.Request, error) {
+	if !safeInPath.MatchString(c.Route) || namesAFile.MatchString(c.Route) {
+		return c.Request(ctx, root, writes)
+	}
+	return c.requestAt(ctx, root+c.Route[1:]+"?", writes)
+}
+
+// requestAt takes an address that ends where a query's next pair can follow.
+func (c *Call) requestAt(ctx context.Context, address string, writes bool) (*http.Request, error) {
 	query, rest, err := c.place()
 	if err != nil {
 		return nil, err
@@ -76,7 +74,7 @@ func (c *Call) Request(ctx context.Context, endpoint Endpoint, writes bool) (*ht
 	} else if method != http.MethodPost {
 		query = slices.Insert(query, 0, pair{"_method", method})
 	}
-	target := strings.TrimRight(endpoint.target(c.Route)+encodePairs(query), "?&")
+	target := strings.TrimRight(address+encodePairs(query), "?&")
 	request, err := http.NewRequestWithContext(ctx, realMethod, target, body)
 	if err != nil {
 		return nil, fmt.Errorf("writing the request: %w", err)

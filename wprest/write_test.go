@@ -13,7 +13,7 @@ import (
 	"wp-agent-gateway/wprest"
 )
 
-var endpoint = wprest.Endpoint{URL: "https://example.com/index.php"}
+const endpoint = "https://example.com/index.php"
 
 func TestACallIsWrittenInOneSpelling(t *testing.T) {
 	nonce, long := regexp.MustCompile(`_gateway=\w+`), strings.Repeat("x", 5000)

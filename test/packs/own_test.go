@@ -144,7 +144,7 @@ func TestABrokenPackIsNamedAndTheOldRulesStay(t *testing.T) {
 	}
 	const routes = "name: lab\nroutes:\n"
 	for _, c := range []struct{ name, text, cause string }{
-		{"empty", "", "no documents"},
+		{"empty", "", "the file is empty"},
 		{"no name", "routes: []", `no "name"`},
 		{"a tab", routes + "\t- match: GET /lab/v1/stats", "cannot start any token"},
 		{"a misspelt key", routes + `- {match: "GET /lab/v1/stats", require: []}`, "line 3: field require not found"},

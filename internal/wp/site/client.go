@@ -29,7 +29,7 @@ type Site struct {
 	secrets   *secrets.Set
 	slots     *slots
 	// endpoint is the last one at which WordPress answered.
-	endpoint atomic.Pointer[wprest.Endpoint]
+	endpoint atomic.Pointer[endpoint]
 	// losesHeaders is set while PHP prints something before WordPress can send its headers.
 	losesHeaders atomic.Bool
 }

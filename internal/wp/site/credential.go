@@ -91,7 +91,7 @@ func (c *Client) Authenticate(ctx context.Context) (*Reply, error) {
 }
 
 // checkCredential asks something that WordPress refuses a visitor.
-func (c *Client) checkCredential(ctx context.Context, at *wprest.Endpoint) (*Reply, *Fault) {
+func (c *Client) checkCredential(ctx context.Context, at *endpoint) (*Reply, *Fault) {
 	reply, err := c.uncheckedTrip(ctx, wprest.Get("/wp/v2/types", "context", "edit"), sendOptions{endpoint: at}).Make()
 	if fault, ok := errors.AsType[*Fault](err); ok {
 		return nil, fault

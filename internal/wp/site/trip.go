@@ -34,7 +34,7 @@ type Trip struct {
 type sendOptions struct {
 	writes, enveloped, nonce bool
 	// endpoint, unless nil, is tried in place of the one that the site is known to take.
-	endpoint *wprest.Endpoint
+	endpoint *endpoint
 	// uncached sends a read as a POST, which no cache answers.
 	uncached   bool
 	mcpSession *mcpSession
@@ -95,7 +95,7 @@ func (t *Trip) Request() (*http.Request, error) {
 	if fault := noteAsking(t.ctx, t.options.writes); fault != nil {
 		return nil, fault
 	}
-	request, err := t.call.Request(t.ctx, *cmp.Or(t.options.endpoint, t.client.endpoint.Load()), t.options.writes || t.options.uncached)
+	request, err := cmp.Or(t.options.endpoint, t.client.endpoint.Load()).request(t.ctx, t.call, t.options.writes || t.options.uncached)
 	if err == nil && t.options.enveloped {
 		request.URL.RawQuery = strings.TrimPrefix(request.URL.RawQuery+envelopePair, "&")
 	}
