@@ -245,8 +245,8 @@ func warnOfUser(cmd *cobra.Command, agent *config.Agent, user principal.WordPres
 	if slices.Contains(standing.Alone, "manage_options") {
 		notef(cmd, "warning: %s holds manage_options, as an administrator does. Prefer a smaller role.", agent.Name)
 	}
-	if slices.Contains(standing.WithApproval, "unfiltered_html") && !slices.Contains(agent.GrantWithApproval, "unfiltered_html") {
-		notef(cmd, "The role holds unfiltered_html, which needs approval. So every write of %s through a plugin that has no rule waits for a person.", agent.Name)
+	if held := agent.PrincipalAs(user).ApprovalHeld(); held != "" {
+		notef(cmd, "The role holds %s, which needs approval. So every write of %s through a plugin that has no rule waits for a person.", held, agent.Name)
 	}
 }
 

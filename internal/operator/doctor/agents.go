@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"fmt"
+	"strings"
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
@@ -30,12 +31,13 @@ func (e *examination) checkAgent(m *ceilingmap.Map, catalog *mcp.Catalog, agent 
 			Message: "the user holds nothing beyond the agent's ceiling, so plugins work without rules"})
 	}
 
-	var groups []string
+	var groups, counts []string
 	for _, group := range suggest.OptIns(agent, m) {
 		groups = append(groups, group.String())
+		counts = append(counts, fmt.Sprint(len(group.LikeReads)+len(group.Others), " of ", group.Plugin))
 	}
 	e.list(Finding{Level: Note, Check: "opt_in", Agent: agent.Name, Items: groups,
-		Message: "plugins with abilities that are hidden because they may write",
+		Message: "abilities are hidden because they may write: " + strings.Join(counts, ", "),
 		Remedy:  fmt.Sprintf("Name those that the agent needs in agents.%s.tools.allow. PLUGIN/* opts in all of a plugin's.", agent.Name)})
 
 	offered := 0

@@ -23,6 +23,10 @@ func TestEachAgentIsSaidToHaveItsOwnUserOrToBorrowOne(t *testing.T) {
 		t.Errorf("a role that does not fit got %+v", f)
 	}
 
+	if f := find(examine(t, wp, setting{role: "editor", agents: "a: {user: editor, role: author}"}), "strong_user"); f.Check != "" {
+		t.Errorf("a role that does not fit also got %+v", f)
+	}
+
 	wp.Plugin(t, "disguise", `add_filter('user_has_cap', fn(array $held): array => ['manage_options' => true] + $held);`)
 	if f := find(examine(t, wp, setting{role: "author", agents: "a: {user: author, role: author}"}), "surplus"); f.Level != Warning || !strings.Contains(f.Message, "manage_options") {
 		t.Errorf("an administrator in disguise got %+v", f)

@@ -58,6 +58,10 @@ func (e *examination) checkUser(m *ceilingmap.Map, login string) {
 				Remedy:  fmt.Sprintf("Set sites.%s.privacy_page to the id of the page under Settings > Privacy, or to 0 if there is none.", e.site.Name)})
 		}
 	}
+	// While a role does not fit, what its agent needs is unknown.
+	if slices.ContainsFunc(agents, func(agent *config.Agent) bool { return agent.PrincipalAs(m.User).RoleMismatch() != "" }) {
+		return
+	}
 	e.checkStrength(login, m.UserCapabilities, needed)
 }
 
