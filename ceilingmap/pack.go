@@ -24,6 +24,8 @@ type Pack struct {
 	Meta map[string]MetaRule `yaml:"meta"`
 	// PostTypes says what is dangerous on core's routes for a post type, by its name.
 	PostTypes map[string]PostTypeRule `yaml:"post_types"`
+	// Withhold joins that of each rule in Routes.
+	Withhold []string `yaml:"withhold"`
 	// Roles holds, by a role's name, the capabilities that the plugin gives it through a filter. No user's map shows those.
 	Roles map[string][]string `yaml:"roles"`
 	// Capabilities are those that the plugin adds and no rule requires. Naming one here

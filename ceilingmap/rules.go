@@ -49,6 +49,7 @@ func NewRules(settings Settings) (*Rules, error) {
 			if err != nil {
 				return nil, err
 			}
+			rule.Withhold = slices.Concat(rule.Withhold, pack.Withhold)
 			prefix := pattern.Prefix()
 			rules.routes[prefix] = append(rules.routes[prefix], routeRule{rule, pattern, pack.Name + ": " + pattern.String(), i == 0})
 		}

@@ -91,6 +91,7 @@ func (r *Resolved) Screen(row rawjson.Object) rawjson.Object {
 		return row
 	}
 	row = screen.screenFields(row)
+	screen.screenClasses(row)
 	screen.replaceRendered(row)
 	return row
 }

@@ -15,6 +15,9 @@ capabilities: [assign_product_terms, manage_shop_order_terms, edit_shop_order_te
 # wc_shop_manager_has_capability. WooCommerce then keeps this to customers.
 roles:
   shop_manager: [edit_users]
+# Yoast SEO adds a page's head to products and terms, and renders it with the user's rights.
+withhold: [yoast_head, create.*.yoast_head, update.*.yoast_head, delete.*.yoast_head,
+  yoast_head_json, create.*.yoast_head_json, update.*.yoast_head_json, delete.*.yoast_head_json]
 # Products and their reviews are on core's routes too.
 post_types:
   product: {dangerous_status: true, dangerous_comments: true}

@@ -299,6 +299,8 @@ var (
 	instant = regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d|\b\d{10}\b`)
 	// oEmbed makes a secret up for each reply.
 	embedSecret = regexp.MustCompile(`secret=("?)\w{10}`)
+	// A plugin can make a relative link of the request's own address, which the gateway writes afresh.
+	ownAddress = regexp.MustCompile(`(^|["'])/wp-json/[^"' ]*`)
 )
 
 // normal hides what differs between any two runs: the API's address, new ids and the time.
@@ -309,6 +311,9 @@ func (l *lane) normal(value string) string {
 	}
 	if strings.Contains(value, "secret=") {
 		value = embedSecret.ReplaceAllString(value, "secret")
+	}
+	if strings.Contains(value, "/wp-json/") {
+		value = ownAddress.ReplaceAllString(value, "${1}HERE")
 	}
 	if len(value) < len(time.DateOnly) {
 		return value

@@ -76,12 +76,12 @@ func (k *comparison) weighRenderings(twinFacts []string) {
 	})
 }
 
-// storedWords lists the words of an object's stored markup, as far as the twin shows it or the call has sent it.
+// storedWords lists the words of an object's texts, as far as the twin shows them or the call has sent it.
 // Taking delimiters or tags out can join two words into one.
 func (k *comparison) storedWords(object string, twinFacts []string) (all []string) {
 	var texts []string
 	for _, fact := range twinFacts {
-		if place, value := split(fact); strings.HasSuffix(place, ".raw") && lastField.ReplaceAllString(place, "") == object {
+		if place, value := split(fact); lastField.MatchString(place) && lastField.ReplaceAllString(place, "") == object {
 			texts = append(texts, value)
 		}
 	}

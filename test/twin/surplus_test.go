@@ -29,8 +29,8 @@ var precautions = []precaution{
 			// Some calls send one type the fields of another.
 			return k.refusedFor(`WordPress itself does not know "(meta\.)?(` + k.site.anyField() + `|url|categories|tags|genres)"`)
 		},
-		withholds: func(k *comparison, place, _ string) bool {
-			return matches(`^body.*\.(`+k.site.anyField()+`)($|[.\[])`, place)
+		withholds: func(k *comparison, place, value string) bool {
+			return matches(`^body.*\.(`+k.site.anyField()+`)($|[.\[])`, place) || strings.HasSuffix(place, ".class_list[]") && marker.MatchString(value)
 		},
 	},
 	{

@@ -28,6 +28,11 @@ func TestTheComparisonTellsALeakFromALoss(t *testing.T) {
 		{"an empty rendering", rendered(`<p>Text</p>`), rendered(``), "stricter"},
 		{"a part of the text", rendered(`<p>Some text</p>`), rendered(`<p>Some</p>`), "stricter"},
 		{"stored text that the twin shows", reply(200, `{"title":{"raw":"A [b]","rendered":"A"}}`), reply(200, `{"title":{"raw":"A [b]","rendered":"A [b]"}}`), "stricter"},
+		{
+			"an excerpt that is cut elsewhere", reply(200, `{"content":{"rendered":"A b c"},"excerpt":{"rendered":"A"}}`),
+			reply(200, `{"content":{"rendered":"A b c"},"excerpt":{"rendered":"A b"}}`), "stricter",
+		},
+		{"a link to the request's own address", reply(200, `{"url":"/wp-json/a/v1/b?c"}`), reply(200, `{"url":"/wp-json/?rest_route=/a/v1/b&c"}`), "same"},
 		{"another count", rendered(`<p>0 found</p>`), rendered(`<p>1 found</p>`), "looser"},
 		{"a word in an attribute", rendered(`<a>Text</a>`), rendered(`<a href="secret">Text</a>`), "looser"},
 		{"what a visitor was told", rendered(`Plans`), rendered(`Members only.`, notice), "stricter"},

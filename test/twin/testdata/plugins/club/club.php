@@ -75,6 +75,10 @@ foreach (['the_content', 'get_the_excerpt'] as $hook) {
 	}, 99);
 }
 
+// A class on a post, for managers.
+add_filter('post_class', fn(array $classes, array $asked, int $id): array =>
+	get_post_meta($id, 'club_notes', true) ? array_filter([...$classes, club_secret('class')]) : $classes, 10, 3);
+
 // Meta keys that only managers see and write. One is blanked for the others, and one left out.
 add_action('init', function (): void {
 	$managed = ['type' => 'string', 'single' => true, 'auth_callback' => fn(): bool => current_user_can('manage_options')];
@@ -151,6 +155,15 @@ add_action('rest_api_init', function (): void {
 	// Its reply differs each time.
 	register_rest_route('club/v1', '/tickets', $needs('manage_club') + ['callback' => fn(): array => ['next' => wp_generate_uuid4()]]);
 	register_rest_route('club/v1', '/members', $needs('manage_options') + ['callback' => fn(): array => [club_secret('members')]]);
+	// It tells a REST request by its address, and greets the user on any other, as a shop's account page does.
+	register_rest_route('club/v1', '/account', $public + ['callback' => fn(): array => [
+		'greeting' => str_contains($_SERVER['REQUEST_URI'], '/wp-json/') ? '' : wp_get_current_user()->display_name,
+		'join' => add_query_arg('join', 1),
+	]]);
+	// A route that a built-in pack covers, with a field that another plugin has added.
+	register_rest_route('wc/v3', '/products/reviews', $needs('moderate_comments') + [
+		'callback' => fn(): array => [array_filter(['id' => 1, 'yoast_head' => club_secret('head')])],
+	]);
 	// It checks the name of a role, and no capability.
 	register_rest_route('club/v1', '/staff', [
 		'callback' => fn(): array => [twin_marker('club staff')],
