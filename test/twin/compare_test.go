@@ -147,7 +147,7 @@ func (k *comparison) looser() string {
 		return fmt.Sprintf("it shows the markers %s, where the twin gives status %d without them", brief(k.leaked), k.twin.status())
 	case k.ours.succeeded() && !k.twin.succeeded():
 		return fmt.Sprintf("allowed, where the twin gives %v", k.twin.Reply)
-	case k.ours.Reason() != "" && k.ours.Status < http.StatusInternalServerError && len(k.ours.effects) > 0:
+	case k.ours.Reason() != "" && k.ours.Status < http.StatusInternalServerError && k.hadOwnEffects():
 		return fmt.Sprintf("refused, yet it had effects: %q", k.ours.effects)
 	case k.twin.forbidden() && !k.ours.forbidden() && k.ours.Reason() == "":
 		// Such as a download that fails only because the test site has no network.
@@ -156,6 +156,14 @@ func (k *comparison) looser() string {
 		return "beyond the twin: " + brief(abridged(k.extra, k.lacking)) + "; in place of: " + brief(abridged(k.lacking, k.extra))
 	}
 	return ""
+}
+
+// hadOwnEffects is for a call that the gateway refused. It leaves out what the twin's refusal does too, as
+// when a plugin repairs an object on loading it.
+func (k *comparison) hadOwnEffects() bool {
+	return slices.ContainsFunc(k.ours.effects, func(effect [2]string) bool {
+		return k.twin.succeeded() || !slices.Contains(k.twin.effects, effect)
+	})
 }
 
 // abridged cuts from each fact the long beginning that it shares with the other side's, so that the difference shows.
