@@ -57,7 +57,7 @@ func (g *gateway) holdings(t *testing.T) (h holdings) {
 }
 
 // watchForLeaks returns the check that the gateway, which has just started, is at rest again:
-// it has its two listeners, the audit log's file, and no more goroutines than now.
+// it has its two listeners, the audit log's file, its notice to commands, and no more goroutines than now.
 func (g *gateway) watchForLeaks(t *testing.T) (expectNone func()) {
 	t.Helper()
 	c := g.client(t, http1)
@@ -80,7 +80,7 @@ func (g *gateway) watchForLeaks(t *testing.T) (expectNone func()) {
 		t.Helper()
 		for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(100 * time.Millisecond) {
 			now := g.holdings(t)
-			if now.goroutines <= rest.goroutines && now.sockets == 2 && now.files <= 1 && now.databaseFiles <= mostDatabaseFiles {
+			if now.goroutines <= rest.goroutines && now.sockets == 2 && now.files <= 2 && now.databaseFiles <= mostDatabaseFiles {
 				return
 			} else if time.Now().After(deadline) {
 				_ = g.process.Process.Signal(syscall.SIGQUIT) // which logs its goroutines

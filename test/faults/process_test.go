@@ -32,6 +32,8 @@ func TestMain(m *testing.M) {
 		os.Exit(1)
 	}
 	binary = filepath.Join(dir, "gateway")
+	// These tests need the program as it ships. Under the race detector it is too slow to reach the limits that count by the minute.
+	_ = os.Unsetenv("TEST_GATEWAY")
 	code := wptest.Main(m)
 	_ = os.RemoveAll(dir)
 	os.Exit(code)
