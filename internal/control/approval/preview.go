@@ -73,7 +73,7 @@ func Previews(w snapshot.Write, stored *snapshot.Snapshot, sight Sight) (operato
 	if stored != nil {
 		operator.keep(stored, forOperator(w))
 	}
-	onlyEdits := w.Subject.Kind == ceilingmap.Post && w.Call.Method != http.MethodDelete && !operator.mayPublish() && w.Release(stored, now) == ""
+	onlyEdits := w.Subject.Kind == ceilingmap.Post && w.Call.Method != http.MethodDelete && !operator.MayPublish() && w.Release(stored, now) == ""
 	if onlyEdits && len(operator.Content) > snapshot.LongText {
 		operator.Content, operator.LongContent = "", len(operator.Content)
 	}
@@ -86,8 +86,8 @@ func Previews(w snapshot.Write, stored *snapshot.Snapshot, sight Sight) (operato
 	return operator, preview(w, stored, now, view{sent: redact, stored: func(f wprest.Params) rawjson.Object { return redact(f, nil) }})
 }
 
-// mayPublish reports whether the call changes a field that decides who can read its object.
-func (p Preview) mayPublish() bool {
+// MayPublish reports whether the call changes a field that decides who can read its object. The console's template calls it.
+func (p Preview) MayPublish() bool {
 	return slices.ContainsFunc(p.Changes, func(change Change) bool {
 		return slices.Contains([]string{"status", "password", "date", "date_gmt"}, change.Field)
 	})
