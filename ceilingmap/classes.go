@@ -32,11 +32,7 @@ func (r *resolution) screenClasses(row rawjson.Object) {
 
 // classValues reads a list of classes, which PHP writes as an object once a filter has left a gap in it.
 func classValues(classes jsontext.Value) []jsontext.Value {
-	values := slices.Collect(rawjson.Elements(classes))
-	for _, member := range rawjson.Members(classes) {
-		values = append(values, member.Value)
-	}
-	return values
+	return valuesAt(classes, []string{"*"})
 }
 
 func (r *resolution) isCoreClass(class string) bool {

@@ -46,7 +46,7 @@ func (a *Ability) listed() *sdk.Tool {
 	listed := &sdk.Tool{
 		Title:       rawjson.String(rawjson.At(a.tool.Described, "label")),
 		Description: rawjson.String(rawjson.At(a.tool.Described, "description")),
-		InputSchema: a.input.encode(),
+		InputSchema: rawjson.Encode(a.input),
 		Annotations: &sdk.ToolAnnotations{ReadOnlyHint: !a.tool.Write, IdempotentHint: a.notes.Bool("idempotent")},
 	}
 	// An ability that does not say is left to MCP's default, which is that it may destroy.
@@ -54,7 +54,7 @@ func (a *Ability) listed() *sdk.Tool {
 		listed.Annotations.DestructiveHint = new(a.tool.Dangerous)
 	}
 	if a.output != nil {
-		listed.OutputSchema = a.output.encode()
+		listed.OutputSchema = rawjson.Encode(a.output)
 	}
 	return listed
 }

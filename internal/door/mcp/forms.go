@@ -121,5 +121,5 @@ func (s schema) constraints() string {
 	for _, keyword := range []string{"title", "description", "default", "examples"} {
 		delete(kept, keyword)
 	}
-	return string(kept.encode())
+	return string(rawjson.Encode(kept))
 }

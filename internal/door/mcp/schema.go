@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/internal/rawjson"
@@ -143,18 +142,10 @@ func (s schema) allows(typeName string) bool {
 	return s["type"] == typeName || slices.Contains(names, typeName)
 }
 
-func (s schema) encode() jsontext.Value {
-	encoded, err := json.Marshal(s, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-	if err != nil {
-		panic(err) // it holds only valid JSON, strings and other schemas
-	}
-	return encoded
-}
-
 // StrictInput rewrites the input schema of another server's tool as this door would list it.
 func StrictInput(source jsontext.Value) jsontext.Value {
 	object, _ := asObject(strict(source), inputName)
-	return object.encode()
+	return rawjson.Encode(object)
 }
 
 // asObject returns an input schema with a plain object at its top, and whether it had to be wrapped in one.
