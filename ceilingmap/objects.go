@@ -147,9 +147,12 @@ func (t *postType) unsupportedFields() (names []string) {
 
 func (k *objectKind) isPost() bool { return k.postType != nil && !k.isHistory }
 
-// knowsParam reports whether core gives a parameter of the call its meaning. On a
-// route without a kind, the index lists only the arguments that core has written down.
+// knowsParam reports whether core, or the plugin of the route, gives a parameter of the call its meaning. On a
+// core route without a kind, the index lists only the arguments that core has written down.
 func (r *resolution) knowsParam(name string) bool {
+	if r.own != nil {
+		return r.own.has(name)
+	}
 	if r.kind == nil {
 		return slices.Contains(serverParams, name) || slices.Contains(r.match.Args(), name)
 	}

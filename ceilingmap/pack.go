@@ -24,8 +24,9 @@ type Pack struct {
 	Meta map[string]MetaRule `yaml:"meta"`
 	// PostTypes says what is dangerous on core's routes for a post type, by its name.
 	PostTypes map[string]PostTypeRule `yaml:"post_types"`
-	// Withhold joins that of each rule in Routes.
-	Withhold []string `yaml:"withhold"`
+	// OwnFields names, by the start of a route in Routes, the plugin's own fields and parameters there. Any other is
+	// another plugin's, and needs a rule under Fields. NAME.* is a list of such objects, as in a batch.
+	OwnFields map[string][]string `yaml:"own_fields"`
 	// Roles holds, by a role's name, the capabilities that the plugin gives it through a filter. No user's map shows those.
 	Roles map[string][]string `yaml:"roles"`
 	// Capabilities are those that the plugin adds and no rule requires. Naming one here
@@ -115,6 +116,11 @@ func ParsePack(source []byte) (Pack, error) {
 	for _, rule := range pack.Routes {
 		if err := rule.check(); err != nil {
 			return Pack{}, err
+		}
+	}
+	for start := range pack.OwnFields {
+		if !slices.ContainsFunc(pack.Routes, func(rule RouteRule) bool { return rule.startsWith(start) }) {
+			return Pack{}, fmt.Errorf(`"own_fields" names %q, which is not the start of any route in the pack`, start)
 		}
 	}
 	for name, rule := range pack.Abilities {

@@ -14,8 +14,8 @@ import (
 	"wp-agent-gateway/wprest/routing"
 )
 
-// This file judges what a write on a core route hands to plugins: their fields,
-// their meta keys, and any other parameter that core does not know.
+// This file judges what a write on a core route hands to plugins: their fields, their meta keys,
+// and any other parameter that core does not know. It does the same for other plugins on a pack's route.
 
 // fieldRule opens the fields and meta keys that fit a pattern.
 type fieldRule struct {
@@ -73,6 +73,9 @@ func (r *resolution) judgePluginFields() {
 			judge(fieldPath{"meta", meta.Name}, meta.Value)
 		}
 	}
+	for _, field := range r.foreignInLists() {
+		write(fieldPath{field.Name}, field.Value)
+	}
 	for _, file := range r.call.Files {
 		// A font face names its own files.
 		if file.Field != "" && file.Field != "file" && !strings.HasSuffix(r.Template, "/font-faces") {
@@ -80,6 +83,7 @@ func (r *resolution) judgePluginFields() {
 		}
 	}
 	if unmapped != nil {
+		unmapped = slices.Compact(slices.Sorted(slices.Values(unmapped)))
 		// A call that is unmapped for another cause as well stays as it is.
 		r.Opaque = r.Opaque || r.Unmapped == ""
 		r.UnmappedFields, r.Unmapped = unmapped, unmappedFields(unmapped)
@@ -93,7 +97,7 @@ func unmappedFields(names []string) string {
 	if len(names) > most {
 		listed += fmt.Sprintf(" and %d more", len(names)-most)
 	}
-	return fmt.Sprintf("WordPress itself does not know %s, and nothing says what writing that needs. Leave it out, send it back as a new read shows it, or "+
+	return fmt.Sprintf("The route itself does not know %s, and nothing says what writing that needs. Leave it out, send it back as a new read shows it, or "+
 		"an operator can add under the site's fields: %.80q: {requires: [CAPABILITY]}", listed, strings.TrimPrefix(names[0], "meta."))
 }
 
@@ -125,13 +129,13 @@ func (r *resolution) isSentBack(path fieldPath, sent jsontext.Value) bool {
 	case r.Surplus != nil:
 		return sameJSON(rawjson.At(r.objectAsVisitor(), path...), sent, inAnyOrder)
 	}
-	collection, id := r.ownObject()
-	if id == 0 || !r.actual || r.changedEarlier {
+	object := r.objectRoute()
+	if object == "" || !r.actual || r.changedEarlier {
 		return false
 	}
 	// All of the call's fields share one look-up.
 	unknown := slices.DeleteFunc(slices.Sorted(maps.Keys(r.params)), func(name string) bool { return name != "meta" && r.knowsParam(name) })
-	shown := r.ask(itemRoute(collection, id), "context", "edit", "_fields", strings.Join(unknown, ","))
+	shown := r.ask(object, "context", "edit", "_fields", strings.Join(unknown, ","))
 	return sameJSON(shown.field(path...), sent, inAnyOrder)
 }
 
@@ -162,11 +166,23 @@ func (r *resolution) objectAsVisitor() jsontext.Value {
 
 // holdsAlready reports whether a field that a rule shows to the agent has that value already.
 func (r *resolution) holdsAlready(path fieldPath, sent jsontext.Value) bool {
-	collection, id := r.ownObject()
-	if id == 0 || !r.actual || !r.opens(path, true) || len(r.foreseen[id]) > 1 {
+	_, id := r.ownObject()
+	object := r.objectRoute()
+	if object == "" || !r.actual || !r.opens(path, true) || len(r.foreseen[id]) > 1 {
 		return false
 	}
-	return sameJSON(r.ask(itemRoute(collection, id), "context", "edit", "_fields", path[0]).field(path...), sent, inAnyOrder)
+	return sameJSON(r.ask(object, "context", "edit", "_fields", path[0]).field(path...), sent, inAnyOrder)
+}
+
+// objectRoute returns the route that shows the object which the call changes, or "".
+func (r *resolution) objectRoute() string {
+	if collection, id := r.ownObject(); id != 0 {
+		return itemRoute(collection, id)
+	}
+	if r.own != nil && strings.HasSuffix(r.Template, "}") {
+		return r.call.Route
+	}
+	return ""
 }
 
 // ownObject names the listed object that the call changes. The id is 0 if there is none.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/wprest"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -95,6 +96,8 @@ type Resolved struct {
 	postType *postType
 	// screen is set where the reply's objects may hold what plugins made with surplus.
 	screen *resolution
+	// screenOwn takes its place on the routes of a pack.
+	screenOwn func(row rawjson.Object) rawjson.Object
 	// unchanged are the plugins' fields that the call sends back as it read them.
 	unchanged []fieldPath
 	// changesAgain is set if a later item of the batch writes to the same object. A visitor would then be shown that item's text.

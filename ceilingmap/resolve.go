@@ -76,6 +76,8 @@ type resolution struct {
 	// kind is that of a core route's objects. public has their rows as a visitor gets them, and unrendered as they are stored.
 	kind               *objectKind
 	public, unrendered *rowSet
+	// own is nil unless a pack has said which fields of the route are its plugin's.
+	own ownFields
 	// markupIsListed is set once a rule has said which parameters are HTML.
 	markupIsListed bool
 }

@@ -55,6 +55,9 @@ func (r *resolution) applyRouteRule(rule routeRule, onlyAdds bool) {
 	r.Dangerous = r.Dangerous || rule.Dangerous || rule.Permanent
 	r.Permanent = r.Permanent || rule.Permanent
 	r.markupIsListed = r.markupIsListed || !onlyAdds && (rule.Markup != nil || rule.Titles != nil)
+	if !onlyAdds {
+		r.own = append(r.own, rule.fields...)
+	}
 	if r.Surplus != nil {
 		r.Hide = append(r.Hide, rule.Withhold...)
 	}

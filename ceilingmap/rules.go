@@ -37,7 +37,8 @@ type routeRule struct {
 	pattern routing.Pattern
 	name    string
 	// own marks a rule in the configuration, whose {name} takes any segment.
-	own bool
+	own    bool
+	fields ownFields
 }
 
 // NewRules checks the settings and prepares them for matching.
@@ -49,9 +50,8 @@ func NewRules(settings Settings) (*Rules, error) {
 			if err != nil {
 				return nil, err
 			}
-			rule.Withhold = slices.Concat(rule.Withhold, pack.Withhold)
 			prefix := pattern.Prefix()
-			rules.routes[prefix] = append(rules.routes[prefix], routeRule{rule, pattern, pack.Name + ": " + pattern.String(), i == 0})
+			rules.routes[prefix] = append(rules.routes[prefix], routeRule{rule, pattern, pack.Name + ": " + pattern.String(), i == 0, pack.ownFieldsAt(pattern)})
 		}
 		for _, name := range slices.Sorted(maps.Keys(pack.Fields)) {
 			rules.fields = append(rules.fields, fieldRule{pack.Fields[name], name, pack.Name + ": " + name, false})

@@ -82,6 +82,8 @@ func (r *resolution) openedFields() []string {
 func (r *Resolved) Screen(row rawjson.Object) rawjson.Object {
 	screen := r.screen
 	switch {
+	case r.screenOwn != nil:
+		return r.screenOwn(row)
 	case screen == nil, screen.call.Method == http.MethodDelete && (row.Get("deleted") != nil || row.Get("previous") != nil):
 		return row
 	case screen.kind.keyed && len(screen.match.Captures) == 0:

@@ -65,8 +65,11 @@ func (r *resolution) applySurplusRules(isCore bool) {
 		return
 	}
 	runsAbility := r.Tool != nil && !r.Describes
-	if isCore && !r.call.Reads() {
+	if (isCore || r.own != nil) && !r.call.Reads() {
 		r.judgePluginFields()
+	}
+	if r.own != nil && r.Surplus != nil {
+		r.screenOwn = r.withoutForeignFields
 	}
 	if r.Surplus == nil && (!r.Write || !r.lendsUnfilteredHTML()) {
 		return

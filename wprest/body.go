@@ -52,6 +52,7 @@ func (c *Call) readBody(r *http.Request, limits Limits) error {
 		switch {
 		case typeErr == nil && isJSONType(mediaType):
 			params, err = jsonParams(body, c.Route != "" && !c.isCore(), limits)
+			c.EmptyJSON = len(params) == 0 && !c.Reads()
 		case typeErr != nil || mediaType != formType:
 			err = Refuse(ErrAmbiguous, "A body of type %.80q cannot be read in one sure way. Send application/json, a form, or a file with Content-Disposition.", contentType)
 		case c.Reads():

@@ -29,6 +29,8 @@ type Call struct {
 	// InQuery names the parameters of a plugin's write that came in the query
 	// alone, and stay there: plugins, unlike core, give the place a meaning.
 	InQuery []string
+	// EmptyJSON marks a write whose body was JSON without a parameter. A plugin can tell that from no body.
+	EmptyJSON bool
 	// Envelope is WordPress's _envelope: the caller wants the status and the
 	// headers inside the body. It is never sent on.
 	Envelope bool

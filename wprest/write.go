@@ -120,12 +120,12 @@ func (c *Call) place() (query []pair, body rawjson.Object, err error) {
 
 func (c *Call) body(params rawjson.Object, header http.Header) (io.Reader, int64, error) {
 	if len(c.Files) == 0 {
-		if len(params) == 0 {
+		if len(params) == 0 && (!c.EmptyJSON || c.isCore()) {
 			return nil, 0, nil
 		}
 		header.Set("Content-Type", "application/json")
 		body := []byte(params.Value())
-		if !c.isCore() {
+		if len(params) > 0 && !c.isCore() {
 			body = listOrObject(params)
 		}
 		return bytes.NewReader(body), int64(len(body)), nil

@@ -31,6 +31,8 @@ func TestACallIsWrittenInOneSpelling(t *testing.T) {
 		// A plugin may tell the query from the body, and take a list.
 		{sent{"PUT /wp-json/a?b=1&c=2", formType, "c=2"}, true, `POST rest_route=/a&_method=PUT&b=1 application/json {"c":"2"}`},
 		{sent{"POST /wp-json/a?b=1", jsonType, `[0,1,2,3,4,5,6,7,8,9,{}]`}, true, `POST rest_route=/a&b=1 application/json [0,1,2,3,4,5,6,7,8,9,{}]`},
+		{sent{"PUT /wp-json/a", jsonType, `{}`}, true, `POST rest_route=/a&_method=PUT application/json {}`},
+		{sent{line: "PUT /wp-json/a"}, true, `POST rest_route=/a&_method=PUT`},
 		{sent{"DELETE /wp-json/a?b=1", jsonType, `{"force":true}`}, true, `POST rest_route=/a&_method=DELETE&b=1 application/json {"force":true}`},
 		{sent{"POST /wp-json/a?b=1", formType + "\n" + attachment, "c=2"}, true, `POST rest_route=/a&b=1 application/octet-stream c=2`},
 	} {

@@ -15,9 +15,51 @@ capabilities: [assign_product_terms, manage_shop_order_terms, edit_shop_order_te
 # wc_shop_manager_has_capability. WooCommerce then keeps this to customers.
 roles:
   shop_manager: [edit_users]
-# Yoast SEO adds a page's head to products and terms, and renders it with the user's rights.
-withhold: [yoast_head, create.*.yoast_head, update.*.yoast_head, delete.*.yoast_head,
-  yoast_head_json, create.*.yoast_head_json, update.*.yoast_head_json, delete.*.yoast_head_json]
+# Other plugins add fields to these objects, as Yoast SEO does a page's head, and make them with the user's rights.
+own_fields:
+  /wc/v3/products: &product_fields [attributes, author_user_agent, average_rating, backordered, backorders, backorders_allowed, brands, button_text,
+    catalog_visibility, categories, cost_of_goods_sold, count, create.*, cross_sell_ids, date_created, date_created_gmt, date_modified,
+    date_modified_gmt, date_on_sale_from, date_on_sale_from_gmt, date_on_sale_to, date_on_sale_to_gmt, default_attributes, default_values, delete.*,
+    deleted, deleted_count, description, dimensions, display, download_expiry, download_limit, downloadable, downloads, error, exclude_meta,
+    external_url, featured, gallery_image_ids, generate_slug, generated_slug, global_unique_id, grouped_products, has_archives, has_options, id,
+    image, images, in_stock, include_meta, inventory_delta, low_stock_amount, manage_stock, menu_order, meta_data, name, on_sale, order_by, parent,
+    parent_id, permalink, permalink_template, post_password, previous, price, price_html, product_id, product_name, product_permalink, purchasable,
+    purchase_note, rating, rating_count, regular_price, related_ids, review, reviewer, reviewer_avatar_urls, reviewer_email, reviews_allowed,
+    sale_price, shipping_class, shipping_class_id, shipping_required, shipping_taxable, short_description, sku, slug, sold_individually, status,
+    stock_quantity, stock_status, tags, tax_class, tax_status, total_sales, type, update.*, upsell_ids, variations, verified, virtual, weight]
+  /wc/v3/variations: *product_fields
+  /wc/v3/orders: &order_fields [added_by_user, amount, api_refund, api_restock, author, billing, cart_hash, cart_tax, cost_of_goods_sold,
+    coupon_lines, create.*, created_via, currency, currency_symbol, customer_id, customer_ip_address, customer_note, customer_user_agent,
+    date_completed, date_completed_gmt, date_created, date_created_gmt, date_modified, date_modified_gmt, date_paid, date_paid_gmt, delete.*,
+    description, discount_tax, discount_total, dp, email, error, exclude_meta, expiration_date, expiration_days, fee_lines, force_email_update,
+    force_new, id, include_meta, is_editable, line_items, manual_update, message, meta_data, name, needs_payment, needs_processing, note, number,
+    order_item_display_meta, order_key, parent_id, payment_method, payment_method_title, payment_url, prices_include_tax, reason, receipt_url,
+    refunded_by, refunded_payment, refunds, set_paid, shipping, shipping_lines, shipping_tax, shipping_total, slug, status, tax_lines, template_id,
+    title, total, total_tax, transaction_id, update.*, version]
+  /wc/v3/refunds: *order_fields
+  /wc/v3/coupons: [amount, code, create.*, date_created, date_created_gmt, date_expires, date_expires_gmt, date_modified, date_modified_gmt, delete.*,
+    description, discount_type, email_restrictions, error, exclude_meta, exclude_sale_items, excluded_product_categories, excluded_product_ids,
+    free_shipping, id, include_meta, individual_use, limit_usage_to_x_items, maximum_amount, meta_data, minimum_amount, product_categories,
+    product_ids, status, update.*, usage_count, usage_limit, usage_limit_per_user, used_by]
+  /wc/v3/customers: [access_expires, access_expires_gmt, avatar_url, billing, create.*, date_created, date_created_gmt, date_modified,
+    date_modified_gmt, delete.*, download_id, download_name, download_url, downloads_remaining, email, error, exclude_meta, file, first_name, id,
+    include_meta, is_paying_customer, last_name, meta_data, order_id, order_key, password, product_id, product_name, reassign, role, shipping,
+    update.*, username]
+  /wc/v3/reports: [average_sales, description, name, net_sales, product_id, quantity, slug, total, total_customers, total_discount, total_items,
+    total_orders, total_refunds, total_sales, total_shipping, total_tax, totals, totals_grouped_by]
+  /wc/v3/settings: [create.*, default, delete.*, description, error, group, group_id, id, label, options, parent_id, placeholder, sub_groups, tip,
+    type, update.*, value]
+  /wc/v3/payment_gateways: [connection_url, description, enabled, id, method_description, method_supports, method_title, needs_setup, order,
+    post_install_scripts, required_settings_keys, settings, settings_url, setup_help_text, title]
+  /wc/v3/taxes: [cities, city, class, compound, country, create.*, delete.*, error, id, name, order, postcode, postcodes, priority, rate, shipping,
+    slug, state, update.*]
+  /wc/v3/shipping: [code, enabled, id, instance_id, method_description, method_id, method_title, name, order, settings, title, type]
+  /wc/v3/shipping_methods: [description, id, title]
+  /wc/v3/webhooks: [api_version, create.*, date_created, date_created_gmt, date_modified, date_modified_gmt, delete.*, delivery_url, error, event,
+    hooks, id, name, resource, secret, status, topic, update.*]
+  /wc/v3/system_status: [action, active_plugins, confirm, database, description, dropins_mu_plugins, environment, id, inactive_plugins, logging,
+    message, name, pages, post_type_counts, security, settings, success, theme]
+  /wc/v3/data: [code, countries, description, name, slug, states, symbol]
 # Products and their reviews are on core's routes too.
 post_types:
   product: {dangerous_status: true, dangerous_comments: true}
@@ -176,7 +218,8 @@ routes:
   - {match: &reviews "POST,PUT,PATCH /wc/v3/products/reviews/batch", requires: [edit_products], dangerous: true, markup: [create, update, review, reviewer]}
   - {match: *reviews, when: delete, permanent: true}
 
-  # Orders. Payment gateways capture, void and refund when the status changes.
+  # Orders. Payment gateways capture, void and refund when the status changes. With High-Performance Order Storage
+  # an order's post is a placeholder that nobody owns, so map_meta_cap asks for edit_others_posts or delete_others_posts.
   - {match: "GET /wc/v3/orders", requires: [read_private_shop_orders]}
   - {match: "GET /wc/v3/orders/{id}", requires: [read_private_shop_orders]}
   - match: "POST /wc/v3/orders"
@@ -186,7 +229,7 @@ routes:
   - {match: "POST /wc/v3/orders", when: status, dangerous: true}
   - {match: "POST /wc/v3/orders", when_sent: [meta_data.*.key], one_of: [_status, _date_paid, _paid_date], dangerous: true}
   - match: &order "POST,PUT,PATCH /wc/v3/orders/{id}"
-    requires: &edit_order [edit_shop_orders, edit_others_shop_orders, edit_published_shop_orders, edit_private_shop_orders]
+    requires: &edit_order [edit_shop_orders, edit_others_shop_orders, edit_published_shop_orders, edit_private_shop_orders, edit_others_posts]
     markup: *order_html
   - {match: *order, when: set_paid, dangerous: true}
   # An empty value is a change too: it removes every coupon, or detaches the customer.
@@ -196,7 +239,7 @@ routes:
   # These change who pays, and which payment a refund goes back to.
   - {match: *order, when_sent: [customer_id, payment_method, transaction_id, meta_data], dangerous: true}
   - match: "DELETE /wc/v3/orders/{id}"
-    requires: &delete_order [delete_shop_orders, delete_others_shop_orders, delete_published_shop_orders, delete_private_shop_orders]
+    requires: &delete_order [delete_shop_orders, delete_others_shop_orders, delete_published_shop_orders, delete_private_shop_orders, delete_others_posts]
   - {match: &orders "POST,PUT,PATCH /wc/v3/orders/batch", requires: [edit_others_shop_orders], dangerous: true, markup: *items}
   - {match: *orders, when: create, requires: [publish_shop_orders], markup: *order_html}
   - {match: *orders, when: update, requires: *edit_order}
@@ -212,7 +255,7 @@ routes:
   - {match: "GET /wc/v3/orders/statuses", requires: []}
 
   # These ask for read_shop_order. An order's statuses are neither public nor private, so map_meta_cap asks who may edit it.
-  - {match: "GET /wc/v3/orders/{id}/receipt", requires: &read_order [read_private_shop_orders, edit_others_shop_orders]}
+  - {match: "GET /wc/v3/orders/{id}/receipt", requires: &read_order [read_private_shop_orders, edit_others_shop_orders, edit_others_posts]}
   - {match: "POST /wc/v3/orders/{id}/receipt", requires: *read_order, markup: []}
   - {match: "GET /wc/v3/orders/{id}/actions/email_templates", requires: *read_order}
   # These e-mail the customer, and can change the order's address first.
@@ -225,7 +268,7 @@ routes:
   - {match: "GET /wc/v3/orders/{order}/refunds/{id}", requires: [read_private_shop_orders]}
   - {match: "POST /wc/v3/orders/{order}/refunds", requires: [publish_shop_orders], dangerous: true, markup: [reason, meta_data]}
   - match: "DELETE /wc/v3/orders/{order}/refunds/{id}"
-    requires: [delete_shop_order, delete_shop_orders, delete_others_shop_orders, delete_published_shop_orders, delete_private_shop_orders]
+    requires: [delete_shop_order, delete_shop_orders, delete_others_shop_orders, delete_published_shop_orders, delete_private_shop_orders, delete_others_posts]
     permanent: true
 
   # Coupons give money away.

@@ -19,7 +19,11 @@ type call struct {
 
 // onAnyObject lists what map_meta_cap can ask for a verb on a post type.
 func onAnyObject(verb, plural string) string {
-	return strings.NewReplacer("VERB", verb, "TYPE", plural).Replace("VERB_TYPE VERB_others_TYPE VERB_published_TYPE VERB_private_TYPE")
+	needs := "VERB_TYPE VERB_others_TYPE VERB_published_TYPE VERB_private_TYPE"
+	if plural == "shop_orders" {
+		needs += " VERB_others_posts" // for a placeholder
+	}
+	return strings.NewReplacer("VERB", verb, "TYPE", plural).Replace(needs)
 }
 
 // family is the six kinds of route that most of WooCommerce's controllers have.
@@ -34,7 +38,7 @@ type family struct {
 const (
 	manage    = "manage_woocommerce"
 	editTerms = "edit_product_terms"
-	readOrder = "read_private_shop_orders edit_others_shop_orders"
+	readOrder = "read_private_shop_orders edit_others_shop_orders edit_others_posts"
 )
 
 func terms(base string) family {
@@ -80,15 +84,15 @@ func (f family) calls() []call {
 	calls := []call{
 		{"GET", f.base, "", f.read, harmless},
 		{"GET", one, "", f.read, harmless},
-		{"POST", f.base, `{"slug":"new"}`, f.create, f.creating},
+		{"POST", f.base, `{}`, f.create, f.creating},
 		{"DELETE", one, "", f.delete, f.deleting},
 	}
 	if f.edit != "" {
-		calls = append(calls, call{"PUT", one, `{"slug":"new"}`, f.edit, f.editing})
+		calls = append(calls, call{"PUT", one, `{}`, f.edit, f.editing})
 	}
 	if f.batch != "" {
 		calls = append(calls,
-			call{"POST", batch, `{"create":[{"slug":"new"}],"delete":[]}`, f.batch + " " + f.create, dangerous},
+			call{"POST", batch, `{"create":[{"id":0}],"delete":[]}`, f.batch + " " + f.create, dangerous},
 			call{"PATCH", batch, `{"update":[{"id":` + f.id + `}]}`, f.batch + " " + f.edit, dangerous},
 			call{"PUT", batch + "?delete[]=" + f.id, "", f.batch + " " + f.delete, permanent})
 	}

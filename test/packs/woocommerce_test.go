@@ -130,12 +130,16 @@ func TestTheWorstCaseCoversEveryObjectAndAsksNothingNeedless(t *testing.T) {
 	s := openShop(t)
 	for _, kind := range []struct {
 		base, plural string
-		first        int
-	}{{"/products", "products", 901}, {"/orders", "shop_orders", 911}, {"/coupons", "shop_coupons", 921}} {
+		ids          []int
+	}{
+		{"/products", "products", []int{906, 905, 901, 902, 903, 904}},
+		{"/orders", "shop_orders", []int{916, 915, 911, 917, 912, 913, 914}},
+		{"/coupons", "shop_coupons", []int{926, 925, 921, 922, 923, 924}},
+	} {
 		for verb, method := range map[string]string{"edit": "PUT", "delete": "DELETE"} {
 			twinAllowsAll := func(capabilities []string) bool {
-				return !slices.ContainsFunc([]int{5, 4, 0, 1, 2, 3}, func(n int) bool {
-					return !s.twinAllows(t, capabilities, call{method: method, target: fmt.Sprint(kind.base, "/", kind.first+n)})
+				return !slices.ContainsFunc(kind.ids, func(id int) bool {
+					return !s.twinAllows(t, capabilities, call{method: method, target: fmt.Sprint(kind.base, "/", id)})
 				})
 			}
 			needs := words(onAnyObject(verb, kind.plural))
@@ -183,7 +187,7 @@ func TestHTMLThatKsesWouldStripNeedsUnfilteredHTML(t *testing.T) {
 				calls = append(calls,
 					call{method: "POST", target: f.base + "/batch", body: `{"create":[{},` + item + `]}`},
 					call{method: "POST", target: f.base + "/batch", body: `{"update":[` + item + `]}`},
-					call{method: "POST", target: f.base + "/batch?" + f.html + "=" + url.QueryEscape(html), body: `{"create":[{"slug":"a"}]}`})
+					call{method: "POST", target: f.base + "/batch?" + f.html + "=" + url.QueryEscape(html), body: `{"create":[{}]}`})
 			}
 		}
 		return calls

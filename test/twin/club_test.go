@@ -43,7 +43,7 @@ func TestTheGatewayIsNeverLooserWherePHPDecides(t *testing.T) {
 	s := seed(t, wptest.Latest)
 	s.addPlugins(t, fixturePlugins)
 	s.rules = rulesOf(t, fixturePlugins)
-	s.fields = append(s.fields, "club_subtitle", "club_motto", "club_aside", "club_notes", "club_feature", "club_rank", "_club_score", "yoast_head")
+	s.fields = append(s.fields, "club_subtitle", "club_motto", "club_aside", "club_notes", "club_feature", "club_rank", "_club_score", "club_head")
 	s.addSamples(t)
 	lanes := s.openLanes(t)
 	club, renderings := s.table(clubText), s.table(renderingsText)

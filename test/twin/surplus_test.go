@@ -27,7 +27,7 @@ var precautions = []precaution{
 		name: "A plugin's field or meta key",
 		refuses: func(k *comparison) bool {
 			// Some calls send one type the fields of another.
-			return k.refusedFor(`WordPress itself does not know "(meta\.)?(` + k.site.anyField() + `|url|categories|tags|genres)"`)
+			return k.refusedFor(`The route itself does not know "(meta\.)?(` + k.site.anyField() + `|url|categories|tags|genres)"`)
 		},
 		withholds: func(k *comparison, place, value string) bool {
 			return matches(`^body.*\.(`+k.site.anyField()+`)($|[.\[])`, place) || strings.HasSuffix(place, ".class_list[]") && marker.MatchString(value)

@@ -18,6 +18,7 @@ add_action('init', function (): void {
 	foreach (['shop_order', 'shop_coupon'] as $type) {
 		register_post_type($type, ['capability_type' => $type, 'map_meta_cap' => true]);
 	}
+	register_post_type('shop_order_placehold', ['map_meta_cap' => true]);
 	register_post_type('product_variation', ['capability_type' => 'product']);
 	register_post_type('shop_order_refund', ['capability_type' => 'shop_order']);
 });
@@ -45,6 +46,8 @@ function shop_install(): void {
 			}
 		}
 	}
+	// High-Performance Order Storage leaves such a post for an order.
+	wp_insert_post(['import_id' => 917, 'post_type' => 'shop_order_placehold', 'post_title' => 'Placeholder']);
 }
 
 function shop_count_write(): bool {
@@ -68,7 +71,7 @@ function shop_route(string $route, array $checks): void {
 				if (str_contains($route, '/variations') || str_starts_with($route, '/products') && $request->get_method() === 'GET' && $request['context'] !== 'edit') {
 					$stored += ['description' => 'Rendered', 'update' => [['description' => 'Rendered']]];
 				}
-				return $stored + ['handler' => $route, 'parameters' => (object) $request->get_params()];
+				return $stored + (array) apply_filters('shop_fields', ['id' => (int) $request['id']], $request);
 			},
 		];
 	}

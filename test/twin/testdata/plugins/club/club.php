@@ -162,7 +162,11 @@ add_action('rest_api_init', function (): void {
 	]]);
 	// A route that a built-in pack covers, with a field that another plugin has added.
 	register_rest_route('wc/v3', '/products/reviews', $needs('moderate_comments') + [
-		'callback' => fn(): array => [array_filter(['id' => 1, 'yoast_head' => club_secret('head')])],
+		'callback' => fn(): array => [array_filter(['id' => 1, 'club_head' => club_secret('head')])],
+	]);
+	// It takes an empty JSON object, and refuses a request without a body.
+	register_rest_route('club/v1', '/preferences', $needs('read') + ['methods' => 'PUT', 'callback' => fn(WP_REST_Request $request): array|WP_Error =>
+		$request->get_json_params() ?? new WP_Error('club_no_body', 'Send JSON.', ['status' => 400]),
 	]);
 	// It checks the name of a role, and no capability.
 	register_rest_route('club/v1', '/staff', [
