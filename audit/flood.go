@@ -106,6 +106,9 @@ func (l *Log) AppendCall(records ...Record) (counted bool, err error) {
 		}
 		return false, err
 	}
+	if l.countIfPaused(records) {
+		return true, nil
+	}
 	kept := make([]Record, len(records))
 	for i, r := range records {
 		if r.Principal == nil {
@@ -119,6 +122,20 @@ func (l *Log) AppendCall(records ...Record) (counted bool, err error) {
 		return false, errClosed
 	}
 	return l.refuse(kept)
+}
+
+// countIfPaused spares an agent that loops the redaction of records that would only be counted.
+func (l *Log) countIfPaused(records []Record) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	now := l.opts.Now()
+	c := l.callerOf(&records[0], now)
+	if l.closed || c.principal == nil || !c.paused {
+		return false
+	}
+	c.count(records, now)
+	c.minute.refusals++
+	return true
 }
 
 func (l *Log) refuse(records []Record) (counted bool, err error) {

@@ -138,7 +138,7 @@ func (x *Index) Routes() iter.Seq[*Route] { return slices.Values(x.routes) }
 
 // Methods lists the methods that the route answers.
 func (r *Route) Methods() []string {
-	var methods []string
+	methods := make([]string, 0, 8)
 	for _, e := range r.endpoints {
 		methods = append(methods, e.methods...)
 	}
