@@ -74,7 +74,12 @@ func filledManifests(t *testing.T) shell {
 func TestTheManifestsOnARealAPIServer(t *testing.T) {
 	c, sh := startCluster(t), filledManifests(t)
 	names := "-o=jsonpath={.items[*].metadata.name}"
+	hasOwnToken := func(pod string) bool {
+		mounts := sh.run(c.kubectl(t, "get", pod, "-o=jsonpath={.spec.containers[0].volumeMounts[*].mountPath}")...)
+		return strings.Contains(mounts, "/var/run/secrets/kubernetes.io/serviceaccount")
+	}
 
+	editFile(t, filepath.Join(sh.dir, "single/kustomization.yaml"), "# components: [../monitoring]", "components: [../cluster-issuer]")
 	sh.run(c.kubectl(t, "apply", "-k", "single")...)
 	c.await(t, "gateway-0", "get", "pods", names)
 	c.wantConfigurationInPod(t, sh, "gateway-0")
@@ -84,6 +89,9 @@ func TestTheManifestsOnARealAPIServer(t *testing.T) {
 	c.await(t, "data-gateway-0 data-gateway-1 data-gateway-2", "get", "persistentvolumeclaims", names)
 	c.await(t, "2 of 3", "get", "pdb/gateway", "-o=jsonpath={.status.desiredHealthy} of {.status.expectedPods}")
 	c.wantConfigurationInPod(t, sh, "gateway-2")
+	if with, without := hasOwnToken("pod/gateway-0"), hasOwnToken("pod/gateway-2"); !with || without {
+		t.Errorf("the service account's token is mounted: %t with cluster-issuer, %t without", with, without)
+	}
 
 	editFile(t, filepath.Join(sh.dir, "replicas/kustomization.yaml"), "# components:", "components:")
 	sh.wantFailure(`no matches for kind "ServiceMonitor"`, c.kubectl(t, "apply", "-k", "replicas")...)
@@ -134,7 +142,7 @@ func (c cluster) selector(t *testing.T, object, path string) string {
 // wantConfigurationInPod checks the files that the pod would get: each secret that they name must be among them.
 func (c cluster) wantConfigurationInPod(t *testing.T, sh shell, pod string) {
 	source := func(kind string) string {
-		return kind + "/" + sh.run(c.kubectl(t, "get", "pod/"+pod, "-o=jsonpath={.spec.volumes[*].projected.sources[*]."+kind+".name}")...)
+		return kind + "/" + sh.run(c.kubectl(t, "get", "pod/"+pod, "-o=jsonpath={.spec.volumes[?(@.name=='config')].projected.sources[*]."+kind+".name}")...)
 	}
 	var settings map[string]string
 	var files map[string][]byte
