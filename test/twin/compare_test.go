@@ -41,8 +41,12 @@ func (l *lane) compareWith(t *testing.T, who subject, c call, ours outcome) *com
 	if c.method == http.MethodHead && k.twin.succeeded() && k.ours.forbidden() {
 		k.refusal = l.askGateway(t, who, call{method: http.MethodGet, target: c.target})
 	}
-	if len(k.extra) > 0 {
-		k.ignoreChance(subtract(l.facts(k.twin), l.facts(l.askTwin(t, who, c))))
+	// A value that a plugin takes from the clock shows only when the twin is asked in another second.
+	for _, pause := range []time.Duration{0, time.Second} {
+		if len(k.extra) > 0 {
+			time.Sleep(pause)
+			k.ignoreChance(subtract(l.facts(k.twin), l.facts(l.askTwin(t, who, c))))
+		}
 	}
 	return k
 }

@@ -153,7 +153,7 @@ add_action('rest_api_init', function (): void {
 			array_column(club_events(), null, 'id')[$request['id']] ?? new WP_Error('club_no_event', 'No such event.', ['status' => 404]),
 	]);
 	// Its reply differs each time.
-	register_rest_route('club/v1', '/tickets', $needs('manage_club') + ['callback' => fn(): array => ['next' => wp_generate_uuid4()]]);
+	register_rest_route('club/v1', '/tickets', $needs('manage_club') + ['callback' => fn(): array => ['next' => wp_generate_uuid4(), 'until' => gmdate('c', strtotime('+2 years'))]]);
 	register_rest_route('club/v1', '/members', $needs('manage_options') + ['callback' => fn(): array => [club_secret('members')]]);
 	// It tells a REST request by its address, and greets the user on any other, as a shop's account page does.
 	register_rest_route('club/v1', '/account', $public + ['callback' => fn(): array => [
