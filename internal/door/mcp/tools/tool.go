@@ -60,6 +60,10 @@ type Gateway interface {
 	// shows it. No other call through the gateway changes the post in between. asked is never
 	// sent: it holds all that the agent asked for, by which a repeat is known.
 	Amend(ctx context.Context, asked *wprest.Call, change func(stored jsontext.Value) (*wprest.Call, error)) (*Reply, error)
+	// Each runs do for each object in turn, and returns the tool's answer, which says what became of each.
+	// do makes at most one write, and returns its error as it is. The writes that need a person wait as one approval, named by summary.
+	// The error is also for an answer in which nothing was done, and the tool returns it as it is.
+	Each(ctx context.Context, summary string, objects []Object, do func(ctx context.Context, i int) (any, error)) (any, error)
 	// Upload returns a call that carries the bytes as a file, within the gateway's limits.
 	Upload(route, fileName string, content []byte, params wprest.Params) (*wprest.Call, error)
 
@@ -68,6 +72,15 @@ type Gateway interface {
 	Approval(ctx context.Context, id string) (jsontext.Value, error)
 	// Changes lists at most limit of the agent's own writes, newest first. Unless before is "", they are older than that change.
 	Changes(ctx context.Context, since time.Time, before string, limit int) ([]pipeline.Change, error)
+}
+
+// MostObjects is the most that [Gateway.Each] takes.
+const MostObjects = 100
+
+// Object names one of the objects that a tool changes. Type is a post type, a taxonomy or "comment".
+type Object struct {
+	Type string `json:"type"`
+	ID   int64  `json:"id"`
 }
 
 // Reply is the site's answer, as the agent would get it over REST.
