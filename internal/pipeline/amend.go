@@ -5,10 +5,12 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/text/passage"
 	"wp-agent-gateway/internal/wp/snapshot"
 	"wp-agent-gateway/wprest"
 )
@@ -17,13 +19,24 @@ const amendAttempts = 3
 
 var errOvertaken = errors.New("someone has saved the post since its passage was found")
 
-// An Edit makes a write from a post as context=edit shows it.
-type Edit = func(stored jsontext.Value) (*wprest.Call, error)
+// An editor makes a write from a post as context=edit shows it.
+type editor = func(stored jsontext.Value) (*wprest.Call, error)
 
-// Amend sends the write that edit makes of the stored post at asked's route. No other call through the gateway
-// changes the post in between. asked is never sent: it holds all that the agent asked for, by which a repeat is known.
-// The result is that of the last call that it made.
-func (t *Task) Amend(ctx context.Context, asked *wprest.Call, edit Edit) (_ *Result, err error) {
+// Amend sends the write with the content that the edits make of the stored post at its route. No other
+// call through the gateway changes the post in between. The result is that of the last call that it made.
+func (t *Task) Amend(ctx context.Context, write *wprest.Call, edits []passage.Edit) (_ *Result, err error) {
+	listed, err := json.Marshal(edits)
+	if err != nil {
+		return nil, err
+	}
+	asked := write.With(wprest.Params{"edits": listed})
+	edit := func(stored jsontext.Value) (*wprest.Call, error) {
+		content, err := passage.Apply(rawjson.String(rawjson.At(stored, "content", "raw")), edits)
+		if err != nil {
+			return nil, wprest.Refuse(wprest.ErrInvalid, "%v", err)
+		}
+		return write.With(wprest.Texts("content", content)), nil
+	}
 	if t.lock, err = t.pipeline.lockObjects(ctx, t.Caller, nil, []*wprest.Call{asked}); err != nil {
 		return nil, err
 	}
@@ -77,7 +90,7 @@ func (p *Pipeline) stepsToRecall(ctx context.Context, f *findings) (err error) {
 
 // tryToAmend tries the edit on what the agent may read before it tries it on the stored
 // markup, so that whether it fits is no way to guess at what the agent may not.
-func (t *Task) tryToAmend(ctx context.Context, asked *wprest.Call, edit Edit) (*Result, error) {
+func (t *Task) tryToAmend(ctx context.Context, asked *wprest.Call, edit editor) (*Result, error) {
 	rendered := &wprest.Call{Method: http.MethodGet, Route: asked.Route}
 	raw := rendered.With(wprest.Params{"context": rawjson.Quote("edit"), "_fields": rawjson.Quote("content.raw")})
 	seen, isStored, err := t.readToAmend(ctx, rendered, raw)

@@ -12,6 +12,7 @@ import (
 	"wp-agent-gateway/internal/door/mcp/tools"
 	"wp-agent-gateway/internal/pipeline"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/text/passage"
 	"wp-agent-gateway/wprest"
 )
 
@@ -32,8 +33,8 @@ func (b *toolbox) Do(ctx context.Context, call *wprest.Call) (*tools.Reply, erro
 	return b.replyOf(b.Run(ctx, call))
 }
 
-func (b *toolbox) Amend(ctx context.Context, asked *wprest.Call, edit pipeline.Edit) (*tools.Reply, error) {
-	result, err := b.Task.Amend(ctx, asked, edit)
+func (b *toolbox) Amend(ctx context.Context, write *wprest.Call, edits []passage.Edit) (*tools.Reply, error) {
+	result, err := b.Task.Amend(ctx, write, edits)
 	if err != nil {
 		return nil, err
 	}

@@ -7,13 +7,13 @@ import (
 	"maps"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/text/passage"
 	"wp-agent-gateway/wprest"
 )
 
@@ -174,14 +174,7 @@ func updatePost(ctx context.Context, gateway Gateway, p postChange) (any, error)
 	case amends && p.Content != nil:
 		err = invalid(`Send either "content", or "old_text" and "new_text", but not both.`)
 	case amends:
-		asked := call.With(wprest.Texts("old_text", p.OldText, "new_text", *p.NewText))
-		reply, err = succeeded(gateway.Amend(ctx, asked, func(stored jsontext.Value) (*wprest.Call, error) {
-			content, err := replaceOnce(rawjson.String(rawjson.At(stored, "content", "raw")), p.OldText, *p.NewText)
-			if err != nil {
-				return nil, err
-			}
-			return call.With(wprest.Texts("content", content)), nil
-		}))
+		reply, err = succeeded(gateway.Amend(ctx, call, []passage.Edit{{OldText: p.OldText, NewText: *p.NewText}}))
 	case len(call.Params) == 0:
 		err = invalid("Nothing to change: give at least one field, such as title, content or status.")
 	default:
@@ -191,17 +184,6 @@ func updatePost(ctx context.Context, gateway Gateway, p postChange) (any, error)
 		return nil, p.explain(site, typ, err)
 	}
 	return savedPost(site, typ, call, reply), nil
-}
-
-func replaceOnce(content, passage, replacement string) (string, error) {
-	switch at := strings.Index(content, passage); {
-	case at < 0:
-		return "", invalid(`"old_text" does not occur in the post. Copy it exactly, markup included, from the content that post-get returns. ` +
-			"If this change was sent before, or held and then approved, it may have been made already.")
-	case at != strings.LastIndex(content, passage): // which also finds matches that overlap
-		return "", invalid(`"old_text" occurs more than once in the post. Add some of the text around it, so that it matches one place.`)
-	}
-	return strings.Replace(content, passage, replacement, 1), nil
 }
 
 type postToDelete struct {

@@ -21,6 +21,7 @@ import (
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/pipeline"
+	"wp-agent-gateway/internal/text/passage"
 	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/wprest"
 )
@@ -56,10 +57,9 @@ type Gateway interface {
 	Permits(ctx context.Context, call *wprest.Call) (bool, error)
 	// Offers reports whether the agent is offered the ability.
 	Offers(ability *ceilingmap.Tool) bool
-	// Amend sends the write that change makes of the stored post at asked's route, as context=edit
-	// shows it. No other call through the gateway changes the post in between. asked is never
-	// sent: it holds all that the agent asked for, by which a repeat is known.
-	Amend(ctx context.Context, asked *wprest.Call, change func(stored jsontext.Value) (*wprest.Call, error)) (*Reply, error)
+	// Amend sends the write, which has no content, with the content that the edits make of the stored post
+	// at its route. No other call through the gateway changes the post in between.
+	Amend(ctx context.Context, write *wprest.Call, edits []passage.Edit) (*Reply, error)
 	// Each runs do for each object in turn, and returns the tool's answer, which says what became of each.
 	// do makes at most one write, and returns its error as it is. The writes that need a person wait as one approval, named by summary.
 	// The error is also for an answer in which nothing was done, and the tool returns it as it is.
