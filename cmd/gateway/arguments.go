@@ -3,13 +3,12 @@ package main
 import (
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/operator"
-	"wp-agent-gateway/internal/text/units"
+	"wp-agent-gateway/internal/text/nearest"
 )
 
 func agentNames(cfg *config.Config) []string { return slices.Sorted(maps.Keys(cfg.Agents)) }
@@ -44,6 +43,13 @@ func (a *app) noteUnknownAgent(cmd *cobra.Command, name string) {
 	}
 }
 
+// noteUnknownSite is noteUnknownAgent for a site.
+func (a *app) noteUnknownSite(cmd *cobra.Command, name string) {
+	if cfg, err := config.LoadWithoutCredentials(a.configPath); name != "" && err == nil && cfg.Sites[name] == nil {
+		notef(cmd, "warning: %s has no site named %q; %s", a.configPath, name, nearest.Remedy(name, slices.Sorted(maps.Keys(cfg.Sites))))
+	}
+}
+
 // completeAgent lets a shell complete a first argument that names an agent.
 func (a *app) completeAgent(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 	cfg, err := config.LoadWithoutCredentials(a.configPath)
@@ -51,16 +57,4 @@ func (a *app) completeAgent(_ *cobra.Command, args []string, _ string) ([]string
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
 	return agentNames(cfg), cobra.ShellCompDirectiveNoFileComp
-}
-
-// startOfWindow reads a --since flag. Without one it is the zero time, which leaves nothing out.
-func startOfWindow(since string) (time.Time, error) {
-	if since == "" {
-		return time.Time{}, nil
-	}
-	window, err := units.ParseDuration(since)
-	if err != nil {
-		return time.Time{}, usagef("--since: %v", err)
-	}
-	return time.Now().Add(-window), nil
 }

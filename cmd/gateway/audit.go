@@ -39,7 +39,7 @@ func auditListCommand(a *app) *cobra.Command {
 		Args: takes(),
 	}
 	agent := cmd.Flags().String("agent", "", "only records of this `AGENT`")
-	since := cmd.Flags().String("since", "", "only records of the last `DURATION`, such as 1h or 7d")
+	since := cmd.Flags().String("since", "", "only records from this `TIME` on, or of the last 1h or 7d")
 	decision := cmd.Flags().String("decision", "", "only records with this `DECISION`: allow, deny or hold")
 	follow := cmd.Flags().BoolP("follow", "f", false, "go on printing new records, until Ctrl-C")
 	asJSON := jsonFlag(cmd)

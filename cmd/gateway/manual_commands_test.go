@@ -28,7 +28,7 @@ func TestTheReferenceNamesOnlyRealCommandsAndFlags(t *testing.T) {
 
 func TestEveryCommandLineInTheManualParses(t *testing.T) {
 	shellBlock := regexp.MustCompile("(?ms)^```(?:sh|console)\n.*?^```")
-	commandLine := regexp.MustCompile(`(?m)(?:^|^\$ |\$\(|bin/|sudo | -- )gateway(?:ctl)? ([^#&|)\n]+)`)
+	commandLine := regexp.MustCompile(`(?m)(?:^|^\$ |\$\(|bin/|sudo | -- )gateway(?:ctl)? ([^#&|>)\n]+)`)
 	word := regexp.MustCompile(`"[^"]*"|'[^']*'|\S*\$\(.*|\S+`)
 	found := 0
 	for _, page := range docstest.Pages(t) {

@@ -22,7 +22,7 @@ func suggestCommand(a *app) *cobra.Command {
 		Args:              takes("AGENT"),
 		ValidArgsFunction: a.completeAgent,
 	}
-	since := cmd.Flags().String("since", "", "only calls of the last `DURATION`, such as 1h or 7d")
+	since := cmd.Flags().String("since", "", "only calls from this `TIME` on, or of the last 1h or 7d")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		start, err := startOfWindow(*since)
 		if err != nil {

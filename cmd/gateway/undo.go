@@ -18,34 +18,35 @@ import (
 
 func undoCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "undo {ID... | --agent AGENT --since DURATION}",
+		Use:   "undo {ID... | --agent AGENT --since TIME}",
 		Short: "Take back what an agent changed",
 		Long: `Show the plan, ask, and take the changes back, newest first. What someone else has
 changed since is skipped. Ctrl-C stops between two changes, and the same command
 goes on from there. The exit status is 1 if a step failed or was not reached.`,
 		Example: `  gateway undo chg_65e8a1b2c3d4emfrg
-  gateway undo --agent drafter --since 1h --yes`,
+  gateway undo --agent drafter --since 1h --yes
+  gateway undo --agent drafter --since 2030-01-31T09:00 --until 2030-01-31T09:20`,
 	}
 	agent := cmd.Flags().String("agent", "", "undo the changes by this `AGENT`; needs --since")
-	since := cmd.Flags().String("since", "", "undo the changes of the last `DURATION`, such as 1h or 7d")
+	span := spanFlags(cmd)
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
 	cmd.Args = func(_ *cobra.Command, ids []string) error {
-		if byID := len(ids) > 0; byID != (*agent == "") || byID != (*since == "") {
-			return usagef("give the IDs of changes, or both --agent AGENT and --since DURATION")
+		if byID := len(ids) > 0; byID != (*agent == "") || byID != (span.since == "") || byID && span.until != "" {
+			return usagef("give the IDs of changes, or both --agent AGENT and --since TIME")
 		}
 		return nil
 	}
 	cmd.RunE = func(cmd *cobra.Command, ids []string) error {
-		start, err := startOfWindow(*since)
+		start, end, err := span.read(time.Now())
 		if err != nil {
 			return err
 		}
 		return a.withGateway(cmd, func(ctx context.Context, o *operator.Operator) error {
-			changes, err := changesToUndo(ctx, o, ids, undo.Filter{Agent: *agent, Since: start})
+			changes, err := changesToUndo(ctx, o, ids, undo.Filter{Agent: *agent, Since: start, Until: end})
 			if err != nil {
 				return err
 			} else if len(changes) == 0 {
-				printf(cmd, "%s changed nothing in the last %s.", *agent, *since)
+				printf(cmd, "%s changed nothing in that time.", *agent)
 				return nil
 			}
 			return undoChanges(ctx, cmd, o, changes, *yes)

@@ -41,7 +41,7 @@ func (p *Pipeline) journal(ctx context.Context, j *cleared) ([]*change, error) {
 		at := now.Add(time.Duration(i) * time.Microsecond) // This keeps a batch in its order.
 		c := &change{&undo.Change{
 			ID: undo.NewID(at), Time: at.UTC(), Agent: j.agent.Name, Site: j.agent.Site, User: j.agent.User, RequestID: j.ID,
-			Method: it.call.Method, Route: it.call.Route, Outcome: audit.Unknown, CannotUndo: w.CannotUndo(),
+			Method: it.call.Method, Route: it.call.Route, Outcome: audit.Unknown, CannotUndo: w.CannotUndo(), ApprovedBy: j.person,
 		}, &undo.Snapshots{Subject: w.Subject, SentAt: at.UTC()}}
 		if err := c.noteBefore(ctx, j.objects, it); err != nil {
 			return changes, err
@@ -104,12 +104,21 @@ func (p *Pipeline) completeChange(ctx context.Context, after *aftermath, i int, 
 	} else if s.Subject.Creates && c.CannotUndo == "" {
 		c.CannotUndo = unknownID
 	}
+	c.nameFrom(o)
 	// A site that gave no answer may still be writing, so what it shows now would prove nothing.
 	if c.CannotUndo == "" && o.reply != nil {
 		c.noteAfter(ctx, after, i, o)
 	}
 	c.snapshots = nil // A batch's old texts need not wait for its last item.
 	return p.Controls.Journal.Put(ctx, c.Change, s, after.Config().Undo.Keep)
+}
+
+// nameFrom takes the title and the link from the write's reply, since what cannot be undone is not read again.
+func (c *change) nameFrom(o outcome) {
+	shown := wprest.ParamsOf(o.raw)
+	if link := cmp.Or(rawjson.String(shown["link"]), rawjson.String(shown["permalink"])); link != "" && o.effect == site.Ran {
+		c.Title, c.Link = cmp.Or(snapshot.Title(snapshot.Flatten(shown)), c.Title), link
+	}
 }
 
 var trailingID = regexp.MustCompile(`(?:/|%2F)(\d+)$`)

@@ -42,6 +42,8 @@ type Change struct {
 	Summary   string `json:"summary"`
 	Title     string `json:"title,omitzero"`
 	Link      string `json:"link,omitzero"`
+	// ApprovedBy is the person who accepted the write, if it was held.
+	ApprovedBy string `json:"approved_by,omitzero"`
 	// Outcome is success, or unknown until the site has answered and if it never did.
 	Outcome audit.Phase `json:"outcome"`
 	// CannotUndo says why the change cannot be taken back, and Caveat what stays if it is.
@@ -126,8 +128,9 @@ func (j *Journal) begin(ctx context.Context, id string, s *Snapshots) error {
 
 // Filter selects changes. A zero field selects all.
 type Filter struct {
-	Agent string
-	Since time.Time
+	Agent, Site string
+	// Since is the first moment, and Until the first one that is too late.
+	Since, Until time.Time
 	// Before is the id of the change to go on after.
 	Before string
 }
@@ -136,6 +139,9 @@ type Filter struct {
 func (j *Journal) List(ctx context.Context, f Filter) iter.Seq2[*Change, error] {
 	return func(yield func(*Change, error) bool) {
 		before := cmp.Or(f.Before, idPrefix+"g")
+		if !f.Until.IsZero() {
+			before = min(before, idAt(f.Until))
+		}
 		for {
 			page, err := j.page(ctx, f.Agent, idAt(f.Since), before, pageSize)
 			if err != nil {
@@ -144,7 +150,7 @@ func (j *Journal) List(ctx context.Context, f Filter) iter.Seq2[*Change, error] 
 			}
 			for _, c := range page {
 				before = c.ID
-				if !yield(c, nil) {
+				if (f.Site == "" || c.Site == f.Site) && !yield(c, nil) {
 					return
 				}
 			}
