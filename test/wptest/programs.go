@@ -51,7 +51,11 @@ func findWordPress(v Version) (string, error) {
 
 // php runs the PHP command line against this site and returns its standard output.
 func (s *Site) php(ctx context.Context, stdin []byte, args ...string) ([]byte, error) {
-	args = append([]string{"-c", s.path("php.ini"), "-d", "error_log="}, args...)
+	// Compiling WordPress is most of a command's time, so the compiled files are kept with the site.
+	args = append([]string{
+		"-c", s.path("php.ini"), "-d", "error_log=",
+		"-d", "opcache.enable_cli=1", "-d", "opcache.file_cache_only=1", "-d", "opcache.file_cache=" + s.dir,
+	}, args...)
 	cmd := exec.CommandContext(ctx, "php", args...) //nolint:gosec // the arguments are this site's own files
 	cmd.Env = append(os.Environ(), siteVariable+"="+s.dir, "WPTEST_URL="+s.URL)
 	var stderr bytes.Buffer
