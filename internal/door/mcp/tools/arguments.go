@@ -82,6 +82,9 @@ func check(path string, s *jsonschema.Schema, value jsontext.Value) error {
 			}
 		}
 	case "object":
+		if s.Properties != nil {
+			return checkEntry(path, s, rawjson.Members(value))
+		}
 		for _, member := range rawjson.Members(value) {
 			if s.AdditionalProperties == nil {
 				break
@@ -89,6 +92,28 @@ func check(path string, s *jsonschema.Schema, value jsontext.Value) error {
 			if err := check(fmt.Sprintf("%s.%.60s", path, member.Name), s.AdditionalProperties, member.Value); err != nil {
 				return err
 			}
+		}
+	}
+	return nil
+}
+
+// checkEntry checks an object with named parts, such as one of a list. Here too a null is a part left out.
+func checkEntry(path string, s *jsonschema.Schema, parts rawjson.Object) error {
+	for _, part := range parts {
+		property := s.Properties[part.Name]
+		if property == nil {
+			return unknownName("part of "+path, part.Name, s.PropertyOrder)
+		}
+		if part.Value.Kind() == 'n' {
+			continue
+		}
+		if err := check(path+"."+part.Name, property, part.Value); err != nil {
+			return err
+		}
+	}
+	for _, name := range s.Required {
+		if value := parts.Get(name); value == nil || value.Kind() == 'n' {
+			return invalid("The argument %q is required. %s", path+"."+name, s.Properties[name].Description)
 		}
 	}
 	return nil

@@ -49,13 +49,24 @@ func schemaFor[A any]() *jsonschema.Schema {
 	if schema.Properties == nil {
 		schema.Properties = map[string]*jsonschema.Schema{}
 	}
-	for _, field := range reflect.VisibleFields(reflect.TypeFor[A]()) {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
-			withoutNull(schema.Properties[name])
-			constrain(schema.Properties[name], field.Tag)
+	applyTags(schema, reflect.TypeFor[A]())
+	return schema
+}
+
+// applyTags completes the schema of a struct, and of each struct that it has a list of.
+func applyTags(schema *jsonschema.Schema, of reflect.Type) {
+	for _, field := range reflect.VisibleFields(of) {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if name == "" {
+			continue
+		}
+		property := schema.Properties[name]
+		withoutNull(property)
+		constrain(property, field.Tag)
+		if field.Type.Kind() == reflect.Slice && property.Items != nil && property.Items.Properties != nil {
+			applyTags(property.Items, field.Type.Elem())
 		}
 	}
-	return schema
 }
 
 // withoutNull leaves one type where Go's pointers and slices give two, which strict clients refuse.
