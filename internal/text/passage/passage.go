@@ -1,9 +1,22 @@
-// Package passage replaces passages of a text.
+// Package passage replaces passages of a post's stored markup.
+//
+// Whoever names a passage may have seen the post as WordPress renders it, with other quotes, dashes,
+// entities and line ends. Such a passage is found too, and what an edit does not change keeps its bytes.
 package passage
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
+	"iter"
 	"strings"
+)
+
+const (
+	// MostEdits bounds the edits of one text.
+	MostEdits = 100
+	// MostGrowth bounds, in bytes, what edits add to a text beyond their own size, by replacing many places.
+	MostGrowth = 1 << 20
 )
 
 // Edit replaces one passage, or with ReplaceAll each place that has it.
@@ -13,22 +26,98 @@ type Edit struct {
 	ReplaceAll bool   `json:"replace_all,omitzero"`
 }
 
-// Error says why an edit does not fit. Its text is for the agent that sent the edit.
-type Error struct{ Problem string }
+// Error says why edits do not fit, in words for the agent that sent them.
+type Error struct {
+	// Problem quotes nothing of the text. Hint, which may be empty, does.
+	Problem, Hint string
+}
 
-func (e *Error) Error() string { return e.Problem }
+func (e *Error) Error() string { return strings.TrimSpace(e.Problem + " " + e.Hint) }
 
 // Apply makes the edits in order, each on what the one before has left. If one does not fit, it returns an [Error].
 func Apply(content string, edits []Edit) (string, error) {
-	for _, edit := range edits {
-		switch at := strings.Index(content, edit.OldText); {
-		case at < 0 || edit.OldText == "":
-			return "", &Error{fmt.Sprintf(`%q does not occur in the post. Copy it exactly, markup included, from the content that post-get returns. `+
-				"If this change was sent before, or held and then approved, it may have been made already.", "old_text")}
-		case !edit.ReplaceAll && at != strings.LastIndex(content, edit.OldText):
-			return "", &Error{`"old_text" occurs more than once in the post. Add some of the text around it, so that it matches one place.`}
-		}
-		content = strings.ReplaceAll(content, edit.OldText, edit.NewText)
+	edited, _, err := Fit(content, edits)
+	return edited, err
+}
+
+// Fit is [Apply], and also returns a digest of the places that were replaced. Two texts
+// give the same digest if each edit meets the same bytes in both, the same number of times.
+func Fit(content string, edits []Edit) (edited, digest string, err error) {
+	if len(edits) > MostEdits {
+		return "", "", &Error{Problem: fmt.Sprintf("One call takes at most %d edits, and this one has %d.", MostEdits, len(edits))}
 	}
-	return content, nil
+	limit := len(content) + MostGrowth
+	for _, edit := range edits {
+		limit += len(edit.NewText)
+	}
+	hash := sha256.New()
+	for i, edit := range edits {
+		var fault *Error
+		content, fault = edit.apply(content, limit, func(met string) { fmt.Fprintf(hash, "%d %d %s", i, len(met), met) })
+		if fault == nil {
+			continue
+		}
+		if len(edits) > 1 {
+			fault.Problem = fmt.Sprintf("edits[%d] does not fit, so none of the edits was made. Each works on what the one before has left. %s", i, fault.Problem)
+		}
+		return "", "", fault
+	}
+	return content, hex.EncodeToString(hash.Sum(nil)), nil
+}
+
+// span is a range of bytes.
+type span struct{ start, end int }
+
+// apply tells met of each passage that it replaces.
+func (e Edit) apply(content string, limit int, met func(string)) (string, *Error) {
+	if e.OldText == "" {
+		return "", &Error{Problem: `"old_text" must not be empty.`}
+	}
+	places, rewrite := occurrences(content, e.OldText, !e.ReplaceAll), func(string) string { return e.NewText }
+	if !strings.Contains(content, e.OldText) {
+		places, rewrite = respelt(content, e.OldText, !e.ReplaceAll), rewriter(e.OldText, e.NewText)
+	}
+	var edited strings.Builder
+	var previous span
+	for place := range places {
+		if previous.end > 0 && !e.ReplaceAll {
+			return "", &Error{
+				Problem: `"old_text" occurs more than once in the post. Add some of the text around it, so that it matches one place, or set "replace_all" in "edits".`,
+				Hint:    fmt.Sprintf("The first two are in: %s and %s", excerpt(content, previous), excerpt(content, place)),
+			}
+		}
+		replacement := rewrite(content[place.start:place.end])
+		if edited.Len()+len(content)-previous.end+len(replacement)-(place.end-place.start) > limit {
+			return "", &Error{Problem: fmt.Sprintf(`"replace_all" would make the post longer by more than %d bytes.`, MostGrowth)}
+		}
+		met(content[place.start:place.end])
+		edited.WriteString(content[previous.end:place.start])
+		edited.WriteString(replacement)
+		previous = place
+	}
+	if previous.end == 0 {
+		return "", &Error{
+			Problem: `"old_text" does not occur in the post. Copy it, markup included, from the content that post-get returns. ` +
+				"If this change was sent before, or held and then approved, it may have been made already.",
+			Hint: hintAt(content, e.OldText),
+		}
+	}
+	edited.WriteString(content[previous.end:])
+	return edited.String(), nil
+}
+
+// occurrences yields, from left to right, the places at which a text has a passage.
+func occurrences(text, passage string, mayOverlap bool) iter.Seq[span] {
+	step := len(passage)
+	if mayOverlap {
+		step = 1
+	}
+	return func(yield func(span) bool) {
+		for from := 0; ; from += step {
+			at := strings.Index(text[from:], passage)
+			if from += at; at < 0 || !yield(span{from, from + len(passage)}) {
+				return
+			}
+		}
+	}
 }
