@@ -10,6 +10,7 @@ import (
 
 	"wp-agent-gateway/ceilingmap/render"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/principal"
 	"wp-agent-gateway/wprest"
 )
 
@@ -139,8 +140,11 @@ func (r *resolution) hasRoomToRender(id int64, field string, stored jsontext.Val
 	return true
 }
 
+// mayEdit reports whether the principal reads the post as its editors do. It may still need approval to change it.
 func (r *resolution) mayEdit(id int64) bool {
-	return r.editPost(r.posts.get(id, r.kind.postType.name)).metBy(r.holds)
+	return r.editPost(r.posts.get(id, r.kind.postType.name)).metBy(func(capability string) bool {
+		return r.holds(capability) || r.Surplus.Can(capability) && !principal.GatesReads(capability)
+	})
 }
 
 // mayReadStoredText reports whether a post's text may come from its stored markup, which no plugin has filtered.

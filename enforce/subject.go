@@ -34,9 +34,9 @@ func (s *Subject) CanAlone(capability string) bool {
 	return s.Can(capability) && !s.Principal.Ceiling.NeedsApproval(capability)
 }
 
-// canRead is CanAlone for a read. With an own user, a capability that gates only changes needs no approval for one.
+// canRead is CanAlone for a read. A capability that gates only changes needs no approval for one.
 func (s *Subject) canRead(capability string) bool {
-	return s.CanAlone(capability) || s.Can(capability) && s.Principal.HasOwnUser() && !principal.GatesReads(capability)
+	return s.CanAlone(capability) || s.Can(capability) && !principal.GatesReads(capability)
 }
 
 // Adjusts reports whether a call must be sent as the rules have adjusted it, because WordPress would do more for the user than the subject may alone.
