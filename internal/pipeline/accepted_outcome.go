@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -25,7 +26,7 @@ func approvalOutcome(f *findings, result *Result) (approval.Status, approval.Out
 	case refusal.Wait() > 0:
 		from := time.Now().Add(refusal.Wait()).UTC().Format(time.RFC3339)
 		return approval.Pending, approval.Outcome{Reason: fmt.Sprintf("%s It can be accepted again from %s.", refusal.Message, from)}
-	case refusal.Status >= http.StatusInternalServerError:
+	case refusal.Status >= http.StatusInternalServerError, errors.Is(refusal, errOvertaken):
 		return approval.Pending, approval.Outcome{Reason: refusal.Message}
 	default:
 		return approval.Void, approval.Outcome{Reason: refusal.Message}

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/text/passage"
 	"wp-agent-gateway/internal/wp/snapshot"
@@ -19,58 +17,59 @@ const amendAttempts = 3
 
 var errOvertaken = errors.New("someone has saved the post since its passage was found")
 
-// An editor makes a write from a post as context=edit shows it.
-type editor = func(stored jsontext.Value) (*wprest.Call, error)
+// amendment is how a write's content was made from a stored post.
+type amendment struct {
+	approval.Amendment
+	// asked is the write with its edits in place of the content. It is never sent, but a repeat is known by it.
+	asked *wprest.Call
+}
+
+func amendmentOf(write *wprest.Call, edits []passage.Edit) *amendment {
+	return &amendment{approval.Amendment{Edits: edits}, write.With(wprest.Params{"edits": rawjson.Encode(edits)})}
+}
 
 // Amend sends the write with the content that the edits make of the stored post at its route. No other
 // call through the gateway changes the post in between. The result is that of the last call that it made.
 func (t *Task) Amend(ctx context.Context, write *wprest.Call, edits []passage.Edit) (_ *Result, err error) {
-	listed, err := json.Marshal(edits)
-	if err != nil {
-		return nil, err
-	}
-	asked := write.With(wprest.Params{"edits": listed})
-	edit := func(stored jsontext.Value) (*wprest.Call, error) {
-		content, err := passage.Apply(rawjson.String(rawjson.At(stored, "content", "raw")), edits)
-		if err != nil {
-			return nil, wprest.Refuse(wprest.ErrInvalid, "%v", err)
-		}
-		return write.With(wprest.Texts("content", content)), nil
-	}
-	if t.lock, err = t.pipeline.lockObjects(ctx, t.Caller, nil, []*wprest.Call{asked}); err != nil {
+	if t.lock, err = t.pipeline.lockObjects(ctx, t.Caller, nil, []*wprest.Call{write}); err != nil {
 		return nil, err
 	}
 	defer func() {
 		t.lock.unlock()
 		t.lock = nil
 	}()
-	if result := t.recallAmendment(ctx, asked); result != nil {
+	// A repeat is answered before the post is read, since the first has changed its passage.
+	a := amendmentOf(write, edits)
+	recalling := t.requestFor(a.asked)
+	recalling.amendment = a
+	if result := t.runIfStopped(ctx, recalling, t.pipeline.stepsToRecall); result != nil {
 		return result, nil
 	}
 	for range amendAttempts {
-		result, err := t.tryToAmend(ctx, asked, edit)
-		if err != nil || result.Refusal == nil || !errors.Is(result.Refusal, errOvertaken) {
-			return result, err
+		request, failedRead, err := t.requestToAmend(ctx, write, edits)
+		if request == nil {
+			return failedRead, err
+		}
+		if result := t.run(ctx, request); result.Refusal == nil || !errors.Is(result.Refusal, errOvertaken) {
+			return result, nil
 		}
 	}
 	return nil, refuse(enforce.SiteUnavailable, "Someone else keeps saving the post.")
 }
 
-// recallAmendment answers a repeat before the post is read, since the first has changed its passage.
-// For any other amendment it returns nil, and records nothing.
-func (t *Task) recallAmendment(ctx context.Context, asked *wprest.Call) *Result {
-	p, request := t.pipeline, t.requestFor(asked)
-	request.amendment = asked
+// runIfStopped takes a request through some steps that send nothing, and concludes it if they stop it.
+// Otherwise it returns nil, and records nothing.
+func (t *Task) runIfStopped(ctx context.Context, request *Request, steps func(context.Context, *findings) error) *Result {
 	ctx, f := begin(ctx, request)
 	defer f.end()
 
-	err := p.stepsToRecall(ctx, f)
+	err := steps(ctx, f)
 	if err == nil {
 		return nil
 	}
 	request.ID = t.takeID()
-	result := p.conclude(ctx, f, nil, err)
-	p.remember(f, result, ctx.Err() == nil)
+	result := t.pipeline.conclude(ctx, f, nil, err)
+	t.pipeline.remember(f, result, ctx.Err() == nil)
 	return t.withKeptEffect(result)
 }
 
@@ -88,65 +87,81 @@ func (p *Pipeline) stepsToRecall(ctx context.Context, f *findings) (err error) {
 	return p.recall(ctx, f.caller, f.submission, f.turn)
 }
 
-// tryToAmend tries the edit on what the agent may read before it tries it on the stored
-// markup, so that whether it fits is no way to guess at what the agent may not.
-func (t *Task) tryToAmend(ctx context.Context, asked *wprest.Call, edit editor) (*Result, error) {
-	rendered := &wprest.Call{Method: http.MethodGet, Route: asked.Route}
-	raw := rendered.With(wprest.Params{"context": rawjson.Quote("edit"), "_fields": rawjson.Quote("content.raw")})
-	seen, isStored, err := t.readToAmend(ctx, rendered, raw)
-	if err != nil || seen.Reply.Status != http.StatusOK {
-		return seen, err
+// requestToAmend reads the post, and returns the request that sends it back edited, or else the read that failed.
+// It tries the edits on what the agent may read first, so that whether they fit is no way to guess at what the agent may not.
+func (t *Task) requestToAmend(ctx context.Context, write *wprest.Call, edits []passage.Edit) (_ *Request, failedRead *Result, err error) {
+	// An edit that follows another, or counts its places, could test a guess of the agent's against the stored markup.
+	isSimple := len(edits) == 1 && !edits[0].ReplaceAll
+	read, seen, isStored, err := t.readToAmend(ctx, write.Route, isSimple)
+	if err != nil || read.Reply.Status != http.StatusOK {
+		return nil, read, err
 	}
-	stored := jsontext.Value(seen.Reply.Body)
-	write, err := edit(stored)
+	a, stored := amendmentOf(write, edits), seen
+	content, digest, err := passage.Fit(seen, edits)
 	if err != nil {
-		return nil, err
+		return nil, nil, wprest.Refuse(wprest.ErrInvalid, "%v", err)
 	}
 	if !isStored {
-		var status int
-		if status, stored, err = t.findings.view.objects.Look(ctx, raw); err != nil {
-			return nil, err
-		} else if status != http.StatusOK {
-			return nil, enforce.UserCannotEdit()
+		var found bool
+		if stored, found, err = t.findings.view.storedContent(ctx, write.Route); err != nil {
+			return nil, nil, err
+		} else if !found {
+			return nil, nil, enforce.UserCannotEdit()
 		}
-		if write, err = edit(stored); err != nil {
-			return nil, err
+		if stored != seen && !isSimple {
+			return nil, nil, wprest.Refuse(wprest.ErrInvalid, `The post has changed since a person let you read it. Send one edit a call, without "replace_all".`)
+		}
+		content, digest, err = passage.Fit(stored, edits)
+		if fault, ok := errors.AsType[*passage.Error](err); ok {
+			return nil, nil, wprest.Refuse(wprest.ErrInvalid, "%s", fault.Problem)
 		}
 		t.request.withheld = true
 	}
+	a.Digest = digest
+	request := t.requestFor(write.With(wprest.Texts("content", content)))
+	request.amendment, request.guard = a, stillHolds(stored)
+	return request, nil, nil
+}
 
-	request := t.requestFor(write)
-	request.amendment = asked
-	request.guard = func(now *snapshot.Snapshot) error {
-		if now != nil && now.Text("content") != rawjson.String(rawjson.At(stored, "content", "raw")) {
+// stillHolds is the guard of a write that was made from that content.
+func stillHolds(content string) func(*snapshot.Snapshot) error {
+	return func(now *snapshot.Snapshot) error {
+		if now != nil && now.Text("content") != content {
 			return errOvertaken
 		}
 		return nil
 	}
-	return t.run(ctx, request), nil
 }
 
-// readToAmend returns the post as the agent may read it, and whether that is the markup as it is stored now.
-// It spares a person from approving the read as well as the edit, where the agent can read the post anyway.
-func (t *Task) readToAmend(ctx context.Context, rendered, raw *wprest.Call) (seen *Result, isStored bool, err error) {
+// readToAmend returns the post's content as the agent may read it, and whether that is the markup as it is stored now.
+// Reading the markup waits for a person where a capability such as edit_others_posts does. If the
+// rendered content will do, and the agent can read that, the person is spared this second approval.
+func (t *Task) readToAmend(ctx context.Context, route string, renderedWillDo bool) (read *Result, content string, isStored bool, err error) {
+	rendered, raw := wprest.Get(route), readOfContent(route)
 	verdict, err := t.findings.view.foresee(ctx, raw)
 	visible := false
-	if err == nil && verdict == enforce.Hold {
+	if err == nil && verdict == enforce.Hold && renderedWillDo {
 		visible, err = t.Permits(ctx, rendered)
 	}
 	if err != nil {
-		return nil, false, err
+		return nil, "", false, err
 	}
 	if visible {
-		if seen = t.Run(ctx, rendered); seen.Reply.Status != http.StatusOK {
-			return seen, false, nil
-		}
-		if content := rawjson.At(seen.Reply.Body, "content"); !rawjson.True(rawjson.At(content, "protected")) {
-			asRaw := rawjson.Object{{Name: "raw", Value: rawjson.Quote(rawjson.String(rawjson.At(content, "rendered")))}}
-			seen.Reply.Body = rawjson.Object{{Name: "content", Value: asRaw.Value()}}.Value()
-			return seen, false, nil
+		read = t.Run(ctx, rendered)
+		if shown := rawjson.At(read.Reply.Body, "content"); !rawjson.True(rawjson.At(shown, "protected")) {
+			return read, rawjson.String(rawjson.At(shown, "rendered")), false, nil
 		}
 	}
-	seen = t.Run(ctx, raw)
-	return seen, !seen.Replayed, nil
+	read = t.Run(ctx, raw)
+	return read, rawjson.String(rawjson.At(read.Reply.Body, "content", "raw")), !read.Replayed, nil
+}
+
+func readOfContent(route string) *wprest.Call {
+	return wprest.Get(route, "context", "edit", "_fields", "content.raw")
+}
+
+// storedContent looks a post's markup up as the user, who may see more than the agent.
+func (v *view) storedContent(ctx context.Context, route string) (content string, found bool, err error) {
+	status, body, err := v.objects.Look(ctx, readOfContent(route))
+	return rawjson.String(rawjson.At(body, "content", "raw")), err == nil && status == http.StatusOK, err
 }

@@ -19,7 +19,12 @@ import (
 // recallApproval ends the steps with the outcome of the call's approval, if that was
 // decided lately. It returns the approval if that is still pending.
 func (p *Pipeline) recallApproval(ctx context.Context, caller *Caller, s *submission) (*approval.Approval, error) {
-	a, err := p.Controls.Approvals.Latest(ctx, caller.agent.Name, p.fingerprintsOf(s, caller.token).forApproval)
+	prints := p.fingerprintsOf(s, caller.token)
+	a, err := p.Controls.Approvals.Latest(ctx, caller.agent.Name, prints.asked)
+	if err == nil && a == nil && prints.whole != prints.asked {
+		// The same content may have been held over REST.
+		a, err = p.Controls.Approvals.Latest(ctx, caller.agent.Name, prints.whole)
+	}
 	if err == nil && a != nil && a.Running {
 		a, err = p.awaitRun(ctx, s.Request, a)
 	}
@@ -48,7 +53,10 @@ func (p *Pipeline) awaitRun(ctx context.Context, request *Request, a *approval.A
 // A batch's rejection does not say which item was at fault, and so binds only the whole.
 func (p *Pipeline) recallRejection(ctx context.Context, r *resolution) error {
 	for i, it := range r.items {
-		err := p.refuseIfRejected(ctx, r, p.meaningOf(r.view, it))
+		err := p.refuseIfRejected(ctx, r, p.meaningOf(r.view, it), nil)
+		if err == nil {
+			err = p.refuseRejectedEdits(ctx, r, it)
+		}
 		if refusal, ok := errors.AsType[*Refusal](err); ok {
 			return refusal.about(r.submission, i)
 		} else if err != nil {
@@ -58,15 +66,16 @@ func (p *Pipeline) recallRejection(ctx context.Context, r *resolution) error {
 	if len(r.items) == 1 {
 		return nil
 	}
-	return p.refuseIfRejected(ctx, r, p.meaningOf(r.view, r.items...))
+	return p.refuseIfRejected(ctx, r, p.meaningOf(r.view, r.items...), nil)
 }
 
-func (p *Pipeline) refuseIfRejected(ctx context.Context, r *resolution, meaning repeat.Meaning) error {
+// refuseIfRejected asks binds, unless that is nil, about each rejected call with that meaning.
+func (p *Pipeline) refuseIfRejected(ctx context.Context, r *resolution, meaning repeat.Meaning, binds func(*approval.Held) (bool, error)) error {
 	remembered := r.Config().Approvals.Remember
 	if r.IdempotencyKey != "" {
 		remembered = max(remembered, repeat.KeyedFor)
 	}
-	rejected, err := p.Controls.Approvals.Rejections(ctx, r.agent.Name, meaning, time.Now().Add(-remembered))
+	rejected, err := p.Controls.Approvals.Rejections(ctx, r.agent.Name, meaning, time.Now().Add(-remembered), binds)
 	for i := 0; i < len(rejected) && err == nil; i++ {
 		err = p.answerFrom(ctx, r.Caller, r.Request, rejected[i])
 	}

@@ -3,7 +3,6 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"wp-agent-gateway/authn"
@@ -43,7 +42,7 @@ func (p *Pipeline) hold(ctx context.Context, j *judgement) error {
 	if err != nil {
 		return err
 	}
-	pending, err := p.pendingUnless(ctx, j.resolution, func(a *approval.Approval) (string, error) { return p.whyStale(ctx, j.view, a, held) })
+	pending, err := p.pendingUnless(ctx, j.resolution, func(a *approval.Approval) (string, error) { return p.whyStale(ctx, j, a, held) })
 	if err != nil {
 		return err
 	}
@@ -93,7 +92,7 @@ func (p *Pipeline) pendingUnless(ctx context.Context, r *resolution, whyVoid fun
 }
 
 // whyStale says why a pending approval could no longer be accepted, or "".
-func (p *Pipeline) whyStale(ctx context.Context, v *view, pending *approval.Approval, now *approval.Held) (string, error) {
+func (p *Pipeline) whyStale(ctx context.Context, j *judgement, pending *approval.Approval, now *approval.Held) (string, error) {
 	if _, err := p.heldToken(ctx, pending); errors.Is(err, authn.ErrUnavailable) {
 		return "", errStore()
 	} else if err != nil {
@@ -103,16 +102,16 @@ func (p *Pipeline) whyStale(ctx context.Context, v *view, pending *approval.Appr
 	if err != nil {
 		return "", err
 	}
-	return v.whyChanged(pending, then, now.Stored, now.Lost), nil
+	return j.whyChanged(pending, then, now.Stored, now.Lost), nil
 }
 
 // whyChanged says what is no longer as an approval's preview saw it, or "".
-func (v *view) whyChanged(a *approval.Approval, then *approval.Held, stored []*snapshot.Snapshot, lost []int) string {
-	switch {
-	case a.Site != v.agent.Site || a.ActingUserID != v.subject.Principal.ActingUserID:
+func (j *judgement) whyChanged(a *approval.Approval, then *approval.Held, stored []*snapshot.Snapshot, lost []int) string {
+	if a.Site != j.agent.Site || a.ActingUserID != j.subject.Principal.ActingUserID {
 		return "The agent's site or user has been changed since the preview."
-	case !slices.EqualFunc(then.Stored, stored, snapshot.Untouched):
-		return "The object has been changed since the preview."
+	}
+	if why := j.whyObjectChanged(then, stored); why != "" {
+		return why
 	}
 	for i, previewed := range then.Lost {
 		if lost[i] > previewed {
@@ -123,9 +122,9 @@ func (v *view) whyChanged(a *approval.Approval, then *approval.Held, stored []*s
 }
 
 func (p *Pipeline) enqueue(ctx context.Context, r *resolution, held *approval.Held, why string) (*approval.Approval, error) {
-	meaning := p.meaningOf(r.view, r.items...)
+	meaning := p.meaningToKeep(r)
 	held.Extras = meaning.Extras
-	a, isNew, err := p.Controls.Approvals.Hold(ctx, r.Config(), r.agent.Name, p.fingerprintsOf(r.submission, r.token).forApproval, meaning.ID, approval.Heading{
+	a, isNew, err := p.Controls.Approvals.Hold(ctx, r.Config(), r.agent.Name, p.fingerprintsOf(r.submission, r.token).asked, meaning.ID, approval.Heading{
 		Site: r.agent.Site, ActingUserID: r.subject.Principal.ActingUserID, TokenID: r.token.ID, RequestID: r.ID,
 		Door: labelOf(r.Request, r.Caller, r.isBatch).Door, Method: r.call.Method, Route: r.call.Route, Summary: held.Preview.Summary, Why: why,
 	}, held)

@@ -18,6 +18,9 @@ func prepareHold(ctx context.Context, r *resolution) (*approval.Held, error) {
 	if r.channel != nil {
 		held.Channel = r.channel.Save()
 	}
+	if r.amendment != nil {
+		held.Amendment = &r.amendment.Amendment
+	}
 	if r.tool != nil {
 		held.Tool = r.tool.Via.Name
 	}

@@ -23,12 +23,14 @@ type replay struct {
 func (r *replay) Error() string { return "Answered with the result of request " + r.requestID + "." }
 
 // fingerprints are the same for the same call again.
-type fingerprints struct{ forRepeats, forApproval string }
+type fingerprints struct {
+	// asked covers what the agent asked for, and whole the call that is sent. They differ for an amendment.
+	asked, whole string
+}
 
-// fingerprintsOf gives an amendment two that differ, since its repeat would make another call of the post that it has changed.
-// Unless it has a key, it shares its approval with the same call over REST.
+// fingerprintsOf knows an amendment by its edits, since its repeat would make another call of a post that has changed.
 func (p *Pipeline) fingerprintsOf(s *submission, token *authn.Token) fingerprints {
-	if s.fingerprints.forRepeats != "" {
+	if s.fingerprints.asked != "" {
 		return s.fingerprints
 	}
 	of := func(call wprest.Call, kind string) string {
@@ -40,12 +42,9 @@ func (p *Pipeline) fingerprintsOf(s *submission, token *authn.Token) fingerprint
 		channel = "\n" + string(s.channel.Save())
 	}
 	whole := of(*s.call, channel)
-	s.fingerprints = fingerprints{forRepeats: whole, forApproval: whole}
+	s.fingerprints = fingerprints{asked: whole, whole: whole}
 	if s.amendment != nil {
-		s.fingerprints.forRepeats = of(*s.amendment, "\namendment")
-		if s.IdempotencyKey != "" {
-			s.fingerprints.forApproval = s.fingerprints.forRepeats
-		}
+		s.fingerprints.asked = of(*s.amendment.asked, "\namendment")
 	}
 	return s.fingerprints
 }
@@ -55,7 +54,7 @@ func (p *Pipeline) awaitTurn(ctx context.Context, caller *Caller, s *submission)
 	if s.person != "" || s.call.Reads() && s.IdempotencyKey == "" {
 		return nil, nil
 	}
-	fingerprint := p.fingerprintsOf(s, caller.token).forRepeats
+	fingerprint := p.fingerprintsOf(s, caller.token).asked
 	defer waitForSite(ctx).end()
 	ctx, cancel := withRepeatTimeout(ctx, caller)
 	defer cancel()

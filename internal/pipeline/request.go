@@ -38,8 +38,8 @@ type Request struct {
 	tool *Tool
 	// task is the one whose tool makes the call now. It has been counted against the rate limit.
 	task *Task
-	// amendment is what the agent asked for, where the call was made from that and a stored post.
-	amendment *wprest.Call
+	// amendment is nil unless the call's content is made from a stored post.
+	amendment *amendment
 	// withheld is set when the call's parameters hold stored text that its agent may not read.
 	withheld bool
 	// guard sees the call's object as late as can be before the write, and may stop it.

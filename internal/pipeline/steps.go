@@ -39,6 +39,10 @@ func (p *Pipeline) steps(ctx context.Context, f *findings, forward forwarder) (e
 		if f.lock, err = p.lockObjects(ctx, f.caller, f.request.task, f.submission.calls); err != nil {
 			return err
 		}
+		// An accepted edit of a passage is made on the post as it is now.
+		if err = amendAgain(ctx, f.view, f.submission); err != nil {
+			return err
+		}
 		// The rules note the facts that they lack, and run again once those are looked up.
 		rules, err := bind(f.view, f.submission)
 		if err != nil {

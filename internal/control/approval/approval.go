@@ -76,6 +76,8 @@ type Heading struct {
 // Held is the call itself.
 type Held struct {
 	Call *wprest.Call `json:"call"`
+	// Amendment is nil unless the call's content was made by replacing passages.
+	Amendment *Amendment `json:"amendment,omitzero"`
 	// Tool names the built-in tool that made the call, if one did.
 	Tool string `json:"tool,omitzero"`
 	// Channel is set for a call that travels to the site inside another request. Only its door can read it.

@@ -97,7 +97,8 @@ func (q *Queue) Latest(ctx context.Context, agent, fingerprint string) (*Approva
 }
 
 // Rejections returns the agent's approvals that were rejected since a time and that a call with this meaning would repeat, the last first.
-func (q *Queue) Rejections(ctx context.Context, agent string, meaning repeat.Meaning, since time.Time) (repeated []*Approval, err error) {
+// binds, unless nil, has the last word on each.
+func (q *Queue) Rejections(ctx context.Context, agent string, meaning repeat.Meaning, since time.Time, binds func(*Held) (bool, error)) (repeated []*Approval, err error) {
 	rejected, err := q.openAll(q.State.Store.Rejections(ctx, agent, meaning.ID, since))
 	if err != nil {
 		return nil, err
@@ -107,7 +108,13 @@ func (q *Queue) Rejections(ctx context.Context, agent string, meaning repeat.Mea
 		if err != nil {
 			return nil, err
 		}
-		if meaning.Repeats(held.Extras) {
+		repeats := meaning.Repeats(held.Extras)
+		if repeats && binds != nil {
+			if repeats, err = binds(held); err != nil {
+				return nil, err
+			}
+		}
+		if repeats {
 			repeated = append(repeated, a)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"iter"
 	"strings"
+	"unicode/utf8"
 )
 
 const (
@@ -70,8 +71,8 @@ type span struct{ start, end int }
 
 // apply tells met of each passage that it replaces.
 func (e Edit) apply(content string, limit int, met func(string)) (string, *Error) {
-	if e.OldText == "" {
-		return "", &Error{Problem: `"old_text" must not be empty.`}
+	if e.OldText == "" || !utf8.ValidString(e.OldText) {
+		return "", &Error{Problem: `"old_text" must not be empty, and must be UTF-8.`}
 	}
 	places, rewrite := occurrences(content, e.OldText, !e.ReplaceAll), func(string) string { return e.NewText }
 	if !strings.Contains(content, e.OldText) {

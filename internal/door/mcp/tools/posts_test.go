@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/door/mcp/tools"
 	"wp-agent-gateway/test/gatewaytest"
 )
 
@@ -136,7 +137,8 @@ func TestAnUpdateReplacesExactlyOnePassage(t *testing.T) {
 	const removal = `{"id":{own_draft_post},"old_text":", aaa","new_text":""}`
 	l.accept(t, asker.Refused(t, enforce.ApprovalRequired, "post-update", removal))
 	equal(t, l.stored(t, query), `<p>$1 \ two two</p> `)
-	invalid(t, asker, "post-update", removal, "made already")
+	l.has(t, asker.Allowed(t, "post-update", removal), "replayed", tools.ReplayNote)
+	invalid(t, drafter, "post-update", removal, "made already")
 }
 
 func TestADeletionIsHeldAndTrashesUnlessForced(t *testing.T) {
