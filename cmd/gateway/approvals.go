@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -65,49 +66,96 @@ func approvalStatus(a *approval.Approval) string {
 }
 
 func approvalsAcceptCommand(a *app) *cobra.Command {
-	return &cobra.Command{
-		Use:   "accept ID",
-		Short: "Run a held call, and print the outcome",
-		Long: `Judge a held call again, run it, and print the outcome. It runs at most once,
-however many accept it. The exit status is 0 only if this command ran it and all
-of it succeeded.`,
-		Example: "  gateway approvals accept apr_mfrggzdfmztwq2lk",
-		Args:    takes("ID"),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withGateway(cmd, func(ctx context.Context, o *operator.Operator) error {
-				decided, err := o.Accept(ctx, operatorName(), args[0])
-				if err != nil {
-					return approvalError(decided, err)
-				}
-				outcome, err := o.Approvals.Outcome(context.WithoutCancel(ctx), decided.ID)
-				printf(cmd, "%s is %s: %s", decided.ID, decided.Status, decided.Summary)
-				printOutcome(cmd, decided, outcome)
-				if err == nil && decided.Status != approval.Accepted {
-					return errReported
-				}
-				return err
-			})
-		},
+	cmd := &cobra.Command{
+		Use:   "accept ID...",
+		Short: "Run held calls, and print the outcome",
+		Long: `Judge each held call again, run it, and print the outcome. It runs at most once,
+however many accept it. The exit status is 0 only if this command ran every one,
+and all that was not left out succeeded.`,
+		Example: `  gateway approvals accept apr_mfrggzdfmztwq2lk
+  gateway approvals accept apr_mfrggzdfmztwq2lk --leave-out 2,5`,
+		Args: takesIDs,
 	}
+	leaveOut := cmd.Flags().IntSlice("leave-out", nil, "reject the changes with these `NUMBERS`, as show gives them, and run the rest")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(*leaveOut) > 0 && len(args) > 1 {
+			return usagef("--leave-out takes one ID, since each approval numbers its own changes")
+		}
+		return a.withGateway(cmd, func(ctx context.Context, o *operator.Operator) error {
+			return decideEach(ctx, cmd, args, func(id string) error { return accept(ctx, cmd, o, id, *leaveOut) })
+		})
+	}
+	return cmd
+}
+
+func accept(ctx context.Context, cmd *cobra.Command, o *operator.Operator, id string, leaveOut []int) error {
+	decided, err := o.Accept(ctx, operatorName(), id, leaveOut...)
+	// Some members of a set may have run although it stays pending.
+	if err != nil && (!errors.Is(err, approval.ErrPostponed) || decided == nil || !decided.IsSet()) {
+		return approvalError(decided, err)
+	}
+	shown, showErr := o.ShowApproval(context.WithoutCancel(ctx), operatorName(), id)
+	printf(cmd, "%s is %s: %s", decided.ID, decided.Status, decided.Summary)
+	if showErr != nil {
+		return errors.Join(err, showErr)
+	}
+	printOutcome(cmd, shown)
+	if err == nil && decided.Status != approval.Accepted && !approval.RanAsChosen(decided.Status, shown.Results) {
+		return errReported
+	}
+	return err
 }
 
 func approvalsRejectCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "reject ID",
-		Short: "Close a held call without running it",
+		Use:   "reject ID...",
+		Short: "Close held calls without running them",
 		Example: `  gateway approvals reject apr_mfrggzdfmztwq2lk
   gateway approvals reject apr_mfrggzdfmztwq2lk --reason "Cite the source first."`,
-		Args: takes("ID"),
+		Args: takesIDs,
 	}
 	reason := cmd.Flags().String("reason", "", "a `TEXT` that the agent is shown")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		decided, err := a.operator().Reject(cmd.Context(), operatorName(), args[0], *reason)
-		if decided != nil && decided.Status == approval.Rejected && !errors.Is(err, approval.ErrDecided) {
-			printf(cmd, "%s is rejected: %s", decided.ID, decided.Summary)
-		}
-		return approvalError(decided, err)
+		return decideEach(cmd.Context(), cmd, args, func(id string) error {
+			decided, err := a.operator().Reject(cmd.Context(), operatorName(), id, *reason)
+			if decided != nil && decided.Status != approval.Pending && !errors.Is(err, approval.ErrDecided) {
+				printf(cmd, "%s is %s: %s", decided.ID, decided.Status, decided.Summary)
+			}
+			return approvalError(decided, err)
+		})
 	}
 	return cmd
+}
+
+func takesIDs(cmd *cobra.Command, args []string) error {
+	return takes("ID")(cmd, args[:min(len(args), 1)])
+}
+
+// decideEach goes on after an approval that fails, and then fails itself. It names a failure by its place, since a mistyped id may be a token.
+func decideEach(ctx context.Context, cmd *cobra.Command, ids []string, decide func(id string) error) error {
+	if len(ids) == 1 {
+		return decide(ids[0])
+	}
+	failures := 0
+	for i, id := range ids {
+		if ctx.Err() != nil {
+			return fmt.Errorf("stopped with %d of the %d approvals not tried", len(ids)-i, len(ids))
+		}
+		if slices.Contains(ids[:i], id) {
+			continue
+		}
+		err := decide(id)
+		if err != nil {
+			failures++
+		}
+		if err != nil && !errors.Is(err, errReported) {
+			notef(cmd, "ID %d of %d: %v", i+1, len(ids), err)
+		}
+	}
+	if failures > 0 {
+		return fmt.Errorf("%d of the %d approvals did not end as asked", failures, len(ids))
+	}
+	return nil
 }
 
 // approvalError adds what the operator can do about an error, or what came first.

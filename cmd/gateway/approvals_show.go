@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/operator"
 )
 
 func approvalsShowCommand(a *app) *cobra.Command {
@@ -41,11 +42,14 @@ func approvalsShowCommand(a *app) *cobra.Command {
 				Preview approval.Preview  `json:"preview"`
 				Reason  string            `json:"reason,omitzero"`
 				Results []approval.Result `json:"results,omitzero"`
-			}{found.Approval, found.Held.Preview, found.Outcome.Reason, found.Outcome.Results(found.Route)})
+			}{found.Approval, found.Held.Preview, found.Outcome.Reason, found.Results})
 		}
 		printHeading(cmd, found.Approval)
-		printOutcome(cmd, found.Approval, found.Outcome)
-		printPreview(cmd, found.Held.Preview)
+		printOutcome(cmd, found)
+		printPreview(cmd, "", found.Held.Preview)
+		if found.Waits() && found.Held.WhyWhole() == "" {
+			notef(cmd, `To run only some of the changes, name the others, as in "gateway approvals accept %s --leave-out 1".`, found.ID)
+		}
 		if found.Waits() && len(found.Held.Call.Files) > 0 {
 			notef(cmd, `To see what is uploaded, run "gateway approvals show %s --file 1 >upload".`, found.ID)
 		}
@@ -84,9 +88,12 @@ func printHeading(cmd *cobra.Command, a *approval.Approval) {
 	}
 }
 
-func printOutcome(cmd *cobra.Command, a *approval.Approval, outcome approval.Outcome) {
-	printFact(cmd, "Reason", outcome.Reason)
-	for _, r := range outcome.Results(a.Route) {
+func printOutcome(cmd *cobra.Command, a operator.ShownApproval) {
+	printFact(cmd, "Reason", a.Outcome.Reason)
+	for _, r := range a.Results {
+		if r.Outcome == approval.Pending && a.Outcome.Reason == "" {
+			continue
+		}
 		answer := r.Message + r.Link
 		if r.Status != 0 {
 			answer = strings.TrimSpace(fmt.Sprint(r.Status, " ", answer))
@@ -94,7 +101,7 @@ func printOutcome(cmd *cobra.Command, a *approval.Approval, outcome approval.Out
 		if r.Item == 0 {
 			printFact(cmd, "Reply", answer)
 		} else {
-			printFact(cmd, fmt.Sprint("Item ", r.Item), r.Word()+": "+answer)
+			printFact(cmd, fmt.Sprint("Item ", r.Item), strings.TrimSuffix(r.Word()+": "+answer, ": "))
 		}
 	}
 	if a.Status == approval.Unknown {
@@ -103,9 +110,9 @@ func printOutcome(cmd *cobra.Command, a *approval.Approval, outcome approval.Out
 }
 
 // printPreview puts a mark before each line of a value, so that no text of an agent's can pass for ours.
-func printPreview(cmd *cobra.Command, p approval.Preview) {
+func printPreview(cmd *cobra.Command, number string, p approval.Preview) {
 	printf(cmd, "")
-	printf(cmd, "%s", p.Summary)
+	printf(cmd, "%s%s", number, p.Summary)
 	printFact(cmd, "Call", p.Call)
 	printFact(cmd, "Link", p.Link)
 	for _, line := range p.Also {
@@ -139,8 +146,8 @@ func printPreview(cmd *cobra.Command, p approval.Preview) {
 			printf(cmd, "  %-18q |%s", field.Name, strings.TrimSuffix(line, "\n"))
 		}
 	}
-	for _, item := range p.Items {
-		printPreview(cmd, item)
+	for i, item := range p.Items {
+		printPreview(cmd, fmt.Sprint(i+1, ". "), item)
 	}
 }
 

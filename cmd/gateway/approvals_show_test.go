@@ -16,7 +16,7 @@ func TestEachLineOfAKeptFieldIsMarked(t *testing.T) {
 	var out strings.Builder
 	cmd := new(cobra.Command)
 	cmd.SetOut(&out)
-	printPreview(cmd, approval.Preview{Kept: []approval.Field{{Name: "excerpt", Value: rawjson.Quote("Short\nUndo: fine\x1b")}}})
+	printPreview(cmd, "", approval.Preview{Kept: []approval.Field{{Name: "excerpt", Value: rawjson.Quote("Short\nUndo: fine\x1b")}}})
 	const want = `Fields that stay as they are:
   "excerpt"          |Short
   "excerpt"          |Undo: fine\x1b

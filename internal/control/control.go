@@ -121,5 +121,19 @@ func (c *Controls) Void(ctx context.Context, a *approval.Approval, reason string
 	if err := c.Approvals.End(ctx, a.ID, approval.Void, Gateway, reason); err != nil {
 		return err
 	}
-	return c.Commit(audit.Record{Operator: Gateway, Action: "approval.void", ApprovalID: a.ID, Detail: reason}, a.Agent)
+	record := audit.Record{Operator: Gateway, Action: "approval.void", ApprovalID: a.PublicID(), Detail: reason}
+	if a.Set == "" {
+		return c.Commit(record, a.Agent)
+	}
+	record.Method, record.Route = a.Method, a.Route
+	return errors.Join(c.Commit(record, a.Agent), c.Approvals.CloseIfSpent(ctx, a.Set, Gateway, reason))
+}
+
+// Abandon voids the members of a set that its tool call did not get to store.
+func (c *Controls) Abandon(ctx context.Context, set, agent string, members []approval.Member) error {
+	const reason = "The tool call ended before all of its changes were held."
+	if err := c.Approvals.Abandon(ctx, members, Gateway, reason); err != nil {
+		return err
+	}
+	return c.Commit(audit.Record{Operator: Gateway, Action: "approval.void", ApprovalID: set, Detail: reason}, agent)
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -37,19 +39,30 @@ type ShownApproval struct {
 	*approval.Approval
 	Held    *approval.Held
 	Outcome approval.Outcome
+	// Results and Held.Preview.Items have an entry for each change of a set, as for each item of a batch.
+	Results []approval.Result
 }
 
 // ShowApproval returns one approval, or approval.ErrNotFound.
 func (o *Operator) ShowApproval(ctx context.Context, by, id string) (ShownApproval, error) {
 	return read(ctx, o, by, "approval.show", needsState, func(w *work) (shown ShownApproval, err error) {
 		queue := w.queue()
-		if shown.Approval, err = queue.Get(ctx, id); err != nil {
+		if shown.Approval, err = queue.Find(ctx, id); err != nil {
 			return shown, err
 		}
 		var heldErr error
 		shown.Held, heldErr = queue.Held(ctx, id)
 		shown.Outcome, err = queue.Outcome(ctx, id)
-		return shown, errors.Join(heldErr, err)
+		if err := errors.Join(heldErr, err); err != nil {
+			return shown, err
+		}
+		if shown.IsSet() {
+			if shown.Held.Preview.Items, err = queue.Previews(ctx, id, shown.Held); err != nil {
+				return shown, err
+			}
+		}
+		shown.Results, err = queue.Results(ctx, shown.Approval, shown.Held, shown.Outcome)
+		return shown, err
 	})
 }
 
@@ -68,16 +81,54 @@ func (o *Operator) ShowUpload(ctx context.Context, by, id string, number int, sh
 // it: accepted, failed, unknown or void. With approval.ErrDecided it returns the
 // approval as someone else left it. A fault that surely kept the call from
 // running is an error, and leaves the approval pending.
-func (o *Operator) Accept(ctx context.Context, by, id string) (*approval.Approval, error) {
+//
+// leaveOut numbers the changes of a set or a batch that are not to run. They are rejected, even if the others then stay pending.
+func (o *Operator) Accept(ctx context.Context, by, id string, leaveOut ...int) (*approval.Approval, error) {
 	return o.decide(ctx, by, "approval.accept", id, func(w *work, a *approval.Approval) error {
-		return o.runner.RunAccepted(ctx, by, a, func() error {
-			if err := w.recordFirst(w.about(a.Agent, audit.Record{ApprovalID: a.ID})); err != nil {
+		if a.HasParts() {
+			// Of two people who accept at once, only the first one's choice of changes counts.
+			turn, err := w.state.Locks.Hold(ctx, "accept "+id)
+			if err != nil {
 				return err
 			}
-			w.controls.Events.Emit(decisionEvent(by, events.Accepted, a, ""))
+			defer turn.Unlock()
+		}
+		note, err := w.leaveOut(ctx, a, leaveOut)
+		if err != nil {
+			return err
+		}
+		return o.runner.RunAccepted(ctx, by, a, func() error {
+			if err := w.recordFirst(w.about(a.Agent, audit.Record{ApprovalID: a.ID, Detail: note})); err != nil {
+				return err
+			}
+			event := decisionEvent(by, events.Accepted, a, note)
+			event.Summary = strings.TrimSpace(event.Summary + " " + note)
+			w.controls.Events.Emit(event)
 			return nil
 		})
 	})
+}
+
+// leaveOut rejects some of an approval's changes and records each. It returns a sentence that names them, or "".
+func (w *work) leaveOut(ctx context.Context, a *approval.Approval, numbers []int) (string, error) {
+	if a.HasParts() {
+		if now, err := w.queue().Get(ctx, a.ID); err != nil {
+			return "", err
+		} else if !now.Waits() {
+			return "", approval.ErrDecided
+		}
+	}
+	parts, err := w.queue().LeaveOut(ctx, a, w.by, numbers)
+	if len(parts) == 0 {
+		return "", err
+	}
+	var records []audit.Record
+	var named []string
+	for _, part := range parts {
+		records = append(records, w.about(a.Agent, audit.Record{Action: "approval.leave_out", ApprovalID: a.ID, Item: part.Number, Method: part.Method, Route: part.Route}))
+		named = append(named, strconv.Itoa(part.Number))
+	}
+	return "Changes left out: " + strings.Join(named, ", ") + ".", w.recordFirst(records...)
 }
 
 // Reject closes an approval, and answers as Accept does. The agent sees the reason.
@@ -100,7 +151,7 @@ func (o *Operator) decide(ctx context.Context, by, name, id string, act func(*wo
 	err = o.do(ctx, by, action{
 		name: name, needs: needsControls,
 		check: func(w *work) (err error) {
-			a, err = w.queue().Get(ctx, id)
+			a, err = w.queue().Find(ctx, id)
 			if err == nil && !a.Waits() {
 				return approval.ErrDecided
 			}

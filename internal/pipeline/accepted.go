@@ -18,6 +18,8 @@ import (
 type acceptance struct {
 	*approval.Approval
 	held *approval.Held
+	// kept numbers the items that run, of a batch from which a person has left some out.
+	kept approval.Kept
 	// record writes that the person accepted the call.
 	record func() error
 }
@@ -25,6 +27,9 @@ type acceptance struct {
 // RunAccepted judges a held call again as its agent's, and runs it if it still stands.
 // It returns an error if that leaves the approval as it was.
 func (p *Pipeline) RunAccepted(ctx context.Context, person string, a *approval.Approval, record func() error) error {
+	if a.IsSet() {
+		return p.runSet(ctx, person, a, record)
+	}
 	ctx, end := p.countForPerson(ctx)
 	defer end()
 	request, err := p.requestOfAccepted(ctx, person, a, record)
@@ -40,7 +45,7 @@ func (p *Pipeline) RunAccepted(ctx context.Context, person string, a *approval.A
 	approvals := p.Controls.Approvals
 	switch {
 	case f.cleared != nil:
-		err = f.cleared.finishApproval(status, outcome)
+		err = f.cleared.finishApproval(request.accepted.kept.Widen(len(request.accepted.held.Items), status, outcome))
 	case result.Refusal.Reason == enforce.ApprovalClosed:
 		return approval.ErrDecided
 	case status == approval.Void:
@@ -67,9 +72,14 @@ func (p *Pipeline) requestOfAccepted(ctx context.Context, person string, a *appr
 	if err != nil {
 		return nil, err
 	}
+	kept, err := p.Controls.Approvals.Kept(ctx, a, held)
+	if err != nil {
+		return nil, err
+	}
+	kept.Narrow(held)
 	request := &Request{
 		ID: rand.Text(), Label: Label{Door: a.Door, Method: a.Method, Path: a.Route}, Base: held.Base, Read: readAgain(held.Call),
-		person: person, accepted: &acceptance{Approval: a, held: held, record: record},
+		person: person, accepted: &acceptance{Approval: a, held: held, kept: kept, record: record},
 	}
 	if held.Tool != "" {
 		request.tool = p.RestoreTool(held.Tool)
@@ -138,5 +148,5 @@ func (p *Pipeline) postpone(ctx context.Context, a *approval.Approval, refusal *
 		until = until.Add(refusal.retryAfter)
 	}
 	err := p.Controls.Approvals.Postpone(context.WithoutCancel(ctx), a.ID, reason, until)
-	return errors.Join(fmt.Errorf("%w: %s", approval.ErrPostponed, reason), err)
+	return errors.Join(&postponement{fmt.Sprintf("%v: %s", approval.ErrPostponed, reason), refusal}, err)
 }

@@ -26,7 +26,7 @@ type ApprovalView struct {
 	Reason    string            `json:"reason,omitzero"`
 	Preview   *approval.Preview `json:"preview,omitzero"`
 	Result    *approvalResult   `json:"result,omitzero"`
-	// Items has the outcome of each call of a batch.
+	// Items has the outcome of each call of a batch or a set.
 	Items []approval.Result `json:"items,omitzero"`
 }
 
@@ -36,14 +36,14 @@ type approvalResult struct {
 }
 
 func viewOf(a *approval.Approval, base string) *ApprovalView {
-	return &ApprovalView{ID: a.ID, URL: base + ApprovalsPath + a.ID, Status: a.Status, ExpiresAt: a.ExpiresAt, DecidedAt: a.DecidedAt}
+	return &ApprovalView{ID: a.PublicID(), URL: base + ApprovalsPath + a.PublicID(), Status: a.Status, ExpiresAt: a.ExpiresAt, DecidedAt: a.DecidedAt}
 }
 
 // Approval returns one of the agent's approvals. Another agent's looks like one that does not exist.
 func (t *Task) Approval(ctx context.Context, id string) (jsontext.Value, error) {
 	t.request.Label.Path = ApprovalsPath + id
 	approvals := t.pipeline.Controls.Approvals
-	a, err := approvals.Get(ctx, id)
+	a, err := approvals.Find(ctx, id)
 	if errors.Is(err, approval.ErrNotFound) || err == nil && a.Agent != t.agent.Name {
 		return nil, enforce.NoSuchName("This agent has no approval with that id.")
 	} else if err != nil {
@@ -74,9 +74,33 @@ func (t *Task) Approval(ctx context.Context, id string) (jsontext.Value, error) 
 		if outcome.Reply.JSON {
 			view.Result.Body = outcome.Reply.Body
 		}
-		if results := outcome.Results(a.Route); results[0].Item > 0 {
-			view.Items = results
+	}
+	if outcome.Reply == nil || seesResult {
+		results, err := approvals.Results(ctx, a, held, outcome)
+		if err != nil {
+			return nil, err
+		}
+		if view.Items, err = t.itemsToShow(ctx, results); err != nil {
+			return nil, err
 		}
 	}
 	return rawjson.Encode(view), nil
+}
+
+// itemsToShow leaves out the result of a single call, and what the site said to a member if the agent may no longer see that.
+func (t *Task) itemsToShow(ctx context.Context, results []approval.Result) (items []approval.Result, err error) {
+	for _, r := range results {
+		if r.Item == 0 {
+			continue
+		}
+		if r.For != nil {
+			if sees, err := t.maySee(ctx, *r.For); err != nil {
+				return nil, err
+			} else if !sees {
+				r.Status, r.Message, r.Link = 0, "", ""
+			}
+		}
+		items = append(items, r)
+	}
+	return items, nil
 }

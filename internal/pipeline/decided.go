@@ -119,9 +119,11 @@ func (p *Pipeline) answerFrom(ctx context.Context, caller *Caller, request *Requ
 	case err != nil:
 		return err
 	case outcome.Reply != nil:
-		return caller.replay(ctx, &replay{requestID: outcome.RequestID, approvalID: a.ID, reply: outcome.Reply}, outcome.For)
+		return caller.replay(ctx, &replay{requestID: outcome.RequestID, approvalID: a.PublicID(), reply: outcome.Reply}, outcome.For)
 	case a.Status == approval.Unknown:
 		refusal = errInterrupted()
+	case outcome.LeftOut:
+		refusal = refuse(enforce.ApprovalRejected, approval.LeftOutMessage)
 	case a.Status == approval.Rejected && outcome.Reason != "":
 		refusal = refuse(enforce.ApprovalRejected, "A person rejected this call, and said: %q.", outcome.Reason)
 	case a.Status == approval.Rejected:

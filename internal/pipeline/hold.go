@@ -93,6 +93,11 @@ func (p *Pipeline) pendingUnless(ctx context.Context, r *resolution, whyVoid fun
 
 // whyStale says why a pending approval could no longer be accepted, or "".
 func (p *Pipeline) whyStale(ctx context.Context, j *judgement, pending *approval.Approval, now *approval.Held) (string, error) {
+	if pending.Set != j.set().id() {
+		if canRun, err := p.Controls.Approvals.CanRun(ctx, pending); !canRun {
+			return "The agent sent this change again while no person could decide it.", err
+		}
+	}
 	if _, err := p.heldToken(ctx, pending); errors.Is(err, authn.ErrUnavailable) {
 		return "", errStore()
 	} else if err != nil {
@@ -124,17 +129,51 @@ func (j *judgement) whyChanged(a *approval.Approval, then *approval.Held, stored
 func (p *Pipeline) enqueue(ctx context.Context, r *resolution, held *approval.Held, why string) (*approval.Approval, error) {
 	meaning := p.meaningToKeep(r)
 	held.Extras = meaning.Extras
-	a, isNew, err := p.Controls.Approvals.Hold(ctx, r.Config(), r.agent.Name, p.fingerprintsOf(r.submission, r.token).asked, meaning.ID, approval.Heading{
+	heading := approval.Heading{
 		Site: r.agent.Site, ActingUserID: r.subject.Principal.ActingUserID, TokenID: r.token.ID, RequestID: r.ID,
 		Door: labelOf(r.Request, r.Caller, r.isBatch).Door, Method: r.call.Method, Route: r.call.Route, Summary: held.Preview.Summary, Why: why,
-	}, held)
+	}
+	if r.isBatch {
+		held.Items = p.describeItems(r, held)
+	} else if len(r.call.Files) == 0 { // A person can download an upload only from an approval of its own.
+		heading.Set = r.set().id()
+	}
+	a, isNew, err := p.Controls.Approvals.Hold(ctx, r.Config(), r.agent.Name, p.fingerprintsOf(r.submission, r.token).asked, meaning.ID, heading, held)
+	switch {
+	case err != nil:
+		return nil, refusalToHold(err)
+	case isNew && a.Set != "":
+		r.set().add(a)
+	case isNew:
+		p.emitHeld(a, r.ID)
+	}
+	return a, nil
+}
+
+// describeItems notes what it takes for a person to leave out each call of a batch.
+func (p *Pipeline) describeItems(r *resolution, held *approval.Held) []approval.Item {
+	items, last := make([]approval.Item, len(r.items)), map[string]int{}
+	for i, it := range r.items {
+		items[i] = approval.Item{Method: it.call.Method, Route: it.call.Route, Meaning: p.meaningOf(r.view, it)}
+		if object := it.write().Subject.Route; held.Stored[i] != nil {
+			items[i].After, last[object] = last[object], i+1
+		}
+	}
+	return items
+}
+
+// refusalToHold words the errors of a queue that has no room, and returns any other as it is.
+func refusalToHold(err error) error {
 	switch {
 	case errors.Is(err, approval.ErrTooLarge):
-		return nil, refuse(enforce.TooLarge, "The call needs approval, and was not held because %v.", err)
+		return refuse(enforce.TooLarge, "The call needs approval, and was not held because %v.", err)
 	case errors.Is(err, approval.ErrFull):
-		return nil, refuse(enforce.RateLimited, "The call needs approval, and was not held because %v.", err).after(time.Minute)
-	case err == nil && isNew:
-		p.Controls.Events.Emit(events.Event{Kind: events.Held, Site: a.Site, Agent: a.Agent, Summary: a.Agent + " asks for approval: " + a.Summary, RequestID: r.ID, ApprovalID: a.ID})
+		return refuse(enforce.RateLimited, "The call needs approval, and was not held because %v.", err).after(time.Minute)
 	}
-	return a, err
+	return err
+}
+
+// emitHeld tells the webhooks that an approval waits.
+func (p *Pipeline) emitHeld(a *approval.Approval, requestID string) {
+	p.Controls.Events.Emit(events.Event{Kind: events.Held, Site: a.Site, Agent: a.Agent, Summary: a.Agent + " asks for approval: " + a.Summary, RequestID: requestID, ApprovalID: a.ID})
 }

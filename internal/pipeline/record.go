@@ -108,7 +108,7 @@ func (f *findings) records(label Label, e ending, complete func(record *audit.Re
 			record.Method, record.Route, record.Parameters = label.Method, channel.Route(), channel.Message()
 		}
 		if f.isBatch() {
-			record.Item = i + 1
+			record.Item = f.request.itemNumber(i)
 		}
 		noteObserved(record, decision)
 		complete(record, i)

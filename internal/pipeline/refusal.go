@@ -120,7 +120,7 @@ func (r *Refusal) mayHaveRun() *Refusal {
 
 // under shows the approval that the call is held under, or answered from.
 func (r *Refusal) under(a *approval.Approval, base string) *Refusal {
-	r.approvalID, r.Approval = a.ID, viewOf(a, base)
+	r.approvalID, r.Approval = a.PublicID(), viewOf(a, base)
 	return r
 }
 
@@ -128,7 +128,7 @@ func (r *Refusal) under(a *approval.Approval, base string) *Refusal {
 func (r *Refusal) about(s *submission, i int) *Refusal {
 	r.item = i
 	if s.isBatch {
-		r.Message = fmt.Sprintf("Item %d of the batch (%s %s) keeps all of it from running. %s", i+1, s.calls[i].Method, s.calls[i].Route, r.Message)
+		r.Message = fmt.Sprintf("Item %d of the batch (%s %s) keeps all of it from running. %s", s.itemNumber(i), s.calls[i].Method, s.calls[i].Route, r.Message)
 	}
 	return r
 }

@@ -154,10 +154,16 @@ func (p *Pipeline) remember(f *findings, result *Result, delivered bool) {
 	if f.turn == nil {
 		return
 	}
+	// The caller hears of a set's writes only when the last has ended.
+	set := f.request.set()
+	delivered = delivered && set == nil
 	var kept *repeat.Result
 	answered := result.Refusal == nil || result.Refusal.Effect == site.MayHaveRun
 	if f.forwarded() && f.writes() && answered && (f.turn.Keyed() || !delivered) {
 		kept = &repeat.Result{RequestID: f.request.ID, Reply: *f.resolution.replyToKeep(result.Reply), For: f.view.reader()}
+	}
+	if set != nil && !f.turn.Keyed() && (kept != nil || f.turn.Earlier != nil) {
+		set.unanswered = append(set.unanswered, f.turn)
 	}
 	if err := f.turn.Finish(context.Background(), kept, delivered); err != nil {
 		p.Log.Error("a write's result could not be kept for its repeats", "request_id", f.request.ID, "cause", err)

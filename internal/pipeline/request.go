@@ -51,6 +51,14 @@ type Request struct {
 	caller *Caller
 }
 
+// itemNumber is the place of a call in the batch as its agent sent it, of which a person may have left some out.
+func (r *Request) itemNumber(i int) int {
+	if r.accepted == nil {
+		return i + 1
+	}
+	return r.accepted.kept.Number(i)
+}
+
 func (r *Request) isUndo() bool { return r.person != "" && r.accepted == nil }
 
 // Label is all that the steps know of a request's door. It is only for the record.

@@ -78,7 +78,7 @@ type ending struct {
 func (f *findings) approvalID(e ending) string {
 	switch {
 	case f.request.accepted != nil:
-		return f.request.accepted.ID
+		return f.request.accepted.PublicID()
 	case e.refusal != nil:
 		return e.refusal.approvalID
 	case e.replay != nil:

@@ -23,6 +23,8 @@ type Task struct {
 	findings *findings
 	// lock holds the object that the task is amending.
 	lock *lock
+	// set is nil unless the task is changing many objects.
+	set *Set
 	// nextID names each call after the first, which has the task's own id.
 	nextID func() string
 	calls  int

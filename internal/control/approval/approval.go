@@ -25,7 +25,7 @@ type Status string
 const (
 	Pending  Status = "pending"
 	Accepted Status = "accepted" // a person accepted it, and it ran
-	Partial  Status = "partial"  // a batch of which some calls ran, and others failed
+	Partial  Status = "partial"  // a batch or a set of which only some calls ran
 	Rejected Status = "rejected"
 	Expired  Status = "expired"
 	Void     Status = "void"   // no longer permitted, or its object has changed
@@ -71,6 +71,9 @@ type Heading struct {
 	// Summary is the sentence of the operator's preview, and Why the reason for the hold.
 	Summary string `json:"summary"`
 	Why     string `json:"why"`
+	// Objects counts the members of a set. Set is a member's, and names its set.
+	Objects int    `json:"objects,omitzero"`
+	Set     string `json:"-"`
 }
 
 // Held is the call itself.
@@ -94,6 +97,9 @@ type Held struct {
 	Lost []int `json:"lost,omitzero"`
 	// Extras are those of the call's [repeat.Meaning].
 	Extras []string `json:"extras,omitzero"`
+	// Members lists the calls of a set, which has no call of its own. Items describes those of a batch.
+	Members []Member `json:"members,omitzero"`
+	Items   []Item   `json:"items,omitzero"`
 	// Preview is for the operator. AgentPreview is shorter, and has only what the agent may read.
 	Preview      Preview       `json:"preview"`
 	AgentPreview Preview       `json:"agent_preview"`
@@ -104,6 +110,8 @@ type Held struct {
 type Outcome struct {
 	// Reason is the operator's for a rejection, and otherwise the gateway's.
 	Reason string `json:"reason"`
+	// LeftOut marks the rejection of one change by a person who accepted the others.
+	LeftOut bool `json:"left_out,omitzero"`
 	// RequestID and Reply are set if the call was sent.
 	RequestID string        `json:"request_id"`
 	Reply     *site.Reply   `json:"reply"`

@@ -2,10 +2,7 @@ package approval
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"wp-agent-gateway/config"
@@ -30,11 +27,12 @@ type Queue struct {
 
 // Hold stores a call, and reports false if the same call was pending already.
 func (q *Queue) Hold(ctx context.Context, cfg *config.Config, agent, fingerprint, meaning string, heading Heading, held *Held) (a *Approval, isNew bool, err error) {
-	now := q.Now()
-	row := store.Approval{
-		ID: "apr_" + strings.ToLower(rand.Text()[:16]), Agent: agent, Fingerprint: fingerprint, Meaning: meaning,
-		CreatedAt: now, ExpiresAt: now.Add(cfg.Approvals.Expire),
-	}
+	return q.add(ctx, cfg, store.Approval{ID: NewID(), Agent: agent, Fingerprint: fingerprint, Meaning: meaning, Set: heading.Set}, heading, held)
+}
+
+func (q *Queue) add(ctx context.Context, cfg *config.Config, row store.Approval, heading Heading, held *Held) (a *Approval, isNew bool, err error) {
+	row.CreatedAt = q.Now()
+	row.ExpiresAt = row.CreatedAt.Add(cfg.Approvals.Expire)
 	sealed, err := q.State.SealJSON("held "+row.ID, held)
 	if err != nil {
 		return nil, false, err
@@ -43,6 +41,9 @@ func (q *Queue) Hold(ctx context.Context, cfg *config.Config, agent, fingerprint
 		return nil, false, err
 	}
 	size := int64(len(sealed))
+	if heading.IsSet() {
+		size = 0 // Its members have found room, and must not be lost for want of room for their list.
+	}
 	for _, file := range held.Call.Files {
 		size += file.Size
 	}
@@ -144,6 +145,7 @@ func (q *Queue) open(row store.Approval) (*Approval, error) {
 		ID: row.ID, Agent: row.Agent, Status: Status(row.Status),
 		CreatedAt: row.CreatedAt, ExpiresAt: row.ExpiresAt, DecidedAt: row.DecidedAt, DecidedBy: row.DecidedBy,
 	}
+	a.Set = row.Set
 	if now := q.Now(); now.Before(row.RunningUntil) {
 		a.Status, a.Running = Pending, true
 	} else if a.Status == Pending && !now.Before(a.ExpiresAt) {
@@ -177,98 +179,9 @@ func (q *Queue) Outcome(ctx context.Context, id string) (outcome Outcome, err er
 	return outcome, err
 }
 
-// End closes a pending approval without running it, or returns ErrDecided.
-func (q *Queue) End(ctx context.Context, id string, status Status, by, reason string) error {
-	sealed, err := q.State.SealJSON("outcome "+id, Outcome{Reason: reason})
-	if err == nil {
-		err = q.decide(ctx, id, status, by, time.Time{}, sealed)
-	}
-	if err != nil {
-		return err
-	}
-	q.dropFiles(ctx, id)
-	return nil
-}
-
-// Postpone notes why an accepted call has not run, and keeps it pending until that time at least.
-func (q *Queue) Postpone(ctx context.Context, id, reason string, until time.Time) error {
-	sealed, err := q.State.SealJSON("outcome "+id, Outcome{Reason: reason})
-	if err != nil {
-		return err
-	}
-	return q.State.Store.PostponeApproval(ctx, id, sealed, until)
-}
-
-// Shrink keeps only the summary of a large call that became void when its agent sent it again.
-// Void approvals do not count against the agent's cap, so it could otherwise fill the disk with them.
-func (q *Queue) Shrink(ctx context.Context, id string) error {
-	summary := func(p Preview) Preview { return Preview{Summary: p.Summary, Link: p.Link} }
-	return q.rewriteLarge(ctx, id, func(held *Held) bool {
-		*held = Held{Call: held.Call, Base: held.Base, For: held.For, Preview: summary(held.Preview), AgentPreview: summary(held.AgentPreview)}
-		return true
-	})
-}
-
-// rewriteLarge lets cut make a large held call smaller. If cut reports that it did, the call is stored again without its parameters and files.
-func (q *Queue) rewriteLarge(ctx context.Context, id string, cut func(*Held) bool) error {
-	sealed, err := q.State.Store.HeldCall(ctx, id)
-	if err != nil || len(sealed) <= store.SmallApproval {
-		return err
-	}
-	var held Held
-	if err := q.State.UnsealJSON("held "+id, sealed, &held); err != nil {
-		return err
-	}
-	if !cut(&held) {
-		return nil
-	}
-	held.Call = &wprest.Call{Method: held.Call.Method, Route: held.Call.Route}
-	if sealed, err = q.State.SealJSON("held "+id, held); err != nil {
-		return err
-	}
-	return q.State.Store.ReplaceHeldCall(ctx, id, sealed)
-}
-
-func (q *Queue) decide(ctx context.Context, id string, status Status, by string, runningUntil time.Time, outcome []byte) error {
-	decided, err := q.State.Store.DecideApproval(ctx, id, string(status), by, q.Now(), runningUntil, outcome)
-	if err == nil && !decided {
-		return ErrDecided
-	}
-	return err
-}
-
-// Claim wins the right to run a pending approval's call, or returns ErrDecided.
-// The winner must call finish, with Pending only if the call surely did not run.
-func (q *Queue) Claim(ctx context.Context, id, by string) (finish func(Status, Outcome) error, err error) {
-	ctx = context.WithoutCancel(ctx)
-	if err := q.decide(ctx, id, Unknown, by, q.Now().Add(lease), nil); err != nil {
-		return nil, err
-	}
-	done := make(chan struct{})
-	go func() {
-		for {
-			select {
-			case <-done:
-				return
-			case <-time.After(renewInterval):
-				_ = q.State.Store.RenewApproval(ctx, id, q.Now().Add(lease)) // a lapse only shows it as unknown for a while
-			}
-		}
-	}()
-	return func(status Status, outcome Outcome) error {
-		defer close(done)
-		if status == Pending {
-			return q.State.Store.ReopenApproval(ctx, id)
-		}
-		defer q.dropFiles(ctx, id)
-		sealed, err := q.State.SealJSON("outcome "+id, outcome)
-		return errors.Join(err, q.State.Store.FinishApproval(ctx, id, string(status), sealed))
-	}, nil
-}
-
 // File returns the upload of a pending approval with that number, counted from 1.
 func (q *Queue) File(ctx context.Context, id string, number int) (*wprest.File, error) {
-	a, err := q.Get(ctx, id)
+	a, err := q.Find(ctx, id)
 	if err != nil {
 		return nil, err
 	}

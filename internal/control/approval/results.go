@@ -2,26 +2,66 @@ package approval
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/internal/control/repeat"
 	"wp-agent-gateway/internal/rawjson"
 )
 
-// Result is how one call of a batch ended, or a call that was sent alone.
+// Result is what has become of one call of a batch or a set, or of a call that was sent alone.
 type Result struct {
 	// Item counts from 1, and is 0 for a call that was sent alone.
 	Item int `json:"item,omitzero"`
-	// Outcome is Accepted, Failed or Unknown.
+	// Object is set for a member of a set.
+	Object
 	Outcome Status `json:"outcome"`
+	// LeftOut marks a call that was rejected by a person who accepted the others.
+	LeftOut bool `json:"left_out,omitzero"`
 	// Status is the site's, or 0 if the site did not try the call.
 	Status int `json:"status,omitzero"`
 	// Message is WordPress's error, and Link the address of the object that it wrote.
 	Message string `json:"message,omitzero"`
 	Link    string `json:"link,omitzero"`
+	// For says whom the site's reply to a member was cut down for. It is nil if there was none.
+	For *repeat.Reader `json:"-"`
+}
+
+// Results says what has become of each call of an approval. Of a single call, it has only what the site answered.
+func (q *Queue) Results(ctx context.Context, a *Approval, held *Held, outcome Outcome) ([]Result, error) {
+	if a.IsSet() {
+		results, err := q.resultsOfSet(ctx, a, held)
+		for i := range results {
+			if results[i].Message == outcome.Reason {
+				results[i].Message = "" // The set's own reason says it once.
+			}
+		}
+		return results, err
+	}
+	results := outcome.Results(a.Route)
+	kept, err := q.Kept(ctx, a, held)
+	if err != nil || kept == nil {
+		return results, err
+	}
+	if len(results) != len(held.Items) {
+		// The site has not answered item by item, so what goes for the batch goes for each.
+		whole := Result{Outcome: a.Status}
+		if len(results) == 1 {
+			whole = results[0]
+		}
+		results = slices.Repeat([]Result{whole}, len(held.Items))
+	}
+	for i := range results {
+		if !slices.Contains(kept, i+1) {
+			results[i] = Result{Outcome: Rejected, LeftOut: true}
+		}
+		results[i].Item = i + 1
+	}
+	return results, nil
 }
 
 // Results reads the site's reply to the call at a route. It is empty if there was none.
@@ -87,13 +127,20 @@ func resultOf(status int, body jsontext.Value) Result {
 	return Result{Outcome: Failed, Status: status, Message: message}
 }
 
+// RanAsChosen reports whether the only calls of a partial approval that did not run are those that a person left out.
+func RanAsChosen(status Status, results []Result) bool {
+	return status == Partial && !slices.ContainsFunc(results, func(r Result) bool { return r.Outcome != Accepted && !r.LeftOut })
+}
+
 // Word says the outcome as a person reads it.
 func (r Result) Word() string {
-	switch r.Outcome {
-	case Accepted:
+	switch {
+	case r.LeftOut:
+		return "left out"
+	case r.Outcome == Accepted:
 		return "ran"
-	case Unknown:
+	case r.Outcome == Unknown:
 		return "may have run in part"
 	}
-	return "failed"
+	return string(r.Outcome)
 }

@@ -4,12 +4,15 @@ import (
 	"encoding/json"
 	"errors"
 	"strconv"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"wp-agent-gateway/internal/pipeline"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/wp/site"
 )
 
 // DetailKey is where a tool error's _meta holds the error that REST would give.
@@ -30,6 +33,17 @@ type Failure struct {
 	Text string
 	// Detail is the error as REST gives it, or nil.
 	Detail jsontext.Value
+
+	// The other fields are for an answer about many objects. cause is the text without its advice.
+	cause  string
+	effect site.Effect
+	// approval is set if the call waits for a person.
+	approval *pipeline.ApprovalView
+	// refused marks a verdict of the gateway's, as against a fault or an error of WordPress's.
+	refused bool
+	// mayPass is set if trying again may help, after any wait. affectsAll is set if the next objects would fare no better.
+	mayPass, affectsAll bool
+	wait                time.Duration
 }
 
 func (f *Failure) Error() string { return f.Text }

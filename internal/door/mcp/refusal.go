@@ -22,7 +22,14 @@ func failureOf(result *pipeline.Result) *Failure {
 	if refusal.SiteError != nil {
 		return SiteFailure(refusal.Status, refusal.SiteError, site.NotSent)
 	}
-	failure := &Failure{Code: CodeRefused, Text: RefusalText(refusal), Detail: result.Reply.Body}
+	isFault := refusal.Status >= http.StatusInternalServerError
+	failure := &Failure{
+		Code: CodeRefused, Text: RefusalText(refusal), Detail: result.Reply.Body, cause: refusal.Message, effect: refusal.Effect,
+		refused: !isFault, mayPass: isFault || refusal.Wait() > 0 || refusal.Reason == enforce.AgentSuspended, affectsAll: refusal.AffectsAll(), wait: refusal.Wait(),
+	}
+	if refusal.Reason == enforce.ApprovalRequired {
+		failure.approval = refusal.Approval
+	}
 	if refusal.Reason == enforce.TooLarge {
 		failure.Code = CodeInvalid
 	}
@@ -42,13 +49,16 @@ func refusalReply(result *pipeline.Result, task pipeline.Request, message Messag
 func RefusalText(r *pipeline.Refusal) string {
 	switch {
 	case r.Reason == enforce.ApprovalRequired && r.Approval != nil:
-		return fmt.Sprintf("%s It is held as approval %s until %s, and runs by itself if a person accepts it. Nothing has been changed yet. "+
-			"There is no need to retry: for the outcome, ask %s, or the tool approval-status if you have it. The same call again is not held twice.",
-			r.Message, r.Approval.ID, r.Approval.ExpiresAt.UTC().Format(time.RFC3339), r.Approval.URL)
+		return fmt.Sprintf("%s It is held as approval %s until %s, and runs by itself if a person accepts it. Nothing has been changed yet. %s",
+			r.Message, r.Approval.ID, r.Approval.ExpiresAt.UTC().Format(time.RFC3339), adviceOnHold(r.Approval))
 	case r.Wait() > 0 && r.Effect != site.MayHaveRun:
 		return fmt.Sprintf("%s Nothing was changed. Do not try again for %s.", r.Message, r.Wait())
 	}
 	return r.Text()
+}
+
+func adviceOnHold(a *pipeline.ApprovalView) string {
+	return fmt.Sprintf("There is no need to retry: for the outcome, ask %s, or the tool approval-status if you have it. The same call again is not held twice.", a.URL)
 }
 
 // SiteFailure passes on an error of WordPress's own, with advice that fits the effect of its call.
@@ -57,6 +67,7 @@ func SiteFailure(status int, body jsontext.Value, effect site.Effect) *Failure {
 	for _, param := range rawjson.Members(rawjson.At(body, "data", "params")) {
 		text += " " + rawjson.String(param.Value)
 	}
+	failure := &Failure{Code: CodeRefused, Detail: body, cause: text, effect: effect}
 	switch final := status < http.StatusInternalServerError && status != http.StatusTooManyRequests; {
 	case final && effect == site.MayHaveRun:
 		text += " Sending the same call again will not help. Part of it may have been saved: check the site before sending another."
@@ -69,6 +80,8 @@ func SiteFailure(status int, body jsontext.Value, effect site.Effect) *Failure {
 		text += " Nothing was changed. Sending the same call again will not help while that is so."
 	default:
 		text += " Trying again later may help."
+		failure.mayPass = true
 	}
-	return &Failure{Code: CodeRefused, Text: text, Detail: body}
+	failure.Text = text
+	return failure
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"mime"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,7 +33,11 @@ type approvalPage struct {
 	*approval.Approval
 	Preview approval.Preview
 	Outcome approval.Outcome
+	Results []approval.Result
 	Files   []upload
+	// Whole says why no change can be left out, or is "". Unticked has those that the last action was to leave out.
+	Whole    string
+	Unticked []int
 	// Trouble says why the last action failed, and Reason is what was typed for it.
 	Trouble, Reason string
 }
@@ -42,11 +47,17 @@ type upload struct {
 	Name   string
 }
 
-// Results pairs each result with the preview's sentence for that call, where there is one.
-func (p approvalPage) Results() (rows []resultRow) {
-	for _, result := range p.Outcome.Results(p.Route) {
+// RanAsChosen reports whether the only changes that did not run are those that the person left out.
+func (p approvalPage) RanAsChosen() bool { return approval.RanAsChosen(p.Status, p.Results) }
+
+// Rows pairs each numbered result with the preview's sentence for that call, where there is one.
+func (p approvalPage) Rows() (rows []resultRow) {
+	for _, result := range p.Results {
+		if result.Item == 0 {
+			continue
+		}
 		row := resultRow{Result: result}
-		if result.Item > 0 && result.Item <= len(p.Preview.Items) {
+		if result.Item <= len(p.Preview.Items) {
 			row.Summary = p.Preview.Items[result.Item-1].Summary
 		}
 		rows = append(rows, row)
@@ -57,6 +68,40 @@ func (p approvalPage) Results() (rows []resultRow) {
 type resultRow struct {
 	approval.Result
 	Summary string
+}
+
+// part is one numbered change of a set or a batch.
+type part struct {
+	Number     int
+	Comparison comparison
+	// Result is nil while the change waits.
+	Result *approval.Result
+	// Optional is set if the person can leave the change out, and Ticked unless they have said so.
+	Optional, Ticked bool
+}
+
+// Parts compares each change of a set or a batch.
+func (p approvalPage) Parts() (parts []part) {
+	for i, call := range compare(p.Preview).Calls {
+		each := part{Number: i + 1, Comparison: call, Ticked: !slices.Contains(p.Unticked, i+1)}
+		if len(p.Results) == len(p.Preview.Items) && p.Results[i].Item > 0 && p.Results[i].Outcome != approval.Pending {
+			each.Result = &p.Results[i]
+		}
+		each.Optional = p.Waits() && p.Whole == "" && each.Result == nil
+		parts = append(parts, each)
+	}
+	return parts
+}
+
+// unticked returns the changes that the form offered, and that came back without their tick. One that is no number is 0, which no change has.
+func unticked(form url.Values) (numbers []int) {
+	for _, offered := range form["offered"] {
+		if !slices.Contains(form["run"], offered) {
+			number, _ := strconv.Atoi(offered)
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers
 }
 
 // downloadUpload sends a held file as a download, so that no browser runs it as a page of the console.
@@ -85,7 +130,10 @@ func (c *console) renderApproval(r *request, status int, trouble string) error {
 	if a.Running {
 		r.w.Header().Set("Refresh", "2; url="+c.address().EscapedPath()+"/approvals/"+a.ID)
 	}
-	page := approvalPage{Approval: a.Approval, Preview: a.Held.Preview, Outcome: a.Outcome, Trouble: trouble, Reason: r.PostForm.Get("reason")}
+	page := approvalPage{
+		Approval: a.Approval, Preview: a.Held.Preview, Outcome: a.Outcome, Results: a.Results,
+		Whole: a.Held.WhyWhole(), Unticked: unticked(r.PostForm), Trouble: trouble, Reason: r.PostForm.Get("reason"),
+	}
 	for i, file := range a.Held.Call.Files {
 		page.Files = append(page.Files, upload{i + 1, file.Name})
 	}
@@ -93,7 +141,9 @@ func (c *console) renderApproval(r *request, status int, trouble string) error {
 }
 
 func (c *console) accept(r *request) (err error) {
-	<-c.start(func() { _, err = c.Operator.Accept(context.WithoutCancel(r.Context()), r.person, r.PathValue("id")) })
+	<-c.start(func() {
+		_, err = c.Operator.Accept(context.WithoutCancel(r.Context()), r.person, r.PathValue("id"), unticked(r.PostForm)...)
+	})
 	return c.decided(r, err)
 }
 

@@ -13,6 +13,8 @@ type Approval struct {
 	ID, Agent, Fingerprint, Status, DecidedBy string
 	// Meaning is equal for calls that would do the same. It is searched by, and never read back. Its column is named deed.
 	Meaning string
+	// Set is the id of the approval that this one is a member of, or "".
+	Set string
 	// The zero time is stored as 0.
 	CreatedAt, ExpiresAt, DecidedAt, RunningUntil time.Time
 	Heading                                       []byte
@@ -21,11 +23,11 @@ type Approval struct {
 // SmallApproval is the size in bytes up to which an approval that never ran is kept whole.
 const SmallApproval = 64 << 10
 
-const approvalColumns = `id, agent, fingerprint, status, decided_by, created_at, expires_at, decided_at, running_until, heading`
+const approvalColumns = `id, agent, fingerprint, status, decided_by, created_at, expires_at, decided_at, running_until, heading, set_id`
 
 // AddApproval stores a pending approval if admit, which sees the number and the
 // size of the agent's pending ones, returns nil. If the same call is pending
-// or running already, it returns that one's id instead.
+// or running already, it returns that one's id instead. Any members that it has come to expire with it.
 func (s *Store) AddApproval(ctx context.Context, a Approval, held []byte, size int64, forgetAt time.Time, admit func(count int, size int64) error) (id string, err error) {
 	err = s.write(ctx, func(tx *sql.Tx) error {
 		const same = `SELECT id FROM approvals WHERE agent = $1 AND fingerprint = $3 AND (status = 'pending' AND expires_at > $2 OR running_until > $2)`
@@ -41,28 +43,34 @@ func (s *Store) AddApproval(ctx context.Context, a Approval, held []byte, size i
 			return err
 		}
 		id = a.ID
-		_, err = tx.ExecContext(ctx, `INSERT INTO approvals (`+approvalColumns+`, held, size, forget_at, deed) VALUES ($1, $2, $3, 'pending', '', $4, $5, 0, 0, $6, $7, $8, $9, $10)`,
-			a.ID, a.Agent, a.Fingerprint, now, a.ExpiresAt.UnixMilli(), a.Heading, held, size, forgetAt.UnixMilli(), a.Meaning)
+		_, err = tx.ExecContext(ctx, `INSERT INTO approvals (`+approvalColumns+`, held, size, forget_at, deed) VALUES ($1, $2, $3, 'pending', '', $4, $5, 0, 0, $6, $7, $8, $9, $10, $11)`,
+			a.ID, a.Agent, a.Fingerprint, now, a.ExpiresAt.UnixMilli(), a.Heading, a.Set, held, size, forgetAt.UnixMilli(), a.Meaning)
+		if err != nil {
+			return err
+		}
+		_, err = tx.ExecContext(ctx, `UPDATE approvals SET expires_at = $2, forget_at = $3 WHERE `+ofSet, a.ID, a.ExpiresAt.UnixMilli(), forgetAt.UnixMilli())
 		return err
 	})
 	return id, err
 }
 
-// PendingLoad returns the number and the size of an agent's pending approvals.
+// PendingLoad returns the number and the size of an agent's pending approvals. A member adds only to the size.
 func (s *Store) PendingLoad(ctx context.Context, agent string, now time.Time) (count int, size int64, err error) {
 	return pendingLoad(ctx, s.db, agent, now)
 }
 
 func pendingLoad(ctx context.Context, q querier, agent string, now time.Time) (count int, size int64, err error) {
-	err = q.QueryRowContext(ctx, `SELECT COUNT(*), COALESCE(SUM(size), 0) FROM approvals WHERE status = 'pending' AND agent = $1 AND expires_at > $2`,
+	err = q.QueryRowContext(ctx, `SELECT COUNT(CASE WHEN set_id = '' THEN 1 END), COALESCE(SUM(size), 0) FROM approvals WHERE status = 'pending' AND agent = $1 AND expires_at > $2`,
 		agent, now.UnixMilli()).Scan(&count, &size)
 	return count, size, err
 }
 
+const decideApproval = `UPDATE approvals SET status = $2, decided_by = $3, decided_at = $4, running_until = $5, outcome = $6
+	WHERE id = $1 AND status = 'pending' AND expires_at > $4`
+
 // DecideApproval moves an approval out of pending, and reports false if it had left already or has expired.
 func (s *Store) DecideApproval(ctx context.Context, id, status, by string, now, runningUntil time.Time, outcome []byte) (bool, error) {
-	return s.exec(ctx, `UPDATE approvals SET status = $2, decided_by = $3, decided_at = $4, running_until = $5, outcome = $6
-		WHERE id = $1 AND status = 'pending' AND expires_at > $4`, id, status, by, now.UnixMilli(), toMillis(runningUntil), outcome)
+	return s.exec(ctx, decideApproval, id, status, by, now.UnixMilli(), toMillis(runningUntil), outcome)
 }
 
 // RenewApproval says that an approval's call is still running.
@@ -80,12 +88,12 @@ func (s *Store) ReopenApproval(ctx context.Context, id string) error {
 	return s.run(ctx, `UPDATE approvals SET status = 'pending', decided_by = '', decided_at = 0, running_until = 0 WHERE id = $1 AND running_until > 0`, id)
 }
 
-// PostponeApproval notes why a pending approval has not run, and has it expire no sooner than until.
+// PostponeApproval notes why a pending approval has not run, and has it and its members expire no sooner than until.
 func (s *Store) PostponeApproval(ctx context.Context, id string, outcome []byte, until time.Time) error {
-	return s.run(ctx, `UPDATE approvals SET outcome = $2,
+	return s.run(ctx, `UPDATE approvals SET outcome = CASE WHEN id = $1 THEN $2 ELSE outcome END,
 		forget_at = forget_at + CASE WHEN expires_at < $3 THEN $3 - expires_at ELSE 0 END,
 		expires_at = CASE WHEN expires_at < $3 THEN $3 ELSE expires_at END
-		WHERE id = $1 AND status = 'pending'`, id, outcome, until.UnixMilli())
+		WHERE id = $1 AND status = 'pending' OR `+ofSet, id, outcome, until.UnixMilli())
 }
 
 // Approval returns the approval with that id, or nil.
@@ -103,19 +111,19 @@ func (s *Store) Rejections(ctx context.Context, agent, meaning string, since tim
 	return s.approvals(ctx, `WHERE agent = $1 AND deed = $2 AND status = 'rejected' AND decided_at >= $3 ORDER BY decided_at DESC`, agent, meaning, since.UnixMilli())
 }
 
-// PendingApprovals returns those that wait for a person, oldest first.
+// PendingApprovals returns those that wait for a person, oldest first, without their members.
 func (s *Store) PendingApprovals(ctx context.Context, now time.Time) ([]Approval, error) {
-	return s.approvals(ctx, `WHERE status = 'pending' AND expires_at > $1 ORDER BY created_at, id`, now.UnixMilli())
+	return s.approvals(ctx, `WHERE status = 'pending' AND expires_at > $1 AND set_id = '' ORDER BY created_at, id`, now.UnixMilli())
 }
 
-// RecentApprovals returns the newest approvals, whatever became of them.
+// RecentApprovals returns the newest approvals, whatever became of them, without their members.
 func (s *Store) RecentApprovals(ctx context.Context, limit int) ([]Approval, error) {
-	return s.approvals(ctx, `ORDER BY created_at DESC LIMIT $1`, limit)
+	return s.approvals(ctx, `WHERE set_id = '' ORDER BY created_at DESC LIMIT $1`, limit)
 }
 
 func (s *Store) approvals(ctx context.Context, clauses string, args ...any) ([]Approval, error) {
 	all, err := collect(ctx, s.db, func(a *Approval) []any {
-		return []any{&a.ID, &a.Agent, &a.Fingerprint, &a.Status, &a.DecidedBy, millis{&a.CreatedAt}, millis{&a.ExpiresAt}, millis{&a.DecidedAt}, millis{&a.RunningUntil}, &a.Heading}
+		return []any{&a.ID, &a.Agent, &a.Fingerprint, &a.Status, &a.DecidedBy, millis{&a.CreatedAt}, millis{&a.ExpiresAt}, millis{&a.DecidedAt}, millis{&a.RunningUntil}, &a.Heading, &a.Set}
 	}, `SELECT `+approvalColumns+` FROM approvals `+clauses, args...)
 	return all, failedTo("read approvals", err)
 }

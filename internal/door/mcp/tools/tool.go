@@ -78,10 +78,7 @@ type Gateway interface {
 const MostObjects = 100
 
 // Object names one of the objects that a tool changes. Type is a post type, a taxonomy or "comment".
-type Object struct {
-	Type string `json:"type"`
-	ID   int64  `json:"id"`
-}
+type Object = pipeline.Object
 
 // Reply is the site's answer, as the agent would get it over REST.
 type Reply struct {
