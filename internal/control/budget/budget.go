@@ -53,7 +53,23 @@ func (e *Exhausted) Error() string {
 
 // Reserve takes a unit of every budget that applies to each write, or takes none.
 func Reserve(ctx context.Context, s *store.Store, agent *config.Agent, writes []Write, now time.Time) error {
-	var spends []store.Spend
+	spends, needed := spendsOf(agent, writes, now)
+	if spends == nil {
+		return nil
+	}
+	return s.Spend(ctx, agent.Name, now, spends, func(spent store.Spent) error {
+		return admit(spent, agent.Budgets, needed, now)
+	})
+}
+
+// Check returns the error that Reserve would, and takes nothing.
+func Check(ctx context.Context, s *store.Store, agent *config.Agent, writes []Write, now time.Time) error {
+	_, needed := spendsOf(agent, writes, now)
+	return admit(s.Spent(ctx, agent.Name), agent.Budgets, needed, now)
+}
+
+// spendsOf returns the units that the writes take, and their number by capability.
+func spendsOf(agent *config.Agent, writes []Write, now time.Time) (spends []store.Spend, needed map[string]int) {
 	needed, keep := map[string]int{}, minKeep
 	for _, budget := range agent.Budgets {
 		keep = max(keep, budget.Per)
@@ -69,12 +85,7 @@ func Reserve(ctx context.Context, s *store.Store, agent *config.Agent, writes []
 			}
 		}
 	}
-	if spends == nil {
-		return nil
-	}
-	return s.Spend(ctx, agent.Name, now, spends, func(spent store.Spent) error {
-		return admit(spent, agent.Budgets, needed, now)
-	})
+	return spends, needed
 }
 
 // admit reports the exhausted budget that matters most: one that suspends, or else the last to free up.

@@ -66,9 +66,11 @@ func (q *request) Call(name string, arguments jsontext.Value) (output jsontext.V
 	// recorded is the failure of one of the tool's calls, which needs no record of the message besides.
 	var recorded *Failure
 	var replayed bool
+	var noted *tools.NotedError
 	failure := q.handle("tools/call", func(ctx context.Context, t *pipeline.Task) (err error) {
 		box := &toolbox{Task: t, ctx: ctx}
 		output, err = q.use(ctx, box, name, arguments)
+		noted, _ = errors.AsType[*tools.NotedError](err)
 		if input, ok := errors.AsType[*tools.InputError](err); ok {
 			return wprest.Refuse(wprest.ErrInvalid, "%s", input.Problem)
 		}
@@ -83,7 +85,10 @@ func (q *request) Call(name string, arguments jsontext.Value) (output jsontext.V
 		return err
 	})
 	q.replayed.Store(replayed && failure == nil)
-	return output, cmp.Or(failure, recorded).orNil()
+	if failure = cmp.Or(failure, recorded); failure != nil && noted != nil {
+		failure.Text += " " + noted.Note
+	}
+	return output, failure.orNil()
 }
 
 func (q *request) use(ctx context.Context, box *toolbox, name string, arguments jsontext.Value) (jsontext.Value, error) {

@@ -41,6 +41,22 @@ func (b *toolbox) Amend(ctx context.Context, write *wprest.Call, edits []passage
 	return b.replyOf(result)
 }
 
+func (b *toolbox) Prepare(ctx context.Context, calls []*wprest.Call, write *wprest.Call, edits []passage.Edit) (replies []*tools.Reply, err error) {
+	sent, stopped, err := b.Task.Prepare(ctx, calls, write, edits)
+	for _, result := range sent {
+		reply, _ := b.replyOf(result) // Only a refusal is an error.
+		replies = append(replies, reply)
+	}
+	if stopped == nil {
+		return replies, err
+	}
+	reply, err := b.replyOf(stopped)
+	if err == nil {
+		err = &tools.SiteError{Reply: reply}
+	}
+	return replies, err
+}
+
 // replyOf hands the tool what its call has come to.
 func (b *toolbox) replyOf(result *pipeline.Result) (*tools.Reply, error) {
 	if result.Refusal != nil {

@@ -57,6 +57,9 @@ func decode(schema *jsonschema.Schema, raw jsontext.Value, into any) error {
 const maxInteger = 1<<53 - 1
 
 func check(path string, s *jsonschema.Schema, value jsontext.Value) error {
+	if s.Title == nameOrID && value.Kind() == '0' {
+		s = &jsonschema.Schema{Type: "integer", Minimum: new(1.0)}
+	}
 	kinds := map[string]string{"string": `"`, "integer": "0", "boolean": "tf", "array": "[", "object": "{"}
 	if !strings.ContainsRune(kinds[s.Type], rune(value.Kind())) {
 		return invalid("The argument %q must be of the type %s, but it is %.60s.", path, s.Type, value)
@@ -165,7 +168,7 @@ func checkStatuses(site *ceilingmap.Map, joined string) error {
 }
 
 // restTime is what rest_parse_date takes.
-var restTime = regexp.MustCompile(`^\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d(:\d\d)?)?$`)
+var restTime = regexp.MustCompile(`^\d{4}-(0\d|1[0-2])-([0-2]\d|3[01])[Tt ]([01]\d|2[0-4]):[0-5]\d:([0-5]\d|60)(\.\d+)?(Z|[+-]\d\d(:\d\d)?)?$`)
 
 // checkTime shows the form of a time, where WordPress says only "Invalid date".
 func checkTime(argument, text string) error {

@@ -45,6 +45,7 @@ func must[T any](value T, err error) T {
 func schemaFor[A any]() *jsonschema.Schema {
 	schema := must(jsonschema.For[A](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[jsontext.Value](): {Type: "object"},
+		reflect.TypeFor[termRef]():        {Type: "string", Title: nameOrID},
 	}}))
 	if schema.Properties == nil {
 		schema.Properties = map[string]*jsonschema.Schema{}

@@ -32,8 +32,8 @@ func (families) PostReaders() []*Tool {
 		}, listPosts),
 		define(Tool{
 			Name: "post.get", Title: "Read a post", Needs: hasPostTypes,
-			Description: "Reads one post, page or other post type. If you may edit it, content_format is raw: the stored block markup, " +
-				"which is what post-update takes. Otherwise it is rendered: the HTML that a reader sees. " +
+			Description: "Reads one post, page or other post type. If you may edit it, or propose an edit, content_format is raw: the stored block markup, " +
+				"which is what post-update takes. Otherwise it is rendered: the HTML that a reader sees, which must never be sent back as content. " +
 				"Content past 50,000 characters comes in parts: see next_offset.",
 		}, getPost),
 	}
@@ -134,13 +134,19 @@ func withContent(shown rawjson.Object, content jsontext.Value, offset int) rawjs
 	if rawjson.True(rawjson.At(content, "protected")) {
 		shown = with(shown, "password_protected", jsontext.Value("true"))
 	}
-	if format == "rendered" && rawjson.String(rawjson.At(content, format)) == "" {
-		shown = with(shown, "note", rawjson.Quote("The post is empty, or its text is shown only to those who may edit it."))
-	}
 	_, unread := text.CutAfter(rawjson.String(rawjson.At(content, format)), offset)
 	part, rest := text.CutAfter(unread, maxContent)
 	if rest != "" {
 		shown = with(shown, "next_offset", jsontext.Value(strconv.Itoa(offset+maxContent)))
+	}
+	switch {
+	case format == "rendered" && offset == 0 && part == "":
+		shown = with(shown, "note", rawjson.Quote("The post is empty, or its text is shown only to those who may edit it."))
+	case format == "rendered":
+		shown = with(shown, "note", rawjson.Quote("This is rendered HTML, not what the post stores. Never send it back as content: "+
+			"that would destroy the post's blocks, embeds and shortcodes. If you may change the post, send post-update one edit at a time."))
+	case offset > 0 || rest != "":
+		shown = with(shown, "note", rawjson.Quote("This is only a part of the content. Sent back as content, it would replace the whole: send post-update edits instead."))
 	}
 	return with(with(shown, "content_format", rawjson.Quote(format)), "content", rawjson.Quote(part))
 }

@@ -33,7 +33,7 @@ func (families) PostWriters() []*Tool {
 		define(Tool{
 			Name: "post.update", Title: "Update a post", Write: true, Overwrites: true,
 			Description: "Changes the given fields of a post, page or other post type, and leaves the rest. content replaces the whole text. " +
-				"To change one passage, send old_text and new_text instead, with old_text copied from the raw content that post-get returns.",
+				"To change passages, send edits instead, with each old_text copied from the content that post-get returns: all else is kept as it is.",
 			Needs: forSomeType(func(t ceilingmap.PostType) []string { return t.Edit }),
 		}, updatePost),
 		define(Tool{
@@ -56,8 +56,8 @@ type PostFields struct {
 	Author        *int64         `json:"author,omitzero" min:"1" jsonschema:"The id of its author, if not your own user."`
 	Parent        *int64         `json:"parent,omitzero" min:"0" jsonschema:"The id of a page's parent, or 0 for none."`
 	FeaturedMedia *int64         `json:"featured_media,omitzero" min:"0" jsonschema:"The id of its featured image, from media-list or media-upload, or 0 for none."`
-	Categories    []int64        `json:"categories,omitzero" min:"1" jsonschema:"All of its categories, by id from term-list."`
-	Tags          []int64        `json:"tags,omitzero" min:"1" jsonschema:"All of its tags, by id from term-list."`
+	Categories    []termRef      `json:"categories,omitzero" jsonschema:"All of its categories, each by name or id. One that does not exist is created, if you may. Write a name of digits as name:2027."`
+	Tags          []termRef      `json:"tags,omitzero" jsonschema:"All of its tags, given as categories are. One that does not exist is created."`
 	CommentStatus string         `json:"comment_status,omitzero" enum:"open closed" jsonschema:"Whether it takes comments."`
 	Sticky        *bool          `json:"sticky,omitzero" jsonschema:"Whether it stays at the top of the blog."`
 	Meta          jsontext.Value `json:"meta,omitzero" jsonschema:"Registered custom fields, by key."`
@@ -65,11 +65,11 @@ type PostFields struct {
 
 // CustomTerms holds the terms of taxonomies that have no argument of their own.
 type CustomTerms struct {
-	Terms map[string][]int64 `json:"terms,omitzero" jsonschema:"For each custom taxonomy, by name, the ids of all of its terms."`
+	Terms map[string][]termRef `json:"terms,omitzero" jsonschema:"For each custom taxonomy, by name, all of its terms, given as categories are."`
 }
 
-// writeFields builds the call that sets the fields.
-func writeFields(site *ceilingmap.Map, typ ceilingmap.PostType, route string, fields any, terms map[string][]int64) (*wprest.Call, error) {
+// writeFields builds the call that sets the fields. Its terms may still be names, which savePost resolves.
+func writeFields(site *ceilingmap.Map, typ ceilingmap.PostType, route string, fields any, terms map[string][]termRef) (*wprest.Call, error) {
 	call := post(route, fields)
 	status, date := rawjson.String(call.Params["status"]), rawjson.String(call.Params["date"])
 	if status == "future" && date == "" {
@@ -137,11 +137,7 @@ func createPost(ctx context.Context, gateway Gateway, p newPost) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	reply, err := succeeded(gateway.Do(ctx, call))
-	if err != nil {
-		return nil, err
-	}
-	return savedPost(gateway.Site(), typ, call, reply), nil
+	return savePost(ctx, gateway, typ, call, nil)
 }
 
 // ChangedFields adds those that only an attachment has, which exists before it is changed.
@@ -151,12 +147,41 @@ type ChangedFields struct {
 	Caption *string `json:"caption,omitzero" jsonschema:"For the type attachment: its caption."`
 }
 
+// textEdit is [passage.Edit] with a schema.
+type textEdit struct {
+	OldText    string `json:"old_text" min:"1" jsonschema:"A passage that occurs exactly once in the content. Quotes, dashes and entities may be spelt as a reader sees them."`
+	NewText    string `json:"new_text" jsonschema:"What takes its place. Empty removes it."`
+	ReplaceAll bool   `json:"replace_all,omitzero" jsonschema:"Replace the passage wherever it occurs."`
+}
+
 type postChange struct {
 	Target
-	OldText string  `json:"old_text,omitzero" min:"1" jsonschema:"A passage that occurs exactly once in the raw content."`
-	NewText *string `json:"new_text,omitzero" jsonschema:"What takes the place of old_text. Empty removes it."`
+	Edits   []textEdit `json:"edits,omitzero" jsonschema:"Up to 100 passages to replace, in order. If one does not fit, nothing is changed."`
+	OldText string     `json:"old_text,omitzero" min:"1" jsonschema:"With new_text, a short way to send one edit."`
+	NewText *string    `json:"new_text,omitzero" jsonschema:"What takes the place of old_text. Empty removes it."`
 	ChangedFields
 	CustomTerms
+}
+
+// edits returns the passages to replace, whichever way they were sent.
+func (p postChange) edits() (edits []passage.Edit, err error) {
+	for _, edit := range p.Edits {
+		edits = append(edits, passage.Edit(edit))
+	}
+	switch isShort := p.OldText != ""; {
+	case isShort != (p.NewText != nil):
+		return nil, invalid(`"old_text" and "new_text" go together: send both.`)
+	case isShort && edits != nil:
+		return nil, invalid(`Send either "edits", or "old_text" and "new_text", but not both.`)
+	case isShort:
+		edits = []passage.Edit{{OldText: p.OldText, NewText: *p.NewText}}
+	case len(edits) > passage.MostEdits:
+		return nil, invalid("One call takes at most %d edits, and this one has %d.", passage.MostEdits, len(edits))
+	}
+	if edits != nil && p.Content != nil {
+		return nil, invalid(`Send either "content" or passages to replace, but not both.`)
+	}
+	return edits, nil
 }
 
 func updatePost(ctx context.Context, gateway Gateway, p postChange) (any, error) {
@@ -165,25 +190,46 @@ func updatePost(ctx context.Context, gateway Gateway, p postChange) (any, error)
 	if err != nil {
 		return nil, err
 	}
-	call, err := writeFields(site, typ, itemRoute(typ.Route, p.ID), p.ChangedFields, p.Terms)
-	var reply *Reply
-	switch amends := p.OldText != ""; {
-	case err != nil:
-	case amends != (p.NewText != nil):
-		err = invalid(`"old_text" and "new_text" go together: send both.`)
-	case amends && p.Content != nil:
-		err = invalid(`Send either "content", or "old_text" and "new_text", but not both.`)
-	case amends:
-		reply, err = succeeded(gateway.Amend(ctx, call, []passage.Edit{{OldText: p.OldText, NewText: *p.NewText}}))
-	case len(call.Params) == 0:
-		err = invalid("Nothing to change: give at least one field, such as title, content or status.")
-	default:
-		reply, err = succeeded(gateway.Do(ctx, call))
+	edits, err := p.edits()
+	if err != nil {
+		return nil, err
 	}
+	call, err := writeFields(site, typ, itemRoute(typ.Route, p.ID), p.ChangedFields, p.Terms)
+	if err != nil {
+		return nil, err
+	}
+	if len(call.Params) == 0 && edits == nil {
+		return nil, invalid("Nothing to change: give at least one field, such as title, content or status.")
+	}
+	saved, err := savePost(ctx, gateway, typ, call, edits)
 	if err != nil {
 		return nil, p.explain(site, typ, err)
 	}
-	return savedPost(site, typ, call, reply), nil
+	return saved, nil
+}
+
+// savePost finds or creates the terms that a write names, sends it with any edits, and sums up the reply.
+func savePost(ctx context.Context, gateway Gateway, typ ceilingmap.PostType, call *wprest.Call, edits []passage.Edit) (any, error) {
+	created, err := resolveTerms(ctx, gateway, typ, call, edits)
+	if err != nil {
+		return nil, err
+	}
+	var reply *Reply
+	if edits != nil {
+		reply, err = succeeded(gateway.Amend(ctx, call, edits))
+	} else {
+		reply, err = succeeded(gateway.Do(ctx, call))
+	}
+	if err != nil && created != nil {
+		return nil, &NotedError{Err: err, Note: noteOnCreated(created)}
+	} else if err != nil {
+		return nil, err
+	}
+	shown := savedPost(gateway.Site(), typ, call, reply)
+	if created != nil {
+		shown = with(rawjson.Members(shown), "created_terms", rawjson.Array(created)).Value()
+	}
+	return shown, nil
 }
 
 type postToDelete struct {

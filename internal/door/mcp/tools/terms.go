@@ -15,7 +15,7 @@ func (families) Terms() []*Tool {
 	return []*Tool{
 		define(Tool{
 			Name: "term.list", Title: "List terms",
-			Description: "Lists or searches categories, tags or the terms of a custom taxonomy, with the ids that post-create and post-update take.",
+			Description: "Lists or searches categories, tags or the terms of a custom taxonomy. post-create and post-update take their names or ids.",
 			Needs: func(site *ceilingmap.Map) [][]string {
 				if len(site.Taxonomies()) == 0 {
 					return nil

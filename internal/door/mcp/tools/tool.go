@@ -64,6 +64,9 @@ type Gateway interface {
 	// do makes at most one write, and returns its error as it is. The writes that need a person wait as one approval, named by summary.
 	// The error is also for an answer in which nothing was done, and the tool returns it as it is.
 	Each(ctx context.Context, summary string, objects []Object, do func(ctx context.Context, i int) (any, error)) (any, error)
+	// Prepare makes the calls that a post's write depends on, unless one of them would not run, or the write
+	// with its edits would be refused. It does not send the write. With an error it returns the replies so far.
+	Prepare(ctx context.Context, calls []*wprest.Call, write *wprest.Call, edits []passage.Edit) ([]*Reply, error)
 	// Upload returns a call that carries the bytes as a file, within the gateway's limits.
 	Upload(route, fileName string, content []byte, params wprest.Params) (*wprest.Call, error)
 
@@ -100,6 +103,16 @@ func (e *InputError) Error() string { return e.Problem }
 type SiteError struct{ Reply *Reply }
 
 func (e *SiteError) Error() string { return string(e.Reply.Body) }
+
+// NotedError adds to an error what else the tool has done, or left undone.
+type NotedError struct {
+	Err  error
+	Note string
+}
+
+func (e *NotedError) Error() string { return e.Err.Error() + " " + e.Note }
+
+func (e *NotedError) Unwrap() error { return e.Err }
 
 // families has an exported method for each family of tools, in that family's file.
 // The compiler thus gathers them, and no list or registry has to.
