@@ -16,6 +16,7 @@ capabilities: [assign_product_terms, manage_shop_order_terms, edit_shop_order_te
 roles:
   shop_manager: [edit_users]
 # Other plugins add fields to these objects, as Yoast SEO does a page's head, and make them with the user's rights.
+# "was" is ours: wc.product.clear_expired_sales shows a person in it which sale ends, and WooCommerce ignores it.
 own_fields:
   /wc/v3/products: &product_fields [attributes, author_user_agent, average_rating, backordered, backorders, backorders_allowed, brands, button_text,
     catalog_visibility, categories, cost_of_goods_sold, count, create.*, cross_sell_ids, date_created, date_created_gmt, date_modified,
@@ -26,7 +27,7 @@ own_fields:
     parent_id, permalink, permalink_template, post_password, previous, price, price_html, product_id, product_name, product_permalink, purchasable,
     purchase_note, rating, rating_count, regular_price, related_ids, review, reviewer, reviewer_avatar_urls, reviewer_email, reviews_allowed,
     sale_price, shipping_class, shipping_class_id, shipping_required, shipping_taxable, short_description, sku, slug, sold_individually, status,
-    stock_quantity, stock_status, tags, tax_class, tax_status, total_sales, type, update.*, upsell_ids, variations, verified, virtual, weight]
+    stock_quantity, stock_status, tags, tax_class, tax_status, total_sales, type, update.*, upsell_ids, variations, verified, virtual, was, weight]
   /wc/v3/variations: *product_fields
   /wc/v3/orders: &order_fields [added_by_user, amount, api_refund, api_restock, author, billing, cart_hash, cart_tax, cost_of_goods_sold,
     coupon_lines, create.*, created_via, currency, currency_symbol, customer_id, customer_ip_address, customer_note, customer_user_agent,
