@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"wp-agent-gateway/principal"
 
@@ -55,6 +56,9 @@ type Map struct {
 	// UserCapabilities are those by which calls are judged. User has them as the site shows them, which differs for a super admin.
 	UserCapabilities map[string]bool
 	User             principal.WordPressUser
+	// ZoneName is the site's time zone, or "" if it has only a fixed offset. Offset is how far its clocks were ahead of UTC when it was described.
+	ZoneName string
+	Offset   time.Duration
 
 	rules      *Rules
 	core       map[string][]coreRule // by route template
@@ -89,6 +93,9 @@ func New(d Description, rules *Rules) (*Map, error) {
 		before68:     site.Get("page_on_front") == nil,
 		installation: installationOf(d.Index),
 	}
+	// get_option gives the hours as a number or as a text.
+	hours, _ := strconv.ParseFloat(strings.Trim(string(site.Get("gmt_offset")), `"`), 64)
+	m.ZoneName, m.Offset = rawjson.String(site.Get("timezone_string")), time.Duration(hours*float64(time.Hour))
 	m.addImpliedCapabilities()
 	for self := range rawjson.Elements(rawjson.At(site.Get("routes"), "/", "_links", "self")) {
 		m.Root = routing.Root(rawjson.String(rawjson.At(self, "href")))

@@ -55,8 +55,9 @@ func checkTool(r *report, at *place, name string) {
 // builtInTools repeats the names of the MCP door's tools, which this package may not import. A test compares the two.
 func builtInTools() []string {
 	return []string{
-		"approval.status", "comment.list", "comment.set_status", "content.gaps", "content.scheduled", "media.list", "media.upload",
-		"ops.recent_changes", "post.create", "post.delete", "post.get", "post.list", "post.update", "site.briefing", "system.ping",
+		"approval.status", "comment.list", "comment.reply", "comment.set_status", "content.gaps", "content.replace", "content.scheduled",
+		"media.list", "media.upload", "ops.recent_changes", "post.create", "post.delete", "post.get", "post.list", "post.update",
+		"post.update_many", "site.briefing", "system.ping",
 		"term.create", "term.list", "wc.product.clear_expired_sales", "wc.product.find_missing_images", "wc.product.list",
 		"wc.product.list_expired_promotions", "wc.report.revenue",
 	}

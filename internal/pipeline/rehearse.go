@@ -8,6 +8,7 @@ import (
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/wprest"
 )
 
 // This file judges a call without sending or recording it.
@@ -44,6 +45,25 @@ func resolveUnlocked(ctx context.Context, v *view, s *submission) (*resolution, 
 		return nil, err
 	}
 	return resolve(v, s, needs), nil
+}
+
+// Rehearse says whether a write of the task's would be held, or why it would be refused. It forwards and records nothing.
+func (t *Task) Rehearse(ctx context.Context, write *wprest.Call) (held bool, _ *Refusal) {
+	request := t.requestFor(write)
+	request.caller = t.Caller
+	result := t.pipeline.rehearse(ctx, request, func(ctx context.Context, f *findings) error {
+		r, err := resolveUnlocked(ctx, f.view, f.submission)
+		if err != nil {
+			return err
+		}
+		j, err := decide(r)
+		if err != nil {
+			return err
+		}
+		held = j.ruling.First(enforce.Hold) >= 0
+		return refuseLosses(ctx, r)
+	})
+	return held, result.Refusal
 }
 
 // Explanation is as much as the steps found before they would have held or sent a request.

@@ -57,6 +57,14 @@ func (b *toolbox) Prepare(ctx context.Context, calls []*wprest.Call, write *wpre
 	return replies, err
 }
 
+func (b *toolbox) Rehearse(ctx context.Context, write *wprest.Call) (held bool, refusal string) {
+	held, refused := b.Task.Rehearse(ctx, write)
+	if refused != nil {
+		return false, refused.Message
+	}
+	return held, ""
+}
+
 // replyOf hands the tool what its call has come to.
 func (b *toolbox) replyOf(result *pipeline.Result) (*tools.Reply, error) {
 	if result.Refusal != nil {

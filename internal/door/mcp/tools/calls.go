@@ -14,6 +14,7 @@ import (
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/text/passage"
 	"wp-agent-gateway/wprest"
 )
 
@@ -75,6 +76,14 @@ func write(ctx context.Context, gateway Gateway, call *wprest.Call, fields strin
 	return written(reply, fields).Value(), nil
 }
 
+// send makes a write, with the edits to its post's content if there are any, and returns its success.
+func send(ctx context.Context, gateway Gateway, write *wprest.Call, edits []passage.Edit) (*Reply, error) {
+	if len(edits) > 0 {
+		return succeeded(gateway.Amend(ctx, write, edits))
+	}
+	return succeeded(gateway.Do(ctx, write))
+}
+
 // ReplayNote tells a model that an answer is an earlier call's.
 const ReplayNote = "Nothing was sent this time. The same call ran earlier, and this was its answer: the site may have changed since."
 
@@ -129,3 +138,40 @@ func anyOf(capabilities []string) [][]string {
 	}
 	return sets
 }
+
+// checkObjects refuses, before anything is written, a list that is too long or names an object twice.
+func checkObjects(argument string, objects []Object) error {
+	if len(objects) == 0 || len(objects) > MostObjects {
+		return invalid("The argument %q must have from 1 to %d entries, but it has %d.", argument, MostObjects, len(objects))
+	}
+	for i, object := range objects {
+		if slices.Contains(objects[:i], object) {
+			return invalid("The argument %q names the id %d twice.", argument, object.ID)
+		}
+	}
+	return nil
+}
+
+// rowsByID reads those of the objects that a list has. It makes no call that would be refused or held.
+func rowsByID(ctx context.Context, gateway Gateway, list *wprest.Call, ids []int64) (map[int64]jsontext.Value, error) {
+	found := map[int64]jsontext.Value{}
+	for chunk := range slices.Chunk(ids, rowsPerPage) {
+		call := list.With(wprest.Texts("include", joinIDs(chunk), "per_page", digits(rowsPerPage)))
+		if call.Params.Has("context") && gateway.Site().UserID == 0 {
+			break
+		}
+		if permitted, err := gateway.Permits(ctx, call.Clone()); !permitted {
+			return nil, err
+		}
+		rows, err := fetch(ctx, gateway, call)
+		if err != nil {
+			return nil, err
+		}
+		for row := range rawjson.Elements(rows) {
+			found[idOf(row)] = row
+		}
+	}
+	return found, nil
+}
+
+func idOf(row jsontext.Value) int64 { return rawjson.Int(rawjson.At(row, "id")) }

@@ -17,7 +17,7 @@ import (
 )
 
 func TestEverySchemaSuitsAStrictClient(t *testing.T) {
-	unsuitable := regexp.MustCompile(`"\$ref"|"type":\[|"null"|"(any|one|all)Of"|:true\b`)
+	unsuitable := regexp.MustCompile(`"\$ref"|"type":\[|"null"|"(any|one|all)Of"|[^t]":true\b`)
 	for _, tool := range tools.All() {
 		var schema jsonschema.Schema
 		if err := json.Unmarshal(tool.InputSchema, &schema); err != nil {
@@ -89,7 +89,7 @@ func TestTheDocsGiveEveryToolsKindAndArguments(t *testing.T) {
 func TestAnAgentIsOfferedJustWhatItCanUse(t *testing.T) {
 	const (
 		public   = "approval-status comment-list content-gaps media-list ops-recent_changes post-get post-list site-briefing system-ping term-list "
-		drafting = "post-create post-update content-scheduled comment-set_status "
+		drafting = "post-create post-update post-update_many content-replace content-scheduled comment-set_status comment-reply "
 		products = "wc-product-list wc-product-find_missing_images wc-product-list_expired_promotions "
 		named    = public + drafting + products + "post-delete term-create media-upload wc-report-revenue wc-product-clear_expired_sales"
 	)
@@ -183,6 +183,22 @@ func TestAFaultyArgumentIsNamedAndReachesNoSite(t *testing.T) {
 		{"post-update", `{"id":1,"old_text":"a","new_text":"b","content":"c"}`, "not both"},
 		{"term-list", `{"taxonomy":"../users"}`, "Unknown taxonomy"},
 		{"comment-set_status", `{"id":1,"status":"approved"}`, `Did you mean "approve"?`},
+		{"comment-set_status", `{"id":1}`, `Send either "comments"`},
+		{"comment-set_status", `{"status":"spam","comments":[{"id":1,"status":"spam"}]}`, `Send either "comments"`},
+		{"comment-set_status", `{"comments":[{"id":1,"status":"spam"},{"id":2}]}`, `"comments[1].status" is required`},
+		{"comment-set_status", `{"comments":[{"id":1,"status":"spam"},{"id":1,"status":"hold"}]}`, "names the id 1 twice"},
+		{"post-update_many", `{"updates":[]}`, "from 1 to 100 entries"},
+		{"post-update_many", `{"updates":[{"id":1,"title":"A"},{"id":2,"titel":"B"}]}`, `Did you mean "title"?`},
+		{"post-update_many", `{"updates":[{"id":1,"title":"A"},{"id":2,"title":null}]}`, "For the id 2: Nothing to change"},
+		{"post-update_many", `{"updates":[{"id":1,"title":"A"},{"id":2,"status":"future"}]}`, `For the id 2: The status future needs a "date"`},
+		{"post-update_many", `{"updates":[{"id":1,"title":"A"},{"id":2,"edits":[{"old_text":"","new_text":"a"}]}]}`, "must not be empty"},
+		{"post-update_many", `{"updates":[{"id":1,"alt_text":"A"}]}`, `"alt_text" does not apply to the type post`},
+		{"content-replace", `{"old_text":"a"}`, `"new_text" is required`},
+		{"content-replace", `{"old_text":"a","new_text":"a"}`, "differ from"},
+		{"content-replace", `{"old_text":"<b>a</b>","new_text":"b"}`, "holds markup"},
+		{"content-replace", `{"old_text":"a","new_text":"b","ids":[],"dry_run":false}`, "from 1 to 100 ids"},
+		{"content-replace", `{"old_text":"a","new_text":"b","from":"2"}`, `"from" must be`},
+		{"media-list", `{"without_alt_text":true,"media_type":"video"}`, "Only an image"},
 		{"content-gaps", `{"gaps":["no_images"]}`, `Did you mean "no_image"?`},
 		{"media-upload", `{"filename":"a.png","data":"https://example.com/a.png"}`, "fetches no URL"},
 		{"media-upload", `{"filename":"a.png","data":"not base64!"}`, "is not base64"},

@@ -50,7 +50,7 @@ func listScheduled(ctx context.Context, gateway Gateway, q scheduleQuery) (any, 
 	if err != nil {
 		return nil, err
 	}
-	return q.list(ctx, gateway, scheduledPosts(typ), someMayBeHidden, showScheduled)
+	return q.listDated(ctx, gateway, scheduledPosts(typ), someMayBeHidden, showScheduled)
 }
 
 func scheduledPosts(typ ceilingmap.PostType) *wprest.Call {
@@ -137,17 +137,13 @@ func (q gapQuery) gapsOf(row jsontext.Value, excerpts map[int64]string) []string
 func storedExcerpts(ctx context.Context, gateway Gateway, list *wprest.Call, rows []jsontext.Value) (map[int64]string, error) {
 	var ids []int64
 	for _, row := range rows {
-		ids = append(ids, rawjson.Int(rawjson.At(row, "id")))
+		ids = append(ids, idOf(row))
 	}
-	call := inEditContext(list).With(get("", "_fields", "id,excerpt", "include", joinIDs(ids), "per_page", digits(rowsPerPage)).Params)
-	if permitted, err := permitsUser(ctx, gateway, call); len(ids) == 0 || !permitted {
-		return nil, err
-	}
-	editable, err := fetch(ctx, gateway, call)
+	editable, err := rowsByID(ctx, gateway, inEditContext(list).With(wprest.Texts("_fields", "id,excerpt")), ids)
 	excerpts := map[int64]string{}
-	for row := range rawjson.Elements(editable) {
+	for id, row := range editable {
 		if raw := rawjson.At(row, "excerpt", "raw"); raw != nil {
-			excerpts[rawjson.Int(rawjson.At(row, "id"))] = strings.TrimSpace(rawjson.String(raw))
+			excerpts[id] = strings.TrimSpace(rawjson.String(raw))
 		}
 	}
 	return excerpts, err

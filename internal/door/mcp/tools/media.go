@@ -32,14 +32,20 @@ func (families) Media() []*Tool {
 }
 
 type mediaQuery struct {
-	Search    string `json:"search,omitzero" jsonschema:"Words to find in the title, caption or file name."`
-	MediaType string `json:"media_type,omitzero" enum:"image video audio text application" jsonschema:"Only files of this kind."`
-	Parent    int64  `json:"parent,omitzero" min:"1" jsonschema:"Only files attached to the post with this id."`
+	Search         string `json:"search,omitzero" jsonschema:"Words to find in the title, caption or file name."`
+	MediaType      string `json:"media_type,omitzero" enum:"image video audio text application" jsonschema:"Only files of this kind."`
+	Parent         int64  `json:"parent,omitzero" min:"1" jsonschema:"Only files attached to the post with this id."`
+	WithoutAltText bool   `json:"without_alt_text,omitzero" jsonschema:"Only images that have no alt text, which post-update_many sets. One call looks through up to 10,000 and stops once it has found 50, whatever per_page is."`
 	Paging
 }
 
 func listMedia(ctx context.Context, gateway Gateway, q mediaQuery) (any, error) {
 	call := get(mediaRoute, "_fields", mediaSummary, "search", q.Search, "media_type", q.MediaType, "parent", digits(q.Parent))
+	if q.WithoutAltText && q.MediaType != "" && q.MediaType != "image" {
+		return nil, invalid(`Only an image has alt text: leave out "media_type".`)
+	} else if q.WithoutAltText {
+		return findWithoutAltText(ctx, gateway, call, Scanning{Page: q.Page})
+	}
 	return q.list(ctx, gateway, call, someMayBeHidden, picking(mediaSummary))
 }
 

@@ -25,6 +25,8 @@ type listing struct {
 	Total       *int             `json:"total,omitzero"`
 	TotalAtMost int              `json:"total_at_most,omitzero"`
 	NextPage    int              `json:"next_page,omitzero"`
+	// SiteTime comes with a list of posts, whose dates it explains.
+	SiteTime string `json:"site_time,omitzero"`
 }
 
 // Whether every row of a list is open to whoever may ask for the list.
@@ -57,7 +59,7 @@ func (p Paging) fetch(ctx context.Context, gateway Gateway, call *wprest.Call, v
 }
 
 // list returns one page, with each row as show gives it.
-func (p Paging) list(ctx context.Context, gateway Gateway, call *wprest.Call, visible bool, show func(jsontext.Value) jsontext.Value) (any, error) {
+func (p Paging) list(ctx context.Context, gateway Gateway, call *wprest.Call, visible bool, show func(jsontext.Value) jsontext.Value) (*listing, error) {
 	page, err := p.fetch(ctx, gateway, call, visible)
 	if err != nil {
 		return nil, err

@@ -28,7 +28,7 @@ func (families) PostReaders() []*Tool {
 			Name: "post.list", Title: "List posts", Needs: hasPostTypes,
 			Description: "Lists or searches posts, pages or any other post type, without their content: post-get has that. " +
 				"Only published ones are listed unless status is given. Those that you may not read are left out, " +
-				"so a page can be short or empty: go on while there is a next_page.",
+				"so a page can be short or empty: go on while there is a next_page. site_time gives today's date and the site's time zone.",
 		}, listPosts),
 		define(Tool{
 			Name: "post.get", Title: "Read a post", Needs: hasPostTypes,
@@ -67,7 +67,7 @@ func listPosts(ctx context.Context, gateway Gateway, q postQuery) (any, error) {
 		return nil, err
 	}
 	public := typ.Name != attachment && (q.Status == "" || q.Status == "publish")
-	return q.list(ctx, gateway, call, public, picking(postSummary))
+	return q.listDated(ctx, gateway, call, public, picking(postSummary))
 }
 
 type postToRead struct {

@@ -50,7 +50,7 @@ type PostFields struct {
 	Title         *string        `json:"title,omitzero" jsonschema:"The title."`
 	Content       *string        `json:"content,omitzero" jsonschema:"The whole text, as HTML or block markup. Not Markdown."`
 	Excerpt       *string        `json:"excerpt,omitzero" jsonschema:"A short summary."`
-	Status        string         `json:"status,omitzero" jsonschema:"draft, pending (ready for review), publish, private, or future with a date. future with a date that has passed publishes at once."`
+	Status        string         `json:"status,omitzero" jsonschema:"draft, pending (ready for review), publish, private, or future with a date. That date must lie ahead."`
 	Date          string         `json:"date,omitzero" jsonschema:"The time of publication in the site's time zone, such as 2030-01-31T09:00:00."`
 	Slug          *string        `json:"slug,omitzero" jsonschema:"The last part of its address."`
 	Author        *int64         `json:"author,omitzero" min:"1" jsonschema:"The id of its author, if not your own user."`
@@ -137,6 +137,9 @@ func createPost(ctx context.Context, gateway Gateway, p newPost) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkDates(ctx, gateway, typ, map[int64]*wprest.Call{0: call}); err != nil {
+		return nil, err
+	}
 	return savePost(ctx, gateway, typ, call, nil)
 }
 
@@ -201,6 +204,9 @@ func updatePost(ctx context.Context, gateway Gateway, p postChange) (any, error)
 	if len(call.Params) == 0 && edits == nil {
 		return nil, invalid("Nothing to change: give at least one field, such as title, content or status.")
 	}
+	if err := checkDates(ctx, gateway, typ, map[int64]*wprest.Call{p.ID: call}); err != nil {
+		return nil, err
+	}
 	saved, err := savePost(ctx, gateway, typ, call, edits)
 	if err != nil {
 		return nil, p.explain(site, typ, err)
@@ -214,12 +220,7 @@ func savePost(ctx context.Context, gateway Gateway, typ ceilingmap.PostType, cal
 	if err != nil {
 		return nil, err
 	}
-	var reply *Reply
-	if edits != nil {
-		reply, err = succeeded(gateway.Amend(ctx, call, edits))
-	} else {
-		reply, err = succeeded(gateway.Do(ctx, call))
-	}
+	reply, err := send(ctx, gateway, call, edits)
 	if err != nil && created != nil {
 		return nil, &NotedError{Err: err, Note: noteOnCreated(created)}
 	} else if err != nil {

@@ -55,6 +55,8 @@ type Gateway interface {
 	Do(ctx context.Context, call *wprest.Call) (*Reply, error)
 	// Permits reports whether Do would run the call at once. It forwards and records nothing.
 	Permits(ctx context.Context, call *wprest.Call) (bool, error)
+	// Rehearse says whether a write would be held, or why it would be refused. It forwards and records nothing.
+	Rehearse(ctx context.Context, write *wprest.Call) (held bool, refusal string)
 	// Offers reports whether the agent is offered the ability.
 	Offers(ability *ceilingmap.Tool) bool
 	// Amend sends the write, which has no content, with the content that the edits make of the stored post
