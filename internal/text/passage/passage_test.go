@@ -23,8 +23,8 @@ func TestAnEditChangesOnlyWhatItsTextsDifferIn(t *testing.T) {
 		edits  edits
 		want   string
 	}{
-		{"It's teh end", one("It&#8217;s teh", "It&#8217;s the"), "It's the end"},
-		{"It&#8217;s teh end", one("It's teh", "It's the"), "It&#8217;s the end"},
+		{"It's thw end", one("It&#8217;s thw", "It&#8217;s the"), "It's the end"},
+		{"It&#8217;s thw end", one("It's thw", "It's the"), "It&#8217;s the end"},
 		{"It’s it's", one("t's", "t is"), "It’s it is"},
 		{"It&#039;s", one("It's", "It’s"), "It’s"},
 		{`a "b" -- c... 9x9 (tm) d`, one("a “b” — c… 9×9 ™ d", "A “b” — see… 9×9 ™ D"), `A "b" -- see... 9x9 (tm) D`},

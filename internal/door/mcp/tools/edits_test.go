@@ -23,7 +23,7 @@ gated: {user: administrator, grant: [edit_posts], grant_with_approval: [edit_pub
 
 const (
 	published = "{others_publish_post}"
-	blocks    = "<!-- wp:paragraph -->\n<p>It's teh first -- R&amp;D.</p>\n<!-- /wp:paragraph -->\n\n" +
+	blocks    = "<!-- wp:paragraph -->\n<p>It's thw first -- R&amp;D.</p>\n<!-- /wp:paragraph -->\n\n" +
 		"<!-- wp:paragraph {\"className\":\"hush\"} -->\n<p>A secnd one, a cat and a cat.</p>\n<!-- /wp:paragraph -->"
 )
 
@@ -66,13 +66,16 @@ func TestWhoeverMayProposeAnEditReadsTheStoredMarkup(t *testing.T) {
 		says(t, read, "Never send it back")
 	}
 	// One edit is tried on the rendered text. Several could test a guess at the rest, and so need the read approved.
-	says(t, propose(t, gated, published, `"old_text":"It’s teh","new_text":"It’s the"`), "approval")
+	says(t, propose(t, gated, published, `"old_text":"It’s thw","new_text":"It’s the"`), "approval")
 	guess := propose(t, gated, published, `"edits":[{"old_text":"secnd","new_text":"hush"},{"old_text":"hush","new_text":"x"}]`)
 	if a, err := l.Operator().Approvals.Get(t.Context(), guess.Text("data.approval.id")); err != nil || a.Method != "GET" {
 		t.Errorf("held was %+v, %v", a, err)
 	}
 
 	l.set(t, published, "post_password", "sesame")
+	for _, name := range []string{"own", "borrowed"} {
+		l.has(t, l.as(t, name).Allowed(t, "post-get", `{"id":`+published+`}`), "content", blocks, "password", "")
+	}
 	for _, path := range []string{published + "?context=edit", published + "/revisions", "{others_draft_post}?context=edit"} {
 		narrow.Agent.Refused(t, enforce.CapabilityNotPermitted, "GET", posts+path, "")
 		gated.Agent.Refused(t, enforce.ApprovalRequired, "GET", posts+path, "")
@@ -90,12 +93,12 @@ func TestEditsAreMadeAllOrNone(t *testing.T) {
 	for _, name := range []string{"own", "borrowed"} {
 		agent := l.as(t, name)
 		l.set(t, draft, "post_content", blocks)
-		const fits = `{"old_text":"It&#8217;s teh first &#8212; R&#038;D","new_text":"It&#8217;s the first &#8212; R&#038;D"},{"old_text":"cat","new_text":"dog","replace_all":true}`
+		const fits = `{"old_text":"It&#8217;s thw first &#8212; R&#038;D","new_text":"It&#8217;s the first &#8212; R&#038;D"},{"old_text":"cat","new_text":"dog","replace_all":true}`
 		misfit := agent.Refused(t, enforce.InvalidInput, "post-update", `{"id":`+draft+`,"title":"New","edits":[`+fits+`,{"old_text":"A second one, a dog","new_text":""}]}`)
 		says(t, misfit, "edits[2]")
 		says(t, misfit, "A secnd one")
 		agent.Allowed(t, "post-update", `{"id":`+draft+`,"edits":[`+fits+`]}`)
-		equal(t, l.content(t, draft), strings.NewReplacer("teh", "the", "cat", "dog").Replace(blocks))
+		equal(t, l.content(t, draft), strings.NewReplacer("thw", "the", "cat", "dog").Replace(blocks))
 	}
 }
 
@@ -107,7 +110,7 @@ func TestHeldEditsOfOnePostAllRunAndAreUndone(t *testing.T) {
 	for _, name := range []string{"own", "borrowed"} {
 		agent := l.as(t, name)
 		calls := []string{
-			`"old_text":"It’s teh","new_text":"It’s the"`, `"title":"Title"`, `"edits":[{"old_text":"secnd","new_text":"second"}]`,
+			`"old_text":"It’s thw","new_text":"It’s the"`, `"title":"Title"`, `"edits":[{"old_text":"secnd","new_text":"second"}]`,
 			`"excerpt":"Excerpt"`, `"edits":[{"old_text":"cat","new_text":"cat food","replace_all":true}]`,
 		}
 		var held []mcptest.Result
@@ -119,7 +122,7 @@ func TestHeldEditsOfOnePostAllRunAndAreUndone(t *testing.T) {
 			l.accept(t, held[i])
 			l.has(t, agent.Allowed(t, "post-update", `{"id":`+published+`,`+call+`}`), "replayed", tools.ReplayNote)
 		}
-		equal(t, l.stored(t, query), "Title Excerpt "+strings.NewReplacer("teh", "the", "secnd", "second", "cat", "cat food").Replace(blocks))
+		equal(t, l.stored(t, query), "Title Excerpt "+strings.NewReplacer("thw", "the", "secnd", "second", "cat", "cat food").Replace(blocks))
 
 		var changes []*undo.Change
 		for change, err := range l.Operator().Journal.List(t.Context(), undo.Filter{Agent: name}) {
@@ -167,7 +170,7 @@ func TestARejectedEditBindsAfterAnotherHasRun(t *testing.T) {
 	agent := l.as(t, "own")
 	l.set(t, published, "post_content", blocks)
 	const unwanted = `"old_text":"secnd","new_text":"worse"`
-	first, second := propose(t, agent, published, `"old_text":"teh","new_text":"the"`), propose(t, agent, published, unwanted)
+	first, second := propose(t, agent, published, `"old_text":"thw","new_text":"the"`), propose(t, agent, published, unwanted)
 	_, err := l.Operator().Reject(t.Context(), "operator", second.Text("data.approval.id"), "No.")
 	testkit.Must(t, err)
 	l.accept(t, first)

@@ -11,7 +11,7 @@ import (
 
 const taggers = `own: {user: author, role: author, tools: {allow: [post.create, post.update]}}
 borrowed: {user: administrator, grant: [edit_posts], tools: {allow: [post.create, post.update]}}
-manager: {user: administrator, grant: [edit_posts, edit_others_posts, manage_categories], grant_with_approval: [publish_posts], tools: {allow: [post.create]}}
+manager: {user: administrator, grant: [edit_posts, edit_others_posts, manage_categories], grant_with_approval: [publish_posts], tools: {allow: [post.create, post.update]}}
 asker: {user: administrator, grant: [edit_posts], grant_with_approval: [manage_categories], tools: {allow: [post.create]}}
 thrifty: {user: administrator, grant: [edit_posts], tools: {allow: [post.create]}, budgets: [{limit: 2, per: 1h}]}`
 
@@ -70,6 +70,7 @@ func TestTermsGoByNameAndMissingOnesAreCreated(t *testing.T) {
 
 func TestNoTermIsCreatedForAPostThatWouldNotBeSaved(t *testing.T) {
 	l := openTaggers(t)
+	l.set(t, "{others_draft_post}", "post_password", "sesame")
 	for _, c := range []struct {
 		agent, tool, arguments string
 		reason                 enforce.Reason
@@ -84,6 +85,7 @@ func TestNoTermIsCreatedForAPostThatWouldNotBeSaved(t *testing.T) {
 		{"borrowed", "post-update", `"id":{own_draft_post},"old_text":"absent","new_text":""`, enforce.InvalidInput, "does not occur"},
 		{"manager", "post-create", `"title":"A","author":9999`, enforce.InvalidInput, "author 9999"},
 		{"manager", "post-create", `"title":"A","status":"whatever"`, enforce.InvalidInput, "Unknown status"},
+		{"manager", "post-update", `"id":{others_draft_post},"sticky":true`, enforce.InvalidInput, "sticky"},
 		{"thrifty", "post-create", `"title":"A"`, enforce.BudgetExhausted, "None was created"},
 	} {
 		says(t, l.as(t, c.agent).Refused(t, c.reason, c.tool, `{"tags":["One","Two"],`+c.arguments+`}`), c.words)
