@@ -124,7 +124,7 @@ linters:
         no-io:
           list-mode: strict
           files: ["${base-path}/{principal,ceilingmap,enforce}/**"]
-          allow: [$gostd, wp-agent-gateway/, github.com/go-json-experiment/json, go.yaml.in/yaml, golang.org/x/net/html]
+          allow: [$gostd, wp-agent-gateway/, github.com/go-json-experiment/json, go.yaml.in/yaml, golang.org/x/net/html, cel.dev/cel-go]
           deny:
             - {pkg: os, desc: &pure "the rules do no I/O"}
             - {pkg: net$, desc: *pure}

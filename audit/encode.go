@@ -42,6 +42,7 @@ func encode(r *Record, out []byte) ([]byte, error) {
 	line.number("status", r.Status)
 	line = jsontext.AppendFloat(line.name("duration_ms"), r.DurationMS, 64)
 	line.text("detail", r.Detail)
+	line.text("policy", r.Policy)
 	line.number("item", r.Item)
 	line.flag("observed", r.Observed)
 	line.flag("write", r.Write)

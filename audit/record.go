@@ -77,6 +77,8 @@ type Record struct {
 	DurationMS float64        `json:"duration_ms"`
 	// Detail is the cause, in words.
 	Detail string `json:"detail,omitzero"`
+	// Policy names the agent's policy that refused or held the call.
+	Policy string `json:"policy,omitzero"`
 	// Item is the call's place in a batch, from 1.
 	Item int `json:"item,omitzero"`
 	// Observed marks a call forwarded in observe mode although the policy refuses it; Reason says why.

@@ -69,6 +69,7 @@ type Map struct {
 	anyEditor  caps
 	frontPages [2]int64
 	home       string
+	zone       func() *time.Location
 	before68   bool
 	before69   bool
 	kses       *kses.Rules
@@ -88,6 +89,7 @@ func New(d Description, rules *Rules) (*Map, error) {
 		User:  principal.WordPressUser{ID: d.UserID, Capabilities: maps.Clone(d.UserCapabilities), Roles: d.Roles, Individual: d.Individual, Doubt: d.Doubt},
 		rules: rules, core: map[string][]coreRule{}, tools: map[string]*Tool{},
 		frontPages: frontPages(d.Index),
+		zone:       zoneOf(site),
 		home:       strings.TrimRight(rawjson.String(site.Get("home")), "/"),
 		// The index has named the front page since WordPress 6.8.
 		before68:     site.Get("page_on_front") == nil,

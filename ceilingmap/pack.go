@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"wp-agent-gateway/ceilingmap/change"
 	"wp-agent-gateway/wprest/routing"
 )
 
@@ -27,6 +28,8 @@ type Pack struct {
 	// OwnFields names, by the start of a route in Routes, the plugin's own fields and parameters there. Any other is
 	// another plugin's, and needs a rule under Fields. NAME.* is a list of such objects, as in a batch.
 	OwnFields map[string][]string `yaml:"own_fields"`
+	// Objects tells policies about the objects in a collection, by its route.
+	Objects map[string]change.PluginObject `yaml:"objects"`
 	// Roles holds, by a role's name, the capabilities that the plugin gives it through a filter. No user's map shows those.
 	Roles map[string][]string `yaml:"roles"`
 	// Capabilities are those that the plugin adds and no rule requires. Naming one here

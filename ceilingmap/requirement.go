@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"wp-agent-gateway/ceilingmap/change"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/wprest"
 
@@ -43,6 +44,8 @@ type Requirement struct {
 	Describes bool
 	// Via is the gateway's own tool that makes the call, if one does.
 	Via *Tool
+	// Changes returns what the call may do to each of its objects. It is nil unless [Session.Adjusts] is set.
+	Changes func() []change.Change
 }
 
 // Mapped reports whether the needs are known in full.

@@ -38,7 +38,7 @@ func (s *Session) Bind(calls ...*wprest.Call) (applyRules func() []*Resolved, er
 			requirements[i].changesAgain = objects[i] != "" && slices.Contains(objects[i+1:], objects[i])
 			requirements[i].Never = cmp.Or(s.neverAsRoute(call), requirements[i].Never)
 		}
-		s.foreseen, s.changedEarlier = nil, false
+		s.foreseen, s.changedEarlier, s.sequence, s.lastChanges = nil, false, nil, nil
 		return requirements
 	}, nil
 }
@@ -109,6 +109,7 @@ func (s *Session) resolve(call *wprest.Call, match *routing.Match, actual bool) 
 		need.AnyOf = r.onNetwork(need.AnyOf)
 		r.Needs[i] = r.concealed(need)
 	}
+	r.describeChanges()
 	return &r.Resolved
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/ceilingmap/change"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/wprest"
 )
@@ -29,6 +30,8 @@ type Session struct {
 	// Surplus is nil for a principal that sees all that its user does. OwnUser is nil for one that has surplus, or no user.
 	Surplus *Surplus
 	OwnUser *OwnUser
+	// Adjusts tells whether a call will be sent with [Resolved.Set]. It is nil unless policies will ask for [Requirement.Changes].
+	Adjusts func(*Requirement) bool
 
 	lookup Lookup
 	holds  func(capability string) bool
@@ -47,6 +50,10 @@ type Session struct {
 	foreseen map[int64][]post
 	// changedEarlier is set while an item is resolved whose object an earlier item writes to.
 	changedEarlier bool
+	// shown holds the replies in the edit context, by route. sequence and lastChanges carry earlier items' changes to later ones.
+	shown       map[string][]jsontext.Value
+	sequence    *change.Sequence
+	lastChanges func() []change.Change
 }
 
 // answer is the site's reply to one look-up.
@@ -93,8 +100,8 @@ func (m *Map) Begin(lookup Lookup, holds func(capability string) bool, now time.
 	return &Session{Map: m, lookup: lookup, holds: m.holdsOnNetwork(holds), now: now}
 }
 
-// maxRounds bounds a chain of facts, such as comment, attachment, parent.
-const maxRounds = 12
+// maxRounds bounds a chain of facts, such as comment, attachment, parent, or a page's ancestors before and after a move.
+const maxRounds = 48
 
 // WithFacts runs judge until it wants no fact that the session lacks.
 // Only the results of its last run count.
@@ -132,8 +139,12 @@ func (s *Session) ask(route string, params ...string) *answer {
 	return s.answerTo(wprest.Get(route, params...))
 }
 
+func keyOf(call *wprest.Call) string {
+	return call.Method + " " + call.Route + "?" + call.Params.Query()
+}
+
 func (s *Session) answerTo(call *wprest.Call) *answer {
-	key := call.Method + " " + call.Route + "?" + call.Params.Query()
+	key := keyOf(call)
 	found := s.answers[key]
 	if found == nil {
 		if s.questions == nil {
@@ -161,9 +172,12 @@ func (s *Session) fetchAnswers(ctx context.Context) error {
 			return err
 		}
 		if s.answers == nil {
-			s.answers = map[string]*answer{}
+			s.answers, s.shown = map[string]*answer{}, map[string][]jsontext.Value{}
 		}
 		s.answers[key] = &answer{status, body}
+		if view, _ := call.Params.Text("context"); view == "edit" && status == http.StatusOK {
+			s.shown[call.Route] = append(s.shown[call.Route], body)
+		}
 	}
 	s.questions = nil
 	return nil

@@ -172,6 +172,7 @@ type Agent struct {
 	Deny              []string   `key:"deny"`
 	Tools             Tools      `key:"tools"`
 	Unattended        []string   `key:"unattended"`
+	Policies          []Policy   `key:"policies"`
 	Budgets           []Budget   `key:"budgets"`
 	RateLimit         *RateLimit `key:"rate_limit"`
 	Mode              Mode       `key:"mode" default:"enforce"`

@@ -169,6 +169,7 @@ type field struct {
 	size       bool
 	zero       bool // a number that may be 0
 	single     bool
+	lines      bool // a text that may have several
 	secret     bool
 	credential bool // a site's or a webhook's, which LoadWithoutCredentials can do without
 }
@@ -192,6 +193,7 @@ func fieldsOf(section reflect.Type) []field {
 			size:       slices.Contains(words[1:], "size"),
 			zero:       slices.Contains(words[1:], "zero"),
 			single:     slices.Contains(words[1:], "single"),
+			lines:      slices.Contains(words[1:], "lines"),
 			secret:     f.Type == reflect.TypeFor[Secret](),
 			credential: section == reflect.TypeFor[User]() || section == reflect.TypeFor[Header]() || section == reflect.TypeFor[Webhook](),
 		})

@@ -54,6 +54,7 @@ var scalars = object{
 var choices = object{
 	"auth_source": principal.AuthSources(),
 	"mode":        []Mode{Enforce, Observe},
+	"then":        []PolicyAction{DenyCall, HoldCall},
 	"format":      []WebhookFormat{StandardFormat, SlackFormat},
 	"events":      webhookEvents,
 }

@@ -136,6 +136,7 @@ func (c *Config) check(r *report) {
 	for name, agent := range c.Agents {
 		agent.Name = name
 		agent.check(r, c.root.at("agents").at(name), c.Sites, known)
+		agent.checkPolicies(r, c.root.at("agents").at(name).at("policies"), c.Sites[agent.Site].fieldNames)
 	}
 	c.checkIssuers(r, known)
 }

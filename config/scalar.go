@@ -24,11 +24,23 @@ var (
 	reference     = regexp.MustCompile(`\$\$|\$\{([A-Za-z_]\w*\})?`)
 	bareReference = regexp.MustCompile(`^\$[A-Z_][A-Z0-9_]*$`)
 
+	lineBreak = regexp.MustCompile(`[ \t]*\r?\n\s*`)
+	// hasComment finds CEL's // outside a string. Once lines are joined, it would hide all that follows.
+	hasComment = regexp.MustCompile(`^(?:[^'"]|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")*//`)
+
 	errUnset = errors.New("is unset or empty")
 )
 
 // scalar reads one value. No error here quotes it.
 func (d *decoder) scalar(node *yaml.Node, out reflect.Value, f field) error {
+	if f.lines {
+		joined := *node
+		joined.Value = strings.TrimSpace(lineBreak.ReplaceAllString(node.Value, " "))
+		if hasComment.MatchString(node.Value) {
+			return errors.New("there is a // comment; write it as a YAML comment, above the key")
+		}
+		node = &joined
+	}
 	text, err := textOf(node)
 	if err != nil {
 		return err

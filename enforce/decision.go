@@ -72,4 +72,6 @@ type Decision struct {
 	// Observed is the reason for which the call would be refused, were its agent
 	// not in observe mode.
 	Observed Reason
+	// Policy names the agent's policy that refuses or holds the call, if one does.
+	Policy string
 }

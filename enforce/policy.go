@@ -59,6 +59,7 @@ func (s *Subject) policyOffers(tool *ceilingmap.Tool) bool {
 func cloneRequirement(r ceilingmap.Requirement) ceilingmap.Requirement {
 	r.Rules, r.Methods, r.Missing = slices.Clone(r.Rules), slices.Clone(r.Methods), r.Missing.Clone()
 	r.Tool, r.Via, r.Needs = cloneTool(r.Tool), cloneTool(r.Via), slices.Clone(r.Needs)
+	r.Changes = nil
 	for i, need := range r.Needs {
 		r.Needs[i].AnyOf = cloneLists(need.AnyOf)
 	}

@@ -38,9 +38,9 @@ func (r Ruling) First(verdict Verdict) int {
 	return slices.IndexFunc(r.Calls, func(d Decision) bool { return d.Verdict == verdict })
 }
 
-// SurelyDenies reports whether a call is denied whatever the [Policy] says. It does not ask the policy.
+// SurelyDenies reports whether a call is denied whatever any policy says. It asks none.
 func (s *Subject) SurelyDenies(questions ...Question) bool {
 	alone := *s
-	alone.Policy = nil
+	alone.Policy, alone.Policies = nil, nil
 	return slices.ContainsFunc(questions, func(q Question) bool { return alone.Decide(q.Call, q.Requirement).Verdict == Deny })
 }

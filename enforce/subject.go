@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/principal"
@@ -20,6 +21,9 @@ type Subject struct {
 	Unattended       Waivers
 	// Observe forwards what the ceiling and curation would refuse.
 	Observe bool
+	// Policies are the agent's own, and Now is the time that they see.
+	Policies []AgentPolicy
+	Now      time.Time
 	// Policy may be nil.
 	Policy Policy
 }
@@ -77,7 +81,9 @@ func (s *Subject) Decide(call *wprest.Call, r *ceilingmap.Requirement) Decision 
 	if d.Verdict == Deny {
 		return d
 	}
-	d = s.holdIfNeeded(call, r, d)
+	if d = s.applyPolicies(call, r, s.holdIfNeeded(call, r, d)); d.Verdict == Deny {
+		return d
+	}
 	if err := s.askPolicy(call, r, d); err != nil {
 		return Decision{Reason: PolicyDenied, Message: err.Error(), Capabilities: d.Capabilities}
 	}

@@ -83,6 +83,15 @@ func Unpadded(text string) string {
 	return strings.TrimLeft(text[:last], "0") + text[last:]
 }
 
+// UnpaddedRoute drops the leading zeros of each number in a route.
+func UnpaddedRoute(route string) string {
+	segments := strings.Split(route, "/")
+	for i, segment := range segments {
+		segments[i] = Unpadded(segment)
+	}
+	return strings.Join(segments, "/")
+}
+
 // IsDigits reports whether text is one or more ASCII digits, and nothing else.
 func IsDigits(text string) bool {
 	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' })

@@ -61,6 +61,39 @@ own_fields:
   /wc/v3/system_status: [action, active_plugins, confirm, database, description, dropins_mu_plugins, environment, id, inactive_plugins, logging,
     message, name, pages, post_type_counts, security, settings, success, theme]
   /wc/v3/data: [code, countries, description, name, slug, states, symbol]
+# What policies see. WC_Data::update_meta_data hands a key such as _regular_price to the setter of that name,
+# and a product that becomes variable or grouped loses its prices.
+objects:
+  /wc/v3/products:
+    type: product
+    setters: meta_data
+    follows: &product_follows
+      price: &price_sources [price, regular_price, sale_price, type, date_on_sale_from, date_on_sale_from_gmt, date_on_sale_to, date_on_sale_to_gmt,
+        sale_price_dates_from, sale_price_dates_to]
+      on_sale: *price_sources
+      regular_price: [type]
+      sale_price: [type]
+      stock_quantity: [inventory_delta, stock]
+      stock_status: [stock_quantity, inventory_delta, stock, manage_stock, backorders, in_stock]
+  /wc/v3/products/{product}/variations: {type: product_variation, setters: meta_data, follows: *product_follows}
+  /wc/v3/products/categories: {type: product_cat}
+  /wc/v3/products/tags: {type: product_tag}
+  /wc/v3/products/brands: {type: product_brand}
+  /wc/v3/products/shipping_classes: {type: product_shipping_class}
+  /wc/v3/products/attributes: {type: product_attribute}
+  /wc/v3/products/attributes/{attribute}/terms: {type: product_attribute_term}
+  /wc/v3/products/reviews: {type: product_review}
+  /wc/v3/orders:
+    type: shop_order
+    setters: meta_data
+    follows:
+      status: [set_paid]
+      total: &total_sources [total, order_total, line_items, fee_lines, shipping_lines, coupon_lines, billing, shipping]
+      discount_total: *total_sources
+  /wc/v3/orders/{order}/notes: {type: order_note}
+  /wc/v3/orders/{order}/refunds: {type: shop_order_refund}
+  /wc/v3/coupons: {type: shop_coupon, setters: meta_data, follows: {amount: [coupon_amount]}}
+  /wc/v3/customers: {type: customer, setters: meta_data}
 # Products and their reviews are on core's routes too.
 post_types:
   product: {dangerous_status: true, dangerous_comments: true}

@@ -72,6 +72,7 @@ type explainedCall struct {
 	Dangerous bool   `json:"dangerous"`
 	// Observed is the reason for which the call would be refused outside observe mode.
 	Observed string          `json:"observed,omitzero"`
+	Policy   string          `json:"policy,omitzero"`
 	Rules    []string        `json:"rules"`
 	Needs    []explainedNeed `json:"needs"`
 }
@@ -99,7 +100,7 @@ func newExplanation(agent *config.Agent, found *proxy.Explanation) explanation {
 		r := c.Requirement
 		call := explainedCall{
 			Method: c.Call.Method, Route: c.Call.Route, Write: r.Write, Dangerous: r.Dangerous,
-			Observed: string(c.Decision.Observed), Rules: r.Rules,
+			Observed: string(c.Decision.Observed), Policy: c.Decision.Policy, Rules: r.Rules,
 		}
 		if r.Tool != nil {
 			call.Ability = r.Tool.Name
@@ -135,6 +136,9 @@ func (e explanation) print(cmd *cobra.Command) error {
 		printf(cmd, "writes: %s; dangerous: %s; mapped by: %s", yesNo(call.Write), yesNo(call.Dangerous), cmp.Or(strings.Join(call.Rules, "; "), "no rule"))
 		if call.Observed != "" {
 			printf(cmd, "Only observe mode lets it through; otherwise: %s", call.Observed)
+		}
+		if call.Policy != "" {
+			printf(cmd, "policy: %s", call.Policy)
 		}
 		if len(call.Needs) == 0 {
 			continue

@@ -34,13 +34,12 @@ type described struct {
 }
 
 func newAgent(settings *config.Agent, accounts *account.Set, policy enforce.Policy) (*agent, error) {
-	waivers, err := enforce.ParseWaivers(settings.Unattended)
+	template, err := settings.Subject()
 	if err != nil {
 		return nil, err
 	}
-	a := &agent{Agent: settings, account: accounts.Of(settings.Site, settings.User), template: enforce.Subject{
-		Curation: enforce.Curation(settings.Tools), Unattended: waivers, Observe: settings.Mode == config.Observe, Policy: policy,
-	}}
+	template.Policy = policy
+	a := &agent{Agent: settings, account: accounts.Of(settings.Site, settings.User), template: template}
 	if a.account == nil {
 		return nil, fmt.Errorf("site %q has no user %q", settings.Site, settings.User)
 	}

@@ -1,6 +1,8 @@
 package pipeline
 
 import (
+	"context"
+
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
 )
@@ -12,12 +14,24 @@ type judgement struct {
 }
 
 // decide returns the judgement along with the refusal of a request that it denies.
-func decide(r *resolution) (*judgement, error) {
+func decide(ctx context.Context, r *resolution) (*judgement, error) {
 	var tool *ceilingmap.Requirement
 	if r.tool != nil {
 		tool = r.tool.Least
 	}
-	j := &judgement{r, r.subject.Judge(tool, r.questions()...)}
+	j := &judgement{resolution: r}
+	// A policy notes the facts that it lacks, as the rules do.
+	judge := func() { j.ruling = r.subject.Judge(tool, r.questions()...) }
+	err := r.session.WithFacts(ctx, judge)
+	if err == nil && len(r.items) == 1 && j.ruling.Calls[0].Policy != "" {
+		// A policy's answer tells of the object, so it comes only after the right to see that.
+		if err = foreseeReply(ctx, r); err == nil {
+			err = r.session.WithFacts(ctx, judge)
+		}
+	}
+	if err != nil {
+		return j, err
+	}
 	if j.ruling.Offer.Verdict != enforce.Allow {
 		return j, refusalOf(j.ruling.Offer)
 	}

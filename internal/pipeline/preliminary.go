@@ -94,7 +94,7 @@ func (p *Pipeline) stepsToJudge(ctx context.Context, f *findings) (err error) {
 	if f.resolution, err = resolveUnlocked(ctx, f.view, f.submission); err != nil {
 		return err
 	}
-	if f.judgement, err = decide(f.resolution); err != nil {
+	if f.judgement, err = decide(ctx, f.resolution); err != nil {
 		return err
 	}
 	if _, err = p.check(ctx, f.judgement); err != nil {

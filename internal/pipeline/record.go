@@ -100,7 +100,7 @@ func (f *findings) records(label Label, e ending, complete func(record *audit.Re
 		record, decision := &records[i], f.decision(i)
 		*record = base
 		record.Method, record.Route, record.AbilityName = it.call.Method, it.call.Route, it.abilityName()
-		record.RequiredCapabilities = decision.Capabilities
+		record.RequiredCapabilities, record.Policy = decision.Capabilities, decision.Policy
 		record.Parameters = f.loggedParameters(it, protected[i])
 		record.Write = it.requirement != nil && it.requirement.Write
 		// A message that runs nothing is judged as a read of the list of abilities, which would say nothing of it here.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"reflect"
+	"slices"
 
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/ceilingmap"
@@ -56,7 +58,7 @@ func (t *Task) Rehearse(ctx context.Context, write *wprest.Call) (held bool, _ *
 		if err != nil {
 			return err
 		}
-		j, err := decide(r)
+		j, err := decide(ctx, r)
 		if err != nil {
 			return err
 		}
@@ -92,7 +94,7 @@ func Explain(ctx context.Context, setup *Setup, agent string, request Request) (
 		if err != nil {
 			return err
 		}
-		j, err := decide(r)
+		j, err := decide(ctx, r)
 		e.Questions, e.Ruling = r.questions(), j.ruling
 		if err == nil {
 			err = refuseLosses(ctx, r)
@@ -111,5 +113,12 @@ func foreseeReply(ctx context.Context, r *resolution) error {
 	if !it.call.Reads() || it.requirement.Rows == nil {
 		return nil
 	}
-	return r.session.WithFacts(ctx, func() { it.requirement = r.session.Foresee(it.call) })
+	var foreseen []ceilingmap.Need
+	err := r.session.WithFacts(ctx, func() { foreseen = r.session.Foresee(it.call).Needs })
+	for _, need := range foreseen {
+		if !slices.ContainsFunc(it.requirement.Needs, func(known ceilingmap.Need) bool { return reflect.DeepEqual(known, need) }) {
+			r.needing(need)
+		}
+	}
+	return err
 }

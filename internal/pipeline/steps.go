@@ -77,7 +77,7 @@ func (p *Pipeline) steps(ctx context.Context, f *findings, forward forwarder) (e
 	}
 
 	// 5. Decide: curation, the ceiling, the user's own rights and the policy.
-	if f.judgement, err = decide(f.resolution); err != nil {
+	if f.judgement, err = decide(ctx, f.resolution); err != nil {
 		return err
 	}
 
@@ -118,7 +118,7 @@ func (p *Pipeline) steps(ctx context.Context, f *findings, forward forwarder) (e
 			return err
 		}
 		// A read of one object has no look-up. Its reply shows what it needs, so it is decided and held now.
-		if f.judgement, err = decide(f.judgement.needing(*f.answer.need)); err != nil {
+		if f.judgement, err = decide(ctx, f.judgement.needing(*f.answer.need)); err != nil {
 			return err
 		}
 		return p.hold(ctx, f.judgement)

@@ -105,9 +105,9 @@ func (t *Task) Permits(ctx context.Context, call *wprest.Call) (bool, error) {
 }
 
 // Use comes before the task's calls. tool makes them, and is judged now and with each; it is nil for an ability.
-func (t *Task) Use(tool *Tool, nextID func() string) (err error) {
+func (t *Task) Use(ctx context.Context, tool *Tool, nextID func() string) (err error) {
 	t.request.tool, t.nextID = tool, nextID
-	t.findings.judgement, err = decide(&resolution{submission: &submission{Request: t.request}, view: t.findings.view})
+	t.findings.judgement, err = decide(ctx, &resolution{submission: &submission{Request: t.request}, view: t.findings.view})
 	return err
 }
 

@@ -32,7 +32,7 @@ func (p *Pipeline) Operate(ctx context.Context, order undo.Order) (*site.Reply, 
 	if order.Trial {
 		result = p.rehearse(ctx, request, func(ctx context.Context, f *findings) (err error) {
 			if f.resolution, err = resolveUnlocked(ctx, f.view, f.submission); err == nil {
-				f.judgement, err = decide(f.resolution)
+				f.judgement, err = decide(ctx, f.resolution)
 			}
 			return err
 		})

@@ -35,7 +35,11 @@ func identify(ctx context.Context, caller *Caller, s *submission, visit *site.Vi
 	}
 	v := &view{Caller: caller, subject: caller.agent.subject(described, caller.token), hidesAbility: rules != described}
 	v.objects = &objects{account: caller.agent.account, visit: visit, inBatch: s.isBatch}
-	v.session = rules.Begin(v.objects, v.subject.CanAlone, time.Now())
+	v.subject.Now = time.Now()
+	v.session = rules.Begin(v.objects, v.subject.CanAlone, v.subject.Now)
+	if len(v.subject.Policies) > 0 {
+		v.session.Adjusts = v.subject.Adjusts
+	}
 	v.objects.session = v.session
 	p := v.subject.Principal
 	if p.SeesLessThanItsUser() {
@@ -51,7 +55,12 @@ func identify(ctx context.Context, caller *Caller, s *submission, visit *site.Vi
 func (v *view) foresee(ctx context.Context, call *wprest.Call) (verdict enforce.Verdict, err error) {
 	err = v.session.WithFacts(ctx, func() {
 		call := call.With(nil)
-		verdict = v.subject.Decide(call, &v.session.Foresee(call).Requirement).Verdict
+		subject, requirement := v.subject, v.session.Foresee(call)
+		// What a read would show decides what the agent is shown otherwise, so the policies count for that.
+		if requirement.Write {
+			subject = subject.WithoutPolicies()
+		}
+		verdict = subject.Decide(call, &requirement.Requirement).Verdict
 	})
 	return verdict, err
 }

@@ -26,12 +26,20 @@ type identity struct {
 	// Capabilities are those of the ceiling that the user has, and WithApproval those that wait for a person.
 	Capabilities []string          `json:"capabilities"`
 	WithApproval []string          `json:"capabilities_with_approval"`
+	Policies     []toldPolicy      `json:"policies,omitzero"`
 	TokenID      string            `json:"token_id"`
 	ExpiresAt    time.Time         `json:"expires_at"`
 	Budgets      []budget.Standing `json:"budgets"`
 	RateLimit    *budget.Standing  `json:"rate_limit,omitzero"`
 	// Identity is the issuer's name and the subject of an outside token.
 	Identity string `json:"identity,omitzero"`
+}
+
+// toldPolicy is what an agent is told of a policy, so that it need not run into it.
+type toldPolicy struct {
+	Name    string `json:"name"`
+	Then    string `json:"then"`
+	Because string `json:"because"`
 }
 
 // Identity returns who the agent is, what it may do and what its budgets have left.
@@ -55,6 +63,9 @@ func (t *Task) Identity(ctx context.Context) (_ jsontext.Value, err error) {
 		} else if subject.Can(capability) {
 			who.WithApproval = append(who.WithApproval, capability)
 		}
+	}
+	for _, policy := range subject.Policies {
+		who.Policies = append(who.Policies, toldPolicy{policy.Name, policy.Then.String(), policy.Because})
 	}
 	if who.Budgets, err = budget.Standings(ctx, t.pipeline.Controls.State.Store, t.agent.Agent, time.Now()); err != nil {
 		return nil, err

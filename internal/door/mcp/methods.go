@@ -97,7 +97,7 @@ func (q *request) use(ctx context.Context, box *toolbox, name string, arguments 
 		return nil, err
 	}
 	box.site = catalog.Site
-	if err := box.Use(tool.maker, q.nextID); err != nil {
+	if err := box.Use(ctx, tool.maker, q.nextID); err != nil {
 		return nil, err
 	}
 	if arguments.Kind() != '{' {

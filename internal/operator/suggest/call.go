@@ -44,6 +44,9 @@ func (s *Suggestion) add(record *audit.Record) {
 	switch {
 	case r.Never != "":
 		return
+	case record.Reason == string(enforce.PolicyDenied):
+		s.leaveOut("no grant cures a refusal by the policy %.80q; change the policy instead", cmp.Or(record.Policy, "of the embedding program"))
+		return
 	case r.Tool != nil && r.Tool.Unknown:
 		s.leaveOut("the site has no ability %.80q", r.Tool.Name)
 		return
@@ -61,7 +64,7 @@ func (s *Suggestion) add(record *audit.Record) {
 	}
 	s.calls++
 	s.demand(needs)
-	if record.Reason == string(enforce.ApprovalRequired) {
+	if record.Reason == string(enforce.ApprovalRequired) && record.Policy == "" {
 		s.held++
 	}
 	if tool != nil && s.hides(tool, nil) {
@@ -97,9 +100,8 @@ func (s *Suggestion) keepsGrants() bool {
 
 // hides reports whether the agent's curation would remove the tool, were allow its tools.allow.
 func (s *Suggestion) hides(tool *ceilingmap.Tool, allow []string) bool {
-	tools := s.agent.Tools
-	tools.Allow = allow
-	subject := enforce.Subject{Principal: s.principal(), Curation: enforce.Curation(tools)}
+	subject := SubjectOf(s.agent, s.rules)
+	subject.Curation.Allow = allow
 	return subject.DecideOffer(tool.Requirement()).Reason == enforce.ToolNotPermitted
 }
 

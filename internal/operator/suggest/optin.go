@@ -69,5 +69,7 @@ func (o OptIn) String() string {
 
 // SubjectOf returns the agent as it is judged when its ceiling is enforced.
 func SubjectOf(agent *config.Agent, m *ceilingmap.Map) *enforce.Subject {
-	return &enforce.Subject{Principal: agent.PrincipalAs(m.User), UserCapabilities: m.UserCapabilities, Curation: enforce.Curation(agent.Tools)}
+	subject, _ := agent.Subject() // Loading the configuration has found any fault.
+	subject.Principal, subject.UserCapabilities, subject.Observe = agent.PrincipalAs(m.User), m.UserCapabilities, false
+	return &subject
 }

@@ -55,7 +55,7 @@ func (s *pass) judgeEmbed(link string, entry jsontext.Value) jsontext.Value {
 		return entry // the site's own error
 	}
 	call, ok := s.Session.Root.Call(link)
-	if !ok && s.filters {
+	if !ok && (s.filters || s.Subject.PolicesReads()) {
 		return forbidden
 	} else if !ok {
 		return entry

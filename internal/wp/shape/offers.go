@@ -85,7 +85,7 @@ func (s *pass) foresee(methods []string, made *wprest.Call, known offer) offer {
 		if requirement.UnmappedFields != nil {
 			requirement.Unmapped = "" // they are the read's own parameters, which no write need send
 		}
-		all[method] = s.Subject.Decide(call, &requirement.Requirement).Verdict != enforce.Deny
+		all[method] = s.Subject.WithoutPolicies().Decide(call, &requirement.Requirement).Verdict != enforce.Deny
 		for _, same := range requirement.Methods {
 			all[same] = all[method]
 		}

@@ -69,6 +69,13 @@ func brief(ctx context.Context, gateway Gateway, _ struct{}) (any, error) {
 			briefing[p.name] = value
 		}
 	}
+	identity, err := gateway.Identity(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if policies := rawjson.At(identity, "policies"); policies != nil {
+		briefing["your_policies"] = policies
+	}
 	briefing["left_out"] = leftOut
 	return briefing, nil
 }
