@@ -18,7 +18,7 @@ const longestEntity = 33
 // character returns the plain form of a text's first character, and the size of its spelling.
 // A run of spaces and line ends is one character, and so is a run of dashes.
 func character(text string) (plain string, size int) {
-	if isLetter(text[0]) {
+	if isPlain(text) {
 		return text[:1], 1
 	}
 	for _, ligature := range ligatures {
@@ -37,9 +37,21 @@ func character(text string) (plain string, size int) {
 	return plain, size
 }
 
-func isLetter(b byte) bool {
-	return 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' || '0' <= b && b <= '9'
+// isPlain is true for most texts whose first byte is a character in its plain form.
+func isPlain(text string) bool {
+	if text[0] == ' ' && len(text) > 1 {
+		return standsAlone[text[1]]
+	}
+	return standsAlone[text[0]]
 }
+
+// standsAlone marks the bytes that begin no longer spelling, and no run.
+var standsAlone = func() (marks [256]bool) {
+	for b := '!'; b <= '~'; b++ {
+		marks[b] = !strings.ContainsRune("&-.`'(", b)
+	}
+	return marks
+}()
 
 // single is character for one rune or entity.
 func single(text string) (plain string, size int) {
@@ -76,9 +88,14 @@ func fold(text string) string {
 	var folded strings.Builder
 	folded.Grow(len(text))
 	for text != "" {
-		plain, size := character(text)
+		same := 0
+		for same < len(text)-1 && isPlain(text[same:]) {
+			same++
+		}
+		plain, size := character(text[same:])
+		folded.WriteString(text[:same])
 		folded.WriteString(plain)
-		text = text[size:]
+		text = text[same+size:]
 	}
 	return folded.String()
 }
