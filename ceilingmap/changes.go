@@ -46,7 +46,7 @@ func (r *resolution) describeChanges() {
 
 func (s *Session) siteForChanges() change.Site {
 	return change.Site{
-		UserID: s.UserID, Now: s.now, Zone: s.zone(),
+		UserID: s.UserID, Now: s.now, Zone: s.zone(), StandIns: s.StandIns,
 		Shown: func(route string) []jsontext.Value { return s.shown[route] },
 		Answer: func(call *wprest.Call) (int, jsontext.Value, func()) {
 			if found := s.answers[keyOf(call)]; found != nil {

@@ -32,6 +32,8 @@ type Session struct {
 	OwnUser *OwnUser
 	// Adjusts tells whether a call will be sent with [Resolved.Set]. It is nil unless policies will ask for [Requirement.Changes].
 	Adjusts func(*Requirement) bool
+	// StandIns are the ids of terms that are yet to be created. Set them only to judge a call that will not be sent.
+	StandIns []int64
 
 	lookup Lookup
 	holds  func(capability string) bool

@@ -19,6 +19,8 @@ type Site struct {
 	Answer func(call *wprest.Call) (status int, body jsontext.Value, lookUp func())
 	// Shown returns the replies in the edit context that a route has given so far.
 	Shown func(route string) []jsontext.Value
+	// StandIns are ids that count as those of terms, although no term has them.
+	StandIns []int64
 }
 
 // Kind names the controller that serves an object.

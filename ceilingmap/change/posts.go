@@ -87,7 +87,11 @@ func (w *write) terms(name string) Value {
 		if len(ids) > maxTerms {
 			return unknown("the call names more than %d terms", maxTerms)
 		}
-		include := strings.Trim(string(value.JSON), "[]")
+		ids := slices.DeleteFunc(slices.Clone(ids), func(id int64) bool { return slices.Contains(w.site.StandIns, id) })
+		if len(ids) == 0 {
+			return value
+		}
+		include := strings.Trim(string(rawjson.Encode(ids)), "[]")
 		found := w.ask(wprest.Get(w.Post.Taxonomies[name], "include", include, "per_page", strconv.Itoa(maxTerms), "_fields", "id"), "the terms")
 		switch {
 		case found.Unknown != "":

@@ -115,7 +115,7 @@ func (j *judgement) whyChanged(a *approval.Approval, then *approval.Held, stored
 	if a.Site != j.agent.Site || a.ActingUserID != j.subject.Principal.ActingUserID {
 		return "The agent's site or user has been changed since the preview."
 	}
-	if why := j.whyObjectChanged(then, stored); why != "" {
+	if why := j.whyObjectChanged(a, then, stored); why != "" {
 		return why
 	}
 	for i, previewed := range then.Lost {

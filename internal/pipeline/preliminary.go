@@ -21,6 +21,9 @@ import (
 	"wp-agent-gateway/wprest"
 )
 
+// StandIn is the id by which a write that is given to [Task.Prepare] names the term that one of the calls will create.
+func StandIn(call int) int64 { return 999_999_999_999 - int64(call) }
+
 // Prepare makes the calls that a post's write depends on, but only if all of them would run, and the write
 // would then run or be held. The write, which has edits if it is an amendment, is only judged.
 //
@@ -40,6 +43,10 @@ func (t *Task) Prepare(ctx context.Context, calls []*wprest.Call, write *wprest.
 		request.IdempotencyKey = ""
 		return request
 	}
+	standIns := make([]int64, len(calls))
+	for i := range calls {
+		standIns[i] = StandIn(i)
+	}
 	var held []*wprest.Call
 	var spending []budget.Write
 	for i, call := range append([]*wprest.Call{write}, calls...) {
@@ -48,7 +55,7 @@ func (t *Task) Prepare(ctx context.Context, calls []*wprest.Call, write *wprest.
 			request = requestFor(call)
 		}
 		if stopped = t.runIfStopped(ctx, request, func(ctx context.Context, f *findings) error {
-			if err := t.pipeline.stepsToJudge(ctx, f); err != nil {
+			if err := t.pipeline.stepsToJudge(ctx, f, standIns); err != nil {
 				return err
 			}
 			if decision := f.decision(0); decision.Verdict == enforce.Allow {
@@ -84,13 +91,14 @@ func isTaken(result *Result) bool {
 }
 
 // stepsToJudge is the steps before the hold, without their lock.
-func (p *Pipeline) stepsToJudge(ctx context.Context, f *findings) (err error) {
+func (p *Pipeline) stepsToJudge(ctx context.Context, f *findings, standIns []int64) (err error) {
 	if err = p.stepsToRecall(ctx, f); err != nil {
 		return err
 	}
 	if f.view, err = identify(ctx, f.caller, f.submission, &f.visit); err != nil {
 		return err
 	}
+	f.view.session.StandIns = standIns
 	if f.resolution, err = resolveUnlocked(ctx, f.view, f.submission); err != nil {
 		return err
 	}

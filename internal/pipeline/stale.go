@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"maps"
 	"net/http"
 	"slices"
 	"time"
@@ -43,13 +42,16 @@ func amendAgain(ctx context.Context, v *view, s *submission) error {
 }
 
 // whyObjectChanged says how the objects, as they are stored now, differ in a way that bears on a held call, or "".
-func (j *judgement) whyObjectChanged(then *approval.Held, stored []*snapshot.Snapshot) string {
+func (j *judgement) whyObjectChanged(a *approval.Approval, then *approval.Held, stored []*snapshot.Snapshot) string {
 	const changed = "The object has been changed since the preview."
 	if slices.EqualFunc(then.Stored, stored, snapshot.Untouched) {
 		return ""
 	}
 	if len(then.Stored) != 1 || j.isBatch || then.Stored[0] == nil || stored[0] == nil || then.Preview.MayPublish() || !j.onlyEdits(stored[0]) {
 		return changed
+	}
+	if now := j.ruling.Calls[0]; now.Policy != "" && now.Message != a.Why {
+		return "The object has been changed since the preview, and the call now needs approval for another reason. " + now.Message
 	}
 	sent := snapshot.Flatten(j.call.Params)
 	if then.Amendment != nil && j.amendment != nil {
@@ -58,7 +60,7 @@ func (j *judgement) whyObjectChanged(then *approval.Held, stored []*snapshot.Sna
 		}
 		delete(sent, "content")
 	}
-	for name := range maps.Keys(sent) {
+	for name := range sent {
 		if !then.Stored[0].Same(stored[0], name) && name != "_fields" {
 			return changed
 		}

@@ -17,7 +17,12 @@ import (
 
 // proposers may change a published post only with approval.
 const proposers = `own: {user: editor, role: editor, grant_with_approval: [edit_published_posts, publish_posts], tools: {allow: [post.update]}}
-borrowed: {user: administrator, grant: [edit_posts, edit_others_posts], grant_with_approval: [edit_published_posts, publish_posts, unfiltered_html], tools: {allow: [post.update]}}
+borrowed:
+  user: administrator
+  grant: [edit_posts, edit_others_posts]
+  grant_with_approval: [edit_published_posts, publish_posts, unfiltered_html]
+  tools: {allow: [post.update]}
+  policies: [{name: offers, when: "after.content.contains('second offer')", then: hold, because: It makes an offer.}]
 narrow: {user: administrator, grant: [edit_posts], grant_with_approval: [edit_published_posts], tools: {allow: [post.update]}}
 gated: {user: administrator, grant: [edit_posts], grant_with_approval: [edit_published_posts, edit_others_posts], tools: {allow: [post.update]}}`
 
@@ -151,6 +156,7 @@ func TestAHeldEditIsVoidOnceWhatThePersonSawHasChanged(t *testing.T) {
 		{"the status", "publish", typo, "post_status", "draft"},
 		{"the text of a publication", "draft", typo + `,"status":"publish"`, "post_content", more},
 		{"the text around unfiltered markup", "publish", `"old_text":"secnd","new_text":"<iframe></iframe>"`, "post_content", more},
+		{"what a policy holds it for", "publish", typo, "post_content", "A secnd offer"},
 		{"the password", "publish", `"excerpt":"Ours"`, "post_password", "sesame"},
 	} {
 		l.set(t, published, "post_content", blocks)

@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/internal/pipeline"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/text/passage"
 	"wp-agent-gateway/wprest"
@@ -47,9 +48,6 @@ type missingTerm struct {
 	name     string
 }
 
-// standIn is the id that a missing term has until it is created. No term has it.
-func standIn(missing int) int64 { return maxInteger - int64(missing) }
-
 // termFinder resolves the names of one call.
 type termFinder struct {
 	gateway Gateway
@@ -81,11 +79,11 @@ func resolveTerms(ctx context.Context, gateway Gateway, typ ceilingmap.PostType,
 	made := map[int64]int64{}
 	for i, reply := range replies {
 		if reply.Status < http.StatusMultipleChoices {
-			made[standIn(i)] = rawjson.Int(rawjson.At(reply.Body, "id"))
+			made[pipeline.StandIn(i)] = rawjson.Int(rawjson.At(reply.Body, "id"))
 			created = append(created, pick(reply.Body, "id,taxonomy,name").Value())
 		} else {
 			// WordPress takes the name for that of a term that it has, or someone has just created it.
-			made[standIn(i)] = rawjson.Int(rawjson.At(reply.Body, "data", "term_id"))
+			made[pipeline.StandIn(i)] = rawjson.Int(rawjson.At(reply.Body, "data", "term_id"))
 		}
 	}
 	if err != nil {
@@ -161,7 +159,7 @@ func (f *termFinder) find(ctx context.Context, taxonomy ceilingmap.Taxonomy, ref
 	if at < 0 {
 		at, f.missing = len(f.missing), append(f.missing, missingTerm{taxonomy, name})
 	}
-	return standIn(at), nil
+	return pipeline.StandIn(at), nil
 }
 
 // findByDigits takes a text of digits for an id if a term has that id, since a client that follows the schema sends ids so.

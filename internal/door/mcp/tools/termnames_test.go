@@ -13,6 +13,11 @@ const taggers = `own: {user: author, role: author, tools: {allow: [post.create, 
 borrowed: {user: administrator, grant: [edit_posts], tools: {allow: [post.create, post.update]}}
 manager: {user: administrator, grant: [edit_posts, edit_others_posts, manage_categories], grant_with_approval: [publish_posts], tools: {allow: [post.create, post.update]}}
 asker: {user: administrator, grant: [edit_posts], grant_with_approval: [manage_categories], tools: {allow: [post.create]}}
+bounded:
+  user: administrator
+  grant: [edit_posts, manage_categories]
+  tools: {allow: [post.create]}
+  policies: [{name: few, when: 'after.type == "post" && (size(after.tags) > 2 || after.categories != [1])', then: deny, because: Too many.}]
 thrifty: {user: administrator, grant: [edit_posts], tools: {allow: [post.create]}, budgets: [{limit: 2, per: 1h}]}`
 
 func openTaggers(t *testing.T) lab {
@@ -86,10 +91,13 @@ func TestNoTermIsCreatedForAPostThatWouldNotBeSaved(t *testing.T) {
 		{"manager", "post-create", `"title":"A","author":9999`, enforce.InvalidInput, "author 9999"},
 		{"manager", "post-create", `"title":"A","status":"whatever"`, enforce.InvalidInput, "Unknown status"},
 		{"manager", "post-update", `"id":{others_draft_post},"sticky":true`, enforce.InvalidInput, "sticky"},
+		{"bounded", "post-create", `"title":"A","categories":[1,"Missing"]`, enforce.PolicyDenied, "Too many."},
 		{"thrifty", "post-create", `"title":"A"`, enforce.BudgetExhausted, "None was created"},
 	} {
 		says(t, l.as(t, c.agent).Refused(t, c.reason, c.tool, `{"tags":["One","Two"],`+c.arguments+`}`), c.words)
 	}
+
+	l.has(t, l.as(t, "bounded").Allowed(t, "post-create", `{"title":"A","categories":[1],"tags":["C","Allowed"]}`), "created_terms.0.name", "Allowed")
 
 	asker := l.as(t, "asker")
 	const needsApproval = `{"title":"A","tags":["One"],"categories":["Missing"]}`
