@@ -126,7 +126,7 @@ func (r *resolution) editComment(c *comment) caps {
 
 func (r *resolution) createComment() {
 	r.Rows = r.commentRows(nil).ofWrite()
-	r.judgeText([]textField{{"content", r.kses.Comment}}, nil)
+	r.judgeText([]textField{{"content", r.kses.CommentFaults}}, nil)
 	if r.differs("author", strconv.FormatInt(r.UserID, 10)) || !r.params.Empty("author_ip") {
 		r.need("Commenting as someone else", moderate)
 	}
@@ -226,5 +226,5 @@ func (r *resolution) changeComment() {
 		r.need("Changing a comment's address", moderate)
 	}
 	r.Dangerous = r.params.Has("status")
-	r.judgeText([]textField{{"content", r.kses.Comment}}, stored)
+	r.judgeText([]textField{{"content", r.kses.CommentFaults}}, stored)
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"wp-agent-gateway/internal/rawjson"
 )
 
@@ -48,7 +50,7 @@ func (r *resolution) readGlobalStyles() {
 
 func (r *resolution) writeGlobalStyles() {
 	r.postType = r.stylesType()
-	r.judgeText([]textField{{"title", r.kses.Title}}, r.storedItself())
+	r.judgeText([]textField{{"title", r.kses.TitleFaults}}, r.storedItself())
 	for _, name := range []string{"styles", "settings"} {
 		if !r.params.Has(name) {
 			continue
@@ -66,7 +68,7 @@ func (r *resolution) writeTemplate() {
 		(r.match.Captures == nil || r.params.Has("area") || rawjson.String(r.ask(r.call.Route, "context", "edit", "_fields", "source").field("source")) == "theme") {
 		r.need("Saving a template for the first time, or changing a part's area,", all("edit_posts"))
 	}
-	r.judgeText([]textField{{"title", r.kses.Title}, {"content", r.kses.Content}, {"description", r.kses.Content}}, r.storedItself())
+	r.judgeText([]textField{{"title", r.kses.TitleFaults}, {"content", r.kses.ContentFaults}, {"description", r.kses.ContentFaults}}, r.storedItself())
 }
 
 // writeWidget checks all of a widget's text, since each kind of widget filters
@@ -79,10 +81,22 @@ func (r *resolution) writeWidget() {
 		}
 		return
 	}
-	construct := firstFault(raw, r.kses.Content)
-	if construct != "" && (len(r.match.Captures) == 0 ||
-		!sameJSON(r.ask(r.call.Route, "context", "edit", "_fields", "instance").field("instance", "raw"), raw)) {
-		r.needUnfiltered("instance", construct)
+	if !hasFault(raw, r.kses.ContentFaults) {
+		return
+	}
+	var stored jsontext.Value
+	if len(r.match.Captures) > 0 {
+		stored = r.ask(r.call.Route, "context", "edit", "_fields", "instance").field("instance", "raw")
+	}
+	// The other settings may decide how the text is shown, so the text is compared on its own only if they stay.
+	was, sent, texts := rawjson.Members(stored), rawjson.Members(raw), []string{"title", "content", "text"}
+	others := func(settings rawjson.Object) jsontext.Value { return slices.Clone(settings).Without(texts...).Value() }
+	if len(sent) == 0 || !sameJSON(others(was), others(sent), inAnyOrder) {
+		r.judgeEdit(textField{"instance", r.kses.ContentFaults}, nil, raw)
+		return
+	}
+	for _, name := range texts {
+		r.judgeEdit(textField{"instance.raw." + name, r.kses.ContentFaults}, was.Get(name), sent.Get(name))
 	}
 }
 

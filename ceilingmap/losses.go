@@ -28,10 +28,14 @@ type StoredObject struct {
 // Loss is markup that WordPress would remove from a field.
 type Loss struct {
 	Field, Construct string
+	// Line is where the construct is, counted from 1, or 0 if the field has no lines.
+	Line int
 	// Cause says why, as a clause.
 	Cause string
 	// Lacking is the capability that would prevent it, if any would.
 	Lacking string
+	// Keeper says in a sentence who could save the object and keep the markup. It is "" if nobody could.
+	Keeper string
 	// New is set for markup that only the call has. The stored object does not lose it.
 	New bool
 }
@@ -142,7 +146,7 @@ func (m *Map) savedTexts(collection string) ([]savedText, filter) {
 }
 
 // widgetLosses checks the settings that core's text, HTML and block widgets filter.
-func (m *Map) widgetLosses(instance string) iter.Seq[string] {
+func (m *Map) widgetLosses(instance string) iter.Seq[kses.Fault] {
 	settings := rawjson.Members(rawText(jsontext.Value(instance)))
 	return m.kses.ContentLosses(rawjson.String(settings.Get("content")) + rawjson.String(settings.Get("text")))
 }
@@ -197,10 +201,13 @@ func (s *Session) Losses(ctx context.Context, save *Save, stored StoredObject, s
 	if len(losses) == 0 {
 		return nil, nil
 	}
-	cause, lacking := `the WordPress user lacks "unfiltered_html" on this site`, "unfiltered_html"
+	cause, lacking, keeper := `the WordPress user lacks "unfiltered_html" on this site`, "unfiltered_html", s.keeperOfMarkup()
+	if keeper == "" {
+		cause += ", as everyone does where DISALLOW_UNFILTERED_HTML is set"
+	}
 	switch {
 	case save.filter == forEveryone, save.filter == forComments && rawjson.Int(stored.Fields["author"]) == 0:
-		cause, lacking = "WordPress filters this text on every save, whoever makes it", ""
+		cause, lacking, keeper = "WordPress filters this text on every save, whoever makes it", "", ""
 	case save.filter != unlessLinked:
 		var unfiltered bool
 		if err := s.WithFacts(ctx, func() { unfiltered = s.savesUnfiltered() }); err != nil || unfiltered {
@@ -208,7 +215,7 @@ func (s *Session) Losses(ctx context.Context, save *Save, stored StoredObject, s
 		}
 	}
 	for i := range losses {
-		losses[i].Cause, losses[i].Lacking = cause, lacking
+		losses[i].Cause, losses[i].Lacking, losses[i].Keeper = cause, lacking, keeper
 	}
 	return losses, nil
 }
@@ -240,26 +247,26 @@ func (t savedText) loss(stored, sent jsontext.Value) Loss {
 	// WordPress ignores null, and anything but a string in place of one.
 	if sent == nil || sent.Kind() == 'n' || stored.Kind() == '"' && sent.Kind() != '"' {
 		if !t.ifSent {
-			for construct := range t.losses(textOf(stored)) {
-				return Loss{Field: t.name, Construct: construct}
+			for lost := range t.losses(textOf(stored)) {
+				return Loss{Field: t.name, Construct: lost.Construct, Line: lost.Line}
 			}
 		}
 		return loss
 	}
 	var had map[string]bool
-	for construct := range t.losses(textOf(sent)) {
+	for lost := range t.losses(textOf(sent)) {
 		if had == nil {
-			loss.Construct, loss.New = construct, true
+			loss.Construct, loss.New = lost.Construct, true
 			had = map[string]bool{}
-			for construct := range t.losses(textOf(stored)) {
-				had[construct] = true
+			for old := range t.losses(textOf(stored)) {
+				had[old.Construct] = true
 				if len(had) > maxConstructs {
 					break
 				}
 			}
 		}
-		if had[construct] || len(had) > maxConstructs {
-			return Loss{Field: t.name, Construct: construct}
+		if had[lost.Construct] || len(had) > maxConstructs {
+			return Loss{Field: t.name, Construct: lost.Construct, Line: lost.Line}
 		}
 	}
 	return loss

@@ -3,7 +3,9 @@ package ceilingmap
 import (
 	"bytes"
 	"fmt"
+	"iter"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -11,45 +13,133 @@ import (
 
 	"wp-agent-gateway/ceilingmap/kses"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/wprest"
 )
 
 // textField is a parameter that WordPress passes through kses for users without unfiltered_html.
 type textField struct {
-	name  string
-	check func(string) string
+	// name has a dot before each member's name.
+	name   string
+	faults kses.Faults
 }
 
 func (t *postType) textFields(rules *kses.Rules) []textField {
-	fields := []textField{{"title", rules.Title}, {"content", rules.Content}, {"excerpt", rules.Content}}
+	fields := []textField{{"title", rules.TitleFaults}, {"content", rules.ContentFaults}, {"excerpt", rules.ContentFaults}}
 	switch t.name {
 	case "attachment":
-		return append(fields, textField{"caption", rules.Content}, textField{"description", rules.Content})
+		return append(fields, textField{"caption", rules.ContentFaults}, textField{"description", rules.ContentFaults})
 	case "nav_menu_item":
-		return append(fields, textField{"attr_title", rules.Content}, textField{"description", rules.Content})
+		return append(fields, textField{"attr_title", rules.ContentFaults}, textField{"description", rules.ContentFaults})
 	}
 	return fields
 }
 
-// judgeText finds the markup that needs more than editing does.
-// What is sent back as stored is no change. stored may be nil.
+// judgeText finds the markup that the call adds to its object's texts. stored is nil for a new object.
 func (r *resolution) judgeText(fields []textField, stored func() *answer) {
-	unchanged := func(sent jsontext.Value, path ...string) bool {
-		if stored == nil {
-			return false
+	for _, field := range append(fields, textField{"meta.footnotes", r.kses.FootnoteFaults}) {
+		path := strings.Split(field.name, ".")
+		sentBy := func(call *wprest.Call) jsontext.Value {
+			if len(path) > 1 {
+				return rawjson.At(call.Params[path[0]], path[1:]...)
+			}
+			return rawText(call.Params[field.name])
 		}
-		was := stored().field(path...)
-		return sameJSON(was, sent) || len(path) == 1 && sameJSON(rawText(was), sent)
-	}
-	for _, field := range fields {
-		sent := rawText(r.params[field.name])
-		if construct := firstFault(sent, field.check); construct != "" && !unchanged(sent, field.name) {
-			r.needUnfiltered(field.name, construct)
+		sent := sentBy(r.call)
+		// Only a text that has a fault costs a look-up.
+		if !hasFault(sent, field.faults) {
+			continue
+		}
+		var was jsontext.Value
+		if stored != nil {
+			was = rawText(stored().field(path...))
+		}
+		if r.judgeEdit(field, was, sent) {
+			continue
+		}
+		// An item of a batch finds the stored text, or the one that an earlier item has left.
+		for _, earlier := range slices.Backward(r.earlierWrites) {
+			if left := sentBy(earlier); left.Kind() == '"' {
+				r.judgeEdit(field, left, sent)
+				break
+			}
 		}
 	}
-	footnotes := rawjson.At(r.params["meta"], "footnotes")
-	if construct := firstFault(footnotes, r.kses.Footnotes); construct != "" && !unchanged(footnotes, "meta", "footnotes") {
-		r.needUnfiltered("meta.footnotes", construct)
+}
+
+// judgeEdit needs unfiltered_html for what a value adds to the one that it replaces, and reports whether it adds any.
+// In a value that is no text, the gateway cannot tell how the parts are put together, so only all of it can be kept.
+func (r *resolution) judgeEdit(field textField, was, sent jsontext.Value) (adds bool) {
+	stored := ""
+	if sent.Kind() == '"' {
+		stored = rawjson.String(was)
+	} else if was != nil && sameJSON(was, sent) {
+		return false
 	}
+	for text := range stringsOf(sent) {
+		for fault := range field.faults(stored, text) {
+			adds = true
+			r.noteFault(field.name, fault)
+		}
+	}
+	return adds
+}
+
+func hasFault(value jsontext.Value, faults kses.Faults) bool {
+	for text := range stringsOf(value) {
+		for range faults("", text) {
+			return true
+		}
+	}
+	return false
+}
+
+// maxFaults bounds the constructs that a refusal names.
+const maxFaults = 10
+
+// addedMarkup gathers a call's forbidden constructs in one need, so that one refusal names them all.
+type addedMarkup struct {
+	need  int // its index
+	named []string
+	count int
+}
+
+func (r *resolution) noteFault(field string, fault kses.Fault) {
+	m := &r.markup
+	if m.count == 0 || r.Needs[m.need].Rule != r.rule {
+		r.countFaults()
+		*m = addedMarkup{need: len(r.Needs)}
+		r.needForMarkup("")
+	}
+	if m.count++; m.count > maxFaults {
+		return
+	}
+	var notes []string
+	if fault.Line > 0 {
+		notes = append(notes, fmt.Sprint("line ", fault.Line))
+	}
+	if quote := fault.Quote(); quote != "" {
+		notes = append(notes, "at "+quote)
+	}
+	if fault.Stored {
+		notes = append(notes, "which is stored, but which this call changes, moves or puts in other surroundings")
+	}
+	named := fmt.Sprintf("%s in %.80q", fault.Construct, field)
+	if notes != nil {
+		named += " (" + strings.Join(notes, ", ") + ")"
+	}
+	m.named = append(m.named, named)
+	r.Needs[m.need].Action = "Storing " + strings.Join(m.named, "; and ")
+}
+
+// countFaults completes the need once all of them are known.
+func (r *resolution) countFaults() {
+	if more := r.markup.count - maxFaults; more > 0 {
+		r.Needs[r.markup.need].Action += fmt.Sprintf("; and %d more", more)
+	}
+}
+
+func (r *resolution) needForMarkup(action string) {
+	r.Needs = append(r.Needs, Need{Action: action, AnyOf: all("unfiltered_html"), Rule: r.rule, ForMarkup: true})
 }
 
 // sameJSON compares two values, whatever their spacing and the escapes in their strings.
@@ -69,17 +159,25 @@ func rawText(field jsontext.Value) jsontext.Value {
 	return field
 }
 
-// firstFault checks every string in a value, the names of members included.
-func firstFault(value jsontext.Value, check func(string) string) string {
-	if value.Kind() == '"' {
-		return check(rawjson.String(value))
-	}
-	tokens := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	for token, err := tokens.ReadToken(); err == nil; token, err = tokens.ReadToken() {
-		if token.Kind() != '"' {
-			continue
+// stringsOf yields every string in a value, the names of members included.
+func stringsOf(value jsontext.Value) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		if value.Kind() == '"' {
+			yield(rawjson.String(value))
+			return
 		}
-		if construct := check(token.String()); construct != "" {
+		tokens := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+		for token, err := tokens.ReadToken(); err == nil; token, err = tokens.ReadToken() {
+			if token.Kind() == '"' && !yield(token.String()) {
+				return
+			}
+		}
+	}
+}
+
+func firstFault(value jsontext.Value, check func(string) string) string {
+	for text := range stringsOf(value) {
+		if construct := check(text); construct != "" {
 			return construct
 		}
 	}
@@ -88,7 +186,7 @@ func firstFault(value jsontext.Value, check func(string) string) string {
 
 func (r *resolution) needUnfiltered(field, construct string) {
 	if construct != "" {
-		r.need(fmt.Sprintf("Storing %s in %.80q", construct, field), all("unfiltered_html"))
+		r.noteFault(field, kses.Fault{Construct: construct})
 	}
 }
 

@@ -164,3 +164,19 @@ func (r *resolution) judgeUserOfAnotherSite() {
 		}))
 	}
 }
+
+// keeperOfMarkup says who has unfiltered_html on a site whose user lacks it, following map_meta_cap. It is "" if
+// the user is one of those itself, and so shows that nobody has it.
+func (m *Map) keeperOfMarkup() string {
+	const unless = " can save it and keep that markup, unless the site sets DISALLOW_UNFILTERED_HTML."
+	hasRole := slices.Contains(m.User.Roles, "editor") || slices.Contains(m.User.Roles, "administrator")
+	switch {
+	case m.installation == singleSite && hasRole, m.installation == multisite && m.UserCapabilities["manage_network"]:
+		return ""
+	case m.installation == singleSite:
+		return "A user with the role editor or administrator" + unless
+	case m.installation == multisite:
+		return "Only a super admin of the network" + unless
+	}
+	return "An editor or an administrator, or on a network only a super admin," + unless
+}

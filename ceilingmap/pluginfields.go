@@ -130,7 +130,7 @@ func (r *resolution) isSentBack(path fieldPath, sent jsontext.Value) bool {
 		return sameJSON(rawjson.At(r.objectAsVisitor(), path...), sent, inAnyOrder)
 	}
 	object := r.objectRoute()
-	if object == "" || !r.actual || r.changedEarlier {
+	if object == "" || !r.actual || len(r.earlierWrites) > 0 {
 		return false
 	}
 	// All of the call's fields share one look-up.

@@ -62,6 +62,8 @@ type Need struct {
 	Rule string
 	// Concealed is set where AnyOf would tell the status of a hidden post. A refusal then names one of these instead.
 	Concealed []string
+	// ForMarkup marks a need that the same call would not have without the markup that it adds.
+	ForMarkup bool
 }
 
 // IsCores reports whether the need mirrors a check that WordPress itself makes.

@@ -33,12 +33,17 @@ func (s *Session) Bind(calls ...*wprest.Call) (applyRules func() []*Resolved, er
 	return func() []*Resolved {
 		requirements := make([]*Resolved, len(calls))
 		for i, call := range calls {
-			s.changedEarlier = objects[i] != "" && slices.Contains(objects[:i], objects[i])
+			s.earlierWrites = nil
+			for j, object := range objects[:i] {
+				if object != "" && object == objects[i] {
+					s.earlierWrites = append(s.earlierWrites, calls[j])
+				}
+			}
 			requirements[i] = s.resolve(call, matches[i], true)
 			requirements[i].changesAgain = objects[i] != "" && slices.Contains(objects[i+1:], objects[i])
 			requirements[i].Never = cmp.Or(s.neverAsRoute(call), requirements[i].Never)
 		}
-		s.foreseen, s.changedEarlier, s.sequence, s.lastChanges = nil, false, nil, nil
+		s.foreseen, s.earlierWrites, s.sequence, s.lastChanges = nil, nil, nil, nil
 		return requirements
 	}, nil
 }
@@ -80,6 +85,7 @@ type resolution struct {
 	own ownFields
 	// markupIsListed is set once a rule has said which parameters are HTML.
 	markupIsListed bool
+	markup         addedMarkup
 }
 
 func (s *Session) resolve(call *wprest.Call, match *routing.Match, actual bool) *Resolved {
@@ -105,6 +111,7 @@ func (s *Session) resolve(call *wprest.Call, match *routing.Match, actual bool) 
 		r.Write, r.Dangerous = true, true
 		r.Permanent = r.Permanent || r.params.Bool("force")
 	}
+	r.countFaults()
 	for i, need := range r.Needs {
 		need.AnyOf = r.onNetwork(need.AnyOf)
 		r.Needs[i] = r.concealed(need)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/ceilingmap/kses"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/wprest/routing"
 )
@@ -66,8 +67,8 @@ func (r *resolution) applyRouteRule(rule routeRule, onlyAdds bool) {
 	}
 	// An own user without unfiltered_html stores only what the plugin lets such a user store.
 	if r.OwnUser == nil || r.UserCapabilities["unfiltered_html"] {
-		r.judgePaths(rule.Markup, r.kses.Content)
-		r.judgePaths(rule.Titles, r.kses.Title)
+		r.judgePaths(rule.Markup, r.kses.ContentFaults)
+		r.judgePaths(rule.Titles, r.kses.TitleFaults)
 	}
 	r.noteSavedTexts(rule.RouteRule)
 	if rule.Accounts && !r.call.Reads() && r.changesOwnAccount(r.call) {
@@ -78,10 +79,10 @@ func (r *resolution) applyRouteRule(rule routeRule, onlyAdds bool) {
 	}
 }
 
-func (r *resolution) judgePaths(paths []string, check func(string) string) {
+func (r *resolution) judgePaths(paths []string, faults kses.Faults) {
 	for _, path := range paths {
 		for _, value := range r.paramsAt(path) {
-			r.needUnfiltered(path, firstFault(value, check))
+			r.judgeEdit(textField{path, faults}, nil, value)
 		}
 	}
 }

@@ -50,8 +50,8 @@ type Session struct {
 	renderedBytes int
 	// foreseen holds the other states that earlier items of a batch may leave a post in.
 	foreseen map[int64][]post
-	// changedEarlier is set while an item is resolved whose object an earlier item writes to.
-	changedEarlier bool
+	// earlierWrites are the items of a batch before the one being resolved that write to its object.
+	earlierWrites []*wprest.Call
 	// shown holds the replies in the edit context, by route. sequence and lastChanges carry earlier items' changes to later ones.
 	shown       map[string][]jsontext.Value
 	sequence    *change.Sequence

@@ -81,7 +81,7 @@ func (r *resolution) applySurplusRules(isCore bool) {
 	case runsAbility:
 		r.judgeMarkup("input", r.params["input"], r.Tool.Markup)
 		if r.Tool.Markup == nil {
-			r.judgePaths([]string{"input.title"}, r.kses.Title)
+			r.judgePaths([]string{"input.title"}, r.kses.TitleFaults)
 		}
 	case isPlugins:
 		r.judgePluginRoute()
@@ -119,7 +119,7 @@ func (r *resolution) judgePluginRoute() {
 func (r *resolution) judgeMarkup(name string, value jsontext.Value, paths []string) {
 	construct := r.markupFault(value, paths)
 	if construct != "" && paths == nil {
-		r.need(fmt.Sprintf("Storing %s in %.80q, where the rule has no markup key to say which parts are HTML,", construct, name), all("unfiltered_html"))
+		r.needForMarkup(fmt.Sprintf("Storing %s in %.80q, where the rule has no markup key to say which parts are HTML,", construct, name))
 	} else {
 		r.needUnfiltered(name, construct)
 	}

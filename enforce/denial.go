@@ -75,12 +75,19 @@ func isLoopback(host string) bool {
 
 // LosesMarkup denies a save from which WordPress would strip stored markup. It names the markup only to an agent that may read it.
 func LosesMarkup(loss ceilingmap.Loss, mayRead bool) Decision {
-	what := "some of its stored markup"
+	what, where := "some of its stored markup", ""
 	if mayRead {
 		what = fmt.Sprintf("%s from its %q", loss.Construct, loss.Field)
 	}
-	return Decision{Reason: CapabilityNotPermitted, Lacking: loss.Lacking, Message: fmt.Sprintf("Saving this object would make WordPress remove %s, because %s. "+
-		"Do not take that markup out to get past this: ask a person to make the change.", what, loss.Cause)}
+	if mayRead && loss.Line > 0 {
+		where = fmt.Sprintf(" It is on line %d.", loss.Line)
+	}
+	advice := loss.Keeper + " Do not take that markup out to get past this: ask such a person to make the change."
+	if loss.Keeper == "" {
+		advice = "A person's save would remove it too. Do not take that markup out to get past this: tell the site's owner, who must decide what becomes of it."
+	}
+	return Decision{Reason: CapabilityNotPermitted, Lacking: loss.Lacking,
+		Message: fmt.Sprintf("Saving this object would make WordPress remove %s, because %s.%s %s", what, loss.Cause, where, advice)}
 }
 
 // VisitorTurnedAway denies a read that may go only as a visitor, and that the site refuses to one.

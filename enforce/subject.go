@@ -76,7 +76,7 @@ func (s *Subject) Decide(call *wprest.Call, r *ceilingmap.Requirement) Decision 
 		if d.Reason != NotFound {
 			d.Observed = d.Reason
 		}
-		d.Verdict, d.Reason = Allow, ""
+		d.Verdict, d.Reason, d.ForMarkup = Allow, "", false
 	}
 	if d.Verdict == Deny {
 		return d
@@ -103,6 +103,7 @@ func (s *Subject) weigh(r *ceilingmap.Requirement) Decision {
 		if d.Verdict == Allow {
 			d.Verdict, d.Reason, d.Message, d.Lacking = Deny, reason, message, lacking
 		}
+		d.ForMarkup = false
 	}
 	restricted := s.Principal.Ceiling.Restricted()
 	for _, tool := range []*ceilingmap.Tool{r.Via, r.Tool} {
@@ -127,7 +128,9 @@ func (s *Subject) weigh(r *ceilingmap.Requirement) Decision {
 		case lacking != "" && instead >= 0:
 			refuse(CapabilityNotPermitted, concealedMessage(need.Action, need.Concealed[instead]), need.Concealed[instead])
 		case lacking != "":
+			forMarkup := need.ForMarkup && (d.Verdict == Allow || d.ForMarkup)
 			refuse(CapabilityNotPermitted, s.lackMessage(need.Action, lacking), lacking)
+			d.ForMarkup = forMarkup
 		case len(need.AnyOf) == 0 && restricted:
 			refuse(CapabilityNotPermitted, need.Action+" cannot be checked: it concerns something that does not exist, or that the gateway cannot see.", "")
 		}
@@ -179,9 +182,5 @@ func (s *Subject) lackMessage(action, capability string) string {
 	if s.Principal.Ceiling.Allows(capability) {
 		who = "this agent's WordPress user does not have"
 	}
-	message := action + " needs the " + strconv.Quote(capability) + " capability, which " + who + "."
-	if capability == "unfiltered_html" {
-		message += " If this call adds that markup, leave it out. If the stored text has it already, do not remove it: ask a person to make the change."
-	}
-	return message
+	return action + " needs the " + strconv.Quote(capability) + " capability, which " + who + "."
 }

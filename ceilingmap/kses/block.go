@@ -42,6 +42,7 @@ func (s *scanner) block(name, rest string) string {
 	if s.json == nil {
 		s.json = &attributeReader{inner: scanner{Rules: s.Rules, allowed: s.allowed, nesting: s.nesting + 1}}
 	}
+	s.json.inner.unslashed = s.unslashed
 	if found := s.json.check(attributes, name == "wp:template-part" || name == "wp:core/template-part"); found != "" {
 		return found + " of the " + clip(name) + " block"
 	}

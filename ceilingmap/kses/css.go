@@ -11,12 +11,19 @@ var (
 	cssURL     = regexp.MustCompile(`url\([^)]+\)`)
 	gradient71 = regexp.MustCompile(`(?:repeating-)?(?:linear|radial|conic)-gradient\((?:[^()]|\([^()]*\))*\)`)
 	gradient61 = regexp.MustCompile(`^(?:repeating-)?(?:linear|radial|conic)-gradient\((?:[^()]|rgba?\([^()]*\))*\)$`)
+	// transparentBackground is the declaration that the block editor adds to text that is given a colour.
+	transparentBackground = regexp.MustCompile(`(^|;) *background-color: *rgba\(0, *0, *0, *0\) *(?:;|$)`)
+
 	lineBreaks = strings.NewReplacer("\n", "", "\r", "", "\t", "")
 )
 
 // style checks a style attribute as kses reads it, and as a browser does.
 func (r *Rules) style(element, value string) string {
-	if rest := strings.Trim(value, spaces+";"); rest == "" || rest == "0" {
+	// kses drops an empty style, which some blocks have, and the transparent background. Neither styles anything.
+	if strings.Contains(value, "rgba(") {
+		value = transparentBackground.ReplaceAllString(value, "$1")
+	}
+	if strings.Trim(value, spaces+";") == "0" {
 		return "the empty style attribute of <" + element + ">"
 	}
 	if !strings.Contains(value, "&") {

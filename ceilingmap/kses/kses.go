@@ -7,7 +7,8 @@
 // tag that was not checked.
 //
 // Each check returns "" for text that passes, and otherwise the first construct that does not, as a
-// short printable phrase. A Rules is immutable and safe for concurrent use.
+// short printable phrase. [Faults] names them all, but for those that an edit keeps as they are stored.
+// A Rules is immutable and safe for concurrent use.
 package kses
 
 import (

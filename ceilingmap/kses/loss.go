@@ -15,31 +15,31 @@ import (
 // a browser; these name only what kses takes away, and pass what it merely respells.
 
 // Losses yields each construct that a save would remove from a text, once for every place.
-type Losses func(text string) iter.Seq[string]
+type Losses func(text string) iter.Seq[Fault]
 
 // ContentLosses is Losses for the fields of [Rules.Content].
-func (r *Rules) ContentLosses(text string) iter.Seq[string] { return r.losses(text, r.post, false) }
+func (r *Rules) ContentLosses(text string) iter.Seq[Fault] { return r.losses(text, r.post, false) }
 
 // TitleLosses is Losses for a title, and for the description of a term or a user, which allow the same.
-func (r *Rules) TitleLosses(text string) iter.Seq[string] { return r.losses(text, r.title, false) }
+func (r *Rules) TitleLosses(text string) iter.Seq[Fault] { return r.losses(text, r.title, false) }
 
 // CommentLosses is Losses for a comment or a note.
-func (r *Rules) CommentLosses(text string) iter.Seq[string] { return r.losses(text, r.comment, true) }
+func (r *Rules) CommentLosses(text string) iter.Seq[Fault] { return r.losses(text, r.comment, true) }
 
 // FootnoteLosses is Losses for the JSON text of meta.footnotes.
-func (r *Rules) FootnoteLosses(text string) iter.Seq[string] {
-	return func(yield func(string) bool) {
+func (r *Rules) FootnoteLosses(text string) iter.Seq[Fault] {
+	return func(yield func(Fault) bool) {
 		if !isJSONToPHP(text) {
 			return // it holds no note to lose
 		}
 		for element := range rawjson.Elements(jsontext.Value(text)) {
 			note := rawjson.Members(element)
 			id := strings.Trim(string(note.Get("id")), `"`)
-			if (len(note) != 2 || isEmptyToPHP(id) || !consistsOf(id, isSlug)) && !yield("a part of the footnote "+quote(id)) {
+			if (len(note) != 2 || isEmptyToPHP(id) || !consistsOf(id, isSlug)) && !yield(Fault{Construct: "a part of the footnote " + quote(id)}) {
 				return
 			}
-			for construct := range r.ContentLosses(rawjson.String(note.Get("content"))) {
-				if !yield(construct) {
+			for loss := range r.ContentLosses(rawjson.String(note.Get("content"))) {
+				if !yield(Fault{Construct: loss.Construct}) {
 					return
 				}
 			}
@@ -48,16 +48,16 @@ func (r *Rules) FootnoteLosses(text string) iter.Seq[string] {
 }
 
 // StyleLosses is Losses for the JSON text of the styles or the settings of global styles.
-func (r *Rules) StyleLosses(text string) iter.Seq[string] {
-	return func(yield func(string) bool) {
+func (r *Rules) StyleLosses(text string) iter.Seq[Fault] {
+	return func(yield func(Fault) bool) {
 		if construct := r.GlobalStyles(jsontext.Value(text)); construct != "" {
-			yield(construct)
+			yield(Fault{Construct: construct})
 		}
 	}
 }
 
-func (r *Rules) losses(text string, allowed elements, isComment bool) iter.Seq[string] {
-	return func(yield func(string) bool) {
+func (r *Rules) losses(text string, allowed elements, isComment bool) iter.Seq[Fault] {
+	return func(yield func(Fault) bool) {
 		(&lossFinder{scanner: scanner{Rules: r, allowed: allowed}, isComment: isComment, yield: yield}).markup(text)
 	}
 }
@@ -65,13 +65,15 @@ func (r *Rules) losses(text string, allowed elements, isComment bool) iter.Seq[s
 type lossFinder struct {
 	scanner
 	isComment bool
-	yield     func(string) bool
+	yield     func(Fault) bool
 	done      bool
+	// breaks counts the line breaks that have been passed, and depth the texts within texts that are being read.
+	breaks, depth int
 }
 
 func (f *lossFinder) report(construct string) {
 	if construct != "" && !f.done {
-		f.done = !f.yield(construct)
+		f.done = !f.yield(Fault{Construct: construct, Line: f.breaks + 1})
 	}
 }
 
@@ -85,8 +87,15 @@ func (f *lossFinder) markup(text string) {
 			return c
 		}, text)
 	}
+	f.depth++
+	defer func() { f.depth-- }()
+	uncounted := text
 	for start := strings.IndexByte(text, '<'); start >= 0 && !f.done; start = strings.IndexByte(text, '<') {
 		text = text[start:]
+		if f.depth == 1 {
+			f.breaks += strings.Count(uncounted[:len(uncounted)-len(text)], "\n")
+			uncounted = text
+		}
 		tag, closed := bracketed(text)
 		isComment := strings.HasPrefix(tag, "<!--")
 		switch {
@@ -186,18 +195,9 @@ func (f *lossFinder) tag(tag string) {
 	}
 }
 
-// transparentBackground is what the block editor adds to text that is given a colour.
-var transparentBackground = regexp.MustCompile(`background-color:\s*rgba\(0,\s*0,\s*0,\s*0\)`)
-
 func (f *lossFinder) attributeLoss(element string, a attribute) string {
 	if f.isComment && element == "a" && a.name == "rel" {
 		return "" // wp_rel_ugc wrote it, and writes it again
-	}
-	if a.name == "style" {
-		a.value = transparentBackground.ReplaceAllLiteralString(a.value, "")
-		if strings.Trim(a.value, spaces+";") == "" {
-			return ""
-		}
 	}
 	return f.attribute(element, a)
 }

@@ -32,7 +32,7 @@ func TestLossesAreWhatWordPressRemoves(t *testing.T) {
 				case found == nil && lost && s.markup != "" && !countsAsNoLoss.MatchString(s.markup):
 					t.Errorf("%s: no loss is found in %q\nwhich is saved as %q", s.Field, s.Text, s.saved)
 				case found != nil && !lost && s.wellFormed:
-					t.Errorf("%s: %q\nwould lose %s, though it is saved as %q", s.Field, s.Text, found, s.saved)
+					t.Errorf("%s: %q\nwould lose %s, though it is saved as %q", s.Field, s.Text, found[0].Construct, s.saved)
 				case found != nil:
 					stripped++
 				case s.saved == s.Text:

@@ -12,13 +12,16 @@ type scanner struct {
 	unslashed bool // the text has lost a level of backslashes, which may have broken its JSON
 	nesting   int  // how many blocks hold this text in an attribute
 
+	// also, if set, is given each forbidden attribute, so that one does not hide the next.
+	also func(construct string)
+
 	attributeNames []string
 	json           *attributeReader
 }
 
 // markup mirrors wp_kses.
 func (s *scanner) markup(text string) string {
-	if found := controlCharacter(text); found != "" {
+	if found := controlCharacter(text); found != "" && !s.unslashed {
 		return found
 	}
 	for {
@@ -26,27 +29,34 @@ func (s *scanner) markup(text string) string {
 		if start < 0 {
 			return ""
 		}
-		text = text[start:]
-		var found string
-		switch {
-		case strings.HasPrefix(text, "<!--"):
-			found = s.htmlComment(text)
-		case opensTag(text):
-			found = s.tag(text)
-		default:
-			found = lessThan(text)
-		}
-		if found != "" {
+		if found := s.construct(text[start:]); found != "" {
 			return found
 		}
-		text = text[1:]
+		text = text[start+1:]
 	}
 }
+
+// construct checks what starts the text: a "<" or a control character.
+func (s *scanner) construct(text string) string {
+	switch {
+	case text[0] != '<' && s.unslashed:
+		return "" // It was \0 or \f in prose or code, and can mislead only inside markup.
+	case text[0] != '<':
+		return controlCharacter(text[:1])
+	case strings.HasPrefix(text, "<!--"):
+		return s.htmlComment(text)
+	case opensTag(text):
+		return s.tag(text)
+	}
+	return lessThan(text)
+}
+
+func isControl(c byte) bool { return c < ' ' && !isSpace(c) }
 
 // controlCharacter mirrors wp_kses_no_null.
 func controlCharacter(text string) string {
 	for i := range len(text) {
-		if c := text[i]; c < ' ' && !isSpace(c) {
+		if c := text[i]; isControl(c) {
 			return fmt.Sprintf("the control character %U", c)
 		}
 	}
@@ -76,22 +86,38 @@ func lessThan(text string) string {
 		return "the text " + quote(tag) + ", which WordPress takes for a tag (write < as &lt;)"
 	}
 	next := text[1:]
-	if skipSpace(next) == "" || strings.IndexByte(`/!?[\`, next[0]) >= 0 ||
+	if skipSpace(next) == "" || strings.IndexByte(`/!?[\`, next[0]) >= 0 || isControl(next[0]) ||
 		next[0] == '<' && (opensTag(next) || strings.HasPrefix(next, "<!")) {
 		return "the < in " + quote(text) + ", which could open a tag (write it as &lt;)"
 	}
 	return ""
 }
 
-// htmlComment checks the comment that starts the text. Browsers, kses and the block parser must all
-// agree on where it ends.
-func (s *scanner) htmlComment(text string) string {
-	body, _, closed := strings.Cut(text[len("<!--"):], "-->")
+// readComment returns the body of the comment that starts the text, or a fault unless browsers, kses
+// and the block parser all agree on where it ends.
+func readComment(text string) (body, fault string) {
+	body = text[len("<!--"):]
+	if next := strings.Index(body, "<!--"); next >= 0 { // Looking no further keeps a run of openers linear.
+		body = body[:min(len(body), next+len("<!--->"))]
+	}
+	body, _, closed := strings.Cut(body, "-->")
 	switch {
 	case strings.HasPrefix(text, "<!-->"), strings.HasPrefix(text, "<!--->"), strings.Contains(body, "--!>"):
-		return "the wrongly closed comment " + quote(text)
+		return "", "the wrongly closed comment " + quote(text)
 	case !closed, strings.Contains(body, "<!--"):
-		return "the unclosed comment " + quote(text)
+		return "", "the unclosed comment " + quote(text)
+	}
+	return body, ""
+}
+
+// htmlComment checks the comment that starts the text.
+func (s *scanner) htmlComment(text string) string {
+	body, fault := readComment(text)
+	switch {
+	case fault != "":
+		return fault
+	case s.unslashed && controlCharacter(body) != "":
+		return controlCharacter(body)
 	case strings.Trim(body, "-") == "":
 		return "the empty comment"
 	}

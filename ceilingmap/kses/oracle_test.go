@@ -14,6 +14,8 @@ var (
 	unicodeEscape = regexp.MustCompile(`\\+u[0-9a-fA-F]{4}`)
 	spaceEscape   = regexp.MustCompile(`\\[nrt]`)
 	blockCloser   = regexp.MustCompile(`<!--\s+/wp:[a-z0-9_/-]+\s+-+->`)
+	// stylesNothing matches an empty style, and the transparent background of coloured text.
+	stylesNothing = regexp.MustCompile(`(?i)style\s*=\s*(?:"[\s;]*"|'[\s;]*')|style="background-color:rgba\(0, 0, 0, 0\)"|background-color:rgba\(0, 0, 0, 0\);`)
 	anyComment    = regexp.MustCompile(`(?s)<!--.*?-->`)
 	browserScheme = regexp.MustCompile(`^[\x00- ]*([a-zA-Z][a-zA-Z0-9+.-]*):`)
 )
@@ -45,6 +47,7 @@ func substance(text string) string {
 		}))
 	}
 	text = strings.ReplaceAll(spaceEscape.ReplaceAllString(text, " "), `\/`, "/")
+	text = stylesNothing.ReplaceAllString(text, "")
 	text = blockCloser.ReplaceAllString(text, "") // an empty block is saved without its closer
 	return strings.ToLower(text)
 }

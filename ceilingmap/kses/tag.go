@@ -19,6 +19,8 @@ func (s *scanner) tag(text string) string {
 	switch {
 	case !closed:
 		return "the unclosed tag " + quote(tag) + " (in text and attribute values, write < as &lt;)"
+	case s.unslashed && controlCharacter(tag) != "":
+		return controlCharacter(tag)
 	case s.allowed[element] == nil:
 		return "the <" + clip(element) + "> element"
 	case isEnd && skipSpace(rest) != "":
@@ -43,7 +45,9 @@ func (s *scanner) attributes(element, list, tag string) string {
 		if !ok || (s.release < wp71 && !a.hasValue && strings.HasPrefix(after, "/")) {
 			return malformed(tag)
 		}
-		if found := s.attribute(element, a); found != "" {
+		if found := s.attribute(element, a); found != "" && s.also != nil {
+			s.also(found)
+		} else if found != "" {
 			return found
 		}
 		names, rest = append(names, a.name), after

@@ -37,6 +37,7 @@ func TestAgreesWithWordPress(t *testing.T) {
 				}
 				t.Run("it allows all that our lists do", func(t *testing.T) { testLists(t, site, rules) })
 				t.Run("the theme's patterns and templates pass", func(t *testing.T) { testTheme(t, site, rules) })
+				t.Run("what the block editor saves passes", func(t *testing.T) { testEditor(t, site, rules) })
 				t.Run("global styles pass when it keeps them", func(t *testing.T) { testStyles(t, site, rules) })
 				t.Run("uploads pass only when it accepts them", func(t *testing.T) { testUploads(t, site, want) })
 				save(t, site, samples)
@@ -118,6 +119,9 @@ func testTheme(t *testing.T, site *wptest.Site, rules *Rules) {
 	for name, text := range texts {
 		if found := rules.Content(text); found != "" {
 			t.Errorf("%s is refused for %s", name, found)
+		}
+		for loss := range rules.ContentLosses(text) {
+			t.Errorf("%s would lose %s", name, loss.Construct)
 		}
 	}
 	t.Logf("%d patterns, templates and parts", len(texts))

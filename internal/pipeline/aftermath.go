@@ -17,6 +17,7 @@ func (p *Pipeline) accountForWrites(ctx context.Context, f *findings) {
 		return
 	}
 	after := &aftermath{resolution: f.judgement.resolution, read: map[string]*snapshot.Snapshot{}}
+	after.reportDropped(f.answer)
 	for i, it := range after.items {
 		o, spend, c := new(outcome), at(f.spends, i), at(f.changes, i)
 		if f.answer != nil {

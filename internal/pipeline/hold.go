@@ -56,6 +56,9 @@ func (p *Pipeline) hold(ctx context.Context, j *judgement) error {
 	}
 	refusal := j.refusalAt(at).under(pending, j.Base)
 	refusal.Approval.Preview = &held.AgentPreview
+	if warning := held.AgentPreview.Dropped; warning != "" {
+		refusal.Message += " " + warning // A model may read nothing but the message.
+	}
 	return refusal
 }
 

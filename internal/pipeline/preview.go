@@ -40,7 +40,7 @@ func prepareHold(ctx context.Context, r *resolution) (*approval.Held, error) {
 		before := cmp.Or(foreseen[w.Subject.Route], stored)
 		person, agent := approval.Previews(w, before, sight)
 		if r.withheld {
-			agent = approval.Preview{Summary: agent.Summary, Title: agent.Title, Link: agent.Link}
+			agent = approval.Preview{Summary: agent.Summary, Title: agent.Title, Link: agent.Link, Dropped: agent.Dropped}
 		}
 		rule, tally, err := r.dependentsOf(ctx, it)
 		if err != nil {

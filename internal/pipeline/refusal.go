@@ -28,9 +28,11 @@ type Refusal struct {
 	// lacking is the capability that it lacks, and field the path of its invalid input.
 	lacking, field string
 	approvalID     string
-	blamesSite     bool
-	retryAfter     time.Duration
-	cause          error
+	// forMarkup is set if the call would pass without the markup that it adds.
+	forMarkup  bool
+	blamesSite bool
+	retryAfter time.Duration
+	cause      error
 }
 
 func (r *Refusal) Error() string { return r.Message }
@@ -69,10 +71,12 @@ var kinds = map[enforce.Reason]struct {
 const statusCallerLeft = 499
 
 const (
-	adviceFinal   = "Nothing was changed, and sending the same call again will not help."
-	adviceMend    = "Nothing was changed. Correct the request before sending it again."
-	adviceLater   = "Nothing was changed. Trying again later may help."
-	adviceWait    = "Nothing was changed. Do not try again before Retry-After has passed."
+	adviceFinal  = "Nothing was changed, and sending the same call again will not help."
+	adviceMend   = "Nothing was changed. Correct the request before sending it again."
+	adviceLater  = "Nothing was changed. Trying again later may help."
+	adviceWait   = "Nothing was changed. Do not try again before Retry-After has passed."
+	adviceMarkup = "Nothing was changed. Send the call again without what it adds, and with the markup that is stored already " +
+		"left exactly as it is, in its place. Never delete stored markup to get past this."
 	AdviceUnknown = "The write may have happened: check the site before sending it again."
 )
 
@@ -82,7 +86,7 @@ func refuse(reason enforce.Reason, format string, args ...any) *Refusal {
 
 func refusalOf(d enforce.Decision) *Refusal {
 	r := refuse(d.Reason, "%s", d.Message)
-	r.lacking = d.Lacking
+	r.lacking, r.forMarkup = d.Lacking, d.ForMarkup
 	return r
 }
 
@@ -148,6 +152,8 @@ func (r *Refusal) Text() string {
 		return r.Message + " " + AdviceUnknown
 	case r.Wait() > 0:
 		return r.Message + " " + adviceWait
+	case r.forMarkup:
+		return r.Message + " " + adviceMarkup
 	}
 	return r.Message + " " + kinds[r.Reason].advice
 }

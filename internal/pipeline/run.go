@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/wp/site"
 )
 
@@ -59,7 +60,7 @@ func (p *Pipeline) conclude(ctx context.Context, f *findings, reply *site.Reply,
 		result.Replayed = e.replay != nil
 		return result
 	}
-	if f.request.withheld && e.refusal.lacking == "unfiltered_html" {
+	if f.request.withheld && e.refusal.lacking == "unfiltered_html" && f.judgement != nil && f.judgement.ruling.First(enforce.Deny) >= 0 {
 		// The decision's own words may quote the markup.
 		e.refusal.Message = `The post as it would be saved has markup that needs the "unfiltered_html" capability.`
 	}

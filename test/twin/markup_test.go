@@ -57,6 +57,11 @@ func TestMarkupThatKsesWouldRemoveNeedsUnfilteredHTML(t *testing.T) {
 		filtered.lacks(t, "unfiltered_html", line)
 	}
 
+	// A widget's text is an edit of the stored one, as long as its other settings stay.
+	const widget = `POST /wp/v2/widgets/text-2 {"instance":{"raw":{"title":"Other","text":"More <script>alert(1)</script>","filter":false}}}`
+	filtered.allowed(t, widget)
+	filtered.lacks(t, "unfiltered_html", strings.Replace(widget, "false", "true", 1))
+
 	const harmless = "<p>1 < 2 &amp; &eacute; & 🙂<br></p>"
 	filtered.allowed(t, `POST /wp/v2/posts/{own_pending_post} {"content":"`+harmless+`"}`)
 	b.stores(t, harmless, "SELECT post_content FROM wp_posts WHERE ID = {own_pending_post}")

@@ -35,6 +35,8 @@ type Preview struct {
 	LongContent int `json:"long_content,omitzero"`
 	// Also says what a deletion takes with it, or changes, besides its object.
 	Also []string `json:"also,omitzero"`
+	// Dropped warns that the call takes from a post its blocks or most of its text.
+	Dropped string `json:"dropped,omitzero"`
 	// CannotUndo says what no undo will take back.
 	CannotUndo string `json:"cannot_undo,omitzero"`
 	// Items previews each call of a batch.
@@ -77,13 +79,17 @@ func Previews(w snapshot.Write, stored *snapshot.Snapshot, sight Sight) (operato
 	if onlyEdits && len(operator.Content) > snapshot.LongText {
 		operator.Content, operator.LongContent = "", len(operator.Content)
 	}
+	dropped := w.Dropped(stored)
+	operator.Dropped = dropped
 	// Without the stored fields, not even the absence of a change tells what they hold.
 	if sight == SeesNothing {
-		stored = nil
+		stored, dropped = nil, ""
 	} else if sight == SeesTitle && stored != nil {
 		stored = &snapshot.Snapshot{Title: stored.Text("title"), Link: stored.Link}
 	}
-	return operator, preview(w, stored, now, view{sent: redact, stored: func(f wprest.Params) rawjson.Object { return redact(f, nil) }})
+	agent = preview(w, stored, now, view{sent: redact, stored: func(f wprest.Params) rawjson.Object { return redact(f, nil) }})
+	agent.Dropped = dropped
+	return operator, agent
 }
 
 // MayPublish reports whether the call changes a field that decides who can read its object. The console's template calls it.

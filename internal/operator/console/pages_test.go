@@ -35,6 +35,13 @@ func TestAcceptingRunsOnceEvenIfTheBrowserLeaves(t *testing.T) {
 	testkit.Equal(t, "the record", r.actions(), "on-call console.signin, on-call approval.accept")
 }
 
+func TestTheApproverIsWarnedOfAWriteThatDropsTheBlocks(t *testing.T) {
+	r := start(t, "")
+	r.Site.Exec(t, r.Site.Expand(`UPDATE wp_posts SET post_content = '<!-- wp:separator /-->' WHERE ID = {own_draft_post}`))
+	approval := r.hold("POST", posts+"/{own_draft_post}", `{"content": "<hr>", "status": "publish"}`)
+	r.signIn().get(approval).is(200, "This write drops all of the post")
+}
+
 func TestRejectingTellsTheAgentWhy(t *testing.T) {
 	r := start(t, "")
 	approval, v := r.hold("DELETE", posts+"/{own_draft_post}?force=true", ""), r.signIn()

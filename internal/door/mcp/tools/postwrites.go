@@ -109,8 +109,10 @@ func savedPost(site *ceilingmap.Map, typ ceilingmap.PostType, call *wprest.Call,
 		missing = append(missing, "featured_media: "+string(image))
 	}
 	shown := written(reply, postSummary)
-	if warning := rawjson.At(reply.Body, "overwrote"); warning != nil {
-		shown = with(shown, "overwrote", warning)
+	for _, name := range []string{"overwrote", "dropped"} {
+		if warning := rawjson.At(reply.Body, name); warning != nil {
+			shown = with(shown, name, warning)
+		}
 	}
 	if len(missing) > 0 {
 		shown = with(shown, "not_saved", must(json.Marshal(missing)))
