@@ -12,6 +12,7 @@ import (
 	"wp-agent-gateway/cmd/gateway/internal/server"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/operator"
+	"wp-agent-gateway/internal/operator/recipe"
 	"wp-agent-gateway/internal/operator/starter"
 	"wp-agent-gateway/internal/text"
 	"wp-agent-gateway/principal"
@@ -23,31 +24,39 @@ touches a user that this gateway did not make.`
 
 func agentAddCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "add NAME --role ROLE --admin LOGIN",
+		Use:   "add NAME {--role ROLE | --recipe RECIPE} --admin LOGIN",
 		Short: "Add an agent with a WordPress user of its own",
 		Long: `Create the WordPress user agent-NAME with a role, and add an agent whose ceiling is
 that role. Plugins then work for it without any rule, as far as the role goes.
+A recipe is a role that is narrowed to one job.
 
 ` + adminPasswordHelp,
 		Example: `  gateway agent add writer --role author --with-approval publish_posts --admin admin
-  gateway agent add shop --role shop_manager --allow 'woocommerce/*' --admin admin`,
+  gateway agent add shop --role shop_manager --allow 'woocommerce/*' --admin admin
+  gateway agent add comments --recipe moderator --admin admin`,
 		Args: takes("NAME"),
 	}
 	var agent operator.NewAgent
 	cmd.Flags().StringVar(&agent.Role, "role", "", "the WordPress `ROLE` that is the agent's ceiling, such as author")
+	recipeName := cmd.Flags().String("recipe", "", "in place of --role, one `RECIPE` of: "+strings.Join(recipe.Names(), ", "))
 	withApproval := cmd.Flags().StringSlice("with-approval", nil, "`CAPABILITIES` of the role that wait for a person, with commas between")
 	allow := cmd.Flags().StringSlice("allow", nil, "opt in these `TOOLS` that write, such as post.create or woocommerce/*")
 	cmd.Flags().StringVar(&agent.Site, "site", "", "the agent's `SITE`, if there are several")
 	login := adminFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if agent.Role == "" || *login == "" {
-			return usagef("give both --role and --admin")
+		if (agent.Role == "") == (*recipeName == "") || *login == "" {
+			return usagef("give --admin, and either --role or --recipe")
 		}
 		admin, err := adminFor(cmd, *login)
 		if err != nil {
 			return err
 		}
 		agent.Name, agent.WithApproval, agent.Allow = args[0], capabilityList(*withApproval), capabilityList(*allow)
+		if *recipeName != "" {
+			if agent, err = agent.Following(*recipeName); err != nil {
+				return usagef("--recipe: %v", err)
+			}
+		}
 		placed, err := a.operator().AddAgent(cmd.Context(), operatorName(), agent, admin)
 		if err != nil {
 			return err

@@ -120,73 +120,6 @@ func giveBudget(e *configfile.Edit, agent string) {
 	}
 }
 
-// NewAgent describes an agent whose ceiling is a role.
-type NewAgent struct {
-	Name, Site, Role    string
-	WithApproval, Allow []string
-}
-
-func (n NewAgent) is(a *config.Agent) bool {
-	return a.Site == n.Site && a.Role == n.Role && slices.Equal(a.GrantWithApproval, n.WithApproval) && slices.Equal(a.Tools.Allow, n.Allow)
-}
-
-// fits refuses an approval that would gate nothing: with a misspelt name, the real capability would be free.
-func (n NewAgent) fits(held []string) error {
-	for _, capability := range n.WithApproval {
-		if !slices.Contains(held, capability) {
-			return fmt.Errorf("the role %s does not hold %q, so that cannot wait for approval; %s", n.Role, capability, suggestCapability(capability, held))
-		}
-	}
-	return nil
-}
-
-// AddAgent makes a WordPress user for a new agent, and adds both to the file. For an agent that it has added, it makes whatever is missing.
-func (o *Operator) AddAgent(ctx context.Context, by string, n NewAgent, admin Admin) (placed *Placed, err error) {
-	err = o.setUp(ctx, by, "agent.add", func(s *setup) error {
-		site, err := pickSite(s.cfg, n.Site)
-		if err != nil {
-			return err
-		}
-		n.Site = site.Name
-		if len(n.Name) > ownuser.MaxAgentName {
-			return fmt.Errorf("the name is too long for a WordPress login; use at most %d characters", ownuser.MaxAgentName)
-		}
-		taken := fmt.Errorf("%s has another agent named %s; edit it there, or choose another name", s.path, n.Name)
-		old := s.cfg.Agents[n.Name]
-		if old != nil && !n.is(old) {
-			return taken
-		}
-		placed, err = s.place(ctx, placement{
-			agent: n.Name, site: site,
-			wish: func(wordpress *ownuser.Admin) (ownuser.Wish, error) {
-				if old != nil && old.User != wordpress.Login(n.Name) {
-					return ownuser.Wish{}, taken
-				}
-				return ownuser.Wish{Agent: n.Name, Role: n.Role, Fits: n.fits}, nil
-			},
-			edit: func(e *configfile.Edit, _ string) {
-				if old == nil {
-					n.write(e)
-				}
-			},
-		}, admin)
-		return err
-	})
-	return placed, err
-}
-
-func (n NewAgent) write(e *configfile.Edit) {
-	e.Set(configfile.Text(n.Site), "agents", n.Name, "site")
-	e.Set(configfile.Text(n.Role), "agents", n.Name, "role")
-	if len(n.WithApproval) > 0 {
-		e.Set(configfile.List(n.WithApproval), "agents", n.Name, "grant_with_approval")
-	}
-	if len(n.Allow) > 0 {
-		e.Set(configfile.List(n.Allow), "agents", n.Name, "tools", "allow")
-	}
-	giveBudget(e, n.Name)
-}
-
 // ProvisionAgent gives an agent a user whose role is its ceiling. The ceiling stays as it is. If no role fits, the error is an [ErrNoRole].
 func (o *Operator) ProvisionAgent(ctx context.Context, by, name string, admin Admin) (placed *Placed, err error) {
 	err = o.setUp(ctx, by, "agent.provision", func(s *setup) error {
@@ -230,13 +163,6 @@ func (o *Operator) RoleCommands(ctx context.Context, by, name string) (role stri
 		return commands, err
 	})
 	return role, commands, err
-}
-
-func suggestCapability(typed string, held []string) string {
-	if name, ok := nearest.Name(typed, held); ok {
-		return fmt.Sprintf("did you mean %q?", name)
-	}
-	return "leave it out, or name a role that holds it"
 }
 
 // pickSite returns the named site, or the only one.

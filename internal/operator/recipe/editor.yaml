@@ -1,0 +1,16 @@
+role: editor
+grant_with_approval: [publish_posts, publish_pages, edit_published_posts, edit_published_pages, edit_private_posts, edit_private_pages]
+policies:
+  - when: "!(after.type in ['post', 'page', 'wp_block', 'attachment', 'category', 'post_tag'])"
+    then: deny
+    because: This agent only edits posts, pages, patterns, media, categories and tags.
+  - when: call.method == 'DELETE'
+    then: deny
+    because: This agent deletes nothing.
+  - when: after.type in ['category', 'post_tag'] && before != null
+    then: hold
+    because: A change to a category or a tag shows on every post that has it.
+tools:
+  allow: [post.create, post.update, post.update_many, content.replace, media.upload]
+budgets:
+  - {limit: 200, per: 24h}

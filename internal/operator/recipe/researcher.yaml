@@ -1,0 +1,6 @@
+role: subscriber
+policies:
+  - when: call.write
+    then: deny
+    because: This agent only reads.
+rate_limit: {limit: 600, per: 1m}
