@@ -89,7 +89,7 @@ func (r *Replacer) inTag(tag string) (places []Place) {
 	for _, at := range tagAttribute.FindAllStringSubmatchIndex(tag, -1) {
 		name, start := strings.ToLower(tag[at[2]:at[3]]), at[4]
 		s := span{stored: tag[start:at[5]], form: code, read: slices.Contains(readNames, name)}
-		if quote := s.stored[:1]; len(s.stored) > 1 && strings.Contains(`"'`, quote) && strings.HasSuffix(s.stored, quote) {
+		if quote := s.stored[:1]; len(s.stored) > 1 && (quote == `"` || quote == "'") && strings.HasSuffix(s.stored, quote) {
 			s.stored, start = s.stored[1:len(s.stored)-1], start+1
 			if (s.read || !codeStart.MatchString(s.stored)) && name != "style" && name != "srcdoc" && !strings.HasPrefix(name, "on") {
 				s.form = attribute

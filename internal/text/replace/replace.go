@@ -101,7 +101,7 @@ func editsWithMargin(stored string, places []Place, margin int) (edits []passage
 			continue
 		}
 		known[stored[start:end]] = len(edits)
-		edits = append(edits, passage.Edit{OldText: stored[start:end], NewText: changed.String() + stored[done:end]})
+		edits = append(edits, passage.Edit{OldText: strings.Clone(stored[start:end]), NewText: changed.String() + stored[done:end]})
 	}
 	return edits
 }

@@ -78,11 +78,15 @@ func titlesOfParents(ctx context.Context, gateway Gateway, files []jsontext.Valu
 		}
 	}
 	for _, typ := range editorialTypes(gateway.Site()) {
+		if len(wanted) == 0 {
+			break
+		}
 		list := get(typ.Route, "_fields", "id,title")
-		if all, err := permitsUser(ctx, gateway, list.With(anyStatus)); err != nil {
+		all := list.With(anyStatus(gateway.Site(), typ))
+		if permitted, err := permitsUser(ctx, gateway, all); err != nil {
 			return nil, err
-		} else if all {
-			list = list.With(anyStatus)
+		} else if permitted {
+			list = all
 		}
 		rows, err := rowsByID(ctx, gateway, list, slices.Sorted(maps.Keys(wanted)))
 		if _, refused := errors.AsType[*SiteError](err); err != nil && !refused { // A plugin may keep its type to itself.

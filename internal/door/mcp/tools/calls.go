@@ -139,19 +139,6 @@ func anyOf(capabilities []string) [][]string {
 	return sets
 }
 
-// checkObjects refuses, before anything is written, a list that is too long or names an object twice.
-func checkObjects(argument string, objects []Object) error {
-	if len(objects) == 0 || len(objects) > MostObjects {
-		return invalid("The argument %q must have from 1 to %d entries, but it has %d.", argument, MostObjects, len(objects))
-	}
-	for i, object := range objects {
-		if slices.Contains(objects[:i], object) {
-			return invalid("The argument %q names the id %d twice.", argument, object.ID)
-		}
-	}
-	return nil
-}
-
 // rowsByID reads those of the objects that a list has. It makes no call that would be refused or held.
 func rowsByID(ctx context.Context, gateway Gateway, list *wprest.Call, ids []int64) (map[int64]jsontext.Value, error) {
 	found := map[int64]jsontext.Value{}

@@ -186,7 +186,7 @@ func TestAFaultyArgumentIsNamedAndReachesNoSite(t *testing.T) {
 		{"comment-set_status", `{"id":1}`, `Send either "comments"`},
 		{"comment-set_status", `{"status":"spam","comments":[{"id":1,"status":"spam"}]}`, `Send either "comments"`},
 		{"comment-set_status", `{"comments":[{"id":1,"status":"spam"},{"id":2}]}`, `"comments[1].status" is required`},
-		{"comment-set_status", `{"comments":[{"id":1,"status":"spam"},{"id":1,"status":"hold"}]}`, "names the id 1 twice"},
+		{"comment-set_status", `{"comments":[{"id":1,"status":"spam"},{"id":1,"status":"hold"}]}`, "names comment 1 twice"},
 		{"post-update_many", `{"updates":[]}`, "from 1 to 100 entries"},
 		{"post-update_many", `{"updates":[{"id":1,"title":"A"},{"id":2,"titel":"B"}]}`, `Did you mean "title"?`},
 		{"post-update_many", `{"updates":[{"id":1,"title":"A"},{"id":2,"title":null}]}`, "For the id 2: Nothing to change"},

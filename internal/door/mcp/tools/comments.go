@@ -111,9 +111,6 @@ func setCommentStatus(ctx context.Context, gateway Gateway, m moderation) (any, 
 	for i, c := range m.Comments {
 		objects[i] = Object{Type: "comment", ID: c.ID}
 	}
-	if err := checkObjects("comments", objects); err != nil {
-		return nil, err
-	}
 	return gateway.Each(ctx, "Moderate "+text.Count(len(objects), "comment"), objects, func(ctx context.Context, i int) (any, error) {
 		return set(ctx, m.Comments[i], "status")
 	})

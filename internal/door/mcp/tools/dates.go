@@ -81,7 +81,7 @@ func checkDates(ctx context.Context, gateway Gateway, typ ceilingmap.PostType, w
 	}
 	ids := slices.Sorted(maps.Keys(dates))
 	existing := slices.DeleteFunc(slices.Clone(ids), func(id int64) bool { return id == 0 })
-	stored, err := rowsByID(ctx, gateway, get(typ.Route, "_fields", "id,status,date,date_gmt").With(anyStatus), existing)
+	stored, err := rowsByID(ctx, gateway, get(typ.Route, "_fields", "id,status,date,date_gmt").With(anyStatus(site, typ)), existing)
 	if err != nil {
 		return err
 	}

@@ -1,9 +1,14 @@
 package tools_test
 
 import (
+	"bytes"
+	"encoding/base64"
 	"flag"
 	"fmt"
+	"image"
+	"image/png"
 	"os"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -31,6 +36,12 @@ careful: {user: editor, role: editor, grant_with_approval: [` + public + `], too
 borrowed: {user: administrator, grant: [` + editorial + ", " + public + `], tools: {allow_write_tools: true}}
 author: {user: author, role: author, tools: {allow_write_tools: true}}
 narrow: {user: administrator, grant: [edit_posts, edit_published_posts, upload_files], tools: {allow_write_tools: true}}
+proposer: {user: administrator, grant: [edit_posts, edit_published_posts], grant_with_approval: [edit_others_posts], tools: {allow_write_tools: true}}
+bound:
+  user: editor
+  role: editor
+  tools: {allow_write_tools: true}
+  policies: [{when: "after.status == 'publish'", then: deny, because: Only drafts.}]
 librarian: {user: administrator, grant: [edit_books], tools: {allow_write_tools: true}}
 reader: {user: administrator}`
 )
@@ -119,22 +130,79 @@ func listed(result mcptest.Result, entry func(i int, item jsontext.Value) string
 	return "[" + strings.Join(entries, ",") + "]"
 }
 
+func TestFortyLinksMoveInFiveCalls(t *testing.T) {
+	const from, to = "https://old.example/a--b?x=1&y=2", "https://new.example/c--d?z=3&w=4"
+	l := openTeam(t, "")
+	const texts = "SELECT ID, post_status, post_title, post_content, post_excerpt, meta_value FROM wp_posts " +
+		"LEFT JOIN wp_postmeta ON post_id = ID AND meta_key = 'footnotes' WHERE ID BETWEEN 1001 AND 1200 ORDER BY ID"
+	l.inTurn(t, 5, func(t *testing.T, w *worker) {
+		posts := size(t, "borrowed", 30, 9)
+		l.seed(t, fmt.Sprintf("linking_posts('%s', %d);", to, posts))
+		want := l.Site.Rows(t, texts)
+		l.seed(t, fmt.Sprintf("linking_posts('%s', %d);", from, posts))
+		arguments := fmt.Sprintf(`{"old_text":%q,"new_text":%q`, from, to)
+		before := l.Site.Fingerprint(t)
+		dry := w.call(t, "content-replace", arguments+"}")
+		equal(t, l.Site.Fingerprint(t), before)
+		l.has(t, dry, "places", map[int]string{30: "48", 9: "15"}[posts], "complete", "true", fmt.Sprintf("objects.%d.type", posts-1), "wp_block", "cannot_change", "", "left", "",
+			"objects.0.needs_approval", map[bool]string{true: "true"}[needsApproval(t)])
+		if len(dry.Said) > 8000 {
+			t.Errorf("the dry run takes %d bytes", len(dry.Said))
+		}
+		w.call(t, "content-replace", fmt.Sprintf(`%s,"dry_run":false,"ids":%s}`, arguments, rawjson.At(dry.Body, "ids")))
+		w.asked(t, needsApproval(t))
+		for i, row := range l.Site.Rows(t, texts) {
+			if !slices.Equal(row, want[i]) {
+				t.Errorf("got  %q\nwant %q", row, want[i])
+			}
+		}
+		l.has(t, w.call(t, "content-replace", arguments+"}"), "places", "0", "complete", "true")
+	})
+}
+
+func TestAPostIsDraftedWithAnImageAndNewTagsInThreeCalls(t *testing.T) {
+	l := openTeam(t, `wp_insert_term('News', 'category');`)
+	var picture bytes.Buffer
+	testkit.Must(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 2, 2))))
+	const content = `<!-- wp:paragraph --><p><mark style="background-color:rgba(0, 0, 0, 0);color:#cf2e2e" class="has-inline-color">Red</mark></p><!-- /wp:paragraph -->`
+	l.inTurn(t, 3, func(t *testing.T, w *worker) {
+		name := path.Base(t.Name())
+		file := w.call(t, "media-upload", fmt.Sprintf(`{"filename":"a.png","data":%q,"alt_text":"A square"}`, base64.StdEncoding.EncodeToString(picture.Bytes())))
+		id := w.call(t, "post-create", fmt.Sprintf(`{"title":"A","content":%q,"featured_media":%s,"categories":["News"],"tags":["%s 1","%[3]s 2"]}`, content, file.Text("id"), name)).Text("id")
+		w.asked(t, false)
+		equal(t, l.stored(t, "SELECT post_status, post_content, alt.meta_value FROM wp_posts JOIN wp_postmeta image ON image.post_id = ID AND image.meta_key = '_thumbnail_id' "+
+			"JOIN wp_postmeta alt ON alt.post_id = image.meta_value AND alt.meta_key = '_wp_attachment_image_alt' WHERE ID = "+id), "draft "+content+" A square")
+		equal(t, l.stored(t, termsOf+id+" ORDER BY 1, 2"), fmt.Sprintf("category News post_tag %s 1 post_tag %[1]s 2", name))
+	})
+
+	own := l.as(t, "own")
+	const first = `{"updates":[{"id":{others_draft_post},"title":"B","terms":{"category":["news"]},"edits":[{"old_text":"body","new_text":"Text"}]},`
+	invalid(t, own, "post-update_many", first+`{"id":{own_draft_post},"terms":{"post_tag":["None"]}}]}`, `No post_tag is named "None"`)
+	l.has(t, own.Allowed(t, "post-update_many", first+`{"id":{own_draft_post},"edits":[{"old_text":"absent","new_text":""}]}]}`), "counts.done", "1", "objects.1.outcome", "refused")
+	equal(t, l.stored(t, termsOf+"{others_draft_post}"), "category News")
+	equal(t, l.stored(t, "SELECT post_title, post_content FROM wp_posts WHERE ID = {others_draft_post}"), "B Text of others_draft_post")
+}
+
+const termsOf = "SELECT taxonomy, name FROM wp_term_relationships JOIN wp_term_taxonomy USING (term_taxonomy_id) JOIN wp_terms USING (term_id) WHERE object_id = "
+
 func TestTenImagesGetAltTextInThreeCalls(t *testing.T) {
 	l := openTeam(t, "")
 	l.inTurn(t, 3, func(t *testing.T, w *worker) {
+		images := size(t, "borrowed", 10, 3)
 		l.seed(t, `library({own_publish_post});`)
 		found := w.call(t, "media-list", `{"without_alt_text":true}`)
 		l.has(t, found, "complete", "true", "scanned", "240", "items.11.id", "1020", "items.12", "", "not_yours", "", "items.0.title", "Image 1240",
 			"items.0.caption", "Caption 1240", "items.0.source_url", l.Site.URL+"/wp-content/uploads/image-1240.png", "items.0.post_title", "own_publish_post")
 		done := w.call(t, "post-update_many", `{"type":"attachment","updates":`+listed(found, func(i int, item jsontext.Value) string {
-			if i >= 10 {
+			if i >= images {
 				return ""
 			}
 			return fmt.Sprintf(`{"id":%s,"alt_text":"Shows %[1]s"}`, rawjson.At(item, "id"))
 		})+"}")
 		says(t, done, "Shows 1240")
 		w.asked(t, false)
-		equal(t, l.stored(t, "SELECT COUNT(*), MIN(post_id) FROM wp_postmeta WHERE meta_key = '_wp_attachment_image_alt' AND meta_value = CONCAT('Shows ', post_id)"), "10 1060")
+		equal(t, l.stored(t, "SELECT COUNT(*), MIN(post_id) FROM wp_postmeta WHERE meta_key = '_wp_attachment_image_alt' AND meta_value = CONCAT('Shows ', post_id)"),
+			fmt.Sprint(images, 1260-20*images))
 	})
 	l.has(t, l.as(t, "narrow").Allowed(t, "media-list", `{"without_alt_text":true}`), "items.0.id", "1040", "items.1", "",
 		"not_yours", "Left out, because you may not change them: 1 image without alt text.")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -74,6 +75,8 @@ func (p Paging) list(ctx context.Context, gateway Gateway, call *wprest.Call, vi
 const (
 	rowsPerPage  = 100
 	maxScanPages = 20
+	// searchTime leaves room for an answer before a client gives up.
+	searchTime = 25 * time.Second
 	// enoughFound ends a search with the page that reaches it.
 	enoughFound = 50
 	scanBound   = "One call reads at most 2,000, and stops early once it has found 50: if complete is false, call again with next_page as page."
@@ -102,6 +105,7 @@ type findings struct {
 // scan hands a list to visit, page by page, until it ends, visit has enough or the bound is reached.
 func (s Scanning) scan(ctx context.Context, gateway Gateway, call *wprest.Call, mostPages int, visit func(rows []jsontext.Value) (enough bool, err error)) (progress, error) {
 	p := progress{NextPage: s.Page}
+	deadline := time.Now().Add(searchTime)
 	for range mostPages {
 		page, err := Paging{Page: p.NextPage, PerPage: rowsPerPage}.fetch(ctx, gateway, call, someMayBeHidden)
 		if err != nil {
@@ -112,7 +116,7 @@ func (s Scanning) scan(ctx context.Context, gateway Gateway, call *wprest.Call, 
 		if p.Complete = p.NextPage == 0; err != nil || p.Complete {
 			return p, err
 		}
-		if enough {
+		if enough || time.Now().After(deadline) {
 			break
 		}
 	}

@@ -55,13 +55,10 @@ func updatePosts(ctx context.Context, gateway Gateway, p postUpdates) (any, erro
 	if err != nil {
 		return nil, err
 	}
+	if len(p.Updates) == 0 || len(p.Updates) > MostObjects {
+		return nil, invalid(`"updates" must have from 1 to %d entries, but it has %d.`, MostObjects, len(p.Updates))
+	}
 	objects, writes := make([]Object, len(p.Updates)), map[int64]*wprest.Call{}
-	for i, u := range p.Updates {
-		objects[i] = Object{Type: typ.Name, ID: u.ID}
-	}
-	if err := checkObjects("updates", objects); err != nil {
-		return nil, err
-	}
 	edits := make([][]passage.Edit, len(p.Updates))
 	for i, u := range p.Updates {
 		call, err := writeFields(site, typ, itemRoute(typ.Route, u.ID), u.CommonFields, u.Terms)
@@ -74,7 +71,7 @@ func updatePosts(ctx context.Context, gateway Gateway, p postUpdates) (any, erro
 		if err != nil {
 			return nil, aboutPost(u.ID, err)
 		}
-		writes[u.ID] = call
+		objects[i], writes[u.ID] = Object{Type: typ.Name, ID: u.ID}, call
 	}
 	if err := checkDates(ctx, gateway, typ, writes); err != nil {
 		return nil, err

@@ -50,7 +50,7 @@ func replaceEverywhere(ctx context.Context, gateway Gateway, r replacement) (any
 	}
 	root, _ := url.Parse(string(gateway.Site().Root))
 	s := &survey{gateway: gateway, dryRun: r.DryRun, replacer: replace.New(r.OldText, r.NewText, replace.Reach(r.Match), cmp.Or(root, new(url.URL)).Host)}
-	w := &walk{gateway: gateway, ids: r.IDs, visit: s.add}
+	w := &walk{gateway: gateway, ids: r.IDs, visit: s.add, kept: s.size}
 	next, err := w.run(ctx, r.Type, r.From)
 	if err != nil {
 		return nil, err
@@ -68,7 +68,7 @@ func replaceEverywhere(ctx context.Context, gateway Gateway, r replacement) (any
 		s.NotFound = nil
 	}
 	if r.DryRun || len(objects) == 0 && next == "" {
-		return s.preview(ids, places, w.searched, next), nil
+		return s.preview(ids, places, w, next), nil
 	} else if next != "" {
 		return nil, invalid(`One call cannot search and change all of this. Nothing was changed. Make a dry run, send its "ids", and go on with its "next_from".`)
 	}
@@ -84,7 +84,7 @@ func replaceEverywhere(ctx context.Context, gateway Gateway, r replacement) (any
 const longestReplaced = 2000
 
 // preview is the answer of a call that has changed nothing.
-func (s *survey) preview(ids []int64, places, searched int, next string) any {
+func (s *survey) preview(ids []int64, places int, w *walk, next string) any {
 	answer := struct {
 		Note    string    `json:"note"`
 		Places  int       `json:"places"`
@@ -94,7 +94,7 @@ func (s *survey) preview(ids []int64, places, searched int, next string) any {
 		Searched int    `json:"searched"`
 		Complete bool   `json:"complete"`
 		Next     string `json:"next_from,omitzero"`
-	}{"Nothing was changed. To make these changes, call again with dry_run false and these ids.", places, ids, s.changes, s.remainder, searched, next == "", next}
+	}{"Nothing was changed. To make these changes, call again with dry_run false and these ids.", places, ids, s.changes, s.remainder, w.searched, next == "" && w.refused == nil, next}
 	if len(ids) == 0 {
 		answer.Note = "Nothing was changed, and nothing was found that you can change."
 	}

@@ -7,6 +7,9 @@ import (
 	"testing"
 
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/test/gatewaytest"
+	"wp-agent-gateway/test/testkit"
+	"wp-agent-gateway/test/wptest"
 )
 
 func TestAReplacementSaysWhatItLeavesAndNothingOfWhatIsHidden(t *testing.T) {
@@ -78,4 +81,31 @@ func TestAReplacementPastItsLimitGoesOnAndMissesNothing(t *testing.T) {
 	if left == "" {
 		t.Error("the second run had nothing to find")
 	}
+}
+
+func TestAReplacementGetsPastLargePagesAFailingPostAndAHiddenStatus(t *testing.T) {
+	site := wptest.Open(t)
+	site.Plugin(t, "untidy", `add_action('init', fn() => register_post_status('archived', ['protected' => true, 'exclude_from_search' => true]));
+		add_filter('get_the_excerpt', fn($text, $post) => $post->ID === 1002 ? throw new Error('broken') : $text, 10, 2);`)
+	l := lab{&gatewaytest.Gateway{Site: site}}
+	l.seed(t, `foreach (['draft', 'draft', 'archived', 'draft'] as $i => $status) store(1001 + $i, 'editor', $status, 'Acme ' . str_repeat('x', 700000), ['post_excerpt' => 'None']);`)
+	l.Gateway = gatewaytest.Start(t, site, gatewaytest.Config{Agents: team, Top: "limits: {reply: 2MiB, site_refresh: 1h}"})
+	dry := l.as(t, "own").Allowed(t, "content-replace", `{"old_text":"Acme","new_text":"Apex","type":"post"}`)
+	l.has(t, dry, "ids", "[1001 1003 1004]", "complete", "false", "not_searched.1", "The post 1002, which the site fails to show.")
+}
+
+func TestAHeldReplacementStillFitsAfterSomeoneElsesEdit(t *testing.T) {
+	l := openTeam(t, `store(1001, 'editor', 'publish', '<p>The first paragraph.</p><p>See <a href="/old">this</a>.</p>');`)
+	held := l.as(t, "careful").Allowed(t, "content-replace", `{"old_text":"/old","new_text":"/new","dry_run":false}`)
+	l.has(t, held, "counts.held", "1")
+	l.Site.Direct(t, "editor", "POST", "/wp-json/wp/v2/posts/1001", `{"content":"<p>A better paragraph.</p><p>See <a href=\"/old\">this</a>.</p>"}`)
+	_, err := l.Operator().Accept(t.Context(), "operator", held.Text("approval.id"))
+	testkit.Must(t, err)
+	equal(t, l.stored(t, "SELECT post_content FROM wp_posts WHERE ID = 1001"), `<p>A better paragraph.</p><p>See <a href="/new">this</a>.</p>`)
+
+	// A dry run foresees the verdict on each object.
+	says(t, l.as(t, "proposer").Allowed(t, "content-replace", `{"old_text":"/new","new_text":"/old"}`), "Propose the change with post-update")
+	bound := l.as(t, "bound").Allowed(t, "content-replace", `{"old_text":"/new","new_text":"/old"}`)
+	l.has(t, bound, "ids", "[]", "cannot_change.0.id", "1001")
+	says(t, bound, "Only drafts.")
 }

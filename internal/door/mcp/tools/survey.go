@@ -69,7 +69,7 @@ func changeOf(r *replace.Replacer, row jsontext.Value) change {
 			t := c.tallies[p.Kind]
 			if t.Count++; t.Count == 1 {
 				start, end := replace.Around(stored, p, sampleMargin)
-				t.Sample = text.Shorten(strings.Join(strings.Fields(stored[start:end]), " "), longestSample)
+				t.Sample = strings.Clone(text.Shorten(strings.Join(strings.Fields(stored[start:end]), " "), longestSample))
 			}
 			c.tallies[p.Kind] = t
 		}
@@ -149,13 +149,35 @@ func (s *survey) add(ctx context.Context, typ ceilingmap.PostType, rows []jsonte
 			case kind != replace.Replaced:
 				s.note(&s.Left, f, whyLeft[kind])
 			case !stored:
-				s.note(&s.CannotChange, f, "You may not edit it.")
+				s.note(&s.CannotChange, f, s.whyNotEditable(ctx, typ, f.ID))
 			case c.isPossible():
 				s.addChange(ctx, typ, f, c)
 			}
 		}
 	}
 	return true
+}
+
+// whyNotEditable is for an object whose stored text the agent is not given.
+func (s *survey) whyNotEditable(ctx context.Context, typ ceilingmap.PostType, id int64) string {
+	if len(s.CannotChange) < mostLeft {
+		if held, _ := s.gateway.Rehearse(ctx, change{fields: wprest.Params{}}.write(typ, id)); held {
+			return "Even reading its stored text needs approval. Propose the change with post-update."
+		}
+	}
+	return "You may not edit it."
+}
+
+// size is about the bytes that the survey holds.
+func (s *survey) size() int {
+	const perFinding = 1 << 10
+	size := perFinding * (len(s.changes) + len(s.CannotChange) + len(s.Left))
+	for _, f := range s.changes {
+		for _, edit := range f.edits {
+			size += len(edit.OldText) + len(edit.NewText)
+		}
+	}
+	return size
 }
 
 // addChange has a dry run learn what the real one will: whether the write is held or refused.

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"wp-agent-gateway/internal/memory/inflight"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/ceilingmap"
@@ -19,14 +21,17 @@ import (
 	"wp-agent-gateway/wprest"
 )
 
-// The bounds of one walk. Its time leaves room for an answer before a client gives up.
-const (
-	walkPages = 100
-	walkTime  = 25 * time.Second
-)
+// walkPages bounds the pages that one walk reads.
+const walkPages = 100
 
-// anyStatus lists all but the trash and the editor's empty drafts.
-var anyStatus = wprest.Texts("status", "any")
+// anyStatus lists all of a type but the trash and the editor's empty drafts. "any" alone leaves out a status that is hidden from searches.
+func anyStatus(site *ceilingmap.Map, typ ceilingmap.PostType) wprest.Params {
+	if typ.Name == attachment {
+		return wprest.Texts("status", "inherit,private")
+	}
+	statuses := slices.DeleteFunc(site.Statuses(), func(status string) bool { return status == "trash" })
+	return wprest.Texts("status", strings.Join(append(statuses, "any"), ","))
+}
 
 // walk reads the texts of every object that the agent may see, a page at a time. It does not use WordPress's
 // search, which knows nothing of escapes or footnotes, gives some characters a meaning, and is often a plugin's.
@@ -36,10 +41,14 @@ type walk struct {
 	ids []int64
 	// visit is given rows as they are stored, or else as they are rendered. If it does not take them, the walk ends before their page.
 	visit func(ctx context.Context, typ ceilingmap.PostType, rows []jsontext.Value, stored bool) (taken bool)
+	// kept says how many bytes visit has kept in all.
+	kept func() int
 
 	pages    int
 	deadline time.Time
-	seen     map[int64]bool
+	// held is the request's memory before the walk.
+	held int64
+	seen map[int64]bool
 	// searched counts the objects that were visited. Of those, rendered could be read only as HTML, and locked not even so.
 	searched, rendered, locked int
 	refused                    []string
@@ -54,7 +63,8 @@ func (w *walk) run(ctx context.Context, only, from string) (next string, err err
 	if err != nil {
 		return "", err
 	}
-	w.seen, w.deadline = map[int64]bool{}, time.Now().Add(walkTime)
+	w.seen, w.deadline = map[int64]bool{}, time.Now().Add(searchTime)
+	w.held = inflight.From(ctx).Held()
 	for _, typ := range types {
 		if w.ids != nil && len(w.seen) == len(w.ids) {
 			break
@@ -104,8 +114,8 @@ func (w *walk) walkType(ctx context.Context, typ ceilingmap.PostType, at positio
 	if err != nil {
 		return at, err
 	}
-	if editable && typ.Name != attachment {
-		list = list.With(anyStatus)
+	if editable {
+		list = list.With(anyStatus(w.gateway.Site(), typ))
 	} else if visible, err := w.gateway.Permits(ctx, list.Clone()); !visible {
 		return position{}, err
 	}
@@ -123,14 +133,15 @@ func (w *walk) walkType(ctx context.Context, typ ceilingmap.PostType, at positio
 // walkPage returns the page to read next, which is the same one if its rows were not taken.
 func (w *walk) walkPage(ctx context.Context, typ ceilingmap.PostType, list *wprest.Call, editable bool, at position) (position, error) {
 	visible := list.With(wprest.Texts("page", strconv.Itoa(at.page)))
-	first := visible
+	ids := visible
 	if editable {
-		first = inEditContext(visible).With(wprest.Texts("_fields", storedTextFields))
+		ids = inEditContext(visible)
 	}
-	reply, err := succeeded(w.gateway.Do(ctx, first))
+	reply, err := succeeded(w.gateway.Do(ctx, ids))
 	if siteSaid(err, http.StatusBadRequest) && at.page > 1 && strings.Contains(err.Error(), "rest_post_invalid_page_number") {
 		return position{at.page - 1, at.total}, nil // So many have been deleted that the page is gone.
-	} else if err != nil {
+	}
+	if err != nil {
 		return at, err
 	} else if reply.Body.Kind() != '[' {
 		return at, &SiteError{Reply: reply}
@@ -147,54 +158,88 @@ func (w *walk) walkPage(ctx context.Context, typ ceilingmap.PostType, list *wpre
 	if counted && at.page >= pages || !counted && len(rows) < rowsPerPage {
 		next = position{}
 	}
-	if !editable {
-		return next, w.walkRendered(ctx, typ, list, rows)
-	}
 	isWhole := counted && len(rows) >= min(rowsPerPage, total-(at.page-1)*rowsPerPage)
-	if !w.take(ctx, typ, rows, true) {
-		return at, nil
-	} else if isWhole {
+	if taken, err := w.walkTexts(ctx, typ, list, w.unseen(rows), editable); !taken {
+		return at, err
+	} else if isWhole || !editable {
 		return next, nil
 	}
 	// A list with context=edit leaves out what the agent may see but not edit.
 	others, err := fetch(ctx, w.gateway, visible)
+	if err == nil {
+		_, err = w.walkTexts(ctx, typ, list, w.unseen(slices.Collect(rawjson.Elements(others))), false)
+	}
 	if err != nil {
 		return at, err
 	}
-	return next, w.walkRendered(ctx, typ, list, slices.Collect(rawjson.Elements(others)))
+	return next, nil
 }
 
-// walkRendered reads, as HTML, those of the rows that have not been visited.
-func (w *walk) walkRendered(ctx context.Context, typ ceilingmap.PostType, list *wprest.Call, listed []jsontext.Value) error {
-	var ids []int64
-	for _, row := range listed {
+// release gives back the memory of the texts that have been visited.
+func (w *walk) release(ctx context.Context) { inflight.From(ctx).Keep(w.held + int64(w.kept())) }
+
+func (w *walk) unseen(rows []jsontext.Value) (ids []int64) {
+	for _, row := range rows {
 		if !w.seen[idOf(row)] {
 			ids = append(ids, idOf(row))
 		}
 	}
-	// An excerpt is left out, since WordPress makes one from the content and its places would count twice.
-	found, err := rowsByID(ctx, w.gateway, list.With(wprest.Texts("_fields", "id,status,title,content,caption")), ids)
-	var rows []jsontext.Value
-	for _, id := range slices.Sorted(maps.Keys(found)) {
-		if rows = append(rows, found[id]); typ.Name != attachment && rawjson.String(rawjson.At(found[id], "content", "rendered")) == "" {
-			w.locked++
-		} else {
-			w.rendered++
-		}
-	}
-	w.take(ctx, typ, rows, false)
-	return err
+	return ids
 }
 
-func (w *walk) take(ctx context.Context, typ ceilingmap.PostType, rows []jsontext.Value, stored bool) bool {
-	rows = slices.DeleteFunc(rows, func(row jsontext.Value) bool { return w.seen[idOf(row)] })
+// walkTexts reads the objects as they are stored, or else as HTML. It reads them in halves if they are too much for one reply, or if one makes PHP fail.
+func (w *walk) walkTexts(ctx context.Context, typ ceilingmap.PostType, list *wprest.Call, ids []int64, stored bool) (taken bool, err error) {
+	defer w.release(ctx)
+	// A rendered excerpt is left out, since WordPress makes it from the content and its places would count twice.
+	texts := list.With(wprest.Texts("_fields", "id,status,title,content,caption"))
+	if stored {
+		texts = inEditContext(list).With(wprest.Texts("_fields", storedTextFields))
+	}
+	found, err := rowsByID(ctx, w.gateway, texts, ids)
+	if err == nil {
+		if lacking := len(ids) - len(found); lacking > 0 {
+			w.refused = append(w.refused, fmt.Sprintf("%s of the type %s, which could be listed but then not read.", text.Count(lacking, "object"), typ.Name))
+		}
+		return w.take(ctx, typ, found, stored), nil
+	}
+	// If the site still lists them, the fault lies with their texts.
+	if _, err := rowsByID(ctx, w.gateway, list, ids); err != nil {
+		return false, err
+	}
+	if len(ids) == 1 {
+		w.seen[ids[0]] = true
+		w.refused = append(w.refused, fmt.Sprintf("The %s %d, which the site fails to show.", typ.Name, ids[0]))
+		return true, nil
+	}
+	if w.pages++; w.pages > 2*walkPages {
+		return false, err
+	}
+	if taken, err = w.walkTexts(ctx, typ, list, ids[:len(ids)/2], stored); !taken {
+		return false, err
+	}
+	return w.walkTexts(ctx, typ, list, ids[len(ids)/2:], stored)
+}
+
+func (w *walk) take(ctx context.Context, typ ceilingmap.PostType, found map[int64]jsontext.Value, stored bool) bool {
+	var rows []jsontext.Value
+	for _, id := range slices.Sorted(maps.Keys(found)) {
+		if !w.seen[id] {
+			rows = append(rows, found[id])
+		}
+	}
 	if !w.visit(ctx, typ, rows, stored) {
 		return false
 	}
 	for _, row := range rows {
 		w.seen[idOf(row)] = true
+		switch w.searched++; {
+		case stored:
+		case typ.Name != attachment && rawjson.String(rawjson.At(row, "content", "rendered")) == "":
+			w.locked++
+		default:
+			w.rendered++
+		}
 	}
-	w.searched += len(rows)
 	return true
 }
 
