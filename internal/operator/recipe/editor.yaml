@@ -1,5 +1,5 @@
 role: editor
-grant_with_approval: [publish_posts, publish_pages, edit_published_posts, edit_published_pages, edit_private_posts, edit_private_pages]
+grant_with_approval: [publish_posts, publish_pages, edit_published_posts, edit_published_pages]
 policies:
   - when: "!(after.type in ['post', 'page', 'wp_block', 'attachment', 'category', 'post_tag'])"
     then: deny
@@ -7,6 +7,9 @@ policies:
   - when: call.method == 'DELETE'
     then: deny
     because: This agent deletes nothing.
+  - when: after.type in ['post', 'page', 'wp_block'] && before != null && before.status == 'private'
+    then: hold
+    because: A private post is published too, for those who may read it.
   - when: after.type in ['category', 'post_tag'] && before != null
     then: hold
     because: A change to a category or a tag shows on every post that has it.
