@@ -113,6 +113,8 @@ func (r *resolution) changeCall() (c change.Call, opaque string) {
 		}
 	}
 	r.nameCoreObject(&c)
+	// A plugin may add a field by any of those names.
+	c.Lacks = slices.DeleteFunc(c.Lacks, func(name string) bool { return slices.Contains(c.Declared, name) })
 	return c, ""
 }
 
@@ -175,7 +177,7 @@ func (r *resolution) namePost(c *change.Call, t *postType, rest string) {
 	c.Type = t.name
 	if t.hasOwnController() || t.name == "nav_menu_item" {
 		if rest != "" && r.Write {
-			c.Action = change.Copy // Of such a post's autosaves and revisions, only what is sent is known.
+			c.Action = change.Unseen
 		} else if rest != "" {
 			c.Action = change.List
 		}

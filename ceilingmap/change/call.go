@@ -1,6 +1,7 @@
 package change
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -42,7 +43,7 @@ const (
 type Action int
 
 // List reads any number of objects. Copy creates one from another, Process makes a file's sizes,
-// and Batch is a plugin's call with lists of objects to create, update and delete.
+// Batch is a plugin's call with lists of objects to create, update and delete, and Unseen is any other write.
 const (
 	List Action = iota
 	Read
@@ -56,6 +57,7 @@ const (
 	Delete
 	DeleteRevision
 	Batch
+	Unseen
 )
 
 // Call is a call, with what the rules know of its route.
@@ -95,7 +97,8 @@ type PostType struct {
 
 // Sequence describes the calls of one request, in their order.
 type Sequence struct {
-	site Site
+	site  Site
+	calls int
 	// states holds, by route, each state that an object may be in by now. The first is the stored one.
 	states map[string][]*Object
 	// moved holds the routes of objects that may have another parent by now.
@@ -112,7 +115,11 @@ const maxStates = 16
 
 // Add returns each change that the call may make, whether or not the earlier calls succeed.
 func (s *Sequence) Add(c Call) (changes []Change) {
+	s.calls++
 	switch c.Action {
+	case Unseen:
+		object := s.partly(c, "the gateway does not follow what this route does")
+		return []Change{{Before: object, After: object, Touched: slices.Sorted(maps.Keys(c.Params)), Sent: c.Params}}
 	case Batch:
 		return s.addBatch(c)
 	case Create, Copy:

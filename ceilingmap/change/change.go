@@ -25,6 +25,8 @@ type Value struct {
 	LookUp func()
 	// Asked is what the call asks for, where WordPress may store something else by itself.
 	Asked jsontext.Value
+	// Terms are the ids that the call gives a post, while it is unknown whether each of them exists.
+	Terms jsontext.Value
 }
 
 func known(value any) Value { return Value{JSON: rawjson.Encode(value)} }

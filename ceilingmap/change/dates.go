@@ -76,10 +76,23 @@ func (w *write) date(name string) Value {
 			return value
 		}
 	}
+	if w.Kind == Comment && name == "date_gmt" {
+		return w.unasked(name, w.commentDateInGMT())
+	}
 	if w.mayFloat() {
 		return w.unasked(name, atSave)
 	}
 	return w.before.Field(name)
+}
+
+// commentDateInGMT follows wp_update_comment, which works it out afresh, in the time zone that the site has now.
+func (w *write) commentDateInGMT() Value {
+	stored := w.before.Field("date_gmt")
+	when, err := time.Parse(wprest.DateLayout, stored.text())
+	if err == nil && w.site.Zone != nil && when.In(w.site.Zone).Format(wprest.DateLayout) == w.before.Field("date").text() {
+		return stored
+	}
+	return unknown("WordPress works it out when it saves")
 }
 
 // mayFloat reports whether the post may be a draft without a date of its own, which each save moves. REST does not say.

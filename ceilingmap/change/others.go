@@ -15,7 +15,7 @@ func (w *write) commentField(name string) Value {
 	case "content":
 		return w.laidOver(name, readTrimmed, known(""))
 	case "post":
-		return w.laidOver(name, readInt, known(0))
+		return w.laidOver(name, readID, known(0))
 	case "parent":
 		return w.parent()
 	case "subtype":
@@ -28,7 +28,7 @@ func (w *write) commentField(name string) Value {
 		if w.before == nil && w.sent(name) == nil && w.namesGuest() {
 			return unknown(`it depends on what WordPress makes of the guest's name, unless the call sends "author"`)
 		}
-		return w.laidOver(name, readInt, known(w.site.UserID))
+		return w.laidOver(name, readID, known(w.site.UserID))
 	case "author_name", "author_email", "author_url":
 		if w.sent(name) == nil && w.sent("author") != nil {
 			return unknown("WordPress takes it from the author's profile")

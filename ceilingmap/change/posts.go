@@ -27,7 +27,9 @@ func (w *write) postField(name string) Value {
 	switch name {
 	case "title":
 		return w.laidOver(name, readTitle, empty)
-	case "content", "excerpt", "caption", "description":
+	case "content":
+		return w.laidOver(name, readContent, empty)
+	case "excerpt", "caption", "description":
 		return w.laidOver(name, readText, empty)
 	case "alt_text":
 		return w.laidOver(name, readLine, empty)
@@ -66,7 +68,7 @@ func orIfZero(instead Value) reader {
 		if n, ok := integer(sent); ok && n == 0 {
 			return instead
 		}
-		return readInt(sent)
+		return readID(sent)
 	}
 }
 
@@ -83,7 +85,7 @@ func (w *write) terms(name string) Value {
 	case w.sent(name) == nil:
 		return w.unasked(name, w.defaultTerms(name))
 	}
-	return w.unlessStored(name, value.JSON, func() Value {
+	stored := w.unlessStored(name, value.JSON, func() Value {
 		if len(ids) > maxTerms {
 			return unknown("the call names more than %d terms", maxTerms)
 		}
@@ -101,6 +103,8 @@ func (w *write) terms(name string) Value {
 		}
 		return value
 	})
+	stored.Terms = value.JSON
+	return stored
 }
 
 // defaultTerms are those that any save gives a post that has none.
@@ -124,7 +128,7 @@ func (w *write) defaultTerms(name string) Value {
 
 // featuredMedia follows set_post_thumbnail, which takes only an image.
 func (w *write) featuredMedia() Value {
-	value := w.laidOver("featured_media", readInt, known(0))
+	value := w.laidOver("featured_media", readID, known(0))
 	if w.sent("featured_media") == nil || rawjson.Int(value.JSON) == 0 {
 		return value
 	}
@@ -201,14 +205,14 @@ func askedOf(value Value) jsontext.Value {
 }
 
 func (w *write) keepsParent() bool {
-	return w.sent("parent") == nil || same(readInt(w.sent("parent")).JSON, w.before.Field("parent").JSON)
+	return w.sent("parent") == nil || same(readID(w.sent("parent")).JSON, w.before.Field("parent").JSON)
 }
 
 // unique follows wp_unique_post_slug, which adds a number to a slug that is taken or reserved.
 func (w *write) unique(slug Value) Value {
 	taken := unknown("WordPress adds a number if another post has that slug")
 	reserved := []string{"feed", "rdf", "rss", "rss2", "atom", "embed"}
-	if w.Kind == Media || w.Post.EveryStatus == "" || len(w.states) > 1 || slices.Contains(reserved, slug.text()) ||
+	if w.Kind == Media || w.Post.EveryStatus == "" || w.isLater || slices.Contains(reserved, slug.text()) ||
 		wprest.IsDigits(strings.TrimPrefix(slug.text(), "page")) {
 		return taken
 	}
@@ -233,7 +237,6 @@ func (w *write) unique(slug Value) Value {
 // trashed follows wp_trash_post, which saves the post once more.
 func (w *write) trashed(name string) Value {
 	switch {
-	case w.Kind != Post && w.Kind != Media:
 	case name == "slug" || slices.Contains(derived, name):
 		return unknown("WordPress rewrites it for the trash")
 	case name == "date" || name == "date_gmt":

@@ -46,6 +46,13 @@ func readText(sent jsontext.Value) Value {
 	return Value{}
 }
 
+func readContent(sent jsontext.Value) Value {
+	if value := readText(sent); value.text() != "0" {
+		return value
+	}
+	return unknown("PHP may take it for empty")
+}
+
 // phpSpace is what PHP's trim removes.
 const phpSpace = " \t\n\r\x00\v"
 
@@ -108,6 +115,14 @@ func readInt(sent jsontext.Value) Value {
 	return unknown("it is not sent as plain digits")
 }
 
+// readID does not follow a negative id, which some of WordPress refuses and some takes without its sign.
+func readID(sent jsontext.Value) Value {
+	if n, _ := integer(sent); n < 0 {
+		return unknown("it is not sent as plain digits")
+	}
+	return readInt(sent)
+}
+
 // readBool follows rest_is_boolean.
 func readBool(sent jsontext.Value) Value {
 	text, _ := wprest.ScalarText(sent)
@@ -127,7 +142,7 @@ func readIDs(sent jsontext.Value) Value {
 	ids := []int64{}
 	for _, entry := range entries {
 		id, plain := integer(rawjson.Quote(entry))
-		if ok = ok && plain; id != 0 {
+		if ok = ok && plain && id >= 0; id != 0 {
 			ids = append(ids, id)
 		}
 	}

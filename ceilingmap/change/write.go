@@ -16,11 +16,13 @@ type write struct {
 	Call
 	// before is nil for a creation.
 	before, after *Object
-	movedEarlier  map[string]bool
+	// isLater is set if the request has made another write first.
+	isLater      bool
+	movedEarlier map[string]bool
 }
 
 func (s *Sequence) write(c Call, before *Object) *write {
-	w := &write{Sequence: s, Call: c, before: before, movedEarlier: maps.Clone(s.moved)}
+	w := &write{Sequence: s, Call: c, before: before, isLater: s.calls > 1, movedEarlier: maps.Clone(s.moved)}
 	w.after = NewObject(w.field)
 	return w
 }
@@ -94,8 +96,11 @@ func (w *write) sideEffects() (names []string) {
 		return append(names, "status", "categories")
 	case w.before == nil && (isPost || w.Kind == Comment):
 		return append(names, "status")
-	case w.Kind == Post && !w.deletes():
-		return append(names, "status", "slug", "password")
+	case w.Kind != Post || w.deletes():
+	case w.Post.MayPublish:
+		return append(names, "status", "password")
+	default:
+		return append(names, "status", "password", "slug")
 	}
 	return names
 }
@@ -117,7 +122,7 @@ func (w *write) field(name string) Value {
 		return known("trash")
 	case name == "status" && w.Action == Delete:
 		return known("deleted")
-	case w.Action == Trash && w.Kind != Plugin && (name == "slug" || slices.Contains(derived, name) || w.Kind == Post && name != "ancestors"):
+	case w.Action == Trash && (w.Kind == Post || w.Kind == Media):
 		return w.trashed(name)
 	case w.deletes():
 		return w.before.Field(name)
@@ -251,7 +256,7 @@ func (w *write) meta() Value {
 
 // parent follows wp_check_post_hierarchy_for_loops and its twin for terms, which leave no parent rather than a loop.
 func (w *write) parent() Value {
-	value := w.laidOver("parent", readInt, known(0))
+	value := w.laidOver("parent", readID, known(0))
 	id := rawjson.Int(value.JSON)
 	if w.before == nil || w.sent("parent") == nil || id == 0 {
 		return value

@@ -40,7 +40,8 @@ const linkHosts = "link_hosts"
 // environment is built on first use, so that a configuration without policies pays nothing for it.
 var environment = sync.OnceValue(func() *cel.Env {
 	options := []cel.EnvOption{
-		ext.Strings(), ext.Math(), ext.Sets(), ext.Bindings(), cel.CrossTypeNumericComparisons(true), cel.DefaultUTCTimeZone(true),
+		// Later versions of the string functions bring prices of their own, which textCosts could not replace.
+		ext.Strings(ext.StringsVersion(4)), ext.Math(), ext.Sets(), ext.Bindings(), cel.CrossTypeNumericComparisons(true), cel.DefaultUTCTimeZone(true),
 		cel.ASTValidators(cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals(), cel.ValidateRegexLiterals()),
 		cel.Macros(loopsOverChanged()...), cel.Variable(touched, texts),
 		cel.Function(operators.Index, cel.Overload("index_object", []*cel.Type{objectType, cel.StringType}, cel.DynType)),
@@ -97,15 +98,21 @@ type textCosts struct{}
 var bytesPerUnit = map[string]uint64{
 	"contains": 1000, "startsWith": 1000, "endsWith": 1000, operators.Equals: 1000, operators.NotEquals: 1000,
 	"size": 200, "lowerAscii": 100, "upperAscii": 100, "trim": 1000, "matches": 20, linkHosts: 10,
+	"indexOf": 100, "lastIndexOf": 100, "charAt": 100, "substring": 100, "reverse": 100, "replace": 100, "split": 20, "join": 100, "format": 100, "strings.quote": 100,
 }
 
-func (textCosts) CallCost(function, _ string, args []ref.Val, _ ref.Val) *uint64 {
-	if len(args) == 0 || bytesPerUnit[function] == 0 {
+func (textCosts) CallCost(function, _ string, args []ref.Val, result ref.Val) *uint64 {
+	if bytesPerUnit[function] == 0 {
 		return nil
 	}
-	text, ok := args[0].(types.String)
-	if !ok {
+	longest := -1
+	for _, value := range append([]ref.Val{result}, args...) {
+		if text, ok := value.(types.String); ok {
+			longest = max(longest, len(text))
+		}
+	}
+	if longest < 0 {
 		return nil
 	}
-	return new(1 + uint64(len(text))/bytesPerUnit[function])
+	return new(1 + uint64(longest)/bytesPerUnit[function])
 }

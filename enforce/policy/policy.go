@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/interpreter"
 
@@ -44,6 +45,7 @@ func Compile(source string) (*Condition, error) {
 	if issues.Err() != nil {
 		return nil, mistake(source, issues)
 	}
+	issues = cel.NewIssuesWithSourceInfo(common.NewErrors(parsed.Source()), parsed.NativeRep().SourceInfo())
 	fields := rewrite(parsed, issues)
 	if issues.Err() != nil {
 		return nil, mistake(source, issues)

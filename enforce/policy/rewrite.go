@@ -25,7 +25,7 @@ import (
 const touched = "@touched"
 
 // plainName takes the mark off a field that is wanted only to see whether it holds a given id.
-func plainName(field string) (name string, asAsked bool) { return strings.CutPrefix(field, "@") }
+func plainName(field string) (name string, forOneID bool) { return strings.CutPrefix(field, "@") }
 
 func isVariable(e ast.Expr, names ...string) bool {
 	return e.Kind() == ast.IdentKind && slices.Contains(names, e.AsIdent())
@@ -64,6 +64,8 @@ func rewrite(parsed *cel.Ast, issues *cel.Issues) (fields []string) {
 			return
 		}
 		switch function, args := e.AsCall().FunctionName(), e.AsCall().Args(); {
+		case (function == operators.Equals || function == operators.NotEquals) && isVariable(args[0], "before", "after") && isVariable(args[1], "before", "after"):
+			issues.ReportErrorAtID(e.ID(), "whole objects cannot be compared; compare their fields, or test changed")
 		case function == operators.In && isVariable(args[1], "changed"):
 			args[1].SetKindCase(factory.NewIdent(args[1].ID(), touched))
 		case function == operators.In && args[0].Kind() == ast.LiteralKind && args[0].AsLiteral().Type() == cel.IntType && isField(args[1]):

@@ -129,10 +129,10 @@ func (l touchedList) Contains(field ref.Val) ref.Val {
 
 func (s *scope) object(path string, o *change.Object) ref.Val {
 	return &fields{kind: objectType, path: path, find: func(field string) ref.Val {
-		name, asAsked := plainName(field)
+		name, forOneID := plainName(field)
 		switch v := o.Field(name); {
-		case asAsked && len(v.Asked) > len("[]") && v.Asked.Kind() == '[':
-			return valueOf(v.Asked)
+		case forOneID && v.Terms != nil:
+			return valueOf(v.Terms)
 		case v.Unknown != "":
 			return s.doubt(fmt.Sprintf("%s.%.80s", path, name), v)
 		case v.Members != nil:
@@ -234,7 +234,11 @@ func (s *scope) newLinkHosts(c change.Change) ref.Val {
 	added := links{}
 	for _, field := range c.Touched {
 		sent, stored := links{}, links{}
-		if sent.inJSON(field, c.Sent[field], 0); len(sent) > 0 && c.Before != nil {
+		value := c.Sent[field]
+		if rawjson.At(value, "raw") != nil {
+			value = rawjson.Members(value).Without("rendered").Value() // Clients send that back, and nothing stores it.
+		}
+		if sent.inJSON(field, value, 0); len(sent) > 0 && c.Before != nil {
 			before := c.Before.Field(field)
 			if before.LookUp != nil {
 				return s.doubt("before."+field, before)

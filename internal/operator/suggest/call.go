@@ -45,7 +45,7 @@ func (s *Suggestion) add(record *audit.Record) {
 	case r.Never != "":
 		return
 	case record.Reason == string(enforce.PolicyDenied):
-		s.leaveOut("no grant cures a refusal by the policy %.80q; change the policy instead", cmp.Or(record.Policy, "of the embedding program"))
+		s.leaveOut("no grant cures a refusal by the policy %.80q; change the policy instead", cmp.Or(record.Policy, "enforce.Policy"))
 		return
 	case r.Tool != nil && r.Tool.Unknown:
 		s.leaveOut("the site has no ability %.80q", r.Tool.Name)

@@ -25,3 +25,15 @@ func TestAnOwnUserIsSuggestedOptInsAndNoRules(t *testing.T) {
 		t.Errorf("want the other abilities proposed, and not opted in:\n%s", got)
 	}
 }
+
+func TestNoGrantIsSuggestedForWhatAPolicyRefuses(t *testing.T) {
+	g := gatewaytest.Start(t, wptest.Open(t), gatewaytest.Config{
+		Agents: "a: {user: administrator, mode: observe, policies: [{name: no-writes, when: call.write, then: deny, because: It only reads.}]}",
+	})
+	record(t, g.Agent(t, "a"), call{"GET", posts, ""}, call{"POST", posts, `{"title":"A"}`})
+	got := suggested(t, g, time.Time{})
+	contains(t, got, `no grant cures a refusal by the policy "no-writes"`)
+	if strings.Contains(got, "edit_posts") {
+		t.Errorf("want no grant for the refused write:\n%s", got)
+	}
+}

@@ -76,7 +76,7 @@ func wasJudged(r *audit.Record) bool {
 		return false
 	}
 	return r.Decision != audit.Deny || slices.Contains([]enforce.Reason{
-		enforce.CapabilityNotPermitted, enforce.ToolNotPermitted, enforce.Unmapped, enforce.ApprovalRequired, enforce.BudgetExhausted,
+		enforce.CapabilityNotPermitted, enforce.ToolNotPermitted, enforce.Unmapped, enforce.ApprovalRequired, enforce.BudgetExhausted, enforce.PolicyDenied,
 	}, enforce.Reason(r.Reason))
 }
 

@@ -1,0 +1,34 @@
+package config
+
+import (
+	"strings"
+	"testing"
+
+	"wp-agent-gateway/test/testkit"
+)
+
+const policies = agent + "    policies:\n"
+
+func TestAFaultInAPolicyIsNamedWithItsLine(t *testing.T) {
+	const sound = "      - {when: 'true', then: deny, because: No.}\n"
+	for text, want := range map[string]string{
+		sound + "      - then: deny\n        because: No.\n        when: call.write && befor == null\n":        `:15: agents.a.policies.when: at column 15 of the expression (call.write && ▸befor == null): nothing is named "befor"; did you mean "before"?`,
+		"      - {when: 'true', then: allow, because: No.}\n":                                                  ":12: agents.a.policies.then: ",
+		"      - {when: 'true', then: deny}\n":                                                                 ":12: agents.a.policies.because: missing",
+		sound + "      - {name: '#1', when: 'true', then: deny, because: No.}\n":                               `another of the agent's policies is named "#1"`,
+		"      - then: deny\n        because: No.\n        when: |\n          false // a\n          || true\n": "there is a // comment",
+		strings.Repeat(sound, mostPolicies+1):                                                                  "there are 65",
+	} {
+		if _, err := Load(write(t, policies+text)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
+			t.Errorf("the error is %v, not just %s", err, want)
+		}
+	}
+}
+
+func TestAPolicyMayHaveSeveralLinesAndIsWarnedOfAMisspeltField(t *testing.T) {
+	c := mustLoad(t, policies+"      - then: hold\n        because: No.\n        when: |\n          after.link == 'https://a'\n            || 5 in after.catgories || after.sale_price == ''\n")
+	testkit.Equal(t, "when", c.Agents["a"].Policies[0].When, "after.link == 'https://a' || 5 in after.catgories || after.sale_price == ''")
+	if len(c.Warnings) != 1 || !strings.Contains(c.Warnings[0].Message, `did you mean "categories"?`) {
+		t.Errorf("the warnings are %v", c.Warnings)
+	}
+}
