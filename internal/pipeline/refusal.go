@@ -31,6 +31,8 @@ type Refusal struct {
 	// forMarkup is set if the call would pass without the markup that it adds.
 	forMarkup  bool
 	blamesSite bool
+	// suspends is set if the agent has been suspended for this call.
+	suspends   bool
 	retryAfter time.Duration
 	cause      error
 }

@@ -40,6 +40,7 @@ func (p *Pipeline) refuseExhausted(ctx context.Context, r *resolution, exhausted
 	// A person who accepts too much has not shown that the agent is running away.
 	if exhausted.Suspend && r.person == "" {
 		refusal.Message += " The agent is now suspended until an operator resumes it."
+		refusal.suspends = true
 		if _, err := p.Controls.Suspend(ctx, control.Gateway, r.agent.Name, exhausted.Error()); err != nil {
 			p.Log.Error("an agent that ran out of budget could not be suspended", "agent", r.agent.Name, "cause", err)
 		}

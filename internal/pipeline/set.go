@@ -155,6 +155,6 @@ func (r *Refusal) AffectsAll() bool {
 	case enforce.Unavailable:
 		return r.Approval == nil // An approval's outcome tells of an earlier fault.
 	default:
-		return r.Reason == enforce.SiteUnavailable && r.blamesSite
+		return r.suspends || r.Reason == enforce.SiteUnavailable && r.blamesSite
 	}
 }

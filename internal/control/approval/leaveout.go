@@ -19,9 +19,6 @@ import (
 
 // This file lets a person leave some changes out of a set or a batch. Each is then a rejected member, which binds the agent as any rejection does.
 
-// ErrCannotLeaveOut begins each error about the changes that a person has named.
-var ErrCannotLeaveOut = errors.New("nothing was done")
-
 // Item is what it takes to leave out one call of a batch.
 type Item struct {
 	Method  string         `json:"method"`
@@ -64,7 +61,7 @@ func (q *Queue) LeaveOut(ctx context.Context, a *Approval, by string, numbers []
 		return nil, err
 	}
 	if why := held.WhyWhole(); why != "" {
-		return nil, fmt.Errorf("%w: no change can be left out of %s, because %s", ErrCannotLeaveOut, a.ID, why)
+		return nil, fmt.Errorf("nothing was done: no change can be left out of %s, because %s", a.ID, why)
 	}
 	results, err := q.Results(ctx, a, held, Outcome{})
 	if err != nil {
@@ -86,9 +83,9 @@ func (q *Queue) LeaveOut(ctx context.Context, a *Approval, by string, numbers []
 func toLeaveOut(results []Result, items []Item, numbers []int) (waiting []int, err error) {
 	for _, n := range numbers {
 		if n < 1 || n > len(results) {
-			return nil, fmt.Errorf("%w: there is no change %d, since they are numbered from 1 to %d", ErrCannotLeaveOut, n, len(results))
+			return nil, fmt.Errorf("nothing was done: there is no change %d, since they are numbered from 1 to %d", n, len(results))
 		} else if r := results[n-1]; r.Outcome == Accepted || r.Outcome == Unknown {
-			return nil, fmt.Errorf("%w: change %d was sent to the site when the approval was accepted before", ErrCannotLeaveOut, n)
+			return nil, fmt.Errorf("nothing was done: change %d was sent to the site when the approval was accepted before", n)
 		}
 	}
 	kept := 0
@@ -98,13 +95,13 @@ func toLeaveOut(results []Result, items []Item, numbers []int) (waiting []int, e
 		case slices.Contains(numbers, r.Item):
 			waiting = append(waiting, r.Item)
 		case i < len(items) && slices.Contains(numbers, items[i].After):
-			return nil, fmt.Errorf("%w: change %d builds on change %d of the same object, so leave it out too", ErrCannotLeaveOut, r.Item, items[i].After)
+			return nil, fmt.Errorf("nothing was done: change %d builds on change %d of the same object, so leave it out too", r.Item, items[i].After)
 		default:
 			kept++
 		}
 	}
 	if kept == 0 {
-		return nil, fmt.Errorf("%w: that leaves no change to run, so reject the approval instead", ErrCannotLeaveOut)
+		return nil, errors.New("nothing was done: that leaves no change to run, so reject the approval instead")
 	}
 	return waiting, nil
 }

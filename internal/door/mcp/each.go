@@ -195,7 +195,11 @@ func whatNext(entries []entry, counts map[string]int, approval *pipeline.Approva
 	var advice []string
 	var final, later []string
 	var wait time.Duration
+	var stop string
 	for _, e := range entries {
+		if e.failure != nil && e.failure.affectsAll {
+			stop = e.failure.cause
+		}
 		switch {
 		case e.Outcome != refused && e.Outcome != failed:
 		case e.failure.mayPass:
@@ -223,7 +227,7 @@ func whatNext(entries []entry, counts map[string]int, approval *pipeline.Approva
 		advice = append(advice, fmt.Sprintf("Trying %s again later may help.", some(later)))
 	}
 	if counts[notReached] > 0 {
-		advice = append(advice, "The call stopped at the last cause above. Those not reached are unchanged: send them again once that has passed.")
+		advice = append(advice, strings.TrimSpace("Those not reached are unchanged. Send them again once this has passed: "+stop))
 	}
 	return strings.Join(advice, " ")
 }

@@ -83,6 +83,7 @@ type part struct {
 // Parts compares each change of a set or a batch.
 func (p approvalPage) Parts() (parts []part) {
 	for i, call := range compare(p.Preview).Calls {
+		call.Brief = !call.MayPublish() // Among many changes, what stays would hide what does not.
 		each := part{Number: i + 1, Comparison: call, Ticked: !slices.Contains(p.Unticked, i+1)}
 		if len(p.Results) == len(p.Preview.Items) && p.Results[i].Item > 0 && p.Results[i].Outcome != approval.Pending {
 			each.Result = &p.Results[i]

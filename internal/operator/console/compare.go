@@ -22,6 +22,8 @@ type comparison struct {
 	Fields    []field
 	Calls     []comparison
 	Unchanged []keptField
+	// Brief folds away what stays as it is.
+	Brief bool
 }
 
 type keptField struct{ Name, Text string }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"html"
+	"net/url"
 	"strings"
 	"sync"
 	"testing"
@@ -13,6 +14,7 @@ import (
 	"wp-agent-gateway/internal/operator/console"
 	"wp-agent-gateway/internal/report/activity"
 	"wp-agent-gateway/test/gatewaytest"
+	"wp-agent-gateway/test/mcptest"
 	"wp-agent-gateway/test/testkit"
 )
 
@@ -202,4 +204,29 @@ func TestTheAgentsPageSaysWhoBorrowsAUserAndWhatARoleHolds(t *testing.T) {
 		"as editor, its own user", `<dt>Role</dt><dd><code class="chip">editor`, `"chip">edit_others_posts`, `"chip hold">unfiltered_html`,
 		"borrower borrows editor", "until you write a rule", "gateway agent provision borrower --admin LOGIN", "Every call of promoted is refused",
 	).lacks("provision own ")
+}
+
+func TestAnUntickedChangeIsLeftOut(t *testing.T) {
+	r := start(t, "")
+	asker, v := r.Agent(t, "asker"), r.signIn()
+	var updates []string
+	for _, title := range []string{"First", "Second", "<em>Third</em>"} {
+		updates = append(updates, `{"id":`+asker.Allowed(t, "POST", posts, `{"title":"Old"}`).Text("id")+`,"status":"publish","title":"`+title+`"}`)
+	}
+	approval := "/approvals/" + mcptest.Connect(t, asker).Allowed(t, "post-update_many", `{"updates":[`+strings.Join(updates, ",")+`]}`).Text("approval.id")
+	v.get("/").is(200, "1 call waiting", "Update 3 posts")
+	shown := v.get(approval).is(200, "<ins>First</ins>", "<ins>Second</ins>", "&lt;em&gt;Third").lacks("<em>")
+	testkit.Equal(t, "ticked", strings.Join(shown.find(`name="run" value="(\d+)" checked`), " "), "1 2 3")
+	accept := func(ticked ...string) page {
+		form := url.Values{"csrf": {v.csrf}, "offered": shown.find(`name="offered" value="(\d+)"`), "run": ticked}
+		return v.send("POST", approval+"/accept", strings.NewReader(form.Encode()))
+	}
+	accept().is(409, "reject the approval instead").lacks(" checked")
+	v.get(accept("1", "3").location()).is(200, "notice good", "and those ran", ">left out</span>").lacks("checkbox")
+	testkit.Equal(t, "published", r.posts("post_status = 'publish' AND post_title = 'First'")+r.posts("post_title = 'Second'"), "10")
+	testkit.Equal(t, "the actions", strings.Count(r.actions(), "on-call approval.leave_out, on-call approval.accept"), 1)
+
+	const items = `"requests": [{"path": "/wp/v2/posts", "body": {"status": "publish", "title": "a"}}, {"path": "/wp/v2/posts/{own_draft_post}", "body": {"title": "b"}}]`
+	v.get(r.hold("POST", "/wp-json/batch/v1", "{"+items+"}")).is(200, `value="2" checked`, "<summary>What stays as it is")
+	v.get(r.hold("POST", "/wp-json/batch/v1", `{"validation": "require-all-validate", `+items+"}")).is(200, "all of the batch or none").lacks("checkbox")
 }

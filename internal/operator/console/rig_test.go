@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 	os.Exit(wptest.Main(m))
 }
 
-const agents = `asker: {user: administrator, grant: [edit_posts, delete_posts], grant_with_approval: [publish_posts], deny: [upload_files]}
+const agents = `asker: {user: administrator, grant: [edit_posts, delete_posts], grant_with_approval: [publish_posts], deny: [upload_files], tools: {allow: [post.update_many]}}
 writer: {user: administrator, grant: [edit_posts], budgets: [{limit: 9, per: 1h}]}`
 
 // rig is a gateway, and a console on it with a clock that a test can move.
