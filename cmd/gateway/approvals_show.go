@@ -114,6 +114,7 @@ func printPreview(cmd *cobra.Command, number string, p approval.Preview) {
 	printf(cmd, "")
 	printf(cmd, "%s%s", number, p.Summary)
 	printFact(cmd, "Call", p.Call)
+	printFact(cmd, "Held", p.Why)
 	printFact(cmd, "Link", p.Link)
 	printFact(cmd, "Warning", p.Dropped)
 	for _, line := range p.Also {

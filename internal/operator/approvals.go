@@ -57,7 +57,7 @@ func (o *Operator) ShowApproval(ctx context.Context, by, id string) (ShownApprov
 			return shown, err
 		}
 		if shown.IsSet() {
-			if shown.Held.Preview.Items, err = queue.Previews(ctx, id, shown.Held); err != nil {
+			if shown.Held.Preview.Items, err = queue.Previews(ctx, shown.Approval, shown.Held); err != nil {
 				return shown, err
 			}
 		}

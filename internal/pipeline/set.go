@@ -1,11 +1,9 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"slices"
 	"strings"
 
 	"wp-agent-gateway/enforce"
@@ -32,9 +30,8 @@ type Set struct {
 	request Request
 	current Object
 	members []approval.Member
-	// first is the first member, and whys has each distinct reason for a hold.
-	first *approval.Approval
-	whys  []string
+	// heading is the first member's, with a reason that goes for all.
+	heading approval.Heading
 	// unanswered has the writes whose result is kept until the task's own answer has reached its caller.
 	unanswered []*repeat.Turn
 }
@@ -100,11 +97,12 @@ func (s *Set) id() string {
 }
 
 func (s *Set) add(member *approval.Approval) {
-	s.members = append(s.members, approval.Member{Approval: member.ID, Object: s.current})
-	s.first = cmp.Or(s.first, member)
-	if !slices.Contains(s.whys, member.Why) {
-		s.whys = append(s.whys, member.Why)
+	if len(s.members) == 0 {
+		s.heading = member.Heading
+	} else if member.Why != s.heading.Why {
+		s.heading.Why = "Its changes need a person's approval for several reasons."
 	}
+	s.members = append(s.members, approval.Member{Approval: member.ID, Object: s.current})
 }
 
 // Close stores the set's approval, and returns it. It returns nil if no call was held for it.
@@ -135,9 +133,9 @@ func (s *Set) Close(ctx context.Context) (*ApprovalView, *Result) {
 }
 
 func (s *Set) store(ctx context.Context) (*approval.Approval, error) {
-	t, heading := s.task, s.first.Heading
+	t, heading := s.task, s.heading
 	heading.Set, heading.RequestID, heading.Method, heading.Route = "", t.request.ID, t.request.Label.Method, t.request.tool.Via.Name
-	heading.Summary, heading.Why = s.summary, strings.Join(s.whys[:min(len(s.whys), 3)], " ")
+	heading.Summary = s.summary
 	if len(s.members) < s.objects {
 		heading.Summary = fmt.Sprintf("%s (%d of its %d changes)", strings.TrimSuffix(s.summary, "."), len(s.members), s.objects)
 	}

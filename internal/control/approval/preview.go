@@ -39,6 +39,8 @@ type Preview struct {
 	Dropped string `json:"dropped,omitzero"`
 	// CannotUndo says what no undo will take back.
 	CannotUndo string `json:"cannot_undo,omitzero"`
+	// Why is the reason for holding a member of a set, if the set has several.
+	Why string `json:"why,omitzero"`
 	// Items previews each call of a batch.
 	Items []Preview `json:"items,omitzero"`
 }

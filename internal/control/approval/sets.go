@@ -158,8 +158,8 @@ func (q *Queue) Abandon(ctx context.Context, members []Member, by, reason string
 }
 
 // Previews returns the operator's preview of each member of a set, in their order.
-func (q *Queue) Previews(ctx context.Context, id string, set *Held) ([]Preview, error) {
-	members, err := q.Members(ctx, id)
+func (q *Queue) Previews(ctx context.Context, a *Approval, set *Held) ([]Preview, error) {
+	members, err := q.Members(ctx, a.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -176,6 +176,9 @@ func (q *Queue) Previews(ctx context.Context, id string, set *Held) ([]Preview, 
 		}
 		previews[i] = held.Preview
 		previews[i].Call = member.Method + " " + member.Route
+		if member.Why != a.Why {
+			previews[i].Why = member.Why
+		}
 	}
 	return previews, nil
 }

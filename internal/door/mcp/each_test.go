@@ -27,10 +27,12 @@ import (
 func TestACallOnManyObjects(t *testing.T) {
 	r := startSets(t, "approvals: {max_pending: 2}", map[string]string{
 		"mixed": "", "repeater": "", "capped": "rate_limit: {limit: 4, per: 1h}", "keyed": "", "racer": "", "unlucky": "", "leaver": "", "batcher": "",
+		"ruled":   `policies: [{when: "'title' in changed", then: hold, because: Titles are an editor's.}]`,
 		"spender": "budgets: [{limit: 2, per: 1h}]", "runaway": "budgets: [{limit: 1, per: 1h, suspend: true}]",
 	})
 	for name, test := range map[string]func(*testing.T, *setRig){
 		"is judged, recorded and undone object by object": objectByObject,
+		"says why each change is held":                    saysWhy,
 		"is held once however it is repeated":             heldOnce,
 		"counts once against the limits":                  countsOnce,
 		"is answered from its key":                        answeredFromItsKey,
@@ -108,6 +110,17 @@ func objectByObject(t *testing.T, r *setRig) {
 	_, err = r.Operator().Undo(t.Context(), "operator", plan, nil)
 	testkit.Must(t, err)
 	r.stored(t, "post_status", ids, "draft publish draft draft draft")
+}
+
+func saysWhy(t *testing.T, r *setRig) {
+	ids := r.drafts(2)
+	answer := ask(t, r.Agent(t, "ruled"), updateMany(each(publish, ids[0]), each(retitle, ids[1])), "held held")
+	answer.says(t, "objects.1.cause", "Titles are an editor's.")
+	shown, err := r.Operator().ShowApproval(t.Context(), "operator", answer.approval())
+	testkit.Must(t, err)
+	if items := shown.Held.Preview.Items; !strings.Contains(items[0].Why, "publish_posts") || !strings.Contains(items[1].Why, "Titles are an editor's.") {
+		t.Errorf("the person is told %q and %q", items[0].Why, items[1].Why)
+	}
 }
 
 func heldOnce(t *testing.T, r *setRig) {
