@@ -1,9 +1,11 @@
 role: author
 policies:
-  - when: "!(after.type in ['post', 'attachment', 'post_tag']) || call.method == 'DELETE'"
+  - name: only-posts
+    when: "!(after.type in ['post', 'attachment', 'post_tag']) || call.method == 'DELETE'"
     then: deny
     because: This agent only writes posts, with their images and tags, and deletes nothing.
-  - when: after.type == 'post' && (!(after.status in ['draft', 'pending']) || before != null && !(before.status in ['draft', 'pending']))
+  - name: only-drafts
+    when: after.type == 'post' && (!(after.status in ['draft', 'pending']) || before != null && !(before.status in ['draft', 'pending']))
     then: deny
     because: This agent works only on drafts. Set the status to pending to hand one in.
 tools:

@@ -1,16 +1,20 @@
 role: editor
 grant_with_approval: [publish_posts, publish_pages, edit_published_posts, edit_published_pages]
 policies:
-  - when: "!(after.type in ['post', 'page', 'wp_block', 'attachment', 'category', 'post_tag'])"
+  - name: only-content
+    when: "!(after.type in ['post', 'page', 'wp_block', 'attachment', 'category', 'post_tag'])"
     then: deny
     because: This agent only edits posts, pages, patterns, media, categories and tags.
-  - when: call.method == 'DELETE'
+  - name: no-deleting
+    when: call.method == 'DELETE'
     then: deny
     because: This agent deletes nothing.
-  - when: after.type in ['post', 'page', 'wp_block'] && before != null && before.status == 'private'
+  - name: private-posts
+    when: after.type in ['post', 'page', 'wp_block'] && before != null && before.status == 'private'
     then: hold
     because: A private post is published too, for those who may read it.
-  - when: after.type in ['category', 'post_tag'] && before != null
+  - name: renaming-terms
+    when: after.type in ['category', 'post_tag'] && before != null
     then: hold
     because: A change to a category or a tag shows on every post that has it.
 tools:

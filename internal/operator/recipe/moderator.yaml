@@ -1,19 +1,24 @@
 role: editor
 policies:
-  - when: after.type != 'comment'
+  - name: only-comments
+    when: after.type != 'comment'
     then: deny
     because: This agent changes nothing but comments.
-  - when: "!call.route.matches('^/$|^/wp/v2/(comments|users/me)') && before.status != 'publish'"
+  - name: only-public-posts
+    when: "!call.route.matches('^/$|^/wp/v2/(comments|users/me)') && before.status != 'publish'"
     reads: true
     then: deny
     because: This agent reads only comments, and one published post at a time.
-  - when: before != null && changed.exists(field, field != 'status')
+  - name: only-status
+    when: before != null && changed.exists(field, field != 'status')
     then: deny
     because: This agent changes only the status of a comment, never its words.
-  - when: before == null && call.params.exists(name, name.startsWith('author'))
+  - name: own-name
+    when: before == null && call.params.exists(name, name.startsWith('author'))
     then: deny
     because: This agent answers only in its own name.
-  - when: before == null
+  - name: answers
+    when: before == null
     then: hold
     because: An answer is public.
 tools:

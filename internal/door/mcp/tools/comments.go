@@ -31,12 +31,12 @@ func (families) Comments() []*Tool {
 		define(Tool{
 			Name: "comment.set_status", Title: "Moderate comments", Write: true, Dangerous: true, Overwrites: true, Idempotent: true, Needs: mayModerate,
 			Description: "Approves comments, holds them, marks them as spam or moves them to the trash. Send up to 100 in comments, or one as id and status. " +
-				"It usually waits for a person, who decides the whole call at once: approval-status tells the outcome.",
+				"It may wait for a person, who decides the whole call at once: approval-status tells the outcome.",
 		}, setCommentStatus),
 		define(Tool{
 			Name: "comment.reply", Title: "Answer a comment", Write: true, Needs: mayModerate,
 			Description: "Answers a comment in public, as your own user. It does not approve that comment: do that first, with comment-set_status. " +
-				"An answer to a comment that is not yet approved usually waits for a person.",
+				"An answer may wait for a person, and usually does if its comment is not yet approved.",
 		}, replyToComment),
 	}
 }

@@ -88,16 +88,20 @@ func writeFields(site *ceilingmap.Map, typ ceilingmap.PostType, route string, fi
 	return call, cmp.Or(checkDeclared(site, call, "the type "+typ.Name), checkStatuses(site, status), checkTime("date", date))
 }
 
-// savedPost sums up the reply to a write, and names the terms, image and custom fields
-// that it does not show: WordPress drops unknown ones without a word.
+// savedPost sums up the reply to a write, with the terms and the image that it has set. It names those, and the custom fields,
+// that the reply does not show: WordPress drops unknown ones without a word.
 func savedPost(site *ceilingmap.Map, typ ceilingmap.PostType, call *wprest.Call, reply *Reply) jsontext.Value {
 	var missing []string
+	fields := postSummary
 	for _, field := range rawjson.Members(call.Params["meta"]) {
 		if rawjson.At(reply.Body, "meta", field.Name) == nil {
 			missing = append(missing, "meta: "+shorten(field.Name))
 		}
 	}
 	for _, taxonomy := range taxonomiesOf(site, typ) {
+		if call.Params.Has(taxonomy.Param) {
+			fields += "," + taxonomy.Param
+		}
 		kept := slices.Collect(rawjson.Elements(rawjson.At(reply.Body, taxonomy.Param)))
 		for id := range rawjson.Elements(call.Params[taxonomy.Param]) {
 			if !slices.ContainsFunc(kept, func(k jsontext.Value) bool { return bytes.Equal(k, id) }) {
@@ -107,8 +111,10 @@ func savedPost(site *ceilingmap.Map, typ ceilingmap.PostType, call *wprest.Call,
 	}
 	if image := call.Params["featured_media"]; image != nil && !bytes.Equal(image, rawjson.At(reply.Body, "featured_media")) {
 		missing = append(missing, "featured_media: "+string(image))
+	} else if image != nil {
+		fields += ",featured_media"
 	}
-	shown := written(reply, postSummary)
+	shown := written(reply, fields)
 	for _, name := range []string{"overwrote", "dropped"} {
 		if warning := rawjson.At(reply.Body, name); warning != nil {
 			shown = with(shown, name, warning)

@@ -80,7 +80,7 @@ func resolveTerms(ctx context.Context, gateway Gateway, typ ceilingmap.PostType,
 	for i, reply := range replies {
 		if reply.Status < http.StatusMultipleChoices {
 			made[pipeline.StandIn(i)] = rawjson.Int(rawjson.At(reply.Body, "id"))
-			created = append(created, pick(reply.Body, "id,taxonomy,name").Value())
+			created = append(created, with(pick(reply.Body, "id,taxonomy"), "name", rawjson.Quote(plainName(rawjson.String(rawjson.At(reply.Body, "name"))))).Value())
 		} else {
 			// WordPress takes the name for that of a term that it has, or someone has just created it.
 			made[pipeline.StandIn(i)] = rawjson.Int(rawjson.At(reply.Body, "data", "term_id"))

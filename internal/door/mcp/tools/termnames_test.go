@@ -46,6 +46,7 @@ func TestTermsGoByNameAndMissingOnesAreCreated(t *testing.T) {
 		draft := `{"title":"A","content":"one","featured_media":` + image + `,"categories":["news"],"tags":["` + name + ` 1","` + name + ` & 2","` + strings.ToUpper(name) + ` 1"]}`
 		created := agent.Allowed(t, "post-create", draft)
 		l.has(t, created, "created_terms.0.name", name+" 1", "created_terms.1.taxonomy", "post_tag", "created_terms.2", "", "not_saved", "")
+		l.has(t, created, "tags.1", created.Text("created_terms.0.id"), "created_terms.1.name", name+" & 2", "featured_media", image)
 		l.has(t, agent.Allowed(t, "post-create", draft), "created_terms", "", "not_saved", "")
 		id := created.Text("id")
 		if got := l.termsOf(t, id); strings.Count(got, name) != 2 || !strings.Contains(got, "News") {
