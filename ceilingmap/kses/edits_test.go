@@ -140,7 +140,7 @@ func activeParts(t *testing.T, pages ...string) map[string]int {
 			}
 			for _, a := range node.Attr {
 				if strings.HasPrefix(a.Key, "on") || strings.HasPrefix(a.Val, "javascript:") {
-					found[a.Key+"="+a.Val]++
+					found[a.Key+"="+a.Val] = 1 // A browser repeats a <b> in each paragraph that it spans.
 				}
 			}
 		}

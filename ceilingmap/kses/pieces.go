@@ -20,6 +20,8 @@ type piece struct {
 	block string
 	// unseen stands for the blocks before it that WordPress fills with other text.
 	unseen digest
+	// fewestOpen is the least number of wrappers that are open between it and the next piece.
+	fewestOpen int
 }
 
 const (
@@ -52,34 +54,8 @@ func (s *scanner) pieces(text string, scripts *readers) []piece {
 	if c.isTangled || isBuried {
 		return []piece{{end: len(text), isFaulty: true}}
 	}
-	codes, paging := digestOf(marks), digestOf(c.breaks.marks)
-	layout, names := paging.with(autoParagraphs(text)), c.codes.names()
-	// Some shortcodes, such as [embed], run before the blocks are parsed. A pair at two depths can then unbalance them all.
-	isUneven := slices.ContainsFunc(marks, func(m mark) bool { return m.surroundings != marks[0].surroundings })
-	for i := range c.pieces {
-		p := &c.pieces[i]
-		own, codesBefore, page := text[p.start:p.end], marksBefore(marks, p.start), marksBefore(c.breaks.marks, p.start)
-		isWrapped := isUneven || codesBefore > 0 && codesBefore < len(marks)
-		if isWrapped {
-			p.surroundings = p.surroundings.and(codes).at(codesBefore)
-		}
-		if isWrapped || c.breaks.canHide {
-			p.surroundings = p.surroundings.and(paging).at(page)
-		}
-		if !isFragile(own) {
-			continue
-		}
-		p.surroundings = p.surroundings.and(p.unseen).and(layout).at(page)
-		if isWrapped && strings.ContainsAny(own, "[]") { // A shortcode within another has do_shortcode escape brackets twice.
-			p.surroundings = p.surroundings.and(names)
-		}
-	}
+	c.addDistantSurroundings(marks)
 	return c.pieces
-}
-
-// isFragile tells whether a piece runs code, or has lines or inner tags, which wpautop and a cut in the wrong place would change.
-func isFragile(piece string) bool {
-	return strings.Count(piece, "<") > 2 || strings.ContainsAny(piece, "\r\n") || code.MatchString(piece)
 }
 
 func (c *cutter) cut() {
@@ -101,6 +77,9 @@ func (c *cutter) cut() {
 		default:
 			at++
 		}
+		if last := len(c.pieces) - 1; last >= 0 {
+			c.pieces[last].fewestOpen = min(c.pieces[last].fewestOpen, len(c.open))
+		}
 		c.isTangled = c.isTangled || max(len(c.pieces), len(c.open), len(c.codes.uses), len(c.breaks.marks)) > maxParts
 	}
 	if c.head != nil {
@@ -109,7 +88,7 @@ func (c *cutter) cut() {
 }
 
 func (c *cutter) pieceAt(at int, cause string) piece {
-	return piece{start: at, surroundings: c.open.digest(), cause: cause, block: c.innermostBlock(), unseen: c.unseen}
+	return piece{start: at, surroundings: c.open.digest(), cause: cause, block: c.innermostBlock(), unseen: c.unseen, fewestOpen: len(c.open) + 1}
 }
 
 func (c *cutter) innermostBlock() string {

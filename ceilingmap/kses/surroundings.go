@@ -105,3 +105,68 @@ func autoParagraphs(text string) string {
 	}
 	return string(pages)
 }
+
+// preSpans has the offsets of each "<pre" and "</pre>", by which alone wpautop finds the text that it leaves as it is.
+type preSpans struct{ openers, closers []int }
+
+func newPreSpans(text string) preSpans {
+	offsets := func(of string) (all []int) {
+		for at := 0; ; at++ {
+			next := strings.Index(text[at:], of)
+			if next < 0 {
+				return all
+			}
+			at += next
+			all = append(all, at)
+		}
+	}
+	return preSpans{offsets("<pre"), offsets("</pre>")}
+}
+
+// around says for each end of a piece whether it lies in such a span.
+func (s preSpans) around(p *piece) string {
+	covers := func(at int) bool {
+		openers, _ := slices.BinarySearch(s.openers, at)
+		closers, _ := slices.BinarySearch(s.closers, at)
+		return openers > 0 && closers < len(s.closers) && (closers == 0 || s.closers[closers-1] < s.openers[openers-1])
+	}
+	return strconv.FormatBool(covers(p.start)) + strconv.FormatBool(covers(p.end))
+}
+
+// addDistantSurroundings adds to each piece what acts on it from afar, which only the whole text shows. marks are the shortcodes'.
+func (c *cutter) addDistantSurroundings(marks []mark) {
+	text := c.text
+	codes, paging := digestOf(marks), digestOf(c.breaks.marks)
+	for _, b := range c.breaks.marks { // A break between a shortcode's halves parts them.
+		codes = codes.at(marksBefore(marks, b.at))
+	}
+	layout, names := paging.with(autoParagraphs(text)), c.codes.names()
+	// Some shortcodes, such as [embed], run before the blocks are parsed. A pair at two depths can then unbalance them all.
+	isUneven := slices.ContainsFunc(marks, func(m mark) bool { return m.surroundings != marks[0].surroundings })
+	neverClosed, pre := len(c.open), newPreSpans(text)
+	for i := range slices.Backward(c.pieces) {
+		p := &c.pieces[i]
+		neverClosed = min(neverClosed, p.fewestOpen)
+		p.surroundings = p.surroundings.at(neverClosed)
+		own, codesBefore, page := text[p.start:p.end], marksBefore(marks, p.start), marksBefore(c.breaks.marks, p.start)
+		isWrapped := isUneven || codesBefore > 0 && codesBefore < len(marks)
+		if isWrapped {
+			p.surroundings = p.surroundings.and(codes).at(codesBefore)
+		}
+		if isWrapped || c.breaks.canHide {
+			p.surroundings = p.surroundings.and(paging).at(page)
+		}
+		if !isFragile(own) {
+			continue
+		}
+		p.surroundings = p.surroundings.and(p.unseen).and(layout).at(page).with(pre.around(p))
+		if isWrapped && strings.ContainsAny(own, "[]") { // A shortcode within another has do_shortcode escape brackets twice.
+			p.surroundings = p.surroundings.and(names)
+		}
+	}
+}
+
+// isFragile tells whether a piece runs code, or has lines or inner tags, which wpautop and a cut in the wrong place would change.
+func isFragile(piece string) bool {
+	return strings.Count(piece, "<") > 2 || strings.ContainsAny(piece, "\r\n") || code.MatchString(piece)
+}
