@@ -15,7 +15,7 @@ import (
 const (
 	mapFrame   = `<iframe src="https://maps.example/a" width="600"></iframe>`
 	redText    = `<mark style="background-color:rgba(0, 0, 0, 0);color:#cf2e2e" class="has-inline-color">red</mark>`
-	wayThere   = "<!-- wp:paragraph -->\n<p>Teh way to our shop is short, and it leads past the old mill, over the bridge and along the " + redText + " wall of the park.</p>\n<!-- /wp:paragraph -->"
+	wayThere   = "<!-- wp:paragraph -->\n<p>Thw way to our shop is short, and it leads past the old mill, over the bridge and along the " + redText + " wall of the park.</p>\n<!-- /wp:paragraph -->"
 	postAndMap = wayThere + "\n\n<!-- wp:html -->\n" + mapFrame + "\n<script>track()</script>\n<!-- /wp:html -->"
 
 	markupAgents = `borrower: {user: administrator, grant: [edit_posts, edit_others_posts], tools: {allow: [post.update]}}
@@ -51,7 +51,7 @@ func TestStoredMarkupThatAnEditLeavesUntouchedIsKept(t *testing.T) {
 			t.Errorf("the post holds %q, want %q", got, want)
 		}
 	}
-	with := func(word string) string { return strings.Replace(postAndMap, "Teh", word, 1) }
+	with := func(word string) string { return strings.Replace(postAndMap, "Thw", word, 1) }
 	batch := func(id string, contents ...string) string {
 		for i, content := range contents {
 			contents[i] = `{"path":"/wp/v2/posts/` + id + `","body":` + contentOf(content) + `}`
@@ -62,7 +62,7 @@ func TestStoredMarkupThatAnEditLeavesUntouchedIsKept(t *testing.T) {
 	for name, reason := range map[string]enforce.Reason{"borrower": enforce.CapabilityNotPermitted, "editor": enforce.ApprovalRequired} {
 		t.Run("by the "+name, func(t *testing.T) {
 			agent, id := g.Agent(t, name), storedDraft(t, g.Site, postAndMap)
-			mcptest.Connect(t, agent).Allowed(t, "post-update", `{"id":`+id+`,"old_text":"Teh","new_text":"The"}`)
+			mcptest.Connect(t, agent).Allowed(t, "post-update", `{"id":`+id+`,"old_text":"Thw","new_text":"The"}`)
 			wantStored(t, id, with("The"))
 			agent.Allowed(t, "POST", postsURL+"/"+id, contentOf(with("Our")))
 			agent.Allowed(t, "POST", "/wp-json/batch/v1", batch(id, with("One"), with("This")))
@@ -83,7 +83,7 @@ func TestStoredMarkupThatAnEditLeavesUntouchedIsKept(t *testing.T) {
 
 	t.Run("but a user who cannot store it is told who can", func(t *testing.T) {
 		author, id := g.Agent(t, "author"), storedDraft(t, g.Site, postAndMap)
-		said := mcptest.Connect(t, author).Refused(t, enforce.CapabilityNotPermitted, "post-update", `{"id":`+id+`,"old_text":"Teh","new_text":"The"}`).Said
+		said := mcptest.Connect(t, author).Refused(t, enforce.CapabilityNotPermitted, "post-update", `{"id":`+id+`,"old_text":"Thw","new_text":"The"}`).Said
 		wantAll(t, said, `the <iframe> element from its "content"`, "line 6", "the role editor or administrator", "Do not take that markup out")
 	})
 
@@ -116,11 +116,11 @@ func TestStoredMarkupThatAnEditLeavesUntouchedIsKept(t *testing.T) {
 		id := storedDraft(t, g.Site, postAndMap)
 		g.Site.Exec(t, `UPDATE wp_posts SET post_status = 'publish' WHERE ID = ?`, id)
 		blind := mcptest.Connect(t, g.Agent(t, "blind"))
-		refusal := blind.Refused(t, enforce.CapabilityNotPermitted, "post-update", `{"id":`+id+`,"old_text":"Teh","new_text":"<textarea>"}`)
+		refusal := blind.Refused(t, enforce.CapabilityNotPermitted, "post-update", `{"id":`+id+`,"old_text":"Thw","new_text":"<textarea>"}`)
 		if all := refusal.Said + string(refusal.Body); strings.Contains(all, "maps.example") || strings.Contains(all, "script") {
 			t.Errorf("the agent is told %s", all)
 		}
-		blind.Refused(t, enforce.ApprovalRequired, "post-update", `{"id":`+id+`,"old_text":"Teh","new_text":"The"}`)
+		blind.Refused(t, enforce.ApprovalRequired, "post-update", `{"id":`+id+`,"old_text":"Thw","new_text":"The"}`)
 	})
 
 	t.Run("a write that drops the blocks or the text says so", func(t *testing.T) {

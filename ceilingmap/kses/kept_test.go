@@ -10,7 +10,7 @@ import (
 const (
 	frame  = `<iframe src="https://maps.example/a"></iframe>`
 	script = `<script>show("a")</script>`
-	intro  = "<!-- wp:paragraph -->\n<p>Teh way here.</p>\n<!-- /wp:paragraph -->\n\n"
+	intro  = "<!-- wp:paragraph -->\n<p>Thw way here.</p>\n<!-- /wp:paragraph -->\n\n"
 )
 
 func inHTML(markup string) string { return "<!-- wp:html -->\n" + markup + "\n<!-- /wp:html -->\n\n" }
@@ -39,20 +39,20 @@ func (e edit) sent(t *testing.T) string {
 }
 
 var harmlessEdits = []edit{
-	editOf("a typo beside a frame", intro+inHTML(frame), "Teh", "The"),
-	editOf("a typo in the frame's own block", inHTML("<p>Teh map</p>"+frame), "Teh", "The"),
-	editOf("a typo after a script", inHTML(script)+intro, "Teh", "The"),
-	editOf("a typo in a classic post", "Teh map:\n\n"+frame+"\n\n<script>\nif (a < b && c[i]) go()\n</script>\n\nBye", "Teh", "The", "Bye", "I <3 it"),
-	editOf("a typo beside an old script", "<script>// <![CDATA[\ngo()\n// ]]></script> <script><!--\ngo('<b>')\n//--></script> Teh", "Teh", "The"),
-	editOf("a typo within a forbidden style", `<p style="color:rgb(1,2,3)">Teh <center>end</center></p>`, "Teh", "The", "end", "start"),
-	editOf("a typo in a block with custom CSS", `<!-- wp:group {"style":{"css":"color:red"}} -->`+intro+"<!-- /wp:group -->", "Teh", "The"),
-	editOf("a typo in a shortcode around a frame", "[row][col]Teh "+frame+"[/col][col]b[/col][/row]", "Teh", "The"),
-	editOf("a typo beside a drawing and a form", inHTML(`<svg><title>A</title><path d="M0"/></svg><form><p><select><option>a</select></form>`)+intro, "Teh", "The"),
-	editOf("a typo beside a tweet", inHTML(`<blockquote class="tweet">a</blockquote><script src="https://x.example/w.js"></script>`)+intro, "Teh", "The"),
-	editOf("a typo before broken markup", intro+`<img src=x onerror="a`, "Teh", "The"),
-	editOf("a typo beside a commented-out script", "<!-- "+script+" -->"+intro, "Teh", "The"),
-	editOf("a typo beside a control character", "a\x0bb Teh", "Teh", "The"),
-	editOf("a typo beside backslashes", intro+inHTML(`<script>s="\"\0"</script>`), "Teh", `C:\new`),
+	editOf("a typo beside a frame", intro+inHTML(frame), "Thw", "The"),
+	editOf("a typo in the frame's own block", inHTML("<p>Thw map</p>"+frame), "Thw", "The"),
+	editOf("a typo after a script", inHTML(script)+intro, "Thw", "The"),
+	editOf("a typo in a classic post", "Thw map:\n\n"+frame+"\n\n<script>\nif (a < b && c[i]) go()\n</script>\n\nBye", "Thw", "The", "Bye", "I <3 it"),
+	editOf("a typo beside an old script", "<script>// <![CDATA[\ngo()\n// ]]></script> <script><!--\ngo('<b>')\n//--></script> Thw", "Thw", "The"),
+	editOf("a typo within a forbidden style", `<p style="color:rgb(1,2,3)">Thw <center>end</center></p>`, "Thw", "The", "end", "start"),
+	editOf("a typo in a block with custom CSS", `<!-- wp:group {"style":{"css":"color:red"}} -->`+intro+"<!-- /wp:group -->", "Thw", "The"),
+	editOf("a typo in a shortcode around a frame", "[row][col]Thw "+frame+"[/col][col]b[/col][/row]", "Thw", "The"),
+	editOf("a typo beside a drawing and a form", inHTML(`<svg><title>A</title><path d="M0"/></svg><form><p><select><option>a</select></form>`)+intro, "Thw", "The"),
+	editOf("a typo beside a tweet", inHTML(`<blockquote class="tweet">a</blockquote><script src="https://x.example/w.js"></script>`)+intro, "Thw", "The"),
+	editOf("a typo before broken markup", intro+`<img src=x onerror="a`, "Thw", "The"),
+	editOf("a typo beside a commented-out script", "<!-- "+script+" -->"+intro, "Thw", "The"),
+	editOf("a typo beside a control character", "a\x0bb Thw", "Thw", "The"),
+	editOf("a typo beside backslashes", intro+inHTML(`<script>s="\"\0"</script>`), "Thw", `C:\new`),
 	editOf("new blocks around a script", intro+inHTML(script)+"END", "END", editorOutput, intro, editorOutput+intro),
 	editOf("a new caption beside a frame", `[caption id="a"]<img src="/a">[/caption] `+frame+" END", "END", `[caption]<img src="/b"> b[/caption] [1] [[gallery]]`),
 	editOf("a More block before a frame", intro+inHTML(frame), "<!-- wp:html", "<!-- wp:more -->\n<!--more-->\n<!-- /wp:more -->\n<!-- wp:html"),
@@ -113,7 +113,7 @@ var editsThatAreTheAgents = []edit{
 	editOf("joining across a deleted frame", "<"+frame+"img src=x onerror=a>", frame, ""),
 	editOf("repeating", script, script, script+script),
 	editOf("changing the order", script+frame, script+frame, frame+script),
-	editOf("moving to another block", inHTML(frame)+intro, frame, "", "Teh", frame),
+	editOf("moving to another block", inHTML(frame)+intro, frame, "", "Thw", frame),
 	editOf("an element that a script names", `<p id="job">a</p><script>run(job.textContent)</script>`, ">a<", ">b<"),
 	editOf("adding an element that a script names", `<script>run(el.dataset.mapUrl)</script>x`, ">x", `><b data-map-url="//evil">`),
 	editOf("an element that a script selects", `<pre>a</pre><script>run(document.querySelector("pre"))</script>`, ">a<", ">b<"),
@@ -167,7 +167,7 @@ func TestAFootnoteIsComparedWithTheStoredOneOfItsID(t *testing.T) {
 		}
 		return encode(list)
 	}
-	stored := notes("a", "Teh", "b", "See "+frame, "c", "")
+	stored := notes("a", "Thw", "b", "See "+frame, "c", "")
 	for sent, passes := range map[string]bool{
 		stored: true,
 		notes("a", "The", "b", "Look: "+frame, "c", "", "d", "new"): true,

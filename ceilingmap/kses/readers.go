@@ -85,7 +85,7 @@ func (r *readers) learn(into set, text string) {
 // wordsOf yields names without case or hyphens, so that data-map-url meets dataset.mapUrl.
 func wordsOf(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for word := range strings.FieldsFuncSeq(text, func(c rune) bool { return c <= unicode.MaxASCII && !isSlug(byte(c)) }) {
+		for word := range strings.FieldsFuncSeq(text, func(c rune) bool { return c <= unicode.MaxASCII && c != '_' && c != '-' && !unicode.IsLetter(c) && !unicode.IsDigit(c) }) {
 			if word = lower(strings.ReplaceAll(word, "-", "")); word != "" && !yield(word) {
 				return
 			}
