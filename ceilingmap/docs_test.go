@@ -12,7 +12,8 @@ func TestTheManualHasARowForEveryKeyOfAPackAndNoOther(t *testing.T) {
 }
 
 func keys(prefix string, section reflect.Type) (names []string) {
-	entries := map[string]string{"routes": "routes[].", "abilities": "abilities.NAME.", "fields": "fields.NAME.", "meta": "meta.KEY.", "post_types": "post_types.NAME."}
+	entries := map[string]string{"routes": "routes[].", "abilities": "abilities.NAME.", "fields": "fields.NAME.", "meta": "meta.KEY.", "post_types": "post_types.NAME.",
+		"objects": "objects.NAME."}
 	for field := range section.Fields() {
 		if key := field.Tag.Get("yaml"); entries[key] != "" {
 			names = append(names, keys(entries[key], field.Type.Elem())...)

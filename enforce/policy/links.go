@@ -25,7 +25,7 @@ const maxNesting = 6
 
 var (
 	// blockAttributes follows WP_Block_Parser, which finds a block wherever it stands.
-	blockAttributes = regexp.MustCompile(`(?s)<!--\s+wp:\S+\s+(\{.*?\})\s+/?-->`)
+	blockAttributes = regexp.MustCompile(`(?s)<!--\s+wp:[^\s{]+\s+(\{.*?\})\s+/?-->`)
 	cssURL          = regexp.MustCompile(`(?i)url\(\s*['"]?([^'")]*)`)
 	urlAttributes   = []string{"href", "xlink:href", "src", "action", "formaction", "data", "poster", "cite", "background", "longdesc", "usemap"}
 )
@@ -40,9 +40,10 @@ func (l links) inHTML(text string, depth int) {
 		return
 	}
 	text = blockAttributes.ReplaceAllStringFunc(text, func(block string) string {
-		attributes := jsontext.Value(block[strings.Index(block, "{") : strings.LastIndex(block, "}")+1])
+		name, _, _ := strings.Cut(block, "{")
+		attributes := jsontext.Value(strings.TrimRight(block[len(name):], "/-> \t\r\n\f"))
 		// A browser ends the comment at the first ">" of some spellings, and shows the rest.
-		if l.inJSON("", attributes, depth+1) && !bytes.ContainsAny(attributes, "<>") && !strings.Contains(block[:strings.Index(block, "{")], ">") {
+		if l.inJSON("", attributes, depth+1) && !bytes.ContainsAny(attributes, "<>") && !strings.Contains(name, ">") {
 			return "<!---->"
 		}
 		return block
