@@ -86,7 +86,7 @@ func (s *Suggestion) needsApproval(capability string) bool {
 }
 
 func (s *Suggestion) demand(needs []ceilingmap.Need) {
-	key := fmt.Sprintf("%q", needs)
+	key := fmt.Sprintf("%#v", needs)
 	if s.demands[key] == nil {
 		s.demands[key] = &demand{needs: needs}
 	}
