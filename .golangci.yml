@@ -52,7 +52,7 @@ linters:
         cmd:
           <<: *layer
           files: ["${base-path}/cmd/**"]
-          allow: [wp-agent-gateway/cmd/, wp-agent-gateway/proxy, wp-agent-gateway/internal/operator/starter, *doctor, *suggest, *operator, *control, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
+          allow: [wp-agent-gateway/cmd/, wp-agent-gateway/proxy, wp-agent-gateway/internal/operator/starter, wp-agent-gateway/internal/operator/recipe, *doctor, *suggest, *operator, *control, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
         doctor-and-suggest:
           <<: *layer
           files: ["${base-path}/internal/operator/{doctor,suggest}/**"]
@@ -65,7 +65,7 @@ linters:
         operator:
           <<: *layer
           files: ["${base-path}/internal/operator/**", "!${base-path}/internal/operator/{doctor,suggest}/**"]
-          allow: [*operator, *console, wp-agent-gateway/internal/operator/signin, wp-agent-gateway/internal/operator/starter, wp-agent-gateway/internal/operator/ownuser, wp-agent-gateway/internal/operator/configfile, *control, *wp, *report, *state, *issuer, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
+          allow: [*operator, *console, wp-agent-gateway/internal/operator/signin, wp-agent-gateway/internal/operator/starter, wp-agent-gateway/internal/operator/ownuser, wp-agent-gateway/internal/operator/configfile, wp-agent-gateway/internal/operator/recipe, *control, *wp, *report, *state, *issuer, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
         pipeline:
           <<: *layer
           files: ["${base-path}/internal/pipeline/**"]
