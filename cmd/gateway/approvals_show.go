@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -14,6 +15,7 @@ import (
 
 	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/operator"
+	"wp-agent-gateway/internal/text"
 )
 
 func approvalsShowCommand(a *app) *cobra.Command {
@@ -21,12 +23,14 @@ func approvalsShowCommand(a *app) *cobra.Command {
 		Use:   "show ID",
 		Short: "Show what a held call would change",
 		Example: `  gateway approvals show apr_mfrggzdfmztwq2lk
+  gateway approvals show apr_mfrggzdfmztwq2lk --full
   gateway approvals show apr_mfrggzdfmztwq2lk --json
   gateway approvals show apr_mfrggzdfmztwq2lk --file 1 >upload`,
 		Args: takes("ID"),
 	}
 	asJSON := jsonFlag(cmd)
 	file := cmd.Flags().Int("file", 0, "write the call's upload with that `NUMBER`, from 1, to a file or a pipe")
+	full := cmd.Flags().Bool("full", false, "of a call with several changes, also show all that stays as it is")
 	cmd.MarkFlagsMutuallyExclusive("json", "file")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if cmd.Flags().Changed("file") {
@@ -46,7 +50,12 @@ func approvalsShowCommand(a *app) *cobra.Command {
 		}
 		printHeading(cmd, found.Approval)
 		printOutcome(cmd, found)
-		printPreview(cmd, "", found.Held.Preview)
+		if preview := found.Held.Preview; len(preview.Items) == 0 || *full {
+			printPreview(cmd, "", preview)
+		} else {
+			printBriefly(cmd, preview)
+			notef(cmd, `To see all that stays as it is, run "gateway approvals show %s --full".`, found.ID)
+		}
 		if found.Waits() && found.Held.WhyWhole() == "" {
 			notef(cmd, `To run only some of the changes, name the others, as in "gateway approvals accept %s --leave-out 1".`, found.ID)
 		}
@@ -111,6 +120,29 @@ func printOutcome(cmd *cobra.Command, a operator.ShownApproval) {
 
 // printPreview puts a mark before each line of a value, so that no text of an agent's can pass for ours.
 func printPreview(cmd *cobra.Command, number string, p approval.Preview) {
+	printChanges(cmd, number, p, false)
+	printKept(cmd, p)
+	for i, item := range p.Items {
+		printPreview(cmd, fmt.Sprint(i+1, ". "), item)
+	}
+}
+
+// printBriefly shows the changes of a call that has several. What stays comes after them all, and only where it may be published.
+func printBriefly(cmd *cobra.Command, p approval.Preview) {
+	printChanges(cmd, "", p, false)
+	for i, item := range p.Items {
+		printChanges(cmd, fmt.Sprint(i+1, ". "), item, !item.MayPublish())
+	}
+	for i, item := range p.Items {
+		if item.MayPublish() && (item.Content != "" || len(item.Kept) > 0) {
+			printf(cmd, "")
+			printf(cmd, "Change %d may publish this too.", i+1)
+			printKept(cmd, item)
+		}
+	}
+}
+
+func printChanges(cmd *cobra.Command, number string, p approval.Preview, brief bool) {
 	printf(cmd, "")
 	printf(cmd, "%s%s", number, p.Summary)
 	printFact(cmd, "Call", p.Call)
@@ -124,10 +156,38 @@ func printPreview(cmd *cobra.Command, number string, p approval.Preview) {
 	for _, change := range p.Changes {
 		printf(cmd, "")
 		printf(cmd, "Field %q:", change.Field)
-		for _, line := range diffLines(change.From, change.To) {
+		lines := diffLines(change.From, change.To)
+		if brief {
+			lines = nearChanges(lines)
+		}
+		for _, line := range lines {
 			printf(cmd, "  %s", line)
 		}
 	}
+}
+
+// nearChanges puts a count in place of each run of a diff's lines that are not changed or next to a change.
+func nearChanges(lines []string) (near []string) {
+	isChanged := func(line string) bool { return !strings.HasPrefix(line, " ") }
+	skipped := 0
+	count := func() {
+		if skipped > 0 {
+			near, skipped = append(near, "@ "+text.Count(skipped, "unchanged line")), 0
+		}
+	}
+	for i, line := range lines {
+		if slices.ContainsFunc(lines[max(i-1, 0):min(i+2, len(lines))], isChanged) {
+			count()
+			near = append(near, line)
+		} else {
+			skipped++
+		}
+	}
+	count()
+	return near
+}
+
+func printKept(cmd *cobra.Command, p approval.Preview) {
 	if p.Content != "" {
 		printf(cmd, "")
 		printf(cmd, "Content, which stays as it is:")
@@ -147,9 +207,6 @@ func printPreview(cmd *cobra.Command, number string, p approval.Preview) {
 		for line := range strings.Lines(valueText(field.Value)) {
 			printf(cmd, "  %-18q |%s", field.Name, strings.TrimSuffix(line, "\n"))
 		}
-	}
-	for i, item := range p.Items {
-		printPreview(cmd, fmt.Sprint(i+1, ". "), item)
 	}
 }
 

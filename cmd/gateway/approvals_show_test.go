@@ -46,3 +46,31 @@ func TestADiffLeavesNoLineOut(t *testing.T) {
 		}
 	})
 }
+
+func TestManyChangesComeFirstAndBriefly(t *testing.T) {
+	var out strings.Builder
+	cmd := new(cobra.Command)
+	cmd.SetOut(&out)
+	printBriefly(cmd, approval.Preview{Items: []approval.Preview{
+		{Content: "Goes out", Changes: []approval.Change{{Field: "status", To: rawjson.Quote("publish")}}},
+		{Kept: []approval.Field{{Name: "slug", Value: rawjson.Quote("stays")}}, Changes: []approval.Change{
+			{Field: "content", From: rawjson.Quote("a\nb\nc\nold\nd\ne"), To: rawjson.Quote("a\nb\nc\nnew\nd\ne")},
+		}},
+	}})
+	const want = `Field "content":
+  @ 2 unchanged lines
+   c
+  -old
+  +new
+   d
+  @ 1 unchanged line
+
+Change 1 may publish this too.
+
+Content, which stays as it is:
+  |Goes out
+`
+	if !strings.HasSuffix(out.String(), want) {
+		t.Errorf("got %q, want it to end with %q", out.String(), want)
+	}
+}

@@ -80,10 +80,16 @@ type part struct {
 	Optional, Ticked bool
 }
 
+// mostUnchanged bounds, in bytes, the text that stays as it is on a page of several changes. Each has an equal share.
+const mostUnchanged = 512 << 10
+
 // Parts compares each change of a set or a batch.
 func (p approvalPage) Parts() (parts []part) {
 	for i, call := range compare(p.Preview).Calls {
 		call.Brief = !call.MayPublish() // Among many changes, what stays would hide what does not.
+		if call.unchangedBytes() > mostUnchanged/len(p.Preview.Items) {
+			call.Elsewhere = "/approvals/" + p.ID + "?change=" + strconv.Itoa(i+1)
+		}
 		each := part{Number: i + 1, Comparison: call, Ticked: !slices.Contains(p.Unticked, i+1)}
 		if len(p.Results) == len(p.Preview.Items) && p.Results[i].Item > 0 && p.Results[i].Outcome != approval.Pending {
 			each.Result = &p.Results[i]
@@ -121,7 +127,30 @@ func (c *console) downloadUpload(r *request) error {
 	return err
 }
 
-func (c *console) showApproval(r *request) error { return c.renderApproval(r, http.StatusOK, "") }
+func (c *console) showApproval(r *request) error {
+	if r.URL.Query().Has("change") {
+		return c.showPart(r)
+	}
+	return c.renderApproval(r, http.StatusOK, "")
+}
+
+// partPage is one change of a set or a batch, with all that stays as it is.
+type partPage struct {
+	ID string
+	part
+}
+
+func (c *console) showPart(r *request) error {
+	a, err := c.Operator.ShowApproval(r.Context(), r.person, r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	number, _ := strconv.Atoi(r.URL.Query().Get("change"))
+	if number < 1 || number > len(a.Held.Preview.Items) {
+		return errNoPage
+	}
+	return c.render(r, http.StatusOK, "approval_part", "Approval", partPage{a.ID, part{Number: number, Comparison: compare(a.Held.Preview.Items[number-1])}})
+}
 
 func (c *console) renderApproval(r *request, status int, trouble string) error {
 	a, err := c.Operator.ShowApproval(r.Context(), r.person, r.PathValue("id"))

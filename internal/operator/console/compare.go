@@ -22,8 +22,25 @@ type comparison struct {
 	Fields    []field
 	Calls     []comparison
 	Unchanged []keptField
-	// Brief folds away what stays as it is.
-	Brief bool
+	// Brief folds away what stays as it is. Elsewhere leaves that out, and is the address of a page that has it.
+	Brief     bool
+	Elsewhere string
+}
+
+// unchangedBytes measures what Elsewhere would leave out.
+func (c comparison) unchangedBytes() int {
+	size := len(c.Content)
+	for _, kept := range c.Unchanged {
+		size += len(kept.Text)
+	}
+	for _, f := range c.Fields {
+		for _, p := range f.Pieces {
+			if p.Kind == folded {
+				size += len(p.Text)
+			}
+		}
+	}
+	return size
 }
 
 type keptField struct{ Name, Text string }

@@ -230,3 +230,19 @@ func TestAnUntickedChangeIsLeftOut(t *testing.T) {
 	v.get(r.hold("POST", "/wp-json/batch/v1", "{"+items+"}")).is(200, `value="2" checked`, "<summary>What stays as it is")
 	v.get(r.hold("POST", "/wp-json/batch/v1", `{"validation": "require-all-validate", `+items+"}")).is(200, "all of the batch or none").lacks("checkbox")
 }
+
+func TestThePageOfManyLongPostsHasTheirChangesAndLinksToTheRest(t *testing.T) {
+	r := start(t, "")
+	asker, v := r.Agent(t, "asker"), r.signIn()
+	var updates []string
+	for _, fields := range []string{``, `,"edits":[{"old_text":"Start","new_text":"Begin"}]`} {
+		id := asker.Allowed(t, "POST", posts, `{"content":"Start `+strings.Repeat("word ", 60_000)+`needle"}`).Text("id")
+		updates = append(updates, `{"id":`+id+`,"status":"publish"`+fields+`}`)
+	}
+	approval := "/approvals/" + mcptest.Connect(t, asker).Allowed(t, "post-update_many", `{"updates":[`+strings.Join(updates, ",")+`]}`).Text("approval.id")
+	v.get(approval).is(200, "<ins>Begin</ins>", "unchanged characters", `?change=1"`, `?change=2"`, "may publish").lacks("needle")
+	for _, number := range []string{"1", "2"} {
+		v.get(approval+"?change="+number).is(200, "needle").lacks("<button class=\"primary\"", "checkbox")
+	}
+	v.get(approval + "?change=3").is(404)
+}
