@@ -56,3 +56,9 @@ func TestASpanIncludesAllOfTheTimeThatEndsIt(t *testing.T) {
 		}
 	}
 }
+
+func TestABlankTimeDoesNotMeanAllOfTime(t *testing.T) {
+	if start, err := startOfWindow(" "); err == nil {
+		t.Errorf("it is read as %v", start)
+	}
+}

@@ -28,10 +28,10 @@ func after(d time.Duration) func(time.Time) time.Time {
 // readTime reads a flag that holds a time, or a duration before now. A date lasts all day, so it has an end too.
 // Without a value both are zero, which leaves nothing out.
 func readTime(flag, value string, now time.Time) (start, end time.Time, err error) {
-	value = strings.TrimSpace(value)
 	if value == "" {
 		return start, end, nil
 	}
+	value = strings.TrimSpace(value)
 	for _, form := range timeLayouts {
 		if t, err := time.ParseInLocation(form.layout, strings.Replace(value, " ", "T", 1), now.Location()); err == nil {
 			return t, form.end(t), nil
