@@ -67,8 +67,9 @@ var (
 	inert = regexp.MustCompile(`^(?:[\pL\pN_.:/?#&=%+~@,!-]*[\pL\pN_.:/?#&=%+~@,!])?$`)
 )
 
-// spell escapes the new text for a place in a span, where old is how the old text is stored and before is all that precedes it.
-func (s span) spell(text, old, before string) string {
+// spell escapes the new text for a place in a span.
+func (s span) spell(p Place) string {
+	old := s.stored[p.Start:p.End]
 	ampersand := htmlAmpersand.FindString(old)
 	switch {
 	case ampersand != "":
@@ -84,14 +85,14 @@ func (s span) spell(text, old, before string) string {
 	if s.form != plainValue {
 		pairs = append(pairs, "<", "&lt;", ">", "&gt;")
 	}
-	inShortcode := s.form == words && strings.HasPrefix(before[max(strings.LastIndexAny(before, "[]"), 0):], "[")
+	inShortcode := s.form == words && openBracket(s.stored, p.Start) >= 0
 	if inShortcode {
 		pairs = append(pairs, "[", "&#091;", "]", "&#093;")
 	}
 	if inShortcode || s.form == attribute {
 		pairs = append(pairs, `"`, "&quot;", "'", "&#039;")
 	}
-	return strings.NewReplacer(pairs...).Replace(text)
+	return strings.NewReplacer(pairs...).Replace(p.New)
 }
 
 // spellInJSON escapes the new text for a JSON string in which the old one is stored as old.

@@ -112,7 +112,7 @@ func (r *Replacer) inSpan(s span) (places []Place) {
 		}
 		end = p.End
 		p.Start, p.End = u.storedAt(p.Start), u.storedAt(p.End)
-		switch unread := !r.isAddress && !s.read && r.reach != Anywhere; {
+		switch unread := !r.isAddress && r.reach != Anywhere && !s.isRead(p.Start); {
 		case p.Kind == done, unread && p.Kind != Replaced:
 			continue
 		case p.Kind != Replaced:
@@ -121,15 +121,12 @@ func (r *Replacer) inSpan(s span) (places []Place) {
 		case s.form >= code && !inert.MatchString(p.New):
 			p.Kind = Unfit
 		default:
-			p.New = s.spell(p.New, s.stored[p.Start:p.End], s.stored[max(p.Start-longestShortcode, 0):p.Start])
+			p.New = s.spell(p)
 		}
 		places = append(places, p)
 	}
 	return places
 }
-
-// longestShortcode is how far back the start of a shortcode is looked for.
-const longestShortcode = 2000
 
 // offsets lists where a text has a part.
 func offsets(text, part string) (found []int) {

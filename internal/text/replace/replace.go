@@ -31,7 +31,7 @@ const (
 	Below
 	// Longer is a part of a longer word or address.
 	Longer
-	// Setting is a word in a class, a block's setting or a script, where no reader sees it.
+	// Setting is a word in a class, a shortcode, a block's setting or a script, where no reader sees it.
 	Setting
 	// Similar differs from the old text in its case, its scheme or its "www.", or lacks the site's host.
 	Similar

@@ -109,3 +109,11 @@ func TestAHeldReplacementStillFitsAfterSomeoneElsesEdit(t *testing.T) {
 	l.has(t, bound, "ids", "[]", "cannot_change.0.id", "1001")
 	says(t, bound, "Only drafts.")
 }
+
+func TestAWordIsLeftWhereItIsAShortcodesNameOrSetting(t *testing.T) {
+	const codes = `[video src="/a.mp4"][/video] [list kind=video video="1" title="A %s"] [a %[1]s here] The %[1]s.`
+	l := openTeam(t, `store(1001, 'editor', 'draft', '`+fmt.Sprintf(codes, "video")+`');`)
+	done := l.as(t, "own").Allowed(t, "content-replace", `{"old_text":"video","new_text":"film","dry_run":false,"ids":[1001]}`)
+	equal(t, l.content(t, "1001"), fmt.Sprintf(codes, "film"))
+	l.has(t, done, "left.0.count", "4")
+}

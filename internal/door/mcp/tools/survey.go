@@ -27,7 +27,7 @@ const storedTextFields = "id,status,content.raw,title.raw,excerpt.raw,caption,de
 var whyLeft = map[replace.Kind]string{
 	replace.Below:   "An address below the old one. Set match to paths if it has moved too.",
 	replace.Longer:  "Part of a longer address or word. If it should change, replace that in a call of its own.",
-	replace.Setting: "In a class, a block's setting or code, where a change may break the block.",
+	replace.Setting: "In a class, a shortcode, a block's setting or code, where a change may break the block.",
 	replace.Similar: "Not quite the old text: its case, scheme or host differs. If it should change, replace that in a call of its own.",
 	replace.Unfit:   "In a script or a style, which a quote, bracket or space in the new text could break. Nothing in this object is changed.",
 }
