@@ -94,7 +94,7 @@ func (t *Task) requestToAmend(ctx context.Context, write *wprest.Call, edits []p
 	isSimple := len(edits) == 1 && !edits[0].ReplaceAll
 	read, seen, isStored, err := t.readToAmend(ctx, write.Route, isSimple)
 	if err != nil || read.Reply.Status != http.StatusOK {
-		return nil, read, err
+		return nil, preliminary(read), err
 	}
 	a, stored := amendmentOf(write, edits), seen
 	content, digest, err := passage.Fit(seen, edits)

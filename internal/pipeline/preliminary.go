@@ -62,6 +62,8 @@ func (t *Task) Prepare(ctx context.Context, calls []*wprest.Call, write *wprest.
 				spending = append(spending, budget.Write{Capabilities: decision.Capabilities, Opaque: f.items()[0].requirement.Opaque})
 			} else if i > 0 {
 				held = append(held, call)
+			} else if err := t.pipeline.Controls.Approvals.CheckRoom(ctx, t.Config(), t.agent.Name); err != nil {
+				return refusalToHold(err)
 			}
 			if i < len(calls) || held != nil {
 				return nil
@@ -73,7 +75,7 @@ func (t *Task) Prepare(ctx context.Context, calls []*wprest.Call, write *wprest.
 	}
 	stopped = nil
 	for _, call := range held {
-		stopped = cmp.Or(stopped, t.run(ctx, requestFor(call)))
+		stopped = cmp.Or(stopped, preliminary(t.run(ctx, requestFor(call))))
 	}
 	for i := 0; i < len(calls) && stopped == nil; i++ {
 		result := t.run(ctx, requestFor(calls[i]))
@@ -83,6 +85,14 @@ func (t *Task) Prepare(ctx context.Context, calls []*wprest.Call, write *wprest.
 		sent = append(sent, result)
 	}
 	return sent, stopped, nil
+}
+
+// preliminary marks the result of a call that a write depends on, if that call is held.
+func preliminary(result *Result) *Result {
+	if result != nil && result.Refusal != nil && result.Refusal.Reason == enforce.ApprovalRequired {
+		result.Refusal.Preliminary = true
+	}
+	return result
 }
 
 // isTaken reports whether a call has failed only because the term that it creates exists.

@@ -22,6 +22,8 @@ type Refusal struct {
 	// SiteError is WordPress's own error, to send in place of ours.
 	SiteError jsontext.Value
 	Approval  *ApprovalView
+	// Preliminary is set if what is held only prepares a task's write, which its caller must then ask for again.
+	Preliminary bool
 
 	// item is the index of the call that was refused.
 	item int

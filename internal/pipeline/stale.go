@@ -55,7 +55,7 @@ func (j *judgement) whyObjectChanged(a *approval.Approval, then *approval.Held, 
 	}
 	sent := snapshot.Flatten(j.call.Params)
 	if then.Amendment != nil && j.amendment != nil {
-		if then.Amendment.Digest != j.amendment.Digest {
+		if !then.Amendment.Digest.Matches(j.amendment.Digest) {
 			return passageChanged
 		}
 		delete(sent, "content")

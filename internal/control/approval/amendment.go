@@ -6,5 +6,5 @@ import "wp-agent-gateway/internal/text/passage"
 type Amendment struct {
 	Edits []passage.Edit `json:"edits"`
 	// Digest is that of [passage.Fit], for the text that the preview saw.
-	Digest string `json:"digest"`
+	Digest passage.Digest `json:"digest"`
 }

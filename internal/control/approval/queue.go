@@ -50,18 +50,7 @@ func (q *Queue) add(ctx context.Context, cfg *config.Config, row store.Approval,
 	if size > cfg.Approvals.MaxSize {
 		return nil, false, fmt.Errorf("%w: more than %d bytes (approvals.max_size)", ErrTooLarge, cfg.Approvals.MaxSize)
 	}
-	share := disk.SpaceOf(q.State.Dir).Share()
-	admit := func(count int, total int64) error {
-		switch {
-		case count >= cfg.Approvals.MaxPending:
-			return fmt.Errorf("%w: %d calls (approvals.max_pending)", ErrFull, count)
-		case total+size > cfg.Approvals.MaxSize:
-			return fmt.Errorf("%w: more than %d bytes (approvals.max_size)", ErrFull, cfg.Approvals.MaxSize)
-		case !q.State.Replicated && total+size > share:
-			return fmt.Errorf("%w: more than the gateway's disk has room for", ErrFull)
-		}
-		return nil
-	}
+	admit := q.admitting(cfg, size)
 	var id string
 	if err = q.storeFiles(ctx, row, held.Call.Files, admit); err == nil {
 		id, err = q.State.Store.AddApproval(ctx, row, sealed, size, row.ExpiresAt.Add(max(cfg.Undo.Keep, cfg.Approvals.Remember)), admit)
@@ -75,6 +64,31 @@ func (q *Queue) add(ctx context.Context, cfg *config.Config, row store.Approval,
 	}
 	a, err = q.Get(ctx, id)
 	return a, isNew, err
+}
+
+// admitting returns the test of whether a call of that size can join an agent's pending ones, given their count and total size.
+func (q *Queue) admitting(cfg *config.Config, size int64) func(count int, total int64) error {
+	share := disk.SpaceOf(q.State.Dir).Share()
+	return func(count int, total int64) error {
+		switch {
+		case count >= cfg.Approvals.MaxPending:
+			return fmt.Errorf("%w: %d calls (approvals.max_pending)", ErrFull, count)
+		case total+size > cfg.Approvals.MaxSize:
+			return fmt.Errorf("%w: more than %d bytes (approvals.max_size)", ErrFull, cfg.Approvals.MaxSize)
+		case !q.State.Replicated && total+size > share:
+			return fmt.Errorf("%w: more than the gateway's disk has room for", ErrFull)
+		}
+		return nil
+	}
+}
+
+// CheckRoom returns ErrFull if not even the smallest call of the agent's could be held now.
+func (q *Queue) CheckRoom(ctx context.Context, cfg *config.Config, agent string) error {
+	count, total, err := q.State.Store.PendingLoad(ctx, agent, q.Now())
+	if err != nil {
+		return err
+	}
+	return q.admitting(cfg, 1)(count, total)
 }
 
 // Get returns an approval, or ErrNotFound.

@@ -130,6 +130,9 @@ func (e *entry) fail(f *Failure) {
 	switch {
 	case f.approval != nil:
 		e.Outcome = held
+		if f.preliminary {
+			e.Cause += " Only the reading of its stored text is held."
+		}
 	case f.effect == site.MayHaveRun:
 		e.Outcome = unknown
 	case f.refused:
@@ -193,7 +196,7 @@ func countsOf(counts map[string]int) jsontext.Value {
 // whatNext tells a model what to do about the objects that are not done.
 func whatNext(entries []entry, counts map[string]int, approval *pipeline.ApprovalView) string {
 	var advice []string
-	var final, later []string
+	var final, later, prepared []string
 	var wait time.Duration
 	var stop string
 	for _, e := range entries {
@@ -201,6 +204,8 @@ func whatNext(entries []entry, counts map[string]int, approval *pipeline.Approva
 			stop = e.failure.cause
 		}
 		switch {
+		case e.Outcome == held && e.failure.preliminary:
+			prepared = append(prepared, e.String())
 		case e.Outcome != refused && e.Outcome != failed:
 		case e.failure.mayPass:
 			later, wait = append(later, e.String()), max(wait, e.failure.wait)
@@ -211,7 +216,13 @@ func whatNext(entries []entry, counts map[string]int, approval *pipeline.Approva
 	if slices.ContainsFunc(entries, func(e entry) bool { return e.Earlier }) {
 		advice = append(advice, "Those marked earlier were done by an earlier call, and not sent again.")
 	}
-	if approval != nil {
+	if len(prepared) > 0 {
+		advice = append(advice, fmt.Sprintf("For %s, only the reading of the stored text waits as approval %s until %s. %s",
+			some(prepared), approval.ID, approval.ExpiresAt.UTC().Format(time.RFC3339), adviceOnPreliminary(approval)))
+		if counts[held] > len(prepared) {
+			advice = append(advice, "The other held objects are changed by themselves if a person accepts.")
+		}
+	} else if approval != nil {
 		advice = append(advice, fmt.Sprintf("The held objects have not been changed yet. They wait as approval %s until %s, and are changed by themselves if a person accepts it. %s",
 			approval.ID, approval.ExpiresAt.UTC().Format(time.RFC3339), adviceOnHold(approval)))
 	}

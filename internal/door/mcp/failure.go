@@ -37,8 +37,9 @@ type Failure struct {
 	// The other fields are for an answer about many objects. cause is the text without its advice.
 	cause  string
 	effect site.Effect
-	// approval is set if the call waits for a person.
-	approval *pipeline.ApprovalView
+	// approval is set if the call waits for a person, and preliminary if that call only prepares the change.
+	approval    *pipeline.ApprovalView
+	preliminary bool
 	// refused marks a verdict of the gateway's, as against a fault or an error of WordPress's.
 	refused bool
 	// mayPass is set if trying again may help, after any wait. affectsAll is set if the next objects would fare no better.

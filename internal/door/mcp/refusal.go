@@ -28,7 +28,7 @@ func failureOf(result *pipeline.Result) *Failure {
 		refused: !isFault, mayPass: isFault || refusal.Wait() > 0 || refusal.Reason == enforce.AgentSuspended, affectsAll: refusal.AffectsAll(), wait: refusal.Wait(),
 	}
 	if refusal.Reason == enforce.ApprovalRequired {
-		failure.approval = refusal.Approval
+		failure.approval, failure.preliminary = refusal.Approval, refusal.Preliminary
 	}
 	if refusal.Reason == enforce.TooLarge {
 		failure.Code = CodeInvalid
@@ -48,6 +48,9 @@ func refusalReply(result *pipeline.Result, task pipeline.Request, message Messag
 // RefusalText has what a REST caller would find in the headers and the data.
 func RefusalText(r *pipeline.Refusal) string {
 	switch {
+	case r.Preliminary && r.Approval != nil:
+		return fmt.Sprintf("%s Nothing has been changed yet. A step that comes before the change is held as approval %s until %s. %s",
+			r.Message, r.Approval.ID, r.Approval.ExpiresAt.UTC().Format(time.RFC3339), adviceOnPreliminary(r.Approval))
 	case r.Reason == enforce.ApprovalRequired && r.Approval != nil:
 		return fmt.Sprintf("%s It is held as approval %s until %s, and runs by itself if a person accepts it. Nothing has been changed yet. %s",
 			r.Message, r.Approval.ID, r.Approval.ExpiresAt.UTC().Format(time.RFC3339), adviceOnHold(r.Approval))
@@ -59,6 +62,10 @@ func RefusalText(r *pipeline.Refusal) string {
 
 func adviceOnHold(a *pipeline.ApprovalView) string {
 	return fmt.Sprintf("There is no need to retry: for the outcome, ask %s, or the tool approval-status if you have it. The same call again is not held twice.", a.URL)
+}
+
+func adviceOnPreliminary(a *pipeline.ApprovalView) string {
+	return fmt.Sprintf("The change itself will not follow: send this call again once a person has accepted. To learn that, ask %s, or the tool approval-status if you have it.", a.URL)
 }
 
 // SiteFailure passes on an error of WordPress's own, with advice that fits the effect of its call.

@@ -5,8 +5,6 @@
 package passage
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"iter"
 	"strings"
@@ -16,6 +14,8 @@ import (
 const (
 	// MostEdits bounds the edits of one text.
 	MostEdits = 100
+	// MostPlaces bounds the places that the edits of one text replace in all.
+	MostPlaces = 100_000
 	// MostGrowth bounds, in bytes, what edits add to a text beyond their own size, by replacing many places.
 	MostGrowth = 1 << 20
 )
@@ -41,36 +41,39 @@ func Apply(content string, edits []Edit) (string, error) {
 	return edited, err
 }
 
-// Fit is [Apply], and also returns a digest of the places that were replaced. Two texts
-// give the same digest if each edit meets the same bytes in both, the same number of times.
-func Fit(content string, edits []Edit) (edited, digest string, err error) {
+// Fit is [Apply], and also returns a digest of the places that were replaced.
+func Fit(content string, edits []Edit) (edited string, _ Digest, err error) {
 	if len(edits) > MostEdits {
-		return "", "", &Error{Problem: fmt.Sprintf("One call takes at most %d edits, and this one has %d.", MostEdits, len(edits))}
+		return "", Digest{}, &Error{Problem: fmt.Sprintf("One call takes at most %d edits, and this one has %d.", MostEdits, len(edits))}
 	}
 	limit := len(content) + MostGrowth
 	for _, edit := range edits {
 		limit += len(edit.NewText)
 	}
-	hash := sha256.New()
+	digest, places := newDigester(), 0
 	for i, edit := range edits {
 		var fault *Error
-		content, fault = edit.apply(content, limit, func(met string) { fmt.Fprintf(hash, "%d %d %s", i, len(met), met) })
+		content, fault = edit.apply(content, limit, func(place span, replacement string) bool {
+			digest.add(i, content, place, replacement)
+			places++
+			return places <= MostPlaces
+		})
 		if fault == nil {
 			continue
 		}
 		if len(edits) > 1 {
 			fault.Problem = fmt.Sprintf("edits[%d] does not fit, so none of the edits was made. Each works on what the one before has left. %s", i, fault.Problem)
 		}
-		return "", "", fault
+		return "", Digest{}, fault
 	}
-	return content, hex.EncodeToString(hash.Sum(nil)), nil
+	return content, digest.sum(), nil
 }
 
 // span is a range of bytes.
 type span struct{ start, end int }
 
-// apply tells met of each passage that it replaces.
-func (e Edit) apply(content string, limit int, met func(string)) (string, *Error) {
+// apply tells met of each passage that it replaces, and stops if met reports that they are too many.
+func (e Edit) apply(content string, limit int, met func(place span, replacement string) bool) (string, *Error) {
 	if e.OldText == "" || !utf8.ValidString(e.OldText) {
 		return "", &Error{Problem: `"old_text" must not be empty, and must be UTF-8.`}
 	}
@@ -91,7 +94,9 @@ func (e Edit) apply(content string, limit int, met func(string)) (string, *Error
 		if edited.Len()+len(content)-previous.end+len(replacement)-(place.end-place.start) > limit {
 			return "", &Error{Problem: fmt.Sprintf(`"replace_all" would make the post longer by more than %d bytes.`, MostGrowth)}
 		}
-		met(content[place.start:place.end])
+		if !met(place, replacement) {
+			return "", &Error{Problem: fmt.Sprintf("One call replaces at most %d places in a post.", MostPlaces)}
+		}
 		edited.WriteString(content[previous.end:place.start])
 		edited.WriteString(replacement)
 		previous = place

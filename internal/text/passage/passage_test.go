@@ -56,6 +56,7 @@ func TestAnEditThatDoesNotFitSaysWhy(t *testing.T) {
 		{strings.Repeat("é ", 500) + "We <em>open at nine</em> on weekdays.", one("we open at nine on weekdays", ""), "does not occur", "We <em>open at nine</em> on weekdays"},
 		{"a", slices.Repeat(one("a", "a"), passage.MostEdits+1), "at most 100", ""},
 		{"a", slices.Repeat(all("a", strings.Repeat("a", 1000)), 5), "edits[2]", ""},
+		{strings.Repeat("a", passage.MostPlaces), slices.Repeat(all("a", "a"), 2), "at most 100000 places", ""},
 	} {
 		got, err := passage.Apply(c.stored, c.edits)
 		fault, ok := errors.AsType[*passage.Error](err)
@@ -66,9 +67,13 @@ func TestAnEditThatDoesNotFitSaysWhy(t *testing.T) {
 }
 
 func TestTheDigestTellsWhetherEditsMeetTheSamePassages(t *testing.T) {
-	_, first, _ := passage.Fit("it's, it's", all("it's", "x"))
-	for stored, same := range map[string]bool{"So it's and it's.": true, "it's": false, "it's it's it's": false, "it’s, it’s": false} {
-		if _, digest, err := passage.Fit(stored, all("it's", "x")); err != nil || (digest == first) != same {
+	_, first, _ := passage.Fit("So it's on, so it's off.", all("it's", "it's not"))
+	for stored, same := range map[string]bool{
+		"Yes. So it's on, so it's off. More.": true, "So it's up, so it's down.": true, "And it's on, or it's off.": true,
+		"So it's on.": false, "So it’s on, so it’s off.": false, "So it's not on, so it's off.": false,
+		"So bit's on, so it's off.": false, "And it's up, or it's down.": false,
+	} {
+		if _, digest, err := passage.Fit(stored, all("it's", "it's not")); err != nil || digest.Matches(first) != same {
 			t.Errorf("%q: %v, want the same digest: %t", stored, err, same)
 		}
 	}

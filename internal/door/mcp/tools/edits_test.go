@@ -24,7 +24,8 @@ borrowed:
   tools: {allow: [post.update]}
   policies: [{name: offers, when: "after.content.contains('second offer')", then: hold, because: It makes an offer.}]
 narrow: {user: administrator, grant: [edit_posts], grant_with_approval: [edit_published_posts], tools: {allow: [post.update]}}
-gated: {user: administrator, grant: [edit_posts], grant_with_approval: [edit_published_posts, edit_others_posts], tools: {allow: [post.update]}}`
+gated: {user: administrator, grant: [edit_posts], grant_with_approval: [edit_published_posts, edit_others_posts], tools: {allow: [post.update, post.update_many]}}
+own-gated: {user: editor, role: editor, grant_with_approval: [edit_others_posts], tools: {allow: [post.update, post.update_many]}}`
 
 const (
 	published = "{others_publish_post}"
@@ -151,6 +152,9 @@ func TestAHeldEditIsVoidOnceWhatThePersonSawHasChanged(t *testing.T) {
 		{"it is ambiguous", "publish", typo, "post_content", blocks + "secnd"},
 		{"it is respelt", "publish", `"old_text":"It's","new_text":"It is"`, "post_content", strings.ReplaceAll(blocks, "'", "’")},
 		{"it has more places", "publish", `"edits":[{"old_text":"cat","new_text":"dog","replace_all":true}]`, "post_content", blocks + "cat"},
+		{"someone has made the edit", "publish", `"old_text":"secnd","new_text":"very secnd"`, "post_content", strings.Replace(blocks, "secnd", "very secnd", 1)},
+		{"it is part of another word", "publish", `"old_text":"one","new_text":"two"`, "post_content", strings.Replace(blocks, "one", "stone", 1)},
+		{"it is in another sentence", "publish", typo, "post_content", "<p>The secnd door is shut.</p>"},
 		{"a field that is sent", "publish", typo + `,"title":"Ours"`, "post_title", "Theirs"},
 		{"the whole content", "publish", `"content":"Ours"`, "post_content", more},
 		{"the status", "publish", typo, "post_status", "draft"},
@@ -186,4 +190,29 @@ func TestARejectedEditBindsAfterAnotherHasRun(t *testing.T) {
 	}
 	agent.Agent.Refused(t, enforce.ApprovalRejected, "PUT", "/wp-json/wp/v2/posts/"+published, "{"+whole+"}")
 	propose(t, agent, published, `"old_text":"secnd","new_text":"second"`)
+}
+
+func TestAnAgentIsToldWhenOnlyTheReadBeforeItsEditsIsHeld(t *testing.T) {
+	l := openProposers(t)
+	const draft, edits = "{others_draft_post}", `"edits":[{"old_text":"cat","new_text":"dog","replace_all":true}]`
+	const both = `{"updates":[{"id":` + draft + `,` + edits + `},{"id":` + published + `,` + edits + `}]}`
+	l.Site.Exec(t, l.Site.Expand("UPDATE wp_posts SET post_author = 3 WHERE ID IN ("+draft+", "+published+")"))
+	for _, name := range []string{"gated", "own-gated"} {
+		agent := l.as(t, name)
+		l.set(t, draft, "post_content", blocks)
+		l.set(t, published, "post_content", blocks)
+		reads := agent.Allowed(t, "post-update_many", both)
+		for _, held := range []mcptest.Result{reads, propose(t, agent, draft, edits)} {
+			if !strings.Contains(held.Said, "send this call again") || strings.Contains(held.Said, "no need to retry") {
+				t.Errorf("%s is told %s", name, held)
+			}
+		}
+		_, err := l.Operator().Accept(t.Context(), "operator", reads.Text("approval.id"))
+		testkit.Must(t, err)
+		writes := agent.Allowed(t, "post-update_many", both)
+		says(t, writes, "no need to retry")
+		_, err = l.Operator().Accept(t.Context(), "operator", writes.Text("approval.id"), 2)
+		testkit.Must(t, err)
+		equal(t, l.content(t, draft)+l.content(t, published), strings.ReplaceAll(blocks, "cat", "dog")+blocks)
+	}
 }

@@ -117,7 +117,7 @@ func (f *termFinder) noteOnFailure(created []jsontext.Value) string {
 	if created != nil {
 		return note + noteOnCreated(created)
 	}
-	return note + "None was created. term-list shows those that exist. If an approval is named above, send this call again once it is accepted."
+	return note + "None was created. term-list shows those that exist."
 }
 
 func noteOnCreated(created []jsontext.Value) string {

@@ -115,3 +115,11 @@ func TestNoTermIsCreatedForAPostThatWouldNotBeSaved(t *testing.T) {
 	l.accept(t, held)
 	equal(t, l.termsOf(t, "(SELECT ID FROM wp_posts WHERE post_title = 'Out' AND post_type = 'post')"), "Third,Two")
 }
+
+func TestNoTermIsCreatedForAPostThatCannotBeHeld(t *testing.T) {
+	l := lab{gatewaytest.Start(t, wptest.Open(t), gatewaytest.Config{Agents: taggers, Top: "approvals: {max_pending: 1}"})}
+	agent := l.as(t, "manager")
+	agent.Refused(t, enforce.ApprovalRequired, "post-create", `{"title":"A","status":"publish"}`)
+	says(t, agent.Refused(t, enforce.RateLimited, "post-create", `{"title":"B","status":"publish","tags":["Unused"]}`), "approvals.max_pending")
+	equal(t, l.stored(t, "SELECT COUNT(*) FROM wp_terms WHERE name = 'Unused'"), "0")
+}
