@@ -52,6 +52,9 @@ func (r *resolution) foreignInLists() (foreign rawjson.Object) {
 func (r *resolution) withoutForeignFields(row rawjson.Object) rawjson.Object {
 	row = slices.DeleteFunc(row, func(m rawjson.Member) bool { return !r.own.has(m.Name) && !r.opens(fieldPath{m.Name}, true) })
 	for i, member := range row {
+		if member.Name == "previous" && member.Value.Kind() == '{' { // what a deletion has removed, also within a batch
+			row[i].Value = r.withoutForeignFields(rawjson.Members(member.Value)).Value()
+		}
 		if !r.own.hasList(member.Name) || member.Value.Kind() != '[' {
 			continue
 		}

@@ -10,7 +10,9 @@ import (
 )
 
 // costs is a plugin that adds a field to the shop's objects, in a batch too.
-const costs = `add_filter('shop_fields', fn(array $fields): array => $fields + ['margin' => 'secret', 'create' => [['id' => 1, 'margin' => 'secret']]]);`
+const costs = `add_filter('shop_fields', fn(array $fields): array => $fields + ['margin' => 'secret'` + inBatch + `]);`
+
+const inBatch = `, 'create' => [['id' => 1, 'margin' => 'secret']], 'delete' => [['deleted' => true, 'previous' => ['margin' => 'secret']]]`
 
 func TestAnotherPluginsFieldOnTheShopsRoutesNeedsARuleWithSurplus(t *testing.T) {
 	s := openShop(t)
@@ -45,7 +47,7 @@ func TestAnotherPluginsFieldOnTheShopsRoutesNeedsARuleWithSurplus(t *testing.T) 
 
 func TestAnotherPluginsFieldIsNoWayAroundAnOwnUsersApproval(t *testing.T) {
 	s := openShop(t)
-	s.Site.Plugin(t, "costs", strings.Replace(costs, ", 'create' => [['id' => 1, 'margin' => 'secret']]", "", 1))
+	s.Site.Plugin(t, "costs", strings.Replace(costs, inBatch, "", 1))
 	s.Site.PHP(t, `get_user_by('login', 'author')->set_role('shop_manager');`, nil)
 	s.Reconfigure(t, gatewaytest.Config{Agents: "manager: {user: author, role: shop_manager, grant_with_approval: [publish_products]}"})
 	manager := s.Agent(t, "manager")
