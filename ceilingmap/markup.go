@@ -23,6 +23,8 @@ type textField struct {
 	faults kses.Faults
 }
 
+const footnotesField = "meta.footnotes"
+
 func (t *postType) textFields(rules *kses.Rules) []textField {
 	fields := []textField{{"title", rules.TitleFaults}, {"content", rules.ContentFaults}, {"excerpt", rules.ContentFaults}}
 	switch t.name {
@@ -36,15 +38,9 @@ func (t *postType) textFields(rules *kses.Rules) []textField {
 
 // judgeText finds the markup that the call adds to its object's texts. stored is nil for a new object.
 func (r *resolution) judgeText(fields []textField, stored func() *answer) {
-	for _, field := range append(fields, textField{"meta.footnotes", r.kses.FootnoteFaults}) {
+	for _, field := range append(fields, textField{footnotesField, r.kses.FootnoteFaults}) {
 		path := strings.Split(field.name, ".")
-		sentBy := func(call *wprest.Call) jsontext.Value {
-			if len(path) > 1 {
-				return rawjson.At(call.Params[path[0]], path[1:]...)
-			}
-			return rawText(call.Params[field.name])
-		}
-		sent := sentBy(r.call)
+		sent := sentText(r.call, path)
 		// Only a text that has a fault costs a look-up.
 		if !hasFault(sent, field.faults) {
 			continue
@@ -58,10 +54,44 @@ func (r *resolution) judgeText(fields []textField, stored func() *answer) {
 		}
 		// An item of a batch finds the stored text, or the one that an earlier item has left.
 		for _, earlier := range slices.Backward(r.earlierWrites) {
-			if left := sentBy(earlier); left.Kind() == '"' {
+			if left := sentText(earlier, path); left.Kind() == '"' {
 				r.judgeEdit(field, left, sent)
 				break
 			}
+		}
+	}
+}
+
+func sentText(call *wprest.Call, path []string) jsontext.Value {
+	if len(path) > 1 {
+		return rawjson.At(call.Params[path[0]], path[1:]...)
+	}
+	return rawText(call.Params[path[0]])
+}
+
+// judgeTextsBesideContent is for the texts that share a page with a post's content. A save by a user without
+// unfiltered_html would strip a script from the content, and so such a user could not change how that is read.
+func (r *resolution) judgeTextsBesideContent(t *postType, id int64) {
+	contentField, others := "content.raw", []string{"title", "excerpt", footnotesField}
+	if t.name == "attachment" {
+		contentField, others = "description", []string{"title", "caption"}
+	}
+	content := func() string {
+		stored := r.ask(itemRoute(t.route, id), "context", "edit", "_fields", contentField)
+		return rawjson.String(rawText(stored.field(strings.Split(contentField, ".")...)))
+	}
+	for _, name := range others {
+		path := strings.Split(name, ".")
+		value := sentText(r.call, path)
+		if value == nil || !r.actual {
+			continue
+		}
+		was, sent := rawjson.String(rawText(r.storedPost(t, id).field(path...))), rawjson.String(value)
+		if name == footnotesField {
+			was, sent = kses.ShownFootnotes(was), kses.ShownFootnotes(sent)
+		}
+		if r.kses.Disturbs(was, sent, content) {
+			r.needUnfiltered(name, "a change that may alter how the markup in the post's content is read")
 		}
 	}
 }

@@ -158,6 +158,7 @@ func (r *resolution) updatePost(t *postType) {
 	r.judgeSlug(t, states)
 	stored := func() *answer { return r.storedPost(t, id) }
 	r.judgeText(t.textFields(r.kses), stored)
+	r.judgeTextsBesideContent(t, id)
 	if len(states) > 1 {
 		stored = nil // an earlier item may have changed it
 	}

@@ -81,6 +81,17 @@ func TestStoredMarkupThatAnEditLeavesUntouchedIsKept(t *testing.T) {
 		})
 	}
 
+	t.Run("and another field does not change how it is read", func(t *testing.T) {
+		agent := g.Agent(t, "borrower")
+		target := postsURL + "/" + storedDraft(t, g.Site, postAndMap+`<script>run(job.title, "</textarea><img src=x onerror=a()>")</script>`)
+		for _, body := range []string{
+			`{"excerpt":"<textarea>"}`, `{"excerpt":{"raw":"<b id='job' title='a()'></b>"}}`, `{"meta":{"footnotes":"[{\"id\":\"a\",\"content\":\"<textarea>\"}]"}}`,
+		} {
+			wantAll(t, agent.Refused(t, enforce.CapabilityNotPermitted, "POST", target, body).Text("message"), "how the markup in the post's content is read")
+		}
+		agent.Allowed(t, "POST", target, `{"title":"[New] 1 < 2 <em>ways</em>","excerpt":"<p>Short [&hellip;]</p>\n","meta":{"footnotes":"[{\"id\":\"n1\",\"content\":\"<i>See</i> [1]\"}]"}}`)
+	})
+
 	t.Run("but a user who cannot store it is told who can", func(t *testing.T) {
 		author, id := g.Agent(t, "author"), storedDraft(t, g.Site, postAndMap)
 		said := mcptest.Connect(t, author).Refused(t, enforce.CapabilityNotPermitted, "post-update", `{"id":`+id+`,"old_text":"Thw","new_text":"The"}`).Said

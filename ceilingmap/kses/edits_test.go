@@ -58,6 +58,7 @@ var insertions = []string{
 	agentsWord, agentsWord + "()", "\n\n", "\n", " ", `"`, "'", "<", "1 < 2", ">", "[", "]", `\`, "[/audio]", "[audio]", "<!--nextpage-->", "<!--more-->", "<br>", "</p>", "</PRE>",
 	"<!-- wp:test/hidden /-->", "<!-- wp:paragraph --><p>zq</p><!-- /wp:paragraph -->", "\nhttps://youtu.be/a?", `<i title="[escape]">`, "[escape][/escape]",
 	"<script>zq()</script>", "<img src=x onerror=zq>", " onclick=zq ", `<!-- wp:search {"label":"\u003ctextarea\u003e"} /-->`, `<!-- wp:search {"label":"[escape]"} /-->`,
+	"<!-- wp:test/opens /-->", "<!-- wp:test/opens --><!-- /wp:test/opens -->",
 }
 
 // post returns the parts of a stored post. A tidy one is as the block editor saves it.

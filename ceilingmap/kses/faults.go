@@ -49,9 +49,26 @@ func (r *Rules) TitleFaults(stored, sent string) iter.Seq[Fault] {
 	return r.faults(stored, sent, r.title)
 }
 
-// CommentFaults is Faults for a comment or a note.
+// CommentFaults is Faults for a comment or a note (pre_comment_content).
 func (r *Rules) CommentFaults(stored, sent string) iter.Seq[Fault] {
 	return r.faults(stored, sent, r.comment)
+}
+
+// Disturbs tells whether a change to one of a post's other texts may change how a forbidden construct in its content is read.
+// A theme shows that text before or after the content. content is called only for a change that involves markup.
+func (r *Rules) Disturbs(stored, sent string, content func() string) bool {
+	if stored == sent || !strings.ContainsAny(stored+sent, "<[") {
+		return false
+	}
+	beside := content()
+	if r.Content(beside) == "" {
+		return false
+	}
+	page := func(text string) string { return beside + "<p>" + text + "</p>" + beside }
+	for range r.faults(page(stored), page(sent), r.post) {
+		return true
+	}
+	return false
 }
 
 // faults reads both texts as they are, and again as stored by code that forgets wp_slash.

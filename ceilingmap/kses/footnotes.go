@@ -16,15 +16,8 @@ type footnote struct {
 	Content string         `json:"content"`
 }
 
-// Footnotes checks the JSON text of meta.footnotes (_wp_filter_post_meta_footnotes).
-func (r *Rules) Footnotes(jsonText string) string {
-	for fault := range r.FootnoteFaults("", jsonText) {
-		return fault.Construct
-	}
-	return ""
-}
-
-// FootnoteFaults is Faults for the JSON text of meta.footnotes. A note is compared with the stored one of its id.
+// FootnoteFaults is Faults for the JSON text of meta.footnotes (_wp_filter_post_meta_footnotes).
+// A note is compared with the stored one of its id.
 func (r *Rules) FootnoteFaults(stored, sent string) iter.Seq[Fault] {
 	return func(yield func(Fault) bool) {
 		notes, ok := readFootnotes(sent)
@@ -100,6 +93,12 @@ func readFootnotes(jsonText string) (notes []footnote, ok bool) {
 		notes = append(notes, note)
 	}
 	return notes, true
+}
+
+// ShownFootnotes is the markup that a page shows for the JSON text of meta.footnotes.
+func ShownFootnotes(jsonText string) string {
+	notes, _ := readFootnotes(jsonText)
+	return asList(notes)
 }
 
 // asList follows render_block_core_footnotes.

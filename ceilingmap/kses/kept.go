@@ -11,8 +11,8 @@ import (
 // Both texts are cut into pieces and the plain markup between them. Plain markup passes every check, and leaves
 // a browser's tokenizer as it found it, however much of it WordPress drops. A piece is all else: a forbidden
 // construct, or an allowed one that changes how others are read. It is kept if the stored text has the same
-// bytes in the same surroundings, in the same order among the pieces. Where it is in doubt how far a piece
-// reaches, it reaches to the end of the text, or is the whole text.
+// bytes in the same surroundings. Code, styles and what a script reads must also stay in their order. Where it
+// is in doubt how far a piece reaches, it reaches to the end of the text, or is the whole text.
 
 // added yields the constructs of the pieces that are not kept.
 func (s *scanner) added(stored, sent string) iter.Seq[Fault] {
@@ -67,18 +67,29 @@ func (s *scanner) compare(stored, sent string) (added, removed []piece, keepsFau
 		id := identity{stored[p.start:p.end], p.surroundings}
 		places[id] = append(places[id], i)
 	}
-	next := 0 // the first stored piece that can still be kept
+	isKept := make([]bool, len(before))
+	next := 0 // the first stored piece that can still be kept among those whose order matters
 	for _, p := range after {
-		candidates := places[identity{sent[p.start:p.end], p.surroundings}]
-		i, _ := slices.BinarySearch(candidates, next)
-		if i == len(candidates) {
-			added = append(added, p)
+		id := identity{sent[p.start:p.end], p.surroundings}
+		candidates, isOrdered := places[id], p.isRead || code.MatchString(id.bytes) || strings.Contains(lower(id.bytes), "<style")
+		for isOrdered && len(candidates) > 0 && candidates[0] < next {
+			candidates = candidates[1:]
+		}
+		if len(candidates) == 0 {
+			places[id], added = nil, append(added, p)
 			continue
 		}
-		removed = append(removed, before[next:candidates[i]]...)
-		next, keepsFault = candidates[i]+1, keepsFault || p.isFaulty
+		if isOrdered {
+			next = candidates[0] + 1
+		}
+		places[id], isKept[candidates[0]], keepsFault = candidates[1:], true, keepsFault || p.isFaulty
 	}
-	return withoutEndTags(sent, added), append(removed, before[next:]...), keepsFault
+	for i, p := range before {
+		if !isKept[i] {
+			removed = append(removed, p)
+		}
+	}
+	return withoutEndTags(sent, added), removed, keepsFault
 }
 
 // withoutEndTags leaves out an end tag whose start tag is named already.

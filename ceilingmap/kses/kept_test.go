@@ -10,6 +10,7 @@ import (
 const (
 	frame  = `<iframe src="https://maps.example/a"></iframe>`
 	script = `<script>show("a")</script>`
+	hiding = `<script>s="</textarea><img src=x onerror=a()>"</script>`
 	intro  = "<!-- wp:paragraph -->\n<p>Thw way here.</p>\n<!-- /wp:paragraph -->\n\n"
 )
 
@@ -86,6 +87,11 @@ var editsThatAreTheAgents = []edit{
 	editOf("opening a textarea in a block's attribute", "x"+frame, "x", `<!-- wp:search {"label":"\u003ctextarea\u003e"} /-->`),
 	editOf("opening a textarea in a shortcode's attribute", "x"+frame, "x", `[caption caption="\x3ctextarea\x3e"]a[/caption]`),
 	editOf("adding a synced pattern before a script", intro+script, intro, intro+`<!-- wp:block {"ref":1} /-->`),
+	editOf("adding a synced pattern that has a closer", intro+script, intro, intro+`<!-- wp:core/block {"ref":1} --><!-- /wp:core/block -->`),
+	editOf("adding a plugin's block before hidden markup", "x"+intro+hiding, "x", `<!-- wp:a/include {"id":1} --><!-- /wp:a/include -->`),
+	editOf("binding a block before hidden markup", intro+hiding, "wp:paragraph", `wp:paragraph {"m\u0065tadata":{"bindings":{}}}`),
+	editOf("a template that a script from elsewhere fills", inHTML(`<div ng-app>a</div><script src="/w.js"></script>`), ">a<", ">{{b()}}<"),
+	editOf("any text beside a script that reads its sibling", `<p>a</p><script>run(document.currentScript.previousSibling.textContent)</script>`, ">a<", ">b<"),
 	editOf("unwrapping from a pre", "<pre>"+script+"</pre>", "<pre>", "", "</pre>", ""),
 	editOf("leaving a pre open", "<pre>"+script+"</pre>", "</pre>", ""),
 	editOf("ending a pre for wpautop alone", "<pre>x"+script+"</pre>", "x", "<pre></pre>"),
@@ -112,7 +118,8 @@ var editsThatAreTheAgents = []edit{
 	editOf("joining two halves", "<scr<b></b>ipt>a()</scr<b></b>ipt>", "<b></b>", "", "<b></b>", ""),
 	editOf("joining across a deleted frame", "<"+frame+"img src=x onerror=a>", frame, ""),
 	editOf("repeating", script, script, script+script),
-	editOf("changing the order", script+frame, script+frame, frame+script),
+	editOf("changing the order of scripts", script+hiding, script+hiding, hiding+script),
+	editOf("repeating a frame", frame, frame, frame+frame),
 	editOf("moving to another block", inHTML(frame)+intro, frame, "", "Thw", frame),
 	editOf("an element that a script names", `<p id="job">a</p><script>run(job.textContent)</script>`, ">a<", ">b<"),
 	editOf("adding an element that a script names", `<script>run(el.dataset.mapUrl)</script>x`, ">x", `><b data-map-url="//evil">`),
@@ -204,6 +211,7 @@ func BenchmarkEdit(b *testing.B) {
 	for name, repeated := range map[string]string{
 		"post": editorOutput, "scripts": inHTML(script), "open elements": "<div>[a]", "open comments": "<!-- a", "open delimiters": "<!-- wp:a {",
 		"open scripts": "<script>", "shortcodes": "[a]b[/a]", "brackets": "[[", "end tags": "</a", "handlers": "<a onclick='",
+		"open script tags": "<script ona=b ",
 	} {
 		for _, kibibytes := range []int{128, 2048} {
 			b.Run(fmt.Sprintf("%s/%dKiB", name, kibibytes), func(b *testing.B) {

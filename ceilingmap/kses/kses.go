@@ -62,9 +62,6 @@ func (r *Rules) Content(text string) string {
 // Title checks a title (title_save_pre).
 func (r *Rules) Title(text string) string { return r.check(text, r.title) }
 
-// Comment checks a comment or a note (pre_comment_content).
-func (r *Rules) Comment(text string) string { return r.check(text, r.comment) }
-
 // check reads the text as sent, and again as stored by code that forgets wp_slash.
 func (r *Rules) check(text string, allowed elements) string {
 	s := scanner{Rules: r, allowed: allowed}

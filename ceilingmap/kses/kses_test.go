@@ -247,3 +247,14 @@ func BenchmarkContent(b *testing.B) {
 		}
 	}
 }
+
+// Footnotes checks the JSON text of meta.footnotes (_wp_filter_post_meta_footnotes).
+func (r *Rules) Footnotes(jsonText string) string {
+	for fault := range r.FootnoteFaults("", jsonText) {
+		return fault.Construct
+	}
+	return ""
+}
+
+// Comment checks a comment or a note (pre_comment_content).
+func (r *Rules) Comment(text string) string { return r.check(text, r.comment) }

@@ -18,8 +18,9 @@ type piece struct {
 	cause string
 	// block names the innermost block around it.
 	block string
-	// unseen stands for the blocks before it that WordPress fills with other text.
-	unseen digest
+	// isRead is set if a script may read it.
+	isRead bool
+	unseen unseen
 	// fewestOpen is the least number of wrappers that are open between it and the next piece.
 	fewestOpen int
 }
@@ -37,7 +38,7 @@ type cutter struct {
 	pieces  []piece
 	open    wrappers
 	blocks  []string // the names of the open blocks
-	unseen  digest
+	unseen  unseen
 	codes   shortcodes
 	breaks  breaks
 	// head is the shortcode whose "]" has not come yet, as the piece that it starts if that never comes.
@@ -149,7 +150,9 @@ func (c *cutter) element(at int) int {
 		case !ok:
 			return c.takeRest(at)
 		case isRead:
-			return c.take(at, length, isReadByScript)
+			end := c.take(at, length, isReadByScript)
+			c.pieces[len(c.pieces)-1].isRead = true
+			return end
 		}
 		return c.take(at, length, changesReading)
 	}
@@ -214,9 +217,9 @@ func (c *cutter) comment(at int) int {
 	if isFaulty {
 		c.add(c.pieceAt(at, ""), end)
 	}
+	c.unseen.note(d, comment, &c.open)
 	switch {
 	case d.isVoid:
-		c.unseen = c.unseen.and(c.open.digest()).with(comment)
 	case !d.isCloser:
 		c.blocks = append(c.blocks, d.name)
 		c.open.push(comment, "<!-- /wp:"+d.name+" -->")

@@ -13,13 +13,23 @@ import (
 
 var (
 	// code matches a script with its attributes, a handler or a frame's own document, or a script's URL.
-	code = regexp.MustCompile(`(?is)<script([^>]*)>(.*?)(?:</script|$)|[\s"'/](?:on[a-z]+|srcdoc)\s*=\s*("[^"]*"|'[^']*'|[^\s>]*)|script:([^>]*)`)
-	// runsAnyText matches code that runs a text, or that finds an element by its place alone.
-	runsAnyText = regexp.MustCompile(`\b(?:eval|Function)\b|\.(?:previous|next)(?:Element)?Sibling\b`)
-	selector    = regexp.MustCompile("(?:querySelector(?:All)?|getElementsByTagName|closest|jQuery|\\$)\\(\\s*[\"'`]([^\"'`]*)")
-	ownElement  = regexp.MustCompile(`\b(?:this|event)\b`)
-	dataType    = regexp.MustCompile(`(?i)\stype\s*=\s*["']?application/(?:ld\+)?json`)
-	source      = regexp.MustCompile(`(?i)[\s"'/](?:src|href|xlink:href)\s*=`)
+	// A script that is never closed matches too, since looking for its end again and again would take quadratic time.
+	code = regexp.MustCompile(`(?is)<script([^>]*)>?(.*?)(?:</script|$)|[\s"'/](?:on[a-z]+|srcdoc)\s*=\s*("[^"]*"|'[^']*'|[^\s>]*)|script:([^>]*)`)
+	// runsText matches code that makes code of a text.
+	runsText = regexp.MustCompile(`\beval\b|\bFunction\s*[(.]`)
+	// sibling matches code that finds an element by its place alone, and readsText code that may take text from it.
+	sibling   = regexp.MustCompile(`\.(?:previous|next)(?:Element)?Sibling\b`)
+	readsText = regexp.MustCompile(`\.(?:textContent|(?:inner|outer)(?:Text|HTML)|wholeText|text|html|nodeValue|value|val|data|dataset|getAttribute|attributes|attr|href|src|title|id|className)\b`)
+	// insertion matches the way in which loaders place their script, which reads nothing from the sibling that it names.
+	insertion = regexp.MustCompile(`\.insertBefore\([^()]*\)`)
+	// readsData matches code that names a data- attribute without its prefix.
+	readsData = regexp.MustCompile(`\bdataset\b|\.data\(`)
+	// notATag matches the parts of a selector that name no tag, and markup that jQuery is to build.
+	notATag    = regexp.MustCompile(`[.#:][\w-]+|^\s*<.*`)
+	selector   = regexp.MustCompile("(?:querySelector(?:All)?|getElementsByTagName|closest|jQuery|\\$)\\(\\s*[\"'`]([^\"'`]*)")
+	ownElement = regexp.MustCompile(`\b(?:this|event)\b`)
+	dataType   = regexp.MustCompile(`(?i)\stype\s*=\s*["']?application/(?:ld\+)?json`)
+	source     = regexp.MustCompile(`(?i)[\s"'/](?:src|href|xlink:href)\s*=`)
 )
 
 // readers is what the scripts of a text show of the elements that they read. A nil one reads nothing.
@@ -27,8 +37,9 @@ type readers struct {
 	// names holds every word of their code, and tags those in selectors.
 	names, tags set
 	// blocks names the blocks that hold a script whose code is elsewhere.
-	blocks   set
-	anything bool
+	blocks set
+	// anything is set if no element is safe from them. The others record a match of the expression of their name.
+	anything, sibling, readsText, readsData bool
 }
 
 // readersIn returns nil if the pieces run no code.
@@ -63,10 +74,13 @@ func (r *readers) with(markup, block string) *readers {
 		// A script's own attributes often name the element that it is to fill.
 		script := match[2] + " " + html.UnescapeString(match[1]+" "+match[3]+" "+match[4])
 		r.blocks[block] = r.blocks[block] || source.MatchString(match[1])
-		r.anything = r.anything || len(matches) == maxParts || runsAnyText.MatchString(script)
+		r.anything = r.anything || len(matches) == maxParts || runsText.MatchString(script)
+		r.sibling = r.sibling || sibling.MatchString(insertion.ReplaceAllString(script, ""))
+		r.readsText = r.readsText || readsText.MatchString(script)
+		r.readsData = r.readsData || readsData.MatchString(script)
 		r.learn(r.names, script)
 		for _, found := range selector.FindAllStringSubmatch(script, maxParts) {
-			r.learn(r.tags, found[1])
+			r.learn(r.tags, notATag.ReplaceAllString(found[1], " "))
 		}
 	}
 	return r
@@ -85,7 +99,9 @@ func (r *readers) learn(into set, text string) {
 // wordsOf yields names without case or hyphens, so that data-map-url meets dataset.mapUrl.
 func wordsOf(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for word := range strings.FieldsFuncSeq(text, func(c rune) bool { return c <= unicode.MaxASCII && c != '_' && c != '-' && !unicode.IsLetter(c) && !unicode.IsDigit(c) }) {
+		for word := range strings.FieldsFuncSeq(text, func(c rune) bool {
+			return c <= unicode.MaxASCII && c != '_' && c != '-' && !unicode.IsLetter(c) && !unicode.IsDigit(c)
+		}) {
 			if word = lower(strings.ReplaceAll(word, "-", "")); word != "" && !yield(word) {
 				return
 			}
@@ -93,7 +109,7 @@ func wordsOf(text string) iter.Seq[string] {
 	}
 }
 
-func (r *readers) mayReadAnything() bool { return r != nil && r.anything }
+func (r *readers) mayReadAnything() bool { return r != nil && (r.anything || r.sibling && r.readsText) }
 
 // mayRead tells whether a script names the element, or could find it by a name that only its code elsewhere has.
 func (r *readers) mayRead(t tag, block string) bool {
@@ -103,8 +119,10 @@ func (r *readers) mayRead(t tag, block string) bool {
 	for name, value := range t.attributes() {
 		data, isData := strings.CutPrefix(name, "data-")
 		switch {
-		case isData:
+		case isData && r.readsData:
 			value = name + " " + data
+		case isData, strings.ContainsAny(name, "-:@") && !strings.HasPrefix(name, "aria-"): // such as a framework's ng-app
+			value = name
 		case name != "id" && name != "class" && name != "name":
 			continue
 		}

@@ -6,6 +6,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/internal/rawjson"
 )
 
 // A digest stands for a sequence of texts, so that surroundings of any size are compared at once.
@@ -51,6 +55,32 @@ func (w *wrappers) digest() (d digest) {
 		open[i].upToHere = new(d)
 	}
 	return d
+}
+
+// unseen stands for the blocks so far that WordPress fills with text which the gateway does not see, and which may leave
+// an element open. It does so whether or not the block has a closer.
+type unseen struct {
+	// included has those that show other stored markup, and rendered all that may show more than they hold.
+	included, rendered digest
+}
+
+var (
+	includingBlocks = newSet(strings.Fields("block pattern template-part post-content post-excerpt footnotes"))
+	staticBlocks    = newSet(strings.Fields("paragraph heading list list-item quote pullquote image gallery audio video file embed html code " +
+		"preformatted verse table details separator spacer group columns column buttons button cover media-text more nextpage"))
+)
+
+func (u *unseen) note(d delimiter, comment string, open *wrappers) {
+	name := strings.TrimPrefix(d.name, "core/")
+	// A binding takes a block's text from elsewhere.
+	isBound := d.attributes != "" && isJSONToPHP(d.attributes) && rawjson.At(jsontext.Value(d.attributes), "metadata", "bindings") != nil
+	if d.isCloser || staticBlocks[name] && !isBound {
+		return
+	}
+	u.rendered = u.rendered.and(open.digest()).with(comment)
+	if includingBlocks[name] {
+		u.included = u.included.and(open.digest()).with(comment)
+	}
 }
 
 // A mark is a shortcode or a break that acts on text at a distance, with its own surroundings.
@@ -156,14 +186,37 @@ func (c *cutter) addDistantSurroundings(marks []mark) {
 		if isWrapped || c.breaks.canHide {
 			p.surroundings = p.surroundings.and(paging).at(page)
 		}
+		if c.hidesConstruct(p) {
+			p.surroundings = p.surroundings.and(p.unseen.rendered)
+		}
 		if !isFragile(own) {
 			continue
 		}
-		p.surroundings = p.surroundings.and(p.unseen).and(layout).at(page).with(pre.around(p))
+		p.surroundings = p.surroundings.and(p.unseen.included).and(layout).at(page).with(pre.around(p))
 		if isWrapped && strings.ContainsAny(own, "[]") { // A shortcode within another has do_shortcode escape brackets twice.
 			p.surroundings = p.surroundings.and(names)
 		}
 	}
+}
+
+// hidesConstruct tells whether a piece may hold as mere text a construct that an element left open before it would bring out.
+func (c *cutter) hidesConstruct(p *piece) bool {
+	text := c.text[:p.end]
+	if c.isOpenEnded && p.end == len(c.text) || strings.HasPrefix(text[p.start:], "<!--") {
+		return c.firstConstruct(text, p.start+1, p.end) >= 0
+	}
+	for at := p.start; at < p.end; at++ {
+		name, isEnd := tagName(text[at:])
+		if isEnd || !rawTextElements[name] && name != "template" && name != "noscript" {
+			continue
+		}
+		length := endTag(text[at:], name)
+		if length < 0 || c.firstConstruct(text, at+1, at+length) >= 0 {
+			return true
+		}
+		at += length
+	}
+	return false
 }
 
 // isFragile tells whether a piece runs code, or has lines or inner tags, which wpautop and a cut in the wrong place would change.

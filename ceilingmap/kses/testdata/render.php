@@ -5,6 +5,7 @@ add_filter( 'pre_oembed_result', fn() => '<span>embed</span>' ); // Nothing is f
 add_shortcode( 'escape', fn( $attributes, $content ) => esc_html( (string) $content ) );
 add_shortcode( 'box', fn( $attributes, $content ) => '<div>' . do_shortcode( (string) $content ) . '</div>' );
 register_block_type( 'test/hidden', array( 'render_callback' => '__return_empty_string' ) );
+register_block_type( 'test/opens', array( 'render_callback' => fn() => '<textarea>' ) );
 
 function kses_test_render( string $text ): array {
 	$post = new WP_Post( (object) array( 'ID' => 0, 'post_content' => $text, 'filter' => 'raw' ) );
