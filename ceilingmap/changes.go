@@ -113,6 +113,9 @@ func (r *resolution) changeCall() (c change.Call, opaque string) {
 		}
 	}
 	r.nameCoreObject(&c)
+	if c.Action == change.Delete {
+		c.Dependents = r.changedByDeletion()
+	}
 	// A plugin may add a field by any of those names.
 	c.Lacks = slices.DeleteFunc(c.Lacks, func(name string) bool { return slices.Contains(c.Declared, name) })
 	return c, ""
@@ -187,14 +190,11 @@ func (r *resolution) namePost(c *change.Call, t *postType, rest string) {
 	if t.name == "attachment" {
 		c.Kind = change.Media
 	}
-	c.Post = change.PostType{Taxonomies: map[string]string{}, MayPublish: r.UserCapabilities[t.caps.of("publish_posts")]}
+	c.Post = change.PostType{Taxonomies: map[string]string{}, MayPublish: r.UserCapabilities[t.caps.of("publish_posts")], EveryStatus: r.statusesOfAll(t)}
 	for _, name := range t.taxonomies {
 		if tax := r.taxonomy(name); tax != nil {
 			c.Post.Taxonomies[tax.param] = tax.route
 		}
-	}
-	if r.UserCapabilities[t.caps.of("edit_others_posts")] && r.UserCapabilities[t.caps.of("read_private_posts")] && r.UserCapabilities[t.caps.of("edit_posts")] {
-		c.Post.EveryStatus = r.everyStatus(t)
 	}
 	if rest == "" {
 		return

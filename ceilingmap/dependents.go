@@ -24,6 +24,8 @@ type Group struct {
 	Lost bool
 	// List is the read whose rows they are.
 	List *wprest.Call
+	// objects is their type, and field is the one that changes. Both are set only if policies judge the group.
+	objects, field string
 }
 
 // listedNames is how many of a group's objects are named.
@@ -56,7 +58,7 @@ func (m *Map) DependentsOf(call *wprest.Call, permanent bool) Dependents {
 		return dependentsOfComment(id, permanent)
 	case "/wp/v2/font-families/{id}":
 		faces := wprest.Get(call.Route+"/font-faces", "_fields", "id", "per_page", listedNames)
-		return Dependents{"A font family's faces and their files are deleted with it.", []Group{{"Font faces that are deleted for good", true, faces}}}
+		return Dependents{"A font family's faces and their files are deleted with it.", []Group{{Label: "Font faces that are deleted for good", Lost: true, List: faces}}}
 	case "/wp/v2/plugins/{plugin}":
 		return Dependents{Rule: "The plugin's uninstaller runs, and may delete its settings and all of its data."}
 	}
@@ -80,15 +82,15 @@ func (m *Map) dependentsOfUser(id string, params wprest.Params) Dependents {
 		}
 		switch {
 		case reassigns:
-			d.add(t.plural()+" that get another author", false, t.list(t.anyStatus(), "author", id))
+			d.add(t.plural()+" that get another author", false, t.list(t.anyStatus(), "author", id)).changes(t.name, "author")
 		case t.name == "post" || t.name == "page":
-			d.add(t.plural()+" that go to the trash", true, t.list("any", "author", id))
-			d.add(t.plural()+" in the trash that are deleted for good", true, t.list("trash", "author", id))
+			d.add(t.plural()+" that go to the trash", true, t.list("any", "author", id)).changes(t.name, "status")
+			d.add(t.plural()+" in the trash that are deleted for good", true, t.list("trash", "author", id)).changes(t.name, "status")
 		case t.name == "attachment":
-			d.add(t.plural()+" that are deleted for good", true, t.list(t.anyStatus(), "author", id))
+			d.add(t.plural()+" that are deleted for good", true, t.list(t.anyStatus(), "author", id)).changes(t.name, "status")
 		default:
 			// REST does not show a type's delete_with_user.
-			d.add(t.plural()+" that are deleted for good, unless their plugin keeps them", true, t.list(t.anyStatus(), "author", id))
+			d.add(t.plural()+" that are deleted for good, unless their plugin keeps them", true, t.list(t.anyStatus(), "author", id)).changes(t.name, "status")
 		}
 	}
 	return d
@@ -111,7 +113,7 @@ func (m *Map) dependentsOfPost(t *postType, id string, permanent bool) (d Depend
 		d.Rule = "Its comments, its revisions and the menu items that link to it are deleted with it. Its children and its media stay."
 		d.add("Comments that are deleted for good", true, comments)
 		if m.takes(t.route, "parent") {
-			d.add(t.plural()+" that move up a level", false, t.list(t.anyStatus(), "parent", id))
+			d.add(t.plural()+" that move up a level", false, t.list(t.anyStatus(), "parent", id)).changes(t.name, "parent")
 		}
 		if media := m.postType("attachment"); media != nil {
 			d.add("Media items that lose it as their parent", false, media.list(media.anyStatus(), "parent", id))
@@ -133,11 +135,12 @@ func (m *Map) dependentsOfTerm(taxonomy *taxonomy, id string) Dependents {
 	}
 	for _, t := range m.types {
 		if m.takes(t.route, taxonomy.param) {
-			d.add(t.plural()+label, lost, t.list(t.anyStatus(), taxonomy.param, id))
+			d.add(t.plural()+label, lost, t.list(t.anyStatus(), taxonomy.param, id)).changes(t.name, taxonomy.param)
 		}
 	}
 	if taxonomy.hierarchical {
-		d.add("Terms that move up a level", false, wprest.Get(taxonomy.route, "parent", id, "_fields", "id,name", "per_page", listedNames))
+		children := wprest.Get(taxonomy.route, "parent", id, "_fields", "id,name", "per_page", listedNames)
+		d.add("Terms that move up a level", false, children).changes(taxonomy.name, "parent")
 	}
 	return d
 }
@@ -153,9 +156,12 @@ func dependentsOfComment(id string, permanent bool) (d Dependents) {
 	return d
 }
 
-func (d *Dependents) add(label string, lost bool, list *wprest.Call) {
-	d.Groups = append(d.Groups, Group{label, lost, list})
+func (d *Dependents) add(label string, lost bool, list *wprest.Call) *Group {
+	d.Groups = append(d.Groups, Group{Label: label, Lost: lost, List: list})
+	return &d.Groups[len(d.Groups)-1]
 }
+
+func (g *Group) changes(objects, field string) { g.objects, g.field = objects, field }
 
 // takes reports whether a collection can be filtered by the parameter. WordPress would ignore any other, and list everything.
 func (m *Map) takes(route, param string) bool {

@@ -67,10 +67,13 @@ func (p *Policy) compile(r *report, at *place, fields func() []string) {
 		r.fail(at, "%v", err)
 		return
 	}
+	for _, warning := range p.compiled.Warnings {
+		r.warn(at, "%s", warning)
+	}
 	// Plugins add fields, so an unknown name is no error.
 	for _, field := range p.compiled.Fields {
 		if meant, near := nearest.Name(field, fields()); near && !slices.Contains(fields(), field) {
-			r.warn(at, "neither WordPress nor a rule pack has a field %q, and a call whose object lacks it is refused; did you mean %q?", field, meant)
+			r.warn(at, "neither WordPress nor a rule pack has a field %q; did you mean %q?", field, meant)
 		}
 	}
 }

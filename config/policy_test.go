@@ -17,6 +17,7 @@ func TestAFaultInAPolicyIsNamedWithItsLine(t *testing.T) {
 		"      - {when: 'true', then: deny}\n":                                                                 ":12: agents.a.policies.because: missing",
 		sound + "      - {name: '#1', when: 'true', then: deny, because: No.}\n":                               `another of the agent's policies is named "#1"`,
 		"      - then: deny\n        because: No.\n        when: |\n          false // a\n          || true\n": "there is a // comment",
+		"      - then: deny\n        because: No.\n        when: 'slug' in changed\n":                          "line 14 goes on after a closing quote",
 		strings.Repeat(sound, mostPolicies+1):                                                                  "there are 65",
 	} {
 		if _, err := Load(write(t, policies+text)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
@@ -30,5 +31,19 @@ func TestAPolicyMayHaveSeveralLinesAndIsWarnedOfAMisspeltField(t *testing.T) {
 	testkit.Equal(t, "when", c.Agents["a"].Policies[0].When, "after.link == 'https://a' || 5 in after.catgories || after.sale_price == ''")
 	if len(c.Warnings) != 1 || !strings.Contains(c.Warnings[0].Message, `did you mean "categories"?`) {
 		t.Errorf("the warnings are %v", c.Warnings)
+	}
+}
+
+func TestAPolicyIsWarnedOfATestThatIsNeverTrue(t *testing.T) {
+	for when, want := range map[string]string{
+		"'slugg' in changed":                       `did you mean "slug"?`,
+		"after.status in ['private', 'published']": `did you mean "publish"?`,
+		"'posts' == before.type":                   `did you mean "post"?`,
+		"after.author == '5'":                      "without quotes",
+	} {
+		c := mustLoad(t, policies+"      - {then: deny, because: No., when: \""+when+"\"}\n")
+		if len(c.Warnings) != 1 || !strings.Contains(c.Warnings[0].Message, want) {
+			t.Errorf("%s: the warnings are %v", when, c.Warnings)
+		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -73,6 +74,9 @@ func syntaxRemedy(data []byte, line int) string {
 	return "check the indentation and the space after each colon, and put quotes around a value that holds any of : { } [ ] * & ! @ %"
 }
 
+// afterQuotes matches a value that only starts with a quoted text, as a policy's test may.
+var afterQuotes = regexp.MustCompile(`^(- +)?\w+: +('[^']*'|"[^"\\]*") +[^\s,}\]]`)
+
 // strayOn names what pasting tends to leave on line n, or returns "".
 func strayOn(line string, n int) string {
 	text, _, _ := strings.Cut(line, "#")
@@ -87,6 +91,8 @@ func strayOn(line string, n int) string {
 		return fmt.Sprintf("line %d has a non-breaking space: use plain spaces", n)
 	case strings.ContainsAny(text, curlyQuotes):
 		return fmt.Sprintf("line %d has curly quotes: use straight ones", n)
+	case afterQuotes.MatchString(content):
+		return fmt.Sprintf("line %d goes on after a closing quote: put the other kind of quotes around its whole value", n)
 	case hasVariable && strings.ContainsAny(before, "[{") && !strings.HasSuffix(before, `"`):
 		return `inside [ ] or { }, put quotes around "${NAME}"`
 	}

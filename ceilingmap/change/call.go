@@ -83,6 +83,8 @@ type Call struct {
 	// Approved is set if WordPress approves at once a new comment that has no status.
 	Approved bool
 	Plugin   PluginObject
+	// Dependents are set for a deletion for good.
+	Dependents []Dependents
 }
 
 // PostType is what the rules know of a post's type.
@@ -103,6 +105,8 @@ type Sequence struct {
 	states map[string][]*Object
 	// moved holds the routes of objects that may have another parent by now.
 	moved map[string]bool
+	// mayShareSlug is set once a post may have been created with another's slug.
+	mayShareSlug bool
 }
 
 // NewSequence starts with the site as it is.
@@ -123,6 +127,7 @@ func (s *Sequence) Add(c Call) (changes []Change) {
 	case Batch:
 		return s.addBatch(c)
 	case Create, Copy:
+		s.mayShareSlug = s.mayShareSlug || c.Kind == Post && c.Params.Has("slug")
 		return []Change{s.write(c, nil).change()}
 	case List:
 		rows := s.partly(c, "the call reads many objects, so read one at a time, by its id")
@@ -137,14 +142,16 @@ func (s *Sequence) Add(c Call) (changes []Change) {
 	for _, before := range states {
 		changes = append(changes, s.write(c, before).changes()...)
 	}
-	if c.Action == Read || c.Action == ReadHistory || len(s.states[c.Route]) > maxStates {
-		return changes
+	if c.Action != Read && c.Action != ReadHistory && len(s.states[c.Route]) <= maxStates {
+		s.states[c.Route] = slices.Clone(states)
+		for _, change := range changes {
+			s.states[c.Route] = append(s.states[c.Route], change.After)
+		}
+		s.moved[c.Route] = s.moved[c.Route] || c.Params.Has("parent") || c.Action == Delete
 	}
-	s.states[c.Route] = slices.Clone(states)
-	for _, change := range changes {
-		s.states[c.Route] = append(s.states[c.Route], change.After)
+	for _, dependents := range c.Dependents {
+		changes = append(changes, s.changeOf(dependents))
 	}
-	s.moved[c.Route] = s.moved[c.Route] || c.Params.Has("parent") || c.Action == Delete
 	return changes
 }
 

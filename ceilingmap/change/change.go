@@ -83,6 +83,8 @@ type Change struct {
 	Touched []string
 	// Sent holds the parameters for those fields, as they are spelled.
 	Sent wprest.Params
+	// IsVoid is set for a change to objects of which there may be none. It returns true if there are none.
+	IsVoid func() Value
 }
 
 // Opaque is the change of a call that the gateway cannot see into.

@@ -19,10 +19,12 @@ type write struct {
 	// isLater is set if the request has made another write first.
 	isLater      bool
 	movedEarlier map[string]bool
+	// followsSlug is the sequence's mayShareSlug at the time of the call.
+	followsSlug bool
 }
 
 func (s *Sequence) write(c Call, before *Object) *write {
-	w := &write{Sequence: s, Call: c, before: before, isLater: s.calls > 1, movedEarlier: maps.Clone(s.moved)}
+	w := &write{Sequence: s, Call: c, before: before, isLater: s.calls > 1, movedEarlier: maps.Clone(s.moved), followsSlug: s.mayShareSlug}
 	w.after = NewObject(w.field)
 	return w
 }
@@ -96,10 +98,7 @@ func (w *write) sideEffects() (names []string) {
 		return append(names, "status", "categories")
 	case w.before == nil && (isPost || w.Kind == Comment):
 		return append(names, "status")
-	case w.Kind != Post || w.deletes():
-	case w.Post.MayPublish:
-		return append(names, "status", "password")
-	default:
+	case w.Kind == Post && !w.deletes():
 		return append(names, "status", "password", "slug")
 	}
 	return names

@@ -73,6 +73,8 @@ objects:
       on_sale: *price_sources
       regular_price: [type]
       sale_price: [type]
+      date_on_sale_from: [sale_price_dates_from]
+      date_on_sale_to: [sale_price_dates_to]
       stock_quantity: [inventory_delta, stock]
       stock_status: [stock_quantity, inventory_delta, stock, manage_stock, backorders, in_stock]
   /wc/v3/products/{product}/variations: {type: product_variation, setters: meta_data, follows: *product_follows}

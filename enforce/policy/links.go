@@ -31,6 +31,7 @@ var (
 )
 
 func (l links) inHTML(text string, depth int) {
+	l.inShortcodes(text)
 	if !strings.Contains(text, "<") {
 		l.inText(html.UnescapeString(text))
 		return
@@ -124,14 +125,45 @@ func (l links) inString(name, text string, depth int) {
 	switch {
 	case name == "footnotes" && depth == 0 && l.inJSON("", jsontext.Value(text), 1):
 	case urlKey.MatchString(name) && !strings.Contains(text, "<"):
-		// esc_url puts http:// before an address that has no scheme.
-		address := strings.TrimSpace(html.UnescapeString(text))
-		if strings.Contains(address, ".") && !strings.Contains(address, ":") && !strings.ContainsAny(address[:1], "/#?") {
-			address = "http://" + address
-		}
-		l.add(address)
+		l.addEscaped(text)
 	default:
 		l.inHTML(text, depth)
+	}
+}
+
+// addEscaped follows esc_url, which puts http:// before an address that has no scheme.
+func (l links) addEscaped(address string) {
+	address = strings.TrimSpace(html.UnescapeString(address))
+	if strings.ContainsAny(address, ".%") && !strings.Contains(address, ":") && !strings.ContainsAny(address[:1], "/#?") {
+		address = "http://" + address
+	}
+	l.add(address)
+}
+
+var (
+	shortcode = regexp.MustCompile(`\[[\w-]+[^\]]*\]`)
+	embedded  = regexp.MustCompile(`\[embed\b[^\]]*\]([^\[]*)`)
+	// shortcodeAddress follows get_shortcode_atts_regex. Core's players also take a file under the name of its format.
+	shortcodeAddress = regexp.MustCompile(`(?i)(?:url|href|src|link|poster|mp3|ogg|flac|m4a|wav|mp4|m4v|webm|ogv|flv)[\s\x{a0}\x{200b}]*=[\s\x{a0}\x{200b}]*(?:"([^"]*)"|'([^']*)'|([^\s'"]+))`)
+)
+
+// inShortcodes finds the addresses of which a shortcode makes a link even if they have no scheme.
+func (l links) inShortcodes(text string) {
+	if !strings.Contains(text, "[") {
+		return
+	}
+	for _, found := range embedded.FindAllStringSubmatch(text, -1) {
+		l.addEscaped(found[1])
+	}
+	for _, attributes := range shortcode.FindAllString(text, -1) {
+		for _, found := range shortcodeAddress.FindAllStringSubmatch(attributes, -1) {
+			// shortcode_parse_atts reads a backslash as C does.
+			if address := strings.Join(found[1:], ""); strings.Contains(address, `\`) {
+				l[address] = unreadable
+			} else {
+				l.addEscaped(address)
+			}
+		}
 	}
 }
 

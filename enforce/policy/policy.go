@@ -17,6 +17,7 @@ import (
 	"cel.dev/cel-go/interpreter"
 
 	"wp-agent-gateway/ceilingmap/change"
+	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/wprest"
 )
 
@@ -33,6 +34,8 @@ type Condition struct {
 	program cel.Program
 	// Fields are those of before and after that the expression names.
 	Fields []string
+	// Warnings are about tests that are probably never true.
+	Warnings []string
 }
 
 // Compile checks an expression. The error points at the first mistake.
@@ -46,7 +49,9 @@ func Compile(source string) (*Condition, error) {
 		return nil, mistake(source, issues)
 	}
 	issues = cel.NewIssuesWithSourceInfo(common.NewErrors(parsed.Source()), parsed.NativeRep().SourceInfo())
-	fields := rewrite(parsed, issues)
+	c := &Condition{Source: source}
+	c.checkLiterals(parsed, issues)
+	c.rewrite(parsed, issues)
 	if issues.Err() != nil {
 		return nil, mistake(source, issues)
 	}
@@ -57,8 +62,9 @@ func Compile(source string) (*Condition, error) {
 	if result := checked.OutputType(); !result.IsExactType(cel.BoolType) && !result.IsExactType(cel.DynType) {
 		return nil, fmt.Errorf("gives a value of the type %s; write a test that is true or false, such as a comparison", result)
 	}
-	program, err := env.Program(checked, cel.CostLimit(maxCost), cel.CostTracking(textCosts{}), cel.OptimizeRegex(interpreter.MatchesRegexOptimization))
-	return &Condition{source, program, fields}, err
+	var err error
+	c.program, err = env.Program(checked, cel.CostLimit(maxCost), cel.CostTracking(textCosts{}), cel.OptimizeRegex(interpreter.MatchesRegexOptimization))
+	return c, err
 }
 
 // Call is what an expression sees as call and now.
@@ -98,6 +104,13 @@ func (c *Condition) Evaluate(call Call, changes func() []change.Change) (outcome
 		if _, cancelled := errors.AsType[interpreter.EvalCancelledError](err); cancelled || spent > maxCost {
 			return Outcome{Doubt: "it takes too much work on this call, so send less at once"}
 		}
+		if result != types.False && i > 0 && changes()[i].IsVoid != nil {
+			if void := changes()[i].IsVoid(); void.LookUp != nil {
+				result, s.lookUp = nil, void.LookUp
+			} else if rawjson.True(void.JSON) {
+				continue
+			}
+		}
 		switch {
 		case result == types.True:
 			outcome.Applies = true
@@ -105,13 +118,13 @@ func (c *Condition) Evaluate(call Call, changes func() []change.Change) (outcome
 		case s.lookUp != nil:
 			outcome.LookUps = append(outcome.LookUps, s.lookUp)
 		case outcome.Doubt == "":
-			outcome.Doubt = doubtOf(err)
+			outcome.Doubt = c.doubtOf(err)
 		}
 	}
 	return outcome
 }
 
-func doubtOf(err error) string {
+func (c *Condition) doubtOf(err error) string {
 	if err == nil {
 		return "it gives a value that is neither true nor false"
 	}
@@ -119,6 +132,11 @@ func doubtOf(err error) string {
 		return string(cause)
 	}
 	text := strings.Replace(err.Error(), "no such overload", "a value has another type than the policy expects", 1)
+	// CEL's errors can end in a value of the object, which the agent may have no right to see.
+	isOwnKey := strings.Contains(c.Source, "."+strings.TrimPrefix(text, "no such key: "))
+	if end := strings.IndexAny(text, `:"'`); end >= 0 && !isOwnKey {
+		text = strings.TrimSpace(text[:end])
+	}
 	return fmt.Sprintf("it fails with %.200q", text)
 }
 

@@ -50,15 +50,16 @@ func loopsOverChanged() (macros []cel.Macro) {
 	return macros
 }
 
-// rewrite returns the fields of before and after that the expression names.
-func rewrite(parsed *cel.Ast, issues *cel.Issues) (fields []string) {
+func isField(e ast.Expr) bool {
+	return e.Kind() == ast.SelectKind && isVariable(e.AsSelect().Operand(), "before", "after")
+}
+
+// rewrite also notes the fields that the expression names.
+func (c *Condition) rewrite(parsed *cel.Ast, issues *cel.Issues) {
 	factory := ast.NewExprFactory()
-	isField := func(e ast.Expr) bool {
-		return e.Kind() == ast.SelectKind && isVariable(e.AsSelect().Operand(), "before", "after")
-	}
 	ast.PostOrderVisit(parsed.NativeRep().Expr(), ast.NewExprVisitor(func(e ast.Expr) {
-		if isField(e) && !slices.Contains(fields, e.AsSelect().FieldName()) {
-			fields = append(fields, e.AsSelect().FieldName())
+		if isField(e) && !slices.Contains(c.Fields, e.AsSelect().FieldName()) {
+			c.Fields = append(c.Fields, e.AsSelect().FieldName())
 		}
 		if e.Kind() != ast.CallKind {
 			return
@@ -80,13 +81,15 @@ func rewrite(parsed *cel.Ast, issues *cel.Issues) (fields []string) {
 			}
 		}
 	}))
-	return fields
 }
 
 var (
 	undeclared = regexp.MustCompile(`^undeclared reference to '([^']*)'`)
 	undefined  = regexp.MustCompile(`^undefined field '@?([^']*)'`)
 	noOverload = regexp.MustCompile(`^found no matching overload for '[_@]?(.*?)_?' applied to '(.*)'`)
+	// foreign finds an operator of another language, for which inCEL has CEL's.
+	foreign = regexp.MustCompile(`^Syntax error: (?:token recognition error at: '([=&|])|\w+ input '(?i:(and|or))')`)
+	inCEL   = map[string]string{"=": "==", "&": "&&", "|": "||", "and": "&&", "or": "||"}
 )
 
 // mistake words the first of the issues, and quotes the expression from there on.
@@ -109,6 +112,8 @@ func mistake(source string, issues *cel.Issues) error {
 		message = fmt.Sprintf("call has no field %q; %s", found[1], nearest.Remedy(found[1], namesOf(callFields)))
 	} else if found := noOverload.FindStringSubmatch(message); found != nil {
 		message = fmt.Sprintf("%s cannot be applied to the types %s", found[1], found[2])
+	} else if found := foreign.FindStringSubmatch(message); found != nil {
+		message = fmt.Sprintf("write %s in place of %s", inCEL[strings.ToLower(found[1]+found[2])], found[1]+found[2])
 	}
 	message, _, _ = strings.Cut(message, " expecting {")
 	lines := strings.Split(source, "\n")

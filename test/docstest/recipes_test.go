@@ -130,6 +130,13 @@ func moderate(t *testing.T, agent *gatewaytest.Agent) {
 		"POST "+comments+` {"post":{others_publish_post},"content":"Noted","author":1}`,
 		"POST "+posts+`/{others_publish_post} {"title":"Changed"}`, "POST "+posts+`/{others_draft_post}/autosaves {"title":"Changed"}`,
 		"POST "+posts+` {"title":"A"}`, "GET "+posts+"/{own_private_post}", "GET "+posts+"?status=draft")
+	note := string(agent.Gateway.Site.PHP(t, agent.Gateway.Site.Expand(`wp_update_post(['ID' => {own_publish_post}, 'post_password' => 'secret']);
+		echo wp_insert_comment(['comment_post_ID' => {others_draft_post}, 'comment_type' => 'note', 'comment_content' => 'Not yet', 'user_id' => 2]);`), nil))
+	refused(t, agent, enforce.PolicyDenied,
+		"GET "+posts+"/{others_publish_post}/revisions", "GET "+posts+"/{others_publish_post}/autosaves", "GET "+posts+"/{own_publish_post}?context=edit",
+		"GET "+comments+"?type=note", "GET "+comments+"/"+note, "DELETE "+comments+"/"+note)
+	agent.Allowed(t, "DELETE", held, "")
+	agent.Allowed(t, "POST", held, `{"status":"untrash"}`)
 	tools.Allowed(t, "comment-set_status", `{"id":{held_comment},"status":"approve"}`)
 	wantStored(t, agent, "wp_get_comment_status({held_comment})", "approved")
 	accept(t, agent, tools.Refused(t, enforce.ApprovalRequired, "comment-reply", `{"id":{held_comment},"content":"Thank you"}`).Text("data.approval.id"))
@@ -144,9 +151,11 @@ func mindTheShop(t *testing.T, agent *gatewaytest.Agent) {
 	agent.Allowed(t, "PUT", shop+"/products/905", `{"stock_quantity":3}`)
 	wantStored(t, agent, "get_option('shop_writes')", "1")
 	agent.Allowed(t, "PUT", shop+"/products/905/variations/935", `{"regular_price":"12"}`)
-	refused(t, agent, enforce.ApprovalRequired, "PUT "+shop+`/products/904 {"status":"publish"}`, "POST "+shop+`/products/batch {"update":[{"id":905,"sale_price":""}]}`)
+	refused(t, agent, enforce.ApprovalRequired, "PUT "+shop+`/products/904 {"status":"publish"}`, "POST "+shop+`/products/batch {"update":[{"id":905,"sale_price":""}]}`,
+		"PUT "+shop+`/products/905 {"name":"Renamed"}`)
+	agent.Allowed(t, "GET", "/wp-json/wp-abilities/v1/abilities/woocommerce/products-query/run?input[id]=905", "")
 	refused(t, agent, enforce.PolicyDenied,
 		"POST "+shop+`/orders/915/refunds {"amount":"10"}`, "GET "+shop+"/customers", "GET "+shop+"/orders", "GET /wp-json/wp/v2/users?context=edit",
 		"GET /wp-json/wp-abilities/v1/abilities/woocommerce/orders-query/run?input[id]=916",
-		"DELETE "+shop+"/products/905", "POST "+shop+`/products/batch {"delete":[905]}`, "POST "+shop+`/products {"name":"A"}`)
+		"DELETE "+shop+"/products/905", "POST "+shop+`/products/batch {"delete":[905]}`, "POST "+shop+`/products {"name":"A"}`, "PUT "+shop+`/products/905 {"status":"trash"}`)
 }

@@ -217,6 +217,7 @@ func openNewsroom(t *testing.T) *wptest.Site {
 			$wpdb->insert($wpdb->term_taxonomy, ['term_taxonomy_id' => $id, 'term_id' => $id, 'taxonomy' => $id == 204 ? 'post_tag' : 'category', 'parent' => $parent, 'description' => '']);
 		}
 		delete_option('category_children');
+		_get_term_hierarchy('category');
 		$wpdb->update($wpdb->posts, ['post_type' => 'page', 'post_status' => 'publish'], ['ID' => 12]);
 		foreach ([101 => 12, 102 => 101, 103 => 102] as $id => $parent) {
 			wp_insert_post(['import_id' => $id, 'post_type' => 'page', 'post_status' => 'publish', 'post_title' => "Page $id", 'post_parent' => $parent, 'post_author' => 2]);

@@ -26,6 +26,7 @@ func example(t *testing.T, name string) string {
 
 const (
 	form       = "application/x-www-form-urlencoded"
+	products   = "/wp-json/wc/v3/products"
 	shopkeeper = "user: administrator, grant: [edit_posts, read_private_products, edit_product, edit_products, edit_others_products, " +
 		"edit_published_products, edit_private_products, edit_product_terms]"
 )
@@ -88,12 +89,20 @@ func TestTheGuidesExamples(t *testing.T) {
 			refused(t, a, because, "POST", draft+"?author=03", "")
 			a.Allowed(t, "DELETE", draft, "")
 			a.Allowed(t, "POST", draft, `{"status":"draft"}`)
+
+			// WordPress lets a new draft take a published post's slug, and renames that post when it is next saved.
+			live := posts + "/" + a.Allowed(t, "POST", posts, `{"title":"Live`+user+`","status":"publish"}`).Text("id")
+			squatter := `{"title":"A","slug":"live` + user + `"}`
+			refused(t, a, "an earlier item", "POST", batch, items(posts, squatter, live, `{"title":"B"}`))
+			a.Allowed(t, "POST", posts, squatter)
+			refused(t, a, "another post has that slug", "POST", live, `{"title":"B"}`)
 		})
 		t.Run("links to other sites"+user, func(t *testing.T) {
 			a := g.Agent(t, "outside-links"+user)
 			a.Allowed(t, "POST", posts+"/111", `{"content":"<a href=\"https://old.example/a\">Kept</a> <a href=\"https://www.example.com/\">ours</a>"}`)
 			for _, body := range []string{
 				`{"content":{"raw":"<a href=\"https://old.example/b\">Another</a>"}}`, `{"excerpt":"https://example.com.other.example"}`,
+				`{"content":"[embed]other.example[/embed]"}`,
 				`{"meta":{"footnotes":"[{\"id\":\"a\",\"content\":\"<a href=\\\"https:\\/\\/other.example\\\">x</a>\"}]"}}`,
 			} {
 				a.Refused(t, enforce.ApprovalRequired, "POST", posts+"/111", body)
@@ -128,17 +137,42 @@ func TestAPriceChangeOfOverAFifthIsHeld(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	site.Plugin(t, "shop", string(shop)+`add_filter('shop_fields', fn(array $fields): array => $fields + ['type' => 'simple', 'price' => '10', 'regular_price' => '10', 'sale_price' => '']);`)
-	site.PHP(t, "shop_install();", nil)
-	a := gatewaytest.Start(t, site, gatewaytest.Config{Agents: agentWith("pricer", shopkeeper, example(t, "big-price-change"))}).Agent(t, "pricer")
-	tryPrices(t, a, "904", "/905/variations", "935")
-	refused(t, a, "cannot see what an ability does", "POST", "/wp-json/wp-abilities/v1/abilities/woocommerce/product-update/run", `{"input":{"id":904}}`)
+	// Product 906 has a sale that has ended.
+	site.Plugin(t, "shop", string(shop)+`add_filter('shop_fields', fn(array $fields): array => $fields + ['type' => 'simple', 'price' => '10', 'regular_price' => '10']
+		+ ($fields['id'] === 906 ? ['sale_price' => '2', 'date_on_sale_to' => '2020-01-01T00:00:00'] : ['sale_price' => '', 'date_on_sale_to' => null]));`)
+	site.PHP(t, "shop_install(); get_user_by('login', 'contributor')->set_role('shop_manager');", nil)
+	policies := example(t, "big-price-change")
+	g := gatewaytest.Start(t, site, gatewaytest.Config{Agents: agentWith("borrowed", shopkeeper, policies) + agentWith("own", "user: contributor, role: shop_manager", policies)})
+	for _, a := range []*gatewaytest.Agent{g.Agent(t, "borrowed"), g.Agent(t, "own")} {
+		tryPrices(t, a, "904", "/905/variations", "935")
+		a.Refused(t, enforce.ApprovalRequired, "PUT", products+"/906", `{"date_on_sale_to":"2090-01-01T00:00:00"}`)
+		refused(t, a, "meta_data", "PUT", products+"/906", `{"meta_data":[{"key":"_sale_price_dates_to","value":"0"}]}`)
+		a.Allowed(t, "PUT", products+"/904", `{"sale_price":"9.5","date_on_sale_to":"2090-01-01T00:00:00"}`)
+		refused(t, a, "cannot see what an ability does", "POST", "/wp-json/wp-abilities/v1/abilities/woocommerce/product-update/run", `{"input":{"id":904}}`)
+	}
+	g.Agent(t, "borrowed").Allowed(t, "POST", posts, `{"title":"No product"}`)
+}
+
+func TestADeletionIsJudgedByWhatElseItChanges(t *testing.T) {
+	site := openNewsroom(t)
+	const administrator = "user: administrator, role: administrator"
+	g := gatewaytest.Start(t, site, gatewaytest.Config{Agents: agentWith("news", own, example(t, "only-news")) +
+		agentWith("keeper", administrator, example(t, "keep-slug-and-author")+deny("before != null && 'parent' in changed"))})
+	news, keeper := g.Agent(t, "news"), g.Agent(t, "keeper")
+	const categories, forGood = "/wp-json/wp/v2/categories/", "?force=true"
+	refused(t, news, "also changes each post", "DELETE", categories+"5"+forGood, "")
+	refused(t, keeper, `whether "author" changes`, "DELETE", "/wp-json/wp/v2/users/2?force=true&reassign=1", "")
+	refused(t, keeper, "also changes each page", "DELETE", pages+"/102"+forGood, "")
+	refused(t, keeper, "also changes each category", "DELETE", categories+"202"+forGood, "")
+	// No policy minds these, so they wait as any permanent deletion does.
+	news.Refused(t, enforce.ApprovalRequired, "DELETE", categories+"203"+forGood, "")
+	keeper.Refused(t, enforce.ApprovalRequired, "DELETE", categories+"5"+forGood, "")
+	keeper.Refused(t, enforce.ApprovalRequired, "DELETE", pages+"/103"+forGood, "")
 }
 
 // tryPrices takes a product and a variation that cost 10.
 func tryPrices(t *testing.T, a *gatewaytest.Agent, product, variations, variation string) {
 	t.Helper()
-	const products = "/wp-json/wc/v3/products"
 	for collection, id := range map[string]string{products: product, products + variations: variation} {
 		one, many := collection+"/"+id, collection+"/batch"
 		for _, body := range []string{`{"regular_price":"12.01"}`, `{"sale_price":"7"}`, `{"regular_price":""}`} {
@@ -154,5 +188,4 @@ func tryPrices(t *testing.T, a *gatewaytest.Agent, product, variations, variatio
 		a.Allowed(t, "PUT", one, `{"sale_price":"9"}`)
 	}
 	a.Allowed(t, "POST", products+"/tags", `{"name":"New"}`)
-	a.Allowed(t, "POST", posts, `{"title":"No product"}`)
 }

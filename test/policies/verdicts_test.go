@@ -10,9 +10,11 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/control/undo"
 	"wp-agent-gateway/proxy"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/mcptest"
+	"wp-agent-gateway/test/testkit"
 	"wp-agent-gateway/test/wptest"
 )
 
@@ -151,5 +153,16 @@ func TestPoliciesAtEveryStep(t *testing.T) {
 		if titles := fmt.Sprint(site.Rows(t, "SELECT post_title FROM wp_posts WHERE ID IN (110, 111) ORDER BY ID")); titles != "[[Accepted] [B]]" {
 			t.Errorf("the titles are %s", titles)
 		}
+	})
+	t.Run("a person's undo is not bound", func(t *testing.T) {
+		g.Reconfigure(t, settings(deny("true")))
+		person := g.Operator()
+		changes, _, err := person.ListChanges(t.Context(), "ann", undo.Filter{Agent: "late"}, 0)
+		testkit.Must(t, err)
+		plan, err := person.PlanUndo(t.Context(), "ann", changes, nil)
+		testkit.Must(t, err)
+		_, err = person.Undo(t.Context(), "ann", plan, nil)
+		testkit.Must(t, err)
+		testkit.Equal(t, "the title", fmt.Sprint(site.Rows(t, "SELECT post_title FROM wp_posts WHERE ID = 110")), "[[B]]")
 	})
 }

@@ -246,3 +246,15 @@ func TestThePageOfManyLongPostsHasTheirChangesAndLinksToTheRest(t *testing.T) {
 	}
 	v.get(approval + "?change=3").is(404)
 }
+
+func TestAPolicyIsNamedWhereverItHasDecided(t *testing.T) {
+	r := start(t, "")
+	r.Reconfigure(t, gatewaytest.Config{Agents: `careful: {user: editor, role: editor, policies: [
+  {name: no-pages, when: "after.type == 'page'", then: deny, because: Only <b>posts</b>.}, {name: all-posts, when: call.write, then: hold, because: Checked.}]}`})
+	agent, v := r.Agent(t, "careful"), r.signIn()
+	agent.Do(t, "POST", "/wp-json/wp/v2/pages", `{"title":"A"}`)
+	v.get("/approvals/"+agent.Do(t, "POST", posts, `{"title":"A"}`).Text("data.approval.id")).is(200, "all-posts", "Checked.")
+	for _, path := range []string{"/activity", "/agents"} {
+		v.get(path).is(200, "no-pages", "all-posts", "Only &lt;b&gt;posts")
+	}
+}
