@@ -1,7 +1,7 @@
 # PKGS narrows test, lint and fuzz to some packages; RUN narrows test to some test names.
 PKGS ?= ./...
 RUN ?= .
-JOBS ?= 3
+JOBS ?= 4
 DIST ?= dist
 FUZZTIME ?= 10s
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
