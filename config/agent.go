@@ -49,6 +49,9 @@ func (a *Agent) check(r *report, at *place, sites map[string]*Site, known vocabu
 		r.fail(here, `not the name of a role as WordPress stores it; write it like "author" or "shop_manager"`)
 	}
 	site := a.findSite(r, at.at("site"), sites)
+	if a.Connect && site != nil && !site.SignIn {
+		r.fail(at.at("connect"), `a person must sign in to connect an assistant; add "sign_in: true" under sites.%s`, a.Site)
+	}
 	user := a.findUser(r, at, site)
 	for capability, here := range a.grants(at) {
 		if known.check(r, here, capability) && user != nil && user.ID != 0 && !slices.Contains(user.Capabilities, capability) {

@@ -87,6 +87,8 @@ type Site struct {
 	// MaxRunning calls may be at the site at once, and MaxWaiting more wait for their turn.
 	MaxRunning int `key:"max_running" default:"32"`
 	MaxWaiting int `key:"max_waiting,zero" default:"128"`
+	// SignIn lets the site's WordPress users sign in to the console, on the public listener.
+	SignIn bool `key:"sign_in"`
 	// Users are keyed by WordPress login.
 	Users map[string]*User `key:"users"`
 	// Abilities are keyed by ability name, which may hold "*".
@@ -176,6 +178,8 @@ type Agent struct {
 	Budgets           []Budget   `key:"budgets"`
 	RateLimit         *RateLimit `key:"rate_limit"`
 	Mode              Mode       `key:"mode" default:"enforce"`
+	// Connect lets a person who has signed in connect an assistant as this agent, by OAuth.
+	Connect bool `key:"connect"`
 }
 
 // Mode says whether an agent's refusals take effect.

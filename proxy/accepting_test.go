@@ -12,6 +12,7 @@ import (
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/wptest"
 )
@@ -20,7 +21,7 @@ import (
 func wantPostponed(t *testing.T, g *gatewaytest.Gateway, id, cause string) *approval.Approval {
 	t.Helper()
 	before := g.Site.Fingerprint(t)
-	a, err := g.Operator().Accept(t.Context(), "operator", id)
+	a, err := g.Operator().Accept(t.Context(), operator.Named("operator"), id)
 	if err == nil || !strings.Contains(err.Error(), "stays pending") || !strings.Contains(err.Error(), cause) || !a.Waits() {
 		t.Fatalf("accepting left %+v, %v, want it pending because %q", a, err, cause)
 	}
@@ -58,7 +59,7 @@ func TestAPassingCauseLeavesAnAcceptedCallPending(t *testing.T) {
 	t.Run("a suspension", func(t *testing.T) {
 		suspendElsewhere(t, g, "asker")
 		wantPostponed(t, g, second, "suspended")
-		if _, err := g.Operator().Resume(t.Context(), "operator", "asker"); err != nil {
+		if _, err := g.Operator().Resume(t.Context(), operator.Named("operator"), "asker"); err != nil {
 			t.Fatal(err)
 		}
 	})
@@ -219,7 +220,7 @@ func TestAMeaninglessParameterDoesNotGetARejectedCallHeldAgain(t *testing.T) {
 		Site:   "abilities: {x/send: {requires: [publish_posts]}}\n" + `routes: [{match: "POST /x/v1/send", requires: [publish_posts]}]`,
 	})
 	reject := func(agent *gatewaytest.Agent, request string) {
-		if _, err := g.Operator().Reject(t.Context(), "operator", heldID(t, agent, request), ""); err != nil {
+		if _, err := g.Operator().Reject(t.Context(), operator.Named("operator"), heldID(t, agent, request), ""); err != nil {
 			t.Fatal(err)
 		}
 	}

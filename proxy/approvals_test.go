@@ -18,6 +18,7 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/proxy"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/testkit"
@@ -51,7 +52,7 @@ func heldID(t *testing.T, agent *gatewaytest.Agent, request string, header ...st
 
 func acceptAs(t *testing.T, g *gatewaytest.Gateway, id string, want approval.Status) {
 	t.Helper()
-	if a, err := g.Operator().Accept(t.Context(), "operator", id); err != nil || a.Status != want {
+	if a, err := g.Operator().Accept(t.Context(), operator.Named("operator"), id); err != nil || a.Status != want {
 		outcome, _ := g.Operator().Approvals.Outcome(t.Context(), id)
 		t.Fatalf("accepting left %+v (%s), %v, want %s", a, outcome.Reason, err, want)
 	}
@@ -60,7 +61,7 @@ func acceptAs(t *testing.T, g *gatewaytest.Gateway, id string, want approval.Sta
 func wantClosed(t *testing.T, g *gatewaytest.Gateway, id string, want approval.Status) {
 	t.Helper()
 	before := g.Site.Fingerprint(t)
-	if a, err := g.Operator().Accept(t.Context(), "operator", id); !errors.Is(err, approval.ErrDecided) || a.Status != want {
+	if a, err := g.Operator().Accept(t.Context(), operator.Named("operator"), id); !errors.Is(err, approval.ErrDecided) || a.Status != want {
 		t.Errorf("accepting left %+v, %v, want it to be %s already", a, err, want)
 	}
 	if g.Site.Fingerprint(t) != before {
@@ -190,7 +191,7 @@ func TestARetryThatRacesWithTheAcceptGetsItsOutcome(t *testing.T) {
 				t.Fatal(err)
 			}
 			relay.beforeNext.Store(new(func() {
-				if _, err := second.Operator().Accept(t.Context(), "operator", id); err != nil {
+				if _, err := second.Operator().Accept(t.Context(), operator.Named("operator"), id); err != nil {
 					t.Error(err)
 				}
 			}))
@@ -218,7 +219,7 @@ func TestManyAcceptersAndRetriesOnTwoGatewaysMakeOnePost(t *testing.T) {
 	var all sync.WaitGroup
 	for i := range 20 {
 		all.Go(func() {
-			if _, err := gateways[i%2].Operator().Accept(t.Context(), "operator", id); err == nil {
+			if _, err := gateways[i%2].Operator().Accept(t.Context(), operator.Named("operator"), id); err == nil {
 				winners.Add(1)
 			} else if !errors.Is(err, approval.ErrDecided) {
 				t.Error(err)
@@ -319,7 +320,7 @@ func TestAnApprovalStaysPendingWhileTheSiteIsDown(t *testing.T) {
 	ids := []string{heldID(t, asker, trashDraft), heldID(t, asker, publishNew), heldID(t, asker, uploadText+"kept", textFileHeader...)}
 	relay.Close()
 	for _, id := range ids {
-		if a, err := g.Operator().Accept(t.Context(), "operator", id); err == nil || !strings.Contains(err.Error(), "stays pending") || !a.Waits() || a.DecidedBy != "" {
+		if a, err := g.Operator().Accept(t.Context(), operator.Named("operator"), id); err == nil || !strings.Contains(err.Error(), "stays pending") || !a.Waits() || a.DecidedBy != "" {
 			t.Errorf("accepting left %+v, %v", a, err)
 		}
 	}
@@ -362,7 +363,7 @@ func TestAnErrorFromTheSiteIsFailedOnlyIfNothingWasSaved(t *testing.T) {
 func TestARejectionsReasonReachesTheAgent(t *testing.T) {
 	g, asker := startAsker(t, "")
 	id := heldID(t, asker, publishNew)
-	if _, err := g.Operator().Reject(t.Context(), "operator", id, "Not before Monday"); err != nil {
+	if _, err := g.Operator().Reject(t.Context(), operator.Named("operator"), id, "Not before Monday"); err != nil {
 		t.Fatal(err)
 	}
 	if reply := expect(t, asker, enforce.ApprovalRejected, publishNew); !strings.Contains(reply.Text("message"), "Not before Monday") {

@@ -12,6 +12,7 @@ import (
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/testkit"
 )
@@ -37,7 +38,7 @@ func TestEachKindOfEventReachesAWebhook(t *testing.T) {
 	accepted, rejected := heldID(t, asker, publishNew), heldID(t, asker, trashDraft)
 	heldID(t, asker, publishNew) // a retry is no news
 	acceptAs(t, g, accepted, approval.Accepted)
-	if _, err := g.Operator().Reject(t.Context(), "operator", rejected, ""); err != nil {
+	if _, err := g.Operator().Reject(t.Context(), operator.Named("operator"), rejected, ""); err != nil {
 		t.Fatal(err)
 	}
 	expect(t, asker, lacks, "GET /wp-json/wp/v2/settings")

@@ -14,6 +14,7 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/principal"
 	"wp-agent-gateway/proxy"
 	"wp-agent-gateway/test/gatewaytest"
@@ -162,10 +163,10 @@ func TestOperatorsAndRulesBindOutsideTokensAndTheirHeldCalls(t *testing.T) {
 	}
 
 	id := heldID(t, agent, publishNew)
-	must(o.Operator().Suspend(t.Context(), "operator", "asker", ""))
+	must(o.Operator().Suspend(t.Context(), operator.Named("operator"), "asker", ""))
 	expect(t, agent, enforce.AgentSuspended, outsideDraft)
 	wantPostponed(t, o.Gateway, id, "suspended")
-	must(o.Operator().Resume(t.Context(), "operator", "asker"))
+	must(o.Operator().Resume(t.Context(), operator.Named("operator"), "asker"))
 
 	id = heldID(t, agent, publishNew)
 	must(nil, o.State.Store.RevokeOutsideToken(t.Context(), expect(t, agent, passes, "GET "+whoamiURL).Text("token_id"), time.Now()))
@@ -199,7 +200,7 @@ func TestAHeldCallOutlivesItsOutsideToken(t *testing.T) {
 		t.Errorf("under a new token the call is held as %s, want %s", again, id)
 	}
 	o.provider.Stop()
-	if a, err := secondGateway(t, o.Gateway).Operator().Accept(t.Context(), "operator", id); err != nil || a.Status != approval.Accepted {
+	if a, err := secondGateway(t, o.Gateway).Operator().Accept(t.Context(), operator.Named("operator"), id); err != nil || a.Status != approval.Accepted {
 		t.Fatalf("accepting left %+v, %v", a, err)
 	}
 	expect(t, later, passes, publishNew).WantFields(t, map[string]string{"status": "publish"})

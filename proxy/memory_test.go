@@ -9,6 +9,7 @@ import (
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/principal"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/testkit"
@@ -86,7 +87,7 @@ func TestARetryThatWaitsForItsAcceptedCallLeavesItRoom(t *testing.T) {
 	id := heldID(t, asker, "POST "+postsURL+" "+body)
 	accepted := make(chan error, 1)
 	go func() {
-		_, err := g.Operator().Accept(t.Context(), "operator", id)
+		_, err := g.Operator().Accept(t.Context(), operator.Named("operator"), id)
 		accepted <- err
 	}()
 	get := func() *approval.Approval {

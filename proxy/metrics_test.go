@@ -10,6 +10,7 @@ import (
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/proxy"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/testkit"
@@ -70,7 +71,7 @@ func TestWritesAndPublishingAreCountedThroughEveryDoor(t *testing.T) {
 	wantCounts("an approval", "asker", "1 1")
 
 	id = heldID(t, g.Agent(t, "asker"), publishDraft)
-	if _, err := secondGateway(t, g).Operator().Accept(t.Context(), "operator", id); err != nil {
+	if _, err := secondGateway(t, g).Operator().Accept(t.Context(), operator.Named("operator"), id); err != nil {
 		t.Fatal(err)
 	}
 	for range 2 {

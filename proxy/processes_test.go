@@ -7,6 +7,7 @@ import (
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/state/store"
 	"wp-agent-gateway/proxy"
 	"wp-agent-gateway/test/gatewaytest"
@@ -60,7 +61,7 @@ func acceptSlowly(t *testing.T, site *wptest.Site, g *proxy.Gateway, id string) 
 	});`)
 	accepted := make(chan error)
 	go func() {
-		_, err := g.Operator().Accept(t.Context(), "operator", id)
+		_, err := g.Operator().Accept(t.Context(), operator.Named("operator"), id)
 		accepted <- err
 	}()
 	testkit.Eventually(t, "the publication", func() bool { return len(site.Rows(t, "SELECT 1 FROM wp_options WHERE option_name = 'dawdling'")) > 0 })

@@ -14,6 +14,7 @@ import (
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/control/undo"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/pgtest"
 	"wp-agent-gateway/test/testkit"
@@ -70,7 +71,7 @@ func TestReplicasShareTokensAndObeyARevocationOrASuspensionWithinASecond(t *test
 		at(replica, asker).Allowed(t, "GET", postsURL, "")
 	}
 	_, revokeErr := other.State.Tokens.Revoke(t.Context(), drafter.TokenID)
-	_, err := one.Operator().Suspend(t.Context(), "operator", "asker", "")
+	_, err := one.Operator().Suspend(t.Context(), operator.Named("operator"), "asker", "")
 	if err := errors.Join(revokeErr, err); err != nil {
 		t.Fatal(err)
 	}
@@ -137,7 +138,7 @@ func TestAnApprovalRunsOnceAndIsAnnouncedOnceAcrossReplicas(t *testing.T) {
 	var all sync.WaitGroup
 	for _, replica := range []*gatewaytest.Gateway{one, other, one, other} {
 		all.Go(func() {
-			if _, err := replica.Operator().Accept(t.Context(), "operator", id); err != nil && !errors.Is(err, approval.ErrDecided) {
+			if _, err := replica.Operator().Accept(t.Context(), operator.Named("operator"), id); err != nil && !errors.Is(err, approval.ErrDecided) {
 				t.Error(err)
 			}
 		})
@@ -163,9 +164,9 @@ func TestOneReplicaUndoesWhatAnotherWrote(t *testing.T) {
 		}
 		changes = append(changes, change)
 	}
-	plan, err := other.Operator().PlanUndo(t.Context(), "operator", changes, nil)
+	plan, err := other.Operator().PlanUndo(t.Context(), operator.Named("operator"), changes, nil)
 	if err == nil {
-		_, err = other.Operator().Undo(t.Context(), "operator", plan, nil)
+		_, err = other.Operator().Undo(t.Context(), operator.Named("operator"), plan, nil)
 	}
 	if err != nil {
 		t.Fatal(err)

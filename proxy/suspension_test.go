@@ -5,13 +5,14 @@ import (
 	"testing"
 
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/testkit"
 )
 
 func suspendElsewhere(t *testing.T, g *gatewaytest.Gateway, agent string) {
 	t.Helper()
-	if changed, err := secondGateway(t, g).Operator().Suspend(t.Context(), "operator", agent, ""); !changed || err != nil {
+	if changed, err := secondGateway(t, g).Operator().Suspend(t.Context(), operator.Named("operator"), agent, ""); !changed || err != nil {
 		t.Fatalf("suspending %s: %t, %v", agent, changed, err)
 	}
 }
@@ -27,7 +28,7 @@ func TestSuspensionByAnotherProcessBindsAndSurvivesARestart(t *testing.T) {
 		expect(t, g.Agent(t, "watched"), enforce.AgentSuspended, request)
 	}
 	expect(t, g.Agent(t, "person"), passes, "GET "+postsURL)
-	if changed, err := secondGateway(t, g).Operator().Resume(t.Context(), "operator", "watched"); !changed || err != nil {
+	if changed, err := secondGateway(t, g).Operator().Resume(t.Context(), operator.Named("operator"), "watched"); !changed || err != nil {
 		t.Fatalf("resuming: %t, %v", changed, err)
 	}
 	testkit.Eventually(t, "the resumption", func() bool { return watched.Do(t, "GET", postsURL, "").Status == 200 })
@@ -45,7 +46,7 @@ func TestABudgetSuspendsTheAgentThatOverrunsIt(t *testing.T) {
 	if !strings.Contains(string(g.AdminGet(t, "/metrics").Body), `gateway_agent_suspended{agent="spender",site="blog"} 1`) {
 		t.Error("the metrics do not show the suspension")
 	}
-	if _, err := g.Operator().Resume(t.Context(), "operator", "spender"); err != nil {
+	if _, err := g.Operator().Resume(t.Context(), operator.Named("operator"), "spender"); err != nil {
 		t.Fatal(err)
 	}
 	wantBudgetLeft(t, spender, "0")

@@ -18,7 +18,7 @@ func (g *Gateway) IssueToken(ctx context.Context, by string, request authn.Reque
 	if agent == nil {
 		return "", authn.Token{}, fmt.Errorf("no agent is named %q", request.Agent)
 	}
-	token, err = g.operator.IssueToken(ctx, by, agent.Site, request, func(issued string) error {
+	token, err = g.operator.IssueToken(ctx, operator.Named(by), agent.Site, request, func(issued string) error {
 		signed = issued
 		return nil
 	})
@@ -28,7 +28,7 @@ func (g *Gateway) IssueToken(ctx context.Context, by string, request authn.Reque
 // RevokeToken ends a token that this installation issued, on every replica within a second,
 // and records that under the name by. It takes effect even if it cannot be recorded.
 func (g *Gateway) RevokeToken(ctx context.Context, by, id string) error {
-	_, err := g.operator.RevokeToken(ctx, by, id)
+	_, err := g.operator.RevokeToken(ctx, operator.Named(by), id)
 	return err
 }
 

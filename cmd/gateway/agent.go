@@ -68,7 +68,7 @@ has to be one that the agent's user has, which "gateway explain" shows.`,
 		if err != nil {
 			return err
 		}
-		suspensions, err := a.operator().ListSuspensions(cmd.Context(), operatorName())
+		suspensions, err := a.operator().ListSuspensions(cmd.Context(), actor())
 		if err != nil && !operator.IsNoState(err) {
 			return err
 		}
@@ -77,7 +77,7 @@ has to be one that the agent's user has, which "gateway explain" shows.`,
 			standings[name] = operator.StandingOf(agent, nil)
 		}
 		if !*offline {
-			if standings, err = a.operator().AskStandings(cmd.Context(), operatorName(), cfg); err != nil {
+			if standings, err = a.operator().AskStandings(cmd.Context(), actor(), cfg); err != nil {
 				return err
 			}
 		}
@@ -177,7 +177,7 @@ a second. Only the state section of the configuration has to be valid.`,
 		} else if !loaded {
 			notef(cmd, `warning: the name %q cannot be checked, because the configuration has errors; "gateway check" shows them`, agent)
 		}
-		changed, err := a.operator().Suspend(cmd.Context(), operatorName(), agent, *reason)
+		changed, err := a.operator().Suspend(cmd.Context(), actor(), agent, *reason)
 		switch {
 		case changed:
 			printf(cmd, `Suspended %s. "gateway agent resume %s" lifts that.`, agent, shellWord(agent))
@@ -202,7 +202,7 @@ still out of one is suspended again by its next write.`,
 		ValidArgsFunction: a.completeAgent,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			agent := args[0]
-			changed, err := a.operator().Resume(cmd.Context(), operatorName(), agent)
+			changed, err := a.operator().Resume(cmd.Context(), actor(), agent)
 			if changed {
 				printf(cmd, "Resumed %s.", agent)
 			}
@@ -211,7 +211,7 @@ still out of one is suspended again by its next write.`,
 			}
 			loaded, unknown := a.lookForAgent(agent)
 			if !loaded {
-				suspended, err := a.operator().ListSuspensions(cmd.Context(), operatorName())
+				suspended, err := a.operator().ListSuspensions(cmd.Context(), actor())
 				return errors.Join(err, fmt.Errorf("%q is not among the suspended agents; %s", agent, nearest.Remedy(agent, slices.Sorted(maps.Keys(suspended)))))
 			}
 			if unknown == nil {

@@ -38,9 +38,9 @@ func approvalsListCommand(a *app) *cobra.Command {
 		var rows []*approval.Approval
 		var err error
 		if *all {
-			rows, err = a.operator().RecentApprovals(cmd.Context(), operatorName(), mostApprovals+1)
+			rows, err = a.operator().RecentApprovals(cmd.Context(), actor(), mostApprovals+1)
 		} else {
-			rows, err = a.operator().PendingApprovals(cmd.Context(), operatorName())
+			rows, err = a.operator().PendingApprovals(cmd.Context(), actor())
 		}
 		if err != nil {
 			return nothingToList(cmd, err)
@@ -89,12 +89,12 @@ and all that was not left out succeeded.`,
 }
 
 func accept(ctx context.Context, cmd *cobra.Command, o *operator.Operator, id string, leaveOut []int) error {
-	decided, err := o.Accept(ctx, operatorName(), id, leaveOut...)
+	decided, err := o.Accept(ctx, actor(), id, leaveOut...)
 	// Some members of a set may have run although it stays pending.
 	if err != nil && (!errors.Is(err, approval.ErrPostponed) || decided == nil || !decided.IsSet()) {
 		return approvalError(decided, err)
 	}
-	shown, showErr := o.ShowApproval(context.WithoutCancel(ctx), operatorName(), id)
+	shown, showErr := o.ShowApproval(context.WithoutCancel(ctx), actor(), id)
 	printf(cmd, "%s is %s: %s", decided.ID, decided.Status, decided.Summary)
 	if showErr != nil {
 		return errors.Join(err, showErr)
@@ -117,7 +117,7 @@ func approvalsRejectCommand(a *app) *cobra.Command {
 	reason := cmd.Flags().String("reason", "", "a `TEXT` that the agent is shown")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return decideEach(cmd.Context(), cmd, args, func(id string) error {
-			decided, err := a.operator().Reject(cmd.Context(), operatorName(), id, *reason)
+			decided, err := a.operator().Reject(cmd.Context(), actor(), id, *reason)
 			if decided != nil && decided.Status != approval.Pending && !errors.Is(err, approval.ErrDecided) {
 				printf(cmd, "%s is %s: %s", decided.ID, decided.Status, decided.Summary)
 			}

@@ -36,7 +36,7 @@ func approvalsShowCommand(a *app) *cobra.Command {
 		if cmd.Flags().Changed("file") {
 			return a.writeUpload(cmd, args[0], *file)
 		}
-		found, err := a.operator().ShowApproval(cmd.Context(), operatorName(), args[0])
+		found, err := a.operator().ShowApproval(cmd.Context(), actor(), args[0])
 		if err != nil {
 			return approvalError(nil, err)
 		}
@@ -71,7 +71,7 @@ func (a *app) writeUpload(cmd *cobra.Command, id string, number int) error {
 	if out, ok := cmd.OutOrStdout().(*os.File); ok && term.IsTerminal(int(out.Fd())) {
 		return errors.New("an upload could take over a terminal; send it to a file, as with >upload")
 	}
-	return approvalError(nil, a.operator().ShowUpload(cmd.Context(), operatorName(), id, number, func(_ string, _ int64, content io.Reader) error {
+	return approvalError(nil, a.operator().ShowUpload(cmd.Context(), actor(), id, number, func(_ string, _ int64, content io.Reader) error {
 		_, err := io.Copy(cmd.OutOrStdout(), content)
 		return err
 	}))

@@ -48,7 +48,7 @@ func auditListCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		dir, err := a.operator().AuditDir(cmd.Context(), operatorName())
+		dir, err := a.operator().AuditDir(cmd.Context(), actor())
 		if err != nil && *follow {
 			return err
 		} else if err != nil {
@@ -144,7 +144,7 @@ the first fault of each broken one. With replicas, run it on each.`,
 		Example: "  gateway audit verify",
 		Args:    takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			summary, others, err := a.operator().VerifyAudit(cmd.Context(), operatorName())
+			summary, others, err := a.operator().VerifyAudit(cmd.Context(), actor())
 			if err != nil {
 				return err
 			}
@@ -184,7 +184,7 @@ records that you did.`,
 		Example: "  gateway audit forget 20261225T090000Z-PSWZGUSNSHBN",
 		Args:    takes("CHAIN"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			what, err := a.operator().ForgetChain(cmd.Context(), operatorName(), args[0])
+			what, err := a.operator().ForgetChain(cmd.Context(), actor(), args[0])
 			if err != nil {
 				return err
 			}

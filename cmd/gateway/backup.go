@@ -17,7 +17,7 @@ With state.postgres, use pg_dump instead.`,
 		Example: "  gateway backup /var/backups/gateway-$(date +%F)",
 		Args:    takes("DIR"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			backup, err := a.operator().BackUp(cmd.Context(), operatorName(), args[0])
+			backup, err := a.operator().BackUp(cmd.Context(), actor(), args[0])
 			if backup == nil {
 				return err
 			}
@@ -63,9 +63,9 @@ you have brought back yourself, as with pg_restore.`,
 		}
 		var restored operator.Restored
 		if *inPlace {
-			restored, err = a.operator().MakeSafe(cmd.Context(), operatorName(), cfg, *keepTokens)
+			restored, err = a.operator().MakeSafe(cmd.Context(), actor(), cfg, *keepTokens)
 		} else {
-			restored, err = a.operator().Restore(cmd.Context(), operatorName(), args[0], cfg, *keepTokens)
+			restored, err = a.operator().Restore(cmd.Context(), actor(), args[0], cfg, *keepTokens)
 		}
 		if err != nil {
 			return err
@@ -94,7 +94,7 @@ file "secret" in state.dir, unless it is set already: every replica needs it.`,
 		Example: "  gateway state move",
 		Args:    takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			move, err := a.operator().MoveToPostgres(cmd.Context(), operatorName())
+			move, err := a.operator().MoveToPostgres(cmd.Context(), actor())
 			if move == nil {
 				return err
 			}

@@ -40,7 +40,7 @@ func changesCommand(a *app) *cobra.Command {
 		case *asCSV && !cmd.Flags().Changed("limit"):
 			*limit = 0
 		}
-		changes, more, err := a.operator().ListChanges(cmd.Context(), operatorName(), filter, *limit)
+		changes, more, err := a.operator().ListChanges(cmd.Context(), actor(), filter, *limit)
 		if err != nil {
 			return nothingToList(cmd, err)
 		}

@@ -38,7 +38,7 @@ ten minutes. Whoever uses it can accept calls, resume agents and undo changes.`,
 		if !*signOut {
 			return a.printLink(cmd, who)
 		}
-		ended, err := a.operator().SignOutAll(cmd.Context(), operatorName())
+		ended, err := a.operator().SignOutAll(cmd.Context(), actor())
 		if ended {
 			printf(cmd, "Ended every console session and unused link.")
 		}
@@ -48,7 +48,7 @@ ten minutes. Whoever uses it can accept calls, resume agents and undo changes.`,
 }
 
 func (a *app) printLink(cmd *cobra.Command, who string) error {
-	link, err := a.operator().NewLink(cmd.Context(), operatorName(), who)
+	link, err := a.operator().NewLink(cmd.Context(), actor(), who)
 	if err != nil {
 		return err
 	}

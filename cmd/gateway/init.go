@@ -142,7 +142,7 @@ func offerOwnUsers(cmd *cobra.Command, login string) bool {
 }
 
 func (a *app) initOwnUsers(cmd *cobra.Command, s *starter.Starter, draft *config.Config, password string) error {
-	users, err := operator.InitOwnUsers(cmd.Context(), operatorName(), a.configPath, s, draft, operator.Admin{
+	users, err := operator.InitOwnUsers(cmd.Context(), actor(), a.configPath, s, draft, operator.Admin{
 		Login:    s.Login,
 		Password: func() (string, error) { return password, nil },
 		Tell:     func(sentence string) { printf(cmd, "%s", sentence) },

@@ -34,7 +34,7 @@ func keyListCommand(a *app) *cobra.Command {
 	}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		keys, err := a.operator().ListKeys(cmd.Context(), operatorName())
+		keys, err := a.operator().ListKeys(cmd.Context(), actor())
 		if err != nil {
 			return nothingToList(cmd, err)
 		}
@@ -52,7 +52,7 @@ before go on working. A running gateway deletes the old key after the last of th
 		Example: "  gateway key rotate",
 		Args:    takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			id, err := a.operator().RotateKey(cmd.Context(), operatorName())
+			id, err := a.operator().RotateKey(cmd.Context(), actor())
 			if id != "" {
 				printf(cmd, "New tokens are signed with %s. Earlier ones work until they expire.", id)
 			}
@@ -71,7 +71,7 @@ takes its place.`,
 		Example: "  gateway key drop MFRGGZDFMZ",
 		Args:    takes("ID"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			dropped, err := a.operator().DropKey(cmd.Context(), operatorName(), args[0])
+			dropped, err := a.operator().DropKey(cmd.Context(), actor(), args[0])
 			if dropped == nil {
 				return err
 			}

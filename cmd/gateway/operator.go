@@ -46,6 +46,8 @@ func (a *app) withGateway(cmd *cobra.Command, act func(context.Context, *operato
 	return errors.Join(act(ctx, proxy.OperatorOf(gateway)), gateway.Close())
 }
 
+func actor() operator.Actor { return operator.Named(operatorName()) }
+
 // operatorName is the account that runs the command. What sudo says is added, and never believed in its place.
 func operatorName() string {
 	name := fmt.Sprintf("uid %d", os.Getuid())

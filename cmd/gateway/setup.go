@@ -57,7 +57,7 @@ A recipe is a role that is narrowed to one job.
 				return usagef("--recipe: %v", err)
 			}
 		}
-		placed, err := a.operator().AddAgent(cmd.Context(), operatorName(), agent, admin)
+		placed, err := a.operator().AddAgent(cmd.Context(), actor(), agent, admin)
 		if err != nil {
 			return err
 		}
@@ -112,7 +112,7 @@ func (a *app) provision(cmd *cobra.Command, name, login string) error {
 	if err != nil {
 		return err
 	}
-	placed, err := a.operator().ProvisionAgent(cmd.Context(), operatorName(), name, admin)
+	placed, err := a.operator().ProvisionAgent(cmd.Context(), actor(), name, admin)
 	if errors.Is(err, operator.ErrNoRole) {
 		return fmt.Errorf("%w\nChange the ceiling in %s, or make a role of exactly it with the commands that this prints:\n  %s agent provision %s --wp-cli",
 			err, a.configPath, a.program(cmd), shellWord(name))
@@ -132,7 +132,7 @@ func (a *app) provision(cmd *cobra.Command, name, login string) error {
 }
 
 func (a *app) printRoleCommands(cmd *cobra.Command, name string) error {
-	role, commands, err := a.operator().RoleCommands(cmd.Context(), operatorName(), name)
+	role, commands, err := a.operator().RoleCommands(cmd.Context(), actor(), name)
 	if err != nil {
 		return err
 	}
@@ -183,7 +183,7 @@ site. Agents that relied on there being only one site are given its name.`,
 		if err != nil {
 			return asUsage(err)
 		}
-		changed, err := a.operator().AddSite(cmd.Context(), operatorName(), args[0], connection)
+		changed, err := a.operator().AddSite(cmd.Context(), actor(), args[0], connection)
 		if err != nil {
 			return err
 		}

@@ -32,7 +32,7 @@ func suggestCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		dir, err := a.operator().AuditDir(cmd.Context(), operatorName())
+		dir, err := a.operator().AuditDir(cmd.Context(), actor())
 		if err != nil {
 			return err
 		}

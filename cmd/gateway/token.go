@@ -48,7 +48,7 @@ func tokenListCommand(a *app) *cobra.Command {
 	}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		tokens, err := a.operator().ListTokens(cmd.Context(), operatorName())
+		tokens, err := a.operator().ListTokens(cmd.Context(), actor())
 		if err != nil {
 			return nothingToList(cmd, err)
 		}
@@ -109,7 +109,7 @@ cannot be shown again. Its id and expiry go to standard error.`,
 			request.Only = capabilityList(*only)
 			warnOutsideCeiling(cmd, agent, request.Only)
 		}
-		token, err := a.operator().IssueToken(cmd.Context(), operatorName(), agent.Site, request, func(signed string) error {
+		token, err := a.operator().IssueToken(cmd.Context(), actor(), agent.Site, request, func(signed string) error {
 			_, err := fmt.Fprintln(cmd.OutOrStdout(), signed)
 			return err
 		})
@@ -175,7 +175,7 @@ shows. --agent also revokes the outside tokens that were issued until now.`,
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *agent == "" {
-			revoked, err := a.operator().RevokeAnyToken(cmd.Context(), operatorName(), args[0])
+			revoked, err := a.operator().RevokeAnyToken(cmd.Context(), actor(), args[0])
 			printRevoked(cmd, revoked)
 			return err
 		}
@@ -183,7 +183,7 @@ shows. --agent also revokes the outside tokens that were issued until now.`,
 		if err != nil {
 			cfg = nil // A fault outside the state section must not stop a revocation.
 		}
-		revoked, err := a.operator().RevokeAgentTokens(cmd.Context(), operatorName(), *agent, cfg)
+		revoked, err := a.operator().RevokeAgentTokens(cmd.Context(), actor(), *agent, cfg)
 		if err == nil && len(revoked) == 0 {
 			printf(cmd, "Every token of that agent was revoked already.")
 		}

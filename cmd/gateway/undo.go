@@ -58,14 +58,14 @@ goes on from there. The exit status is 1 if a step failed or was not reached.`,
 func changesToUndo(ctx context.Context, o *operator.Operator, ids []string, filter undo.Filter) (changes []*undo.Change, err error) {
 	if len(ids) == 0 {
 		// Changes outlive their agent, so only a name that has none is taken for a typo.
-		changes, _, err = o.ListChanges(ctx, operatorName(), filter, 0)
+		changes, _, err = o.ListChanges(ctx, actor(), filter, 0)
 		if err == nil && len(changes) == 0 {
 			_, err = operator.FindAgent(o.Config(), filter.Agent)
 		}
 		return changes, err
 	}
 	for _, id := range ids {
-		c, err := o.ShowChange(ctx, operatorName(), id)
+		c, err := o.ShowChange(ctx, actor(), id)
 		if errors.Is(err, undo.ErrNotFound) {
 			return nil, fmt.Errorf(`no change has the id %.24q, or it is older than undo.keep; "gateway changes" shows the ids`, id)
 		} else if err != nil {
@@ -77,7 +77,7 @@ func changesToUndo(ctx context.Context, o *operator.Operator, ids []string, filt
 }
 
 func undoChanges(ctx context.Context, cmd *cobra.Command, o *operator.Operator, changes []*undo.Change, yes bool) error {
-	who := operatorName()
+	who := actor()
 	plan, err := o.PlanUndo(ctx, who, changes, progress(cmd, "Planning", len(changes)))
 	if ctx.Err() != nil {
 		return errNothingUndone

@@ -24,12 +24,12 @@ func FindAgent(cfg *config.Config, name string) (*config.Agent, error) {
 }
 
 // ListSuspensions returns the suspensions that are in force, by agent.
-func (o *Operator) ListSuspensions(ctx context.Context, by string) (map[string]store.Suspension, error) {
+func (o *Operator) ListSuspensions(ctx context.Context, by Actor) (map[string]store.Suspension, error) {
 	return read(ctx, o, by, "agent.list", needsStore, func(w *work) (map[string]store.Suspension, error) { return w.store.Suspensions(ctx) })
 }
 
 // Suspend stops all of an agent's calls, even on a full disk. It reports false if the agent was suspended already.
-func (o *Operator) Suspend(ctx context.Context, by, agent, reason string) (changed bool, err error) {
+func (o *Operator) Suspend(ctx context.Context, by Actor, agent, reason string) (changed bool, err error) {
 	err = o.do(ctx, by, action{
 		name: "agent.suspend", needs: needsStore, urgent: true,
 		unrecorded: "the suspension is in force, but its audit record could not be written",
@@ -37,10 +37,10 @@ func (o *Operator) Suspend(ctx context.Context, by, agent, reason string) (chang
 		act: func(w *work) (err error) {
 			if w.controls != nil {
 				// A gateway suspends as it does for a budget, which keeps the record until the log can take it.
-				changed, err = w.controls.Suspend(ctx, by, agent, reason)
+				changed, err = w.controls.Suspend(ctx, by.Name, agent, reason)
 				return err
 			}
-			suspension := store.Suspension{Agent: agent, By: by, Reason: reason, At: time.Now()}
+			suspension := store.Suspension{Agent: agent, By: by.Name, Reason: reason, At: time.Now()}
 			changed, err = w.store.Suspend(ctx, suspension)
 			if changed {
 				w.recordAfter(control.SuspensionRecord(suspension))
@@ -53,7 +53,7 @@ func (o *Operator) Suspend(ctx context.Context, by, agent, reason string) (chang
 }
 
 // Resume lifts a suspension. It reports false if there was none.
-func (o *Operator) Resume(ctx context.Context, by, agent string) (changed bool, err error) {
+func (o *Operator) Resume(ctx context.Context, by Actor, agent string) (changed bool, err error) {
 	err = o.do(ctx, by, action{name: "agent.resume", needs: needsControls, act: func(w *work) error {
 		suspended, err := w.store.Suspensions(ctx)
 		if err != nil {

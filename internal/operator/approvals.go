@@ -25,12 +25,12 @@ func (w *work) queue() *approval.Queue {
 }
 
 // PendingApprovals returns the approvals that wait for a person, oldest first.
-func (o *Operator) PendingApprovals(ctx context.Context, by string) ([]*approval.Approval, error) {
+func (o *Operator) PendingApprovals(ctx context.Context, by Actor) ([]*approval.Approval, error) {
 	return read(ctx, o, by, "approval.list", needsState, func(w *work) ([]*approval.Approval, error) { return w.queue().Pending(ctx) })
 }
 
 // RecentApprovals returns the newest approvals, whatever became of them.
-func (o *Operator) RecentApprovals(ctx context.Context, by string, limit int) ([]*approval.Approval, error) {
+func (o *Operator) RecentApprovals(ctx context.Context, by Actor, limit int) ([]*approval.Approval, error) {
 	return read(ctx, o, by, "approval.list", needsState, func(w *work) ([]*approval.Approval, error) { return w.queue().Recent(ctx, limit) })
 }
 
@@ -44,7 +44,7 @@ type ShownApproval struct {
 }
 
 // ShowApproval returns one approval, or approval.ErrNotFound.
-func (o *Operator) ShowApproval(ctx context.Context, by, id string) (ShownApproval, error) {
+func (o *Operator) ShowApproval(ctx context.Context, by Actor, id string) (ShownApproval, error) {
 	return read(ctx, o, by, "approval.show", needsState, func(w *work) (shown ShownApproval, err error) {
 		queue := w.queue()
 		if shown.Approval, err = queue.Find(ctx, id); err != nil {
@@ -67,7 +67,7 @@ func (o *Operator) ShowApproval(ctx context.Context, by, id string) (ShownApprov
 }
 
 // ShowUpload calls show with a held call's upload, which cannot be read after that. The first has number 1.
-func (o *Operator) ShowUpload(ctx context.Context, by, id string, number int, show func(name string, size int64, content io.Reader) error) error {
+func (o *Operator) ShowUpload(ctx context.Context, by Actor, id string, number int, show func(name string, size int64, content io.Reader) error) error {
 	return o.do(ctx, by, action{name: "approval.show", needs: needsState, act: func(w *work) error {
 		file, err := w.queue().File(ctx, id, number)
 		if err != nil {
@@ -83,7 +83,7 @@ func (o *Operator) ShowUpload(ctx context.Context, by, id string, number int, sh
 // running is an error, and leaves the approval pending.
 //
 // leaveOut numbers the changes of a set or a batch that are not to run. They are rejected, even if the others then stay pending.
-func (o *Operator) Accept(ctx context.Context, by, id string, leaveOut ...int) (*approval.Approval, error) {
+func (o *Operator) Accept(ctx context.Context, by Actor, id string, leaveOut ...int) (*approval.Approval, error) {
 	return o.decide(ctx, by, "approval.accept", id, func(w *work, a *approval.Approval) error {
 		if a.HasParts() {
 			// Of two people who accept at once, only the first one's choice of changes counts.
@@ -97,11 +97,11 @@ func (o *Operator) Accept(ctx context.Context, by, id string, leaveOut ...int) (
 		if err != nil {
 			return err
 		}
-		return o.runner.RunAccepted(ctx, by, a, func() error {
+		return o.runner.RunAccepted(ctx, by.Name, a, func() error {
 			if err := w.recordFirst(w.about(a.Agent, audit.Record{ApprovalID: a.ID, Detail: note})); err != nil {
 				return err
 			}
-			event := decisionEvent(by, events.Accepted, a, note)
+			event := decisionEvent(by.Name, events.Accepted, a, note)
 			event.Summary = strings.TrimSpace(event.Summary + " " + note)
 			w.controls.Events.Emit(event)
 			return nil
@@ -118,7 +118,7 @@ func (w *work) leaveOut(ctx context.Context, a *approval.Approval, numbers []int
 			return "", approval.ErrDecided
 		}
 	}
-	parts, err := w.queue().LeaveOut(ctx, a, w.by, numbers)
+	parts, err := w.queue().LeaveOut(ctx, a, w.by.Name, numbers)
 	if len(parts) == 0 {
 		return "", err
 	}
@@ -132,22 +132,22 @@ func (w *work) leaveOut(ctx context.Context, a *approval.Approval, numbers []int
 }
 
 // Reject closes an approval, and answers as Accept does. The agent sees the reason.
-func (o *Operator) Reject(ctx context.Context, by, id, reason string) (*approval.Approval, error) {
+func (o *Operator) Reject(ctx context.Context, by Actor, id, reason string) (*approval.Approval, error) {
 	if utf8.RuneCountInString(reason) > maxReason {
 		return nil, fmt.Errorf("the reason is longer than %d characters", maxReason)
 	}
 	return o.decide(ctx, by, "approval.reject", id, func(w *work, a *approval.Approval) error {
-		if err := w.queue().End(ctx, id, approval.Rejected, by, reason); err != nil {
+		if err := w.queue().End(ctx, id, approval.Rejected, by.Name, reason); err != nil {
 			return err
 		}
 		w.recordAfter(w.about(a.Agent, audit.Record{ApprovalID: a.ID, Detail: reason}))
-		w.events = append(w.events, decisionEvent(by, events.Rejected, a, reason))
+		w.events = append(w.events, decisionEvent(by.Name, events.Rejected, a, reason))
 		return nil
 	})
 }
 
 // decide acts on an approval that is pending, and returns it as it is afterwards.
-func (o *Operator) decide(ctx context.Context, by, name, id string, act func(*work, *approval.Approval) error) (a *approval.Approval, err error) {
+func (o *Operator) decide(ctx context.Context, by Actor, name, id string, act func(*work, *approval.Approval) error) (a *approval.Approval, err error) {
 	err = o.do(ctx, by, action{
 		name: name, needs: needsControls,
 		check: func(w *work) (err error) {

@@ -12,12 +12,12 @@ import (
 )
 
 // AuditDir says where the audit log is. Reading it there keeps nothing else open.
-func (o *Operator) AuditDir(ctx context.Context, by string) (string, error) {
+func (o *Operator) AuditDir(ctx context.Context, by Actor) (string, error) {
 	return read(ctx, o, by, "audit.list", needsState, func(w *work) (string, error) { return w.state.AuditDir, nil })
 }
 
 // VerifyAudit checks this machine's audit log, and returns the heads of the other replicas' chains too.
-func (o *Operator) VerifyAudit(ctx context.Context, by string) (summary audit.Summary, others []audit.Head, err error) {
+func (o *Operator) VerifyAudit(ctx context.Context, by Actor) (summary audit.Summary, others []audit.Head, err error) {
 	err = o.do(ctx, by, action{name: "audit.verify", needs: needsState, act: func(w *work) (err error) {
 		summary, others, err = w.state.VerifyAudit(ctx)
 		return err
@@ -26,7 +26,7 @@ func (o *Operator) VerifyAudit(ctx context.Context, by string) (summary audit.Su
 }
 
 // ForgetChain removes a chain's stored head, so that its loss is no longer a fault. It returns a description of the chain.
-func (o *Operator) ForgetChain(ctx context.Context, by, chain string) (what string, err error) {
+func (o *Operator) ForgetChain(ctx context.Context, by Actor, chain string) (what string, err error) {
 	err = o.do(ctx, by, action{
 		name: "audit.forget", needs: needsState,
 		check: func(w *work) error {

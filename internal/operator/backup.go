@@ -25,7 +25,7 @@ type Backup struct {
 }
 
 // BackUp copies a SQLite state to a new directory. The result is nil only if there is no backup.
-func (o *Operator) BackUp(ctx context.Context, by, to string) (backup *Backup, err error) {
+func (o *Operator) BackUp(ctx context.Context, by Actor, to string) (backup *Backup, err error) {
 	err = o.do(ctx, by, action{
 		name: "state.backup", needs: needsSettings,
 		unrecorded: "the backup is complete, but its audit record could not be written",
@@ -58,7 +58,7 @@ type Move struct {
 }
 
 // MoveToPostgres moves a SQLite state to state.postgres. The result is nil only if nothing was moved.
-func (o *Operator) MoveToPostgres(ctx context.Context, by string) (move *Move, err error) {
+func (o *Operator) MoveToPostgres(ctx context.Context, by Actor) (move *Move, err error) {
 	err = o.do(ctx, by, action{
 		name: "state.move", needs: needsSettings,
 		unrecorded: "the state has been moved, but the audit record could not be written",
@@ -83,7 +83,7 @@ func (r Restored) String() string {
 }
 
 // Restore puts a backup into a state directory that has no database, once MakeSafe has succeeded on a copy of it.
-func (o *Operator) Restore(ctx context.Context, by, from string, cfg *config.Config, keepTokens bool) (r Restored, err error) {
+func (o *Operator) Restore(ctx context.Context, by Actor, from string, cfg *config.Config, keepTokens bool) (r Restored, err error) {
 	if cfg.State.InPostgres() {
 		return r, errors.New(`the state is in PostgreSQL: bring it back with pg_restore, and then run "gateway restore --in-place"`)
 	}
@@ -97,10 +97,10 @@ func (o *Operator) Restore(ctx context.Context, by, from string, cfg *config.Con
 }
 
 // MakeSafe takes back all that a restored database permits and a newer one may have forbidden.
-func (o *Operator) MakeSafe(ctx context.Context, by string, cfg *config.Config, keepTokens bool) (r Restored, err error) {
+func (o *Operator) MakeSafe(ctx context.Context, by Actor, cfg *config.Config, keepTokens bool) (r Restored, err error) {
 	err = o.do(ctx, by, action{name: "state.restore", needs: needsControls, act: func(w *work) (err error) {
 		for _, agent := range slices.Sorted(maps.Keys(cfg.Agents)) {
-			if _, err := w.controls.Suspend(ctx, by, agent, "the state was restored from a backup"); err != nil {
+			if _, err := w.controls.Suspend(ctx, by.Name, agent, "the state was restored from a backup"); err != nil {
 				return err
 			}
 			r.suspended++

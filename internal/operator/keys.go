@@ -25,7 +25,7 @@ type Key struct {
 }
 
 // ListKeys returns the signing keys, with the count of each one's live tokens.
-func (o *Operator) ListKeys(ctx context.Context, by string) ([]Key, error) {
+func (o *Operator) ListKeys(ctx context.Context, by Actor) ([]Key, error) {
 	return read(ctx, o, by, "key.list", needsStore, func(w *work) (keys []Key, err error) {
 		rows, keysErr := w.store.SigningKeys(ctx)
 		tokens, err := w.store.Tokens(ctx)
@@ -54,7 +54,7 @@ func describeKey(row store.SigningKey, tokens []store.Token) Key {
 }
 
 // RotateKey has a new key sign from now on. It returns that key's id, even if the change could not be recorded.
-func (o *Operator) RotateKey(ctx context.Context, by string) (id string, err error) {
+func (o *Operator) RotateKey(ctx context.Context, by Actor) (id string, err error) {
 	err = o.do(ctx, by, action{name: "key.rotate", needs: needsState, urgent: true, unrecorded: keyChangeUnrecorded, act: func(w *work) error {
 		next, err := w.state.RotateKey(ctx)
 		if err != nil {
@@ -74,7 +74,7 @@ type DroppedKey struct {
 }
 
 // DropKey deletes a key and revokes its tokens. The result is nil only if nothing changed.
-func (o *Operator) DropKey(ctx context.Context, by, id string) (dropped *DroppedKey, err error) {
+func (o *Operator) DropKey(ctx context.Context, by Actor, id string) (dropped *DroppedKey, err error) {
 	err = o.do(ctx, by, action{name: "key.drop", needs: needsState, urgent: true, unrecorded: keyChangeUnrecorded, act: func(w *work) error {
 		tokens, successor, err := w.state.DropKey(ctx, id)
 		if errors.Is(err, store.ErrUnknownKey) {

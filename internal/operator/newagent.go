@@ -46,7 +46,7 @@ func (n NewAgent) fits(held []string) error {
 }
 
 // AddAgent makes a WordPress user for a new agent, and adds both to the file. For an agent that it has added, it makes whatever is missing.
-func (o *Operator) AddAgent(ctx context.Context, by string, n NewAgent, admin Admin) (placed *Placed, err error) {
+func (o *Operator) AddAgent(ctx context.Context, by Actor, n NewAgent, admin Admin) (placed *Placed, err error) {
 	err = o.setUp(ctx, by, "agent.add", func(s *setup) error {
 		site, err := pickSite(s.cfg, n.Site)
 		if err != nil {

@@ -30,7 +30,7 @@ type Runner interface {
 	KnownUser(site, login string) *principal.WordPressUser
 }
 
-// Operator is safe for concurrent use. In its methods, by names the person or program that acts.
+// Operator is safe for concurrent use. In its methods, by is the person or program that acts.
 type Operator struct {
 	// Controls is nil in an operator from [ForCommand].
 	*control.Controls
@@ -56,6 +56,8 @@ type action struct {
 	needs need
 	// urgent marks an action that must work on a full disk. A command gives up the state's reserve for it.
 	urgent bool
+	// forPeople opens the action to a person who signed in with WordPress. Its check must then test that person's rights.
+	forPeople bool
 	// check refuses the action before anything has changed. It may be nil.
 	check func(*work) error
 	act   func(*work) error
@@ -66,14 +68,15 @@ type action struct {
 // work is an action under way.
 type work struct {
 	opened
-	by, name string
+	by   Actor
+	name string
 	// records and events are written after the action, which stands even if that fails.
 	records []audit.Record
 	events  []events.Event
 }
 
 // do is the one function that every action goes through, so a check of by's rights belongs at its start.
-func (o *Operator) do(ctx context.Context, by string, a action) error {
+func (o *Operator) do(ctx context.Context, by Actor, a action) error {
 	if a.needs == needsControls && o.Controls == nil {
 		// The audit log has to stay open until the records are written.
 		return o.open(ctx, needsState, false, func(p opened) error {
@@ -83,6 +86,9 @@ func (o *Operator) do(ctx context.Context, by string, a action) error {
 	w := &work{by: by, name: a.name}
 	err := o.open(ctx, a.needs, a.urgent, func(p opened) error {
 		w.opened = p
+		if err := a.admit(by); err != nil {
+			return err
+		}
 		if a.check != nil {
 			if err := a.check(w); err != nil {
 				return err
@@ -91,7 +97,7 @@ func (o *Operator) do(ctx context.Context, by string, a action) error {
 		return a.act(w)
 	})
 	if len(w.records) > 0 {
-		lost := o.open(ctx, needsState, a.urgent, func(p opened) error { return p.record(by, w.named(w.records)) })
+		lost := o.open(ctx, needsState, a.urgent, func(p opened) error { return p.record(by.Name, w.named(w.records)) })
 		err = errors.Join(err, prefixed(a.unrecorded, lost))
 	}
 	if len(w.events) > 0 {
@@ -102,7 +108,7 @@ func (o *Operator) do(ctx context.Context, by string, a action) error {
 }
 
 // read is do for an action that changes nothing.
-func read[T any](ctx context.Context, o *Operator, by, name string, needs need, get func(*work) (T, error)) (found T, err error) {
+func read[T any](ctx context.Context, o *Operator, by Actor, name string, needs need, get func(*work) (T, error)) (found T, err error) {
 	err = o.do(ctx, by, action{name: name, needs: needs, act: func(w *work) (err error) {
 		found, err = get(w)
 		return err
@@ -111,7 +117,9 @@ func read[T any](ctx context.Context, o *Operator, by, name string, needs need, 
 }
 
 // recordFirst returns once the records are on disk. An action that frees an agent calls it before it does so.
-func (w *work) recordFirst(records ...audit.Record) error { return w.record(w.by, w.named(records)) }
+func (w *work) recordFirst(records ...audit.Record) error {
+	return w.record(w.by.Name, w.named(records))
+}
 
 // recordAfter leaves the records for do to write.
 func (w *work) recordAfter(records ...audit.Record) { w.records = append(w.records, records...) }

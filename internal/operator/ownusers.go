@@ -121,7 +121,7 @@ func giveBudget(e *configfile.Edit, agent string) {
 }
 
 // ProvisionAgent gives an agent a user whose role is its ceiling. The ceiling stays as it is. If no role fits, the error is an [ErrNoRole].
-func (o *Operator) ProvisionAgent(ctx context.Context, by, name string, admin Admin) (placed *Placed, err error) {
+func (o *Operator) ProvisionAgent(ctx context.Context, by Actor, name string, admin Admin) (placed *Placed, err error) {
 	err = o.setUp(ctx, by, "agent.provision", func(s *setup) error {
 		agent, err := FindAgent(s.cfg, name)
 		if err == nil {
@@ -150,7 +150,7 @@ func (o *Operator) ProvisionAgent(ctx context.Context, by, name string, admin Ad
 var ErrNoRole = ownuser.ErrNoRole
 
 // RoleCommands returns the WP-CLI commands, as words, that make a role of exactly an agent's ceiling.
-func (o *Operator) RoleCommands(ctx context.Context, by, name string) (role string, commands [][]string, err error) {
+func (o *Operator) RoleCommands(ctx context.Context, by Actor, name string) (role string, commands [][]string, err error) {
 	commands, err = read(ctx, o, by, "agent.provision", needsSettings, func(*work) (commands [][]string, err error) {
 		cfg, err := config.LoadWithoutCredentials(o.configPath)
 		if err != nil {

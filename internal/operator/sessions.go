@@ -21,7 +21,7 @@ type Link struct {
 }
 
 // NewLink makes a link with which person can sign in.
-func (o *Operator) NewLink(ctx context.Context, by, person string) (link Link, err error) {
+func (o *Operator) NewLink(ctx context.Context, by Actor, person string) (link Link, err error) {
 	err = o.do(ctx, by, action{name: "console.link", needs: needsState, act: func(w *work) error {
 		if err := w.recordFirst(audit.Record{Detail: "For " + person + "."}); err != nil {
 			return err
@@ -34,12 +34,12 @@ func (o *Operator) NewLink(ctx context.Context, by, person string) (link Link, e
 }
 
 // SignIn uses up the code of a link that was made for by, and returns the secret of a new session. from is the browser's address.
-func (o *Operator) SignIn(ctx context.Context, by, code, from string, now time.Time) (session string, err error) {
+func (o *Operator) SignIn(ctx context.Context, by Actor, code, from string, now time.Time) (session string, err error) {
 	err = o.do(ctx, by, action{
 		name: "console.signin", needs: needsState,
 		check: func(w *work) error {
 			person, err := signin.Link.Person(ctx, w.store, code, now)
-			if err == nil && (person == "" || person != by) {
+			if err == nil && (person == "" || person != by.Name) {
 				return ErrLinkSpent
 			}
 			return err
@@ -55,7 +55,7 @@ func (o *Operator) SignIn(ctx context.Context, by, code, from string, now time.T
 			if err := w.recordFirst(audit.Record{Detail: "From " + from + "."}); err != nil {
 				return err
 			}
-			session, err = signin.Session.New(ctx, w.store, by, now)
+			session, err = signin.Session.New(ctx, w.store, by.Name, now)
 			return err
 		},
 	})
@@ -63,7 +63,7 @@ func (o *Operator) SignIn(ctx context.Context, by, code, from string, now time.T
 }
 
 // SignOut ends one session, and reports whether it is over. That holds even if it could not be recorded.
-func (o *Operator) SignOut(ctx context.Context, by, session string) (ended bool, err error) {
+func (o *Operator) SignOut(ctx context.Context, by Actor, session string) (ended bool, err error) {
 	return o.signOut(ctx, by, "", func(db *store.Store) error {
 		_, err := signin.Delete(ctx, db, session)
 		return err
@@ -71,11 +71,11 @@ func (o *Operator) SignOut(ctx context.Context, by, session string) (ended bool,
 }
 
 // SignOutAll ends every session and unused link, and answers as SignOut does.
-func (o *Operator) SignOutAll(ctx context.Context, by string) (ended bool, err error) {
+func (o *Operator) SignOutAll(ctx context.Context, by Actor) (ended bool, err error) {
 	return o.signOut(ctx, by, "Every session and link.", func(db *store.Store) error { return db.DeleteConsoleKeys(ctx) })
 }
 
-func (o *Operator) signOut(ctx context.Context, by, detail string, end func(*store.Store) error) (ended bool, err error) {
+func (o *Operator) signOut(ctx context.Context, by Actor, detail string, end func(*store.Store) error) (ended bool, err error) {
 	err = o.do(ctx, by, action{name: "console.signout", needs: needsState, act: func(w *work) error {
 		if err := end(w.store); err != nil {
 			return err

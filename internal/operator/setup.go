@@ -34,7 +34,7 @@ type setup struct {
 }
 
 // setUp is do for such an action. Only one runs at a time.
-func (o *Operator) setUp(ctx context.Context, by, name string, act func(*setup) error) error {
+func (o *Operator) setUp(ctx context.Context, by Actor, name string, act func(*setup) error) error {
 	if o.configPath == "" {
 		return errors.New("only a command can change the configuration")
 	}
@@ -100,7 +100,7 @@ func (s *setup) fromConfig(path string) string {
 
 // AddSite adds a site without users. Agents that relied on there being only one site are given its name.
 // A site that nothing uses yet can be corrected in the same way. It reports false if the file had the site already.
-func (o *Operator) AddSite(ctx context.Context, by, name string, connection starter.Connection) (changed bool, err error) {
+func (o *Operator) AddSite(ctx context.Context, by Actor, name string, connection starter.Connection) (changed bool, err error) {
 	err = o.setUp(ctx, by, "site.add", func(s *setup) error {
 		e := configfile.Open(s.path)
 		if sites := slices.Collect(maps.Keys(s.cfg.Sites)); len(sites) == 1 && sites[0] != name {
@@ -124,7 +124,7 @@ func hasAgents(cfg *config.Config, site string) bool {
 
 // InitOwnUsers makes the users of a first configuration, and then writes it. draft comes from the starter's Validate.
 // It returns each agent's user.
-func InitOwnUsers(ctx context.Context, by, path string, first *starter.Starter, draft *config.Config, admin Admin) (map[string]principal.WordPressUser, error) {
+func InitOwnUsers(ctx context.Context, by Actor, path string, first *starter.Starter, draft *config.Config, admin Admin) (map[string]principal.WordPressUser, error) {
 	state, err := starter.State(path)
 	if err != nil {
 		return nil, err

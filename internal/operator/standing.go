@@ -97,7 +97,7 @@ func compareUser(agent *config.Agent, user *principal.WordPressUser, acting prin
 }
 
 // Standings compares each agent with its user as a gateway last saw it. It asks no site.
-func (o *Operator) Standings(ctx context.Context, by string) (map[string]Standing, error) {
+func (o *Operator) Standings(ctx context.Context, by Actor) (map[string]Standing, error) {
 	return read(ctx, o, by, "agent.list", needsControls, func(w *work) (map[string]Standing, error) {
 		standings := map[string]Standing{}
 		for name, agent := range w.controls.Config().Agents {
@@ -112,7 +112,7 @@ func (o *Operator) Standings(ctx context.Context, by string) (map[string]Standin
 }
 
 // AskStandings is Standings for a command, which has to ask the sites. cfg may lack credentials. A site that fails leaves its users unknown.
-func (o *Operator) AskStandings(ctx context.Context, by string, cfg *config.Config) (map[string]Standing, error) {
+func (o *Operator) AskStandings(ctx context.Context, by Actor, cfg *config.Config) (map[string]Standing, error) {
 	return read(ctx, o, by, "agent.list", needsSettings, func(*work) (map[string]Standing, error) {
 		users := map[*config.User]func() (*principal.WordPressUser, error){}
 		var asking sync.WaitGroup

@@ -20,7 +20,7 @@ import (
 const revokeAction = "token.revoke"
 
 // ListTokens returns every token that this installation issued, oldest first.
-func (o *Operator) ListTokens(ctx context.Context, by string) ([]authn.Token, error) {
+func (o *Operator) ListTokens(ctx context.Context, by Actor) ([]authn.Token, error) {
 	return read(ctx, o, by, "token.list", needsState, func(w *work) ([]authn.Token, error) { return w.state.Tokens.List(ctx) })
 }
 
@@ -31,7 +31,7 @@ func IsLive(token authn.Token, now time.Time) bool {
 
 // IssueToken issues a token for an agent of the site, and gives its signed form to deliver once it is
 // on record. If either fails, the token is revoked. In a command it makes the state if there is none.
-func (o *Operator) IssueToken(ctx context.Context, by, site string, request authn.Request, deliver func(signed string) error) (issued authn.Token, err error) {
+func (o *Operator) IssueToken(ctx context.Context, by Actor, site string, request authn.Request, deliver func(signed string) error) (issued authn.Token, err error) {
 	err = o.do(ctx, by, action{name: "token.issue", needs: needsNewState, act: func(w *work) error {
 		signed, token, err := w.state.Tokens.Issue(ctx, request)
 		if err != nil {
@@ -81,7 +81,7 @@ func revocationsOf(tokens []store.Token) (revoked []Revocation) {
 }
 
 // revoke returns what act has revoked, even if that could not be recorded.
-func (o *Operator) revoke(ctx context.Context, by string, act func(*work) ([]Revocation, error)) (revoked []Revocation, err error) {
+func (o *Operator) revoke(ctx context.Context, by Actor, act func(*work) ([]Revocation, error)) (revoked []Revocation, err error) {
 	err = o.do(ctx, by, action{
 		name: revokeAction, needs: needsStore, urgent: true,
 		unrecorded: "the revocation is in force, but its audit record could not be written",
@@ -101,7 +101,7 @@ func (o *Operator) revoke(ctx context.Context, by string, act func(*work) ([]Rev
 }
 
 // RevokeToken ends a token that this installation issued, or returns store.ErrUnknownToken.
-func (o *Operator) RevokeToken(ctx context.Context, by, id string) ([]Revocation, error) {
+func (o *Operator) RevokeToken(ctx context.Context, by Actor, id string) ([]Revocation, error) {
 	return o.revoke(ctx, by, func(w *work) ([]Revocation, error) {
 		if w.state != nil {
 			// Going through the authority makes this process obey at once.
@@ -115,7 +115,7 @@ func (o *Operator) RevokeToken(ctx context.Context, by, id string) ([]Revocation
 
 // RevokeAnyToken ends a token of this installation or of an outside issuer, and says what to do about an id
 // that is wrong. It never quotes such an id, which may be the token itself.
-func (o *Operator) RevokeAnyToken(ctx context.Context, by, id string) ([]Revocation, error) {
+func (o *Operator) RevokeAnyToken(ctx context.Context, by Actor, id string) ([]Revocation, error) {
 	if strings.HasPrefix(id, issuer.IDPrefix) {
 		return o.revoke(ctx, by, func(w *work) ([]Revocation, error) {
 			if !issuer.IsID(id) {
@@ -133,7 +133,7 @@ func (o *Operator) RevokeAnyToken(ctx context.Context, by, id string) ([]Revocat
 
 // RevokeAgentTokens ends all of an agent's tokens, the outside ones included. The agent may have left the
 // configuration. cfg tells of issuers that no gateway has served yet, and is nil if the file is not valid.
-func (o *Operator) RevokeAgentTokens(ctx context.Context, by, agent string, cfg *config.Config) ([]Revocation, error) {
+func (o *Operator) RevokeAgentTokens(ctx context.Context, by Actor, agent string, cfg *config.Config) ([]Revocation, error) {
 	return o.revoke(ctx, by, func(w *work) ([]Revocation, error) {
 		holders, outside, err := tokenHolders(ctx, w.store, cfg)
 		if err != nil {

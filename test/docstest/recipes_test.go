@@ -10,6 +10,7 @@ import (
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/operator/recipe"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/mcptest"
@@ -69,7 +70,7 @@ func wantStored(t *testing.T, agent *gatewaytest.Agent, expression, want string)
 
 func accept(t *testing.T, agent *gatewaytest.Agent, id string) {
 	t.Helper()
-	if a, err := agent.Gateway.Operator().Accept(t.Context(), "operator", id); err != nil || a.Status != approval.Accepted {
+	if a, err := agent.Gateway.Operator().Accept(t.Context(), operator.Named("operator"), id); err != nil || a.Status != approval.Accepted {
 		t.Fatalf("got %+v, %v", a, err)
 	}
 }

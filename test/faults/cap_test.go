@@ -12,6 +12,7 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/testkit"
 	"wp-agent-gateway/test/untidy"
@@ -133,7 +134,7 @@ func TestASuspensionStopsAWriteThatWaits(t *testing.T) {
 	c := startCapped(t)
 	finish := c.occupy(t.Context(), t)
 	_, waiting := c.enqueue(t.Context(), t)
-	_, err := c.Operator().Suspend(t.Context(), control.Gateway, "writer", "It floods the site.")
+	_, err := c.Operator().Suspend(t.Context(), operator.Named(control.Gateway), "writer", "It floods the site.")
 	testkit.Must(t, err)
 	finish()
 	wantRefusal(t, <-waiting, enforce.AgentSuspended, "suspended")

@@ -8,6 +8,7 @@ import (
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/mcptest"
 )
@@ -141,7 +142,7 @@ func TestCoresRoutesDoNotGetRoundTheHoldsOnProducts(t *testing.T) {
 	})
 	t.Run("a person can accept", func(t *testing.T) {
 		held := keeper.Refused(t, enforce.ApprovalRequired, "PUT", products+"/901", `{"status":"publish"}`)
-		if a, err := s.Operator().Accept(t.Context(), "operator", held.Text("data.approval.id")); err != nil || a.Status != approval.Accepted {
+		if a, err := s.Operator().Accept(t.Context(), operator.Named("operator"), held.Text("data.approval.id")); err != nil || a.Status != approval.Accepted {
 			t.Fatalf("%+v, %v", a, err)
 		}
 		keeper.Allowed(t, "GET", products+"/901", "").WantFields(t, map[string]string{"status": "publish"})

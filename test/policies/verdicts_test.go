@@ -11,6 +11,7 @@ import (
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/control/undo"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/proxy"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/mcptest"
@@ -143,11 +144,11 @@ func TestPoliciesAtEveryStep(t *testing.T) {
 		a := g.Agent(t, "late")
 		first := a.Refused(t, enforce.ApprovalRequired, "POST", posts+"/110", `{"title":"Accepted"}`).Text("data.approval.id")
 		second := a.Refused(t, enforce.ApprovalRequired, "POST", posts+"/111", `{"title":"Too late"}`).Text("data.approval.id")
-		if accepted, err := g.Operator().Accept(t.Context(), "ann", first); err != nil || accepted.Status != approval.Accepted {
+		if accepted, err := g.Operator().Accept(t.Context(), operator.Named("ann"), first); err != nil || accepted.Status != approval.Accepted {
 			t.Fatalf("accepting gives %+v, %v", accepted, err)
 		}
 		g.Reconfigure(t, settings(deny("after.title == 'Too late'")))
-		if void, err := g.Operator().Accept(t.Context(), "ann", second); err == nil && void.Status != approval.Void {
+		if void, err := g.Operator().Accept(t.Context(), operator.Named("ann"), second); err == nil && void.Status != approval.Void {
 			t.Errorf("the approval is %s", void.Status)
 		}
 		if titles := fmt.Sprint(site.Rows(t, "SELECT post_title FROM wp_posts WHERE ID IN (110, 111) ORDER BY ID")); titles != "[[Accepted] [B]]" {
@@ -157,11 +158,11 @@ func TestPoliciesAtEveryStep(t *testing.T) {
 	t.Run("a person's undo is not bound", func(t *testing.T) {
 		g.Reconfigure(t, settings(deny("true")))
 		person := g.Operator()
-		changes, _, err := person.ListChanges(t.Context(), "ann", undo.Filter{Agent: "late"}, 0)
+		changes, _, err := person.ListChanges(t.Context(), operator.Named("ann"), undo.Filter{Agent: "late"}, 0)
 		testkit.Must(t, err)
-		plan, err := person.PlanUndo(t.Context(), "ann", changes, nil)
+		plan, err := person.PlanUndo(t.Context(), operator.Named("ann"), changes, nil)
 		testkit.Must(t, err)
-		_, err = person.Undo(t.Context(), "ann", plan, nil)
+		_, err = person.Undo(t.Context(), operator.Named("ann"), plan, nil)
 		testkit.Must(t, err)
 		testkit.Equal(t, "the title", fmt.Sprint(site.Rows(t, "SELECT post_title FROM wp_posts WHERE ID = 110")), "[[B]]")
 	})

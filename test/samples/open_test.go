@@ -12,6 +12,7 @@ import (
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/control/undo"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/testkit"
 	"wp-agent-gateway/test/wptest"
@@ -54,7 +55,7 @@ func check(t *testing.T, site *wptest.Site, dir string) {
 		t.Errorf("the rejected approval: %v", reply)
 	}
 	for id, want := range map[string]string{h.Pending: `"Held"`, h.Upload: `"filesize":13`} {
-		a, err := g.Operator().Accept(t.Context(), "operator", id)
+		a, err := g.Operator().Accept(t.Context(), operator.Named("operator"), id)
 		testkit.Must(t, err)
 		if reply := writer.Allowed(t, http.MethodGet, "/_gateway/v1/approvals/"+id, ""); a.Status != approval.Accepted || !strings.Contains(string(reply.Body), want) {
 			t.Errorf("the pending approval is %s: %s", a.Status, reply.Body)
@@ -73,7 +74,7 @@ func checkChange(t *testing.T, g *gatewaytest.Gateway) {
 		testkit.Must(t, err)
 		changes = append(changes, change)
 	}
-	plan, err := g.Operator().PlanUndo(t.Context(), "operator", changes, nil)
+	plan, err := g.Operator().PlanUndo(t.Context(), operator.Named("operator"), changes, nil)
 	if err != nil || len(plan) != 1 || plan[0].Change.Title != "Drafted" || plan[0].State != undo.Ready {
 		t.Errorf("the plan to undo the change: %+v, %v", plan, err)
 	}

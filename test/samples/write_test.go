@@ -16,6 +16,7 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/state"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/pgtest"
@@ -127,7 +128,7 @@ func work(t *testing.T, g *gatewaytest.Gateway) (h handles) {
 	_, err = g.State.RotateKey(ctx)
 	testkit.Must(t, err)
 	h.Looper, _ = issue("looper")
-	_, err = g.Operator().Suspend(ctx, "operator", "looper", "posting in a loop")
+	_, err = g.Operator().Suspend(ctx, operator.Named("operator"), "looper", "posting in a loop")
 	testkit.Must(t, err)
 
 	writer := &gatewaytest.Agent{Gateway: g, Token: h.Token}
@@ -138,7 +139,7 @@ func work(t *testing.T, g *gatewaytest.Gateway) (h handles) {
 	h.Pending = hold(posts, `{"title":"Held","status":"publish"}`)
 	h.Upload = hold("/wp-json/wp/v2/media", "A held file.\n", "Content-Type", "text/plain", "Content-Disposition", "attachment; filename=held.txt")
 	h.Rejected = hold(posts, `{"title":"Refused","status":"publish"}`)
-	_, err = g.Operator().Reject(ctx, "operator", h.Rejected, "Not today.")
+	_, err = g.Operator().Reject(ctx, operator.Named("operator"), h.Rejected, "Not today.")
 	testkit.Must(t, err)
 	return h
 }

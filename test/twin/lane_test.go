@@ -19,6 +19,7 @@ import (
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/test/gatewaytest"
 )
@@ -162,12 +163,12 @@ func (l *lane) askGateway(t *testing.T, who subject, c call) outcome {
 	reply := ask()
 	if reply.Reason() == enforce.ApprovalRequired {
 		id := reply.Text("data.approval.id")
-		switch decided, err := l.gateway.Operator().Accept(t.Context(), "twin", id); {
+		switch decided, err := l.gateway.Operator().Accept(t.Context(), operator.Named("twin"), id); {
 		case decided == nil:
 			t.Fatalf("accepting %v: %v", c, err)
 		case decided.Status == approval.Pending:
 			// The site has failed, and the gateway would keep the call for another try.
-			if _, err := l.gateway.Operator().Reject(t.Context(), "twin", id, ""); err != nil {
+			if _, err := l.gateway.Operator().Reject(t.Context(), operator.Named("twin"), id, ""); err != nil {
 				t.Fatal(err)
 			}
 			reply = gatewaytest.Reply{Status: http.StatusInternalServerError}

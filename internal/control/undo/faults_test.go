@@ -8,6 +8,7 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/internal/control/undo"
+	"wp-agent-gateway/internal/operator"
 )
 
 // failing makes the site fail the nth write from now on, before it runs or after.
@@ -40,7 +41,7 @@ func TestAnInterruptedUndoCanBeRunAgain(t *testing.T) {
 		before := r.rows(t)
 		r.write(t, row.call)
 		r.failing(t, row.hook, row.nth)
-		steps, _ := r.Operator().Undo(t.Context(), "operator", r.plan(t), nil)
+		steps, _ := r.Operator().Undo(t.Context(), operator.Named("operator"), r.plan(t), nil)
 		wantSteps(t, steps, "failed")
 		r.undoAll(t)
 		r.wantRows(t, before)
@@ -52,7 +53,7 @@ func TestACancelledUndoStopsBetweenChanges(t *testing.T) {
 	before := r.rows(t)
 	r.write(t, `POST posts/902 {"title":"x"}`, `POST posts/902 {"title":"y"}`)
 	ctx, cancel := context.WithCancel(t.Context())
-	steps, err := r.Operator().Undo(ctx, "operator", r.plan(t), func(undo.Step) { cancel() })
+	steps, err := r.Operator().Undo(ctx, operator.Named("operator"), r.plan(t), func(undo.Step) { cancel() })
 	if wantSteps(t, steps, "undone", "ready"); !errors.Is(err, context.Canceled) {
 		t.Errorf("the error is %v", err)
 	}

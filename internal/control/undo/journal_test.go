@@ -14,6 +14,7 @@ import (
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/control/undo"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/test/gatewaytest"
 )
 
@@ -28,7 +29,7 @@ func TestAnUndoIsTheOperatorsWhateverBecameOfTheAgent(t *testing.T) {
 	before := r.rows(t)
 	r.write(t, `POST posts {"title":"x"}`, `POST posts/902 {"title":"x"}`)
 	held := r.agent.Refused(t, enforce.ApprovalRequired, http.MethodPost, "/wp-json/wp/v2/posts/901", `{"status":"publish"}`)
-	if a, err := r.Operator().Accept(t.Context(), "operator", held.Text("data.approval.id")); err != nil || a.Status != approval.Accepted {
+	if a, err := r.Operator().Accept(t.Context(), operator.Named("operator"), held.Text("data.approval.id")); err != nil || a.Status != approval.Accepted {
 		t.Fatal(a, err)
 	}
 	r.agent.Refused(t, enforce.BudgetExhausted, http.MethodPost, "/wp-json/wp/v2/posts", `{"title":"y"}`)

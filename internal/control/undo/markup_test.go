@@ -8,6 +8,7 @@ import (
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/mcptest"
 )
@@ -101,7 +102,7 @@ binner: {user: author, grant: [delete_posts, delete_published_posts]}`})
 		}
 		mcptest.Connect(t, r.agent).Refused(t, enforce.CapabilityNotPermitted, "post-update", `{"id":902,"old_text":"Map","new_text":"A map"}`)
 		before := r.Site.Fingerprint(t)
-		if a, err := r.Operator().Accept(t.Context(), "operator", held.Text("data.approval.id")); err != nil || a.Status != approval.Void || r.Site.Fingerprint(t) != before {
+		if a, err := r.Operator().Accept(t.Context(), operator.Named("operator"), held.Text("data.approval.id")); err != nil || a.Status != approval.Void || r.Site.Fingerprint(t) != before {
 			t.Errorf("the held call ended as %+v, %v", a, err)
 		}
 	})

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/mcptest"
 )
@@ -104,10 +105,10 @@ func TestAnAcceptedEditKeepsWhatAPersonSavesInThatMoment(t *testing.T) {
 	r.Site.Exec(t, `UPDATE wp_posts SET post_status = 'publish' WHERE ID = 902`)
 	id := mcptest.Connect(t, r.Agent(t, "bound")).Call(t, "post-update", `{"id":902,"old_text":"Saved","new_text":"Kept"}`).Text("data.approval.id")
 	r.meanwhile(t, afterItRan, "GET", `['post_content' => 'Saved since, and added to']`)
-	if a, err := r.Operator().Accept(t.Context(), "operator", id); !errors.Is(err, approval.ErrPostponed) {
+	if a, err := r.Operator().Accept(t.Context(), operator.Named("operator"), id); !errors.Is(err, approval.ErrPostponed) {
 		t.Fatalf("it ended as %+v, %v", a, err)
 	}
-	if _, err := r.Operator().Accept(t.Context(), "operator", id); err != nil {
+	if _, err := r.Operator().Accept(t.Context(), operator.Named("operator"), id); err != nil {
 		t.Fatal(err)
 	}
 	r.wantPost(t, 902, "post_content", "Kept since, and added to")

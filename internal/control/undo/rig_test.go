@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"wp-agent-gateway/internal/control/undo"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/wptest"
 )
@@ -112,7 +113,7 @@ func (r *rig) changes(t *testing.T) (changes []*undo.Change) {
 
 func (r *rig) plan(t *testing.T) []undo.Step {
 	t.Helper()
-	plan, err := r.Operator().PlanUndo(t.Context(), "operator", r.changes(t), nil)
+	plan, err := r.Operator().PlanUndo(t.Context(), operator.Named("operator"), r.changes(t), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -121,7 +122,7 @@ func (r *rig) plan(t *testing.T) []undo.Step {
 
 func (r *rig) apply(t *testing.T, plan []undo.Step) []undo.Step {
 	t.Helper()
-	steps, err := r.Operator().Undo(t.Context(), "operator", plan, nil)
+	steps, err := r.Operator().Undo(t.Context(), operator.Named("operator"), plan, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/state/store"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/mcptest"
@@ -84,7 +85,7 @@ func TestHeldEditsOfALargePostAddLittleToTheStore(t *testing.T) {
 	agent, before := r.Agent(t, "asking"), r.storeSize(t)
 	for i := range 5 {
 		held := agent.Do(t, "POST", "/wp-json/wp/v2/posts/900", fmt.Sprintf(`{"title":"%d"}`, i))
-		if a, err := r.Operator().Accept(t.Context(), "operator", held.Text("data.approval.id")); err != nil || a.Status != approval.Accepted {
+		if a, err := r.Operator().Accept(t.Context(), operator.Named("operator"), held.Text("data.approval.id")); err != nil || a.Status != approval.Accepted {
 			t.Fatalf("%v ended as %+v, %v", held, a, err)
 		}
 	}
@@ -95,7 +96,7 @@ func TestHeldEditsOfALargePostAddLittleToTheStore(t *testing.T) {
 	text := prose(200_000)
 	r.Site.Exec(t, `UPDATE wp_posts SET post_content = ? WHERE ID = 900`, text+"old"+text)
 	id := agent.Do(t, "POST", "/wp-json/wp/v2/posts/900", `{"content":"`+text+"new"+text+`"}`).Text("data.approval.id")
-	if _, err := r.Operator().Accept(t.Context(), "operator", id); err != nil {
+	if _, err := r.Operator().Accept(t.Context(), operator.Named("operator"), id); err != nil {
 		t.Fatal(err)
 	}
 	held, err := r.Operator().Approvals.Held(t.Context(), id)
@@ -140,7 +141,7 @@ func TestALongTextIsUndoneThroughFaultsAndSparedAfterAnEdit(t *testing.T) {
 		"an undo that was interrupted": {func(t *testing.T, r *rig) {
 			r.write(t, edit)
 			r.failing(t, beforeItRuns, "1")
-			steps, _ := r.Operator().Undo(t.Context(), "operator", r.plan(t), nil)
+			steps, _ := r.Operator().Undo(t.Context(), operator.Named("operator"), r.plan(t), nil)
 			wantSteps(t, steps, "failed")
 		}, text},
 		"a batch": {func(t *testing.T, r *rig) {
@@ -184,7 +185,7 @@ func TestABatchOfLongPostsIsStillCheckedAndPreviewedWhole(t *testing.T) {
 	if held, err := r.Operator().Approvals.Held(t.Context(), id); err != nil || !strings.HasSuffix(held.Preview.Items[0].Content, text[50_000:]+iframe) {
 		t.Errorf("the preview lacks the text: %v", err)
 	}
-	if a, err := r.Operator().Accept(t.Context(), "operator", id); err != nil || a.Status != approval.Accepted {
+	if a, err := r.Operator().Accept(t.Context(), operator.Named("operator"), id); err != nil || a.Status != approval.Accepted {
 		t.Errorf("it ended as %+v, %v", a, err)
 	}
 }

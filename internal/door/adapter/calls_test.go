@@ -11,6 +11,7 @@ import (
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/door/mcp"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/test/gatewaytest"
 )
 
@@ -126,14 +127,14 @@ func TestAHeldCallRunsOnceWhenAccepted(t *testing.T) {
 		detail(s.expect(t, enforce.ApprovalRequired, row.message)).WantFields(t, map[string]string{"data.approval.id": id})
 
 		g.Restart(t) // and so with another session at the site
-		if a, err := g.Operator().Accept(t.Context(), "operator", id); err != nil || a.Status != approval.Accepted {
+		if a, err := g.Operator().Accept(t.Context(), operator.Named("operator"), id); err != nil || a.Status != approval.Accepted {
 			t.Fatalf("accepting left %+v, %v", a, err)
 		}
 		if rows := g.Site.Rows(t, "SELECT ID FROM wp_posts WHERE ID = ?", g.Site.IDs[row.post]); len(rows) != 0 {
 			t.Errorf("%s is still there", row.post)
 		}
 		g.Site.Requests(t)
-		if _, err := g.Operator().Accept(t.Context(), "operator", id); !errors.Is(err, approval.ErrDecided) {
+		if _, err := g.Operator().Accept(t.Context(), operator.Named("operator"), id); !errors.Is(err, approval.ErrDecided) {
 			t.Errorf("accepting again gave %v", err)
 		}
 		s.expect(t, passes, strings.Replace(row.message, `"id":7`, `"id":"later"`, 1)).WantFields(t, map[string]string{"id": "later", row.deleted: "true"})
@@ -151,7 +152,7 @@ func TestAHeldCallIsVoidOnceItsNameMeansSomethingElse(t *testing.T) {
 		held := open(t, g, "cleaner", customURL).expect(t, enforce.ApprovalRequired, toolCall("lab-delete-post", `{"id":{own_draft_post}}`))
 		g.Reconfigure(t, gatewaytest.Config{Site: abilityRules + servers, Agents: agents})
 		before := g.Site.Fingerprint(t)
-		a, err := g.Operator().Accept(t.Context(), "operator", detail(held).Text("data.approval.id"))
+		a, err := g.Operator().Accept(t.Context(), operator.Named("operator"), detail(held).Text("data.approval.id"))
 		if err != nil || a.Status != approval.Void || g.Site.Fingerprint(t) != before {
 			t.Errorf("with %q, accepting left %+v, %v, want it void and nothing changed", servers, a, err)
 		}

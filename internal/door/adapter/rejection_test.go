@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/test/gatewaytest"
 )
 
@@ -43,7 +44,7 @@ func TestARejectionBindsTheSameCallAtEveryDoor(t *testing.T) {
 			post := byDefault.Allowed(t, "POST", "/wp-json/wp/v2/posts", `{"title":"a"}`).Text("id")
 			before := g.Site.Fingerprint(t)
 			id := ways[first](post).Text("data.approval.id")
-			if _, err := g.Operator().Reject(t.Context(), "operator", id, "Keep it"); err != nil {
+			if _, err := g.Operator().Reject(t.Context(), operator.Named("operator"), id, "Keep it"); err != nil {
 				t.Fatal(err)
 			}
 			for i, ask := range ways {

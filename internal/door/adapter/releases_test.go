@@ -7,6 +7,7 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/rawjson"
 )
 
@@ -39,7 +40,7 @@ func TestEveryReleaseListsRunsAndHolds(t *testing.T) {
 
 			held := byCustom.expect(t, enforce.ApprovalRequired, toolCall("lab-delete-post", `{"id":{own_draft_post}}`))
 			loseSessions(t, g)
-			if a, err := g.Operator().Accept(t.Context(), "operator", detail(held).Text("data.approval.id")); err != nil || a.Status != approval.Accepted {
+			if a, err := g.Operator().Accept(t.Context(), operator.Named("operator"), detail(held).Text("data.approval.id")); err != nil || a.Status != approval.Accepted {
 				t.Errorf("accepting left %+v, %v", a, err)
 			}
 			if rows := g.Site.Rows(t, "SELECT ID FROM wp_posts WHERE ID = ?", g.Site.IDs["own_draft_post"]); len(rows) != 0 {

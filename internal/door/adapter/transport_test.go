@@ -11,6 +11,7 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/door/adapter"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/mcptest"
 	"wp-agent-gateway/test/untidy"
@@ -193,7 +194,7 @@ func TestTheTransportAnswersAsClientsExpect(t *testing.T) {
 	}
 	(&gatewaytest.Agent{Gateway: g}).Refused(t, enforce.PrincipalUnavailable, "POST", s.url, hello)
 
-	if _, err := g.Operator().Suspend(t.Context(), "operator", "drafter", ""); err != nil {
+	if _, err := g.Operator().Suspend(t.Context(), operator.Named("operator"), "drafter", ""); err != nil {
 		t.Fatal(err)
 	}
 	s.expect(t, enforce.AgentSuspended, publish).WantFields(t, map[string]string{"id": "7", "result.isError": "true"})

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/mcptest"
 )
@@ -19,7 +20,7 @@ func store(t *testing.T, g *gatewaytest.Gateway, name, content string) {
 
 func acceptAndFind(t *testing.T, g *gatewaytest.Gateway, held mcptest.Result, name, want string) {
 	t.Helper()
-	if _, err := g.Operator().Accept(t.Context(), "operator", held.Text("data.approval.id")); err != nil {
+	if _, err := g.Operator().Accept(t.Context(), operator.Named("operator"), held.Text("data.approval.id")); err != nil {
 		t.Fatal(err)
 	}
 	if got := g.Site.Rows(t, "SELECT post_content FROM wp_posts WHERE ID = ?", g.Site.Expand(name))[0][0]; got != want {

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/testkit"
 	"wp-agent-gateway/test/untidy"
@@ -131,14 +132,14 @@ func told(t *testing.T, agent *gatewaytest.Agent, id, want string) gatewaytest.R
 
 func (r *setRig) accept(t *testing.T, id string, leaveOut ...int) {
 	t.Helper()
-	_, err := r.Operator().Accept(t.Context(), "operator", id, leaveOut...)
+	_, err := r.Operator().Accept(t.Context(), operator.Named("operator"), id, leaveOut...)
 	testkit.Must(t, err)
 }
 
 // pending lists the ids that a person sees waiting for the agent.
 func (r *setRig) pending(t *testing.T, agent string) string {
 	t.Helper()
-	all, err := r.Operator().PendingApprovals(t.Context(), "operator")
+	all, err := r.Operator().PendingApprovals(t.Context(), operator.Named("operator"))
 	testkit.Must(t, err)
 	var ids []string
 	for _, a := range all {

@@ -64,13 +64,13 @@ func objectByObject(t *testing.T, r *setRig) {
 	told(t, agent, id, "pending: pending pending pending pending")
 
 	// A member cannot be reached apart from its set.
-	shown, err := r.Operator().ShowApproval(t.Context(), "operator", id)
+	shown, err := r.Operator().ShowApproval(t.Context(), operator.Named("operator"), id)
 	testkit.Must(t, err)
 	testkit.Equal(t, "the summary", shown.Summary, "Update 7 posts (4 of its 7 changes)")
-	_, err = r.Operator().Accept(t.Context(), "operator", shown.Held.Members[0].Approval)
+	_, err = r.Operator().Accept(t.Context(), operator.Named("operator"), shown.Held.Members[0].Approval)
 	testkit.WantError(t, err, "no approval has that id")
 	for words, numbers := range map[string][]int{"there is no change 5": {1, 5}, "there is no change 0": {0}, "reject the approval instead": {1, 2, 3, 4}} {
-		_, err = r.Operator().Accept(t.Context(), "operator", id, numbers...)
+		_, err = r.Operator().Accept(t.Context(), operator.Named("operator"), id, numbers...)
 		testkit.WantError(t, err, words)
 	}
 	r.stored(t, "post_status", ids, "draft draft draft draft draft")
@@ -102,12 +102,12 @@ func objectByObject(t *testing.T, r *setRig) {
 		t.Errorf("an answer with nothing done or held is no error: %s", nothing.Body)
 	}
 
-	changes, _, err := r.Operator().ListChanges(t.Context(), "operator", undo.Filter{Agent: "mixed"}, 0)
+	changes, _, err := r.Operator().ListChanges(t.Context(), operator.Named("operator"), undo.Filter{Agent: "mixed"}, 0)
 	testkit.Must(t, err)
 	testkit.Equal(t, "changes", len(changes), 3)
-	plan, err := r.Operator().PlanUndo(t.Context(), "operator", changes[:1], nil)
+	plan, err := r.Operator().PlanUndo(t.Context(), operator.Named("operator"), changes[:1], nil)
 	testkit.Must(t, err)
-	_, err = r.Operator().Undo(t.Context(), "operator", plan, nil)
+	_, err = r.Operator().Undo(t.Context(), operator.Named("operator"), plan, nil)
 	testkit.Must(t, err)
 	r.stored(t, "post_status", ids, "draft publish draft draft draft")
 }
@@ -116,7 +116,7 @@ func saysWhy(t *testing.T, r *setRig) {
 	ids := r.drafts(2)
 	answer := ask(t, r.Agent(t, "ruled"), updateMany(each(publish, ids[0]), each(retitle, ids[1])), "held held")
 	answer.says(t, "objects.1.cause", "Titles are an editor's.")
-	shown, err := r.Operator().ShowApproval(t.Context(), "operator", answer.approval())
+	shown, err := r.Operator().ShowApproval(t.Context(), operator.Named("operator"), answer.approval())
 	testkit.Must(t, err)
 	if items := shown.Held.Preview.Items; !strings.Contains(items[0].Why, "publish_posts") || !strings.Contains(items[1].Why, "Titles are an editor's.") {
 		t.Errorf("the person is told %q and %q", items[0].Why, items[1].Why)
@@ -148,7 +148,7 @@ func heldOnce(t *testing.T, r *setRig) {
 	testkit.Equal(t, "pending", r.pending(t, "repeater"), id+" "+wider.approval())
 	told(t, agent, id, "pending: pending pending")
 
-	_, err := r.Operator().Reject(t.Context(), "operator", id, "Not yet.")
+	_, err := r.Operator().Reject(t.Context(), operator.Named("operator"), id, "Not yet.")
 	testkit.Must(t, err)
 	told(t, agent, id, "rejected: rejected rejected")
 	ask(t, agent, message, "refused refused").says(t, "objects.0.cause", "Not yet.")
@@ -202,7 +202,7 @@ func decidedOnce(t *testing.T, r *setRig) {
 	var all sync.WaitGroup
 	var errs [3]error
 	for i, o := range []*operator.Operator{r.Operator(), proxy.OperatorOf(second), r.Operator()} {
-		all.Go(func() { _, errs[i] = o.Accept(t.Context(), fmt.Sprint("person ", i), id, i+1) })
+		all.Go(func() { _, errs[i] = o.Accept(t.Context(), operator.Named(fmt.Sprint("person ", i)), id, i+1) })
 	}
 	all.Wait()
 	want, winners := []string{"publish", "publish", "publish"}, 0
@@ -220,13 +220,13 @@ func decidedOnce(t *testing.T, r *setRig) {
 func meetsABudget(t *testing.T, r *setRig) {
 	agent, ids := r.Agent(t, "spender"), r.drafts(4)
 	id := ask(t, agent, updateMany(each(retitle, ids[0]), each(publish, ids[1:]...)), "done held held held").approval()
-	_, err := r.Operator().Accept(t.Context(), "operator", id)
+	_, err := r.Operator().Accept(t.Context(), operator.Named("operator"), id)
 	testkit.WantError(t, err, "stays pending: Of 3 changes: 1 ran, 2 pending. The call was refused because the budget")
 	told(t, agent, id, "pending: accepted pending pending")
-	_, err = r.Operator().Accept(t.Context(), "operator", id, 1)
+	_, err = r.Operator().Accept(t.Context(), operator.Named("operator"), id, 1)
 	testkit.WantError(t, err, "change 1 was sent to the site")
 	ask(t, agent, updateMany(each(`"title":"newer"`, ids[0])), "refused").says(t, "next", "Do not try post "+ids[0]+" again for")
-	_, err = r.Operator().Reject(t.Context(), "operator", id, "")
+	_, err = r.Operator().Reject(t.Context(), operator.Named("operator"), id, "")
 	testkit.Must(t, err)
 	told(t, agent, id, "partial: accepted rejected rejected")
 	r.stored(t, "post_status", ids, "draft publish draft draft")
@@ -247,7 +247,7 @@ func stopsWithTheSite(t *testing.T, r *setRig) {
 	r.stored(t, "post_title", ids, "old old old old old")
 
 	r.traps.Store(ids[1], down)
-	_, err := r.Operator().Accept(t.Context(), "operator", answer.approval())
+	_, err := r.Operator().Accept(t.Context(), operator.Named("operator"), answer.approval())
 	testkit.WantError(t, err, "stays pending")
 	r.stored(t, "post_status", ids[:3], "publish draft draft")
 	told(t, agent, answer.approval(), "pending: accepted pending pending")
@@ -299,19 +299,19 @@ func batchItemsLeftOut(t *testing.T, r *setRig) {
 	hold := func(body string) string {
 		return agent.Refused(t, enforce.ApprovalRequired, "POST", "/wp-json/batch/v1", body).Text("data.approval.id")
 	}
-	_, err := r.Operator().Accept(t.Context(), "operator", hold(`{"validation":"require-all-validate",`+items+`}`), 3)
+	_, err := r.Operator().Accept(t.Context(), operator.Named("operator"), hold(`{"validation":"require-all-validate",`+items+`}`), 3)
 	testkit.WantError(t, err, "all of the batch or none")
 	id := hold("{" + items + "}")
-	_, err = r.Operator().Accept(t.Context(), "operator", id, 1)
+	_, err = r.Operator().Accept(t.Context(), operator.Named("operator"), id, 1)
 	testkit.WantError(t, err, "change 2 builds on change 1")
 	r.stored(t, "post_status", ids, "draft draft draft")
 
 	// A choice outlasts a postponement, and the object of an item that is left out may change.
-	_, err = r.Operator().Suspend(t.Context(), "operator", "batcher", "")
+	_, err = r.Operator().Suspend(t.Context(), operator.Named("operator"), "batcher", "")
 	testkit.Must(t, err)
-	_, err = r.Operator().Accept(t.Context(), "operator", id, 3)
+	_, err = r.Operator().Accept(t.Context(), operator.Named("operator"), id, 3)
 	testkit.WantError(t, err, "stays pending")
-	_, err = r.Operator().Resume(t.Context(), "operator", "batcher")
+	_, err = r.Operator().Resume(t.Context(), operator.Named("operator"), "batcher")
 	testkit.Must(t, err)
 	told(t, agent, id, "pending: pending pending rejected pending")
 	r.Site.Direct(t, "administrator", "POST", "/wp-json/wp/v2/posts/"+ids[1], `{"content":"A person's words."}`)

@@ -9,6 +9,7 @@ import (
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/mcptest"
 )
@@ -54,7 +55,7 @@ func TestAnAgentDraftsIsRefusedPublishingAndHasADeletionHeld(t *testing.T) {
 	if again := client.Refused(t, enforce.ApprovalRequired, "post-delete", `{"id":`+id+`}`); again.Text("data.approval.id") != approval {
 		t.Errorf("the same call was held twice: %v", again)
 	}
-	if _, err := g.Operator().Accept(t.Context(), "operator", approval); err != nil || status() != "trash" {
+	if _, err := g.Operator().Accept(t.Context(), operator.Named("operator"), approval); err != nil || status() != "trash" {
 		t.Fatalf("after accepting, the post is %s: %v", status(), err)
 	}
 	if got := client.Allowed(t, "approval-status", `{"id":"`+approval+`"}`); got.Text("status") != "accepted" {
@@ -141,7 +142,7 @@ visitor: {}`})
 func TestAnAgentThatIsStoppedGetsToolErrors(t *testing.T) {
 	g := start(t, gatewaytest.Config{Agents: writer + "hasty: {user: administrator, rate_limit: {limit: 2, per: 1h}}"})
 	client := mcptest.Connect(t, g.Agent(t, "writer"))
-	if _, err := g.Operator().Suspend(t.Context(), "operator", "writer", ""); err != nil {
+	if _, err := g.Operator().Suspend(t.Context(), operator.Named("operator"), "writer", ""); err != nil {
 		t.Fatal(err)
 	}
 	says(t, client.Refused(t, enforce.AgentSuspended, "post-create", `{"title":"x"}`), "until an operator resumes")

@@ -37,15 +37,15 @@ func (c *console) agentNames() []string { return slices.Sorted(maps.Keys(c.Opera
 
 func (c *console) showAgents(r *request) error {
 	now := c.Now()
-	suspensions, err := c.Operator.ListSuspensions(r.Context(), r.person)
+	suspensions, err := c.Operator.ListSuspensions(r.Context(), r.actor)
 	if err != nil {
 		return err
 	}
-	tokens, err := c.Operator.ListTokens(r.Context(), r.person)
+	tokens, err := c.Operator.ListTokens(r.Context(), r.actor)
 	if err != nil {
 		return err
 	}
-	ceilings, err := c.Operator.Standings(r.Context(), r.person)
+	ceilings, err := c.Operator.Standings(r.Context(), r.actor)
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (c *console) suspend(r *request) error {
 	} else if utf8.RuneCountInString(reason) > maxReason {
 		return badInput("The reason is longer than %d characters. Go back and shorten it.", maxReason)
 	}
-	if _, err := c.Operator.Suspend(context.WithoutCancel(r.Context()), r.person, name, reason); err != nil {
+	if _, err := c.Operator.Suspend(context.WithoutCancel(r.Context()), r.actor, name, reason); err != nil {
 		return err
 	}
 	return c.redirect(r, "/agents#agent-"+name)
@@ -97,7 +97,7 @@ func (c *console) resume(r *request) error {
 	if c.Operator.Config().Agents[name] == nil {
 		return errNoPage
 	}
-	if _, err := c.Operator.Resume(context.WithoutCancel(r.Context()), r.person, name); err != nil {
+	if _, err := c.Operator.Resume(context.WithoutCancel(r.Context()), r.actor, name); err != nil {
 		return err
 	}
 	return c.redirect(r, "/agents#agent-"+name)

@@ -18,11 +18,11 @@ import (
 const recentApprovals = 20
 
 func (c *console) showApprovals(r *request) error {
-	pending, err := c.Operator.PendingApprovals(r.Context(), r.person)
+	pending, err := c.Operator.PendingApprovals(r.Context(), r.actor)
 	if err != nil {
 		return err
 	}
-	recent, err := c.Operator.RecentApprovals(r.Context(), r.person, len(pending)+recentApprovals)
+	recent, err := c.Operator.RecentApprovals(r.Context(), r.actor, len(pending)+recentApprovals)
 	if err != nil {
 		return err
 	}
@@ -114,7 +114,7 @@ func unticked(form url.Values) (numbers []int) {
 // downloadUpload sends a held file as a download, so that no browser runs it as a page of the console.
 func (c *console) downloadUpload(r *request) error {
 	number, _ := strconv.Atoi(r.PathValue("number"))
-	err := c.Operator.ShowUpload(r.Context(), r.person, r.PathValue("id"), number, func(name string, size int64, content io.Reader) error {
+	err := c.Operator.ShowUpload(r.Context(), r.actor, r.PathValue("id"), number, func(name string, size int64, content io.Reader) error {
 		r.w.Header().Set("Content-Type", "application/octet-stream")
 		r.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": text.Printable(name)}))
 		r.w.Header().Set("Content-Length", strconv.FormatInt(size, 10))
@@ -141,7 +141,7 @@ type partPage struct {
 }
 
 func (c *console) showPart(r *request) error {
-	a, err := c.Operator.ShowApproval(r.Context(), r.person, r.PathValue("id"))
+	a, err := c.Operator.ShowApproval(r.Context(), r.actor, r.PathValue("id"))
 	if err != nil {
 		return err
 	}
@@ -153,7 +153,7 @@ func (c *console) showPart(r *request) error {
 }
 
 func (c *console) renderApproval(r *request, status int, trouble string) error {
-	a, err := c.Operator.ShowApproval(r.Context(), r.person, r.PathValue("id"))
+	a, err := c.Operator.ShowApproval(r.Context(), r.actor, r.PathValue("id"))
 	if err != nil {
 		return err
 	}
@@ -172,13 +172,13 @@ func (c *console) renderApproval(r *request, status int, trouble string) error {
 
 func (c *console) accept(r *request) (err error) {
 	<-c.start(func() {
-		_, err = c.Operator.Accept(context.WithoutCancel(r.Context()), r.person, r.PathValue("id"), unticked(r.PostForm)...)
+		_, err = c.Operator.Accept(context.WithoutCancel(r.Context()), r.actor, r.PathValue("id"), unticked(r.PostForm)...)
 	})
 	return c.decided(r, err)
 }
 
 func (c *console) reject(r *request) error {
-	_, err := c.Operator.Reject(context.WithoutCancel(r.Context()), r.person, r.PathValue("id"), strings.TrimSpace(r.PostForm.Get("reason")))
+	_, err := c.Operator.Reject(context.WithoutCancel(r.Context()), r.actor, r.PathValue("id"), strings.TrimSpace(r.PostForm.Get("reason")))
 	return c.decided(r, err)
 }
 

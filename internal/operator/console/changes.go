@@ -22,7 +22,7 @@ func (c *console) showChanges(r *request) error {
 	if err != nil {
 		return err
 	}
-	changes, more, err := c.Operator.ListChanges(r.Context(), r.person, undo.Filter{Agent: f.Agent, Since: f.Since, Before: r.Form.Get("before")}, pageSize)
+	changes, more, err := c.Operator.ListChanges(r.Context(), r.actor, undo.Filter{Agent: f.Agent, Since: f.Since, Before: r.Form.Get("before")}, pageSize)
 	if err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func (c *console) showChanges(r *request) error {
 // chosenChanges returns the change that the form names, or those of its agent and period that are not undone.
 func (c *console) chosenChanges(r *request) ([]*undo.Change, error) {
 	if id := r.PostForm.Get("change"); id != "" {
-		change, err := c.Operator.ShowChange(r.Context(), r.person, id)
+		change, err := c.Operator.ShowChange(r.Context(), r.actor, id)
 		return []*undo.Change{change}, err
 	}
 	f, err := c.filterOf(r.PostForm, "")

@@ -90,8 +90,9 @@ func withHeaders(next http.Handler) http.Handler {
 // request is a request and its reply. The session's fields are empty until it has been checked.
 type request struct {
 	*http.Request
-	w               http.ResponseWriter
-	person, session string
+	w       http.ResponseWriter
+	actor   operator.Actor
+	session string
 }
 
 // open serves anyone, and is the one place where an error becomes a page.

@@ -25,7 +25,7 @@ type page struct {
 
 func (c *console) render(r *request, status int, name, title string, data any) error {
 	var html bytes.Buffer
-	if err := c.templates.ExecuteTemplate(&html, name+".html", page{name, title, r.person, r.csrfToken(), data}); err != nil {
+	if err := c.templates.ExecuteTemplate(&html, name+".html", page{name, title, r.actor.Name, r.csrfToken(), data}); err != nil {
 		return err
 	}
 	r.w.Header().Set("Content-Type", "text/html; charset=utf-8")
@@ -121,7 +121,7 @@ func (c *console) fail(r *request, err error) {
 	default:
 		c.Log.Error("the console failed", "route", r.Pattern, "cause", err)
 		p = &problem{http.StatusServiceUnavailable, "The gateway failed", "Its log has the cause."}
-		if r.person != "" {
+		if r.actor.Name != "" {
 			p.Cause = err.Error()
 		}
 	}

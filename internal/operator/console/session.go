@@ -22,14 +22,14 @@ func (c *console) signedIn(handle func(*request) error) func(*request) error {
 		if err != nil {
 			return errSignedOut
 		}
-		r.person, err = signin.Session.Person(r.Context(), c.Operator.State.Store, cookie.Value, c.Now())
+		name, err := signin.Session.Person(r.Context(), c.Operator.State.Store, cookie.Value, c.Now())
 		if err != nil {
 			return err
 		}
-		if r.person == "" {
+		if name == "" {
 			return errSignedOut
 		}
-		r.session = cookie.Value
+		r.actor, r.session = operator.Named(name), cookie.Value
 		if r.Method == http.MethodPost && subtle.ConstantTimeCompare([]byte(r.PostForm.Get("csrf")), []byte(r.csrfToken())) != 1 {
 			return errForged
 		}
@@ -77,7 +77,7 @@ func (c *console) signIn(r *request) error {
 	if err != nil {
 		return err
 	}
-	session, err := c.Operator.SignIn(r.Context(), person, code, r.RemoteAddr, c.Now())
+	session, err := c.Operator.SignIn(r.Context(), operator.Named(person), code, r.RemoteAddr, c.Now())
 	if errors.Is(err, operator.ErrLinkSpent) {
 		return errLinkSpent
 	} else if err != nil {
@@ -88,7 +88,7 @@ func (c *console) signIn(r *request) error {
 }
 
 func (c *console) signOut(r *request) error {
-	ended, err := c.Operator.SignOut(r.Context(), r.person, r.session)
+	ended, err := c.Operator.SignOut(r.Context(), r.actor, r.session)
 	if ended {
 		http.SetCookie(r.w, c.cookie("", -time.Second))
 	}

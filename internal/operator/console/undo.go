@@ -49,7 +49,7 @@ func (c *console) planUndo(r *request) error {
 		return err
 	}
 	return c.work(r, row, planned, func(ctx context.Context, progress func(undo.Step)) ([]undo.Step, error) {
-		return c.Operator.PlanUndo(ctx, r.person, changes, progress)
+		return c.Operator.PlanUndo(ctx, r.actor, changes, progress)
 	})
 }
 
@@ -74,7 +74,7 @@ func (c *console) confirmUndo(r *request) error {
 		return c.redirect(r, "/undo/"+p.ID)
 	}
 	return c.work(r, row, finished, func(ctx context.Context, progress func(undo.Step)) ([]undo.Step, error) {
-		return c.Operator.Undo(ctx, r.person, p.Steps, progress)
+		return c.Operator.Undo(ctx, r.actor, p.Steps, progress)
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/control/undo"
 	"wp-agent-gateway/internal/door/mcp/tools"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/mcptest"
@@ -135,9 +136,9 @@ func TestHeldEditsOfOnePostAllRunAndAreUndone(t *testing.T) {
 			testkit.Must(t, err)
 			changes = append(changes, change)
 		}
-		plan, err := l.Operator().PlanUndo(t.Context(), "operator", changes, nil)
+		plan, err := l.Operator().PlanUndo(t.Context(), operator.Named("operator"), changes, nil)
 		testkit.Must(t, err)
-		_, err = l.Operator().Undo(t.Context(), "operator", plan, nil)
+		_, err = l.Operator().Undo(t.Context(), operator.Named("operator"), plan, nil)
 		testkit.Must(t, err)
 		equal(t, l.stored(t, query), before)
 	}
@@ -168,7 +169,7 @@ func TestAHeldEditIsVoidOnceWhatThePersonSawHasChanged(t *testing.T) {
 		id := propose(t, agent, published, c.arguments).Text("data.approval.id")
 		l.set(t, published, c.column, c.value)
 		before := l.Site.Fingerprint(t)
-		if a, err := l.Operator().Accept(t.Context(), "operator", id); err != nil || a.Status != approval.Void || l.Site.Fingerprint(t) != before {
+		if a, err := l.Operator().Accept(t.Context(), operator.Named("operator"), id); err != nil || a.Status != approval.Void || l.Site.Fingerprint(t) != before {
 			t.Errorf("%s: it ended as %+v, %v", c.name, a, err)
 		}
 		says(t, agent.Allowed(t, "approval-status", `{"id":"`+id+`"}`), "changed since the preview")
@@ -181,7 +182,7 @@ func TestARejectedEditBindsAfterAnotherHasRun(t *testing.T) {
 	l.set(t, published, "post_content", blocks)
 	const unwanted = `"old_text":"secnd","new_text":"worse"`
 	first, second := propose(t, agent, published, `"old_text":"thw","new_text":"the"`), propose(t, agent, published, unwanted)
-	_, err := l.Operator().Reject(t.Context(), "operator", second.Text("data.approval.id"), "No.")
+	_, err := l.Operator().Reject(t.Context(), operator.Named("operator"), second.Text("data.approval.id"), "No.")
 	testkit.Must(t, err)
 	l.accept(t, first)
 	whole := `"content":` + string(rawjson.Quote(strings.Replace(l.content(t, published), "secnd", "worse", 1)))
@@ -207,11 +208,11 @@ func TestAnAgentIsToldWhenOnlyTheReadBeforeItsEditsIsHeld(t *testing.T) {
 				t.Errorf("%s is told %s", name, held)
 			}
 		}
-		_, err := l.Operator().Accept(t.Context(), "operator", reads.Text("approval.id"))
+		_, err := l.Operator().Accept(t.Context(), operator.Named("operator"), reads.Text("approval.id"))
 		testkit.Must(t, err)
 		writes := agent.Allowed(t, "post-update_many", both)
 		says(t, writes, "no need to retry")
-		_, err = l.Operator().Accept(t.Context(), "operator", writes.Text("approval.id"), 2)
+		_, err = l.Operator().Accept(t.Context(), operator.Named("operator"), writes.Text("approval.id"), 2)
 		testkit.Must(t, err)
 		equal(t, l.content(t, draft)+l.content(t, published), strings.ReplaceAll(blocks, "cat", "dog")+blocks)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/mcptest"
 	"wp-agent-gateway/test/wptest"
@@ -61,7 +62,7 @@ func (l lab) as(t *testing.T, agent string) *mcptest.Client {
 func (l lab) accept(t *testing.T, held mcptest.Result) string {
 	t.Helper()
 	id := held.Text("data.approval.id")
-	if a, err := l.Operator().Accept(t.Context(), "operator", id); err != nil || a.Status != approval.Accepted {
+	if a, err := l.Operator().Accept(t.Context(), operator.Named("operator"), id); err != nil || a.Status != approval.Accepted {
 		t.Fatalf("accepting %q: %+v, %v", id, a, err)
 	}
 	return id

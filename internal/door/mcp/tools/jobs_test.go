@@ -20,6 +20,7 @@ import (
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/mcptest"
@@ -105,7 +106,7 @@ func (w *worker) call(t *testing.T, tool, arguments string) mcptest.Result {
 	}
 	for _, id := range ids {
 		w.held++
-		if a, err := w.Operator().Accept(t.Context(), "operator", id); err != nil || a.Status != approval.Accepted {
+		if a, err := w.Operator().Accept(t.Context(), operator.Named("operator"), id); err != nil || a.Status != approval.Accepted {
 			t.Fatalf("accepting %q: %+v, %v", id, a, err)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/testkit"
@@ -99,7 +100,7 @@ func TestAHeldReplacementStillFitsAfterSomeoneElsesEdit(t *testing.T) {
 	held := l.as(t, "careful").Allowed(t, "content-replace", `{"old_text":"/old","new_text":"/new","dry_run":false}`)
 	l.has(t, held, "counts.held", "1")
 	l.Site.Direct(t, "editor", "POST", "/wp-json/wp/v2/posts/1001", `{"content":"<p>A better paragraph.</p><p>See <a href=\"/old\">this</a>.</p>"}`)
-	_, err := l.Operator().Accept(t.Context(), "operator", held.Text("approval.id"))
+	_, err := l.Operator().Accept(t.Context(), operator.Named("operator"), held.Text("approval.id"))
 	testkit.Must(t, err)
 	equal(t, l.stored(t, "SELECT post_content FROM wp_posts WHERE ID = 1001"), `<p>A better paragraph.</p><p>See <a href="/new">this</a>.</p>`)
 

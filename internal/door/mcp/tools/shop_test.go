@@ -7,6 +7,7 @@ import (
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/test/mcptest"
 )
 
@@ -26,7 +27,7 @@ const clearSales = "wc-product-clear_expired_sales"
 
 func (l lab) acceptEndsAs(t *testing.T, want approval.Status, held mcptest.Result) {
 	t.Helper()
-	if a, err := l.Operator().Accept(t.Context(), "operator", held.Text("data.approval.id")); err != nil || a.Status != want {
+	if a, err := l.Operator().Accept(t.Context(), operator.Named("operator"), held.Text("data.approval.id")); err != nil || a.Status != want {
 		t.Fatalf("accepting: %+v, %v; want %s", a, err, want)
 	}
 }
