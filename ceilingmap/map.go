@@ -56,9 +56,8 @@ type Map struct {
 	// UserCapabilities are those by which calls are judged. User has them as the site shows them, which differs for a super admin.
 	UserCapabilities map[string]bool
 	User             principal.WordPressUser
-	// ZoneName is the site's time zone, or "" if it has only a fixed offset. Offset is how far its clocks were ahead of UTC when it was described.
-	ZoneName string
-	Offset   time.Duration
+	// offset is how far the site's clocks were ahead of UTC when it was described, in seconds.
+	offset int
 
 	rules      *Rules
 	core       map[string][]coreRule // by route template
@@ -97,7 +96,7 @@ func New(d Description, rules *Rules) (*Map, error) {
 	}
 	// get_option gives the hours as a number or as a text.
 	hours, _ := strconv.ParseFloat(strings.Trim(string(site.Get("gmt_offset")), `"`), 64)
-	m.ZoneName, m.Offset = rawjson.String(site.Get("timezone_string")), time.Duration(hours*float64(time.Hour))
+	m.offset = int(hours * 3600)
 	m.addImpliedCapabilities()
 	for self := range rawjson.Elements(rawjson.At(site.Get("routes"), "/", "_links", "self")) {
 		m.Root = routing.Root(rawjson.String(rawjson.At(self, "href")))
@@ -121,6 +120,14 @@ func New(d Description, rules *Rules) (*Map, error) {
 		m.UserCapabilities = m.superAdminCapabilities()
 	}
 	return m, nil
+}
+
+// Zone returns the site's time zone. One that has no name, or a name that Go lacks, keeps its present offset.
+func (m *Map) Zone() *time.Location {
+	if zone := m.zone(); zone != nil && zone.String() != "" && zone.String() != "Local" {
+		return zone
+	}
+	return time.FixedZone(time.Time{}.In(time.FixedZone("", m.offset)).Format("UTC-07:00"), m.offset)
 }
 
 // addImpliedCapabilities completes the user's map with what plugins give its roles through filters.

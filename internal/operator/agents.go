@@ -70,3 +70,11 @@ func (o *Operator) Resume(ctx context.Context, by Actor, agent string) (changed 
 	}})
 	return changed, err
 }
+
+// Zone returns a site's time zone, which is public, or UTC if it is not known.
+func (o *Operator) Zone(site string) *time.Location {
+	if o.runner == nil {
+		return time.UTC
+	}
+	return o.runner.Zone(site)
+}

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
@@ -28,6 +29,8 @@ type Runner interface {
 	RunAccepted(ctx context.Context, person string, a *approval.Approval, record func() error) error
 	// KnownUser returns a user as its site last described it, or nil. It asks nothing.
 	KnownUser(site, login string) *principal.WordPressUser
+	// Zone returns a site's time zone, or UTC until the site has described itself.
+	Zone(site string) *time.Location
 }
 
 // Operator is safe for concurrent use. In its methods, by is the person or program that acts.

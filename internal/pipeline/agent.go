@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+	"time"
 	"weak"
 
 	"wp-agent-gateway/internal/report/metrics"
@@ -94,6 +95,9 @@ func (p *Pipeline) Standings() (standings []metrics.Standing) {
 	}
 	return standings
 }
+
+// Zone returns a site's time zone, or UTC until the site has described itself. It asks no site.
+func (p *Pipeline) Zone(site string) *time.Location { return p.Setup().Accounts.Zone(site) }
 
 // KnownUser returns a user as its site last described it, or nil. It asks no site.
 func (p *Pipeline) KnownUser(site, login string) *principal.WordPressUser {

@@ -37,33 +37,14 @@ func (c *console) functions() template.FuncMap {
 		"root":     func() string { return c.address().EscapedPath() },
 		"relative": func(t time.Time) string { return relative(t, c.Now()) },
 		"stamp":    func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
-		"clock":    func(t time.Time) string { return t.UTC().Format("Jan 2, 15:04:05") },
+		"at":       c.at,
+		"clock":    func(t time.Time) string { return clock(t, c.Now(), "15:04") },
+		"exact":    func(t time.Time) string { return clock(t, c.Now(), "15:04:05") },
 		"duration": text.Duration,
 		"count":    text.Count,
 		"isWeb":    isWeb,
 		"compare":  compare,
 	}
-}
-
-func relative(t, now time.Time) string {
-	const day = 24 * time.Hour
-	var amount string
-	switch d := now.Sub(t).Abs(); {
-	case d < time.Minute && t.After(now):
-		amount = "under a minute"
-	case d < time.Minute:
-		return "just now"
-	case d < time.Hour:
-		amount = text.Count(int(d/time.Minute), "minute")
-	case d < 2*day:
-		amount = text.Count(int(d.Round(time.Hour)/time.Hour), "hour")
-	default:
-		amount = text.Count(int(d.Round(day)/day), "day")
-	}
-	if t.After(now) {
-		return "in " + amount
-	}
-	return amount + " ago"
 }
 
 func isWeb(link string) bool {

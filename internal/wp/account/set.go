@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
@@ -52,6 +53,20 @@ func NewSet(cfg *config.Config, log *slog.Logger) (*Set, error) {
 
 // Of returns a user's account, or the visitors' if login is "". It returns nil if there is none.
 func (s *Set) Of(site, login string) *Account { return s.accounts[name{site, login}] }
+
+// Zone returns a site's time zone as it last told any of its users, or UTC if it has told none. It asks nothing.
+func (s *Set) Zone(site string) *time.Location {
+	var newest *attempt
+	for name, account := range s.accounts {
+		if latest := account.described.latest.Load(); name.site == site && latest != nil && (newest == nil || latest.began.After(newest.began)) {
+			newest = latest
+		}
+	}
+	if newest == nil {
+		return time.UTC
+	}
+	return newest.rules.Zone()
+}
 
 // Succeed takes over the slots and the user ids of the set that was in force before a reload. Call it before s is used.
 func (s *Set) Succeed(old *Set) {

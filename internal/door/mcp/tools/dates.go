@@ -17,18 +17,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// zoneOf returns the site's time zone. One that has no name, or a name that Go lacks, keeps its present offset.
-func zoneOf(site *ceilingmap.Map) *time.Location {
-	if zone, err := time.LoadLocation(site.ZoneName); err == nil && site.ZoneName != "" && site.ZoneName != "Local" {
-		return zone
-	}
-	offset := int(site.Offset.Seconds())
-	return time.FixedZone(time.Time{}.In(time.FixedZone("", offset)).Format("UTC-07:00"), offset)
-}
-
 // siteTime tells a model the date, which it has no other way to know.
 func siteTime(site *ceilingmap.Map) string {
-	now := time.Now().In(zoneOf(site))
+	now := time.Now().In(site.Zone())
 	return fmt.Sprintf("%s (%s) in %s", now.Format(wprest.DateLayout), now.Weekday(), now.Location())
 }
 
@@ -44,7 +35,7 @@ func (p Paging) listDated(ctx context.Context, gateway Gateway, call *wprest.Cal
 
 // dateOf returns the time that a write gives a post, in the site's zone. It is zero if the write gives none.
 func dateOf(site *ceilingmap.Map, write *wprest.Call) (time.Time, error) {
-	zone := zoneOf(site)
+	zone := site.Zone()
 	date := rawjson.String(write.Params["date"])
 	if date == "" {
 		return time.Time{}, nil
