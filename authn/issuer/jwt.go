@@ -35,7 +35,7 @@ func authenticate(ctx context.Context, signed string, providers map[string]*prov
 	if p == nil {
 		return nil, errUnknownIssuer
 	}
-	if err := t.checkHeader(); err != nil {
+	if err := t.checkHeader("at+jwt"); err != nil {
 		return nil, err
 	}
 	signer, err := p.keys.find(ctx, t.signedBy)
@@ -103,7 +103,8 @@ func parse(signed string) (*unverified, error) {
 	return &unverified{Token: token, content: parts[0] + "." + parts[1], claims: c}, err
 }
 
-func (t *unverified) checkHeader() error {
+// checkHeader takes a plain JWT, or one whose "typ" names the purpose.
+func (t *unverified) checkHeader(purpose string) error {
 	switch t.Method.(type) {
 	case *jwt.SigningMethodRSA, *jwt.SigningMethodRSAPSS, *jwt.SigningMethodECDSA, *jwt.SigningMethodEd25519:
 	default:
@@ -115,7 +116,7 @@ func (t *unverified) checkHeader() error {
 		return errKind
 	}
 	kind = strings.TrimPrefix(strings.ToLower(kind), "application/")
-	if _, critical := t.Header["crit"]; critical || !slices.Contains([]string{"", "jwt", "at+jwt"}, kind) {
+	if _, critical := t.Header["crit"]; critical || !slices.Contains([]string{"", "jwt", purpose}, kind) {
 		return errKind
 	}
 	return nil
