@@ -35,6 +35,9 @@ func bounded(r Record) Record {
 		r.Principal = &Principal{AgentID: boundedText(p.AgentID, maxName), AuthSource: boundedText(p.AuthSource, maxName), ActingUserID: p.ActingUserID}
 	}
 	r.RequiredCapabilities = boundedNames(r.RequiredCapabilities)
+	if l := r.Lacking; l != nil {
+		r.Lacking = &Lacking{boundedNames(l.Ceiling), boundedNames(l.Token), boundedNames(l.User)}
+	}
 	r.Parameters = boundedParameters(r.Parameters)
 	if math.IsNaN(r.DurationMS) || math.IsInf(r.DurationMS, 0) {
 		r.DurationMS = 0

@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/internal/rawjson"
@@ -35,6 +36,10 @@ func encode(r *Record, out []byte) ([]byte, error) {
 	line.text("ability_name", r.AbilityName)
 	line.text("tool", r.Tool)
 	line.texts("required_capabilities", r.RequiredCapabilities)
+	if r.Lacking != nil {
+		lacking, _ := json.Marshal(r.Lacking, lenient) // Lists of strings always encode.
+		line = append(line.name("lacking"), lacking...)
+	}
 	var parametersErr error
 	if r.Parameters != nil {
 		line, parametersErr = jsontext.AppendFormat(line.name("parameters"), []byte(r.Parameters), lenient)

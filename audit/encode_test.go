@@ -25,6 +25,7 @@ func FuzzARecordIsEncodedAsByTheLibrary(f *testing.F) {
 			}
 			for _, value := range []any{
 				text + described.Name, number + described.Index[0], uint64(1), true, duration, []string{text, "read"}, jsontext.Value(parameters),
+				&Lacking{Ceiling: []string{text}, User: []string{text, "read"}},
 				&Principal{AgentID: text, AuthSource: "source", ActingUserID: int64(number)}, time.Unix(1e9, int64(number)).UTC(),
 			} {
 				if v := reflect.ValueOf(value); v.Kind() == field.Kind() && v.CanConvert(field.Type()) {

@@ -50,6 +50,13 @@ type Principal struct {
 	ActingUserID int64  `json:"acting_user_id"`
 }
 
+// Lacking is every capability that a call lacks, by what withholds it: the agent's ceiling, its token's narrowing or its WordPress user.
+type Lacking struct {
+	Ceiling []string `json:"ceiling,omitempty"`
+	Token   []string `json:"token,omitempty"`
+	User    []string `json:"user,omitempty"`
+}
+
 // Record is one line of the log. The log sets SchemaVersion, Time and the chain's
 // fields, whatever the caller put there, and bounds the rest.
 type Record struct {
@@ -71,6 +78,8 @@ type Record struct {
 	// Tool names the built-in tool that made the call.
 	Tool                 string   `json:"tool,omitzero"`
 	RequiredCapabilities []string `json:"required_capabilities,omitempty"`
+	// Lacking is set if the call was refused for capabilities, or in observe mode would have been.
+	Lacking *Lacking `json:"lacking,omitzero"`
 	// Parameters is redacted and bounded.
 	Parameters jsontext.Value `json:"parameters,omitzero"`
 	Status     int            `json:"status,omitzero"`

@@ -69,6 +69,8 @@ type Decision struct {
 	Capabilities []string
 	// Lacking is the first of them that the principal cannot use, or cannot use alone.
 	Lacking string
+	// Lacks has all that it cannot use. It is for the operator, since it can tell of an object that the agent may not see.
+	Lacks Lacks
 	// ForMarkup is set if the call is denied for nothing but markup that it adds.
 	ForMarkup bool
 	// Observed is the reason for which the call would be refused, were its agent

@@ -127,7 +127,9 @@ func (s *Subject) weigh(r *ceilingmap.Requirement) Decision {
 			// WordPress checks this itself, and knows what the map does not.
 		case lacking != "" && instead >= 0:
 			refuse(CapabilityNotPermitted, concealedMessage(need.Action, need.Concealed[instead]), need.Concealed[instead])
+			s.noteLacks(&d.Lacks, capabilities)
 		case lacking != "":
+			s.noteLacks(&d.Lacks, capabilities)
 			forMarkup := need.ForMarkup && (d.Verdict == Allow || d.ForMarkup)
 			refuse(CapabilityNotPermitted, s.lackMessage(need.Action, lacking), lacking)
 			d.ForMarkup = forMarkup

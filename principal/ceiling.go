@@ -1,5 +1,7 @@
 package principal
 
+import "slices"
+
 // read is the capability that every ceiling starts from.
 const read = "read"
 
@@ -10,6 +12,9 @@ type Ceiling struct {
 	deny     set
 	approval set
 	role     string
+	// wide is the ceiling before it was narrowed to only, or nil.
+	wide *Ceiling
+	only []string
 	comparison
 }
 
@@ -35,8 +40,19 @@ func (c Ceiling) Narrow(only []string) Ceiling {
 	for _, capability := range only {
 		kept[capability] = c.Allows(capability)
 	}
+	wide := c
+	c.wide, c.only = &wide, only
 	c.open, c.allow = false, kept
 	return c.compared()
+}
+
+// Withholds says what keeps a capability out: the ceiling as it was granted, its narrowing, or both.
+func (c Ceiling) Withholds(capability string) (granted, narrowed bool) {
+	if c.wide == nil {
+		return !c.Allows(capability), false
+	}
+	granted, narrowed = c.wide.Withholds(capability)
+	return granted, narrowed || capability != read && !slices.Contains(c.only, capability)
 }
 
 type set map[string]bool

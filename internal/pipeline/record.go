@@ -123,7 +123,21 @@ func (f *findings) records(label Label, e ending, complete func(record *audit.Re
 func noteObserved(record *audit.Record, d enforce.Decision) {
 	if d.Observed != "" && !record.Observed {
 		record.Observed, record.Reason, record.Detail = true, string(d.Observed), d.Message
+		record.Lacking = lackingOf(d.Lacks)
 	}
+}
+
+// lackingOf joins what a call lacks, and what the tool that made it does. It returns nil if that is nothing.
+func lackingOf(all ...enforce.Lacks) *audit.Lacking {
+	var joined audit.Lacking
+	join := func(a, b []string) []string { return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b)))) }
+	for _, lacks := range all {
+		joined.Ceiling, joined.Token, joined.User = join(joined.Ceiling, lacks.Ceiling), join(joined.Token, lacks.Token), join(joined.User, lacks.User)
+	}
+	if len(joined.Ceiling)+len(joined.Token)+len(joined.User) == 0 {
+		return nil
+	}
+	return &joined
 }
 
 func (f *findings) addOutcome(record *audit.Record, i int, e ending) {
@@ -147,7 +161,10 @@ func (f *findings) addOutcome(record *audit.Record, i int, e ending) {
 	case f.forwarded() && (refusal.blamesSite || refusal.Reason == enforce.CallerLeft || f.writes()):
 		record.Phase = audit.Error
 	default:
-		record.Decision = audit.Deny
+		record.Decision, record.Lacking = audit.Deny, lackingOf(f.decision(i).Lacks)
+		if i == refusal.item {
+			record.Lacking = lackingOf(f.decision(i).Lacks, refusal.lacks)
+		}
 		// An item that is refused for a reason of its own keeps that.
 		if own := f.decision(i); i != refusal.item && own.Verdict == enforce.Deny && own.Reason != "" {
 			record.Reason, record.Detail = string(own.Reason), own.Message

@@ -29,6 +29,7 @@ type Refusal struct {
 	item int
 	// lacking is the capability that it lacks, and field the path of its invalid input.
 	lacking, field string
+	lacks          enforce.Lacks
 	approvalID     string
 	// forMarkup is set if the call would pass without the markup that it adds.
 	forMarkup  bool
@@ -90,7 +91,7 @@ func refuse(reason enforce.Reason, format string, args ...any) *Refusal {
 
 func refusalOf(d enforce.Decision) *Refusal {
 	r := refuse(d.Reason, "%s", d.Message)
-	r.lacking, r.forMarkup = d.Lacking, d.ForMarkup
+	r.lacking, r.lacks, r.forMarkup = d.Lacking, d.Lacks, d.ForMarkup
 	return r
 }
 

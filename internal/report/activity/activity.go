@@ -1,5 +1,5 @@
 // Package activity keeps what the console shows of the audit log: the counts of calls for its
-// chart, and the copies of records by which each replica sees the others' work.
+// chart, each token's last use, and the copies of records by which each replica sees the others' work.
 package activity
 
 import (
@@ -31,19 +31,21 @@ func Tally(ctx context.Context, s *state.State, now time.Time) error {
 		}
 		to, calls, records, more := maps.Clone(from), map[store.Tally]int{}, 0, false
 		var shared []audit.Record
+		uses := map[string]store.Use{}
 		audit.ReadOn(ctx, s.AuditDir, to, func(r audit.Record) bool {
 			countCall(calls, r, now)
+			noteUse(uses, r)
 			if s.Replicated && isShared(r) {
 				shared = append(shared, r)
 			}
 			records++
-			more = records >= tallyRecords || len(calls)+len(shared) >= tallyRows
+			more = records >= tallyRecords || len(calls)+len(shared)+len(uses) >= tallyRows
 			return !more
 		})
 		if maps.Equal(from, to) {
 			return nil
 		}
-		if err := share(ctx, s, shared); err != nil {
+		if err := errors.Join(share(ctx, s, shared), s.Store.NoteUses(ctx, uses)); err != nil {
 			return err
 		}
 		if err := s.Store.AddTallies(ctx, calls, from, to); !errors.Is(err, store.ErrTallied) && (err != nil || !more) {

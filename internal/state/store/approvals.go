@@ -116,9 +116,9 @@ func (s *Store) PendingApprovals(ctx context.Context, now time.Time) ([]Approval
 	return s.approvals(ctx, `WHERE status = 'pending' AND expires_at > $1 AND set_id = '' ORDER BY created_at, id`, now.UnixMilli())
 }
 
-// RecentApprovals returns the newest approvals, whatever became of them, without their members.
+// RecentApprovals returns the approvals that were last asked for or decided, without their members.
 func (s *Store) RecentApprovals(ctx context.Context, limit int) ([]Approval, error) {
-	return s.approvals(ctx, `WHERE set_id = '' ORDER BY created_at DESC LIMIT $1`, limit)
+	return s.approvals(ctx, `WHERE set_id = '' ORDER BY CASE WHEN decided_at > 0 THEN decided_at ELSE created_at END DESC LIMIT $1`, limit)
 }
 
 func (s *Store) approvals(ctx context.Context, clauses string, args ...any) ([]Approval, error) {
