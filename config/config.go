@@ -35,6 +35,7 @@ type Config struct {
 	Sites     map[string]*Site   `key:"sites,required"`
 	Agents    map[string]*Agent  `key:"agents"`
 	Issuers   map[string]*Issuer `key:"issuers"`
+	OAuth     OAuth              `key:"oauth"`
 	Limits    Limits             `key:"limits"`
 	Audit     Audit              `key:"audit"`
 	Approvals Approvals          `key:"approvals"`
@@ -216,6 +217,12 @@ type Budget struct {
 type RateLimit struct {
 	Limit int           `key:"limit,required"`
 	Per   time.Duration `key:"per,required"`
+}
+
+// OAuth is how assistants connect to the agents that have Connect.
+type OAuth struct {
+	// ClientDocuments lets a client name a metadata document, which the gateway fetches, in place of registering.
+	ClientDocuments bool `key:"client_documents" default:"true"`
 }
 
 // Limits bound what one request may cost. Sizes are in bytes.

@@ -17,7 +17,7 @@ func keyRows(t *testing.T) map[string][]string {
 	rows := map[string][]string{}
 	for heading, prefix := range map[string]string{
 		"Listeners and state": "", "Sites": "sites.NAME.", "Agents": "agents.NAME.", "Issuers": "issuers.NAME.",
-		"Limits": "", "The audit log": "", "Approvals, undo and webhooks": "",
+		"OAuth": "", "Limits": "", "The audit log": "", "Approvals, undo and webhooks": "",
 	} {
 		for key, row := range page.Section(t, heading).Rows() {
 			rows[prefix+placeholder.ReplaceAllString(key, "NAME")] = row
