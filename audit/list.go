@@ -14,13 +14,15 @@ type Filter struct {
 	Agent    string
 	Since    time.Time // inclusive
 	Decision Decision
+	// Only, unless nil, has the last word on each record.
+	Only interface{ Selects(*Record) bool }
 }
 
 // Matches reports whether the filter selects the record.
 func (f Filter) Matches(r *Record) bool {
 	return (f.Agent == "" || r.Principal != nil && r.Principal.AgentID == f.Agent) &&
 		(f.Decision == "" || r.Decision == f.Decision) &&
-		!r.Time.Before(f.Since)
+		!r.Time.Before(f.Since) && (f.Only == nil || f.Only.Selects(r))
 }
 
 // Entry is a record as it was read.

@@ -6,6 +6,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,7 +49,7 @@ func New(s *state.State, log *audit.Log, outbox *events.Outbox, config func() *c
 
 // TakenBy marks a record as that of an action, taken by a person or by [Gateway].
 func TakenBy(by string, action audit.Record) audit.Record {
-	action.Operator, action.Door, action.Decision = by, audit.Operator, audit.Allow
+	action.Operator, action.Door, action.Decision = by, audit.Operator, cmp.Or(action.Decision, audit.Allow)
 	return action
 }
 

@@ -11,6 +11,7 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/control"
+	"wp-agent-gateway/internal/control/budget"
 	"wp-agent-gateway/internal/state/store"
 	"wp-agent-gateway/internal/text/nearest"
 )
@@ -23,15 +24,51 @@ func FindAgent(cfg *config.Config, name string) (*config.Agent, error) {
 	return nil, fmt.Errorf("%s has no agent named %q; %s", cfg.Path, name, nearest.Remedy(name, slices.Sorted(maps.Keys(cfg.Agents))))
 }
 
-// ListSuspensions returns the suspensions that are in force, by agent.
+// ListAgents returns the agents by name. A person gets those of their site if they manage it, and otherwise none.
+func (o *Operator) ListAgents(ctx context.Context, by Actor) (map[string]*config.Agent, error) {
+	return readChecked(ctx, o, by, "agent.list", needsControls, (*work).learnIfManages, func(w *work) (map[string]*config.Agent, error) {
+		return managed(w, w.controls.Config().Agents), nil
+	})
+}
+
+// AgentNames returns in order the agents by which a list can be narrowed. A person gets those of their site, if they can edit anything there.
+func (o *Operator) AgentNames(ctx context.Context, by Actor) ([]string, error) {
+	return readChecked(ctx, o, by, "agent.list", needsControls, (*work).learnRights, func(w *work) ([]string, error) {
+		names := slices.Sorted(maps.Keys(w.controls.Config().Agents))
+		if by.Person == nil {
+			return names, nil
+		}
+		edits := w.rights.rules.EditsAnything() || w.rights.holds(manageOptions)
+		return slices.DeleteFunc(names, func(name string) bool { return !edits || !w.isAtSite(name) }), nil
+	})
+}
+
+// Budgets returns how much of each budget is spent, for the agents that ListAgents returns.
+func (o *Operator) Budgets(ctx context.Context, by Actor, now time.Time) (map[string][]budget.Standing, error) {
+	return readChecked(ctx, o, by, "agent.list", needsControls, (*work).learnIfManages, func(w *work) (_ map[string][]budget.Standing, err error) {
+		all := map[string][]budget.Standing{}
+		for name, agent := range managed(w, w.controls.Config().Agents) {
+			if all[name], err = budget.Standings(ctx, w.store, agent, now); err != nil {
+				return nil, err
+			}
+		}
+		return all, nil
+	})
+}
+
+// ListSuspensions returns the suspensions that are in force, by agent. A person gets those of the agents that they manage.
 func (o *Operator) ListSuspensions(ctx context.Context, by Actor) (map[string]store.Suspension, error) {
-	return read(ctx, o, by, "agent.list", needsStore, func(w *work) (map[string]store.Suspension, error) { return w.store.Suspensions(ctx) })
+	return readChecked(ctx, o, by, "agent.list", needsStore, (*work).learnIfManages, func(w *work) (map[string]store.Suspension, error) {
+		all, err := w.store.Suspensions(ctx)
+		return managed(w, all), err
+	})
 }
 
 // Suspend stops all of an agent's calls, even on a full disk. It reports false if the agent was suspended already.
 func (o *Operator) Suspend(ctx context.Context, by Actor, agent, reason string) (changed bool, err error) {
 	err = o.do(ctx, by, action{
-		name: "agent.suspend", needs: needsStore, urgent: true,
+		name: "agent.suspend", needs: needsStore, urgent: true, forPeople: true,
+		check:      func(w *work) error { return w.mayManageKnown(ctx, agent, "Suspending an agent") },
 		unrecorded: "the suspension is in force, but its audit record could not be written",
 		unsent:     "the suspension is in force, but no webhook will hear of it",
 		act: func(w *work) (err error) {
@@ -54,7 +91,8 @@ func (o *Operator) Suspend(ctx context.Context, by Actor, agent, reason string) 
 
 // Resume lifts a suspension. It reports false if there was none.
 func (o *Operator) Resume(ctx context.Context, by Actor, agent string) (changed bool, err error) {
-	err = o.do(ctx, by, action{name: "agent.resume", needs: needsControls, act: func(w *work) error {
+	check := func(w *work) error { return w.mayManageKnown(ctx, agent, "Resuming an agent") }
+	err = o.do(ctx, by, action{name: "agent.resume", needs: needsControls, forPeople: true, check: check, act: func(w *work) error {
 		suspended, err := w.store.Suspensions(ctx)
 		if err != nil {
 			return err

@@ -18,6 +18,7 @@ import (
 	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/control/undo"
 	"wp-agent-gateway/internal/report/events"
+	"wp-agent-gateway/internal/wp/account"
 	"wp-agent-gateway/principal"
 )
 
@@ -27,6 +28,8 @@ type Runner interface {
 	// RunAccepted judges a held call again, and runs it if it still stands. It calls record once
 	// nothing more can leave the approval pending, and does not run the call if that fails.
 	RunAccepted(ctx context.Context, person string, a *approval.Approval, record func() error) error
+	// Account returns the account of a site's configured user, or nil.
+	Account(site, login string) *account.Account
 	// KnownUser returns a user as its site last described it, or nil. It asks nothing.
 	KnownUser(site, login string) *principal.WordPressUser
 	// Zone returns a site's time zone, or UTC until the site has described itself.
@@ -41,6 +44,7 @@ type Operator struct {
 	configPath string
 	// firstState stands in for the state section of a configuration that is yet to be written.
 	firstState *config.State
+	described  descriptions
 }
 
 // New returns the operator of a gateway. Without a runner it can do all but accept and undo.
@@ -61,6 +65,8 @@ type action struct {
 	urgent bool
 	// forPeople opens the action to a person who signed in with WordPress. Its check must then test that person's rights.
 	forPeople bool
+	// reads marks an action that changes nothing. Its refusal leaves no record.
+	reads bool
 	// check refuses the action before anything has changed. It may be nil.
 	check func(*work) error
 	act   func(*work) error
@@ -71,8 +77,13 @@ type action struct {
 // work is an action under way.
 type work struct {
 	opened
-	by   Actor
-	name string
+	operator *Operator
+	by       Actor
+	name     string
+	// The checks of a person's rights set manages and rights. concerns begins the record of a refusal.
+	manages  bool
+	rights   *rights
+	concerns audit.Record
 	// records and events are written after the action, which stands even if that fails.
 	records []audit.Record
 	events  []events.Event
@@ -86,7 +97,7 @@ func (o *Operator) do(ctx context.Context, by Actor, a action) error {
 			return withControls(p.state, func(o *Operator) error { return o.do(ctx, by, a) })
 		})
 	}
-	w := &work{by: by, name: a.name}
+	w := &work{operator: o, by: by, name: a.name}
 	err := o.open(ctx, a.needs, a.urgent, func(p opened) error {
 		w.opened = p
 		if err := a.admit(by); err != nil {
@@ -99,6 +110,7 @@ func (o *Operator) do(ctx context.Context, by Actor, a action) error {
 		}
 		return a.act(w)
 	})
+	w.noteRefusal(a, err)
 	if len(w.records) > 0 {
 		lost := o.open(ctx, needsState, a.urgent, func(p opened) error { return p.record(by.Name, w.named(w.records)) })
 		err = errors.Join(err, prefixed(a.unrecorded, lost))
@@ -112,10 +124,23 @@ func (o *Operator) do(ctx context.Context, by Actor, a action) error {
 
 // read is do for an action that changes nothing.
 func read[T any](ctx context.Context, o *Operator, by Actor, name string, needs need, get func(*work) (T, error)) (found T, err error) {
-	err = o.do(ctx, by, action{name: name, needs: needs, act: func(w *work) (err error) {
+	err = o.do(ctx, by, action{name: name, needs: needs, reads: true, act: func(w *work) (err error) {
 		found, err = get(w)
 		return err
 	}})
+	return found, err
+}
+
+// readChecked is read for what people may read too. check tests a person's rights, or learns them for get.
+func readChecked[T any](ctx context.Context, o *Operator, by Actor, name string, needs need, check func(*work, context.Context) error, get func(*work) (T, error)) (found T, err error) {
+	err = o.do(ctx, by, action{
+		name: name, needs: needs, forPeople: true, reads: true,
+		check: func(w *work) error { return check(w, ctx) },
+		act: func(w *work) (err error) {
+			found, err = get(w)
+			return err
+		},
+	})
 	return found, err
 }
 
@@ -127,10 +152,13 @@ func (w *work) recordFirst(records ...audit.Record) error {
 // recordAfter leaves the records for do to write.
 func (w *work) recordAfter(records ...audit.Record) { w.records = append(w.records, records...) }
 
-// named gives the action's name to the records that have none.
+// named gives the action's name to the records that have none, and a person's site to all of theirs.
 func (w *work) named(records []audit.Record) []audit.Record {
 	for i := range records {
 		records[i].Action = cmp.Or(records[i].Action, w.name)
+		if w.by.Person != nil {
+			records[i].Site = w.by.Person.Site
+		}
 	}
 	return records
 }

@@ -96,11 +96,11 @@ func compareUser(agent *config.Agent, user *principal.WordPressUser, acting prin
 	return s
 }
 
-// Standings compares each agent with its user as a gateway last saw it. It asks no site.
+// Standings compares each agent with its user as a gateway last saw it. A person gets the agents that they manage.
 func (o *Operator) Standings(ctx context.Context, by Actor) (map[string]Standing, error) {
-	return read(ctx, o, by, "agent.list", needsControls, func(w *work) (map[string]Standing, error) {
+	return readChecked(ctx, o, by, "agent.list", needsControls, (*work).learnIfManages, func(w *work) (map[string]Standing, error) {
 		standings := map[string]Standing{}
-		for name, agent := range w.controls.Config().Agents {
+		for name, agent := range managed(w, w.controls.Config().Agents) {
 			var user *principal.WordPressUser
 			if o.runner != nil {
 				user = o.runner.KnownUser(agent.Site, agent.User)

@@ -19,9 +19,12 @@ import (
 
 const revokeAction = "token.revoke"
 
-// ListTokens returns every token that this installation issued, oldest first.
+// ListTokens returns every token that this installation issued, oldest first. A person gets those of the agents that they manage.
 func (o *Operator) ListTokens(ctx context.Context, by Actor) ([]authn.Token, error) {
-	return read(ctx, o, by, "token.list", needsState, func(w *work) ([]authn.Token, error) { return w.state.Tokens.List(ctx) })
+	return readChecked(ctx, o, by, "token.list", needsState, (*work).learnIfManages, func(w *work) ([]authn.Token, error) {
+		tokens, err := w.state.Tokens.List(ctx)
+		return slices.DeleteFunc(tokens, func(token authn.Token) bool { return !w.managesAgent(token.Agent) }), err
+	})
 }
 
 // IsLive reports whether a token has neither been revoked nor expired.
@@ -80,10 +83,10 @@ func revocationsOf(tokens []store.Token) (revoked []Revocation) {
 	return revoked
 }
 
-// revoke returns what act has revoked, even if that could not be recorded.
-func (o *Operator) revoke(ctx context.Context, by Actor, act func(*work) ([]Revocation, error)) (revoked []Revocation, err error) {
+// revoke returns what act has revoked, even if that could not be recorded. Without a check it is closed to people.
+func (o *Operator) revoke(ctx context.Context, by Actor, check func(*work) error, act func(*work) ([]Revocation, error)) (revoked []Revocation, err error) {
 	err = o.do(ctx, by, action{
-		name: revokeAction, needs: needsStore, urgent: true,
+		name: revokeAction, needs: needsStore, urgent: true, forPeople: check != nil, check: check,
 		unrecorded: "the revocation is in force, but its audit record could not be written",
 		act: func(w *work) error {
 			done, err := act(w)
@@ -102,7 +105,8 @@ func (o *Operator) revoke(ctx context.Context, by Actor, act func(*work) ([]Revo
 
 // RevokeToken ends a token that this installation issued, or returns store.ErrUnknownToken.
 func (o *Operator) RevokeToken(ctx context.Context, by Actor, id string) ([]Revocation, error) {
-	return o.revoke(ctx, by, func(w *work) ([]Revocation, error) {
+	check := func(w *work) error { return w.mayRevoke(ctx, id) }
+	return o.revoke(ctx, by, check, func(w *work) ([]Revocation, error) {
 		if w.state != nil {
 			// Going through the authority makes this process obey at once.
 			token, err := w.state.Tokens.Revoke(ctx, id)
@@ -117,7 +121,7 @@ func (o *Operator) RevokeToken(ctx context.Context, by Actor, id string) ([]Revo
 // that is wrong. It never quotes such an id, which may be the token itself.
 func (o *Operator) RevokeAnyToken(ctx context.Context, by Actor, id string) ([]Revocation, error) {
 	if strings.HasPrefix(id, issuer.IDPrefix) {
-		return o.revoke(ctx, by, func(w *work) ([]Revocation, error) {
+		return o.revoke(ctx, by, nil, func(w *work) ([]Revocation, error) {
 			if !issuer.IsID(id) {
 				return nil, errors.New(`that is not the id of an outside token; copy all of its token_id from "gateway audit list --json"`)
 			}
@@ -134,7 +138,8 @@ func (o *Operator) RevokeAnyToken(ctx context.Context, by Actor, id string) ([]R
 // RevokeAgentTokens ends all of an agent's tokens, the outside ones included. The agent may have left the
 // configuration. cfg tells of issuers that no gateway has served yet, and is nil if the file is not valid.
 func (o *Operator) RevokeAgentTokens(ctx context.Context, by Actor, agent string, cfg *config.Config) ([]Revocation, error) {
-	return o.revoke(ctx, by, func(w *work) ([]Revocation, error) {
+	check := func(w *work) error { return w.mayManage(ctx, agent, "Revoking an agent's tokens") }
+	return o.revoke(ctx, by, check, func(w *work) ([]Revocation, error) {
 		holders, outside, err := tokenHolders(ctx, w.store, cfg)
 		if err != nil {
 			return nil, err

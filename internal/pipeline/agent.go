@@ -99,6 +99,11 @@ func (p *Pipeline) Standings() (standings []metrics.Standing) {
 // Zone returns a site's time zone, or UTC until the site has described itself. It asks no site.
 func (p *Pipeline) Zone(site string) *time.Location { return p.Setup().Accounts.Zone(site) }
 
+// Account returns the account of a site's user, or the visitors' if login is "". It returns nil if there is none.
+func (p *Pipeline) Account(site, login string) *account.Account {
+	return p.Setup().Accounts.Of(site, login)
+}
+
 // KnownUser returns a user as its site last described it, or nil. It asks no site.
 func (p *Pipeline) KnownUser(site, login string) *principal.WordPressUser {
 	if a := p.Setup().Accounts.Of(site, login); a != nil {

@@ -133,6 +133,8 @@ type Filter struct {
 	Since, Until time.Time
 	// Before is the id of the change to go on after.
 	Before string
+	// NotUndone leaves out the changes that have been undone.
+	NotUndone bool
 }
 
 // List yields changes newest first, in constant memory.
@@ -150,7 +152,7 @@ func (j *Journal) List(ctx context.Context, f Filter) iter.Seq2[*Change, error] 
 			}
 			for _, c := range page {
 				before = c.ID
-				if (f.Site == "" || c.Site == f.Site) && !yield(c, nil) {
+				if (f.Site == "" || c.Site == f.Site) && (!f.NotUndone || c.UndoneAt.IsZero()) && !yield(c, nil) {
 					return
 				}
 			}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"wp-agent-gateway/audit"
-	"wp-agent-gateway/internal/report/activity"
 )
 
 const (
@@ -28,7 +27,7 @@ type activityPage struct {
 }
 
 func (c *console) showActivity(r *request) error {
-	f, err := c.filterOf(r.Form, "24h")
+	f, err := c.filterOf(r, r.Form, "24h")
 	if err != nil {
 		return err
 	}
@@ -36,19 +35,17 @@ func (c *console) showActivity(r *request) error {
 	if place := r.Form.Get("before"); place != "" && before.UnmarshalText([]byte(place)) != nil {
 		return badInput("%q is not a time such as 2026-03-01T12:00:00Z.", place)
 	}
-	// What is buffered is shown too. While the log cannot be written, what it has is still worth reading.
-	_ = c.Operator.Audit.Commit()
 	counted := c.catchUp(r.Context())
 	wanted := audit.Filter{Agent: f.Agent, Decision: audit.Decision(f.Decision), Since: f.Since}
-	found, err := activity.Recent(r.Context(), c.Operator.State, wanted, before, c.Now(), pageSize)
+	found, err := c.Operator.RecentActivity(r.Context(), r.actor, wanted, before, c.Now(), pageSize)
 	if err != nil {
 		return err
 	}
-	p := activityPage{filter: f, Records: withoutFinishedStarts(found.Records), Reached: found.Older, Unreadable: found.Unreadable, Replicated: c.Operator.State.Replicated}
+	p := activityPage{filter: f, Records: withoutFinishedStarts(found.Records), Reached: found.Older, Unreadable: found.Unreadable, Replicated: found.Replicated}
 	if !found.Older.IsZero() {
 		p.Older = found.Older.Format(time.RFC3339Nano)
 	}
-	if p.Chart, err = c.chartOf(r.Context(), f); err != nil {
+	if p.Chart, err = c.chartOf(r, f); err != nil {
 		return err
 	}
 	p.Chart.Behind = !counted
@@ -76,7 +73,7 @@ func (c *console) catchUp(ctx context.Context) bool {
 	done := c.start(func() {
 		defer c.counting.Store(false)
 		c.supervise(ctx, func() {}, func(ctx context.Context) {
-			err = activity.Tally(ctx, c.Operator.State, c.Now())
+			err = c.Operator.CountCalls(ctx, c.Now())
 			if err != nil && ctx.Err() == nil {
 				c.Log.Warn("the audit log could not be counted for the console's chart", "cause", err)
 			}

@@ -2,7 +2,6 @@ package console
 
 import (
 	"context"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -33,8 +32,6 @@ type agentCard struct {
 	MoreTokens int
 }
 
-func (c *console) agentNames() []string { return slices.Sorted(maps.Keys(c.Operator.Config().Agents)) }
-
 func (c *console) showAgents(r *request) error {
 	now := c.Now()
 	suspensions, err := c.Operator.ListSuspensions(r.Context(), r.actor)
@@ -49,6 +46,14 @@ func (c *console) showAgents(r *request) error {
 	if err != nil {
 		return err
 	}
+	agents, err := c.Operator.ListAgents(r.Context(), r.actor)
+	if err != nil {
+		return err
+	}
+	budgets, err := c.Operator.Budgets(r.Context(), r.actor, now)
+	if err != nil {
+		return err
+	}
 	live := map[string][]authn.Token{}
 	for _, token := range slices.Backward(tokens) {
 		if operator.IsLive(token, now) {
@@ -56,15 +61,13 @@ func (c *console) showAgents(r *request) error {
 		}
 	}
 	var cards []agentCard
-	for name, agent := range c.Operator.Config().Agents {
+	for name, agent := range agents {
 		card := newAgentCard(agent, ceilings[name])
 		if suspension, ok := suspensions[name]; ok {
 			card.Suspension = &suspension
 		}
 		card.Tokens, card.MoreTokens = live[name][:min(len(live[name]), shownTokens)], max(len(live[name])-shownTokens, 0)
-		if card.Standings, err = budget.Standings(r.Context(), c.Operator.State.Store, agent, now); err != nil {
-			return err
-		}
+		card.Standings = budgets[name]
 		cards = append(cards, card)
 	}
 	slices.SortFunc(cards, func(a, b agentCard) int { return strings.Compare(a.Name, b.Name) })
@@ -81,9 +84,7 @@ func newAgentCard(agent *config.Agent, ceiling operator.Standing) agentCard {
 
 func (c *console) suspend(r *request) error {
 	name, reason := r.PathValue("name"), strings.TrimSpace(r.PostForm.Get("reason"))
-	if c.Operator.Config().Agents[name] == nil {
-		return errNoPage
-	} else if utf8.RuneCountInString(reason) > maxReason {
+	if utf8.RuneCountInString(reason) > maxReason {
 		return badInput("The reason is longer than %d characters. Go back and shorten it.", maxReason)
 	}
 	if _, err := c.Operator.Suspend(context.WithoutCancel(r.Context()), r.actor, name, reason); err != nil {
@@ -94,9 +95,6 @@ func (c *console) suspend(r *request) error {
 
 func (c *console) resume(r *request) error {
 	name := r.PathValue("name")
-	if c.Operator.Config().Agents[name] == nil {
-		return errNoPage
-	}
 	if _, err := c.Operator.Resume(context.WithoutCancel(r.Context()), r.actor, name); err != nil {
 		return err
 	}

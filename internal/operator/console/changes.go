@@ -1,7 +1,6 @@
 package console
 
 import (
-	"context"
 	"net/http"
 
 	"wp-agent-gateway/internal/control/undo"
@@ -18,7 +17,7 @@ type changesPage struct {
 }
 
 func (c *console) showChanges(r *request) error {
-	f, err := c.filterOf(r.Form, "")
+	f, err := c.filterOf(r, r.Form, "")
 	if err != nil {
 		return err
 	}
@@ -39,26 +38,20 @@ func (c *console) chosenChanges(r *request) ([]*undo.Change, error) {
 		change, err := c.Operator.ShowChange(r.Context(), r.actor, id)
 		return []*undo.Change{change}, err
 	}
-	f, err := c.filterOf(r.PostForm, "")
+	f, err := c.filterOf(r, r.PostForm, "")
 	if err != nil {
 		return nil, err
 	} else if f.Agent == "" {
 		return nil, badInput("Choose a change, or an agent whose changes to undo.")
 	}
-	return c.notUndone(r.Context(), undo.Filter{Agent: f.Agent, Since: f.Since})
+	return c.notUndone(r, undo.Filter{Agent: f.Agent, Since: f.Since})
 }
 
-func (c *console) notUndone(ctx context.Context, f undo.Filter) (changes []*undo.Change, err error) {
-	for change, err := range c.Operator.Journal.List(ctx, f) {
-		switch {
-		case err != nil:
-			return nil, err
-		case !change.UndoneAt.IsZero():
-		case len(changes) == maxUndo:
-			return nil, badInput(`The console undoes up to %d changes at a time, and %s made more. Choose a shorter period, or run "gateway undo".`, maxUndo, f.Agent)
-		default:
-			changes = append(changes, change)
-		}
+func (c *console) notUndone(r *request, f undo.Filter) ([]*undo.Change, error) {
+	f.NotUndone = true
+	changes, more, err := c.Operator.ListChanges(r.Context(), r.actor, f, maxUndo)
+	if more {
+		return nil, badInput(`The console undoes up to %d changes at a time, and %s made more. Choose a shorter period, or run "gateway undo".`, maxUndo, f.Agent)
 	}
-	return changes, nil
+	return changes, err
 }

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -29,7 +28,7 @@ type segment struct {
 	Y, Height string
 }
 
-func (c *console) chartOf(ctx context.Context, f filter) (chart, error) {
+func (c *console) chartOf(r *request, f filter) (chart, error) {
 	var ch chart
 	for _, decision := range decisions() {
 		if f.Decision == "" || f.Decision == decision {
@@ -43,7 +42,7 @@ func (c *console) chartOf(ctx context.Context, f filter) (chart, error) {
 		ch.Bars = append(ch.Bars, bar{first.Add(time.Duration(i) * width), percent(10*i+1, 10*bars), percent(8, 10*bars), slices.Clone(ch.Totals)})
 	}
 	heights := make([]int, bars)
-	err := c.Operator.State.Store.Tallies(ctx, width, first, f.Agent, func(start time.Time, decision string, calls int) {
+	err := c.Operator.Tallies(r.Context(), r.actor, width, first, f.Agent, func(start time.Time, decision string, calls int) {
 		i, j := int(start.Sub(first)/width), slices.IndexFunc(ch.Totals, func(s segment) bool { return s.Decision == decision })
 		if i < bars && j >= 0 {
 			ch.Bars[i].Segments[j].Calls += calls

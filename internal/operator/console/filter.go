@@ -27,8 +27,12 @@ type filter struct {
 }
 
 // filterOf takes any agent's name, since records and changes outlive their agent.
-func (c *console) filterOf(form url.Values, defaultPeriod string) (filter, error) {
-	f := filter{Agent: form.Get("agent"), Decision: form.Get("decision"), Agents: c.agentNames(), Periods: activity.Periods()}
+func (c *console) filterOf(r *request, form url.Values, defaultPeriod string) (filter, error) {
+	agents, err := c.Operator.AgentNames(r.Context(), r.actor)
+	if err != nil {
+		return filter{}, err
+	}
+	f := filter{Agent: form.Get("agent"), Decision: form.Get("decision"), Agents: agents, Periods: activity.Periods()}
 	if f.Agent != "" && !slices.Contains(f.Agents, f.Agent) {
 		f.Agents = append(f.Agents, f.Agent)
 	}

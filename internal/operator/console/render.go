@@ -11,6 +11,7 @@ import (
 
 	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/control/undo"
+	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/text"
 )
 
@@ -73,8 +74,10 @@ func (c *console) fail(r *request, err error) {
 	p, expected := errors.AsType[*problem](err)
 	switch {
 	case expected:
-	case errors.Is(err, approval.ErrNotFound), errors.Is(err, undo.ErrNotFound):
+	case errors.Is(err, approval.ErrNotFound), errors.Is(err, undo.ErrNotFound), errors.Is(err, operator.ErrNoAgent):
 		p = errNoPage
+	case errors.Is(err, operator.ErrNotAllowed):
+		p = &problem{http.StatusForbidden, "Nothing was done", err.Error()}
 	case r.Context().Err() != nil:
 		return
 	default:

@@ -54,22 +54,36 @@ func Recent(ctx context.Context, s *state.State, f audit.Filter, before, now tim
 	if tomorrow := now.Add(24 * time.Hour); before.IsZero() || before.After(tomorrow) {
 		before = tomorrow // no replica's clock is further ahead
 	}
-	// One more than a page shows whether there is another.
-	copies, err := s.Store.RecentActivity(ctx, f.Agent, string(f.Decision), f.Since, before, pageSize+1)
-	if err != nil {
-		return page, err
-	}
 	own := map[string]bool{}
 	for _, r := range page.Records {
 		own[activityID(r)] = true
 	}
-	for _, shared := range copies {
-		var r audit.Record
-		if s.UnsealJSON("activity "+shared.ID, shared.Sealed, &r) != nil {
-			page.Unreadable++
-		} else if !own[activityID(r)] && !r.Time.Before(page.Older) {
-			page.Records = append(page.Records, r)
+	// One more than a page shows whether there is another. The store knows nothing of f.Only, so it may be asked again.
+	for matching := 0; matching <= pageSize; {
+		copies, err := s.Store.RecentActivity(ctx, f.Agent, string(f.Decision), f.Since, before, pageSize+1)
+		if err != nil {
+			return page, err
 		}
+		reached := before
+		for _, shared := range copies {
+			var r audit.Record
+			if s.UnsealJSON("activity "+shared.ID, shared.Sealed, &r) != nil {
+				page.Unreadable++
+				continue
+			}
+			reached = r.Time
+			if !f.Matches(&r) {
+				continue
+			}
+			matching++
+			if !own[activityID(r)] && !r.Time.Before(page.Older) {
+				page.Records = append(page.Records, r)
+			}
+		}
+		if f.Only == nil || len(copies) <= pageSize || !reached.Before(before) || reached.Before(page.Older) {
+			break
+		}
+		before = reached
 	}
 	slices.SortStableFunc(page.Records, func(a, b audit.Record) int { return b.Time.Compare(a.Time) })
 	if len(page.Records) > pageSize {

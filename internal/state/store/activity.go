@@ -85,15 +85,15 @@ func (s *Store) AddTallies(ctx context.Context, calls map[Tally]int, from, to ma
 }
 
 // Tallies calls add for each count of that width from since on. agent may be "" for all.
-func (s *Store) Tallies(ctx context.Context, width time.Duration, since time.Time, agent string, add func(start time.Time, decision string, calls int)) error {
+func (s *Store) Tallies(ctx context.Context, width time.Duration, since time.Time, agent string, add func(start time.Time, agent, decision string, calls int)) error {
 	return eachRow(ctx, s.db, func(rows *sql.Rows) error {
 		var start int64
-		var decision string
+		var agent, decision string
 		var calls int
-		err := rows.Scan(&start, &decision, &calls)
+		err := rows.Scan(&start, &agent, &decision, &calls)
 		if err == nil {
-			add(fromMillis(start), decision, calls)
+			add(fromMillis(start), agent, decision, calls)
 		}
 		return err
-	}, `SELECT starts_at, decision, calls FROM tallies WHERE width = $1 AND starts_at >= $2 AND ($3 = '' OR agent = $3)`, width.Milliseconds(), since.UnixMilli(), agent)
+	}, `SELECT starts_at, agent, decision, calls FROM tallies WHERE width = $1 AND starts_at >= $2 AND ($3 = '' OR agent = $3)`, width.Milliseconds(), since.UnixMilli(), agent)
 }

@@ -17,7 +17,8 @@ import (
 )
 
 // describe asks the site all that the rules need to know of it and its user.
-func (a *Account) describe(ctx context.Context) (*ceilingmap.Map, error) {
+// superAdminFrom is the least evidence on which the user counts as a super admin.
+func (a *Account) describe(ctx context.Context, superAdminFrom evidence) (*ceilingmap.Map, error) {
 	d := ceilingmap.Description{
 		Types: make([]jsontext.Value, 2), Taxonomies: make([]jsontext.Value, 2), Statuses: make([]jsontext.Value, 2),
 	}
@@ -69,7 +70,7 @@ func (a *Account) describe(ctx context.Context) (*ceilingmap.Map, error) {
 		return nil, err
 	}
 	if a.user != nil {
-		doubt, err := a.checkCapabilities(whole, &d)
+		doubt, err := a.checkCapabilities(whole, &d, superAdminFrom)
 		if err != nil {
 			return nil, err
 		}

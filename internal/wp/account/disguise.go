@@ -27,9 +27,11 @@ var rightProbes = []struct {
 }
 
 // checkCapabilities corrects the description, and returns why the user may hold more than its map shows, or "".
-func (a *Account) checkCapabilities(ctx context.Context, d *ceilingmap.Description) (doubt string, err error) {
+func (a *Account) checkCapabilities(ctx context.Context, d *ceilingmap.Description, superAdminFrom evidence) (doubt string, err error) {
 	if !ceilingmap.IsSingleSite(d.Index) {
-		if d.SuperAdmin, err = a.mayBeSuperAdmin(ctx, d); err != nil || d.SuperAdmin {
+		found, err := a.superAdminEvidence(ctx, d)
+		d.SuperAdmin = found >= superAdminFrom
+		if err != nil || d.SuperAdmin {
 			return "it may be a super admin of the network", err
 		}
 	}

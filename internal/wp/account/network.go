@@ -11,26 +11,36 @@ import (
 	"wp-agent-gateway/wprest"
 )
 
-// mayBeSuperAdmin looks for rights that a network gives only to super admins, since REST does
-// not name them. It says yes in doubt: the site still refuses what its user may not do, whereas
-// a super admin taken for less would lend the agent rights that nobody checks.
-func (a *Account) mayBeSuperAdmin(ctx context.Context, d *ceilingmap.Description) (bool, error) {
-	if editsWithoutRole := len(d.UserCapabilities) == 0 && d.Types[1] != nil; editsWithoutRole {
-		return true, nil
-	}
+// evidence says how far a site has shown that a user is a super admin.
+type evidence int
+
+const (
+	noSuperAdmin evidence = iota
+	// maybeSuperAdmin is enough for an agent's user: the site still refuses what its user may not
+	// do, whereas a super admin taken for less would lend the agent rights that nobody checks.
+	maybeSuperAdmin
+	surelySuperAdmin
+)
+
+// superAdminEvidence looks for rights that a network gives only to super admins, since REST does not name them.
+func (a *Account) superAdminEvidence(ctx context.Context, d *ceilingmap.Description) (evidence, error) {
 	// wp_maybe_grant_site_health_caps. This test only looks at the request's own header.
 	health, err := a.askOptional(ctx, wprest.Get("/wp-site-health/v1/tests/authorization-header", "context", "view"))
 	if err != nil || health.Status == http.StatusOK {
-		return true, err
+		return surelySuperAdmin, err
 	}
 	// The case delete_user of map_meta_cap. Only a member of the site is allowed PUT.
 	me, err := a.askOptional(ctx, wprest.Get("/wp/v2/users/me", "context", "view", "_fields", "id"))
 	allowed := me.Header.Get("Allow")
 	if err != nil || strings.Contains(allowed, http.MethodDelete) {
-		return true, err
+		return surelySuperAdmin, err
 	}
 	ruledOut := health.ErrorCode() == "rest_forbidden" || strings.Contains(allowed, http.MethodPut)
-	return !ruledOut, nil
+	editsWithoutRole := len(d.UserCapabilities) == 0 && d.Types[1] != nil
+	if ruledOut && !editsWithoutRole {
+		return noSuperAdmin, nil
+	}
+	return maybeSuperAdmin, nil
 }
 
 // askOptional is Ask for a route that a firewall may block. The reply is then empty.

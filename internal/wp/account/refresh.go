@@ -95,7 +95,7 @@ func (a *Account) refresh(gap time.Duration) *attempt {
 func (a *Account) describeInTime() (*ceilingmap.Map, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), a.site.describeWithin)
 	defer cancel()
-	rules, err := a.describe(ctx)
+	rules, err := a.describe(ctx, maybeSuperAdmin)
 	if fault, ok := errors.AsType[*site.Fault](err); ok {
 		fault.Effect = site.NotSent
 		if fault.TimedOut && ctx.Err() != nil {
