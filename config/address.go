@@ -110,3 +110,16 @@ func (a Admin) ConsoleURL() string {
 	}
 	return "http://" + net.JoinHostPort(host, port)
 }
+
+// ConsolePath is where the public listener serves the console, if a site has sign_in.
+const ConsolePath = "/console"
+
+// HasSignIn reports whether any site has sign_in.
+func (c *Config) HasSignIn() bool {
+	for _, site := range c.Sites {
+		if site.SignIn {
+			return true
+		}
+	}
+	return false
+}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"time"
 
 	"wp-agent-gateway/internal/disk"
 	"wp-agent-gateway/internal/report/metrics"
@@ -33,9 +32,7 @@ func (g *Gateway) Admin() http.Handler {
 		}
 		fmt.Fprintln(w, "ready")
 	})
-	mux.Handle("/", console.New(console.Options{
-		Operator: g.operator, Log: g.options.Logger, Now: time.Now, Go: g.background.Go, Stopping: g.draining.Load,
-	}))
+	mux.Handle("/", console.New(g.consoleOptions()))
 	return mux
 }
 

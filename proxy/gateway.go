@@ -60,6 +60,9 @@ type Gateway struct {
 	// clockDoubted keeps housekeeping from warning of one leap twice.
 	clockDoubted atomic.Bool
 
+	// reloaded wakes tidyPeople.
+	reloaded chan struct{}
+
 	reloading  sync.Mutex
 	draining   atomic.Bool
 	stop       context.CancelFunc
@@ -73,7 +76,7 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 		options.Logger = slog.Default()
 	}
 	options.Logger = limitCallLines(options.Logger)
-	g := &Gateway{options: options, metrics: metrics.New(options.Version)}
+	g := &Gateway{options: options, metrics: metrics.New(options.Version), reloaded: make(chan struct{}, 1)}
 	first, err := pipeline.NewSetup(cfg, options.Policy, options.Logger)
 	if err != nil {
 		return nil, err
@@ -101,7 +104,10 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 		return nil, errors.Join(err, outbox.Close(), g.closeAudit(), g.state.Close())
 	}
 	g.operator = operator.New(g.controls, g.pipeline)
-	g.doors = g.openDoors()
+	g.doors = g.withConsole(g.openDoors())
+	if err := g.operator.WithholdCredentials(ctx); err != nil {
+		options.Logger.Warn("people's credentials could not be read", "cause", err)
+	}
 
 	if !options.Visiting {
 		g.revokeOrphans(ctx, func(agent string) bool { return cfg.Agents[agent] == nil })
@@ -113,6 +119,8 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 	g.background.Go(func() { g.controls.Suspensions.Watch(ctx) })
 	if !options.Visiting {
 		g.background.Go(func() { g.sweep(ctx) })
+		g.background.Go(func() { g.tidyPeople(ctx) })
+		g.background.Go(func() { g.withholdCredentials(ctx) })
 		g.background.Go(func() { g.expireAudit(ctx) })
 		g.background.Go(func() {
 			every(ctx, time.Second, func(now time.Time) { g.pipeline.Setup().Accounts.Probe(ctx, now, g.background.Go) })

@@ -27,6 +27,10 @@ func (g *Gateway) Reload(ctx context.Context) error {
 		return fmt.Errorf("the old configuration stays in force: %w", err)
 	}
 	g.pipeline.Prefetch()
+	select {
+	case g.reloaded <- struct{}{}:
+	default:
+	}
 	removed := slices.DeleteFunc(slices.Collect(maps.Keys(old.Config.Agents)), func(name string) bool { return cfg.Agents[name] != nil })
 	if len(removed) > 0 {
 		g.revokeOrphans(ctx, func(agent string) bool { return slices.Contains(removed, agent) })

@@ -57,7 +57,7 @@ func Arrive(p *pipeline.Pipeline, kind Kind, w http.ResponseWriter, r *http.Requ
 	a.Request = pipeline.Request{
 		ID:             rand.Text(),
 		Label:          pipeline.Label{Door: kind.Label, Method: r.Method, Path: apparentRoute(r.URL), RemoteAddr: r.RemoteAddr},
-		Base:           cmp.Or(a.Config.PublicURL, apparentBase(r)),
+		Base:           cmp.Or(a.Config.PublicURL, wprest.ApparentBase(r)),
 		IdempotencyKey: strings.Trim(r.Header.Get("Idempotency-Key"), `"`),
 		Arrive:         a.countAs,
 	}
@@ -89,13 +89,6 @@ func (a *Arrival) KeepOnly(bytes int) { a.load.keepOnly(bytes) }
 func (a *Arrival) End() {
 	a.load.discardBody(a.Config.Limits)
 	a.load.end()
-}
-
-func apparentBase(r *http.Request) string {
-	if r.TLS == nil && !strings.EqualFold(r.Header.Get("X-Forwarded-Proto"), "https") {
-		return "http://" + r.Host
-	}
-	return "https://" + r.Host
 }
 
 // apparentRoute is what the audit log names for a request that is never read as a call.

@@ -120,7 +120,8 @@ func (o *Operator) MakeSafe(ctx context.Context, by Actor, cfg *config.Config, k
 			}
 			r.voided++
 		}
-		if err := w.store.DeleteConsoleKeys(ctx); err != nil {
+		// A gateway deletes any credential that is left, once it runs.
+		if _, err := w.endAllSessions(ctx); err != nil {
 			return err
 		}
 		w.recordAfter(audit.Record{Detail: r.String()})

@@ -33,6 +33,8 @@ type opened struct {
 	store    *store.Store
 	state    *state.State
 	controls *control.Controls
+	// runner is nil in a command.
+	runner Runner
 }
 
 // IsNoState reports whether an action failed because nothing has been issued or served yet.
@@ -46,7 +48,7 @@ func (o *Operator) CheckState(ctx context.Context) error {
 // open calls use with what it needs. If the disk is full, an urgent use is tried again with the state's reserve.
 func (o *Operator) open(ctx context.Context, needs need, urgent bool, use func(opened) error) error {
 	if c := o.Controls; c != nil {
-		return use(opened{store: c.State.Store, state: c.State, controls: c})
+		return use(opened{store: c.State.Store, state: c.State, controls: c, runner: o.runner})
 	}
 	settings, err := o.stateSettings()
 	if err != nil {

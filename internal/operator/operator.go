@@ -18,6 +18,8 @@ import (
 	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/control/undo"
 	"wp-agent-gateway/internal/report/events"
+	"wp-agent-gateway/internal/secrets"
+	"wp-agent-gateway/internal/state/keylock"
 	"wp-agent-gateway/internal/wp/account"
 	"wp-agent-gateway/principal"
 )
@@ -32,6 +34,10 @@ type Runner interface {
 	Account(site, login string) *account.Account
 	// KnownUser returns a user as its site last described it, or nil. It asks nothing.
 	KnownUser(site, login string) *principal.WordPressUser
+	// Site returns a configured site, or nil.
+	Site(name string) *account.Site
+	// Withhold keeps these secrets from agents, in place of the last that it was given.
+	Withhold(*secrets.Set)
 	// Zone returns a site's time zone, or UTC until the site has described itself.
 	Zone(site string) *time.Location
 }
@@ -45,6 +51,8 @@ type Operator struct {
 	// firstState stands in for the state section of a configuration that is yet to be written.
 	firstState *config.State
 	described  descriptions
+	// linkTurns keeps a second click on Sign in waiting until the first has been recorded.
+	linkTurns keylock.Locks
 }
 
 // New returns the operator of a gateway. Without a runner it can do all but accept and undo.

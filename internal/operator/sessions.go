@@ -1,13 +1,13 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/internal/operator/signin"
-	"wp-agent-gateway/internal/state/store"
 )
 
 // ErrLinkSpent means that a sign-in link has been used, has expired or was never made.
@@ -33,56 +33,75 @@ func (o *Operator) NewLink(ctx context.Context, by Actor, person string) (link L
 	return link, err
 }
 
-// SignIn uses up the code of a link that was made for by, and returns the secret of a new session. from is the browser's address.
-func (o *Operator) SignIn(ctx context.Context, by Actor, code, from string, now time.Time) (session string, err error) {
-	err = o.do(ctx, by, action{
-		name: "console.signin", needs: needsState,
-		check: func(w *work) error {
-			person, err := signin.Link.Person(ctx, w.store, code, now)
-			if err == nil && (person == "" || person != by.Name) {
-				return ErrLinkSpent
-			}
-			return err
-		},
-		act: func(w *work) error {
-			first, err := signin.Delete(ctx, w.store, code)
-			if err != nil {
-				return err
-			}
-			if !first {
-				return ErrLinkSpent
+// SignIn uses up the code of a link, and returns the secret of a new session. from is the browser's address.
+// view is a secret of the page that sent the code, or "". With it, a double click gets the same session twice.
+func (o *Operator) SignIn(ctx context.Context, code, view, from string, now time.Time) (session string, err error) {
+	// A browser drops the first request of a double click, which must not leave the link spent and no session made.
+	ctx = context.WithoutCancel(ctx)
+	session = signin.SessionFor(code, view)
+	unlock, err := o.linkTurns.Lock(ctx, code)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	person, err := signin.Link.Person(ctx, o.State.Store, code, now)
+	if err == nil && person == "" {
+		err = ErrLinkSpent
+	} else if err == nil {
+		err = o.do(ctx, Named(person), action{name: "console.signin", needs: needsState, act: func(w *work) error {
+			if first, err := signin.Exchange(ctx, w.store, code, session, now); !first {
+				return cmp.Or(err, ErrLinkSpent)
 			}
 			if err := w.recordFirst(audit.Record{Detail: "From " + from + "."}); err != nil {
-				return err
+				_, lost := signin.Delete(ctx, w.store, session)
+				return errors.Join(err, lost)
 			}
-			session, err = signin.Session.New(ctx, w.store, by.Name, now)
-			return err
-		},
-	})
-	return session, err
+			return nil
+		}})
+	}
+	if errors.Is(err, ErrLinkSpent) {
+		if again, failure := signin.IsJustBegun(ctx, o.State.Store, session, now); again || failure != nil {
+			err = failure
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	return session, nil
 }
 
 // SignOut ends one session, and reports whether it is over. That holds even if it could not be recorded.
 func (o *Operator) SignOut(ctx context.Context, by Actor, session string) (ended bool, err error) {
-	return o.signOut(ctx, by, "", func(db *store.Store) error {
-		_, err := signin.Delete(ctx, db, session)
-		return err
-	})
+	err = o.do(ctx, by, action{name: "console.signout", needs: needsState, forPeople: true, act: func(w *work) error {
+		var record audit.Record
+		if by.Person == nil {
+			if _, err := signin.Delete(ctx, w.store, session); err != nil {
+				return err
+			}
+		} else {
+			if err := signin.EndPersonSession(ctx, w.store, session); err != nil {
+				return err
+			}
+			w.releasePerson(ctx, *by.Person)
+			record.Site = by.Person.Site
+		}
+		ended = true
+		w.recordAfter(record)
+		return nil
+	}})
+	return ended, err
 }
 
 // SignOutAll ends every session and unused link, and answers as SignOut does.
 func (o *Operator) SignOutAll(ctx context.Context, by Actor) (ended bool, err error) {
-	return o.signOut(ctx, by, "Every session and link.", func(db *store.Store) error { return db.DeleteConsoleKeys(ctx) })
-}
-
-func (o *Operator) signOut(ctx context.Context, by Actor, detail string, end func(*store.Store) error) (ended bool, err error) {
 	err = o.do(ctx, by, action{name: "console.signout", needs: needsState, act: func(w *work) error {
-		if err := end(w.store); err != nil {
+		left, err := w.endAllSessions(ctx)
+		if err != nil {
 			return err
 		}
 		ended = true
-		w.recordAfter(audit.Record{Detail: detail})
-		return nil
+		w.recordAfter(audit.Record{Detail: "Every session and link."})
+		return left
 	}})
 	return ended, err
 }

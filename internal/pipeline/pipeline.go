@@ -20,6 +20,7 @@ import (
 	"wp-agent-gateway/internal/control/repeat"
 	"wp-agent-gateway/internal/memory/inflight"
 	"wp-agent-gateway/internal/report/metrics"
+	"wp-agent-gateway/internal/secrets"
 	"wp-agent-gateway/internal/state/keylock"
 	"wp-agent-gateway/internal/wp/schema"
 )
@@ -47,6 +48,8 @@ type Pipeline struct {
 	verifier *issuer.Verifier
 	// switching makes one step of a reload's changes to verifier and setup.
 	switching sync.RWMutex
+	// withheld has the secrets that are not in the configuration. switching guards it.
+	withheld *secrets.Set
 
 	locks   keylock.Shared
 	repeats *repeat.Repeats

@@ -71,8 +71,27 @@ func (p *Pipeline) Switch(ctx context.Context, next *Setup) error {
 	p.switching.Lock()
 	defer p.switching.Unlock()
 	p.verifier.Configure(next.Config.Issuers)
+	next.withhold(p.withheld)
 	p.putInForce(next)
 	return nil
+}
+
+// Site returns a site of the setup in force, or nil.
+func (p *Pipeline) Site(name string) *account.Site { return p.Setup().Accounts.Site(name) }
+
+// Withhold treats these secrets like the configuration's own, in place of the last that it was given.
+func (p *Pipeline) Withhold(more *secrets.Set) {
+	p.switching.Lock()
+	defer p.switching.Unlock()
+	p.withheld = more
+	p.Setup().withhold(more)
+}
+
+func (s *Setup) withhold(more *secrets.Set) {
+	s.secrets.Extend(more)
+	for name := range s.Config.Sites {
+		s.Accounts.Site(name).Withhold(more)
+	}
 }
 
 // putInForce also wakes the calls that wait for a reload.

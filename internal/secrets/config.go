@@ -2,7 +2,9 @@ package secrets
 
 import (
 	"encoding/base64"
+	"maps"
 	"net/url"
+	"slices"
 	"strings"
 
 	"wp-agent-gateway/config"
@@ -32,8 +34,11 @@ func Of(cfg *config.Config) *Set {
 	return New(values...)
 }
 
-func sentTo(site *config.Site) (values []string) {
-	for _, user := range site.Users {
+// OfUsers returns the users' passwords.
+func OfUsers(users []*config.User) *Set { return New(passwordsOf(users)...) }
+
+func passwordsOf(users []*config.User) (values []string) {
+	for _, user := range users {
 		password := user.Password.Reveal()
 		basic := base64.StdEncoding.EncodeToString([]byte(user.Login + ":" + password))
 		if letters := lettersOf(password); len(letters) > passwordLetters {
@@ -41,6 +46,11 @@ func sentTo(site *config.Site) (values []string) {
 		}
 		values = append(values, password, basic)
 	}
+	return values
+}
+
+func sentTo(site *config.Site) []string {
+	values := passwordsOf(slices.Collect(maps.Values(site.Users)))
 	for _, header := range site.Headers {
 		if !header.Public {
 			values = append(values, header.Value.Reveal())

@@ -11,6 +11,7 @@ import (
 	"encoding/binary"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 const (
@@ -22,7 +23,7 @@ const (
 	chunkSize  = 4 << 10
 )
 
-// Set is some secrets. It is immutable.
+// Set is some secrets. It is safe for concurrent use.
 type Set struct {
 	// samples holds the last stride samples of each secret. A search samples a text once in every
 	// stride letters, and so meets one of them. A secret's end is used because its start may be well known.
@@ -33,6 +34,7 @@ type Set struct {
 	longest int
 	// verbatim holds the secrets that have too few letters to be known by them.
 	verbatim [][]byte
+	more     atomic.Pointer[Set]
 }
 
 // sample is a place in a secret's letters.
@@ -67,6 +69,9 @@ func New(values ...string) *Set {
 	return s
 }
 
+// Extend has the set also find the secrets of another, in place of the last that it was given. That may be nil.
+func (s *Set) Extend(more *Set) { s.more.Store(more) }
+
 // slot is Fibonacci hashing.
 func slot(key uint64) uint64 { return key * 0x9e3779b97f4a7c15 >> (64 - filterBits) }
 
@@ -83,6 +88,9 @@ var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 func (s *Set) search(text []byte, readings ...*reading) bool {
 	if slices.ContainsFunc(s.verbatim, func(secret []byte) bool { return bytes.Contains(text, secret) }) {
+		return true
+	}
+	if more := s.more.Load(); more != nil && more.search(text, readings...) {
 		return true
 	}
 	if s.longest == 0 {

@@ -6,10 +6,17 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"sync"
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/time/rate"
+
+	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/memory/conns"
+	"wp-agent-gateway/internal/memory/strangers"
 	"wp-agent-gateway/internal/operator"
+	"wp-agent-gateway/wprest"
 )
 
 //go:embed templates static
@@ -20,6 +27,9 @@ const (
 	maxForm       = 64 << 10
 )
 
+// Root is where the console is on the public listener.
+const Root = config.ConsolePath
+
 // Options are what the console needs of its process.
 type Options struct {
 	Operator *operator.Operator
@@ -29,12 +39,21 @@ type Options struct {
 	Go func(func())
 	// Stopping reports whether that work should end early.
 	Stopping func() bool
+	// Public makes it the console of the public listener, which admits only people who sign in with WordPress.
+	// Its requests arrive without Root in their path.
+	Public bool
 }
 
 type console struct {
 	Options
 	templates *template.Template
 	counting  atomic.Bool
+
+	logins, callbacks *strangers.Limiter
+	loginFailures     rate.Sometimes
+	// pages has a *knownPage for each site.
+	pages sync.Map
+	busy  busy
 }
 
 // New returns the console's handler.
@@ -43,9 +62,16 @@ func New(options Options) http.Handler {
 	c.templates = template.Must(template.New("").Funcs(c.functions()).ParseFS(files, "templates/*.html"))
 
 	mux := http.NewServeMux()
-	mux.Handle("GET /static/{file}", http.FileServerFS(files))
-	mux.Handle("GET /signin", c.open(c.showSignIn))
-	mux.Handle("POST /signin", c.open(c.signIn))
+	mux.Handle("GET /static/{file}", c.open(func(r *request) error {
+		http.FileServerFS(files).ServeHTTP(r.w, r.Request)
+		return nil
+	}))
+	if c.Public {
+		c.addLogin(mux)
+	} else {
+		mux.Handle("GET /signin", c.open(c.showSignIn))
+		mux.Handle("POST /signin", c.open(c.signIn))
+	}
 	mux.Handle("/", c.open(func(*request) error { return errNoPage }))
 	for pattern, handle := range map[string]func(*request) error{
 		"GET /{$}":                           c.showApprovals,
@@ -93,28 +119,63 @@ type request struct {
 	w       http.ResponseWriter
 	actor   operator.Actor
 	session string
+	conn    conns.Request
 }
 
 // open serves anyone, and is the one place where an error becomes a page.
 func (c *console) open(handle func(*request) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, raw *http.Request) {
 		r := &request{Request: raw, w: w}
-		r.Body = http.MaxBytesReader(w, r.Body, maxForm)
-		if r.ParseForm() != nil {
-			c.fail(r, badInput("The address or the form is malformed, or larger than %d KiB.", maxForm>>10))
-		} else if err := handle(r); err != nil {
+		defer r.conn.End()
+		var err error
+		if c.Public {
+			err = r.count()
+		}
+		if err == nil {
+			err = r.readForm()
+		}
+		if err == nil {
+			err = handle(r)
+		}
+		if err != nil {
 			c.fail(r, err)
 		}
 	})
 }
 
+func (r *request) readForm() error {
+	r.Body = http.MaxBytesReader(r.w, r.Body, maxForm)
+	if r.ProtoMajor > 1 {
+		defer r.Body.Close() // HTTP/2 would go on buffering a body that is no form.
+	}
+	if r.ParseForm() != nil {
+		return badInput("The address or the form is malformed, or larger than %d KiB.", maxForm>>10)
+	}
+	return nil
+}
+
 // address is where people reach the console. An ingress removes its path from their requests.
+// On the public listener it has no scheme or host unless public_url is set.
 func (c *console) address() *url.URL {
-	address, err := url.Parse(c.Operator.Config().Admin.URL)
+	cfg := c.Operator.Config()
+	configured := cfg.Admin.URL
+	if c.Public {
+		configured = cfg.PublicURL + Root
+	}
+	address, err := url.Parse(configured)
 	if err != nil {
 		return new(url.URL)
 	}
 	return address
+}
+
+// base is the console's address for the browser that sent this request, and for nobody else.
+func (c *console) base(r *request) string {
+	address := c.address()
+	if address.Host != "" || !c.Public {
+		return address.String()
+	}
+	return wprest.ApparentBase(r.Request) + Root
 }
 
 func (c *console) redirect(r *request, path string) error {

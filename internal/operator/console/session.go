@@ -1,13 +1,25 @@
 package console
 
 import (
+	"cmp"
+	"crypto/rand"
 	"crypto/subtle"
 	"errors"
 	"net/http"
+	"net/url"
+	"path"
+	"strings"
 	"time"
 
 	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/operator/signin"
+)
+
+const (
+	operatorCookie = "gateway_session"
+	// nextCookie holds the page that a browser asked for before it had signed in.
+	nextCookie = "gateway_next"
+	maxNext    = 2 << 10
 )
 
 var (
@@ -18,44 +30,118 @@ var (
 // signedIn admits a session, and for an action only one that shows its CSRF token.
 func (c *console) signedIn(handle func(*request) error) func(*request) error {
 	return func(r *request) error {
-		cookie, err := r.Cookie(c.cookie("", 0).Name)
-		if err != nil {
-			return errSignedOut
+		err := c.serveSession(r, handle)
+		if errors.Is(err, errSignedOut) || errors.Is(err, operator.ErrSignInRevoked) {
+			return c.askToSignIn(r)
 		}
-		name, err := signin.Session.Person(r.Context(), c.Operator.State.Store, cookie.Value, c.Now())
-		if err != nil {
-			return err
-		}
-		if name == "" {
-			return errSignedOut
-		}
-		r.actor, r.session = operator.Named(name), cookie.Value
-		if r.Method == http.MethodPost && subtle.ConstantTimeCompare([]byte(r.PostForm.Get("csrf")), []byte(r.csrfToken())) != 1 {
-			return errForged
-		}
-		return handle(r)
+		return err
 	}
+}
+
+func (c *console) serveSession(r *request, handle func(*request) error) error {
+	find := c.findOperator
+	if c.Public {
+		find = c.findPerson
+	}
+	switch err := find(r); {
+	case err != nil:
+		return err
+	case r.Method == http.MethodPost && !r.showsTokenOf(r.session):
+		return errForged
+	case c.Public:
+		return c.asPerson(r, handle)
+	}
+	return handle(r)
+}
+
+func (c *console) findOperator(r *request) error {
+	secret := c.cookieValue(r, operatorCookie)
+	name, err := signin.Session.Person(r.Context(), c.Operator.State.Store, secret, c.Now())
+	if name == "" {
+		return cmp.Or(err, error(errSignedOut))
+	}
+	r.actor, r.session = operator.Named(name), secret
+	return nil
 }
 
 func (r *request) csrfToken() string { return signin.CSRFToken(r.session) }
 
-// cookie is Lax, not Strict, so that a webhook's link opens signed in from a chat or a mail.
-func (c *console) cookie(value string, life time.Duration) *http.Cookie {
-	cookie := &http.Cookie{
-		Name: "gateway_session", Value: value, Path: "/", MaxAge: int(life.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode,
-	}
-	if c.address().Scheme == "https" {
-		cookie.Name, cookie.Secure = "__Host-"+cookie.Name, true
-	}
-	return cookie
+func (r *request) showsTokenOf(session string) bool {
+	return subtle.ConstantTimeCompare([]byte(r.PostForm.Get("csrf")), []byte(signin.CSRFToken(session))) == 1
 }
 
-func (c *console) linkPerson(r *request, code string) (string, error) {
-	person, err := signin.Link.Person(r.Context(), c.Operator.State.Store, code, c.Now())
-	if err == nil && person == "" {
-		return "", errLinkSpent
+// askToSignIn remembers where the browser was going, for the sign-in to end there.
+func (c *console) askToSignIn(r *request) error {
+	r.actor, r.session = operator.Actor{}, ""
+	next := c.localPath(r.pageToResume())
+	if next != "" {
+		c.setCookie(r, nextCookie, url.QueryEscape(next), signin.AttemptLife)
 	}
-	return person, err
+	if !c.Public {
+		return errSignedOut
+	}
+	return c.offerLogin(r, http.StatusUnauthorized, errSignedOut.Cause, c.siteOf(r), next)
+}
+
+// pageToResume is the page that was asked for, or the one that a form was on. It is "" for a frame or an image.
+func (r *request) pageToResume() string {
+	switch id := r.PathValue("id"); {
+	case cmp.Or(r.Header.Get("Sec-Fetch-Dest"), "document") != "document":
+	case r.Method == http.MethodGet && r.URL.RequestURI() != "/":
+		return r.URL.RequestURI()
+	case id != "" && strings.HasPrefix(r.URL.Path, "/approvals/"):
+		return "/approvals/" + url.PathEscape(id)
+	}
+	return ""
+}
+
+// localPath returns next as a path under the console's root, which next may include, or "" if it could lead anywhere else.
+func (c *console) localPath(next string) string {
+	if rest, ok := strings.CutPrefix(next, c.address().EscapedPath()+"/"); ok && c.Public {
+		next = "/" + rest
+	}
+	u, err := url.ParseRequestURI(next)
+	if err != nil || len(next) > maxNext || !strings.HasPrefix(next, "/") || path.Clean(u.Path) != u.Path || strings.Contains(u.Path, `\`) {
+		return ""
+	}
+	return u.RequestURI()
+}
+
+// wayBack returns the page that askToSignIn remembered, or "".
+func (c *console) wayBack(r *request) string {
+	next, _ := url.QueryUnescape(c.cookieValue(r, nextCookie))
+	return c.localPath(next)
+}
+
+// arriveAt ends a sign-in.
+func (c *console) arriveAt(r *request, next string) error {
+	if c.cookieValue(r, nextCookie) != "" {
+		c.setCookie(r, nextCookie, "", -time.Second)
+	}
+	return c.redirect(r, cmp.Or(next, "/"))
+}
+
+// cookieName has a prefix under HTTPS that keeps other hosts of the domain from setting the cookie.
+func (c *console) cookieName(r *request, name string) (_ string, secure bool) {
+	if strings.HasPrefix(c.base(r), "https:") {
+		return "__Host-" + name, true
+	}
+	return name, false
+}
+
+func (c *console) cookieValue(r *request, name string) string {
+	name, _ = c.cookieName(r, name)
+	if cookie, err := r.Cookie(name); err == nil {
+		return cookie.Value
+	}
+	return ""
+}
+
+// setCookie makes it Lax, not Strict, so that it comes along from a chat, a mail or WordPress.
+func (c *console) setCookie(r *request, name, value string, life time.Duration) {
+	cookie := &http.Cookie{Value: value, Path: "/", MaxAge: int(life.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode}
+	cookie.Name, cookie.Secure = c.cookieName(r, name)
+	http.SetCookie(r.w, cookie)
 }
 
 // showSignIn spends nothing, because chats and mail scanners open links too.
@@ -64,33 +150,31 @@ func (c *console) showSignIn(r *request) error {
 	if code == "" {
 		return errSignedOut
 	}
-	person, err := c.linkPerson(r, code)
-	if err != nil {
-		return err
+	person, err := signin.Link.Person(r.Context(), c.Operator.State.Store, code, c.Now())
+	if person == "" {
+		return cmp.Or(err, error(errLinkSpent))
 	}
-	return c.render(r, http.StatusOK, "signin", "Sign in", struct{ Operator, Code string }{person, code})
+	return c.render(r, http.StatusOK, "signin", "Sign in", struct{ Operator, Code, View string }{person, code, rand.Text()})
 }
 
 func (c *console) signIn(r *request) error {
-	code := r.PostForm.Get("code")
-	person, err := c.linkPerson(r, code)
-	if err != nil {
-		return err
-	}
-	session, err := c.Operator.SignIn(r.Context(), operator.Named(person), code, r.RemoteAddr, c.Now())
+	session, err := c.Operator.SignIn(r.Context(), r.PostForm.Get("code"), r.PostForm.Get("view"), r.RemoteAddr, c.Now())
 	if errors.Is(err, operator.ErrLinkSpent) {
 		return errLinkSpent
 	} else if err != nil {
 		return err
 	}
-	http.SetCookie(r.w, c.cookie(session, signin.Session.Life))
-	return c.redirect(r, "/")
+	c.setCookie(r, operatorCookie, session, signin.Session.Life)
+	return c.arriveAt(r, c.wayBack(r))
 }
 
 func (c *console) signOut(r *request) error {
+	if c.Public {
+		return c.signOutPerson(r)
+	}
 	ended, err := c.Operator.SignOut(r.Context(), r.actor, r.session)
 	if ended {
-		http.SetCookie(r.w, c.cookie("", -time.Second))
+		c.setCookie(r, operatorCookie, "", -time.Second)
 	}
 	if err != nil {
 		return err

@@ -25,9 +25,11 @@ type receipt struct {
 	Registered string `json:"registered,omitzero"`
 }
 
+const emailDomain = "@wp-agent-gateway.invalid"
+
 // newReceipt picks an address that takes no mail, so that the user's password cannot be reset.
 func newReceipt() receipt {
-	return receipt{Email: strings.ToLower(rand.Text()) + "@wp-agent-gateway.invalid"}
+	return receipt{Email: strings.ToLower(rand.Text()) + emailDomain}
 }
 
 func (r receipt) isFor(u *user) bool {
@@ -37,15 +39,18 @@ func (r receipt) isFor(u *user) bool {
 // PasswordFile is where the application password of an agent's own user is kept.
 func (a *Admin) PasswordFile(agent string) string { return a.file("password", agent) }
 
-// file has a part for the site, since the same login may be on several.
 func (a *Admin) file(kind, agent string) string {
-	site := sha256.Sum256([]byte(a.url))
-	return filepath.Join(a.stateDir, fmt.Sprintf("%s-%s-%x", kind, a.Login(agent), site[:4]))
+	return fileOf(a.stateDir, a.url, kind, a.Login(agent))
+}
+
+// fileOf has a part for the site, since the same login may be on several.
+func fileOf(stateDir, siteURL, kind, login string) string {
+	site := sha256.Sum256([]byte(siteURL))
+	return filepath.Join(stateDir, fmt.Sprintf("%s-%s-%x", kind, login, site[:4]))
 }
 
 // readReceipt returns the zero receipt if there is none.
-func (a *Admin) readReceipt(agent string) (r receipt, err error) {
-	path := a.file("user", agent)
+func readReceipt(path string) (r receipt, err error) {
 	content, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return r, nil

@@ -185,7 +185,7 @@ func (a *Admin) heldBy(ctx context.Context, role string) ([]string, error) {
 
 // rolesOfUsers reads one page of users, and learns from those that have one role and nothing beside it.
 func (a *Admin) rolesOfUsers(ctx context.Context, params ...string) (map[string][]string, error) {
-	call := wprest.Get(usersRoute, "context", "edit", "per_page", "100", "_fields", userFields).With(wprest.Texts(params...))
+	call := wprest.Get(usersRoute, "context", "edit", "per_page", "100", "_fields", Fields).With(wprest.Texts(params...))
 	users, err := a.call(ctx, "list the users", call)
 	roles := map[string][]string{}
 	for shown := range rawjson.Elements(users) {
@@ -198,7 +198,7 @@ func (a *Admin) rolesOfUsers(ctx context.Context, params ...string) (map[string]
 
 // hasRole asks to create the administrator once more. That cannot succeed, and WordPress checks the role before it finds the login taken.
 func (a *Admin) hasRole(ctx context.Context, role string) (bool, error) {
-	me, err := a.call(ctx, "read the user "+a.login, wprest.Get(usersRoute+"/me", "context", "edit", "_fields", userFields))
+	me, err := a.call(ctx, "read the user "+a.login, wprest.Get(usersRoute+"/me", "context", "edit", "_fields", Fields))
 	if err != nil {
 		return false, err
 	}

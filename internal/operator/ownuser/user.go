@@ -25,7 +25,8 @@ type user struct {
 	login, email, registered string
 }
 
-const userFields = "id,username,email,registered_date,roles,capabilities,extra_capabilities"
+// Fields is what is read of a user.
+const Fields = "id,username,email,registered_date,roles,capabilities,extra_capabilities"
 
 func readUser(shown jsontext.Value) *user {
 	text := func(name string) string { return rawjson.String(rawjson.At(shown, name)) }
@@ -101,12 +102,12 @@ func (a *Admin) CheckFree(ctx context.Context, agent string) error {
 // find returns the user that was made for the agent, or nil if nobody has its login.
 func (a *Admin) find(ctx context.Context, agent string) (*user, error) {
 	login := a.Login(agent)
-	r, err := a.readReceipt(agent)
+	r, err := readReceipt(a.file("user", agent))
 	if err != nil {
 		return nil, err
 	}
 	// The search matches any part of a login, a name or an address.
-	reply, err := a.client.ForwardAllPages(ctx, wprest.Get(usersRoute, "context", "edit", "search", login, "_fields", userFields))
+	reply, err := a.client.ForwardAllPages(ctx, wprest.Get(usersRoute, "context", "edit", "search", login, "_fields", Fields))
 	if err == nil && reply.Status != http.StatusOK {
 		err = refusal{reply.ErrorCode(), rawjson.String(rawjson.At(reply.Body, "message"))}
 	}
@@ -130,7 +131,7 @@ func (a *Admin) find(ctx context.Context, agent string) (*user, error) {
 
 func (a *Admin) create(ctx context.Context, wish Wish) (*user, error) {
 	login := a.Login(wish.Agent)
-	r, err := a.readReceipt(wish.Agent)
+	r, err := readReceipt(a.file("user", wish.Agent))
 	if err != nil {
 		return nil, err
 	}

@@ -1,4 +1,7 @@
-// Package signin keeps the secrets of the console's links and sessions. The store has only their hashes.
+// Package signin keeps the console's links and sessions, and the credentials of people who sign in with WordPress.
+//
+// The store has only the hash of a link or a session. A person's credential is sealed, has never
+// been in a browser's address, and is deleted in WordPress once no session or connection needs it.
 package signin
 
 import (
@@ -37,6 +40,25 @@ func (k Kind) Person(ctx context.Context, db *store.Store, secret string, now ti
 // Delete ends a secret, and reports whether this call was the one that did.
 func Delete(ctx context.Context, db *store.Store, secret string) (first bool, err error) {
 	return db.DeleteConsoleKey(ctx, hash(secret))
+}
+
+// SessionFor returns the secret of the session that a link's code starts. Without a view, no two are alike.
+func SessionFor(code, view string) string {
+	if len(view) < len(rand.Text()) {
+		return rand.Text()
+	}
+	return hash("session " + code + " " + view)
+}
+
+// Exchange turns a link into a session in one step, and reports whether this call was the one that did.
+func Exchange(ctx context.Context, db *store.Store, code, session string, now time.Time) (first bool, err error) {
+	return db.ReplaceConsoleKey(ctx, hash(code), store.ConsoleKey{Hash: hash(session), Kind: Session.name, ExpiresAt: now.Add(Session.Life)})
+}
+
+// IsJustBegun reports whether a session began within the time of a slow double click.
+func IsJustBegun(ctx context.Context, db *store.Store, session string, now time.Time) (bool, error) {
+	person, err := Session.Person(ctx, db, session, now.Add(Session.Life-10*time.Second))
+	return person != "", err
 }
 
 // CSRFToken returns what the forms of a session must send back.

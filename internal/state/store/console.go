@@ -38,9 +38,14 @@ func (s *Store) DeleteConsoleKey(ctx context.Context, hash string) (bool, error)
 	return s.exec(ctx, `DELETE FROM console_keys WHERE hash = $1`, hash)
 }
 
-// DeleteConsoleKeys ends every session and every link.
+// ReplaceConsoleKey gives a key's operator another in its place, and reports true to just one caller.
+func (s *Store) ReplaceConsoleKey(ctx context.Context, hash string, with ConsoleKey) (bool, error) {
+	return s.exec(ctx, `UPDATE console_keys SET hash = $2, kind = $3, expires_at = $4 WHERE hash = $1`, hash, with.Hash, with.Kind, with.ExpiresAt.UnixMilli())
+}
+
+// DeleteConsoleKeys ends every link, and every session of an operator or a person.
 func (s *Store) DeleteConsoleKeys(ctx context.Context) error {
-	return s.run(ctx, `DELETE FROM console_keys`)
+	return errors.Join(s.run(ctx, `DELETE FROM console_keys`), s.run(ctx, `DELETE FROM person_sessions`))
 }
 
 // ConsoleUndo is an undo that was begun in the console. Done counts the steps of its present stage.

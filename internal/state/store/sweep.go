@@ -18,6 +18,8 @@ func (s *Store) Sweep(ctx context.Context, now time.Time) error {
 		{"spends", "id", expired},
 		{"changes", "id", expired},
 		{"activity", "id", expired},
+		{"person_sessions", "hash", expired},
+		{"spent_attempts", "id", expired},
 		{"tallies", "expires_at", expired},
 		{"signing_keys", "id", `retired_at > 0 AND id NOT IN (SELECT key_id FROM tokens WHERE expires_at > $1 AND revoked_at IS NULL)`},
 		{"approvals", "id", `forget_at <= $1`},

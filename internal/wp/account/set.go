@@ -68,6 +68,9 @@ func (s *Set) Zone(site string) *time.Location {
 	return newest.rules.Zone()
 }
 
+// Site returns a site, or nil.
+func (s *Set) Site(name string) *Site { return s.sites[name] }
+
 // Succeed takes over the slots and the user ids of the set that was in force before a reload. Call it before s is used.
 func (s *Set) Succeed(old *Set) {
 	for name, wordpress := range s.sites {

@@ -46,6 +46,12 @@ func New(site *config.Site, limits config.Limits) (*Site, error) {
 	return s, nil
 }
 
+// Settings returns the site's part of the configuration.
+func (s *Site) Settings() *config.Site { return s.config }
+
+// Withhold has any reply refused that holds one of these secrets, in place of the last that it was given.
+func (s *Site) Withhold(more *secrets.Set) { s.secrets.Extend(more) }
+
 // Close drops the site's idle connections.
 func (s *Site) Close() { s.transport.connections.CloseIdleConnections() }
 

@@ -36,6 +36,9 @@ type Fault struct {
 
 func (f *Fault) Error() string { return f.Cause }
 
+// Rejected reports whether the site took the user for a visitor.
+func (f *Fault) Rejected() bool { return f.visitor != nil }
+
 // Unwrap returns the [inflight.Refusal] behind the fault, if there is one.
 func (f *Fault) Unwrap() error {
 	if f.noRoom == nil {

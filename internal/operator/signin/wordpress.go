@@ -1,0 +1,65 @@
+package signin
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/wp/account"
+	"wp-agent-gateway/internal/wp/site"
+	"wp-agent-gateway/wprest"
+)
+
+const passwordsRoute = "/wp/v2/users/me/application-passwords" //nolint:gosec // a route, not a password
+
+// ErrPasswordsOff means that a site offers nobody application passwords.
+var ErrPasswordsOff = errors.New("application passwords are turned off")
+
+// AuthorizationPage returns the address of a site's authorize-application.php, or ErrPasswordsOff.
+func AuthorizationPage(ctx context.Context, wordpress *account.Site) (*url.URL, error) {
+	visitor := wordpress.Client(nil)
+	if _, err := visitor.Authenticate(ctx); err != nil {
+		return nil, err
+	}
+	index, err := visitor.Ask(ctx, wprest.Get("/", "_fields", "authentication"))
+	if err != nil {
+		return nil, err
+	}
+	// A site that shows visitors no index most likely has the page where core puts it.
+	if index.Status != http.StatusOK {
+		return url.Parse(wordpress.Settings().URL + "/wp-admin/authorize-application.php")
+	}
+	page, err := url.Parse(field(index.Body, "authentication", "application-passwords", "endpoints", "authorization"))
+	if err != nil || page.Scheme != "https" && page.Scheme != "http" {
+		return nil, ErrPasswordsOff
+	}
+	return page, nil
+}
+
+// call returns the body of a success.
+func call(ctx context.Context, client *site.Client, c *wprest.Call) (jsontext.Value, error) {
+	reply, err := client.Forward(ctx, c, !c.Reads())
+	switch {
+	case err != nil:
+		return nil, err
+	case !reply.JSON:
+		return nil, site.NotJSON(reply)
+	case reply.Status >= http.StatusBadRequest:
+		return nil, site.Misbehaved("Let signed-in users reach /wp/v2/users/me and the routes under it, in the plugin that restricts the REST API.",
+			"it refuses %s %s (status %d, %.60q)", c.Method, c.Route, reply.Status, reply.ErrorCode())
+	}
+	return reply.Body, nil
+}
+
+func field(object jsontext.Value, path ...string) string {
+	return rawjson.String(rawjson.At(object, path...))
+}
+
+func isRejection(err error) bool {
+	fault, ok := errors.AsType[*site.Fault](err)
+	return ok && fault.Rejected()
+}
