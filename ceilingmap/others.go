@@ -1,6 +1,10 @@
 package ceilingmap
 
-import "slices"
+import (
+	"slices"
+
+	"wp-agent-gateway/wprest"
+)
 
 // This file says what it takes for somebody else to do what the user does to its own objects.
 
@@ -38,4 +42,43 @@ func (m *Map) OthersForms(capability string) (forms []string) {
 // EditsAnything reports whether the user can edit posts of any type.
 func (m *Map) EditsAnything() bool {
 	return m.anyEditor.metBy(func(capability string) bool { return m.UserCapabilities[capability] })
+}
+
+// For returns the rules by which another user would be judged for the same calls. Only whose objects count as
+// their own differs: the names of capabilities, and what can be looked up, stay those of this map's user.
+func (m *Map) For(userID int64) *Map {
+	other := *m
+	other.UserID = userID
+	return &other
+}
+
+// NamingUser returns the call with the user's id in place of "me", so that it means the same to anybody.
+func (m *Map) NamingUser(call *wprest.Call) *wprest.Call {
+	named := call.With(nil)
+	if match := m.Index.Find(call.Method, call.Route); match != nil && match.Template == usersPath+"/me" {
+		named.Route = itemRoute(usersPath, m.UserID)
+	}
+	return named
+}
+
+// InAnothersName is what it takes to create an object of that kind for another user, and to edit it as a draft.
+func (m *Map) InAnothersName(t Target) Need {
+	need := Need{Action: "Creating a " + t.Noun + " in the agent's name", AnyOf: anyone, Rule: "core: " + t.Noun}
+	if typ := m.typeOf(t); typ != nil {
+		need.AnyOf = all(typ.caps.of("edit_others_posts"))
+	} else if t.Kind == Comment {
+		need.AnyOf = moderate
+	}
+	return need
+}
+
+// typeOf returns the type of a post or a media item, and otherwise nil.
+func (m *Map) typeOf(t Target) *postType {
+	switch t.Kind {
+	case Post:
+		return m.postType(t.Noun)
+	case Media:
+		return m.postType("attachment")
+	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package enforce
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -28,17 +29,22 @@ func (p Person) DecideHandover(agent *Subject, named []string) Decision {
 	if p.Acting.UserID == 0 {
 		return Decision{Verdict: Allow}
 	}
-	ceiling := agent.Principal.Ceiling
-	needed := p.userHolds()
-	if ceiling.Restricted() && !agent.Observe {
-		needed = slices.DeleteFunc(p.userShows(), func(capability string) bool { return !ceiling.Allows(capability) })
-	}
+	ceiling, needed := agent.Principal.Ceiling, p.within(agent)
 	// What the agent's user lacks counts too, since it may be given that any day. But a grant that
 	// nobody holds, such as one of a plugin that is not active, must not stop an administrator.
 	if !p.Holds("manage_options") {
 		needed = append(needed, slices.DeleteFunc(slices.Clone(named), func(capability string) bool { return !ceiling.Allows(capability) })...)
 	}
 	return p.decideAll("Handing over this agent", needed)
+}
+
+// within lists the capabilities that an agent can use, with or without approval.
+func (p Person) within(agent *Subject) []string {
+	ceiling := agent.Principal.Ceiling
+	if !ceiling.Restricted() || agent.Observe {
+		return p.userHolds()
+	}
+	return slices.DeleteFunc(p.userShows(), func(capability string) bool { return !ceiling.Allows(capability) })
 }
 
 // userShows lists the capabilities that the agent's user is known to hold.
@@ -48,19 +54,19 @@ func (p Person) userShows() []string {
 
 // userHolds is userShows, with an administrator's rights for a user who may hold more than it shows.
 func (p Person) userHolds() []string {
-	if p.Acting.User.Doubt == "" || p.isTheUser() {
+	if p.Acting.User.Doubt == "" || p.IsTheUser() {
 		return p.userShows()
 	}
 	return append(p.userShows(), "manage_options")
 }
 
-// isTheUser reports whether the agent borrows this very person's account. Its objects are then the person's own.
-func (p Person) isTheUser() bool { return p.Own.UserID == p.Acting.UserID }
+// IsTheUser reports whether the agent borrows this very person's account. Its objects are then the person's own.
+func (p Person) IsTheUser() bool { return p.Own.UserID == p.Acting.UserID }
 
 // withOthersForms adds what it takes to use the capabilities on the objects of the agent's user.
 func (p Person) withOthersForms(capabilities []string) []string {
 	all := slices.Clone(capabilities)
-	if !p.isTheUser() {
+	if !p.IsTheUser() {
 		for _, capability := range capabilities {
 			all = append(all, p.Acting.OthersForms(capability)...)
 		}
@@ -76,4 +82,64 @@ func (p Person) decideAll(what string, capabilities []string) Decision {
 		}
 	}
 	return Decision{Verdict: Allow}
+}
+
+// Decide judges an agent's call as the person's own. r is what the call needs of the person, for whom the agent's objects are another user's.
+// agent may be nil. The verdict is never Hold.
+func (p Person) Decide(r *ceilingmap.Requirement, agent *Subject) Decision {
+	d, unseen := Decision{Verdict: Allow}, r.Opaque || !r.Mapped() || r.Never != "" || r.Missing != nil
+	for _, need := range r.Needs {
+		if len(need.AnyOf) == 0 {
+			unseen = true
+			continue
+		}
+		used, lacking := p.subject().choose(p.asTheirs(need))
+		if lacking != "" {
+			return Decision{Reason: CapabilityNotPermitted, Message: PersonLacks(cmp.Or(need.Action, "Storing that markup"), lacking), Lacking: lacking}
+		}
+		d.Capabilities = append(d.Capabilities, used...)
+	}
+	whole := d
+	switch {
+	case unseen, !r.Write && agent == nil:
+		whole = p.DecideUnseen()
+	case !r.Write:
+		// The reply will hold all that the agent may see, and the rules can say only afterwards what that is.
+		whole = p.decideAll("Letting this agent read that", p.within(agent))
+	}
+	if whole.Verdict != Allow {
+		return whole
+	}
+	return d
+}
+
+// DecideUnseen judges a call that the gateway cannot see into. It runs with all that the agent's user holds.
+func (p Person) DecideUnseen() Decision {
+	d := p.decideAll("So it", p.userHolds())
+	if d.Verdict != Allow {
+		d.Message = "The gateway cannot tell all that this call does, and it runs with every right of the agent's WordPress user. " + d.Message
+	}
+	return d
+}
+
+// subject is the person with no ceiling but their own capabilities.
+func (p Person) subject() *Subject {
+	return &Subject{Principal: principal.New("person", principal.User, p.Own.UserID, principal.Grants{}), UserCapabilities: p.Own.UserCapabilities}
+}
+
+// asTheirs adjusts a need to the fact that the agent's user makes the call.
+func (p Person) asTheirs(need ceilingmap.Need) ceilingmap.Need {
+	// WordPress strips markup for a user who may not store it.
+	filtered := !p.Acting.UserCapabilities["unfiltered_html"] && p.Acting.User.Doubt == ""
+	options := make([][]string, len(need.AnyOf))
+	for i, option := range need.AnyOf {
+		options[i] = slices.DeleteFunc(slices.Clone(option), func(capability string) bool { return filtered && capability == "unfiltered_html" })
+		if !need.IsCores() {
+			// Only core's rules know whose object a call is about. A rule that asks just for "read" is about no post.
+			forms := p.withOthersForms(slices.DeleteFunc(slices.Clone(options[i]), func(capability string) bool { return capability == "read" }))
+			options[i] = append(options[i], forms...)
+		}
+	}
+	need.AnyOf = options
+	return need
 }

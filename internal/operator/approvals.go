@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,7 +16,11 @@ import (
 	"wp-agent-gateway/internal/report/events"
 )
 
-const maxReason = 1000
+const (
+	maxReason = 1000
+	// searchedApprovals is about how far back a list looks for those that a person may see.
+	searchedApprovals = 1000
+)
 
 func (w *work) queue() *approval.Queue {
 	if w.controls != nil {
@@ -25,13 +30,39 @@ func (w *work) queue() *approval.Queue {
 }
 
 // PendingApprovals returns the approvals that wait for a person, oldest first.
+// Here and below, a person gets only the approvals that they may see.
 func (o *Operator) PendingApprovals(ctx context.Context, by Actor) ([]*approval.Approval, error) {
-	return read(ctx, o, by, "approval.list", needsState, func(w *work) ([]*approval.Approval, error) { return w.queue().Pending(ctx) })
+	return readChecked(ctx, o, by, "approval.list", needsState, (*work).learnRights, func(w *work) ([]*approval.Approval, error) {
+		pending, err := w.queue().Pending(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return w.visibleApprovals(ctx, pending...)
+	})
 }
 
 // RecentApprovals returns the newest approvals, whatever became of them.
 func (o *Operator) RecentApprovals(ctx context.Context, by Actor, limit int) ([]*approval.Approval, error) {
-	return read(ctx, o, by, "approval.list", needsState, func(w *work) ([]*approval.Approval, error) { return w.queue().Recent(ctx, limit) })
+	return readChecked(ctx, o, by, "approval.list", needsState, (*work).learnRights, func(w *work) (shown []*approval.Approval, _ error) {
+		checked := map[string]bool{}
+		for newest := limit; ; newest *= 4 {
+			recent, err := w.queue().Recent(ctx, newest)
+			if err != nil {
+				return nil, err
+			}
+			last := len(recent) < newest || newest >= searchedApprovals
+			recent = slices.DeleteFunc(recent, func(a *approval.Approval) bool { return checked[a.ID] })
+			for _, a := range recent {
+				checked[a.ID] = true
+			}
+			if recent, err = w.visibleApprovals(ctx, recent...); err != nil {
+				return nil, err
+			}
+			if shown = append(shown, recent...); last || len(shown) >= limit {
+				return shown[:min(len(shown), limit)], nil
+			}
+		}
+	})
 }
 
 // ShownApproval is an approval with the call that it holds, and what became of that.
@@ -45,9 +76,9 @@ type ShownApproval struct {
 
 // ShowApproval returns one approval, or approval.ErrNotFound.
 func (o *Operator) ShowApproval(ctx context.Context, by Actor, id string) (ShownApproval, error) {
-	return read(ctx, o, by, "approval.show", needsState, func(w *work) (shown ShownApproval, err error) {
+	return readChecked(ctx, o, by, "approval.show", needsState, (*work).learnRights, func(w *work) (shown ShownApproval, err error) {
 		queue := w.queue()
-		if shown.Approval, err = queue.Find(ctx, id); err != nil {
+		if shown.Approval, err = w.findApproval(ctx, id); err != nil {
 			return shown, err
 		}
 		var heldErr error
@@ -68,7 +99,14 @@ func (o *Operator) ShowApproval(ctx context.Context, by Actor, id string) (Shown
 
 // ShowUpload calls show with a held call's upload, which cannot be read after that. The first has number 1.
 func (o *Operator) ShowUpload(ctx context.Context, by Actor, id string, number int, show func(name string, size int64, content io.Reader) error) error {
-	return o.do(ctx, by, action{name: "approval.show", needs: needsState, act: func(w *work) error {
+	check := func(w *work) error {
+		if err := w.learnRights(ctx); err != nil {
+			return err
+		}
+		_, err := w.findApproval(ctx, id)
+		return err
+	}
+	return o.do(ctx, by, action{name: "approval.show", needs: needsState, forPeople: true, reads: true, check: check, act: func(w *work) error {
 		file, err := w.queue().File(ctx, id, number)
 		if err != nil {
 			return err
@@ -84,7 +122,7 @@ func (o *Operator) ShowUpload(ctx context.Context, by Actor, id string, number i
 //
 // leaveOut numbers the changes of a set or a batch that are not to run. They are rejected, even if the others then stay pending.
 func (o *Operator) Accept(ctx context.Context, by Actor, id string, leaveOut ...int) (*approval.Approval, error) {
-	return o.decide(ctx, by, "approval.accept", id, func(w *work, a *approval.Approval) error {
+	return o.decide(ctx, by, "approval.accept", id, leaveOut, func(w *work, a *approval.Approval) error {
 		if a.HasParts() {
 			// Of two people who accept at once, only the first one's choice of changes counts.
 			turn, err := w.state.Locks.Hold(ctx, "accept "+id)
@@ -136,7 +174,7 @@ func (o *Operator) Reject(ctx context.Context, by Actor, id, reason string) (*ap
 	if utf8.RuneCountInString(reason) > maxReason {
 		return nil, fmt.Errorf("the reason is longer than %d characters", maxReason)
 	}
-	return o.decide(ctx, by, "approval.reject", id, func(w *work, a *approval.Approval) error {
+	return o.decide(ctx, by, "approval.reject", id, nil, func(w *work, a *approval.Approval) error {
 		if err := w.queue().End(ctx, id, approval.Rejected, by.Name, reason); err != nil {
 			return err
 		}
@@ -147,15 +185,20 @@ func (o *Operator) Reject(ctx context.Context, by Actor, id, reason string) (*ap
 }
 
 // decide acts on an approval that is pending, and returns it as it is afterwards.
-func (o *Operator) decide(ctx context.Context, by Actor, name, id string, act func(*work, *approval.Approval) error) (a *approval.Approval, err error) {
+// A person must be able to make each of its calls that they do not leave out. That holds for a rejection too, which binds the agent.
+func (o *Operator) decide(ctx context.Context, by Actor, name, id string, leaveOut []int, act func(*work, *approval.Approval) error) (a *approval.Approval, err error) {
 	err = o.do(ctx, by, action{
-		name: name, needs: needsControls,
+		name: name, needs: needsControls, forPeople: true,
 		check: func(w *work) (err error) {
-			a, err = w.queue().Find(ctx, id)
-			if err == nil && !a.Waits() {
+			if err := w.learnRightsAfresh(ctx); err != nil {
+				return err
+			}
+			if a, err = w.findApproval(ctx, id); err != nil {
+				return err
+			} else if !a.Waits() {
 				return approval.ErrDecided
 			}
-			return err
+			return w.mayDecide(ctx, a, leaveOut)
 		},
 		act: func(w *work) (err error) {
 			actErr := act(w, a)

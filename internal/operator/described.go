@@ -40,6 +40,14 @@ func (w *work) learnRights(ctx context.Context) (err error) {
 	return err
 }
 
+// learnRightsAfresh sets w.rights for a person who is about to change something.
+func (w *work) learnRightsAfresh(ctx context.Context) (err error) {
+	if w.by.Person != nil {
+		w.rights, err = w.describe(ctx, *w.by.Person, afresh)
+	}
+	return err
+}
+
 func (w *work) describe(ctx context.Context, person signin.Person, fresh freshness) (*rights, error) {
 	theirs, err := w.personAccount(ctx, person)
 	if err != nil {

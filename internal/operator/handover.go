@@ -63,7 +63,7 @@ func (w *work) mayConnect(ctx context.Context, person signin.Person, name string
 
 // mayHandOver checks that the person can do all that the agent can. It returns the description of the agent's user.
 func (w *work) mayHandOver(ctx context.Context, r *rights, agent *config.Agent) (*ceilingmap.Map, error) {
-	theirs := w.operator.runner.Account(agent.Site, agent.User)
+	theirs := w.runner.Account(agent.Site, agent.User)
 	if theirs == nil {
 		return nil, fmt.Errorf("the configuration no longer has the user of %s", agent.Name)
 	}

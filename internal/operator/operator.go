@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/control"
 	"wp-agent-gateway/internal/control/approval"
@@ -30,6 +31,8 @@ type Runner interface {
 	// RunAccepted judges a held call again, and runs it if it still stands. It calls record once
 	// nothing more can leave the approval pending, and does not run the call if that fails.
 	RunAccepted(ctx context.Context, person string, a *approval.Approval, record func() error) error
+	// JudgeFor judges a call as if a person made it. own is the site as it describes itself to them.
+	JudgeFor(ctx context.Context, own *ceilingmap.Map, v control.Vouched) ([]control.Judged, error)
 	// Account returns the account of a site's configured user, or nil.
 	Account(site, login string) *account.Account
 	// KnownUser returns a user as its site last described it, or nil. It asks nothing.
@@ -118,7 +121,9 @@ func (o *Operator) do(ctx context.Context, by Actor, a action) error {
 		}
 		return a.act(w)
 	})
-	w.noteRefusal(a, err)
+	if by.Person != nil && !a.reads {
+		w.recordRefusal(w.concerns, err)
+	}
 	if len(w.records) > 0 {
 		lost := o.open(ctx, needsState, a.urgent, func(p opened) error { return p.record(by.Name, w.named(w.records)) })
 		err = errors.Join(err, prefixed(a.unrecorded, lost))

@@ -42,12 +42,8 @@ type hidden struct{ error }
 
 func (h hidden) Unwrap() error { return h.error }
 
-// noteRefusal leaves a record of an action that a person was refused. w.concerns says what it was about.
-func (w *work) noteRefusal(a action, err error) {
-	if w.by.Person == nil || a.reads {
-		return
-	}
-	record := w.concerns
+// recordRefusal completes and keeps a record, if the error is the refusal of a person.
+func (w *work) recordRefusal(record audit.Record, err error) {
 	record.Decision = audit.Deny
 	refusal, explained := errors.AsType[*Refusal](err)
 	switch {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"wp-agent-gateway/internal/control/undo"
@@ -97,9 +98,15 @@ func (o *Operator) RenewUndoJob(ctx context.Context, by Actor, id string, done i
 	})
 }
 
-// ShowUndoJob returns a job of the actor's, or undo.ErrNotFound.
+// ShowUndoJob returns a job of the actor's, or undo.ErrNotFound. It lacks the steps that a person may no longer see.
 func (o *Operator) ShowUndoJob(ctx context.Context, by Actor, id string, now time.Time) (UndoJob, error) {
 	return readChecked(ctx, o, by, "undo.plan", needsState, (*work).learnRights, func(w *work) (UndoJob, error) {
-		return w.ownJob(ctx, id, now)
+		job, err := w.ownJob(ctx, id, now)
+		if err != nil || by.Person == nil {
+			return job, err
+		}
+		shown, err := w.changeFilter()(ctx, changesOf(job.Steps))
+		job.Steps = slices.DeleteFunc(job.Steps, func(step undo.Step) bool { return !slices.Contains(shown, step.Change) })
+		return job, err
 	})
 }

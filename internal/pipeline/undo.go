@@ -4,18 +4,14 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"net/http"
 
 	"wp-agent-gateway/audit"
-	"wp-agent-gateway/authn"
 	"wp-agent-gateway/ceilingmap"
-	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control/undo"
 	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/internal/wp/snapshot"
-	"wp-agent-gateway/principal"
 )
 
 // This file implements [undo.Runner].
@@ -71,14 +67,12 @@ func (p *Pipeline) Losses(ctx context.Context, order undo.Order, stored *snapsho
 // requestOfUndo sends the call with the credential that the change was made with.
 // A person has no ceiling, so nothing of the agent's binds it.
 func (p *Pipeline) requestOfUndo(order undo.Order) (*Request, error) {
-	setup, c := p.Setup(), order.Change
-	account := setup.Accounts.Of(c.Site, c.User)
-	if account == nil {
-		return nil, fmt.Errorf("the configuration no longer has the user %q of the site %q", c.User, c.Site)
+	caller, err := p.unboundedCaller(order.Change.Agent, order.Change.Site, order.Change.User)
+	if err != nil {
+		return nil, err
 	}
-	unbounded := &agent{Agent: &config.Agent{Name: c.Agent, Site: c.Site, User: c.User, AuthSource: principal.User}, account: account}
 	return &Request{
 		ID: rand.Text(), Label: Label{Door: audit.Operator, Method: order.Call.Method, Path: order.Call.Route}, Read: readAgain(order.Call),
-		person: order.Operator, guard: order.Guard, caller: &Caller{setup: setup, agent: unbounded, token: new(authn.Token)},
+		person: order.Operator, guard: order.Guard, caller: caller,
 	}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -47,6 +48,26 @@ func (h *Held) WhyWhole() string {
 		return "it was held by an earlier release"
 	}
 	return ""
+}
+
+// Calls returns the held call, or the items of a batch. Those lack their parameters if the batch has been cut down since it ended.
+func (h *Held) Calls() []*wprest.Call {
+	if !h.Call.IsBatch() {
+		return []*wprest.Call{h.Call}
+	}
+	// The batch was within the limits when it was held.
+	calls, err := h.Call.Items(wprest.Limits{Depth: wprest.MaxNesting, Pairs: math.MaxInt})
+	if err == nil {
+		return calls
+	}
+	calls = nil
+	for _, item := range h.Items {
+		calls = append(calls, &wprest.Call{Method: item.Method, Route: item.Route})
+	}
+	if calls == nil {
+		return []*wprest.Call{h.Call}
+	}
+	return calls
 }
 
 func itemID(batch string, number int) string { return fmt.Sprint(batch, "-", number) }

@@ -99,6 +99,11 @@ func (j job) revertObject(ctx context.Context, s *Snapshots, planned Step, objec
 		return Failed, "", err
 	}
 	assess(now)
+	if state != Skipped && state != Impossible {
+		if why, err := j.whyForbidden(ctx, s, now); why != "" || err != nil {
+			return Skipped, why, err
+		}
+	}
 	if state != Ready {
 		return state, note, nil
 	}

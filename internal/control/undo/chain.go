@@ -40,5 +40,8 @@ func (j job) leaveInTrash(ctx context.Context, s *Snapshots, objects changedByOt
 		objects[j.change.Site+s.Subject.Route] = changedSince
 		return Skipped, "Someone has taken it out of the trash.", nil
 	}
+	if why, err := j.whyForbidden(ctx, s, now); why != "" || err != nil {
+		return Skipped, why, err
+	}
 	return Undone, staysInTrash, j.markUndone(ctx)
 }

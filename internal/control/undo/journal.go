@@ -185,6 +185,15 @@ func (j *Journal) page(ctx context.Context, agent, from, before string, limit in
 	return page, err
 }
 
+// Object returns the route of a change's object, also of one that it created. It is "" for a change that cannot be undone.
+func (j *Journal) Object(ctx context.Context, id string) (string, error) {
+	s, err := j.snapshots(ctx, id)
+	if err != nil {
+		return "", err
+	}
+	return s.Subject.Route, nil
+}
+
 func (j *Journal) snapshots(ctx context.Context, id string) (*Snapshots, error) {
 	sealed, err := j.State.Store.ChangeSnapshots(ctx, id)
 	if err != nil {

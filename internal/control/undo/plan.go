@@ -109,6 +109,11 @@ func (j job) foresee(ctx context.Context, f forecast, s *Snapshots) (_ State, _ 
 	}
 	state, note := f.assess(c, s, now, j.Journal.Now())
 	f.objects[object] = now
+	if state != Skipped && state != Impossible {
+		if why, err := j.whyForbidden(ctx, s, now); why != "" || err != nil {
+			return Skipped, why, err
+		}
+	}
 	switch state {
 	case Skipped, Impossible:
 		return state, note, nil

@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,6 +67,8 @@ type Step struct {
 type Undoer struct {
 	Journal *Journal
 	Runner  Runner
+	// Permit, unless nil, is asked about the writes of each step, when that is planned and again before it is applied. A [Refusal] skips the step.
+	Permit func(ctx context.Context, c *Change, writes []*wprest.Call) error
 }
 
 // job is the undoing of one change by one operator.
@@ -107,11 +110,35 @@ func (j job) look(ctx context.Context, s *Snapshots) (*snapshot.Snapshot, error)
 		}
 		return nil, refusedBySite("the site's answer is not an object")
 	}
-	switch rawjson.String(rawjson.At(reply.Value(), "code")) {
-	case "rest_post_invalid_id", "rest_comment_invalid_id", "rest_term_invalid":
+	if IsGone(reply) {
 		return nil, nil
 	}
 	return nil, err
+}
+
+// IsGone reports whether the reply to a read of a post, a comment or a term says that there is none. The reply may be nil.
+func IsGone(reply *site.Reply) bool {
+	code := rawjson.String(rawjson.At(reply.Value(), "code"))
+	return code == "rest_post_invalid_id" || code == "rest_comment_invalid_id" || code == "rest_term_invalid"
+}
+
+// whyForbidden says why the operator may not take a change back, or "". A post's comments
+// are not asked about: WordPress brings them back for whoever takes it out of the trash.
+func (j job) whyForbidden(ctx context.Context, s *Snapshots, now *snapshot.Snapshot) (string, error) {
+	if j.Permit == nil || now == nil {
+		return "", nil
+	}
+	supposed := *s
+	supposed.After = cmp.Or(s.After, now)
+	writes := supposed.revert()
+	if len(s.Places) > 0 {
+		writes = append(writes, &wprest.Call{Method: http.MethodPost, Route: settingsRoute, Params: s.Places})
+	}
+	err := j.Permit(ctx, j.change, writes)
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		return refusal.Message, nil
+	}
+	return "", err
 }
 
 // refusedBySite is WordPress's own error for one call.

@@ -48,7 +48,7 @@ func (a *Account) checkCapabilities(ctx context.Context, d *ceilingmap.Descripti
 		if d.UserCapabilities[probe.capability] {
 			continue
 		}
-		reply, err := a.askOptional(ctx, &wprest.Call{Method: http.MethodOptions, Route: probe.route})
+		reply, err := a.AskOptional(ctx, &wprest.Call{Method: http.MethodOptions, Route: probe.route})
 		switch {
 		case err != nil:
 			return "", err
@@ -75,7 +75,7 @@ func (a *Account) storesUnfilteredHTML(ctx context.Context, d *ceilingmap.Descri
 		params["author"] = rawjson.Quote(strconv.FormatInt(d.UserID, 10))
 	}
 	for _, route := range []string{"/wp/v2/posts", "/wp/v2/pages"} {
-		reply, err := a.askOptional(ctx, wprest.Get(route, "context", "edit").With(params))
+		reply, err := a.AskOptional(ctx, wprest.Get(route, "context", "edit").With(params))
 		if err != nil {
 			return false, false, err
 		}

@@ -25,12 +25,12 @@ const (
 // superAdminEvidence looks for rights that a network gives only to super admins, since REST does not name them.
 func (a *Account) superAdminEvidence(ctx context.Context, d *ceilingmap.Description) (evidence, error) {
 	// wp_maybe_grant_site_health_caps. This test only looks at the request's own header.
-	health, err := a.askOptional(ctx, wprest.Get("/wp-site-health/v1/tests/authorization-header", "context", "view"))
+	health, err := a.AskOptional(ctx, wprest.Get("/wp-site-health/v1/tests/authorization-header", "context", "view"))
 	if err != nil || health.Status == http.StatusOK {
 		return surelySuperAdmin, err
 	}
 	// The case delete_user of map_meta_cap. Only a member of the site is allowed PUT.
-	me, err := a.askOptional(ctx, wprest.Get("/wp/v2/users/me", "context", "view", "_fields", "id"))
+	me, err := a.AskOptional(ctx, wprest.Get("/wp/v2/users/me", "context", "view", "_fields", "id"))
 	allowed := me.Header.Get("Allow")
 	if err != nil || strings.Contains(allowed, http.MethodDelete) {
 		return surelySuperAdmin, err
@@ -43,8 +43,8 @@ func (a *Account) superAdminEvidence(ctx context.Context, d *ceilingmap.Descript
 	return maybeSuperAdmin, nil
 }
 
-// askOptional is Ask for a route that a firewall may block. The reply is then empty.
-func (a *Account) askOptional(ctx context.Context, call *wprest.Call) (*site.Reply, error) {
+// AskOptional is Ask for a route that a firewall may block. The reply is then empty.
+func (a *Account) AskOptional(ctx context.Context, call *wprest.Call) (*site.Reply, error) {
 	reply, err := a.Ask(ctx, call)
 	if err == nil {
 		return reply, nil
