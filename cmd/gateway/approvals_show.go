@@ -4,14 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/rogpeppe/go-internal/diff"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/operator"
@@ -68,7 +66,7 @@ func approvalsShowCommand(a *app) *cobra.Command {
 }
 
 func (a *app) writeUpload(cmd *cobra.Command, id string, number int) error {
-	if out, ok := cmd.OutOrStdout().(*os.File); ok && term.IsTerminal(int(out.Fd())) {
+	if isTerminal(cmd.OutOrStdout()) {
 		return errors.New("an upload could take over a terminal; send it to a file, as with >upload")
 	}
 	return approvalError(nil, a.operator().ShowUpload(cmd.Context(), actor(), id, number, func(_ string, _ int64, content io.Reader) error {
@@ -191,7 +189,7 @@ func printKept(cmd *cobra.Command, p approval.Preview) {
 	if p.Content != "" {
 		printf(cmd, "")
 		printf(cmd, "Content, which stays as it is:")
-		for line := range strings.SplitSeq(p.Content, "\n") {
+		for line := range strings.SplitSeq(withPlainLineEnds(p.Content), "\n") {
 			printf(cmd, "  |%s", line)
 		}
 	}
@@ -248,7 +246,7 @@ func valueText(value jsontext.Value) string {
 	}
 	// Anything but a string gives no text, and invalid UTF-8 is replaced.
 	if text, _ := jsontext.AppendUnquote(nil, value); len(text) > 0 {
-		return string(text) + "\n"
+		return withPlainLineEnds(string(text)) + "\n"
 	}
 	indented := value.Clone()
 	if indented.Indent(jsontext.WithIndent("  ")) != nil {
@@ -256,3 +254,5 @@ func valueText(value jsontext.Value) string {
 	}
 	return string(indented) + "\n"
 }
+
+func withPlainLineEnds(s string) string { return strings.ReplaceAll(s, "\r\n", "\n") }

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"os"
 	"regexp"
 	"strings"
 	"text/tabwriter"
 	"time"
+
+	"golang.org/x/term"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -18,12 +21,27 @@ import (
 
 // printf writes one line of a result, safe for a terminal whatever the arguments hold.
 func printf(cmd *cobra.Command, format string, args ...any) {
-	fmt.Fprintln(cmd.OutOrStdout(), text.Printable(fmt.Sprintf(format, args...)))
+	printLine(cmd.OutOrStdout(), text.Printable(fmt.Sprintf(format, args...)))
 }
 
 // notef is printf to standard error.
 func notef(cmd *cobra.Command, format string, args ...any) {
-	fmt.Fprintln(cmd.ErrOrStderr(), text.Printable(fmt.Sprintf(format, args...)))
+	printLine(cmd.ErrOrStderr(), text.Printable(fmt.Sprintf(format, args...)))
+}
+
+func printLine(w io.Writer, line string) { fmt.Fprintln(w, laidOut(w, line)) }
+
+// laidOut isolates right-to-left text for a terminal. A file or a pipe gets the text alone.
+func laidOut(w io.Writer, line string) string {
+	if isTerminal(w) {
+		return text.Isolate(line)
+	}
+	return line
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 func jsonFlag(cmd *cobra.Command) *bool {
@@ -58,10 +76,13 @@ func printListing[Row any](w io.Writer, asJSON bool, rows []Row, cells func(Row)
 }
 
 // table aligns rows, which it prints on Flush.
-type table struct{ *tabwriter.Writer }
+type table struct {
+	*tabwriter.Writer
+	out io.Writer
+}
 
 func newTable(w io.Writer, headings ...string) table {
-	t := table{tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)}
+	t := table{tabwriter.NewWriter(w, 0, 0, 2, ' ', 0), w}
 	t.row(headings...)
 	return t
 }
@@ -69,7 +90,7 @@ func newTable(w io.Writer, headings ...string) table {
 func (t table) row(cells ...string) {
 	shown := make([]string, len(cells))
 	for i := range cells {
-		shown[i] = cell(cells[i])
+		shown[i] = laidOut(t.out, cell(cells[i]))
 	}
 	fmt.Fprintln(t, strings.Join(shown, "\t"))
 }

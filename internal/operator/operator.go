@@ -35,6 +35,8 @@ type Runner interface {
 	JudgeFor(ctx context.Context, own *ceilingmap.Map, v control.Vouched) ([]control.Judged, error)
 	// Account returns the account of a site's configured user, or nil.
 	Account(site, login string) *account.Account
+	// RehearseAccepted says what would stop RunAccepted now, for a call that is no set. It changes nothing.
+	RehearseAccepted(ctx context.Context, person string, a *approval.Approval) (approval.Obstacle, error)
 	// KnownUser returns a user as its site last described it, or nil. It asks nothing.
 	KnownUser(site, login string) *principal.WordPressUser
 	// Site returns a configured site, or nil.

@@ -91,32 +91,40 @@ func (p *Pipeline) requestOfAccepted(ctx context.Context, person string, a *appr
 }
 
 // confirmAccepted claims an accepted call whose objects are still as the person saw them.
-func (p *Pipeline) confirmAccepted(ctx context.Context, j *judgement) (_ *cleared, err error) {
-	a := j.accepted
-	stored, lost := make([]*snapshot.Snapshot, len(j.items)), make([]int, len(j.items))
-	for i, it := range j.items {
-		if stored[i], err = j.objects.before(ctx, it); err != nil {
-			return nil, err
-		}
-		_, tally, err := j.dependentsOf(ctx, it)
-		if err != nil {
-			return nil, err
-		}
-		lost[i] = tally.Lost
+func (p *Pipeline) confirmAccepted(ctx context.Context, j *judgement) (*cleared, error) {
+	if err := refuseIfChanged(ctx, j); err != nil {
+		return nil, err
 	}
-	if why := j.whyChanged(a.Approval, a.held, stored, lost); why != "" {
-		return nil, refuse(enforce.ObjectChanged, "%s", why)
-	}
-	if missedItsDate(j.items, stored, a.CreatedAt, time.Now()) {
-		return nil, refuse(enforce.ObjectChanged, "The call was to schedule a post, but its date has passed, so it would now publish it at once.")
-	}
-	finish, err := p.Controls.Approvals.Claim(ctx, a.ID, j.person)
+	finish, err := p.Controls.Approvals.Claim(ctx, j.accepted.ID, j.person)
 	if errors.Is(err, approval.ErrDecided) {
 		return nil, refuse(enforce.ApprovalClosed, "Someone else decided this approval first.")
 	} else if err != nil {
 		return nil, err
 	}
 	return &cleared{j, finish}, nil
+}
+
+// refuseIfChanged refuses an accepted call whose objects are no longer as its preview saw them.
+func refuseIfChanged(ctx context.Context, j *judgement) (err error) {
+	a := j.accepted
+	stored, lost := make([]*snapshot.Snapshot, len(j.items)), make([]int, len(j.items))
+	for i, it := range j.items {
+		if stored[i], err = j.objects.before(ctx, it); err != nil {
+			return err
+		}
+		_, tally, err := j.dependentsOf(ctx, it)
+		if err != nil {
+			return err
+		}
+		lost[i] = tally.Lost
+	}
+	if why := j.whyChanged(a.Approval, a.held, stored, lost); why != "" {
+		return refuse(enforce.ObjectChanged, "%s", why)
+	}
+	if missedItsDate(j.items, stored, a.CreatedAt, time.Now()) {
+		return refuse(enforce.ObjectChanged, "The call was to schedule a post, but its date has passed, so it would now publish it at once.")
+	}
+	return nil
 }
 
 // missedItsDate reports whether an item that was previewed as scheduling a post would now publish it.

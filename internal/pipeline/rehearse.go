@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"slices"
 
+	"wp-agent-gateway/internal/control/approval"
+
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
@@ -15,14 +17,15 @@ import (
 
 // This file judges a call without sending or recording it.
 
-// rehearse reads a request that names its own caller, learns who that acts as, and runs the rest. The result has only a refusal, if any.
+// rehearse admits and reads a request, learns who its caller acts as, and runs the rest. The result has only a refusal, if any.
 func (p *Pipeline) rehearse(ctx context.Context, request *Request, rest func(context.Context, *findings) error) *Result {
 	ctx, f := begin(ctx, request)
 	defer f.end()
 
 	var err error
-	f.caller = request.caller
-	f.submission, err = p.read(ctx, request, f.caller)
+	if f.caller, err = p.admit(ctx, request); err == nil {
+		f.submission, err = p.read(ctx, request, f.caller)
+	}
 	if err == nil {
 		f.view, err = identify(ctx, f.caller, f.submission, &f.visit)
 	}
@@ -66,6 +69,43 @@ func (t *Task) Rehearse(ctx context.Context, write *wprest.Call) (held bool, _ *
 		return refuseLosses(ctx, r)
 	})
 	return held, result.Refusal
+}
+
+// RehearseAccepted says what would keep a held call from running if it were accepted now. It is zero if nothing would.
+// It forwards, records and decides nothing. A set is rehearsed member by member.
+func (p *Pipeline) RehearseAccepted(ctx context.Context, person string, a *approval.Approval) (approval.Obstacle, error) {
+	ctx, end := p.countForPerson(ctx)
+	defer end()
+	request, err := p.requestOfAccepted(ctx, person, a, nil)
+	if err == nil {
+		err = p.Controls.Suspensions.Refresh(ctx)
+	}
+	if err != nil {
+		return approval.Obstacle{}, err
+	}
+	result := p.rehearse(ctx, request, func(ctx context.Context, f *findings) error {
+		if err := amendAgain(ctx, f.view, f.submission); err != nil {
+			return err
+		}
+		r, err := resolveUnlocked(ctx, f.view, f.submission)
+		if err != nil {
+			return err
+		}
+		j, err := decide(ctx, r)
+		if err != nil {
+			return err
+		}
+		sound, err := p.check(ctx, j)
+		if err != nil {
+			return err
+		}
+		return refuseIfChanged(ctx, sound.judgement)
+	})
+	if result.Refusal == nil {
+		return approval.Obstacle{}, nil
+	}
+	status, outcome := approvalOutcome(nil, result)
+	return approval.Obstacle{Reason: outcome.Reason, Final: status == approval.Void}, nil
 }
 
 // Explanation is as much as the steps found before they would have held or sent a request.

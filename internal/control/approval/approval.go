@@ -106,6 +106,14 @@ type Held struct {
 	For          repeat.Reader `json:"for"`
 }
 
+// Obstacle is what would keep a pending call from running if a person accepted it now.
+type Obstacle struct {
+	// Reason is "" if nothing would.
+	Reason string
+	// Final is set if accepting would void the approval. Otherwise it would stay pending.
+	Final bool
+}
+
 // Outcome is how an approval ended, or why it is still pending although a person has accepted it.
 type Outcome struct {
 	// Reason is the operator's for a rejection, and otherwise the gateway's.

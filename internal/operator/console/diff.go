@@ -26,7 +26,8 @@ const (
 	maxWordBytes = 256 << 10
 )
 
-var word = regexp.MustCompile(`(?s)[\p{Han}\p{Hiragana}\p{Katakana}]|[\pL\pM\pN]+|\s+|.`)
+// word keeps a word's joiners and soft hyphens with it, and an emoji whole, since apart they would be shown as escapes.
+var word = regexp.MustCompile(`(?s)[\p{Han}\p{Hiragana}\p{Katakana}]\pM*|[\pL\pM\pN\x{ad}\x{200c}\x{200d}]+|\s+|.(?:[\pM\x{1f3fb}-\x{1f3ff}\x{e0020}-\x{e007f}]|\x{200d}.)*`)
 
 // differ spends one allowance of work on all of a page's texts.
 type differ struct{ steps, wordBytes int }

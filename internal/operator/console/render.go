@@ -44,6 +44,7 @@ func (c *console) functions() template.FuncMap {
 		"duration": text.Duration,
 		"count":    text.Count,
 		"isWeb":    isWeb,
+		"sentence": sentence,
 		"compare":  compare,
 	}
 }

@@ -3,7 +3,9 @@ package console
 import (
 	"bufio"
 	"bytes"
+	"html/template"
 	"io"
+	"strings"
 
 	"wp-agent-gateway/internal/text"
 )
@@ -12,18 +14,20 @@ import (
 // as escapes. It takes the whole page, so that no template can forget a field.
 func writeVisible(w io.Writer, html []byte) {
 	out := bufio.NewWriter(w)
-	// Printable ASCII, tabs and newlines are nearly all of a page.
-	plain := func(r rune) bool { return ' ' <= r && r <= '~' || r == '\n' || r == '\t' }
-	for len(html) > 0 {
-		start := prefixLength(html, plain)
-		end := start + prefixLength(html[start:], func(r rune) bool { return !plain(r) })
-		_, _ = out.Write(html[:start]) // fails only if the browser has left
-		_, _ = out.WriteString(text.Printable(string(html[start:end])))
-		html = html[end:]
+	for line := range bytes.Lines(html) {
+		_, _ = out.WriteString(text.PrintableLines(string(line))) // fails only if the browser has left
 	}
 	out.Flush()
 }
 
-func prefixLength(s []byte, belongs func(rune) bool) int {
-	return len(s) - len(bytes.TrimLeftFunc(s, belongs))
+// sentence writes a sentence of ours so that a right-to-left title in it keeps its words in their order.
+func sentence(s string) template.HTML {
+	var b strings.Builder
+	for part, apart := range text.Directions(s) {
+		if part = template.HTMLEscapeString(part); apart {
+			part = "<bdi>" + part + "</bdi>"
+		}
+		b.WriteString(part)
+	}
+	return template.HTML(b.String()) //nolint:gosec // Each part has been escaped.
 }

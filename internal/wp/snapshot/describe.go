@@ -4,11 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"html"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
+
+	"wp-agent-gateway/internal/text"
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/wprest"
@@ -22,7 +25,7 @@ type Write struct {
 }
 
 // Sentence says what the call does to the stored object, which may be nil.
-// Titles are quoted as Go quotes them, so no control character survives.
+// A title is quoted as a reader sees it, and no control character survives.
 func (w Write) Sentence(stored *Snapshot, now time.Time) string {
 	call, s := w.Call, w.Subject
 	var title string
@@ -36,7 +39,7 @@ func (w Write) Sentence(stored *Snapshot, now time.Time) string {
 		object = "a new " + s.Noun
 	}
 	if title != "" && s.Kind != ceilingmap.SiteSettings {
-		object += fmt.Sprintf(" %q", title)
+		object += " " + text.Quote(html.UnescapeString(title))
 	}
 	if s.Kind == "" || title == "" && !s.Creates && s.Kind != ceilingmap.SiteSettings {
 		object += fmt.Sprintf(" at %.200s", s.Route)
@@ -54,7 +57,7 @@ func (w Write) Sentence(stored *Snapshot, now time.Time) string {
 	case call.Method == http.MethodDelete:
 		return "Delete " + object + "."
 	case len(call.Files) > 0:
-		return fmt.Sprintf("Upload the file %.80q.", call.Files[0].Name)
+		return "Upload the file " + text.Quote(text.Shorten(call.Files[0].Name, 80)) + "."
 	case s.Kind == "" && (title == "" || call.Reads()):
 		return fmt.Sprintf("Send %s %.200s.", call.Method, call.Route)
 	case keepsStatus:
