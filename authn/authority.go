@@ -36,6 +36,7 @@ type Store interface {
 	Token(ctx context.Context, id string) (store.Token, error)
 	Tokens(ctx context.Context) ([]store.Token, error)
 	RevokeToken(ctx context.Context, id string, at time.Time) (store.Token, error)
+	RenewConnection(ctx context.Context, id string, change func(*store.Token) error) (store.Token, error)
 	TokenRevision(ctx context.Context) (string, error)
 	Revocations(ctx context.Context, now time.Time) (map[string]bool, error)
 	OutsideRevocations(ctx context.Context) (store.OutsideRevocations, error)

@@ -8,13 +8,18 @@ import (
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
+
+	"wp-agent-gateway/internal/state/store"
 )
 
 const (
 	audience      = "wp-agent-gateway"
 	maxTokenBytes = 4096
 	// formatVersion must rise with any new claim that narrows a token, which an older release would ignore.
-	formatVersion = 1
+	formatVersion = accessVersion
+	// issuedVersion is the format of a token that an operator issues, and accessVersion that of a connection's access token.
+	issuedVersion = 1
+	accessVersion = 2
 )
 
 type claims struct {
@@ -22,6 +27,9 @@ type claims struct {
 
 	Version int      `json:"ver"`
 	Only    []string `json:"only,omitzero"`
+	// Resource and Nonce are an access token's.
+	Resource string `json:"res,omitzero"`
+	Nonce    string `json:"nonce,omitzero"`
 
 	keyID string // from the header
 }
@@ -37,11 +45,14 @@ func (c *claims) Validate() error {
 	return nil
 }
 
-// agreeWith keeps an edited record from giving a token more than was signed.
-func (c *claims) agreeWith(record Token) bool {
-	return c.Subject == record.Agent && c.keyID == record.KeyID &&
-		(c.Only == nil) == (record.Only == nil) && slices.Equal(c.Only, record.Only) &&
-		!record.ExpiresAt.After(c.ExpiresAt.Time)
+// tokenFrom keeps an edited record from giving a token more than was signed.
+func (c *claims) tokenFrom(row store.Token) (token Token, ok bool) {
+	if row.Connection != nil {
+		return c.asAccessToken(row)
+	}
+	return FromRow(row), c.Version < accessVersion && c.Subject == row.Agent && c.keyID == row.KeyID &&
+		(c.Only == nil) == (row.Only == nil) && slices.Equal(c.Only, row.Only) &&
+		!row.ExpiresAt.After(c.ExpiresAt.Time)
 }
 
 func newParser(issuer string, now func() time.Time) *jwt.Parser {
@@ -55,8 +66,8 @@ func newParser(issuer string, now func() time.Time) *jwt.Parser {
 	)
 }
 
-func (a *Authority) sign(token Token, key Key) (string, error) {
-	unsigned := jwt.NewWithClaims(jwt.SigningMethodEdDSA, &claims{
+func (a *Authority) claimsOf(token Token) *claims {
+	return &claims{
 		RegisteredClaims: jwt.RegisteredClaims{
 			Issuer:   a.issuer,
 			Audience: jwt.ClaimStrings{audience},
@@ -66,9 +77,13 @@ func (a *Authority) sign(token Token, key Key) (string, error) {
 			// The claim has whole seconds, so it is rounded up. The record has the exact time.
 			ExpiresAt: jwt.NewNumericDate(token.ExpiresAt.Add(time.Second - 1)),
 		},
-		Version: formatVersion,
+		Version: issuedVersion,
 		Only:    token.Only,
-	})
+	}
+}
+
+func (c *claims) sign(key Key) (string, error) {
+	unsigned := jwt.NewWithClaims(jwt.SigningMethodEdDSA, c)
 	unsigned.Header["kid"] = key.ID
 	return unsigned.SignedString(key.Private)
 }

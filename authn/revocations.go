@@ -65,14 +65,18 @@ func (a *Authority) Revoke(ctx context.Context, id string) (Token, error) {
 }
 
 // checkNotRevoked returns nil only if the store knows the token and has not revoked it.
-func (a *Authority) checkNotRevoked(ctx context.Context, id string) error {
+func (a *Authority) checkNotRevoked(ctx context.Context, token *Token) error {
 	view, fresh := a.mirror.View()
 	if !fresh {
 		return ErrUnavailable
 	}
-	revoked, known := view.Value.revoked[id]
+	// A connection outlives the drop of a key that it has moved on from, but what that key signed does not.
+	if token.Connection != nil && view.Value.key(token.KeyID) == nil {
+		return ErrRevoked
+	}
+	revoked, known := view.Value.revoked[token.ID]
 	if !known {
-		record, err := a.findRecordPromptly(ctx, id)
+		record, err := a.findRecordPromptly(ctx, token.ID)
 		if err != nil {
 			return err
 		}

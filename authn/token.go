@@ -29,6 +29,8 @@ type Token struct {
 	RevokedAt time.Time
 	// Claims is the JSON payload of a token that an outside issuer made, and "" for this installation's own.
 	Claims string
+	// Connection is nil unless a person made the token, by connecting a client. It must not be changed.
+	Connection *Connection
 }
 
 // Request describes a token to issue.
@@ -46,7 +48,7 @@ type Request struct {
 func FromRow(row store.Token) Token {
 	return Token{
 		ID: row.ID, Agent: row.Agent, Label: row.Label, KeyID: row.KeyID, Only: row.Only,
-		IssuedAt: row.IssuedAt, ExpiresAt: row.ExpiresAt, RevokedAt: row.RevokedAt,
+		IssuedAt: row.IssuedAt, ExpiresAt: row.ExpiresAt, RevokedAt: row.RevokedAt, Connection: connectionOf(row.Connection),
 	}
 }
 
@@ -62,21 +64,34 @@ func (a *Authority) Issue(ctx context.Context, req Request) (signed string, toke
 	if err := req.validate(); err != nil {
 		return "", Token{}, err
 	}
-	signed, token, err = a.issue(ctx, req)
-	if errors.Is(err, store.ErrKeyRetired) {
-		return a.issue(ctx, req)
-	}
+	err = a.withSigningKey(ctx, func(key Key) (err error) {
+		signed, token, err = a.issue(ctx, req, key)
+		return err
+	})
 	return signed, token, err
 }
 
-func (a *Authority) issue(ctx context.Context, req Request) (signed string, token Token, err error) {
-	keys, err := a.keys.read(ctx)
-	if err != nil {
-		return "", Token{}, err
+// withSigningKey calls use with the key that signs, and once more if that was replaced meanwhile.
+func (a *Authority) withSigningKey(ctx context.Context, use func(Key) error) error {
+	try := func() error {
+		keys, err := a.keys.read(ctx)
+		if err != nil {
+			return err
+		}
+		return use(keys[len(keys)-1])
 	}
-	key, now := keys[len(keys)-1], a.timestamp()
+	if err := try(); !errors.Is(err, store.ErrKeyRetired) {
+		return err
+	}
+	return try()
+}
+
+func newID() string { return idPrefix + strings.ToLower(rand.Text()[:idRandomLength]) }
+
+func (a *Authority) issue(ctx context.Context, req Request, key Key) (signed string, token Token, err error) {
+	now := a.timestamp()
 	row := store.Token{
-		ID:        idPrefix + strings.ToLower(rand.Text()[:idRandomLength]),
+		ID:        newID(),
 		Agent:     req.Agent,
 		Label:     req.Label,
 		KeyID:     key.ID,
@@ -85,7 +100,7 @@ func (a *Authority) issue(ctx context.Context, req Request) (signed string, toke
 		ExpiresAt: now.Add(req.TTL).Truncate(time.Millisecond),
 	}
 	token = FromRow(row)
-	signed, err = a.sign(token, key)
+	signed, err = a.claimsOf(token).sign(key)
 	if err != nil {
 		return "", Token{}, fmt.Errorf("sign the token: %w", err)
 	}

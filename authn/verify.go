@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"wp-agent-gateway/internal/state/mirror"
 	"wp-agent-gateway/internal/state/store"
@@ -52,7 +53,7 @@ func (a *Authority) Verify(ctx context.Context, signed string) (*Token, error) {
 	if !a.now().Before(token.ExpiresAt) {
 		return nil, ErrExpired
 	}
-	if err := a.checkNotRevoked(ctx, token.ID); err != nil {
+	if err := a.checkNotRevoked(ctx, &token); err != nil {
 		return nil, err
 	}
 	token.Only = slices.Clone(token.Only) // the cache keeps its own
@@ -62,16 +63,25 @@ func (a *Authority) Verify(ctx context.Context, signed string) (*Token, error) {
 // Recheck is Verify for a token that was verified earlier and is now known only by its id, such as that of a held call.
 // It asks the store, so it never lags behind a revocation.
 func (a *Authority) Recheck(ctx context.Context, id string) (*Token, error) {
-	token, err := a.findRecord(ctx, id)
-	switch {
-	case err != nil:
+	row, err := a.findRecord(ctx, id)
+	if err != nil {
 		return nil, err
-	case !token.RevokedAt.IsZero():
-		return nil, ErrRevoked
-	case !a.now().Before(token.ExpiresAt):
-		return nil, ErrExpired
+	}
+	token := FromRow(row)
+	if err := checkLive(token, a.now()); err != nil {
+		return nil, err
 	}
 	return &token, nil
+}
+
+func checkLive(token Token, now time.Time) error {
+	switch {
+	case !token.RevokedAt.IsZero():
+		return ErrRevoked
+	case !now.Before(token.ExpiresAt):
+		return ErrExpired
+	}
+	return nil
 }
 
 // authenticate checks the signature and the claims, and finds the token's record.
@@ -83,11 +93,12 @@ func (a *Authority) authenticate(ctx context.Context, signed string) (Token, err
 	if view, _ := a.mirror.View(); view.Value.revoked[parsed.ID] {
 		return Token{}, ErrRevoked
 	}
-	record, err := a.findRecordPromptly(ctx, parsed.ID)
+	row, err := a.findRecordPromptly(ctx, parsed.ID)
 	if err != nil {
 		return Token{}, err
 	}
-	if !parsed.agreeWith(record) {
+	record, ok := parsed.tokenFrom(row)
+	if !ok {
 		return Token{}, ErrInvalid
 	}
 	if !record.RevokedAt.IsZero() {
@@ -97,20 +108,20 @@ func (a *Authority) authenticate(ctx context.Context, signed string) (Token, err
 }
 
 // findRecordPromptly is findRecord for a request that is waiting.
-func (a *Authority) findRecordPromptly(ctx context.Context, id string) (Token, error) {
+func (a *Authority) findRecordPromptly(ctx context.Context, id string) (store.Token, error) {
 	ctx, cancel := context.WithTimeout(ctx, mirror.Timeout)
 	defer cancel()
 	return a.findRecord(ctx, id)
 }
 
 // findRecord turns the store's errors into ones that an agent may see.
-func (a *Authority) findRecord(ctx context.Context, id string) (Token, error) {
+func (a *Authority) findRecord(ctx context.Context, id string) (store.Token, error) {
 	row, err := a.store.Token(ctx, id)
 	switch {
 	case errors.Is(err, store.ErrUnknownToken):
-		return Token{}, ErrInvalid
+		return row, ErrInvalid
 	case err != nil:
-		return Token{}, ErrUnavailable
+		return row, ErrUnavailable
 	}
-	return FromRow(row), nil
+	return row, nil
 }

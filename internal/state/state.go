@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 
 	"wp-agent-gateway/authn"
+	"wp-agent-gateway/authn/grant"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/state/keylock"
 	"wp-agent-gateway/internal/state/store"
@@ -37,6 +38,8 @@ type State struct {
 	AuditKey []byte
 	// FingerprintKey keys the hashes by which the store knows a call again.
 	FingerprintKey []byte
+	// Grants signs OAuth's codes and refresh tokens.
+	Grants grant.Signer
 
 	sealer
 }
@@ -114,6 +117,9 @@ func (s *State) unlock(ctx context.Context, root *secret, usedErr error) error {
 	if s.FingerprintKey, err = root.derive("call fingerprints"); err != nil {
 		return err
 	}
+	if s.Grants.Key, err = root.derive("oauth grants"); err != nil {
+		return err
+	}
 	if s.sealer, err = newSealer(root); err != nil {
 		return err
 	}
@@ -122,6 +128,7 @@ func (s *State) unlock(ctx context.Context, root *secret, usedErr error) error {
 			return err
 		}
 	}
+	s.Grants.Installation = id
 	s.Tokens, err = authn.New(ctx, authn.Options{Issuer: id, Keys: s.signingKeys, Store: s.Store})
 	if errors.Is(err, errUnseal) {
 		return s.wrongSecret(root)

@@ -21,7 +21,10 @@ func (s *Store) Sweep(ctx context.Context, now time.Time) error {
 		{"person_sessions", "hash", expired},
 		{"spent_attempts", "id", expired},
 		{"tallies", "expires_at", expired},
-		{"signing_keys", "id", `retired_at > 0 AND id NOT IN (SELECT key_id FROM tokens WHERE expires_at > $1 AND revoked_at IS NULL)`},
+		{"signing_keys", "id", `retired_at > 0 AND id NOT IN (SELECT key_id FROM tokens WHERE expires_at > $1 AND revoked_at IS NULL)
+			AND id NOT IN (SELECT former_key_id FROM tokens WHERE former_key_until > $1 AND revoked_at IS NULL)`},
+		// A connection is listed for 30 days after its end.
+		{"tokens", "id", `person_id <> 0 AND COALESCE(revoked_at, expires_at) + 2592000000 <= $1`},
 		{"approvals", "id", `forget_at <= $1`},
 		{"approvals", "id", fmt.Sprintf(`status = 'pending' AND expires_at + 86400000 <= $1 AND size > %d`, SmallApproval)},
 		// An upload is stored before its approval is, so a young one is left alone.

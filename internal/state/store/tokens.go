@@ -22,9 +22,14 @@ type Token struct {
 	// Only is nil for a token that is not narrowed. An empty list is kept as such.
 	Only                           []string
 	IssuedAt, ExpiresAt, RevokedAt time.Time
+	// Connection is nil for a token that an operator issued.
+	Connection *Connection
 }
 
-const tokenColumns = `id, agent, label, narrowed_to, issued_at, expires_at, revoked_at, key_id` //nolint:gosec // column names, not a credential
+const (
+	issuedColumns = `id, agent, label, narrowed_to, issued_at, expires_at, revoked_at, key_id`
+	tokenColumns  = issuedColumns + `, ` + connectionColumns
+)
 
 // AddToken records a newly issued token. It returns ErrKeyRetired if another key than the token's signs by now.
 func (s *Store) AddToken(ctx context.Context, token Token) error {
@@ -37,9 +42,12 @@ func (s *Store) AddToken(ctx context.Context, token Token) error {
 		if err := checkSigns(ctx, tx, token.KeyID); err != nil {
 			return err
 		}
-		_, err := tx.ExecContext(ctx, `INSERT INTO tokens (`+tokenColumns+`) VALUES ($1, $2, $3, $4, $5, $6, NULL, $7)`,
+		_, err := tx.ExecContext(ctx, `INSERT INTO tokens (`+issuedColumns+`) VALUES ($1, $2, $3, $4, $5, $6, NULL, $7)`,
 			token.ID, token.Agent, token.Label, narrowedTo, token.IssuedAt.UnixMilli(), token.ExpiresAt.UnixMilli(), token.KeyID)
-		return err
+		if err != nil || token.Connection == nil {
+			return err
+		}
+		return addConnection(ctx, tx, token)
 	})
 	return failedTo("record the token", err)
 }
@@ -113,9 +121,17 @@ func queryTokens(ctx context.Context, q querier, query string, args ...any) ([]T
 func scanToken(rows *sql.Rows) (Token, error) {
 	var token Token
 	var narrowedTo sql.NullString
-	err := rows.Scan(&token.ID, &token.Agent, &token.Label, &narrowedTo, millis{&token.IssuedAt}, millis{&token.ExpiresAt}, millis{&token.RevokedAt}, &token.KeyID)
-	if err != nil {
+	var connection Connection
+	var rotations string
+	issued := []any{&token.ID, &token.Agent, &token.Label, &narrowedTo, millis{&token.IssuedAt}, millis{&token.ExpiresAt}, millis{&token.RevokedAt}, &token.KeyID}
+	if err := rows.Scan(append(issued, connection.columns(&rotations)...)...); err != nil {
 		return Token{}, err
+	}
+	if connection.PersonID != 0 {
+		token.Connection = &connection
+		if err := json.Unmarshal([]byte(rotations), &connection.Rotations); err != nil {
+			return Token{}, fmt.Errorf("token %s is damaged: %w", token.ID, err)
+		}
 	}
 	if narrowedTo.Valid {
 		if err := json.Unmarshal([]byte(narrowedTo.String), &token.Only); err != nil {
@@ -133,11 +149,11 @@ func soleToken(found []Token, err error) (Token, error) {
 }
 
 // FirstExpiries gives each agent's first expiry after since, among its unrevoked
-// tokens that were issued for longer than lifetime.
+// tokens that were issued for longer than lifetime. A connection renews itself, and does not count.
 func (s *Store) FirstExpiries(ctx context.Context, since time.Time, lifetime time.Duration) (map[string]time.Time, error) {
 	expiries, err := collectMap(ctx, s.db, func(agent *string, at *time.Time) []any {
 		return []any{agent, millis{at}}
-	}, `SELECT agent, MIN(expires_at) FROM tokens WHERE revoked_at IS NULL AND expires_at > $1 AND expires_at - issued_at > $2 GROUP BY agent`,
+	}, `SELECT agent, MIN(expires_at) FROM tokens WHERE person_id = 0 AND revoked_at IS NULL AND expires_at > $1 AND expires_at - issued_at > $2 GROUP BY agent`,
 		since.UnixMilli(), lifetime.Milliseconds())
 	return expiries, failedTo("read tokens' expiry", err)
 }
