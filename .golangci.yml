@@ -41,7 +41,7 @@ linters:
             &pipeline wp-agent-gateway/internal/pipeline,
             &control wp-agent-gateway/internal/control,
             &wp wp-agent-gateway/internal/wp/, &report wp-agent-gateway/internal/report/,
-            &state wp-agent-gateway/internal/state, &issuer wp-agent-gateway/authn/issuer, &oauthclient wp-agent-gateway/authn/oauthclient, &acme wp-agent-gateway/internal/certs/acme, &secrets wp-agent-gateway/internal/secrets,
+            &state wp-agent-gateway/internal/state, &issuer wp-agent-gateway/authn/issuer, &oauthclient wp-agent-gateway/authn/oauthclient, &grant wp-agent-gateway/authn/grant, &acme wp-agent-gateway/internal/certs/acme, &secrets wp-agent-gateway/internal/secrets,
             &config wp-agent-gateway/config, &audit wp-agent-gateway/audit, &authn wp-agent-gateway/authn$,
             &enforce wp-agent-gateway/enforce,
             &ceilingmap wp-agent-gateway/ceilingmap,
@@ -56,40 +56,40 @@ linters:
         doctor-and-suggest:
           <<: *layer
           files: ["${base-path}/internal/operator/{doctor,suggest}/**"]
-          allow: [*doctor, *suggest, *door, *operator, *console, *pipeline, *control, *wp, *report, *state, *issuer, *oauthclient, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
+          allow: [*doctor, *suggest, *door, *operator, *console, *pipeline, *control, *wp, *report, *state, *issuer, *oauthclient, *grant, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
         # A door reaches control and state only through the pipeline.
         door:
           <<: *layer
           files: ["${base-path}/internal/door/**"]
-          allow: [*door, *pipeline, *wp, *report, *issuer, *oauthclient, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
+          allow: [*door, *pipeline, *wp, *report, *issuer, *oauthclient, *grant, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
         operator:
           <<: *layer
           files: ["${base-path}/internal/operator/**", "!${base-path}/internal/operator/{doctor,suggest}/**"]
-          allow: [*operator, *console, wp-agent-gateway/internal/operator/signin, wp-agent-gateway/internal/operator/starter, wp-agent-gateway/internal/operator/ownuser, wp-agent-gateway/internal/operator/configfile, wp-agent-gateway/internal/operator/recipe, *control, *wp, *report, *state, *issuer, *oauthclient, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
+          allow: [*operator, *console, wp-agent-gateway/internal/operator/signin, wp-agent-gateway/internal/operator/starter, wp-agent-gateway/internal/operator/ownuser, wp-agent-gateway/internal/operator/configfile, wp-agent-gateway/internal/operator/recipe, *control, *wp, *report, *state, *issuer, *oauthclient, *grant, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
         pipeline:
           <<: *layer
           files: ["${base-path}/internal/pipeline/**"]
-          allow: [*pipeline, *control, *wp, *report, *state, *issuer, *oauthclient, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
+          allow: [*pipeline, *control, *wp, *report, *state, *issuer, *oauthclient, *grant, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
         control:
           <<: *layer
           files: ["${base-path}/internal/control/**"]
-          allow: [*control, *wp, *report, *state, *issuer, *oauthclient, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
+          allow: [*control, *wp, *report, *state, *issuer, *oauthclient, *grant, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
         wp:
           <<: *layer
           files: ["${base-path}/internal/wp/**"]
-          allow: [*wp, *state, *issuer, *oauthclient, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
+          allow: [*wp, *state, *issuer, *oauthclient, *grant, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
         report:
           <<: *layer
           files: ["${base-path}/internal/report/**"]
-          allow: [*report, *state, *issuer, *oauthclient, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
+          allow: [*report, *state, *issuer, *oauthclient, *grant, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
         state:
           <<: *layer
-          files: ["${base-path}/{internal/state,authn/issuer,authn/oauthclient,internal/certs/acme,internal/secrets}/**"]
-          allow: [*state, *issuer, *oauthclient, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
+          files: ["${base-path}/{internal/state,authn/issuer,authn/oauthclient,authn/grant,internal/certs/acme,internal/secrets}/**"]
+          allow: [*state, *issuer, *oauthclient, *grant, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
         # authn keeps its tokens in the store, so that part of internal/state lies below it.
         authn:
           <<: *layer
-          files: ["${base-path}/authn/**", "!${base-path}/authn/{issuer,oauthclient}/**"]
+          files: ["${base-path}/authn/**", "!${base-path}/authn/{issuer,oauthclient,grant}/**"]
           allow: [wp-agent-gateway/internal/state/store, wp-agent-gateway/internal/state/mirror]
         store:
           <<: *layer
@@ -165,7 +165,7 @@ linters:
       - linters: [errcheck]
         source: "^\\s*defer .*\\.Rollback\\("
       # Only the top-level packages are an API.
-      - path: ^(internal|cmd|test|authn/(issuer|oauthclient)|ceilingmap/(kses|render)|wprest/routing)/
+      - path: ^(internal|cmd|test|authn/(issuer|oauthclient|grant)|ceilingmap/(kses|render)|wprest/routing)/
         linters: [revive]
         text: "^exported: .* should have comment"
       # Methods that satisfy a standard interface need no comment.

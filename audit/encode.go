@@ -30,6 +30,7 @@ func encode(r *Record, out []byte) ([]byte, error) {
 		line = append(strconv.AppendInt(line.name("acting_user_id"), p.ActingUserID, 10), '}')
 	}
 	line.text("token_id", r.TokenID)
+	line.text("connected_by", r.ConnectedBy)
 	line.text("door", string(r.Door))
 	line.text("method", r.Method)
 	line.text("route", r.Route)

@@ -70,9 +70,11 @@ type Record struct {
 	Site      string     `json:"site,omitzero"`
 	Principal *Principal `json:"principal,omitzero"`
 	TokenID   string     `json:"token_id,omitzero"`
-	Door      Door       `json:"door,omitzero"`
-	Method    string     `json:"method,omitzero"`
-	Route     string     `json:"route,omitzero"`
+	// ConnectedBy is the login of the person whose connection the token is.
+	ConnectedBy string `json:"connected_by,omitzero"`
+	Door        Door   `json:"door,omitzero"`
+	Method      string `json:"method,omitzero"`
+	Route       string `json:"route,omitzero"`
 
 	AbilityName string `json:"ability_name,omitzero"`
 	// Tool names the built-in tool that made the call.

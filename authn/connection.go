@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -40,8 +41,9 @@ func connectionOf(row *store.Connection) *Connection {
 }
 
 // Connect records a connection that has no access token yet, and that expires unless it is renewed within life.
-func (a *Authority) Connect(ctx context.Context, agent, label string, c store.Connection, life time.Duration) (Token, error) {
+func (a *Authority) Connect(ctx context.Context, agent string, c store.Connection, life time.Duration) (Token, error) {
 	now := a.timestamp()
+	label := fmt.Sprintf("%s, connected by %s", strings.TrimSpace(c.ClientName+" ("+c.ClientHost+")"), c.Login)
 	row := store.Token{ID: newID(), Agent: agent, Label: label, IssuedAt: now, ExpiresAt: now.Add(life), Connection: &c}
 	err := a.withSigningKey(ctx, func(key Key) error {
 		row.KeyID = key.ID

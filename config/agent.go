@@ -24,6 +24,9 @@ func (a *Agent) Principal(userID int64) principal.Principal {
 // Autonomous reports whether no person stands behind the agent.
 func (a *Agent) Autonomous() bool { return a.asAnyUser().Autonomous() }
 
+// TakesConnection reports whether a person of that site may be connected as the agent, which may be nil.
+func (a *Agent) TakesConnection(site string) bool { return a != nil && a.Connect && a.Site == site }
+
 // Ceiling is the agent's ceiling, before a token narrows it. It lacks what a role holds, which only the site knows.
 func (a *Agent) Ceiling() principal.Ceiling { return a.asAnyUser().Ceiling }
 

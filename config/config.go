@@ -28,23 +28,26 @@ type Config struct {
 	Path   string
 	Listen string `key:"listen" default:":8443"`
 	// PublicURL has no trailing slash, and is empty when the file has none.
-	PublicURL string             `key:"public_url"`
-	TLS       TLS                `key:"tls"`
-	Admin     Admin              `key:"admin"`
-	State     State              `key:"state"`
-	Sites     map[string]*Site   `key:"sites,required"`
-	Agents    map[string]*Agent  `key:"agents"`
-	Issuers   map[string]*Issuer `key:"issuers"`
-	OAuth     OAuth              `key:"oauth"`
-	Limits    Limits             `key:"limits"`
-	Audit     Audit              `key:"audit"`
-	Approvals Approvals          `key:"approvals"`
-	Undo      Undo               `key:"undo"`
-	Webhooks  []Webhook          `key:"webhooks"`
+	PublicURL string `key:"public_url"`
+	// MCPOrigins are the web pages that may call /mcp from a browser, each as its Origin header has it.
+	MCPOrigins []string           `key:"mcp_origins"`
+	TLS        TLS                `key:"tls"`
+	Admin      Admin              `key:"admin"`
+	State      State              `key:"state"`
+	Sites      map[string]*Site   `key:"sites,required"`
+	Agents     map[string]*Agent  `key:"agents"`
+	Issuers    map[string]*Issuer `key:"issuers"`
+	OAuth      OAuth              `key:"oauth"`
+	Limits     Limits             `key:"limits"`
+	Audit      Audit              `key:"audit"`
+	Approvals  Approvals          `key:"approvals"`
+	Undo       Undo               `key:"undo"`
+	Webhooks   []Webhook          `key:"webhooks"`
 	// Warnings are likely mistakes that do not stop the gateway.
 	Warnings []Problem
 
-	root *place
+	root     *place
+	connects bool
 }
 
 // TLS says how the public listener is secured, in exactly one way.

@@ -139,4 +139,5 @@ func (c *Config) check(r *report) {
 		agent.checkPolicies(r, c.root.at("agents").at(name).at("policies"), c.Sites[agent.Site].fieldNames)
 	}
 	c.checkIssuers(r, known)
+	c.checkOAuth(r)
 }

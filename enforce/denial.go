@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 
 	"wp-agent-gateway/ceilingmap"
@@ -57,15 +58,15 @@ func UntracedName(format string, args ...any) error { return deny(Unmapped, form
 
 // CheckOrigin denies a request from another site's page. base is the gateway's address. Unless that is
 // configured it comes from the Host header, and counts only on loopback: a page can bind its own name to any address.
-func CheckOrigin(origin, base string, configured bool) error {
-	if origin == "" {
+func CheckOrigin(origin, base string, configured bool, listed ...string) error {
+	if origin == "" || slices.Contains(listed, origin) {
 		return nil
 	}
 	own, err := url.Parse(base)
 	if err == nil && strings.EqualFold(origin, own.Scheme+"://"+own.Host) && (configured || isLoopback(own.Hostname())) {
 		return nil
 	}
-	return deny(NeverAllowed, "A page from %.120q may not call the gateway: Origin must be absent, or that of public_url.", origin)
+	return deny(NeverAllowed, "A page from %.120q may not call the gateway: Origin must be absent, that of public_url, or one of mcp_origins.", origin)
 }
 
 func isLoopback(host string) bool {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"wp-agent-gateway/internal/door/mcp"
+	"wp-agent-gateway/internal/door/oauth"
 	"wp-agent-gateway/internal/door/rest"
 )
 
@@ -12,10 +13,13 @@ import (
 func (g *Gateway) openDoors() http.Handler {
 	mcpDoor := mcp.NewDoor(g.pipeline, g.options.Version)
 	restDoor := &rest.Door{Pipeline: g.pipeline, SessionKey: g.state.FingerprintKey}
+	oauthDoor := g.openOAuth()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch strings.TrimSuffix(r.URL.Path, "/") {
-		case mcp.Path:
+		switch {
+		case strings.TrimSuffix(r.URL.Path, "/") == mcp.Path:
 			mcpDoor.ServeHTTP(w, r)
+		case oauth.Serves(g.config(), r):
+			oauthDoor.ServeHTTP(w, r)
 		default:
 			restDoor.ServeHTTP(w, r)
 		}

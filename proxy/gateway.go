@@ -110,7 +110,7 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 	}
 
 	if !options.Visiting {
-		g.revokeOrphans(ctx, func(agent string) bool { return cfg.Agents[agent] == nil })
+		g.revokeOrphans(ctx, nil, cfg)
 	}
 	g.metrics.Watch(g.controls.Gauges)
 	g.metrics.WatchHealth(g.health)
@@ -121,6 +121,7 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 		g.background.Go(func() { g.sweep(ctx) })
 		g.background.Go(func() { g.tidyPeople(ctx) })
 		g.background.Go(func() { g.withholdCredentials(ctx) })
+		g.background.Go(func() { g.reviewConnections(ctx) })
 		g.background.Go(func() { g.expireAudit(ctx) })
 		g.background.Go(func() {
 			every(ctx, time.Second, func(now time.Time) { g.pipeline.Setup().Accounts.Probe(ctx, now, g.background.Go) })

@@ -3,9 +3,7 @@ package proxy
 import (
 	"context"
 	"fmt"
-	"maps"
 	"reflect"
-	"slices"
 
 	"wp-agent-gateway/internal/pipeline"
 
@@ -27,13 +25,10 @@ func (g *Gateway) Reload(ctx context.Context) error {
 		return fmt.Errorf("the old configuration stays in force: %w", err)
 	}
 	g.pipeline.Prefetch()
+	g.revokeOrphans(ctx, old.Config, cfg)
 	select {
 	case g.reloaded <- struct{}{}:
 	default:
-	}
-	removed := slices.DeleteFunc(slices.Collect(maps.Keys(old.Config.Agents)), func(name string) bool { return cfg.Agents[name] != nil })
-	if len(removed) > 0 {
-		g.revokeOrphans(ctx, func(agent string) bool { return slices.Contains(removed, agent) })
 	}
 	was := readAtStart(old.Config)
 	for key, value := range readAtStart(cfg) {

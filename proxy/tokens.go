@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/authn"
+	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/control"
 	"wp-agent-gateway/internal/operator"
 )
@@ -32,12 +33,28 @@ func (g *Gateway) RevokeToken(ctx context.Context, by, id string) error {
 	return err
 }
 
-// revokeOrphans ends the tokens of the agents that have left the configuration, so that
-// none works again for another agent that is given the name.
-func (g *Gateway) revokeOrphans(ctx context.Context, isOrphan func(agent string) bool) {
+// revokeOrphans ends the tokens of the agents that have left the configuration, so that none works again for another
+// agent that is given the name, and likewise the connections of an agent that takes none any more. At a reload it
+// looks only at the agents of old, since another replica may know of newer ones. At the start, old is nil.
+func (g *Gateway) revokeOrphans(ctx context.Context, old, cfg *config.Config) {
+	lost := map[string]bool{}
+	if old != nil {
+		for name, was := range old.Agents {
+			if now := cfg.Agents[name]; now == nil || was.Connect && !now.TakesConnection(was.Site) {
+				lost[name] = true
+			}
+		}
+		if len(lost) == 0 {
+			return
+		}
+	}
+	isOrphan := func(token authn.Token) bool {
+		agent := cfg.Agents[token.Agent]
+		return (old == nil || lost[token.Agent]) && (agent == nil || token.Connection != nil && !agent.TakesConnection(token.Connection.Site))
+	}
 	all, err := g.state.Tokens.List(ctx)
 	for _, token := range all {
-		if operator.IsLive(token, time.Now()) && isOrphan(token.Agent) {
+		if operator.IsLive(token, time.Now()) && isOrphan(token) {
 			err = errors.Join(err, g.RevokeToken(ctx, control.Gateway, token.ID))
 		}
 	}

@@ -5,10 +5,11 @@ package grant
 import (
 	"crypto/sha256"
 	"encoding/base64"
-	"fmt"
 	"net/url"
 	"strings"
 	"time"
+
+	"wp-agent-gateway/authn/oauthclient"
 )
 
 const (
@@ -40,12 +41,12 @@ type Authorization struct {
 	// Resource is a path of the gateway, or "" for all of it.
 	Resource  string    `json:"r,omitzero"`
 	Issuer    string    `json:"i"`
-	ExpiresAt time.Time `json:"e,format:unix"`
+	ExpiresAt time.Time `json:"e"`
 }
 
 // ClientID returns the name under which a client is listed: the address of its metadata document, or a digest of its long registered id.
 func ClientID(id string) string {
-	if strings.Contains(id, "://") {
+	if oauthclient.IsDocument(id) {
 		return id
 	}
 	return "reg_" + Digest(id)[:22]
@@ -62,7 +63,7 @@ func (a *Authorization) Granted(code string) string { return a.response(url.Valu
 
 // Refused returns the address that tells the client why it gets no code.
 func (a *Authorization) Refused(e *Error) string {
-	return a.response(url.Values{"error": {e.Code}, "error_description": {e.Description}})
+	return a.response(url.Values{"error": {e.Code}, "error_description": {Describe(e)}})
 }
 
 // response leaves the client's own query as it was written.
@@ -76,52 +77,3 @@ func (a *Authorization) response(answer url.Values) string {
 	}
 	return a.RedirectURI + "?" + answer.Encode()
 }
-
-// Exchange is a client's request for tokens. The client has been authenticated.
-type Exchange struct {
-	// Kind is what the client says that Secret is.
-	Kind   Kind
-	Secret string
-	// ClientID is as in Authorization.
-	ClientID string
-	// RedirectURI and Verifier go with a code.
-	RedirectURI, Verifier string
-	// Resource is nil if the client has named none.
-	Resource *string
-}
-
-// Tokens is the answer to an Exchange.
-type Tokens struct{ Access, Refresh string }
-
-// The codes of an Error.
-const (
-	InvalidRequest          = "invalid_request"
-	InvalidClient           = "invalid_client"
-	InvalidGrant            = "invalid_grant"
-	InvalidTarget           = "invalid_target"
-	AccessDenied            = "access_denied"
-	UnsupportedGrantType    = "unsupported_grant_type"
-	UnsupportedResponseType = "unsupported_response_type"
-	UnsupportedTokenType    = "unsupported_token_type"
-	TemporarilyUnavailable  = "temporarily_unavailable"
-)
-
-// Error is a refusal in OAuth's form. Its description is safe to show to a stranger.
-type Error struct {
-	Code        string `json:"error"`
-	Description string `json:"error_description"`
-}
-
-// Refuse returns an Error whose description has only the characters that RFC 6749 allows.
-func Refuse(code, format string, args ...any) *Error {
-	return &Error{code, strings.Map(func(r rune) rune {
-		if r == '"' {
-			return '\''
-		} else if r < ' ' || r > '~' || r == '\\' {
-			return '?'
-		}
-		return r
-	}, fmt.Sprintf(format, args...))}
-}
-
-func (e *Error) Error() string { return e.Description }

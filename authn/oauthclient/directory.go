@@ -9,6 +9,9 @@ import (
 	"time"
 )
 
+// MaxIDBytes bounds a registered client's id, which holds its registration.
+const MaxIDBytes = 4096
+
 // Options is what a Directory is made from.
 type Options struct {
 	// Registered returns the stored client with this id, or nil if there is none.
@@ -42,7 +45,7 @@ func (d *Directory) Find(ctx context.Context, id string) (*Client, error) {
 		return nil, refuse(InvalidClient, "client_id is missing")
 	case IsDocument(id):
 		return d.document(ctx, id)
-	case len(id) > maxAddressBytes || plainName(id) != id: // PostgreSQL fails on a NUL, or on bytes that are not UTF-8
+	case len(id) > MaxIDBytes || strings.ContainsFunc(id, func(r rune) bool { return r <= ' ' || r > '~' }):
 		return nil, errUnknown
 	}
 	c, err := d.options.Registered(ctx, id)
@@ -52,7 +55,7 @@ func (d *Directory) Find(ctx context.Context, id string) (*Client, error) {
 	return c, err
 }
 
-var errUnknown = refuse(InvalidClient, "the client is not registered here, or its registration has expired; remove the connector from the assistant and add it again")
+var errUnknown = refuse(InvalidClient, "the client is not registered here; remove the connector from the assistant and add it again")
 
 func (d *Directory) document(ctx context.Context, id string) (*Client, error) {
 	if !d.options.Documents() {

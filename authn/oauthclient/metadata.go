@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/hex"
 	"errors"
 	"slices"
@@ -78,11 +79,20 @@ func Register(body []byte, now time.Time) (*Client, *Registration, error) {
 		Grants: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},
 	}
 	if method == SecretBasic || method == SecretPost {
-		reply.Secret, reply.SecretExpiresAt = rand.Text()+rand.Text(), new(int64)
+		reply.Secret, reply.SecretExpiresAt = newSecret(), new(int64)
 		// Clients register one of these and then use the other, and both prove the same.
 		c.Methods, c.SecretHash = []Method{SecretBasic, SecretPost}, hash(reply.Secret)
 	}
 	return c, reply, nil
+}
+
+// SecretAudience marks a client's secret.
+const SecretAudience = "wp-agent-gateway client"
+
+// newSecret has the shape of a JWT, so that the audit log redacts it and no call may hold it. Its last part is random.
+func newSecret() string {
+	encode := base64.RawURLEncoding.EncodeToString
+	return encode([]byte(`{"typ":"secret"}`)) + "." + encode([]byte(`{"aud":"`+SecretAudience+`"}`)) + "." + rand.Text() + rand.Text()
 }
 
 // readDocument reads the client ID metadata document that was fetched from an address.

@@ -36,6 +36,20 @@ type tokenRow struct {
 	Only  []string `json:"only,omitzero"`
 	Label string   `json:"label,omitzero"`
 	KeyID string   `json:"key_id"`
+	// Connection is absent from a token that an operator issued.
+	Connection *connectionRow `json:"connection,omitzero"`
+}
+
+// connectionRow is authn.Connection, as token list shows it.
+type connectionRow struct {
+	Site        string    `json:"site"`
+	UserID      int64     `json:"user_id"`
+	Login       string    `json:"login"`
+	ClientID    string    `json:"client_id"`
+	ClientName  string    `json:"client_name,omitzero"`
+	ClientHost  string    `json:"client_host"`
+	Resource    string    `json:"resource,omitzero"`
+	RefreshedAt time.Time `json:"refreshed_at,omitzero"`
 }
 
 func tokenListCommand(a *app) *cobra.Command {
@@ -54,7 +68,7 @@ func tokenListCommand(a *app) *cobra.Command {
 		}
 		var rows []tokenRow
 		for _, t := range tokens {
-			rows = append(rows, tokenRow{t.ID, t.Agent, tokenStatus(t, time.Now()), t.IssuedAt, t.ExpiresAt, t.RevokedAt, t.Only, t.Label, t.KeyID})
+			rows = append(rows, tokenRow{t.ID, t.Agent, tokenStatus(t, time.Now()), t.IssuedAt, t.ExpiresAt, t.RevokedAt, t.Only, t.Label, t.KeyID, (*connectionRow)(t.Connection)})
 		}
 		return printListing(cmd.OutOrStdout(), *asJSON, rows, tokenRow.cells, "ID", "AGENT", "STATUS", "ISSUED", "EXPIRES", "ONLY", "LABEL")
 	}

@@ -32,6 +32,8 @@ type Arrival struct {
 	// Request lacks only its Read.
 	Request pipeline.Request
 	Config  *config.Config
+	// Challenge, unless empty, replaces the one that a 401 has by default.
+	Challenge string
 
 	response
 	load *load
@@ -43,8 +45,6 @@ type Arrival struct {
 // Kind describes a door.
 type Kind struct {
 	Label audit.Door
-	// Resource is the path that its clients' tokens are for.
-	Resource string
 	// Copies is how many times over it holds what it reads.
 	Copies int64
 }
@@ -53,11 +53,12 @@ type Kind struct {
 func Arrive(p *pipeline.Pipeline, kind Kind, w http.ResponseWriter, r *http.Request) *Arrival {
 	a := &Arrival{Config: p.Setup().Config, pool: &p.Memory}
 	a.load, a.HTTP = newLoad(w, r, a.Config.Limits, kind.Copies)
-	a.response = response{writer: w, resource: kind.Resource}
+	a.response = response{writer: w}
 	a.Request = pipeline.Request{
 		ID:             rand.Text(),
 		Label:          pipeline.Label{Door: kind.Label, Method: r.Method, Path: apparentRoute(r.URL), RemoteAddr: r.RemoteAddr},
 		Base:           cmp.Or(a.Config.PublicURL, wprest.ApparentBase(r)),
+		Resource:       ResourceAt(a.Config, r.URL.Path),
 		IdempotencyKey: strings.Trim(r.Header.Get("Idempotency-Key"), `"`),
 		Arrive:         a.countAs,
 	}

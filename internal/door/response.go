@@ -1,20 +1,21 @@
 package door
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
 	"time"
 
+	"wp-agent-gateway/authn/grant"
 	"wp-agent-gateway/internal/pipeline"
 	"wp-agent-gateway/internal/wp/site"
 )
 
 // response is the state of an arrival's reply.
 type response struct {
-	writer   http.ResponseWriter
-	resource string
+	writer http.ResponseWriter
 	// confirming is set if it matters whether the reply gets out, and undelivered once it may not have.
 	confirming, undelivered bool
 	// unwritten is the bytes of the body that are still to come.
@@ -38,7 +39,7 @@ func (a *Arrival) Header() http.Header { return a.writer.Header() }
 func (a *Arrival) WriteHeader(status int) {
 	header := a.Header()
 	if status == http.StatusUnauthorized {
-		header.Set("WWW-Authenticate", a.challenge())
+		header.Set("WWW-Authenticate", cmp.Or(a.Challenge, a.challenge()))
 	}
 	header.Set("Cache-Control", "private, no-store")
 	header.Set("X-Content-Type-Options", "nosniff")
@@ -83,10 +84,13 @@ func (a *Arrival) Finish() (delivered bool) {
 
 // challenge is the WWW-Authenticate header of a 401.
 func (a *Arrival) challenge() string {
-	if len(a.Config.Issuers) == 0 {
+	if len(a.Config.Issuers) == 0 && !a.Config.Connects() {
 		return "Bearer"
 	}
-	challenge := fmt.Sprintf("Bearer resource_metadata=%q", a.Request.Base+MetadataPath+a.resource)
+	challenge := fmt.Sprintf("Bearer resource_metadata=%q", a.Request.Base+MetadataPath+a.Request.Resource)
+	if a.Config.Connects() {
+		challenge += fmt.Sprintf(", scope=%q", grant.Scope)
+	}
 	if a.Request.Bearer != "" {
 		challenge += `, error="invalid_token"`
 	}

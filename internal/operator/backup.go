@@ -141,7 +141,7 @@ func revokeAll(ctx context.Context, w *work, cfg *config.Config) (revoked int, e
 		if err != nil {
 			return 0, err
 		}
-		for _, r := range revocationsOf(tokens) {
+		for _, r := range w.revocationsOf(tokens...) {
 			records = append(records, r.record())
 		}
 	}

@@ -82,7 +82,7 @@ func (o *Operator) DropKey(ctx context.Context, by Actor, id string) (dropped *D
 		} else if err != nil {
 			return err
 		}
-		dropped = &DroppedKey{revocationsOf(tokens), successor}
+		dropped = &DroppedKey{w.revocationsOf(tokens...), successor}
 		w.recordAfter(audit.Record{Detail: "Dropped " + id + "."})
 		for _, r := range dropped.Revoked {
 			w.recordAfter(r.record())

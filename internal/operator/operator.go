@@ -12,12 +12,15 @@ import (
 	"fmt"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/control"
 	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/control/undo"
+	"wp-agent-gateway/internal/operator/signin"
 	"wp-agent-gateway/internal/report/events"
 	"wp-agent-gateway/internal/secrets"
 	"wp-agent-gateway/internal/state/keylock"
@@ -55,7 +58,9 @@ type Operator struct {
 	configPath string
 	// firstState stands in for the state section of a configuration that is yet to be written.
 	firstState *config.State
-	described  descriptions
+	// checks holds the checks of connections that are under way.
+	checks    singleflight.Group
+	described descriptions
 	// linkTurns keeps a second click on Sign in waiting until the first has been recorded.
 	linkTurns keylock.Locks
 }
@@ -100,6 +105,8 @@ type work struct {
 	// records and events are written after the action, which stands even if that fails.
 	records []audit.Record
 	events  []events.Event
+	// disconnected are the people whose connections the action has ended.
+	disconnected []signin.Person
 }
 
 // do is the one function that every action goes through, so a check of by's rights belongs at its start.
@@ -134,6 +141,7 @@ func (o *Operator) do(ctx context.Context, by Actor, a action) error {
 		lost := o.open(ctx, needsState, a.urgent, func(p opened) error { return p.emit(w.events) })
 		err = errors.Join(err, prefixed(a.unsent, lost))
 	}
+	w.releaseDisconnected(ctx)
 	return err
 }
 

@@ -107,7 +107,7 @@ func ensureUser(ctx context.Context, wordpress *ownuser.Admin, wish ownuser.Wish
 // endEarlierTokens keeps the tokens of a removed agent from working for a new one of that name.
 func (s *setup) endEarlierTokens(ctx context.Context, agent string) error {
 	tokens, err := s.store.RevokeAgentTokens(ctx, agent, time.Now())
-	for _, revoked := range revocationsOf(tokens) {
+	for _, revoked := range s.revocationsOf(tokens...) {
 		s.recordAfter(revoked.record())
 	}
 	return err

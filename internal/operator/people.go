@@ -33,15 +33,15 @@ func (w *work) releasePerson(ctx context.Context, person signin.Person) {
 	_ = w.keeper().Release(context.WithoutCancel(ctx), time.Now(), person.Owns)
 }
 
-func keeperOf(s *state.State, runner Runner) signin.Keeper {
-	if runner == nil {
+func (o *Operator) keeperOf(s *state.State) signin.Keeper {
+	if o.runner == nil {
 		return signin.Keeper{State: s, Site: func(string) *account.Site { return nil }}
 	}
-	return signin.Keeper{State: s, Site: runner.Site}
+	return signin.Keeper{State: s, Site: o.runner.Site, Ended: o.signInEnded}
 }
 
-func (w *work) keeper() signin.Keeper     { return keeperOf(w.state, w.runner) }
-func (o *Operator) keeper() signin.Keeper { return keeperOf(o.State, o.runner) }
+func (w *work) keeper() signin.Keeper     { return w.operator.keeperOf(w.state) }
+func (o *Operator) keeper() signin.Keeper { return o.keeperOf(o.State) }
 
 // AuthorizationPage returns where a site's users approve a sign-in, or ErrNoSignIn or signin.ErrPasswordsOff.
 func (o *Operator) AuthorizationPage(ctx context.Context, site string) (*url.URL, error) {

@@ -76,8 +76,9 @@ func (r Revocation) record() audit.Record {
 	return record
 }
 
-func revocationsOf(tokens []store.Token) (revoked []Revocation) {
+func (w *work) revocationsOf(tokens ...store.Token) (revoked []Revocation) {
 	for _, token := range tokens {
+		w.noteEnded(authn.FromRow(token))
 		revoked = append(revoked, Revocation{token.ID, token.Agent})
 	}
 	return revoked
@@ -110,10 +111,11 @@ func (o *Operator) RevokeToken(ctx context.Context, by Actor, id string) ([]Revo
 		if w.state != nil {
 			// Going through the authority makes this process obey at once.
 			token, err := w.state.Tokens.Revoke(ctx, id)
+			w.noteEnded(token)
 			return []Revocation{{token.ID, token.Agent}}, err
 		}
 		token, err := w.store.RevokeToken(ctx, id, time.Now())
-		return []Revocation{{token.ID, token.Agent}}, err
+		return w.revocationsOf(token), err
 	})
 }
 
@@ -148,7 +150,7 @@ func (o *Operator) RevokeAgentTokens(ctx context.Context, by Actor, agent string
 			return nil, fmt.Errorf("%q is not among the agents with tokens; %s", agent, nearest.Remedy(agent, holders))
 		}
 		tokens, err := w.store.RevokeAgentTokens(ctx, agent, time.Now())
-		revoked := revocationsOf(tokens)
+		revoked := w.revocationsOf(tokens...)
 		if slices.Contains(outside, agent) {
 			revoked = append(revoked, Revocation{Agent: agent})
 		}

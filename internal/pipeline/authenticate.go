@@ -56,8 +56,24 @@ func (p *Pipeline) Recognize(ctx context.Context, request *Request) (*Caller, er
 	// The configuration file cannot say this, but a program that embeds the gateway could.
 	case caller.token.Claims != "" && !caller.agent.Autonomous():
 		return nil, refuse(enforce.PrincipalUnavailable, "An outside issuer's token cannot act as a human-backed agent.")
+	case caller.token.Connection != nil:
+		if err := checkConnection(request, caller); err != nil {
+			return nil, err
+		}
 	}
 	return caller, nil
+}
+
+// checkConnection holds an access token to its resource, and to the agent that its person handed over.
+func checkConnection(request *Request, caller *Caller) error {
+	c := caller.token.Connection
+	if !caller.agent.TakesConnection(c.Site) {
+		return refuse(enforce.PrincipalUnavailable, "The token's agent no longer takes connections.")
+	}
+	if c.Resource != "" && c.Resource != request.Resource && !request.AnyResource && request.accepted == nil {
+		return refuse(enforce.PrincipalUnavailable, "The token is only for the resource at %s.", c.Resource)
+	}
+	return nil
 }
 
 // admit is the part of authenticate that can be repeated: it counts nothing.

@@ -82,6 +82,9 @@ func (f *findings) records(label Label, e ending, complete func(record *audit.Re
 	}
 	if f.caller != nil {
 		base.Site, base.TokenID = f.caller.agent.Site, f.caller.token.ID
+		if c := f.caller.token.Connection; c != nil {
+			base.ConnectedBy = c.Login
+		}
 	}
 	if f.request.tool != nil {
 		base.Tool = f.request.tool.Via.Name

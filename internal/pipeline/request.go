@@ -23,6 +23,10 @@ type Request struct {
 	// Base is the gateway's address, as this caller reaches it.
 	Base   string
 	Bearer string
+	// Resource is the server that the request is to, as an access token names it, or "" for the rest of the gateway.
+	// AnyResource is set for what the clients of every resource are sent to.
+	Resource    string
+	AnyResource bool
 	// IdempotencyKey is the caller's name for this write, if it gave one.
 	IdempotencyKey string
 	// Arrive, unless nil, is told each time that the token has named its agent. Its error refuses the request.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/authn/oauthclient"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/rawjson"
 )
@@ -17,6 +18,7 @@ const maxForgeries = 1000
 
 // TokenSearch looks through the texts of one call for tokens that were issued for the gateway, even ones that have ended.
 // What anyone could make up does not count, or a commenter could keep a text from being saved.
+// An OAuth client's secret counts unchecked, since anyone can have a real one by registering.
 type TokenSearch struct {
 	// Installation is the iss of the gateway's own tokens, which is random.
 	Installation string
@@ -31,10 +33,11 @@ type TokenSearch struct {
 func (s *TokenSearch) In(text []byte) bool {
 	for token, claims := range encodedObjects(text) {
 		iss := rawjson.String(rawjson.At(claims, "iss"))
-		if iss != "" && iss == s.Installation {
+		aud := rawjson.At(claims, "aud")
+		if iss != "" && iss == s.Installation || rawjson.String(aud) == oauthclient.SecretAudience {
 			return true
 		}
-		if !s.isForGateway(iss, rawjson.At(claims, "aud")) {
+		if !s.isForGateway(iss, aud) {
 			continue
 		}
 		s.forgeries++

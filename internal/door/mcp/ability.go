@@ -49,10 +49,9 @@ func (a *Ability) listed() *sdk.Tool {
 		InputSchema: rawjson.Encode(a.input),
 		Annotations: &sdk.ToolAnnotations{ReadOnlyHint: !a.tool.Write, IdempotentHint: a.notes.Bool("idempotent")},
 	}
-	// An ability that does not say is left to MCP's default, which is that it may destroy.
-	if a.tool.Dangerous || !a.tool.Write || a.notes["destructive"].Kind() == 'f' {
-		listed.Annotations.DestructiveHint = new(a.tool.Dangerous)
-	}
+	// Some clients want both hints said. Where an ability is silent they are MCP's defaults: it may destroy, and may reach beyond the site.
+	listed.Annotations.DestructiveHint = new(a.tool.Dangerous || a.tool.Write && a.notes["destructive"].Kind() != 'f')
+	listed.Annotations.OpenWorldHint = new(a.notes["openWorldHint"].Kind() != 'f')
 	if a.output != nil {
 		listed.OutputSchema = rawjson.Encode(a.output)
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -22,7 +23,7 @@ import (
 )
 
 // The SDK decodes a message several times, and a result is sent twice.
-var kind = door.Kind{Label: audit.MCP, Resource: Path, Copies: 2}
+var kind = door.Kind{Label: audit.MCP, Copies: 2}
 
 // Door is the [http.Handler] of /mcp.
 type Door struct {
@@ -53,6 +54,12 @@ type request struct {
 func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	a := door.Arrive(d.pipeline, kind, w, r)
 	defer a.End()
+	if origin := r.Header.Get("Origin"); slices.Contains(a.Config.MCPOrigins, origin) {
+		if preflight := a.AllowOrigin(origin, "GET, POST, DELETE"); preflight != nil {
+			a.Send(preflight)
+			return
+		}
+	}
 	q := &request{Door: d, arrival: a, ctx: a.HTTP.Context()}
 	reply := q.reply()
 	a.KeepOnly(cap(reply.Body))
@@ -84,7 +91,7 @@ func (q *request) reply() *site.Reply {
 // read returns no message and no error for a method other than POST.
 func (q *request) read(caller *pipeline.Caller) (Message, error) {
 	r := q.arrival.HTTP
-	if err := enforce.CheckOrigin(r.Header.Get("Origin"), q.arrival.Request.Base, caller.Config().PublicURL != ""); err != nil {
+	if err := enforce.CheckOrigin(r.Header.Get("Origin"), q.arrival.Request.Base, caller.Config().PublicURL != "", caller.Config().MCPOrigins...); err != nil {
 		return nil, err
 	}
 	if err := q.arrival.Err(); err != nil || r.Method != http.MethodPost {
@@ -103,6 +110,9 @@ func (q *request) answer(message Message, idempotencyKey string) *site.Reply {
 	before := q.ids.Load()
 	answer := q.server().Serve(q.arrival.HTTP, message, q)
 	reply := &site.Reply{Status: answer.Status, Body: answer.Body, JSON: len(answer.Body) > 0}
+	if q.arrival.Config.Connects() && message.Method() == "tools/list" {
+		reply.Body = withSecuritySchemes(reply.Body)
+	}
 	if q.replayed.Swap(false) {
 		reply.Header, reply.Body = http.Header{"Idempotent-Replayed": {"true"}}, MarkReplayed(reply.Body)
 	}

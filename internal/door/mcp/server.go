@@ -15,13 +15,15 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"wp-agent-gateway/internal/door"
+
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 // Path is where the server is.
-const Path = "/mcp"
+const Path = door.MCPPath
 
 const instructions = "These tools work on one WordPress site, through a gateway that limits what you may do. " +
 	"A tool error says what was missing and whether trying again can help. " +

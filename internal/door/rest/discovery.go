@@ -3,43 +3,48 @@ package rest
 import (
 	"net/http"
 	"slices"
-	"strings"
 
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
+
+	"wp-agent-gateway/authn/grant"
 	"wp-agent-gateway/authn/issuer"
-	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/door"
-	"wp-agent-gateway/internal/door/mcp"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/wp/site"
 )
 
-// discovery answers what clients ask before they have a token, and is nil for any other path.
-func discovery(a *door.Arrival) *site.Reply {
-	switch path := a.HTTP.URL.Path; {
-	case path == door.MetadataPath, path == door.MetadataPath+mcp.Path:
-		return resourceMetadata(a.Config.Issuers, a.Request.Base+strings.TrimPrefix(path, door.MetadataPath))
-	case path == "/" && a.HTTP.URL.RawQuery == "":
-		return &site.Reply{Status: http.StatusOK, Header: http.Header{"Link": {"<" + a.Request.Base + `/wp-json/>; rel="https://api.w.org/"`}}}
-	}
-	return nil
-}
-
-// resourceMetadata is RFC 9728's document for a resource, or nil if no issuer is configured.
-func resourceMetadata(issuers map[string]*config.Issuer, resource string) *site.Reply {
-	if len(issuers) == 0 {
+// frontPage tells a client where the API is, and is nil for any other path.
+func frontPage(a *door.Arrival) *site.Reply {
+	if a.HTTP.URL.Path != "/" || a.HTTP.URL.RawQuery != "" {
 		return nil
 	}
-	var servers []string
-	for _, settings := range issuers {
+	return &site.Reply{Status: http.StatusOK, Header: http.Header{"Link": {"<" + a.Request.Base + `/wp-json/>; rel="https://api.w.org/"`}}}
+}
+
+// resourceMetadata is RFC 9728's document for a resource. It is nil for any other request, and where only an operator issues tokens.
+func resourceMetadata(a *door.Arrival) *site.Reply {
+	cfg := a.Config
+	path, ok := door.WellKnown(cfg, a.HTTP, door.MetadataPath)
+	if !ok || len(cfg.Issuers) == 0 && !cfg.Connects() || path != "" && door.ResourceAt(cfg, path) == "" ||
+		!slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions}, a.HTTP.Method) {
+		return nil
+	}
+	if preflight := a.AllowOrigin(door.AnyOrigin, http.MethodGet); preflight != nil {
+		return preflight
+	}
+	var servers, scopes []string
+	for _, settings := range cfg.Issuers {
 		// With jwks_url, an issuer may be a mere name, where no client can sign in.
 		if !settings.Unlisted && issuer.IsSecure(settings.Issuer) {
 			servers = append(servers, settings.Issuer)
 		}
 	}
 	slices.Sort(servers)
-	return &site.Reply{Status: http.StatusOK, JSON: true, Body: rawjson.Encode(struct {
-		Resource      string   `json:"resource"`
-		Servers       []string `json:"authorization_servers,omitempty"`
-		BearerMethods []string `json:"bearer_methods_supported"`
-	}{resource, servers, []string{"header"}})}
+	if cfg.Connects() {
+		// Clients try only the first.
+		servers, scopes = slices.Insert(servers, 0, a.Request.Base), []string{grant.Scope}
+	}
+	return &site.Reply{Status: http.StatusOK, JSON: true, Body: rawjson.Encode(oauthex.ProtectedResourceMetadata{
+		Resource: a.Request.Base + path, AuthorizationServers: servers, ScopesSupported: scopes, BearerMethodsSupported: []string{"header"},
+	})}
 }

@@ -50,17 +50,21 @@ func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // ownReply answers a request that the gateway serves itself, and is nil for any other.
 func (d *Door) ownReply(a *door.Arrival) *site.Reply {
+	if reply := resourceMetadata(a); reply != nil {
+		return reply
+	}
 	if a.HTTP.Method != http.MethodGet && a.HTTP.Method != http.MethodHead {
 		return nil
 	}
 	path := a.HTTP.URL.Path
 	if id, ok := strings.CutPrefix(path, pipeline.ApprovalsPath); ok {
+		a.Request.AnyResource = true // A held call's reply names this address at every door.
 		return d.ask(a, func(t *pipeline.Task, ctx context.Context) (jsontext.Value, error) { return t.Approval(ctx, id) })
 	}
 	if path == whoamiPath {
 		return d.ask(a, (*pipeline.Task).Identity)
 	}
-	return discovery(a)
+	return frontPage(a)
 }
 
 func (d *Door) ask(a *door.Arrival, question func(*pipeline.Task, context.Context) (jsontext.Value, error)) *site.Reply {

@@ -28,18 +28,21 @@ type Limiter struct {
 	all  *rate.Limiter
 
 	mu        sync.Mutex
-	addresses map[netip.Addr]*rate.Limiter
+	addresses map[any]*rate.Limiter
 }
 
 // New returns a limiter. Leave room in each for a whole office, or a proxy that does not say whom it serves.
 func New(each, all Rate) *Limiter {
-	return &Limiter{each: each, all: all.limiter(), addresses: map[netip.Addr]*rate.Limiter{}}
+	return &Limiter{each: each, all: all.limiter(), addresses: map[any]*rate.Limiter{}}
 }
 
 // Allow counts a request if it is within both rates. One that is refused uses up nothing.
 func (l *Limiter) Allow(r *http.Request) bool { return l.allowAt(addressOf(r), time.Now()) }
 
-func (l *Limiter) allowAt(address netip.Addr, now time.Time) bool {
+// AllowNamed is Allow for a request that has shown who sends it, and so is counted under that name and not its address.
+func (l *Limiter) AllowNamed(name string) bool { return l.allowAt(name, time.Now()) }
+
+func (l *Limiter) allowAt(address any, now time.Time) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	own := l.addresses[address]

@@ -22,6 +22,8 @@ type Keeper struct {
 	State *state.State
 	// Site returns a configured site, or nil. A command, which has no sites, can only delete credentials.
 	Site func(name string) *account.Site
+	// Ended, unless nil, is told of the connections that have been revoked with their person's credential.
+	Ended func(context.Context, []store.Token)
 }
 
 // credential is the sealed part of a row.
@@ -104,8 +106,15 @@ func (k Keeper) Account(ctx context.Context, person Person) (*account.Account, e
 			return nil, fmt.Errorf("the site %s cannot be asked: %w", row.Site, err)
 		}
 	}
-	_, err = k.State.Store.EndCredential(ctx, *row, time.Now())
-	return nil, cmp.Or(err, ErrRevoked)
+	return nil, cmp.Or(k.end(ctx, *row, time.Now()), ErrRevoked)
+}
+
+func (k Keeper) end(ctx context.Context, row store.Credential, now time.Time) error {
+	revoked, err := k.State.Store.EndCredential(ctx, row, now)
+	if len(revoked) > 0 && k.Ended != nil {
+		k.Ended(ctx, revoked)
+	}
+	return err
 }
 
 // EndWithoutSignIn ends all that people hold on the sites that no longer have sign_in.
@@ -114,7 +123,7 @@ func (k Keeper) EndWithoutSignIn(ctx context.Context, now time.Time) error {
 	for _, row := range rows {
 		c, failure := k.unseal(row)
 		if site := k.issuer(row.Site, c); site == nil || !site.Settings().SignIn {
-			_, failure = k.State.Store.EndCredential(ctx, row, now)
+			failure = k.end(ctx, row, now)
 		}
 		err = errors.Join(err, failure)
 	}

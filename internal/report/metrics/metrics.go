@@ -27,6 +27,7 @@ type Metrics struct {
 	siteErrors    *prometheus.CounterVec
 	deliveries    *prometheus.CounterVec
 	keyFetches    *prometheus.CounterVec
+	oauth         *prometheus.CounterVec
 	auditFailures prometheus.Counter
 	auditCounted  *prometheus.CounterVec
 	auditTasks    *prometheus.GaugeVec
@@ -68,6 +69,7 @@ func New(version string) *Metrics {
 		auditCounted:  counter("gateway_audit_counted_total", "An agent's refusals that the audit log only counted.", "site", "agent"),
 		deliveries:    counter("gateway_webhook_deliveries_total", "Attempts to deliver an event.", "result"),
 		keyFetches:    counter("gateway_issuer_key_fetches_total", "Attempts to fetch an outside issuer's keys.", "issuer", "result"),
+		oauth:         counter("gateway_oauth_requests_total", "Requests to the OAuth endpoints.", "endpoint", "result"),
 		reloads:       counter("gateway_config_reloads_total", "Attempts to reload the configuration.", "result"),
 		lastReloadOK:  gauge("gateway_config_last_reload_successful", "0 if the latest reload failed, otherwise 1.").WithLabelValues(),
 	}
@@ -166,6 +168,9 @@ func (m *Metrics) KeyFetch(issuer string, ok bool) {
 	m.keyFetches.WithLabelValues(issuer, result(!ok))
 	m.keyFetches.WithLabelValues(issuer, result(ok)).Inc()
 }
+
+// OAuth counts a request to an OAuth endpoint. Its result is "success", or the code of its error.
+func (m *Metrics) OAuth(endpoint, result string) { m.oauth.WithLabelValues(endpoint, result).Inc() }
 
 func result(ok bool) string {
 	if ok {

@@ -101,3 +101,8 @@ func (s *Store) Connections(ctx context.Context, now time.Time) ([]Token, error)
 	found, err := queryTokens(ctx, s.db, `SELECT `+tokenColumns+` FROM tokens WHERE person_id <> 0 AND revoked_at IS NULL AND expires_at > $1`, now.UnixMilli())
 	return found, failedTo("list connections", err)
 }
+
+// SpendAssertion notes the id of a client's assertion until a time, and reports whether this is its first use.
+func (s *Store) SpendAssertion(ctx context.Context, id string, until time.Time) (first bool, err error) {
+	return s.exec(ctx, `INSERT INTO client_assertions (id, expires_at) VALUES ($1, $2) ON CONFLICT DO NOTHING`, id, until.UnixMilli())
+}

@@ -7,7 +7,8 @@ import (
 )
 
 // neededBy is true of a row c of person_credentials whose person has a session or a connection that is live at $1.
-const neededBy = `(EXISTS (SELECT 1 FROM person_sessions s WHERE s.site = c.site AND s.user_id = c.user_id AND s.expires_at > $1))`
+const neededBy = `(EXISTS (SELECT 1 FROM person_sessions s WHERE s.site = c.site AND s.user_id = c.user_id AND s.expires_at > $1)
+	OR EXISTS (SELECT 1 FROM tokens t WHERE t.person_id <> 0 AND t.site = c.site AND t.person_id = c.user_id AND t.revoked_at IS NULL AND t.expires_at > $1))`
 
 // mostSessions is how many browsers one person can be signed in on. A further one ends the oldest.
 const mostSessions = 20
@@ -69,18 +70,24 @@ func (s *Store) DeletePersonSession(ctx context.Context, hash string) error {
 	return s.run(ctx, `DELETE FROM person_sessions WHERE hash = $1`, hash)
 }
 
-// EndCredential takes a credential out of use, and ends all that rests on it. It reports false if it was not in use.
-func (s *Store) EndCredential(ctx context.Context, c Credential, now time.Time) (ended bool, err error) {
-	return writeFor(ctx, s, "end the person's sessions", func(tx *sql.Tx) (bool, error) {
+// EndCredential takes a credential out of use, and ends the sessions and connections that rest on it. It returns the connections.
+func (s *Store) EndCredential(ctx context.Context, c Credential, now time.Time) (revoked []Token, err error) {
+	return writeFor(ctx, s, "end the person's sessions", func(tx *sql.Tx) ([]Token, error) {
 		result, err := tx.ExecContext(ctx, `UPDATE person_credentials SET delete_at = $2 WHERE id = $1 AND delete_at = 0`, c.ID, now.UnixMilli())
 		if err != nil {
-			return false, err
+			return nil, err
 		}
 		if rows, err := result.RowsAffected(); rows == 0 {
-			return false, err
+			return nil, err
 		}
-		_, err = tx.ExecContext(ctx, `DELETE FROM person_sessions WHERE site = $1 AND user_id = $2`, c.Site, c.UserID)
-		return true, err
+		if _, err = tx.ExecContext(ctx, `DELETE FROM person_sessions WHERE site = $1 AND user_id = $2`, c.Site, c.UserID); err != nil {
+			return nil, err
+		}
+		if err := noteRevision(ctx, tx); err != nil {
+			return nil, err
+		}
+		return queryTokens(ctx, tx, `UPDATE tokens SET revoked_at = $3 WHERE person_id <> 0 AND site = $1 AND person_id = $2
+			AND revoked_at IS NULL AND expires_at > $3 RETURNING `+tokenColumns, c.Site, c.UserID, now.UnixMilli())
 	})
 }
 

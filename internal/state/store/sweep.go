@@ -15,6 +15,7 @@ func (s *Store) Sweep(ctx context.Context, now time.Time) error {
 	const expired = `expires_at <= $1`
 	for _, rows := range []struct{ table, key, condition string }{
 		{"results", "id", expired},
+		{"client_assertions", "id", expired},
 		{"spends", "id", expired},
 		{"changes", "id", expired},
 		{"activity", "id", expired},

@@ -173,9 +173,14 @@ func (s *Store) TokenRevision(ctx context.Context) (string, error) {
 // because a counter would repeat itself after a backup is restored.
 func (s *Store) revise(ctx context.Context, change func(*sql.Tx) error) error {
 	return s.write(ctx, func(tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx, `UPDATE revisions SET revision = $1 WHERE subject = 'tokens'`, rand.Text()); err != nil {
+		if err := noteRevision(ctx, tx); err != nil {
 			return err
 		}
 		return change(tx)
 	})
+}
+
+func noteRevision(ctx context.Context, tx *sql.Tx) error {
+	_, err := tx.ExecContext(ctx, `UPDATE revisions SET revision = $1 WHERE subject = 'tokens'`, rand.Text())
+	return err
 }

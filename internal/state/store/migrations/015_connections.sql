@@ -14,3 +14,8 @@ ALTER TABLE tokens ADD COLUMN former_key_id TEXT NOT NULL DEFAULT '';
 ALTER TABLE tokens ADD COLUMN former_key_until BIGINT NOT NULL DEFAULT 0;
 
 CREATE INDEX tokens_by_person ON tokens (site, person_id) WHERE person_id <> 0;
+
+CREATE TABLE client_assertions (
+	id         TEXT PRIMARY KEY,
+	expires_at BIGINT NOT NULL
+);
