@@ -68,6 +68,7 @@ func New(options Options) http.Handler {
 	}))
 	if c.Public {
 		c.addLogin(mux)
+		c.addConnect(mux)
 	} else {
 		mux.Handle("GET /signin", c.open(c.showSignIn))
 		mux.Handle("POST /signin", c.open(c.signIn))

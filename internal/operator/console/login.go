@@ -72,17 +72,22 @@ func (c *console) sites() []string {
 
 // offerLogin shows links and not forms, because form-action would keep Chromium from following the redirect to WordPress.
 func (c *console) offerLogin(r *request, status int, cause, site, next string) error {
-	page, cfg, names := loginPage{Cause: cause}, c.Operator.Config(), c.sites()
+	page, names := loginPage{Cause: cause}, c.sites()
 	if slices.Contains(names, site) {
 		names = []string{site}
 	}
 	for _, name := range names {
-		if settings := cfg.Sites[name]; settings != nil {
-			_, host, _ := strings.Cut(settings.URL, "://")
-			page.Choices = append(page.Choices, loginChoice{host, "/login?" + loginQuery(name, next).Encode()})
-		}
+		page.Choices = append(page.Choices, loginChoice{c.hostOf(name), "/login?" + loginQuery(name, next).Encode()})
 	}
 	return c.render(r, status, "login", "Sign in", page)
+}
+
+// hostOf returns a site's address without its scheme, which is how people know it.
+func (c *console) hostOf(site string) string {
+	if settings := c.Operator.Config().Sites[site]; settings != nil {
+		_, site, _ = strings.Cut(settings.URL, "://")
+	}
+	return site
 }
 
 func loginQuery(site, next string) url.Values {
