@@ -56,7 +56,7 @@ linters:
         doctor-and-suggest:
           <<: *layer
           files: ["${base-path}/internal/operator/{doctor,suggest}/**"]
-          allow: [*doctor, *suggest, *door, *operator, *console, *pipeline, *control, *wp, *report, *state, *issuer, *oauthclient, *grant, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
+          allow: [*doctor, *suggest, wp-agent-gateway/internal/operator/signin, *door, *operator, *console, *pipeline, *control, *wp, *report, *state, *issuer, *oauthclient, *grant, *acme, *secrets, *config, *audit, *authn, *enforce, *ceilingmap, *wprest, *principal, *rawjson, *text, *memory, *disk, *certs]
         # A door reaches control and state only through the pipeline.
         door:
           <<: *layer

@@ -55,6 +55,7 @@ func encode(r *Record, out []byte) ([]byte, error) {
 	line.number("count", r.Count)
 	line.text("remote_addr", r.RemoteAddr)
 	line.text("operator", r.Operator)
+	line.number("operator_user_id", int(r.OperatorUserID))
 	line.text("action", r.Action)
 	line.text("approval_id", r.ApprovalID)
 	return append(line, '}'), errors.Join(timeErr, parametersErr)

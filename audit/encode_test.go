@@ -24,7 +24,7 @@ func FuzzARecordIsEncodedAsByTheLibrary(f *testing.F) {
 				continue
 			}
 			for _, value := range []any{
-				text + described.Name, number + described.Index[0], uint64(1), true, duration, []string{text, "read"}, jsontext.Value(parameters),
+				text + described.Name, number + described.Index[0], uint64(1), int64(7), true, duration, []string{text, "read"}, jsontext.Value(parameters),
 				&Lacking{Ceiling: []string{text}, User: []string{text, "read"}},
 				&Principal{AgentID: text, AuthSource: "source", ActingUserID: int64(number)}, time.Unix(1e9, int64(number)).UTC(),
 			} {

@@ -101,7 +101,9 @@ type Record struct {
 	RemoteAddr string `json:"remote_addr,omitzero"`
 	// Operator is who took Action, such as token.issue, or on whose word the call ran.
 	Operator string `json:"operator,omitzero"`
-	Action   string `json:"action,omitzero"`
+	// OperatorUserID is that person's id on Site, if they signed in with WordPress. Operator is then their verified login.
+	OperatorUserID int64  `json:"operator_user_id,omitzero"`
+	Action         string `json:"action,omitzero"`
 	// ApprovalID names the approval that the call was held under, run for or answered from.
 	ApprovalID string `json:"approval_id,omitzero"`
 

@@ -104,11 +104,30 @@ func (a Admin) ConsoleURL() string {
 	if a.URL != "" {
 		return a.URL
 	}
-	host, port, _ := net.SplitHostPort(a.Listen)
+	return "http://" + net.JoinHostPort(dialable(a.Listen))
+}
+
+// OwnURL is public_url, or else where this machine reaches the public listener. port, unless 0, is the one that it got.
+func (c *Config) OwnURL(port int) string {
+	if c.PublicURL != "" {
+		return c.PublicURL
+	}
+	host, service := dialable(c.Listen)
+	if port != 0 {
+		service = strconv.Itoa(port)
+	}
+	if c.TLS.Disabled {
+		return "http://" + net.JoinHostPort(host, service)
+	}
+	return "https://" + net.JoinHostPort(host, service)
+}
+
+func dialable(listen string) (host, port string) {
+	host, port, _ = net.SplitHostPort(listen)
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1"
 	}
-	return "http://" + net.JoinHostPort(host, port)
+	return host, port
 }
 
 // ConsolePath is where the public listener serves the console, if a site has sign_in.

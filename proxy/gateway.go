@@ -57,6 +57,8 @@ type Gateway struct {
 
 	// acme is set by Serve, where the certificate comes from a CA.
 	acme atomic.Pointer[acme.Manager]
+	// port is that of the public listener, once Serve has opened it.
+	port atomic.Int64
 	// clockDoubted keeps housekeeping from warning of one leap twice.
 	clockDoubted atomic.Bool
 
@@ -90,6 +92,7 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 	outbox := events.NewOutbox(g.state, events.Options{
 		Webhooks:   func() []config.Webhook { return g.config().Webhooks },
 		ConsoleURL: func() string { return g.config().Admin.ConsoleURL() },
+		PeopleURL:  g.peopleURL,
 		Log:        options.Logger,
 		OnDelivery: g.metrics.WebhookDelivery,
 	})

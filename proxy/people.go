@@ -32,6 +32,15 @@ func (g *Gateway) withConsole(doors http.Handler) http.Handler {
 	})
 }
 
+// peopleURL is for a webhook, and so owes nothing to any request's Host header. It is "" for a site without sign_in.
+func (g *Gateway) peopleURL(site string) string {
+	cfg := g.config()
+	if settings := cfg.Sites[site]; settings == nil || !settings.SignIn {
+		return ""
+	}
+	return cfg.OwnURL(int(g.port.Load())) + console.Root
+}
+
 // tidyPeople deletes the credentials that nothing needs: at the start, after a reload, and once a minute.
 // It is apart from sweep, since it waits for sites.
 func (g *Gateway) tidyPeople(ctx context.Context) {

@@ -37,6 +37,7 @@ func (g *Gateway) Serve(ctx context.Context, listening func(Addresses)) error {
 		return fmt.Errorf("listen: %w", err)
 	}
 	defer publicSocket.Close()
+	g.port.Store(int64(publicSocket.Addr().(*net.TCPAddr).Port))
 	tlsConfig, stopTLS, err := g.startTLS(ctx, cfg, publicSocket.Addr())
 	if err != nil {
 		return err

@@ -132,6 +132,9 @@ func describeCall(r *audit.Record) string {
 	if r.Operator != "" {
 		words = append(words, r.TokenID, "by "+r.Operator)
 	}
+	if r.OperatorUserID != 0 {
+		words = append(words, fmt.Sprintf("(WordPress user %d)", r.OperatorUserID))
+	}
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
 }
 

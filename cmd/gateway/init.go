@@ -43,6 +43,7 @@ in a file that only you can read.`,
 	finish := connectionFlags(cmd, &s.Connection)
 	cmd.Flags().StringVar(&s.Login, "user", "", "the `LOGIN` of the administrator, or of the user that agents are to borrow")
 	ownUsers := cmd.Flags().Bool("own-users", false, "create a WordPress user for each agent")
+	cmd.Flags().BoolVar(&s.SignIn, "sign-in", false, "let the site's editors sign in with WordPress, to approve held calls")
 	cmd.Flags().StringVar(&s.Listen, "listen", "127.0.0.1:8443", "the `ADDRESS` that agents call")
 	cmd.Flags().StringVar(&s.AdminListen, "admin-listen", "127.0.0.1:9090", "the `ADDRESS` for metrics and health checks")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -109,8 +110,14 @@ func (a *app) initialize(cmd *cobra.Command, s *starter.Starter, ownUsers bool) 
 		return err
 	}
 	printf(cmd, "%s knows %s as user %d.", s.URL, s.Login, userID)
+	answers := bufio.NewScanner(cmd.InOrStdin())
 	if !cmd.Flags().Changed("own-users") && s.CanCreateUsers && term.IsTerminal(int(os.Stdin.Fd())) {
-		ownUsers = offerOwnUsers(cmd, s.Login)
+		notef(cmd, "With WordPress users of their own, agents can use your plugins without any rule, and the password of %s is not kept.", s.Login)
+		ownUsers = offer(cmd, answers, "Create the users agent-reader (subscriber) and agent-drafter (contributor)?", true)
+	}
+	if !cmd.Flags().Changed("sign-in") && term.IsTerminal(int(os.Stdin.Fd())) {
+		notef(cmd, "Editors can approve held calls in a browser, with their own WordPress accounts and no more than their own rights.")
+		s.SignIn = offer(cmd, answers, "Let them sign in, at /console on the address that agents call?", false)
 	}
 	if ownUsers {
 		err = a.initOwnUsers(cmd, s, draft, password)
@@ -118,22 +125,27 @@ func (a *app) initialize(cmd *cobra.Command, s *starter.Starter, ownUsers bool) 
 		err = a.initBorrowing(cmd, s, typed)
 	}
 	if err == nil {
-		a.printNextSteps(cmd, s.Listen)
+		a.printNextSteps(cmd, s)
 	}
 	return err
 }
 
-// offerOwnUsers takes the end of the input for no, since a script that types only the password has agreed to nothing.
-func offerOwnUsers(cmd *cobra.Command, login string) bool {
-	notef(cmd, "With WordPress users of their own, agents can use your plugins without any rule, and the password of %s is not kept.", login)
-	for answers := bufio.NewScanner(cmd.InOrStdin()); ; {
-		fmt.Fprint(cmd.ErrOrStderr(), "Create the users agent-reader (subscriber) and agent-drafter (contributor)? [Y/n] ")
+// offer takes the end of the input for no, since a script that types only the password has agreed to nothing.
+func offer(cmd *cobra.Command, answers *bufio.Scanner, question string, byDefault bool) bool {
+	choices := "[y/N]"
+	if byDefault {
+		choices = "[Y/n]"
+	}
+	for {
+		fmt.Fprintf(cmd.ErrOrStderr(), "%s %s ", question, choices)
 		if !answers.Scan() {
 			notef(cmd, "no")
 			return false
 		}
 		switch strings.ToLower(strings.TrimSpace(answers.Text())) {
-		case "", "y", "yes":
+		case "":
+			return byDefault
+		case "y", "yes":
 			return true
 		case "n", "no":
 			return false
@@ -248,8 +260,8 @@ func (a *app) program(cmd *cobra.Command) string {
 	return shellWord(os.Args[0])
 }
 
-func (a *app) printNextSteps(cmd *cobra.Command, listen string) {
-	host, port, _ := net.SplitHostPort(listen) // validated with the rest
+func (a *app) printNextSteps(cmd *cobra.Command, s *starter.Starter) {
+	host, port, _ := net.SplitHostPort(s.Listen) // validated with the rest
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1"
 	}
@@ -265,4 +277,7 @@ Next:
 Then call it as you would call WordPress:
   curl --cacert %s -H "Authorization: Bearer $TOKEN" %s
 `, a.program(cmd), shellWord(cacert), shellWord("https://"+net.JoinHostPort(host, port)+"/wp-json/wp/v2/posts"))
+	if s.SignIn {
+		printf(cmd, "People sign in at https://%s%s.", net.JoinHostPort(host, port), config.ConsolePath)
+	}
 }

@@ -53,6 +53,19 @@ func TakenBy(by string, action audit.Record) audit.Record {
 	return action
 }
 
+type userKey struct{}
+
+// ForUser marks work as done on the word of the WordPress user with that id, who has signed in.
+func ForUser(ctx context.Context, id int64) context.Context {
+	return context.WithValue(ctx, userKey{}, id)
+}
+
+// UserOf returns the id that ForUser was given, or 0.
+func UserOf(ctx context.Context) int64 {
+	id, _ := ctx.Value(userKey{}).(int64)
+	return id
+}
+
 // Commit writes the record of an action on an agent, and returns once it is on disk.
 // An agent of "" leaves the record's principal and site as they are.
 func (c *Controls) Commit(record audit.Record, agent string) error {
@@ -93,7 +106,7 @@ func (c *Controls) Suspend(ctx context.Context, by, agent, reason string) (chang
 		return false, err
 	}
 	event, record := SuspensionEvent(suspension), SuspensionRecord(suspension)
-	event.Site = c.SiteOf(agent)
+	event.Site, record.OperatorUserID = c.SiteOf(agent), UserOf(ctx)
 	c.Events.Emit(event)
 	refreshErr := c.Suspensions.Refresh(ctx)
 	if err = c.Commit(record, agent); err != nil {

@@ -41,7 +41,7 @@ func (w visibleRecords) Selects(r *audit.Record) bool {
 		return atSite
 	}
 	// The refusal of something hidden would show that it exists. The record of a call names objects that the person may no longer read.
-	return r.Site == person.Site && r.Operator == w.by.Name && r.Action != "" && r.Reason != string(enforce.NotFound)
+	return r.Site == person.Site && r.OperatorUserID == person.UserID && r.Action != "" && r.Reason != string(enforce.NotFound)
 }
 
 // CountCalls brings the counts that Tallies reads up to date. It shows nothing, and so needs no right.

@@ -1,8 +1,10 @@
 package operator
 
 import (
+	"context"
 	"errors"
 
+	"wp-agent-gateway/internal/control"
 	"wp-agent-gateway/internal/operator/signin"
 )
 
@@ -22,6 +24,14 @@ func Named(name string) Actor { return Actor{Name: name} }
 
 // AsPerson returns an actor who has only the rights that the person has in WordPress.
 func AsPerson(person signin.Person) Actor { return Actor{Name: person.Login, Person: &person} }
+
+// in returns a context under which the records that others write for the actor name a verified person as one.
+func (a Actor) in(ctx context.Context) context.Context {
+	if a.Person == nil {
+		return ctx
+	}
+	return control.ForUser(ctx, a.Person.UserID)
+}
 
 // admit refuses a person every action that has not been opened to people.
 func (a action) admit(by Actor) error {

@@ -74,7 +74,7 @@ func (o *Operator) Suspend(ctx context.Context, by Actor, agent, reason string) 
 		act: func(w *work) (err error) {
 			if w.controls != nil {
 				// A gateway suspends as it does for a budget, which keeps the record until the log can take it.
-				changed, err = w.controls.Suspend(ctx, by.Name, agent, reason)
+				changed, err = w.controls.Suspend(by.in(ctx), by.Name, agent, reason)
 				return err
 			}
 			suspension := store.Suspension{Agent: agent, By: by.Name, Reason: reason, At: time.Now()}

@@ -135,7 +135,7 @@ func (o *Operator) Accept(ctx context.Context, by Actor, id string, leaveOut ...
 		if err != nil {
 			return err
 		}
-		return o.runner.RunAccepted(ctx, by.Name, a, func() error {
+		return o.runner.RunAccepted(by.in(ctx), by.Name, a, func() error {
 			if err := w.recordFirst(w.about(a.Agent, audit.Record{ApprovalID: a.ID, Detail: note})); err != nil {
 				return err
 			}

@@ -180,7 +180,7 @@ func (w *work) named(records []audit.Record) []audit.Record {
 	for i := range records {
 		records[i].Action = cmp.Or(records[i].Action, w.name)
 		if w.by.Person != nil {
-			records[i].Site = w.by.Person.Site
+			records[i].Site, records[i].OperatorUserID = w.by.Person.Site, w.by.Person.UserID
 		}
 	}
 	return records

@@ -76,7 +76,7 @@ func (o *Operator) SignInPerson(ctx context.Context, c Callback, now time.Time) 
 		return "", err
 	}
 	err = o.do(ctx, AsPerson(person), action{name: "console.signin", needs: needsState, forPeople: true, act: func(w *work) error {
-		if err := w.recordFirst(audit.Record{Site: person.Site, Detail: "From " + c.From + "."}); err != nil {
+		if err := w.recordFirst(audit.Record{Detail: "From " + c.From + "."}); err != nil {
 			return err
 		}
 		session, err = arrival.Start(ctx, person, now)

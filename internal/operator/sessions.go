@@ -73,7 +73,6 @@ func (o *Operator) SignIn(ctx context.Context, code, view, from string, now time
 // SignOut ends one session, and reports whether it is over. That holds even if it could not be recorded.
 func (o *Operator) SignOut(ctx context.Context, by Actor, session string) (ended bool, err error) {
 	err = o.do(ctx, by, action{name: "console.signout", needs: needsState, forPeople: true, act: func(w *work) error {
-		var record audit.Record
 		if by.Person == nil {
 			if _, err := signin.Delete(ctx, w.store, session); err != nil {
 				return err
@@ -83,10 +82,9 @@ func (o *Operator) SignOut(ctx context.Context, by Actor, session string) (ended
 				return err
 			}
 			w.releasePerson(ctx, *by.Person)
-			record.Site = by.Person.Site
 		}
 		ended = true
-		w.recordAfter(record)
+		w.recordAfter(audit.Record{})
 		return nil
 	}})
 	return ended, err

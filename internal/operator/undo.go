@@ -117,7 +117,7 @@ func (o *Operator) Undo(ctx context.Context, by Actor, plan []undo.Step, progres
 				return err
 			}
 		}
-		ended, err = w.undoer(w.permitUndoNow).Apply(ctx, by.Name, plan, progress)
+		ended, err = w.undoer(w.permitUndoNow).Apply(by.in(ctx), by.Name, plan, progress)
 		return err
 	}})
 	return ended, err

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/control"
 	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/wp/snapshot"
 )
@@ -79,7 +80,7 @@ func (p *Pipeline) requestOfAccepted(ctx context.Context, person string, a *appr
 	kept.Narrow(held)
 	request := &Request{
 		ID: rand.Text(), Label: Label{Door: a.Door, Method: a.Method, Path: a.Route}, Base: held.Base, Read: readAgain(held.Call),
-		person: person, accepted: &acceptance{Approval: a, held: held, kept: kept, record: record},
+		person: person, personID: control.UserOf(ctx), accepted: &acceptance{Approval: a, held: held, kept: kept, record: record},
 	}
 	if held.Tool != "" {
 		request.tool = p.RestoreTool(held.Tool)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/rawjson"
@@ -18,8 +19,10 @@ const ApprovalsPath = "/_gateway/v1/approvals/"
 
 // ApprovalView is an approval as its agent sees it.
 type ApprovalView struct {
-	ID        string            `json:"id"`
-	URL       string            `json:"url"`
+	ID  string `json:"id"`
+	URL string `json:"url"`
+	// ReviewURL is the page where a person decides it. It is "" without sign_in, since agents are not told the admin listener's address.
+	ReviewURL string            `json:"review_url,omitzero"`
 	Status    approval.Status   `json:"status"`
 	ExpiresAt time.Time         `json:"expires_at"`
 	DecidedAt time.Time         `json:"decided_at,omitzero"`
@@ -35,8 +38,12 @@ type approvalResult struct {
 	Body   jsontext.Value `json:"body,omitzero"`
 }
 
-func viewOf(a *approval.Approval, base string) *ApprovalView {
-	return &ApprovalView{ID: a.PublicID(), URL: base + ApprovalsPath + a.PublicID(), Status: a.Status, ExpiresAt: a.ExpiresAt, DecidedAt: a.DecidedAt}
+func (p *Pipeline) viewOf(a *approval.Approval, base string) *ApprovalView {
+	view := &ApprovalView{ID: a.PublicID(), URL: base + ApprovalsPath + a.PublicID(), Status: a.Status, ExpiresAt: a.ExpiresAt, DecidedAt: a.DecidedAt}
+	if site := p.Setup().Config.Sites[a.Site]; site != nil && site.SignIn {
+		view.ReviewURL = base + config.ConsolePath + "/approvals/" + view.ID
+	}
+	return view
 }
 
 // Approval returns one of the agent's approvals. Another agent's looks like one that does not exist.
@@ -64,7 +71,7 @@ func (t *Task) Approval(ctx context.Context, id string) (jsontext.Value, error) 
 		return nil, err
 	}
 
-	view := viewOf(a, t.request.Base)
+	view := t.pipeline.viewOf(a, t.request.Base)
 	view.Reason = outcome.Reason
 	if seesPreview {
 		view.Preview = &held.AgentPreview

@@ -41,7 +41,7 @@ func (p *Pipeline) awaitRun(ctx context.Context, request *Request, a *approval.A
 	for err == nil && a.Running {
 		select {
 		case <-waiting.Done():
-			return nil, refuse(enforce.SiteUnavailable, "The call has been accepted and is still running.").under(a, request.Base).mayHaveRun()
+			return nil, refuse(enforce.SiteUnavailable, "The call has been accepted and is still running.").under(p.viewOf(a, request.Base)).mayHaveRun()
 		case <-time.After(50 * time.Millisecond):
 			a, err = p.Controls.Approvals.Get(ctx, a.ID)
 		}
@@ -131,7 +131,7 @@ func (p *Pipeline) answerFrom(ctx context.Context, caller *Caller, request *Requ
 	default:
 		return nil // The agent may ask again.
 	}
-	refusal.under(a, request.Base).Approval.Reason = outcome.Reason
+	refusal.under(p.viewOf(a, request.Base)).Approval.Reason = outcome.Reason
 	return refusal
 }
 

@@ -54,7 +54,7 @@ func (p *Pipeline) hold(ctx context.Context, j *judgement) error {
 			return err
 		}
 	}
-	refusal := j.refusalAt(at).under(pending, j.Base)
+	refusal := j.refusalAt(at).under(p.viewOf(pending, j.Base))
 	refusal.Approval.Preview = &held.AgentPreview
 	if warning := held.AgentPreview.Dropped; warning != "" {
 		refusal.Message += " " + warning // A model may read nothing but the message.

@@ -8,7 +8,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/enforce"
-	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/wp/site"
 )
 
@@ -128,8 +127,8 @@ func (r *Refusal) mayHaveRun() *Refusal {
 }
 
 // under shows the approval that the call is held under, or answered from.
-func (r *Refusal) under(a *approval.Approval, base string) *Refusal {
-	r.approvalID, r.Approval = a.PublicID(), viewOf(a, base)
+func (r *Refusal) under(a *ApprovalView) *Refusal {
+	r.approvalID, r.Approval = a.ID, a
 	return r
 }
 

@@ -49,7 +49,9 @@ type Request struct {
 	// guard sees the call's object as late as can be before the write, and may stop it.
 	guard func(*snapshot.Snapshot) error
 	// person is the one on whose word the call runs: they accepted it, or they undo a change.
-	person   string
+	person string
+	// personID is their id in WordPress, if they signed in with it.
+	personID int64
 	accepted *acceptance
 	// caller takes the place of a token for an undo and for an explanation.
 	caller *Caller

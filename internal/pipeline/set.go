@@ -123,7 +123,7 @@ func (s *Set) Close(ctx context.Context) (*ApprovalView, *Result) {
 		var a *approval.Approval
 		if a, err = s.store(context.WithoutCancel(ctx)); err == nil {
 			p.emitHeld(a, t.request.ID)
-			return viewOf(a, t.request.Base), nil
+			return p.viewOf(a, t.request.Base), nil
 		}
 	}
 	if err := p.Controls.Abandon(context.WithoutCancel(ctx), s.ID, t.agent.Name, s.members); err != nil {

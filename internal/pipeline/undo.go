@@ -9,6 +9,7 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/control"
 	"wp-agent-gateway/internal/control/undo"
 	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/internal/wp/snapshot"
@@ -24,6 +25,7 @@ func (p *Pipeline) Operate(ctx context.Context, order undo.Order) (*site.Reply, 
 	if err != nil {
 		return nil, err
 	}
+	request.personID = control.UserOf(ctx)
 	var result *Result
 	if order.Trial {
 		result = p.rehearse(ctx, request, func(ctx context.Context, f *findings) (err error) {

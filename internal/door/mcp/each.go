@@ -170,8 +170,11 @@ func answerOf(entries []entry, approval *pipeline.ApprovalView) (any, error) {
 	}
 	answer := rawjson.Object{{Name: "counts", Value: countsOf(counts)}, {Name: "objects", Value: rawjson.Encode(entries)}}
 	if approval != nil {
-		shown := pipeline.ApprovalView{ID: approval.ID, URL: approval.URL, Status: approval.Status, ExpiresAt: approval.ExpiresAt}
+		shown := pipeline.ApprovalView{ID: approval.ID, URL: approval.URL, ReviewURL: approval.ReviewURL, Status: approval.Status, ExpiresAt: approval.ExpiresAt}
 		answer = append(answer, rawjson.Member{Name: "approval", Value: rawjson.Encode(shown)})
+		if link := linkFirst(approval); link != "" {
+			answer = slices.Insert(answer, 0, rawjson.Member{Name: "review", Value: rawjson.Quote(strings.TrimSpace(link))})
+		}
 	}
 	if next := whatNext(entries, counts, approval); next != "" {
 		answer = append(answer, rawjson.Member{Name: "next", Value: rawjson.Quote(next)})

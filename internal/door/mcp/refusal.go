@@ -49,15 +49,23 @@ func refusalReply(result *pipeline.Result, task pipeline.Request, message Messag
 func RefusalText(r *pipeline.Refusal) string {
 	switch {
 	case r.Preliminary && r.Approval != nil:
-		return fmt.Sprintf("%s Nothing has been changed yet. A step that comes before the change is held as approval %s until %s. %s",
+		return linkFirst(r.Approval) + fmt.Sprintf("%s Nothing has been changed yet. A step that comes before the change is held as approval %s until %s. %s",
 			r.Message, r.Approval.ID, r.Approval.ExpiresAt.UTC().Format(time.RFC3339), adviceOnPreliminary(r.Approval))
 	case r.Reason == enforce.ApprovalRequired && r.Approval != nil:
-		return fmt.Sprintf("%s It is held as approval %s until %s, and runs by itself if a person accepts it. Nothing has been changed yet. %s",
+		return linkFirst(r.Approval) + fmt.Sprintf("%s It is held as approval %s until %s, and runs by itself if a person accepts it. Nothing has been changed yet. %s",
 			r.Message, r.Approval.ID, r.Approval.ExpiresAt.UTC().Format(time.RFC3339), adviceOnHold(r.Approval))
 	case r.Wait() > 0 && r.Effect != site.MayHaveRun:
 		return fmt.Sprintf("%s Nothing was changed. Do not try again for %s.", r.Message, r.Wait())
 	}
 	return r.Text()
+}
+
+// linkFirst begins a held call's text, because a client may show only the start of it.
+func linkFirst(a *pipeline.ApprovalView) string {
+	if a.ReviewURL == "" {
+		return ""
+	}
+	return a.ReviewURL + " is where a person can review and accept this. Show them that link. "
 }
 
 func adviceOnHold(a *pipeline.ApprovalView) string {

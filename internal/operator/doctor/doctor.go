@@ -125,6 +125,9 @@ func (e *examination) run(ctx context.Context) {
 	if e.survey != nil {
 		e.noteConditions(e.survey)
 		e.checkRules(e.rules, e.survey.Index)
+		if e.site.SignIn {
+			e.checkSignIn(ctx, wordpress)
+		}
 	}
 }
 

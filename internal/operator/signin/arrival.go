@@ -64,7 +64,7 @@ func (k Keeper) Arrive(ctx context.Context, attempt Attempt, login, password str
 		return nil, err
 	}
 	if err = k.State.Store.AddBroughtCredential(ctx, a.row, now.Add(ArrivalTime+time.Minute), mostBrought); err == nil {
-		a.unlock, err = k.State.Locks.Lock(ctx, "sign-in "+attempt.AppID)
+		a.unlock, err = k.State.Locks.Lock(ctx, "sign-in "+attempt.AppID, a.brought.lock())
 	}
 	if err != nil {
 		return nil, errors.Join(err, k.deleteInWordPress(ctx, attempt.Site, a.brought))
@@ -78,10 +78,10 @@ func (a *Arrival) Leave(ctx context.Context, now time.Time) error {
 	if a.account == nil {
 		return a.keeper.State.Store.DeleteCredential(ctx, a.row.ID)
 	}
-	return a.keeper.release(ctx, a.row, now)
+	return a.keeper.release(ctx, a.row, a.brought, now)
 }
 
-// Identify uses up the attempt, and asks the site who has come. With ErrAgentUser and ErrNoRights it still returns who that is.
+// Identify uses up the attempt, and asks the site who has come.
 func (a *Arrival) Identify(ctx context.Context, cfg *config.Config, browser string, now time.Time) (person Person, err error) {
 	if !a.attempt.IsOpenTo(browser, now) || !a.site.Settings().SignIn {
 		return person, ErrStale
@@ -149,6 +149,10 @@ func (a *Arrival) Start(ctx context.Context, person Person, now time.Time) (secr
 	}
 	if fresh.Password = field(made, "password"); fresh.Password == "" {
 		return "", errors.New("the site's reply has no application password")
+	}
+	// WordPress rewrites the user's passwords at the first use of one, so that happens during this turn.
+	if _, err := a.site.Client(fresh.user()).Probe(ctx); err != nil {
+		return "", err
 	}
 	row, err := a.keeper.seal(fresh.AppID, person.Site, fresh)
 	if err == nil {

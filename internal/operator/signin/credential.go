@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"wp-agent-gateway/config"
@@ -67,6 +68,12 @@ func (a address) open() (*account.Site, error) {
 
 func (c credential) user() *config.User {
 	return &config.User{Login: c.Login, Password: config.NewSecret(c.Password)}
+}
+
+// lock names the turn to change the user's application passwords. WordPress keeps them all
+// in one value, so of two changes at once, one is lost: a deleted password returns, or a new one vanishes.
+func (c credential) lock() string {
+	return "passwords " + hash(c.Address.URL+" "+strings.ToLower(c.Login))
 }
 
 func (k Keeper) seal(id, site string, c credential) (store.Credential, error) {

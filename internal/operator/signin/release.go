@@ -33,7 +33,7 @@ func (k Keeper) Release(ctx context.Context, now time.Time, only func(store.Cred
 		if down[row.Site] || only != nil && !only(row) {
 			continue
 		}
-		failure := k.release(ctx, row, now)
+		failure := k.releaseInTurn(ctx, row, now)
 		// A site that does not answer is waited for once.
 		if fault, ok := errors.AsType[*site.Fault](failure); ok && !fault.Misbehaved {
 			down[row.Site] = true
@@ -43,11 +43,26 @@ func (k Keeper) Release(ctx context.Context, now time.Time, only func(store.Cred
 	return err
 }
 
-func (k Keeper) release(ctx context.Context, row store.Credential, now time.Time) error {
+func (k Keeper) releaseInTurn(ctx context.Context, row store.Credential, now time.Time) error {
 	c, err := k.unseal(row)
-	if err == nil {
-		err = k.deleteInWordPress(ctx, row.Site, c)
+	if err != nil {
+		return errors.Join(err, k.State.Store.DeleteCredential(ctx, row.ID))
 	}
+	unlock, err := k.State.Locks.Lock(ctx, c.lock())
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	// Another process may have had the turn, and trying a deleted password would count as a failed login.
+	if still, err := k.State.Store.Credential(ctx, row.ID); still == nil {
+		return err
+	}
+	return k.release(ctx, row, c, now)
+}
+
+// release needs the credential's lock.
+func (k Keeper) release(ctx context.Context, row store.Credential, c credential, now time.Time) error {
+	err := k.deleteInWordPress(ctx, row.Site, c)
 	if err == nil {
 		return k.State.Store.DeleteCredential(ctx, row.ID)
 	}

@@ -2,13 +2,18 @@ package signin_test
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
+	"net/url"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/state/store"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/testkit"
@@ -69,4 +74,47 @@ func (r rig) is(page gatewaytest.Reply, status int, texts ...string) {
 func (r rig) signedIn(b *gatewaytest.Browser) bool {
 	r.t.Helper()
 	return b.Get(r.t, "/console/approvals/apr_none").Status != http.StatusUnauthorized
+}
+
+func (r rig) passwordsOf(role string) string {
+	return fmt.Sprintf("/wp-json/wp/v2/users/%d/application-passwords", r.Site.Users[role].ID)
+}
+
+func (r rig) records() (all []audit.Record) {
+	testkit.Must(r.t, r.Operator().Audit.Commit())
+	for entry, err := range audit.List(r.t.Context(), r.State.AuditDir, audit.Filter{}) {
+		testkit.Must(r.t, err)
+		all = append(all, entry.Record)
+	}
+	return all
+}
+
+func (r rig) auditText() string {
+	return fmt.Sprintf("%+v", r.records()) + string(rawjson.Encode(r.records()))
+}
+
+// refused opens a callback, and checks that it leads to a clean address with that page, and to no session.
+func (r rig) refused(b *gatewaytest.Browser, callback string, status int, text string) {
+	r.t.Helper()
+	reply := b.Get(r.t, callback)
+	testkit.Equal(r.t, "a clean address", regexp.MustCompile(`^/console/signin\?(next=[^&]*&)?problem=\w+&site=\w*$`).MatchString(reply.Header.Get("Location")), true)
+	r.is(b.Follow(r.t, reply), status, text, "Sign in with WordPress")
+	testkit.Equal(r.t, "signed in", r.signedIn(b), false)
+}
+
+// with changes an address's query, by pairs of name and value.
+func (r rig) with(address string, pairs ...string) string {
+	u, err := url.Parse(address)
+	testkit.Must(r.t, err)
+	query := u.Query()
+	for i := 0; i < len(pairs); i += 2 {
+		query.Set(pairs[i], pairs[i+1])
+	}
+	u.RawQuery = query.Encode()
+	return u.String()
+}
+
+func (r rig) hold() gatewaytest.Reply {
+	r.t.Helper()
+	return r.Agent(r.t, "asker").Refused(r.t, "approval_required", "POST", "/wp-json/wp/v2/posts", `{"title": "Held for review", "status": "publish"}`)
 }

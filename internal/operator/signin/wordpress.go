@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/wp/account"
 	"wp-agent-gateway/internal/wp/site"
@@ -38,6 +39,23 @@ func AuthorizationPage(ctx context.Context, wordpress *account.Site) (*url.URL, 
 		return nil, ErrPasswordsOff
 	}
 	return page, nil
+}
+
+// Check says why nobody could sign in to a site. It reads, as the user unless that is nil, what a sign-in would.
+func Check(ctx context.Context, wordpress *account.Site, user *config.User) error {
+	if _, err := AuthorizationPage(ctx, wordpress); err != nil || user == nil {
+		return err
+	}
+	client := wordpress.Client(user)
+	if _, err := client.Authenticate(ctx); err != nil {
+		return err
+	}
+	for _, route := range []string{"/wp/v2/users/me", passwordsRoute, passwordsRoute + "/introspect"} {
+		if _, err := call(ctx, client, wprest.Get(route, "context", "edit")); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // call returns the body of a success.

@@ -37,6 +37,7 @@ type Starter struct {
 	Connection
 	Login               string
 	Listen, AdminListen string
+	SignIn              bool
 	// CanDraft and CanCreateUsers are about Login, and are set by Probe.
 	CanDraft, CanCreateUsers bool
 	// PasswordFile starts at the configuration, and is empty when the environment has the password.

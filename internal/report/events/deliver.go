@@ -1,6 +1,7 @@
 package events
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	mathrand "math/rand/v2"
@@ -139,10 +140,14 @@ func (o *Outbox) bodyOf(m store.Message, format config.WebhookFormat) ([]byte, e
 	if err := o.state.UnsealJSON(purpose(m.ID), m.Sealed, &r); err != nil {
 		return nil, err
 	}
-	if format == config.SlackFormat {
-		return slackBody(r, o.options.ConsoleURL())
+	link, reviewURL := r.link(o.options.ConsoleURL()), ""
+	if r.ApprovalID != "" {
+		reviewURL = cmp.Or(r.link(o.options.PeopleURL(r.Site)), link)
 	}
-	return standardBody(r, o.options.ConsoleURL())
+	if format == config.SlackFormat {
+		return slackBody(r, cmp.Or(reviewURL, link))
+	}
+	return standardBody(r, link, reviewURL)
 }
 
 // backOff doubles with each earlier failure, less up to a quarter at random.

@@ -47,7 +47,7 @@ func TestRetriesKeepTheIDAndBodyAndBackOffForADay(t *testing.T) {
 		testkit.Equal(t, "signature", last.header.Get("webhook-signature"), sign(webhook.SigningKey(), id, sentAt, last.body))
 		testkit.Equal(t, "body", string(last.body), `{"type":"accepted","timestamp":"2026-03-01T12:00:00Z","data":{"site":"blog","agent":"writer",`+
 			`"summary":"Publish \"Hi\"\\x1b`+"\ufffd"+`.","request_id":"r1","approval_id":"a1","operator":"ops","outcome":"success",`+
-			`"url":"https://console.example/approvals/a1","count":1}}`)
+			`"url":"https://console.example/approvals/a1","review_url":"https://console.example/approvals/a1","count":1}}`)
 	}
 	r.step(o)
 	testkit.Equal(t, "attempts", len(rc.got()), 34)

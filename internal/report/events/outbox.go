@@ -32,8 +32,10 @@ type Options struct {
 	Webhooks func() []config.Webhook
 	// ConsoleURL has no trailing slash. Only Deliver calls it.
 	ConsoleURL func() string
-	Log        *slog.Logger
-	Now        func() time.Time
+	// PeopleURL is the console where a site's users sign in, or "" if they cannot. Only Deliver calls it.
+	PeopleURL func(site string) string
+	Log       *slog.Logger
+	Now       func() time.Time
 	// OnDelivery is told the outcome of each attempt.
 	OnDelivery func(ok bool)
 }
@@ -55,6 +57,9 @@ type Outbox struct {
 func NewOutbox(s *state.State, options Options) *Outbox {
 	if options.ConsoleURL == nil {
 		options.ConsoleURL = func() string { return "" }
+	}
+	if options.PeopleURL == nil {
+		options.PeopleURL = func(string) string { return "" }
 	}
 	if options.Log == nil {
 		options.Log = slog.New(slog.DiscardHandler)

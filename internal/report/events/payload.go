@@ -29,16 +29,17 @@ type details struct {
 	Operator   string         `json:"operator,omitempty"`
 	Outcome    string         `json:"outcome,omitempty"`
 	URL        string         `json:"url,omitempty"`
+	ReviewURL  string         `json:"review_url,omitempty"`
 	Count      int            `json:"count"`
 	Reasons    map[string]int `json:"reasons,omitempty"`
 	Since      time.Time      `json:"since,omitzero"`
 }
 
-func standardBody(r record, consoleURL string) ([]byte, error) {
+func standardBody(r record, link, reviewURL string) ([]byte, error) {
 	return json.Marshal(payload{Type: r.Kind, Timestamp: r.At.UTC(), Data: details{
 		Site: r.Site, Agent: r.Agent, RequestID: r.RequestID, ApprovalID: r.ApprovalID, Outcome: r.Outcome,
 		Summary: text.Printable(r.Summary), Reason: text.Printable(r.Reason), Operator: text.Printable(r.Operator),
-		URL:   r.link(consoleURL),
+		URL: link, ReviewURL: reviewURL,
 		Count: max(1, total(r.Counts)), Reasons: r.Counts, Since: r.Since.UTC(),
 	}}, json.Deterministic(true))
 }
@@ -57,11 +58,11 @@ func (e Event) link(consoleURL string) string {
 
 // slackBody is a message for an incoming webhook. The sentence is plain text,
 // and the only markup is the gateway's own link, in a block apart from it.
-func slackBody(r record, consoleURL string) ([]byte, error) {
+func slackBody(r record, link string) ([]byte, error) {
 	type object = map[string]any
 	sentence := slackEscape(defang(shorten(text.Printable(cmp.Or(r.Summary, string(r.Kind))))))
 	blocks := []object{{"type": "section", "text": object{"type": "plain_text", "text": sentence, "emoji": false}}}
-	if link := r.link(consoleURL); link != "" {
+	if link != "" {
 		markup := "<" + slackEscape(link) + "|Open the console>"
 		blocks = append(blocks, object{"type": "section", "text": object{"type": "mrkdwn", "text": markup, "verbatim": true}})
 	}
