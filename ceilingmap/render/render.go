@@ -70,6 +70,25 @@ func withoutDelimiters(markup string) (text string, blockHides bool) {
 	return out.String() + markup, blockHides
 }
 
+// Delimiter is the comment that opens or closes a block.
+type Delimiter struct {
+	// Attributes is meant to be JSON, or is "".
+	Name, Attributes string
+	Closes           bool
+}
+
+// ReadDelimiter reads a whole comment, and reports whether it is a block's.
+func ReadDelimiter(comment string) (Delimiter, bool) {
+	parts := delimiter.FindStringSubmatch(comment)
+	if parts == nil {
+		return Delimiter{}, false
+	}
+	return Delimiter{Name: parts[1], Attributes: parts[2], Closes: strings.HasSuffix(delimiterStart.FindString(comment), "/wp:")}, true
+}
+
+// ShowsAll reports whether a reader gets the block's markup as it is stored.
+func (d Delimiter) ShowsAll() bool { return showsAll(d.Name, d.Attributes) }
+
 func showsAll(block, attributes string) bool {
 	return slices.Contains(staticBlocks, strings.TrimPrefix(block, "core/")) && (attributes == "" || !hidesBlock(jsontext.Value(attributes)))
 }

@@ -76,25 +76,27 @@ type ShownApproval struct {
 
 // ShowApproval returns one approval, or approval.ErrNotFound.
 func (o *Operator) ShowApproval(ctx context.Context, by Actor, id string) (ShownApproval, error) {
-	return readChecked(ctx, o, by, "approval.show", needsState, (*work).learnRights, func(w *work) (shown ShownApproval, err error) {
-		queue := w.queue()
-		if shown.Approval, err = w.findApproval(ctx, id); err != nil {
-			return shown, err
-		}
-		var heldErr error
-		shown.Held, heldErr = queue.Held(ctx, id)
-		shown.Outcome, err = queue.Outcome(ctx, id)
-		if err := errors.Join(heldErr, err); err != nil {
-			return shown, err
-		}
-		if shown.IsSet() {
-			if shown.Held.Preview.Items, err = queue.Previews(ctx, shown.Approval, shown.Held); err != nil {
-				return shown, err
-			}
-		}
-		shown.Results, err = queue.Results(ctx, shown.Approval, shown.Held, shown.Outcome)
+	return readChecked(ctx, o, by, "approval.show", needsState, (*work).learnRights, func(w *work) (ShownApproval, error) { return w.showApproval(ctx, id) })
+}
+
+func (w *work) showApproval(ctx context.Context, id string) (shown ShownApproval, err error) {
+	queue := w.queue()
+	if shown.Approval, err = w.findApproval(ctx, id); err != nil {
 		return shown, err
-	})
+	}
+	var heldErr error
+	shown.Held, heldErr = queue.Held(ctx, id)
+	shown.Outcome, err = queue.Outcome(ctx, id)
+	if err := errors.Join(heldErr, err); err != nil {
+		return shown, err
+	}
+	if shown.IsSet() {
+		if shown.Held.Preview.Items, err = queue.Previews(ctx, shown.Approval, shown.Held); err != nil {
+			return shown, err
+		}
+	}
+	shown.Results, err = queue.Results(ctx, shown.Approval, shown.Held, shown.Outcome)
+	return shown, err
 }
 
 // ShowUpload calls show with a held call's upload, which cannot be read after that. The first has number 1.

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"reflect"
@@ -105,6 +106,10 @@ func (p *Pipeline) RehearseAccepted(ctx context.Context, person string, a *appro
 		return approval.Obstacle{}, nil
 	}
 	status, outcome := approvalOutcome(nil, result)
+	// The refusal of a token is worded for its agent.
+	if _, err := p.heldToken(ctx, a); errors.Is(err, authn.ErrRevoked) || errors.Is(err, authn.ErrExpired) {
+		outcome.Reason = fmt.Sprintf("The agent can no longer act on it, because %v.", err)
+	}
 	return approval.Obstacle{Reason: outcome.Reason, Final: status == approval.Void}, nil
 }
 

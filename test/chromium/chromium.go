@@ -223,6 +223,8 @@ func (b *Browser) Fits(name string) {
 			b.t.Errorf("%s is %d pixels wide on a screen of %d", name, width, screen.Width)
 		}
 		if *screenshots != "" {
+			// A sandboxed frame is drawn only while it is in the window.
+			b.Do(chromedp.EmulateViewport(screen.Width, Evaluate[int64](b, "document.documentElement.scrollHeight")), chromedp.Sleep(time.Second/2))
 			picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
 			b.Check(err)
 			b.Check(os.WriteFile(filepath.Join(*screenshots, name+"-"+screen.Name+".png"), picture, 0o600))

@@ -45,7 +45,6 @@ func (c *console) functions() template.FuncMap {
 		"count":    text.Count,
 		"isWeb":    isWeb,
 		"sentence": sentence,
-		"compare":  compare,
 	}
 }
 

@@ -149,7 +149,7 @@ func Flatten(params wprest.Params) map[string]jsontext.Value {
 func Title(fields map[string]jsontext.Value) string {
 	text := cmp.Or(rawjson.String(fields["title"]), rawjson.String(fields["name"]))
 	if text == "" && rawjson.String(fields["password"]) == "" {
-		text = rawjson.String(fields["content"])
+		text = firstWords(rawjson.String(fields["content"]))
 	}
 	title := []rune(text[:min(len(text), 81*utf8.UTFMax)])
 	if len(title) > 80 {

@@ -76,3 +76,10 @@ func (s Subject) hasTextOf(call *wprest.Call, row jsontext.Value) bool {
 	sameStem := strings.HasPrefix(wordsOf(stored), stem) || stem == wordsOf(rawjson.String(rawjson.At(row, "title", "raw")))
 	return sameTitle && sent["title"] != nil || sameStem && strings.EqualFold(path.Ext(name), path.Ext(stored))
 }
+
+var tag = regexp.MustCompile(`<[!/a-zA-Z][^<>]*(?:>|$)`)
+
+// firstWords returns the start of a text without its markup.
+func firstWords(markup string) string {
+	return strings.Join(strings.Fields(tag.ReplaceAllLiteralString(markup[:min(len(markup), shortField)], " ")), " ")
+}

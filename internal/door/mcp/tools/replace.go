@@ -72,7 +72,7 @@ func replaceEverywhere(ctx context.Context, gateway Gateway, r replacement) (any
 	} else if next != "" {
 		return nil, invalid(`One call cannot search and change all of this. Nothing was changed. Make a dry run, send its "ids", and go on with its "next_from".`)
 	}
-	summary := fmt.Sprintf("Replace %q with %q in %s", text.Shorten(r.OldText, 200), text.Shorten(r.NewText, 200), text.Count(len(objects), "object"))
+	summary := fmt.Sprintf("Replace %s with %s in %s", text.Quote(text.Shorten(r.OldText, 200)), text.Quote(text.Shorten(r.NewText, 200)), text.Count(len(objects), "object"))
 	answer, err := gateway.Each(ctx, summary, objects, func(ctx context.Context, i int) (any, error) { return s.replaceIn(ctx, s.changes[i]) })
 	if err != nil {
 		return nil, err
