@@ -21,7 +21,7 @@ func TestReadsMakeNoDatabaseQuery(t *testing.T) {
 	g := startReplica(t, wptest.Open(t), database, "")
 	agent := g.Agent(t, "budgeted")
 	// A replica does these by the clock, whether or not anyone calls, and so only so often.
-	periodic := regexp.MustCompile(`FROM revisions|FROM suspensions$|person_credentials|outbox|tallied_files|tallies|used_at|audit_heads|^(begin|commit|SET )|pg_advisory_xact_lock|set_config|transaction_read_only`)
+	periodic := regexp.MustCompile(`FROM revisions|FROM suspensions$|person_credentials|outbox|tallied_files|tallies|used_at|INTO activity|audit_heads|^(begin|commit|SET )|pg_advisory_xact_lock|set_config|transaction_read_only`)
 	queries := func(calls func()) (made []string) {
 		start, before := time.Now(), pgtest.Statements(t, database)
 		calls()

@@ -36,6 +36,9 @@ type tokenRow struct {
 	Only  []string `json:"only,omitzero"`
 	Label string   `json:"label,omitzero"`
 	KeyID string   `json:"key_id"`
+	// LastUsedAt is absent when no use is on record.
+	LastUsedAt   time.Time `json:"last_used_at,omitzero"`
+	LastUsedFrom string    `json:"last_used_from,omitzero"`
 	// Connection is absent from a token that an operator issued.
 	Connection *connectionRow `json:"connection,omitzero"`
 }
@@ -66,11 +69,18 @@ func tokenListCommand(a *app) *cobra.Command {
 		if err != nil {
 			return nothingToList(cmd, err)
 		}
+		uses, err := a.operator().TokenUses(cmd.Context(), actor())
+		if err != nil {
+			return err
+		}
 		var rows []tokenRow
 		for _, t := range tokens {
-			rows = append(rows, tokenRow{t.ID, t.Agent, tokenStatus(t, time.Now()), t.IssuedAt, t.ExpiresAt, t.RevokedAt, t.Only, t.Label, t.KeyID, (*connectionRow)(t.Connection)})
+			rows = append(rows, tokenRow{
+				t.ID, t.Agent, tokenStatus(t, time.Now()), t.IssuedAt, t.ExpiresAt, t.RevokedAt, t.Only, t.Label, t.KeyID,
+				uses[t.ID].At, uses[t.ID].From, (*connectionRow)(t.Connection),
+			})
 		}
-		return printListing(cmd.OutOrStdout(), *asJSON, rows, tokenRow.cells, "ID", "AGENT", "STATUS", "ISSUED", "EXPIRES", "ONLY", "LABEL")
+		return printListing(cmd.OutOrStdout(), *asJSON, rows, tokenRow.cells, "ID", "AGENT", "STATUS", "ISSUED", "EXPIRES", "LAST USED", "ONLY", "LABEL")
 	}
 	return cmd
 }
@@ -80,7 +90,11 @@ func (r tokenRow) cells() []string {
 	if r.Only != nil && only == "" {
 		only = "read"
 	}
-	return []string{r.ID, r.Agent, r.Status, timestamp(r.IssuedAt), timestamp(r.ExpiresAt), only, r.Label}
+	used := ""
+	if !r.LastUsedAt.IsZero() {
+		used = timestamp(r.LastUsedAt) + " from " + r.LastUsedFrom
+	}
+	return []string{r.ID, r.Agent, r.Status, timestamp(r.IssuedAt), timestamp(r.ExpiresAt), used, only, r.Label}
 }
 
 func tokenStatus(t authn.Token, now time.Time) string {

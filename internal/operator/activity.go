@@ -12,7 +12,7 @@ import (
 // Activity is a page of the audit log.
 type Activity struct {
 	audit.Page
-	// Replicated means that other replicas' reads and refusals are not in it.
+	// Replicated means that other replicas' reads are not in it, and only a sample of their refusals.
 	Replicated bool
 }
 

@@ -171,10 +171,18 @@ func (w *work) leaveOut(ctx context.Context, a *approval.Approval, numbers []int
 	return "Changes left out: " + strings.Join(named, ", ") + ".", w.recordFirst(records...)
 }
 
+// CheckReason refuses a reason that [Operator.Reject] would not take.
+func CheckReason(reason string) error {
+	if utf8.RuneCountInString(reason) > maxReason {
+		return fmt.Errorf("the reason is longer than %d characters", maxReason)
+	}
+	return nil
+}
+
 // Reject closes an approval, and answers as Accept does. The agent sees the reason.
 func (o *Operator) Reject(ctx context.Context, by Actor, id, reason string) (*approval.Approval, error) {
-	if utf8.RuneCountInString(reason) > maxReason {
-		return nil, fmt.Errorf("the reason is longer than %d characters", maxReason)
+	if err := CheckReason(reason); err != nil {
+		return nil, err
 	}
 	return o.decide(ctx, by, "approval.reject", id, nil, func(w *work, a *approval.Approval) error {
 		if err := w.queue().End(ctx, id, approval.Rejected, by.Name, reason); err != nil {

@@ -13,6 +13,7 @@ import (
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/authn/issuer"
 	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/report/activity"
 	"wp-agent-gateway/internal/state/store"
 	"wp-agent-gateway/internal/text/nearest"
 )
@@ -24,6 +25,24 @@ func (o *Operator) ListTokens(ctx context.Context, by Actor) ([]authn.Token, err
 	return readChecked(ctx, o, by, "token.list", needsState, (*work).learnIfManages, func(w *work) ([]authn.Token, error) {
 		tokens, err := w.state.Tokens.List(ctx)
 		return slices.DeleteFunc(tokens, func(token authn.Token) bool { return !w.managesAgent(token.Agent) }), err
+	})
+}
+
+// TokenUses returns, by id, the last use of each token that ListTokens returns and that has been used.
+func (o *Operator) TokenUses(ctx context.Context, by Actor) (map[string]store.Use, error) {
+	return readChecked(ctx, o, by, "token.list", needsState, (*work).learnIfManages, func(w *work) (map[string]store.Use, error) {
+		if w.controls != nil {
+			_ = w.controls.Audit.Commit() // While the log cannot be written, what it has is still worth reading.
+		}
+		tokens, tokensErr := w.store.Tokens(ctx)
+		all, err := activity.LastUses(ctx, w.state)
+		shown := map[string]store.Use{}
+		for _, token := range tokens {
+			if use, used := all[token.ID]; used && w.managesAgent(token.Agent) {
+				shown[token.ID] = use
+			}
+		}
+		return shown, errors.Join(tokensErr, err)
 	})
 }
 

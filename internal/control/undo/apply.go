@@ -53,7 +53,7 @@ func (j job) apply(ctx context.Context, planned Step, objects changedByOthers) (
 	if err != nil {
 		return Failed, "", err
 	}
-	if planned.needsNoWrite {
+	if planned.staysInTrash() {
 		return j.leaveInTrash(ctx, s, objects)
 	}
 	state, note, err := j.revertObject(ctx, s, planned, objects)

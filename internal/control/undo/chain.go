@@ -11,6 +11,9 @@ const (
 	staysInTrash = "It stays in the trash, since its creation is undone too."
 )
 
+// staysInTrash goes by the note, so that a plan which was stored and read back does just what it showed.
+func (s Step) staysInTrash() bool { return s.Note == staysInTrash }
+
 // chain is a plan's steps so far for an object that is in the trash. It is dropped once one of them is not ready.
 type chain []*Step
 
@@ -26,7 +29,7 @@ func (f forecast) follow(object string, step *Step, s *Snapshots) {
 	default:
 		step.Note = goneAlready
 		for _, later := range steps {
-			later.Note, later.needsNoWrite = staysInTrash, true
+			later.Note = staysInTrash
 		}
 	}
 }

@@ -59,8 +59,6 @@ type Step struct {
 	Change *Change `json:"change"`
 	State  State   `json:"state"`
 	Note   string  `json:"note"`
-	// needsNoWrite marks a step whose object stays in the trash: see chain.go.
-	needsNoWrite bool
 }
 
 // Undoer takes changes back.

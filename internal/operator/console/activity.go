@@ -4,9 +4,14 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/text"
 )
 
 const (
@@ -31,7 +36,7 @@ func (c *console) showActivity(r *request) error {
 	if err != nil {
 		return err
 	}
-	var before time.Time
+	before := f.Until
 	if place := r.Form.Get("before"); place != "" && before.UnmarshalText([]byte(place)) != nil {
 		return badInput("%q is not a time such as 2026-03-01T12:00:00Z.", place)
 	}
@@ -62,6 +67,23 @@ func withoutFinishedStarts(newestFirst []audit.Record) []audit.Record {
 		}
 		return finished[r.RequestID]
 	})
+}
+
+// lacked lists once each capability that a call lacks.
+func lacked(l *audit.Lacking) []string {
+	if l == nil {
+		return nil
+	}
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(l.Ceiling, l.Token, l.User))))
+}
+
+// sent shows the start of a record's parameters, one to a line.
+func sent(logged jsontext.Value) string {
+	var lines []string
+	for _, member := range rawjson.Members(logged) {
+		lines = append(lines, member.Name+": "+text.Shorten(string(member.Value), 300))
+	}
+	return text.Shorten(strings.Join(lines, "\n"), 2000)
 }
 
 // catchUp reports whether the counts are up to date. If that takes long, it goes on in the background.

@@ -205,7 +205,7 @@ func (c *console) renderApproval(r *request, status int, trouble string) error {
 	}
 	page := approvalPage{
 		Approval: a.Approval, Preview: a.Held.Preview, Outcome: a.Outcome, Results: a.Results,
-		Whole: a.Held.WhyWhole(), Unticked: unticked(r.PostForm), Trouble: trouble, Reason: r.PostForm.Get("reason"),
+		Whole: a.Held.WhyWhole(), Unticked: unticked(r.PostForm), Trouble: trouble, Reason: c.typedReason(r, "/approvals/"+a.ID+"/reject"),
 	}
 	if page.Unchecked = a.Unchecked; len(slices.Compact(slices.Clone(a.Obstacles))) == 1 {
 		page.Obstacle = a.Obstacles[0]

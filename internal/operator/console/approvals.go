@@ -7,14 +7,34 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
-	"strings"
+	"time"
 
 	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/operator"
 )
 
-const recentApprovals = 20
+const (
+	recentApprovals = 20
+	// sameClick is how long after a decision the same person's same decision counts as a repeat of it.
+	sameClick = time.Minute
+)
 
-func (c *console) showApprovals(r *request) error {
+const (
+	accepting = "accept"
+	rejecting = "reject"
+)
+
+type approvalsPage struct {
+	Pending, Decided []*approval.Approval
+	// Ticked, Reason and Trouble bring back a form that could not be carried out. All ticks every call.
+	Ticked          map[string]bool
+	All             bool
+	Reason, Trouble string
+}
+
+func (c *console) showApprovals(r *request) error { return c.renderApprovals(r, http.StatusOK, "") }
+
+func (c *console) renderApprovals(r *request, status int, trouble string) error {
 	pending, err := c.Operator.PendingApprovals(r.Context(), r.actor)
 	if err != nil {
 		return err
@@ -23,7 +43,14 @@ func (c *console) showApprovals(r *request) error {
 	if err != nil {
 		return err
 	}
-	return c.render(r, http.StatusOK, "approvals", "Approvals", struct{ Pending, Decided []*approval.Approval }{pending, slices.DeleteFunc(recent, (*approval.Approval).Waits)})
+	p := approvalsPage{
+		Pending: pending, Decided: slices.DeleteFunc(recent, (*approval.Approval).Waits),
+		Ticked: map[string]bool{}, All: r.Form.Has("all"), Reason: c.typedReason(r, "/approvals/decide"), Trouble: trouble,
+	}
+	for _, id := range r.PostForm["id"] {
+		p.Ticked[id] = true
+	}
+	return c.render(r, status, "approvals", "Approvals", p)
 }
 
 // unticked returns the changes that the form offered, and that came back without their tick. One that is no number is 0, which no change has.
@@ -37,16 +64,33 @@ func unticked(form url.Values) (numbers []int) {
 	return numbers
 }
 
-func (c *console) accept(r *request) (err error) {
+func (c *console) accept(r *request) error { return c.decideOne(r, accepting) }
+func (c *console) reject(r *request) error { return c.decideOne(r, rejecting) }
+
+func (c *console) decideOne(r *request, decision string) (err error) {
 	<-c.start(func() {
-		_, err = c.Operator.Accept(context.WithoutCancel(r.Context()), r.actor, r.PathValue("id"), unticked(r.PostForm)...)
+		_, err = c.decide(context.WithoutCancel(r.Context()), r, decision, r.PathValue("id"), unticked(r.PostForm)...)
 	})
 	return c.decided(r, err)
 }
 
-func (c *console) reject(r *request) error {
-	_, err := c.Operator.Reject(context.WithoutCancel(r.Context()), r.actor, r.PathValue("id"), strings.TrimSpace(r.PostForm.Get("reason")))
-	return c.decided(r, err)
+// decide succeeds also if the person has just made the same decision, since a browser shows only the answer to a double click's second request.
+func (c *console) decide(ctx context.Context, r *request, decision, id string, leaveOut ...int) (a *approval.Approval, err error) {
+	if decision == accepting {
+		a, err = c.Operator.Accept(ctx, r.actor, id, leaveOut...)
+	} else {
+		a, err = c.Operator.Reject(ctx, r.actor, id, r.reason())
+	}
+	// The first request may also have changed the object while the second had the person's right to it checked.
+	if !errors.Is(err, approval.ErrDecided) && !errors.Is(err, operator.ErrNotAllowed) {
+		return a, err
+	}
+	now, showErr := c.Operator.ShowApproval(ctx, r.actor, id)
+	if showErr == nil && now.DecidedBy == r.actor.Name && (now.Status == approval.Rejected) == (decision == rejecting) &&
+		(now.Running || c.Now().Sub(now.DecidedAt) < sameClick) {
+		return now.Approval, nil
+	}
+	return a, err
 }
 
 func (c *console) decided(r *request, err error) error {

@@ -2,6 +2,7 @@ package console
 
 import (
 	"net/http"
+	"slices"
 
 	"wp-agent-gateway/internal/control/undo"
 )
@@ -21,7 +22,7 @@ func (c *console) showChanges(r *request) error {
 	if err != nil {
 		return err
 	}
-	changes, more, err := c.Operator.ListChanges(r.Context(), r.actor, undo.Filter{Agent: f.Agent, Since: f.Since, Before: r.Form.Get("before")}, pageSize)
+	changes, more, err := c.Operator.ListChanges(r.Context(), r.actor, undo.Filter{Agent: f.Agent, Since: f.Since, Until: f.Until, Before: r.Form.Get("before")}, pageSize)
 	if err != nil {
 		return err
 	}
@@ -32,11 +33,19 @@ func (c *console) showChanges(r *request) error {
 	return c.render(r, http.StatusOK, "changes", "Changes", p)
 }
 
-// chosenChanges returns the change that the form names, or those of its agent and period that are not undone.
+// chosenChanges returns the change that the form names, or those that are not undone: of its agent and span, or of an agent from a first one on.
 func (c *console) chosenChanges(r *request) ([]*undo.Change, error) {
 	if id := r.PostForm.Get("change"); id != "" {
 		change, err := c.Operator.ShowChange(r.Context(), r.actor, id)
 		return []*undo.Change{change}, err
+	}
+	if id := r.PostForm.Get("first"); id != "" {
+		first, err := c.Operator.ShowChange(r.Context(), r.actor, id)
+		if err != nil {
+			return nil, err
+		}
+		changes, err := c.notUndone(r, undo.Filter{Agent: first.Agent, Since: first.Time})
+		return slices.DeleteFunc(changes, func(change *undo.Change) bool { return change.ID < first.ID }), err
 	}
 	f, err := c.filterOf(r, r.PostForm, "")
 	if err != nil {
@@ -44,14 +53,14 @@ func (c *console) chosenChanges(r *request) ([]*undo.Change, error) {
 	} else if f.Agent == "" {
 		return nil, badInput("Choose a change, or an agent whose changes to undo.")
 	}
-	return c.notUndone(r, undo.Filter{Agent: f.Agent, Since: f.Since})
+	return c.notUndone(r, undo.Filter{Agent: f.Agent, Since: f.Since, Until: f.Until})
 }
 
 func (c *console) notUndone(r *request, f undo.Filter) ([]*undo.Change, error) {
 	f.NotUndone = true
 	changes, more, err := c.Operator.ListChanges(r.Context(), r.actor, f, maxUndo)
 	if more {
-		return nil, badInput(`The console undoes up to %d changes at a time, and %s made more. Choose a shorter period, or run "gateway undo".`, maxUndo, f.Agent)
+		return nil, badInput(`The console undoes up to %d changes at a time, and %s made more. Choose a shorter span, or run "gateway undo".`, maxUndo, f.Agent)
 	}
 	return changes, err
 }

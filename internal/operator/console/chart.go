@@ -4,12 +4,17 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"wp-agent-gateway/internal/report/activity"
 )
 
 // chart is stacked bars. Its lengths are percentages, so that it fits any width.
 type chart struct {
 	Bars   []bar
 	Totals []segment
+	Width  time.Duration
+	// To is where the last bar ends, or zero if it is still growing.
+	To time.Time
 	// Top is the count at the upper edge.
 	Top int
 	// Behind means that the newest records are still being counted.
@@ -35,9 +40,18 @@ func (c *console) chartOf(r *request, f filter) (chart, error) {
 			ch.Totals = append(ch.Totals, segment{Decision: decision})
 		}
 	}
-	// The period begins within one bar and ends within another.
-	width, bars := f.Period.Width, f.Period.Bars+1
-	first := f.Since.UTC().Truncate(width)
+	now := c.Now()
+	period, since, until := periodFor(f, now)
+	if !since.Before(until) {
+		return ch, nil
+	}
+	// The span may begin within one bar and end within another.
+	width, first := period.Width, c.at(f.ZoneSite, since.Truncate(period.Width))
+	bars := int((until.Sub(first)-1)/width) + 1
+	ch.Width = width
+	if until.Before(now) {
+		ch.To = first.Add(time.Duration(bars) * width)
+	}
 	for i := range bars {
 		ch.Bars = append(ch.Bars, bar{first.Add(time.Duration(i) * width), percent(10*i+1, 10*bars), percent(8, 10*bars), slices.Clone(ch.Totals)})
 	}
@@ -59,6 +73,28 @@ func (c *console) chartOf(r *request, f filter) (chart, error) {
 		}
 	}
 	return ch, err
+}
+
+// mostBars is how many bars a phone can show.
+const mostBars = 48
+
+// periodFor returns the finest counts that cover the filter's span, and the part of the span for which there are any.
+func periodFor(f filter, now time.Time) (_ activity.Period, since, until time.Time) {
+	periods := activity.Periods()
+	longest := periods[len(periods)-1]
+	since, until = now.Add(-longest.Kept), now
+	if f.Since.After(since) {
+		since = f.Since
+	}
+	if !f.Until.IsZero() && f.Until.Before(now) {
+		until = f.Until
+	}
+	for _, p := range periods {
+		if until.Sub(since) <= mostBars*p.Width && now.Sub(since) <= p.Kept {
+			return p, since, until
+		}
+	}
+	return longest, since, until
 }
 
 // From is when the first bar starts.

@@ -31,7 +31,7 @@ func TestAcceptingRunsOnceEvenIfTheBrowserLeaves(t *testing.T) {
 	r.handler = console.New(console.Options{Operator: r.Operator(), Now: r.now, Go: func(work func()) { leave(); r.work.Go(work) }})
 	testkit.Equal(t, "the way on", leaving.post(approval+"/accept").location(), approval)
 
-	v.post(approval+"/accept").is(409, "no longer pending", "and it ran").lacks(`id="accept"`)
+	v.post(approval+"/reject").is(409, "no longer pending", "and it ran").lacks(`id="accept"`)
 	v.get("/").is(200, "Nothing is waiting", "decided by <bdi>on-call")
 	testkit.Equal(t, "published", r.posts("post_title = 'Held' AND post_status = 'publish'"), "1")
 	testkit.Equal(t, "the record", r.actions(), "on-call console.signin, on-call approval.accept")

@@ -7,6 +7,7 @@ import (
 	"html/template"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"wp-agent-gateway/internal/control/approval"
@@ -19,12 +20,28 @@ import (
 type page struct {
 	Name, Title    string
 	Operator, CSRF string
-	Data           any
+	// Site is the address of the person's site, or "" for an operator of all sites.
+	Site string
+	// Manage says whether to offer what only a site's administrator may do.
+	Manage bool
+	Data   any
 }
 
 func (c *console) render(r *request, status int, name, title string, data any) error {
+	p := page{Name: name, Title: title, Operator: r.actor.Name, CSRF: r.csrfToken(), Manage: r.actor.Person == nil, Data: data}
+	if person := r.actor.Person; person != nil {
+		p.Site = person.Site
+		if site := c.Operator.Config().Sites[person.Site]; site != nil {
+			_, p.Site, _ = strings.Cut(site.URL, "://")
+		}
+		// A site that has just failed is not asked again. Without an answer the page offers less.
+		if status < http.StatusInternalServerError && status != http.StatusTooManyRequests {
+			rights, _ := c.Operator.Rights(r.Context(), r.actor)
+			p.Manage = rights.Manage
+		}
+	}
 	var html bytes.Buffer
-	if err := c.templates.ExecuteTemplate(&html, name+".html", page{name, title, r.actor.Name, r.csrfToken(), data}); err != nil {
+	if err := c.templates.ExecuteTemplate(&html, name+".html", p); err != nil {
 		return err
 	}
 	r.w.Header().Set("Content-Type", "text/html; charset=utf-8")
@@ -41,6 +58,8 @@ func (c *console) functions() template.FuncMap {
 		"at":       c.at,
 		"clock":    func(t time.Time) string { return clock(t, c.Now(), "15:04") },
 		"exact":    func(t time.Time) string { return clock(t, c.Now(), "15:04:05") },
+		"lacked":   lacked,
+		"sent":     sent,
 		"duration": text.Duration,
 		"count":    text.Count,
 		"isWeb":    isWeb,

@@ -56,7 +56,7 @@ func TestPagesOfActivityHaveEachReplicasWritesOnceAndInOrder(t *testing.T) {
 			r, write = []*rig{one, other}[stretch], stretch == 1
 		}
 		route := fmt.Sprint("/call/", i)
-		testkit.Must(t, r.Operator().Audit.Append(audit.Record{RequestID: route, Decision: audit.Allow, Phase: audit.Success, Route: route, Write: write}))
+		testkit.Must(t, r.Operator().Audit.Append(audit.Record{RequestID: fmt.Sprint(i), Decision: audit.Allow, Phase: audit.Success, Route: route, Write: write}))
 		if write || r == one {
 			want = append(want, route)
 		}

@@ -32,7 +32,10 @@ func (c *console) signedIn(handle func(*request) error) func(*request) error {
 	return func(r *request) error {
 		err := c.serveSession(r, handle)
 		if errors.Is(err, errSignedOut) || errors.Is(err, operator.ErrSignInRevoked) {
+			c.keepReason(r)
 			return c.askToSignIn(r)
+		} else if errors.Is(err, errForged) {
+			c.keepReason(r) // The person may have signed in again in another tab.
 		}
 		return err
 	}
@@ -48,7 +51,9 @@ func (c *console) serveSession(r *request, handle func(*request) error) error {
 		return err
 	case r.Method == http.MethodPost && !r.showsTokenOf(r.session):
 		return errForged
-	case c.Public:
+	}
+	c.forgetReason(r)
+	if c.Public {
 		return c.asPerson(r, handle)
 	}
 	return handle(r)
@@ -91,6 +96,8 @@ func (r *request) pageToResume() string {
 		return r.URL.RequestURI()
 	case id != "" && strings.HasPrefix(r.URL.Path, "/approvals/"):
 		return "/approvals/" + url.PathEscape(id)
+	case r.PathValue("name") != "" && strings.HasPrefix(r.URL.Path, "/agents/"):
+		return "/agents/" + url.PathEscape(r.PathValue("name"))
 	}
 	return ""
 }

@@ -4,6 +4,9 @@ import (
 	"context"
 	"crypto/rand"
 	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -47,6 +50,11 @@ func (c *console) confirmUndo(r *request) error {
 	if err != nil {
 		return err
 	}
+	leftOut := p.unticked(r.PostForm)
+	if len(leftOut) > 0 && len(leftOut) == p.States[string(undo.Ready)] && p.Stage == planned {
+		p.Trouble = "No change was ticked, so nothing was undone."
+		return c.render(r, http.StatusBadRequest, "undo", "Undo", p)
+	}
 	job := operator.UndoJob{ID: p.ID, Stage: undoing, Total: len(p.Steps)}
 	// The stage that was read must be planned too: until then there are no steps.
 	first := p.Stage == planned
@@ -59,8 +67,51 @@ func (c *console) confirmUndo(r *request) error {
 		return c.redirect(r, "/undo/"+p.ID)
 	}
 	return c.work(r, job, finished, func(ctx context.Context, progress func(undo.Step)) ([]undo.Step, error) {
-		return c.Operator.Undo(ctx, r.actor, p.Steps, progress)
+		steps, err := c.without(ctx, r, p.Steps, leftOut)
+		if err != nil {
+			return nil, err
+		}
+		return c.Operator.Undo(ctx, r.actor, steps, progress)
 	})
+}
+
+// unticked returns the places of the ready steps that came back without their tick.
+func (p *undoPage) unticked(form url.Values) map[int]bool {
+	leftOut := map[int]bool{}
+	for i, step := range p.Steps {
+		if form.Has("ticks") && step.State == undo.Ready && !slices.Contains(form["run"], strconv.Itoa(i)) {
+			leftOut[i] = true
+		}
+	}
+	return leftOut
+}
+
+// without leaves steps out of a plan. A step can depend on a later change being undone, so the
+// rest is planned again, and one that would now do something else than was shown is skipped.
+func (c *console) without(ctx context.Context, r *request, shown []undo.Step, leftOut map[int]bool) ([]undo.Step, error) {
+	if len(leftOut) == 0 {
+		return shown, nil
+	}
+	var kept []*undo.Change
+	for i, step := range shown {
+		if !leftOut[i] {
+			kept = append(kept, step.Change)
+		}
+	}
+	replanned, err := c.Operator.PlanUndo(ctx, r.actor, kept, nil)
+	now := map[string]undo.Step{}
+	for _, step := range replanned {
+		now[step.Change.ID] = step
+	}
+	steps := slices.Clone(shown)
+	for i, step := range shown {
+		if leftOut[i] {
+			steps[i].State, steps[i].Note = undo.Skipped, "You left it out."
+		} else if again := now[step.Change.ID]; step.State == undo.Ready && (again.State != undo.Ready || again.Note != step.Note) {
+			steps[i].State, steps[i].Note = undo.Skipped, "It can no longer be undone as the plan showed. It may depend on a change that you left out."
+		}
+	}
+	return steps, err
 }
 
 // work takes an undo from its stage to the next, in the background.
@@ -93,6 +144,9 @@ type undoPage struct {
 	Working bool
 	// States counts the steps in each state.
 	States map[string]int
+	// Approved counts the ready steps whose change a person had accepted.
+	Approved int
+	Trouble  string
 }
 
 func (c *console) undoPage(r *request) (*undoPage, error) {
@@ -106,6 +160,9 @@ func (c *console) undoPage(r *request) (*undoPage, error) {
 	}
 	for _, step := range p.Steps {
 		p.States[string(step.State)]++
+		if step.State == undo.Ready && step.Change.ApprovedBy != "" {
+			p.Approved++
+		}
 	}
 	return p, nil
 }

@@ -31,11 +31,12 @@ func Tally(ctx context.Context, s *state.State, now time.Time) error {
 		}
 		to, calls, records, more := maps.Clone(from), map[store.Tally]int{}, 0, false
 		var shared []audit.Record
-		uses := map[string]store.Use{}
+		uses, seen := map[string]store.Use{}, map[string]bool{}
 		audit.ReadOn(ctx, s.AuditDir, to, func(r audit.Record) bool {
 			countCall(calls, r, now)
 			noteUse(uses, r)
-			if s.Replicated && isShared(r) {
+			if s.Replicated && isShared(r) && !seen[activityID(r)] {
+				seen[activityID(r)] = true
 				shared = append(shared, r)
 			}
 			records++
@@ -65,29 +66,18 @@ func countCall(calls map[store.Tally]int, r audit.Record, now time.Time) {
 	}
 	for _, p := range Periods() {
 		t.Width, t.Start = p.Width, r.Time.Truncate(p.Width)
-		t.ExpiresAt = t.Start.Add(p.Length() + p.Width)
+		t.ExpiresAt = t.Start.Add(p.Kept + p.Width)
 		if t.ExpiresAt.After(now) {
 			calls[t] += max(r.Count, 1)
 		}
 	}
 }
 
-// Period is a time that a page can be narrowed to. Its chart has Bars bars of Width each.
-type Period struct {
-	Name, Label string
-	Width       time.Duration
-	Bars        int
-}
+// Period is a width of time by which calls are counted, and how long those counts are kept.
+type Period struct{ Width, Kept time.Duration }
 
-// Periods lists the periods that are counted, shortest first.
+// Periods lists the periods, shortest first.
 func Periods() []Period {
-	return []Period{
-		{"1h", "Last hour", 2 * time.Minute, 30},
-		{"24h", "Last 24 hours", time.Hour, 24},
-		{"7d", "Last 7 days", 6 * time.Hour, 28},
-		{"30d", "Last 30 days", 24 * time.Hour, 30},
-	}
+	const day = 24 * time.Hour
+	return []Period{{2 * time.Minute, 3 * time.Hour}, {time.Hour, 7 * day}, {6 * time.Hour, 30 * day}, {day, 30 * day}}
 }
-
-// Length is the time that the period covers.
-func (p Period) Length() time.Duration { return p.Width * time.Duration(p.Bars) }

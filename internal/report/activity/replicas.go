@@ -3,6 +3,7 @@ package activity
 import (
 	"context"
 	"fmt"
+	"hash/crc32"
 	"slices"
 	"time"
 
@@ -14,13 +15,25 @@ import (
 // ShareEvery is how often a replica should call Tally, since other replicas' consoles see its activity only then.
 const ShareEvery = 2 * time.Second
 
-// isShared leaves out reads and refusals, which can come too fast to copy.
+const (
+	// refusalsAMinute bounds the copies of one agent's refusals, which can come too fast to copy them all.
+	refusalsAMinute = 64
+	// mostSharedParameters bounds, in bytes, the parameters that a copy keeps.
+	mostSharedParameters = 2 << 10
+)
+
+// isShared leaves out allowed reads, strangers' refusals and the summaries of floods.
 func isShared(r audit.Record) bool {
-	return r.Write && r.Decision != audit.Deny || r.Decision == audit.Hold && r.Count == 0 || r.Door == audit.Operator
+	return r.Door == audit.Operator || r.Count == 0 && (r.Decision == audit.Hold || r.Decision == audit.Deny && r.Principal != nil) ||
+		r.Write && r.Decision == audit.Allow
 }
 
-// activityID is the same for a held call and its repeats, so that only the first is shared.
+// activityID is the same for a held call and its repeats, and for a refusal and its repeats within the minute, so that only the first is shared.
 func activityID(r audit.Record) string {
+	if r.Decision == audit.Deny && r.Principal != nil && r.Door != audit.Operator && r.Count == 0 {
+		kind := crc32.ChecksumIEEE(fmt.Append(nil, r.TokenID, r.Method, r.Route, r.Detail)) % refusalsAMinute
+		return fmt.Sprint("refusal ", r.Principal.AgentID, " ", r.Time.Unix()/60, " ", kind)
+	}
 	if r.Decision == audit.Hold && r.ApprovalID != "" {
 		return fmt.Sprint(r.ApprovalID, " ", r.Item)
 	}
@@ -29,10 +42,12 @@ func activityID(r audit.Record) string {
 
 // share copies records to the store for as long as the longest period shows them.
 func share(ctx context.Context, s *state.State, records []audit.Record) error {
-	keep := Periods()[len(Periods())-1].Length()
+	keep := Periods()[len(Periods())-1].Kept
 	copies := make([]store.Activity, len(records))
 	for i, r := range records {
-		r.Parameters = nil // no page shows them
+		if len(r.Parameters) > mostSharedParameters {
+			r.Parameters = nil
+		}
 		sealed, err := s.SealJSON("activity "+activityID(r), r)
 		if err != nil {
 			return err
