@@ -2,6 +2,7 @@ package operator
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -27,6 +28,8 @@ type Review struct {
 	Obstacles []approval.Obstacle
 	// Unchecked counts the members of a set that there was no time to rehearse.
 	Unchecked int
+	// Lacks says why the person could not decide a call that is no set, or is "".
+	Lacks string
 }
 
 // ReviewApproval is ShowApproval that also looks up the names and images that wants asks for, and says what would keep the call from running.
@@ -45,6 +48,12 @@ func (o *Operator) ReviewApproval(ctx context.Context, by Actor, id string, want
 			review.Obstacles, review.Unchecked, err = o.rehearse(ctx, w, shown)
 		}
 		naming.Wait()
+		if err == nil && shown.Waits() && !shown.IsSet() {
+			// Any other error comes up again when the person decides.
+			if refusal, lacks := errors.AsType[*Refusal](w.mayDecide(ctx, shown.Approval, nil)); lacks {
+				review.Lacks = refusal.Message
+			}
+		}
 		return review, err
 	})
 }

@@ -31,6 +31,8 @@ type approvalPage struct {
 	// Obstacle would stop the whole call. Stopped counts the changes that have one of their own, and Unchecked those that may.
 	Obstacle           approval.Obstacle
 	Stopped, Unchecked int
+	// Lacks says why this person cannot decide the call, or is "".
+	Lacks string
 	// Whole says why no change can be left out, or is "". Unticked has those that the last action was to leave out.
 	Whole    string
 	Unticked []int
@@ -204,10 +206,10 @@ func (c *console) renderApproval(r *request, status int, trouble string) error {
 		r.w.Header().Set("Refresh", "2; url="+c.address().EscapedPath()+"/approvals/"+a.ID)
 	}
 	page := approvalPage{
-		Approval: a.Approval, Preview: a.Held.Preview, Outcome: a.Outcome, Results: a.Results,
+		Approval: a.Approval, Preview: a.Held.Preview, Outcome: a.Outcome, Results: a.Results, Lacks: a.Lacks, Unchecked: a.Unchecked,
 		Whole: a.Held.WhyWhole(), Unticked: unticked(r.PostForm), Trouble: trouble, Reason: c.typedReason(r, "/approvals/"+a.ID+"/reject"),
 	}
-	if page.Unchecked = a.Unchecked; len(slices.Compact(slices.Clone(a.Obstacles))) == 1 {
+	if len(slices.Compact(slices.Clone(a.Obstacles))) == 1 {
 		page.Obstacle = a.Obstacles[0]
 	}
 	if page.addParts(v, a.Obstacles); page.Parts == nil {

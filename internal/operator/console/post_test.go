@@ -164,3 +164,22 @@ func TestTitlesAndTextsReadAsWritten(t *testing.T) {
 	v.get(path).is(200, "<bdi>&#34;"+title+" &amp; Go&#34;</bdi>", title+" &amp; Go</h2>").lacks(`\u`, `\r`, "Invisible")
 	v.get("/").is(200, title+" &amp; Go")
 }
+
+func TestAPersonSeesOnlyTheNamesAndImagesThatWordPressShowsThem(t *testing.T) {
+	r := start(t, "")
+	r.Reconfigure(t, gatewaytest.Config{Site: "sign_in: true", Agents: postAgents})
+	imageID, address := r.addImage(landscape(t))
+	secret := r.create("posts", `{"title": "Merger", "status": "private"}`)
+	r.Site.Exec(t, "UPDATE wp_posts SET post_parent = ? WHERE ID = ?", secret, imageID)
+	author := r.Site.Rows(t, "SELECT ID FROM wp_users WHERE user_login = 'contributor'")[0][0]
+	draft := r.create("posts", `{"title": "Mine", "author": `+author+`, "featured_media": `+imageID+`}`)
+	path := "/console" + r.hold("POST", posts+"/"+draft, `{"status": "publish"}`)
+	folder := address[:strings.LastIndex(address, "/")]
+	for login, sees := range map[string]bool{"editor": true, "contributor": false} {
+		reply := r.SignIn(t, login).Get(t, path)
+		p := page{t, login, reply.Status, reply.Header, string(reply.Body)}.is(200, ">Mine</h2>")
+		testkit.Equal(t, login+" sees the image", strings.Contains(p.html, "valley"), sees)
+		testkit.Equal(t, login+" may load it", strings.Contains(p.header.Get("Content-Security-Policy"), folder), sees)
+		testkit.Equal(t, login+" is told that they cannot publish", strings.Contains(p.html, `id="lacks"`), !sees)
+	}
+}
