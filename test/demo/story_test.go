@@ -80,10 +80,10 @@ func (b *browser) reviewInConsole(ctx context.Context, s *stage, held event) err
 
 	b.follow(held.Data.URL)
 	b.Shows("h1", `Publish the post "The spring sale".`)
-	if got, want := b.Text("del")+" -> "+b.Text("ins"), "Monday | 10 | draft -> Friday | 25 |  and seeds | publish"; got != want {
+	if got, want := b.Text(".edits del")+" -> "+b.Text(".edits ins"), "Draft | Monday | 10 -> Published | Friday | 25 |  and seeds"; got != want {
 		return fmt.Errorf("the diff is %q, want %q", got, want)
 	}
-	b.Shows(".notice", "cannot be undone")
+	b.Shows(".meta", "cannot be undone")
 	b.Fits("approval")
 	b.Press("accept")
 	b.Shows("#outcome", "on-call accepted this call")
@@ -126,7 +126,7 @@ func (b *browser) rejectsHostileText(s *stage) {
 	b.Load(chromedp.Navigate(held.Data.URL))
 	b.Shows("h1", "<b>Bold</b>")
 	b.Shows("ins", `\u202e001`)
-	b.Shows("summary", "unchanged characters")
+	b.Shows(".gap", "unchanged characters")
 	b.Fits("hostile")
 	b.Do(chromedp.Focus(chromedp.CSS(`input[name="reason"]`)), chromedp.KeyEvent("Wrong sum"))
 	b.Press("reject")
