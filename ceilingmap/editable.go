@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 
 	"wp-agent-gateway/wprest"
 )
@@ -50,4 +51,14 @@ func (t Target) collection() string {
 		return t.Route
 	}
 	return path.Dir(t.Route)
+}
+
+// ShowsField reports whether a stored field of an object that the user can edit is surely shown to them: it
+// is core's, or a rule opens it. A plugin may show its other fields only to some users. A meta key is named meta.KEY.
+func (s *Session) ShowsField(t Target, name string) bool {
+	if key, isMeta := strings.CutPrefix(name, "meta."); isMeta {
+		return slices.Contains(coreMeta, key) || s.opens(fieldPath{"meta", key}, true)
+	}
+	kind := s.kindAt(t.collection())
+	return kind != nil && (slices.Contains(kind.fields, name) || slices.Contains(kind.params, name)) || s.opens(fieldPath{name}, true)
 }

@@ -105,7 +105,7 @@ func (p Person) Decide(r *ceilingmap.Requirement, agent *Subject) Decision {
 		whole = p.DecideUnseen()
 	case !r.Write:
 		// The reply will hold all that the agent may see, and the rules can say only afterwards what that is.
-		whole = p.decideAll("Letting this agent read that", p.within(agent))
+		whole = p.decideAll("Letting this agent read that", withoutRead(p.within(agent)))
 	}
 	if whole.Verdict != Allow {
 		return whole
@@ -135,11 +135,15 @@ func (p Person) asTheirs(need ceilingmap.Need) ceilingmap.Need {
 	for i, option := range need.AnyOf {
 		options[i] = slices.DeleteFunc(slices.Clone(option), func(capability string) bool { return filtered && capability == "unfiltered_html" })
 		if !need.IsCores() {
-			// Only core's rules know whose object a call is about. A rule that asks just for "read" is about no post.
-			forms := p.withOthersForms(slices.DeleteFunc(slices.Clone(options[i]), func(capability string) bool { return capability == "read" }))
-			options[i] = append(options[i], forms...)
+			// Only core's rules know whose object a call is about.
+			options[i] = append(options[i], p.withOthersForms(withoutRead(options[i]))...)
 		}
 	}
 	need.AnyOf = options
 	return need
+}
+
+// withoutRead leaves out "read". It shows a user their own drafts only one by one, and the rules know when a call reads one.
+func withoutRead(capabilities []string) []string {
+	return slices.DeleteFunc(slices.Clone(capabilities), func(capability string) bool { return capability == "read" })
 }

@@ -95,7 +95,10 @@ func (w *work) showApproval(ctx context.Context, id string) (shown ShownApproval
 			return shown, err
 		}
 	}
-	shown.Results, err = queue.Results(ctx, shown.Approval, shown.Held, shown.Outcome)
+	if shown.Results, err = queue.Results(ctx, shown.Approval, shown.Held, shown.Outcome); err != nil {
+		return shown, err
+	}
+	err = w.withhold(ctx, &shown)
 	return shown, err
 }
 
@@ -200,7 +203,7 @@ func (o *Operator) decide(ctx context.Context, by Actor, name, id string, leaveO
 	err = o.do(ctx, by, action{
 		name: name, needs: needsControls, forPeople: true,
 		check: func(w *work) (err error) {
-			if err := w.learnRightsAfresh(ctx); err != nil {
+			if err := w.learnRights(ctx); err != nil {
 				return err
 			}
 			if a, err = w.findApproval(ctx, id); err != nil {

@@ -12,7 +12,7 @@ import (
 	"wp-agent-gateway/internal/wp/account"
 )
 
-// rights is a person as their site describes them.
+// rights is a person as their site describes them now.
 type rights struct {
 	signin.Person
 	// account has the person's credential. It is only ever used to read.
@@ -22,59 +22,41 @@ type rights struct {
 
 func (r *rights) holds(capability string) bool { return r.rules.UserCapabilities[capability] }
 
-// freshness says how much of a description must be new.
-type freshness bool
-
-const (
-	// afresh has the site describe everything, in about ten requests. Every action that changes something uses it.
-	afresh freshness = true
-	// ifChanged asks for the person's capabilities, and keeps the rest of a recent description if they are the same.
-	ifChanged freshness = false
-)
-
-// learnRights sets w.rights for a person who only reads.
+// learnRights sets w.rights, if the actor is a person.
 func (w *work) learnRights(ctx context.Context) (err error) {
 	if w.by.Person != nil {
-		w.rights, err = w.describe(ctx, *w.by.Person, ifChanged)
+		w.rights, err = w.describe(ctx, *w.by.Person)
 	}
 	return err
 }
 
-// learnRightsAfresh sets w.rights for a person who is about to change something.
-func (w *work) learnRightsAfresh(ctx context.Context) (err error) {
-	if w.by.Person != nil {
-		w.rights, err = w.describe(ctx, *w.by.Person, afresh)
+// accountOf is personAccount, which it asks only once in an action.
+func (w *work) accountOf(ctx context.Context, person signin.Person) (*account.Account, error) {
+	if w.rights != nil && w.rights.Person == person {
+		return w.rights.account, nil
 	}
-	return err
+	return w.personAccount(ctx, person)
 }
 
-func (w *work) describe(ctx context.Context, person signin.Person, fresh freshness) (*rights, error) {
-	theirs, err := w.personAccount(ctx, person)
+// describe always asks WordPress for the person's rights. Only the site's routes and types may come from an earlier description.
+func (w *work) describe(ctx context.Context, person signin.Person) (*rights, error) {
+	cfg := w.controls.Config()
+	theirs, err := w.accountOf(ctx, person)
 	if err != nil {
 		return nil, err
 	}
-	shown, err := theirs.Shown(ctx)
+	described, err := theirs.DescribePerson(ctx, w.operator.described.latest(person, cfg))
 	if err != nil {
 		return nil, err
-	} else if shown.ID != person.UserID {
+	} else if described.Rules.UserID != person.UserID {
 		return nil, ErrNotAllowed
 	}
-	r, cfg := &rights{Person: person, account: theirs}, w.controls.Config()
-	if fresh == ifChanged {
-		r.rules = w.operator.described.recent(person, shown, cfg)
-	}
-	if r.rules == nil {
-		began := time.Now()
-		if r.rules, err = theirs.DescribePerson(ctx); err != nil {
-			return nil, err
-		}
-		w.operator.described.keep(description{person, shown, cfg, r.rules, began})
-	}
-	return r, nil
+	w.operator.described.keep(description{person, cfg, described})
+	return &rights{Person: person, account: theirs, rules: described.Rules}, nil
 }
 
 // keptDescriptions bounds their memory, since each holds the index of its site.
-const keptDescriptions = 16
+const keptDescriptions = 8
 
 // descriptions holds the latest ones, newest first. They hold no credential.
 type descriptions struct {
@@ -83,22 +65,17 @@ type descriptions struct {
 }
 
 type description struct {
-	person signin.Person
-	shown  account.Shown
-	under  *config.Config
-	rules  *ceilingmap.Map
-	began  time.Time
+	of    signin.Person
+	under *config.Config
+	*account.Person
 }
 
-func (d *descriptions) recent(person signin.Person, shown account.Shown, cfg *config.Config) *ceilingmap.Map {
+func (d *descriptions) latest(person signin.Person, cfg *config.Config) *account.Person {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.kept = slices.DeleteFunc(d.kept, func(old description) bool { return old.under != cfg || time.Since(old.began) > cfg.Limits.SiteRefresh })
-	for _, old := range d.kept {
-		// A map that shows less than the user holds, as a super admin's does, stays the same when they lose the rest.
-		if old.person == person && old.shown.Equal(shown) && old.rules.User.Doubt == "" {
-			return old.rules
-		}
+	d.kept = slices.DeleteFunc(d.kept, func(old description) bool { return old.under != cfg || time.Since(old.Began) > cfg.Limits.SiteRefresh })
+	if at := slices.IndexFunc(d.kept, func(old description) bool { return old.of == person }); at >= 0 {
+		return d.kept[at].Person
 	}
 	return nil
 }
@@ -106,6 +83,6 @@ func (d *descriptions) recent(person signin.Person, shown account.Shown, cfg *co
 func (d *descriptions) keep(latest description) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	others := slices.DeleteFunc(d.kept, func(old description) bool { return old.person == latest.person })
+	others := slices.DeleteFunc(d.kept, func(old description) bool { return old.of == latest.of })
 	d.kept = append([]description{latest}, others[:min(len(others), keptDescriptions-1)]...)
 }

@@ -54,7 +54,7 @@ func (w *work) mayConnect(ctx context.Context, person signin.Person, name string
 		return &Refusal{Message: "This site has no such agent that an assistant can be connected to."}
 	}
 	w.concerns = w.about(name, w.concerns)
-	r, err := w.describe(ctx, person, afresh)
+	r, err := w.describe(ctx, person)
 	if err == nil {
 		_, err = w.mayHandOver(ctx, r, agent)
 	}

@@ -79,7 +79,7 @@ func (w *work) learnIfManages(ctx context.Context) error {
 		w.manages = true
 		return nil
 	}
-	theirs, err := w.personAccount(ctx, *w.by.Person)
+	theirs, err := w.accountOf(ctx, *w.by.Person)
 	if err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func (w *work) learnIfManages(ctx context.Context) error {
 		return nil
 	}
 	// A security plugin or a firewall has taken the route away.
-	r, err := w.describe(ctx, *w.by.Person, afresh)
+	r, err := w.describe(ctx, *w.by.Person)
 	w.manages = err == nil && r.holds(manageOptions)
 	return err
 }

@@ -100,7 +100,7 @@ func (o *Operator) PlanUndo(ctx context.Context, by Actor, changes []*undo.Chang
 // Undo carries out a plan, and returns how each step ended. progress may be nil.
 func (o *Operator) Undo(ctx context.Context, by Actor, plan []undo.Step, progress func(undo.Step)) (ended []undo.Step, err error) {
 	check := func(w *work) error {
-		if err := w.learnRightsAfresh(ctx); err != nil {
+		if err := w.learnRights(ctx); err != nil {
 			return err
 		}
 		return w.mustSee(ctx, changesOf(plan))

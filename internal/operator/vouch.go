@@ -170,7 +170,7 @@ func (w *work) confirmPublishing(ctx context.Context, object ceilingmap.Target, 
 	}
 	read := wprest.Get(object.Route, "context", "edit", "_fields", "id,_links")
 	if object.Creates {
-		read = read.With(wprest.Texts("per_page", "1", "status", "any"))
+		read = read.With(wprest.Texts("per_page", "10", "status", "any")) // WordPress drops those that the person cannot edit.
 	}
 	reply, err := w.rights.account.Ask(ctx, read)
 	if err != nil {

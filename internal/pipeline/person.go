@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"wp-agent-gateway/authn"
@@ -14,7 +15,9 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control"
+	"wp-agent-gateway/internal/wp/snapshot"
 	"wp-agent-gateway/principal"
+	"wp-agent-gateway/wprest"
 )
 
 // JudgeFor judges a call as if a person made it, by the rules that judge agents. own is the site as it describes itself
@@ -63,7 +66,7 @@ func (p *Pipeline) JudgeFor(ctx context.Context, own *ceilingmap.Map, v control.
 
 // resolveFor works out what calls need of a person. To the rules, the person is a ceiling that borrows the agent's user, but owns none of its objects.
 func resolveFor(ctx context.Context, person enforce.Person, agent *enforce.Subject, v *view, s *submission) (*resolution, error) {
-	acting := v.session.Map
+	acting, sent := v.session.Map, slices.Clone(s.calls)
 	for i, call := range s.calls {
 		s.calls[i] = acting.NamingUser(call)
 	}
@@ -74,17 +77,20 @@ func resolveFor(ctx context.Context, person enforce.Person, agent *enforce.Subje
 	if err != nil {
 		return nil, err
 	}
-	for _, it := range r.items {
+	for i, it := range r.items {
 		if it.object != nil && it.object.Creates && !person.IsTheUser() {
 			it.requirement.Needs = append(it.requirement.Needs, acting.InAnothersName(it.object.Target))
 		}
-		it.requirement.Opaque = it.requirement.Opaque || it.requirement.Write && needsAdjusting(it, agent)
+		it.requirement.Opaque = it.requirement.Opaque || it.requirement.Write && needsAdjusting(it, sent[i], agent)
 	}
 	return r, foreseeReply(ctx, r)
 }
 
-// needsAdjusting reports whether WordPress would store less for the person than the call asks. An accepted call is adjusted only to its agent's ceiling.
-func needsAdjusting(it item, agent *enforce.Subject) bool {
+// needsAdjusting reports whether the rules would change a write before they sent it for the person. An accepted call is adjusted only to its agent's ceiling.
+func needsAdjusting(it item, sent *wprest.Call, agent *enforce.Subject) bool {
+	if dropped := len(snapshot.Flatten(it.call.Params)) < len(snapshot.Flatten(sent.Params)); dropped {
+		return true
+	}
 	for name, value := range it.requirement.Set {
 		// WordPress takes a photo's missing title from its metadata, which may hold markup.
 		unchecked := name == "title" && agent != nil && agent.CanAlone("unfiltered_html")

@@ -17,14 +17,13 @@ import (
 )
 
 // describe asks the site all that the rules need to know of it and its user.
-// superAdminFrom is the least evidence on which the user counts as a super admin.
-func (a *Account) describe(ctx context.Context, superAdminFrom evidence) (*ceilingmap.Map, error) {
+func (a *Account) describe(ctx context.Context, isPerson bool) (ceilingmap.Description, error) {
 	d := ceilingmap.Description{
 		Types: make([]jsontext.Value, 2), Taxonomies: make([]jsontext.Value, 2), Statuses: make([]jsontext.Value, 2),
 	}
 	types, err := a.Authenticate(ctx)
 	if err != nil {
-		return nil, err
+		return d, err
 	}
 	if types.Status == http.StatusOK {
 		d.Types[1] = types.Body
@@ -67,16 +66,21 @@ func (a *Account) describe(ctx context.Context, superAdminFrom evidence) (*ceili
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return nil, err
+		return d, err
 	}
 	if a.user != nil {
-		doubt, err := a.checkCapabilities(whole, &d, superAdminFrom)
+		doubt, err := a.checkCapabilities(whole, &d, isPerson)
 		if err != nil {
-			return nil, err
+			return d, err
 		}
 		d.Doubt = cmp.Or(d.Doubt, doubt)
 	}
-	described, err := ceilingmap.New(d, a.site.rules)
+	return d, nil
+}
+
+// mapOf joins a description with the site's rules.
+func (s *Site) mapOf(d ceilingmap.Description) (*ceilingmap.Map, error) {
+	described, err := ceilingmap.New(d, s.rules)
 	if err != nil {
 		return nil, site.Misbehaved("Let the gateway's user see the routes in the REST index.", "%v", err)
 	}

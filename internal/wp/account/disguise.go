@@ -27,10 +27,10 @@ var rightProbes = []struct {
 }
 
 // checkCapabilities corrects the description, and returns why the user may hold more than its map shows, or "".
-func (a *Account) checkCapabilities(ctx context.Context, d *ceilingmap.Description, superAdminFrom evidence) (doubt string, err error) {
+func (a *Account) checkCapabilities(ctx context.Context, d *ceilingmap.Description, isPerson bool) (doubt string, err error) {
 	if !ceilingmap.IsSingleSite(d.Index) {
 		found, err := a.superAdminEvidence(ctx, d)
-		d.SuperAdmin = found >= superAdminFrom
+		d.SuperAdmin = found == surelySuperAdmin || found == maybeSuperAdmin && !isPerson
 		if err != nil || d.SuperAdmin {
 			return "it may be a super admin of the network", err
 		}
@@ -43,6 +43,9 @@ func (a *Account) checkCapabilities(ctx context.Context, d *ceilingmap.Descripti
 		delete(d.UserCapabilities, "unfiltered_html")
 	case known && !d.UserCapabilities["unfiltered_html"]:
 		return undeclared("unfiltered_html"), nil
+	}
+	if isPerson {
+		return "", nil // The probes can only raise a doubt.
 	}
 	for _, probe := range rightProbes {
 		if d.UserCapabilities[probe.capability] {

@@ -3,34 +3,44 @@ package account
 import (
 	"context"
 	"maps"
+	"slices"
+	"time"
 
 	"wp-agent-gateway/ceilingmap"
 )
 
-// This file describes a person who has signed in. In doubt, an agent's user is taken to hold more than it
-// shows, so that the gateway checks more. A person's rights permit things, so there doubt counts for less.
+// Person is how a site describes someone who has signed in. In doubt, an agent's user is taken to hold more
+// than it shows, so that the gateway checks more. A person's rights permit things, so there doubt counts for nothing.
+type Person struct {
+	Rules *ceilingmap.Map
+	// Began is when the site was asked for its routes and types.
+	Began time.Time
+	said  ceilingmap.Description
+}
 
-// DescribePerson asks the site afresh what the user may do. It neither uses nor keeps an earlier description.
-func (a *Account) DescribePerson(ctx context.Context) (*ceilingmap.Map, error) {
+// DescribePerson asks the site what the user may do now. It returns earlier, which may be nil, if that is recent and
+// the user's rights are still the same. That takes two requests, or four on a network, in place of about ten.
+func (a *Account) DescribePerson(ctx context.Context, earlier *Person) (*Person, error) {
 	ctx, cancel := context.WithTimeout(ctx, a.site.describeWithin)
 	defer cancel()
-	return a.describe(ctx, surelySuperAdmin)
-}
-
-// Shown returns the user's id and its map of capabilities as the site shows them now. It takes one request.
-func (a *Account) Shown(ctx context.Context) (Shown, error) {
-	var d ceilingmap.Description
-	err := a.identify(ctx, &d)
-	return Shown{d.UserID, d.UserCapabilities}, err
-}
-
-// Shown is what /users/me says of a user.
-type Shown struct {
-	ID           int64
-	Capabilities map[string]bool
-}
-
-// Equal reports whether the user has been given or has lost nothing between the two.
-func (s Shown) Equal(other Shown) bool {
-	return s.ID == other.ID && maps.Equal(s.Capabilities, other.Capabilities)
+	if earlier != nil && time.Since(earlier.Began) < a.site.refreshAfter {
+		then := earlier.said
+		now := ceilingmap.Description{Index: then.Index, Types: then.Types}
+		if err := a.identify(ctx, &now); err != nil {
+			return nil, err
+		}
+		if _, err := a.checkCapabilities(ctx, &now, true); err != nil {
+			return nil, err
+		}
+		if now.UserID == then.UserID && now.SuperAdmin == then.SuperAdmin && slices.Equal(now.Roles, then.Roles) && maps.Equal(now.UserCapabilities, then.UserCapabilities) {
+			return earlier, nil
+		}
+	}
+	p := &Person{Began: time.Now()}
+	var err error
+	if p.said, err = a.describe(ctx, true); err != nil {
+		return nil, err
+	}
+	p.Rules, err = a.site.mapOf(p.said)
+	return p, err
 }

@@ -95,14 +95,17 @@ func (a *Account) refresh(gap time.Duration) *attempt {
 func (a *Account) describeInTime() (*ceilingmap.Map, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), a.site.describeWithin)
 	defer cancel()
-	rules, err := a.describe(ctx, maybeSuperAdmin)
+	d, err := a.describe(ctx, false)
 	if fault, ok := errors.AsType[*site.Fault](err); ok {
 		fault.Effect = site.NotSent
 		if fault.TimedOut && ctx.Err() != nil {
 			fault.Cause, fault.Remedy = "it did not describe itself within "+a.site.describeWithin.String(), "Find out why the site is slow, or raise limits.site_timeout."
 		}
 	}
-	return rules, err
+	if err != nil {
+		return nil, err
+	}
+	return a.site.mapOf(d)
 }
 
 func (a *attempt) wait(ctx context.Context) (*ceilingmap.Map, error) {

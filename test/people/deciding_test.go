@@ -1,0 +1,180 @@
+package people_test
+
+import (
+	"fmt"
+	"io"
+	"path"
+	"strings"
+	"testing"
+	"time"
+
+	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/control/undo"
+	"wp-agent-gateway/internal/operator"
+	"wp-agent-gateway/test/gatewaytest"
+	"wp-agent-gateway/test/mcptest"
+	"wp-agent-gateway/test/testkit"
+	"wp-agent-gateway/test/wptest"
+)
+
+const deciders = `asker: {user: administrator, auth_source: user, ` + holdAll + `}
+free: {user: administrator, auth_source: user}
+scribe: {user: author, role: author, grant_with_approval: [publish_posts], tools: {allow_write_tools: true}}
+peeker: {user: administrator, grant: [edit_posts], grant_with_approval: [read_private_posts]}`
+
+func TestDecidingTakesThePersonsOwnRights(t *testing.T) {
+	site := wptest.Open(t)
+	g := start(t, site, gatewaytest.Config{Agents: deciders, Site: "abilities: {lab/publish-post: {requires: [publish_posts]}}"})
+	contributor, author, editor := g.signIn("contributor"), g.signIn("author"), g.signIn("editor")
+	run := func(name string, test func(r rig)) {
+		t.Run(name, func(t *testing.T) { test(rig{g.Gateway, t}) })
+	}
+
+	run("a refusal names the capability, and is recorded", func(r rig) {
+		id := r.hold("asker", "POST", r.post("contributor", `{"title":"Mine"}`), `{"status":"publish"}`)
+		r.refused(operator.ErrNotAllowed, `Publishing needs the "publish_posts" capability`, r.accepting(contributor, id))
+		r.refused(operator.ErrNotAllowed, `"publish_posts"`, r.rejecting(contributor, id))
+		r.refused(approval.ErrNotFound, "no approval has that id", r.accepting(author, id))
+		testkit.Equal(r.t, "the refusals", r.refusals(), []string{
+			"author approval.accept not_found",
+			"contributor approval.reject capability_not_permitted publish_posts",
+			"contributor approval.accept capability_not_permitted publish_posts",
+		})
+		site.Requests(r.t)
+		r.accept(editor, id, approval.Accepted)
+		for _, request := range site.Requests(r.t) {
+			if request.UserID == editor.Person.UserID && request.EffectiveMethod != "GET" && request.EffectiveMethod != "OPTIONS" {
+				r.t.Errorf("the person's credential was used for %s %s", request.Method, request.URI)
+			}
+		}
+	})
+
+	run("a demotion counts at once", func(r rig) {
+		id := r.hold("asker", "POST", r.post("author", `{"title":"Mine"}`), `{"status":"publish"}`)
+		_, err := r.Operator().ShowApproval(r.t.Context(), author, id)
+		testkit.Must(r.t, err)
+		defer r.setRole("author", "author")
+		r.setRole("author", "contributor")
+		r.refused(operator.ErrNotAllowed, `"publish_posts"`, r.accepting(author, id))
+		r.setRole("author", "subscriber")
+		testkit.Equal(r.t, "what a subscriber sees", len(r.pending(author)), 0)
+	})
+
+	run("what the person may not do can be left out", func(r rig) {
+		first, second := r.post("contributor", `{"title":"First"}`), r.post("contributor", `{"title":"Second"}`)
+		item := func(post, body string) string {
+			return `{"method":"POST","path":"` + strings.TrimPrefix(post, "/wp-json") + `","body":` + body + `}`
+		}
+		batch := func(items ...string) string {
+			return r.hold("asker", "POST", "/wp-json/batch/v1", `{"requests":[`+strings.Join(items, ",")+`]}`)
+		}
+		set := mcptest.Connect(r.t, r.Agent(r.t, "asker")).Allowed(r.t, "post-update_many",
+			`{"updates":[{"id":`+path.Base(first)+`,"title":"Set"},{"id":`+path.Base(second)+`,"status":"publish"}]}`).Text("approval.id")
+		for _, hold := range []func() string{
+			func() string { return set },
+			func() string { return batch(item(first, `{"title":"Batch"}`), item(second, `{"status":"private"}`)) },
+		} {
+			id := hold()
+			r.refused(operator.ErrNotAllowed, `Change 2: Publishing needs`, r.accepting(contributor, id))
+			r.refused(operator.ErrNotAllowed, `Change 2: Publishing needs`, r.accepting(contributor, id, 1))
+			r.refused(operator.ErrNotAllowed, `Change 2: Publishing needs`, r.rejecting(contributor, id))
+			r.accept(contributor, id, approval.Partial, 2)
+		}
+		mixed := batch(item(first, `{"title":"Mixed"}`), item(posts+"/{own_draft_post}", `{"title":"Hidden"}`))
+		r.refused(approval.ErrNotFound, "", r.accepting(contributor, mixed, 2))
+	})
+
+	run("an edit of a passage is judged for its markup", func(r rig) {
+		post := r.post("author", `{"content":"<p>One two</p>"}`)
+		edit := func(text string) string {
+			return mcptest.Connect(r.t, r.Agent(r.t, "asker")).Refused(r.t, enforce.ApprovalRequired, "post-update",
+				`{"id":`+path.Base(post)+`,"edits":[{"old_text":"two","new_text":"`+text+`"}]}`).Text("data.approval.id")
+		}
+		r.refused(operator.ErrNotAllowed, `"unfiltered_html"`, r.accepting(author, edit(script)))
+		r.accept(author, edit("three"), approval.Accepted)
+	})
+
+	run("an upload is the agent's", func(r rig) {
+		id := r.hold("asker", "POST", "/wp-json/wp/v2/media", "Some notes", "Content-Type", "text/plain", "Content-Disposition", `attachment; filename="notes.txt"`)
+		download := func(by operator.Actor) error {
+			return r.Operator().ShowUpload(r.t.Context(), by, id, 1, func(string, int64, io.Reader) error { return nil })
+		}
+		r.refused(approval.ErrNotFound, "", func() error { return download(author) })
+		testkit.Must(r.t, download(editor))
+		r.accept(editor, id, approval.Accepted)
+	})
+
+	run("a plugin's call needs its rule, or all that the agent's user holds", func(r rig) {
+		ability := func(agent, name string) string {
+			return r.hold(agent, "POST", "/wp-json/wp-abilities/v1/abilities/lab/"+name+"/run", `{"input":{"title":"By `+agent+`"}}`)
+		}
+		ruled, unseen := ability("asker", "publish-post"), ability("asker", "draft-post")
+		r.refused(approval.ErrNotFound, "", r.accepting(author, ruled))
+		r.accept(editor, ruled, approval.Accepted)
+		r.refused(approval.ErrNotFound, "", r.accepting(editor, unseen))
+		ofAnAuthor := ability("scribe", "undeclared-write")
+		r.refused(approval.ErrNotFound, "", r.accepting(contributor, ofAnAuthor))
+		r.accept(editor, ofAnAuthor, approval.Accepted)
+		field := r.hold("asker", "POST", posts+"/{own_draft_post}", `{"a_plugins_parameter":"x"}`)
+		r.refused(operator.ErrNotAllowed, "every right of the agent's WordPress user", r.accepting(editor, field))
+	})
+
+	run("a held read needs all that its agent may see", func(r rig) {
+		id := r.hold("peeker", "GET", posts+"/{others_private_post}", "")
+		r.refused(approval.ErrNotFound, "", r.accepting(author, id))
+		r.accept(editor, id, approval.Accepted)
+	})
+
+	run("WordPress has the last word", func(r rig) {
+		locked, kept, open := r.post("author", `{"title":"Locked"}`), r.post("author", `{"title":"Kept"}`), r.post("author", `{"title":"Open"}`)
+		edit, trash := r.hold("asker", "POST", locked, `{"title":"x"}`), r.hold("asker", "DELETE", kept, "")
+		publish, create := r.hold("asker", "POST", open, `{"status":"publish"}`), r.hold("asker", "POST", posts, `{"title":"New","status":"publish"}`)
+		markup := r.hold("asker", "POST", open, `{"content":"`+script+`"}`)
+		site.Plugin(r.t, "restrictions", fmt.Sprintf(`add_filter('map_meta_cap', fn($caps, $cap, $user, $args) =>
+			$user == %d && (in_array($cap, ['publish_posts', 'unfiltered_html']) || in_array([$cap, $args[0] ?? 0], [['edit_post', %s], ['delete_post', %s]])) ? ['do_not_allow'] : $caps, 10, 4);`,
+			editor.Person.UserID, path.Base(locked), path.Base(kept)))
+		r.refused(approval.ErrNotFound, "", r.accepting(editor, edit))
+		r.refused(operator.ErrNotAllowed, "WordPress does not let your account", r.accepting(editor, trash))
+		r.refused(operator.ErrNotAllowed, `"publish_posts"`, r.accepting(editor, publish))
+		r.refused(operator.ErrNotAllowed, `"publish_posts"`, r.accepting(editor, create))
+		r.refused(operator.ErrNotAllowed, `"unfiltered_html"`, r.accepting(editor, markup))
+	})
+
+	run("a call whose object is gone can be cleared away", func(r rig) {
+		post := r.post("author", `{"title":"Doomed"}`)
+		id := r.hold("asker", "POST", post, `{"title":"x"}`)
+		site.Direct(r.t, "author", "DELETE", post+"?force=true", "")
+		r.accept(editor, id, approval.Void)
+	})
+
+	run("each step of an undo is checked again", func(r rig) {
+		o, ctx := r.Operator(), r.t.Context()
+		draft, published := r.post("author", `{"title":"Old"}`), r.post("author", `{"title":"Old","status":"publish"}`)
+		r.Agent(r.t, "free").Allowed(r.t, "POST", published, `{"status":"draft"}`)
+		r.Agent(r.t, "free").Allowed(r.t, "POST", draft, `{"title":"New"}`)
+		plan, err := o.PlanUndo(ctx, author, r.changes(author)[:2], nil)
+		testkit.Must(r.t, err)
+		testkit.Equal(r.t, "the plan", []undo.State{plan[0].State, plan[1].State}, []undo.State{undo.Ready, undo.Ready})
+
+		job := operator.UndoJob{ID: "plan", Stage: "planned", Steps: plan}
+		_, err = o.SaveUndoJob(ctx, author, "", job, time.Now())
+		testkit.Must(r.t, err)
+		r.refused(undo.ErrNotFound, "", func() error { _, err := o.ShowUndoJob(ctx, editor, job.ID, time.Now()); return err })
+		r.refused(undo.ErrNotFound, "", func() error { _, err := o.SaveUndoJob(ctx, editor, job.Stage, job, time.Now()); return err })
+		r.refused(undo.ErrNotFound, "", func() error { _, err := o.Undo(ctx, contributor, plan, nil); return err })
+
+		defer r.setRole("author", "author")
+		ended, err := o.Undo(ctx, author, plan, func(undo.Step) { r.setRole("author", "contributor") })
+		testkit.Must(r.t, err)
+		testkit.Equal(r.t, "the steps", []undo.State{ended[0].State, ended[1].State}, []undo.State{undo.Undone, undo.Skipped})
+		testkit.Equal(r.t, "the note", ended[1].Note, enforce.PersonLacks("Publishing", "publish_posts"))
+		testkit.Equal(r.t, "the status", site.Rows(r.t, "SELECT post_status FROM wp_posts WHERE ID = ?", path.Base(published))[0][0], "draft")
+		testkit.Equal(r.t, "the record", r.refusals()[0], "author undo capability_not_permitted publish_posts")
+
+		r.setRole("author", "subscriber")
+		job, err = o.ShowUndoJob(ctx, author, job.ID, time.Now())
+		testkit.Must(r.t, err)
+		testkit.Equal(r.t, "the steps that a subscriber is shown", len(job.Steps), 0)
+	})
+}

@@ -1,0 +1,178 @@
+package people_test
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/control/undo"
+	"wp-agent-gateway/internal/operator"
+	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/state/store"
+	"wp-agent-gateway/test/gatewaytest"
+	"wp-agent-gateway/test/testkit"
+	"wp-agent-gateway/test/wptest"
+	"wp-agent-gateway/wprest"
+)
+
+// pluginField is shown only to administrators.
+const pluginField = `add_action('rest_api_init', fn() => register_rest_field('post', 'margin', [
+	'get_callback' => fn() => current_user_can('manage_options') ? 'forty percent' : '', 'update_callback' => fn() => true, 'schema' => ['type' => 'string'],
+]));`
+
+func TestAPersonSeesOnlyWhatTheyCouldRead(t *testing.T) {
+	site := wptest.Open(t)
+	site.Plugin(t, "field", pluginField)
+	// The second site is the same WordPress, so only the gateway keeps the two apart.
+	r := start(t, site, gatewaytest.Config{Agents: "asker: {user: administrator}"})
+	text, err := os.ReadFile(r.ConfigPath)
+	testkit.Must(t, err)
+	head, _, _ := strings.Cut(string(text), "\nagents:")
+	testkit.Must(t, os.WriteFile(r.ConfigPath, fmt.Appendf(nil, `%s
+  shop: {url: %q, users: {administrator: {password: %q}}}
+agents:
+  asker: {site: blog, user: administrator, auth_source: user, %[4]s}
+  free: {site: blog, user: administrator, auth_source: user}
+  shop-asker: {site: shop, user: administrator, auth_source: user, %[4]s}
+  shop-free: {site: shop, user: administrator, auth_source: user, connect: false}
+limits: {site_refresh: 1h}
+`, head, site.URL, site.Users["administrator"].Password, holdAll), 0o600))
+	testkit.Must(t, r.Reload(t.Context()))
+	o, ctx := r.Operator(), t.Context()
+	author, editor, admin := r.signIn("author"), r.signIn("editor"), r.signIn("administrator")
+
+	t.Run("another site shows nothing, even to an administrator", func(t *testing.T) {
+		r := rig{r.Gateway, t}
+		held := r.hold("shop-asker", "POST", posts+"/{own_draft_post}", `{"title":"Shop"}`)
+		shop := r.Agent(t, "shop-free")
+		shop.Allowed(t, "POST", posts+"/{own_publish_post}", `{"title":"Shop"}`)
+		_, err := o.Suspend(ctx, root, "shop-asker", "")
+		testkit.Must(t, err)
+		change := r.changes(root)
+		for want, actions := range map[error][]func() error{
+			approval.ErrNotFound: {r.accepting(admin, held), r.rejecting(admin, held), func() error { _, err := o.ShowApproval(ctx, admin, held); return err }},
+			undo.ErrNotFound: {
+				func() error { _, err := o.ShowChange(ctx, admin, change[0].ID); return err },
+				func() error { _, err := o.PlanUndo(ctx, admin, change, nil); return err },
+				func() error {
+					_, err := o.Undo(ctx, admin, []undo.Step{{Change: change[0], State: undo.Ready}}, nil)
+					return err
+				},
+			},
+			operator.ErrNoAgent: {
+				func() error { _, err := o.Suspend(ctx, admin, "shop-free", ""); return err },
+				func() error { _, err := o.Resume(ctx, admin, "shop-asker"); return err },
+				func() error { _, err := o.RevokeAgentTokens(ctx, admin, "shop-free", nil); return err },
+			},
+			store.ErrUnknownToken: {func() error { _, err := o.RevokeToken(ctx, admin, shop.TokenID); return err }},
+		} {
+			for _, action := range actions {
+				r.refused(want, want.Error(), action)
+			}
+		}
+		testkit.Must(t, o.CountCalls(ctx, time.Now()))
+		if all := r.everythingListed(root); !strings.Contains(all, "shop-free") || !strings.Contains(all, "counted") {
+			t.Errorf("an operator of all sites is shown only %s", all)
+		}
+		if all := r.everythingListed(admin); strings.Contains(all, "shop") || strings.Contains(all, "counted") || !strings.Contains(all, "asker") {
+			t.Errorf("the administrator of blog is shown %s", all)
+		}
+	})
+
+	t.Run("agents and others' activity take manage_options", func(t *testing.T) {
+		r := rig{r.Gateway, t}
+		token := r.Agent(t, "free").TokenID
+		for _, action := range []func(by operator.Actor) error{
+			func(by operator.Actor) error { _, err := o.Suspend(ctx, by, "free", ""); return err },
+			func(by operator.Actor) error { _, err := o.Resume(ctx, by, "free"); return err },
+			func(by operator.Actor) error { _, err := o.RevokeToken(ctx, by, token); return err },
+		} {
+			r.refused(operator.ErrNotAllowed, `"manage_options"`, func() error { return action(editor) })
+			testkit.Must(t, action(admin))
+		}
+		for _, record := range r.activity(editor) {
+			testkit.Equal(t, "whose record the editor sees", record.Operator, "editor")
+		}
+		if all := r.everythingListed(editor); strings.Contains(all, token) || strings.Contains(all, "counted") {
+			t.Errorf("an editor is shown %s", all)
+		}
+	})
+
+	t.Run("a plugin's stored field is withheld", func(t *testing.T) {
+		id := rig{r.Gateway, t}.hold("asker", "POST", posts+"/{others_draft_post}", `{"status":"publish"}`)
+		for by, want := range map[operator.Actor]bool{editor: false, admin: true} {
+			shown, err := o.ShowApproval(ctx, by, id)
+			testkit.Must(t, err)
+			all := string(rawjson.Encode(shown.Held))
+			testkit.Equal(t, "whether "+by.Name+" sees the field", strings.Contains(all, "forty percent"), want)
+			testkit.Equal(t, "the content", shown.Held.Preview.Content, "body of others_draft_post")
+		}
+	})
+
+	t.Run("long lists take few requests, and their pages are full", func(t *testing.T) {
+		r := rig{r.Gateway, t}
+		ids := strings.Fields(string(site.PHP(t, fmt.Sprintf(`for ($i = 0; $i < 100; $i++) {
+			$wpdb->insert($wpdb->posts, ['post_status' => 'draft', 'post_type' => 'post', 'post_author' => $i %% 10 ? 1 : %d]); echo $wpdb->insert_id, ' '; }`, author.Person.UserID), nil)))
+		for i, id := range ids {
+			// The rows are stored as the steps would store them, which would take WordPress some hundred requests.
+			call, at := &wprest.Call{Method: "POST", Route: "/wp/v2/posts/" + id}, time.Now().Add(time.Duration(i)*time.Millisecond)
+			heading := approval.Heading{Site: "blog", ActingUserID: 1, Method: call.Method, Route: call.Route}
+			_, _, err := o.Approvals.Hold(ctx, o.Config(), "free", id, id, heading, &approval.Held{Call: call})
+			testkit.Must(t, err)
+			for _, at := range []time.Time{at, at.Add(time.Second)} {
+				change := &undo.Change{ID: undo.NewID(at), Time: at, Agent: "free", Site: "blog", User: "administrator", Method: call.Method, Route: call.Route}
+				testkit.Must(t, o.Journal.Put(ctx, change, new(undo.Snapshots), time.Hour))
+			}
+		}
+		for by, want := range map[operator.Actor]int{author: 10, editor: 101} {
+			_, err := o.AgentNames(ctx, by) // The site describes the person.
+			testkit.Must(t, err)
+			site.Requests(t)
+			testkit.Equal(t, "the calls that "+by.Name+" sees", len(r.pending(by)), want)
+			if sent := len(site.Requests(t)); sent > 8 {
+				t.Errorf("the list for %s took %d requests", by.Name, sent)
+			}
+		}
+		recent, err := o.RecentApprovals(ctx, author, 7)
+		testkit.Must(t, err)
+		testkit.Equal(t, "the author's recent approvals", len(recent), 7)
+		var sizes []int
+		for filter, more := (undo.Filter{}), true; more; {
+			var page []*undo.Change
+			page, more, err = o.ListChanges(ctx, author, filter, 8)
+			testkit.Must(t, err)
+			sizes, filter.Before = append(sizes, len(page)), page[len(page)-1].ID
+		}
+		testkit.Equal(t, "the author's pages", sizes, []int{8, 8, 4})
+	})
+}
+
+// everythingListed prints all that the operator's lists show someone. Each count of calls prints as "counted".
+func (r rig) everythingListed(by operator.Actor) string {
+	r.t.Helper()
+	o, ctx := r.Operator(), r.t.Context()
+	var all strings.Builder
+	add := func(list any, err error) {
+		testkit.Must(r.t, err)
+		all.Write(rawjson.Encode(list))
+	}
+	add(o.PendingApprovals(ctx, by))
+	add(o.RecentApprovals(ctx, by, 100))
+	add(o.AgentNames(ctx, by))
+	add(o.Standings(ctx, by))
+	add(o.ListSuspensions(ctx, by))
+	add(o.ListTokens(ctx, by))
+	add(r.changes(by), nil)
+	add(r.activity(by), nil)
+	agents, err := o.ListAgents(ctx, by)
+	add(slices.Collect(maps.Keys(agents)), err)
+	budgets, err := o.Budgets(ctx, by, time.Now())
+	add(slices.Collect(maps.Keys(budgets)), err)
+	add(nil, o.Tallies(ctx, by, time.Hour, time.Now().Add(-2*time.Hour), "", func(time.Time, string, int) { all.WriteString("counted") }))
+	return all.String()
+}
