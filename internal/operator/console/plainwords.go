@@ -87,9 +87,9 @@ func inPlainWords(agent *config.Agent, s operator.Standing) plainWords {
 	a.Alone = append(a.Alone, ofPlugins(s.Alone)...)
 	a.Waits = append(a.Waits, ofPlugins(s.WithApproval)...)
 	if holdsDangerous {
-		a.Waits = append(a.Waits, "Anything else that it may do which is risky, such as deleting")
+		a.Waits = append(a.Waits, "Any risky change, such as a deletion, that it is allowed to make at all")
 	} else if agent.Autonomous() {
-		a.Waits = append(a.Waits, "Whatever it may do that is risky, such as deleting, except by "+strings.Join(agent.Unattended, ", "))
+		a.Waits = append(a.Waits, "Any risky change, such as a deletion, that it is allowed to make at all, except by "+strings.Join(agent.Unattended, ", "))
 	}
 	for _, policy := range agent.Policies {
 		if policy.Then == config.HoldCall {

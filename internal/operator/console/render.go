@@ -7,7 +7,6 @@ import (
 	"html/template"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"wp-agent-gateway/internal/control/approval"
@@ -24,16 +23,15 @@ type page struct {
 	Site string
 	// Manage says whether to offer what only a site's administrator may do.
 	Manage bool
-	Data   any
+	// Connects says whether the person can have connections.
+	Connects bool
+	Data     any
 }
 
 func (c *console) render(r *request, status int, name, title string, data any) error {
 	p := page{Name: name, Title: title, Operator: r.actor.Name, CSRF: r.csrfToken(), Manage: r.actor.Person == nil, Data: data}
 	if person := r.actor.Person; person != nil {
-		p.Site = person.Site
-		if site := c.Operator.Config().Sites[person.Site]; site != nil {
-			_, p.Site, _ = strings.Cut(site.URL, "://")
-		}
+		p.Site, p.Connects = c.hostOf(person.Site), c.Operator.Config().Connects()
 		// A site that has just failed is not asked again. Without an answer the page offers less.
 		if status < http.StatusInternalServerError && status != http.StatusTooManyRequests {
 			rights, _ := c.Operator.Rights(r.Context(), r.actor)
