@@ -54,6 +54,7 @@ func Examine(ctx context.Context, cfg *config.Config) []Finding {
 		findings = append(findings, e.findings...)
 	}
 	findings = append(findings, examineIssuers(ctx, cfg)...)
+	findings = append(findings, examineAssistants(cfg)...)
 	for _, name := range slices.Sorted(maps.Keys(cfg.Agents)) {
 		if agent := cfg.Agents[name]; agent.Mode == config.Observe {
 			findings = append(findings, Finding{
