@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 
+	"wp-agent-gateway/authn/oauthclient"
 	"wp-agent-gateway/internal/door/mcp"
 	"wp-agent-gateway/internal/door/oauth"
 	"wp-agent-gateway/internal/door/rest"
@@ -13,7 +14,7 @@ import (
 func (g *Gateway) openDoors() http.Handler {
 	mcpDoor := mcp.NewDoor(g.pipeline, g.options.Version)
 	restDoor := &rest.Door{Pipeline: g.pipeline, SessionKey: g.state.FingerprintKey}
-	oauthDoor := g.openOAuth()
+	oauthDoor := g.openOAuth(oauthclient.Network{})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case strings.TrimSuffix(r.URL.Path, "/") == mcp.Path:

@@ -2,7 +2,9 @@ package proxy
 
 import (
 	"context"
+	"net/http"
 
+	"wp-agent-gateway/authn/oauthclient"
 	"wp-agent-gateway/internal/operator"
 )
 
@@ -12,3 +14,6 @@ func CountCommandsWrites(g *Gateway, ctx context.Context) error {
 }
 
 func (g *Gateway) Operator() *operator.Operator { return g.operator }
+
+// OAuthDoorOn returns the gateway's OAuth door as it is on another network.
+func OAuthDoorOn(g *Gateway, network oauthclient.Network) http.Handler { return g.openOAuth(network) }

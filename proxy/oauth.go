@@ -15,10 +15,10 @@ import (
 // reviewPause is the wait after a review of connections has failed, as when the site is down.
 const reviewPause = 15 * time.Second
 
-func (g *Gateway) openOAuth() *oauth.Door {
+func (g *Gateway) openOAuth(network oauthclient.Network) *oauth.Door {
 	return oauth.NewDoor(g.pipeline, g.operator, oauthclient.NewDirectory(oauthclient.Options{
 		Registered: g.operator.RegisteredClient, Spend: g.operator.SpendAssertion,
-		Documents: func() bool { return g.config().OAuth.ClientDocuments },
+		Documents: func() bool { return g.config().OAuth.ClientDocuments }, Network: network,
 	}))
 }
 
