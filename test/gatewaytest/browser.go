@@ -8,6 +8,7 @@ import (
 	"net/http/cookiejar"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -112,8 +113,8 @@ func (b *Browser) Get(t testing.TB, target string) Reply {
 func (b *Browser) Post(t testing.TB, target string, fields ...string) Reply {
 	t.Helper()
 	form := url.Values{}
-	for i := 0; i < len(fields); i += 2 {
-		form.Add(fields[i], fields[i+1])
+	for pair := range slices.Chunk(fields, 2) {
+		form.Add(pair[0], pair[1])
 	}
 	form.Set("csrf", cmp.Or(form.Get("csrf"), b.CSRF))
 	return b.Send(t, http.MethodPost, target, form)

@@ -130,7 +130,7 @@ func (c *console) login(r *request) error {
 	if len(browser) != len(rand.Text()) {
 		browser = rand.Text()
 	}
-	attempt := signin.NewAttempt(site, browser, next, c.Now())
+	attempt := signin.NewAttempt(site, browser, c.shorten(r, next), c.Now())
 	state, err := attempt.Seal(c.Operator.State)
 	if err != nil {
 		return err
@@ -177,6 +177,7 @@ func (c *console) authorizationPage(r *request, site string) (url.URL, error) {
 func (c *console) callback(r *request) error {
 	r.w.Header().Set("Referrer-Policy", "no-referrer")
 	attempt, ours := signin.OpenAttempt(c.Operator.State, r.Form.Get("state"))
+	next := c.expand(r, attempt.Next)
 	var err error
 	switch {
 	case !ours:
@@ -193,9 +194,9 @@ func (c *console) callback(r *request) error {
 		err = c.startSession(r, attempt)
 	}
 	if err == nil {
-		return c.arriveAt(r, attempt.Next)
+		return c.arriveAt(r, next)
 	}
-	query := loginQuery(attempt.Site, attempt.Next)
+	query := loginQuery(attempt.Site, next)
 	query.Set("problem", c.nameOf(err, attempt.Site))
 	return c.redirect(r, "/signin?"+query.Encode())
 }

@@ -146,7 +146,7 @@ func (c *console) cookieValue(r *request, name string) string {
 
 // setCookie makes it Lax, not Strict, so that it comes along from a chat, a mail or WordPress.
 func (c *console) setCookie(r *request, name, value string, life time.Duration) {
-	cookie := &http.Cookie{Value: value, Path: "/", MaxAge: int(life.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode}
+	cookie := &http.Cookie{Value: value, Path: "/", MaxAge: int(life.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode} //nolint:gosec // Secure follows the scheme
 	cookie.Name, cookie.Secure = c.cookieName(r, name)
 	http.SetCookie(r.w, cookie)
 }

@@ -146,3 +146,13 @@ watched: {user: administrator, mode: observe}`})
 		r.is(agent.Do(t, "GET", "/console/", ""), 401, "Sign in with WordPress")
 	}
 }
+
+func TestALongWayBackDoesNotTravelThroughWordPress(t *testing.T) {
+	r := start(t, gatewaytest.Config{})
+	b, next := r.browser(), "/activity?about="+strings.Repeat("%2F", 600)
+	begin := r.with(login, "next", next)
+	if address := b.Get(t, begin).Header.Get("Location"); len(address) > 1200 {
+		t.Errorf("the address has %d bytes", len(address))
+	}
+	testkit.Equal(t, "the way on", b.Get(t, b.Approve(t, r.Site, "editor", begin)).Header.Get("Location"), "/console"+next)
+}
