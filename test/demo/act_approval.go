@@ -63,8 +63,8 @@ func (s *stage) askToPublish(ctx context.Context, title, draft, final string) (i
 	if err != nil {
 		return 0, held, err
 	}
-	if held, err = s.notified(ctx, "held", asker); err == nil && held.Data.ApprovalID != r.Data.Approval.ID {
-		err = fmt.Errorf("the agent was told of %s, and the operator of %s", r.Data.Approval.ID, held.Data.ApprovalID)
+	if held, err = s.notified(ctx, "held", asker); err == nil && held.Data.ReviewURL != r.Data.Approval.ReviewURL {
+		err = fmt.Errorf("the agent was told of %s, and the operator of %s", r.Data.Approval.ReviewURL, held.Data.ReviewURL)
 	}
 	return p.ID, held, err
 }

@@ -24,7 +24,8 @@ type refusal struct {
 			Reason string `json:"reason"`
 		} `json:"denial"`
 		Approval struct {
-			ID string `json:"id"`
+			ID        string `json:"id"`
+			ReviewURL string `json:"review_url"`
 		} `json:"approval"`
 	} `json:"data"`
 }

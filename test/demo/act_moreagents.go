@@ -33,8 +33,8 @@ webhooks:
 func actMoreAgents(ctx context.Context, s *stage) error {
 	s.webhook = startWebhook()
 	shown := fmt.Sprintf(moreAgents, asker, runaway, budget, s.webhook.URL)
-	// Only now is the console's port known, which links need.
-	whole := listeners + "  url: " + s.server.admin + "\n" + fmt.Sprintf(policy, s.site.URL) + shown + "    secret: " + s.webhook.secret() + "\n"
+	// Only now are the ports known, which links need.
+	whole := listeners + "  url: " + s.server.admin + "\npublic_url: " + s.server.public + "\n" + fmt.Sprintf(policy, s.site.URL) + shown + "    secret: " + s.webhook.secret() + "\n"
 	if err := os.WriteFile(s.configPath(), []byte(whole), 0o600); err != nil {
 		return err
 	}

@@ -24,6 +24,7 @@ admin:
 const policy = `sites:
   blog:
     url: %s
+    sign_in: true                        # its editors may approve, with their WordPress login
     users:
       administrator: {password: "${WP_APP_PASSWORD}"}
     abilities:

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"strings"
 )
 
@@ -11,10 +12,20 @@ const (
 )
 
 func actYourTurn(ctx context.Context, s *stage) error {
-	if _, _, err := s.askToPublish(ctx, "Winter opening hours", hoursDraft, hoursFinal); err != nil {
+	_, held, err := s.askToPublish(ctx, "Winter opening hours", hoursDraft, hoursFinal)
+	if err != nil {
 		return err
 	}
-	s.say("\nThat approval waits for you. This link signs you in to the console, once, within ten minutes:")
+	password := rand.Text()
+	if err := s.site.SetLoginPassword(ctx, "editor", password); err != nil {
+		return err
+	}
+	s.say(`
+That post waits for you. Open its link, get past the warning about the demo's own certificate, and sign in with WordPress:
+Link:     %s
+Login:    editor
+Password: %s`, held.Data.ReviewURL, password)
+	s.say("\nAn operator needs no WordPress account. This link signs you in as one, once, within ten minutes:")
 	if err := s.show(ctx, "console"); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"wp-agent-gateway/test/chromium"
 	"wp-agent-gateway/test/gatewaytest"
 )
 
@@ -35,6 +36,7 @@ func TestTheStoryRunsToItsEndAndLeavesNothingBehind(t *testing.T) {
 			if page, err := exec.Command("curl", "--fail", link).Output(); err != nil || !strings.Contains(string(page), "This link works once") {
 				t.Errorf("the printed link %q gave %q, %v", link, page, err)
 			}
+			acceptAsThePrintedEditor(t, transcript)
 			interrupt()
 		}
 	}
@@ -61,6 +63,21 @@ func TestTheStoryRunsToItsEndAndLeavesNothingBehind(t *testing.T) {
 	if _, err := os.Stat(filepath.Dir(config)); !os.IsNotExist(err) {
 		t.Errorf("the demo's directory is left: %v", err)
 	}
+}
+
+func acceptAsThePrintedEditor(t *testing.T, transcript string) {
+	printed := regexp.MustCompile(`Link: +(\S+)\s+Login: +(\S+)\s+Password: (\S+)`).FindStringSubmatch(transcript)
+	if printed == nil {
+		t.Fatalf("no editor's login in:\n%s", transcript)
+	}
+	b := chromium.Start(t)
+	b.Open(printed[1])
+	b.Click("main a")
+	b.SignInToWordPress(printed[2], printed[3])
+	b.Click("#approve")
+	b.Shows("h1", "Winter opening hours")
+	b.Click("#accept")
+	b.Shows("#outcome", "editor accepted this call")
 }
 
 func TestAFigureThatIsOffFailsTheDemo(t *testing.T) {

@@ -26,6 +26,7 @@ type event struct {
 		Summary    string `json:"summary"`
 		ApprovalID string `json:"approval_id"`
 		URL        string `json:"url"`
+		ReviewURL  string `json:"review_url"`
 	} `json:"data"`
 }
 

@@ -19,12 +19,10 @@ import (
 // LoginPassword is what [AllowLogin] gives a user for wp-login.php.
 const LoginPassword = "a login password for tests"
 
-// AllowLogin lets a user log in with LoginPassword until the site is reset. WordPress still takes an MD5 hash.
+// AllowLogin lets a user log in with LoginPassword until the site is reset.
 func AllowLogin(t testing.TB, site *wptest.Site, login string) {
 	t.Helper()
-	// A user who has logged in has it already, and a new hash would end that login.
-	site.Exec(t, `UPDATE wp_users SET user_pass = MD5(?) WHERE user_login = ?
-		AND ID NOT IN (SELECT user_id FROM wp_usermeta WHERE meta_key = 'session_tokens')`, LoginPassword, login)
+	testkit.Must(t, site.SetLoginPassword(t.Context(), login, LoginPassword))
 }
 
 // Browser keeps cookies, runs no script and follows no redirect by itself.

@@ -55,6 +55,14 @@ func (s *Site) Query(ctx context.Context, query string, args ...any) ([][]string
 	return result, rows.Err()
 }
 
+// SetLoginPassword gives a user a password for wp-login.php, as an MD5 hash, which WordPress still takes.
+// It leaves alone a user who has logged in, since a new hash would end that login.
+func (s *Site) SetLoginPassword(ctx context.Context, login, password string) error {
+	_, err := s.Query(ctx, `UPDATE wp_users SET user_pass = MD5(?) WHERE user_login = ?
+		AND ID NOT IN (SELECT user_id FROM wp_usermeta WHERE meta_key = 'session_tokens')`, password, login)
+	return err
+}
+
 func (s *Site) exec(ctx context.Context, statements ...string) error {
 	for _, statement := range statements {
 		if _, err := s.db.ExecContext(ctx, statement); err != nil {
