@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"wp-agent-gateway/authn/grant"
 	"wp-agent-gateway/config"
@@ -40,6 +41,8 @@ func (q *request) authorize() (*site.Reply, error) {
 	}
 	if len(params.Get("state")) > maxConsentPath {
 		return nil, errTooLong
+	} else if !utf8.ValidString(params.Get("state")) {
+		return nil, invalid("state must be text")
 	}
 	client, err := q.Clients.Find(q.ctx, params.Get("client_id"))
 	if err != nil {

@@ -123,6 +123,17 @@ func TestAConnectionIsATokenLikeAnyOther(t *testing.T) {
 		}
 	})
 
+	t.Run("it ends with a restore", func(t *testing.T) {
+		c := r.connect(t)
+		_, err := r.Operator().MakeSafe(ctx, root, r.Operator().Config(), false)
+		testkit.Must(t, err)
+		testkit.Equal(t, "passwords", r.passwords(t), 0)
+		_, err = r.Operator().Resume(ctx, root, "writer")
+		testkit.Must(t, err)
+		r.wantEnded(t, c, "")
+		r.browser = r.SignIn(t, "editor")
+	})
+
 	t.Run("it keeps its person's credential, and no longer than it lasts", func(t *testing.T) {
 		c := r.connect(t)
 		r.browser.Post(t, "/console/signout")
@@ -204,4 +215,13 @@ func TestRacersOnTwoReplicasGetOneSuccessor(t *testing.T) {
 	testkit.Equal(t, "winners of one code", len(slices.DeleteFunc(replies, func(r gatewaytest.Reply) bool { return r.Status != 200 })), 1)
 	one.browser.Post(t, "/console/signout")
 	testkit.Equal(t, "passwords", one.passwords(t), 0)
+}
+
+func TestAConnectionEndsWhenItsAgentsRoleGrowsPastItsPerson(t *testing.T) {
+	r := start(t, gatewaytest.Config{Site: "sign_in: true", Agents: "writer: {user: author, role: author, connect: true}", Top: "limits: {site_refresh: 2s}"})
+	c := r.connect(t, "resource", r.URL)
+	r.Site.Exec(t, `UPDATE wp_options SET option_value = REPLACE(option_value, ?, ?) WHERE option_name = 'wp_user_roles'`,
+		`"Author";s:12:"capabilities";a:10:{`, `"Author";s:12:"capabilities";a:11:{s:10:"list_users";b:1;`)
+	testkit.Eventually(t, "the end", func() bool { return r.as(c.access).Do(t, "GET", "/_gateway/v1/whoami", "").Status == 401 })
+	r.wantEnded(t, c, "no longer do all")
 }

@@ -24,7 +24,7 @@ import (
 
 const (
 	authorizePath = "/oauth/authorize"
-	tokenPath     = "/oauth/token"
+	tokenPath     = "/oauth/token" //nolint:gosec // a path, not a credential
 	registerPath  = "/oauth/register"
 	revokePath    = "/oauth/revoke"
 	keysPath      = "/oauth/jwks"

@@ -2,17 +2,23 @@ package oauth_test
 
 import (
 	"cmp"
+	"crypto/ed25519"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/golang-jwt/jwt/v5"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/authn/grant"
+	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/rawjson"
@@ -104,6 +110,11 @@ func TestBrowsersMayCallFromAnywhereButMCPOnlyFromTheList(t *testing.T) {
 	if reply, _ := ask(r.as(""), "POST", "/mcp", listed); !strings.Contains(reply.Header.Get("Access-Control-Expose-Headers"), "WWW-Authenticate") {
 		t.Errorf("the challenge is not exposed: %v", reply.Header)
 	}
+	bad := filepath.Join(t.TempDir(), "gateway.yaml")
+	testkit.Must(t, os.WriteFile(bad, []byte("sites: {blog: {url: 'https://example.test'}}\nmcp_origins:\n- '*'\n- https://*.example.test\n- https://example.test/page"), 0o600))
+	_, err := config.Load(bad)
+	testkit.Equal(t, "origins that are refused", strings.Count(fmt.Sprint(err), "not an origin"), 3)
+
 	_, got := ask(r.Agent(t, "plain"), "POST", "/mcp", listed)
 	testkit.Equal(t, "a call from the list", got, "200 "+listed+" ")
 	_, got = ask(r.Agent(t, "plain"), "POST", "/mcp", foreign)
@@ -209,7 +220,7 @@ func TestTheProtocol(t *testing.T) {
 			}
 			return reached
 		}
-		whole := r.connect(t)
+		whole := r.connect(t, "resource", "")
 		testkit.Equal(t, "with no resource", len(reach(whole)), 6)
 		testkit.Equal(t, "for the origin", len(reach(r.connect(t, "resource", r.URL+"/"))), 6)
 		mcp := r.connect(t, "resource", strings.ToUpper(r.URL)+"/mcp/")
@@ -219,7 +230,9 @@ func TestTheProtocol(t *testing.T) {
 		r.as(mcp.access).Refused(t, enforce.PrincipalUnavailable, "POST", posts, `{"title":"x"}`)
 		bound := r.connect(t, "resource", r.URL+adapter)
 		testkit.Equal(t, "for the adapter", reach(bound), []string{adapter, "/_gateway/v1/approvals/none"})
-		r.as(bound.access).Refused(t, enforce.AmbiguousRequest, "POST", adapter+"?rest_route=/wp/v2/posts", `{"title":"x"}`)
+		before := r.Site.Fingerprint(t)
+		r.as(bound.access).Do(t, "POST", adapter+"?rest_route=/wp/v2/posts", `{"title":"x"}`).WantFields(t, map[string]string{"error.data.code": "gateway_ambiguous_request"})
+		testkit.Equal(t, "the database", r.Site.Fingerprint(t), before)
 	})
 
 	t.Run("a client's secret is checked, and no secret reaches the site or the log", func(t *testing.T) {
@@ -237,6 +250,21 @@ func TestTheProtocol(t *testing.T) {
 				t.Errorf("the log has a secret: %s", logged)
 			}
 		}
+	})
+
+	t.Run("a client's assertion works once", func(t *testing.T) {
+		public, private, err := ed25519.GenerateKey(nil)
+		testkit.Must(t, err)
+		keyed := r.on(r.Gateway)
+		keyed.client = r.register(t, `"token_endpoint_auth_method":"private_key_jwt",
+			"jwks":{"keys":[{"kty":"OKP","crv":"Ed25519","x":"`+base64.RawURLEncoding.EncodeToString(public)+`"}]}`).Text("client_id")
+		signed, err := jwt.NewWithClaims(jwt.SigningMethodEdDSA, jwt.MapClaims{
+			"iss": keyed.client, "sub": keyed.client, "aud": r.URL + "/oauth/token", "jti": "1", "exp": time.Now().Add(time.Minute).Unix(),
+		}).SignedString(private)
+		testkit.Must(t, err)
+		proof := []string{"client_id", "", "client_assertion", signed, "client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer"}
+		c := r.got(t, keyed.redeem(t, keyed.code(t), proof...))
+		wantError(t, keyed.refresh(t, c, proof...), 401, "invalid_client", "used before")
 	})
 
 	t.Run("strangers store nothing, and their flood stops no refresh", func(t *testing.T) {

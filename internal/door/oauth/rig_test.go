@@ -24,7 +24,7 @@ const (
 	callback = "http://127.0.0.1:7777/callback"
 	verifier = "a-verifier-that-is-long-enough-for-RFC-7636-to-take"
 	agents   = `writer:
-  user: administrator
+  user: author
   grant: [edit_posts]
   grant_with_approval: [publish_posts]
   tools: {allow_write_tools: true}
@@ -146,9 +146,21 @@ func (r *rig) got(t *testing.T, reply gatewaytest.Reply) connection {
 	return connection{r.State.Grants.Read(refresh).Connection, reply.Text("access_token"), refresh}
 }
 
+// connect redeems a code from consent, for a request that the pairs change. Without any it
+// stores what consent would, which saves the ten requests that check the person.
 func (r *rig) connect(t *testing.T, pairs ...string) connection {
 	t.Helper()
-	return r.got(t, r.redeem(t, r.code(t, pairs...)))
+	if pairs != nil {
+		return r.got(t, r.redeem(t, r.code(t, pairs...)))
+	}
+	person, state := r.editor.Person, r.Operator().State
+	token, err := state.Tokens.Connect(t.Context(), "writer", store.Connection{
+		Site: person.Site, PersonID: person.UserID, Login: person.Login, ClientID: grant.ClientID(r.client), NonceHash: grant.Digest("nonce"),
+	}, grant.CodeLife)
+	testkit.Must(t, err)
+	code, err := state.Grants.Sign(grant.Secret{Connection: token.ID, Nonce: "nonce", Redirect: grant.Digest(callback), Challenge: grant.Digest(verifier)})
+	testkit.Must(t, err)
+	return r.got(t, r.redeem(t, code))
 }
 
 // works tries the access token at /mcp.
