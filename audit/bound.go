@@ -26,7 +26,7 @@ func bounded(r Record) Record {
 	r.Chain, r.Seq, r.KeyID, r.Prev, r.PrevTime, r.MAC = "", 0, "", "", time.Time{}, ""
 	for _, name := range [...]*string{
 		&r.RequestID, (*string)(&r.Decision), &r.Reason, (*string)(&r.Phase), &r.Site, &r.TokenID, &r.ConnectedBy,
-		(*string)(&r.Door), &r.Method, &r.AbilityName, &r.Tool, &r.RemoteAddr, &r.Operator, &r.Action, &r.ApprovalID, &r.Policy,
+		(*string)(&r.Door), &r.Method, &r.AbilityName, &r.Tool, &r.RemoteAddr, &r.ForwardedFor, &r.Operator, &r.Action, &r.ApprovalID, &r.Policy,
 	} {
 		*name = boundedText(*name, maxName)
 	}

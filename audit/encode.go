@@ -54,6 +54,7 @@ func encode(r *Record, out []byte) ([]byte, error) {
 	line.flag("write", r.Write)
 	line.number("count", r.Count)
 	line.text("remote_addr", r.RemoteAddr)
+	line.text("forwarded_for", r.ForwardedFor)
 	line.text("operator", r.Operator)
 	line.number("operator_user_id", int(r.OperatorUserID))
 	line.text("action", r.Action)

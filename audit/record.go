@@ -99,6 +99,8 @@ type Record struct {
 	// one by one. They share its Principal, Decision, Reason and Status.
 	Count      int    `json:"count,omitzero"`
 	RemoteAddr string `json:"remote_addr,omitzero"`
+	// ForwardedFor is the client's address on the word of a proxy at RemoteAddr.
+	ForwardedFor string `json:"forwarded_for,omitzero"`
 	// Operator is who took Action, such as token.issue, or on whose word the call ran.
 	Operator string `json:"operator,omitzero"`
 	// OperatorUserID is that person's id on Site, if they signed in with WordPress. Operator is then their verified login.

@@ -15,6 +15,7 @@ import (
 	"wp-agent-gateway/authn"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/memory/inflight"
+	"wp-agent-gateway/internal/memory/strangers"
 	"wp-agent-gateway/internal/pipeline"
 	"wp-agent-gateway/wprest"
 )
@@ -56,7 +57,7 @@ func Arrive(p *pipeline.Pipeline, kind Kind, w http.ResponseWriter, r *http.Requ
 	a.response = response{writer: w}
 	a.Request = pipeline.Request{
 		ID:             rand.Text(),
-		Label:          pipeline.Label{Door: kind.Label, Method: r.Method, Path: apparentRoute(r.URL), RemoteAddr: r.RemoteAddr},
+		Label:          pipeline.Label{Door: kind.Label, Method: r.Method, Path: apparentRoute(r.URL), RemoteAddr: r.RemoteAddr, ForwardedFor: forwardedFor(r)},
 		Base:           cmp.Or(a.Config.PublicURL, wprest.ApparentBase(r)),
 		Resource:       ResourceAt(a.Config, r.URL.Path),
 		IdempotencyKey: strings.Trim(r.Header.Get("Idempotency-Key"), `"`),
@@ -111,4 +112,11 @@ func headerSize(r *http.Request) int64 {
 		}
 	}
 	return int64(size)
+}
+
+func forwardedFor(r *http.Request) string {
+	if client, ok := strangers.Forwarded(r); ok {
+		return client.String()
+	}
+	return ""
 }

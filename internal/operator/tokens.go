@@ -28,7 +28,7 @@ func (o *Operator) ListTokens(ctx context.Context, by Actor) ([]authn.Token, err
 	})
 }
 
-// TokenUses returns, by id, the last use of each token that ListTokens returns and that has been used.
+// TokenUses returns, by id, the last use of each token that ListTokens or ListConnections returns and that has been used.
 func (o *Operator) TokenUses(ctx context.Context, by Actor) (map[string]store.Use, error) {
 	return readChecked(ctx, o, by, "token.list", needsState, (*work).learnIfManages, func(w *work) (map[string]store.Use, error) {
 		if w.controls != nil {
@@ -38,7 +38,7 @@ func (o *Operator) TokenUses(ctx context.Context, by Actor) (map[string]store.Us
 		all, err := activity.LastUses(ctx, w.state)
 		shown := map[string]store.Use{}
 		for _, token := range tokens {
-			if use, used := all[token.ID]; used && w.managesAgent(token.Agent) {
+			if use, used := all[token.ID]; used && (w.managesAgent(token.Agent) || token.Connection != nil && owns(*by.Person, authn.FromRow(token))) {
 				shown[token.ID] = use
 			}
 		}

@@ -77,7 +77,8 @@ func labelOf(request *Request, caller *Caller, isBatch bool) Label {
 func (f *findings) records(label Label, e ending, complete func(record *audit.Record, item int)) []audit.Record {
 	base := audit.Record{
 		RequestID: f.request.ID, Decision: audit.Allow, Door: label.Door, Method: label.Method, Route: label.Path,
-		Principal: f.caller.principal(), RemoteAddr: label.RemoteAddr, Operator: f.request.person, OperatorUserID: f.request.personID, ApprovalID: f.approvalID(e),
+		Principal: f.caller.principal(), RemoteAddr: label.RemoteAddr, ForwardedFor: label.ForwardedFor,
+		Operator: f.request.person, OperatorUserID: f.request.personID, ApprovalID: f.approvalID(e),
 		DurationMS: float64(time.Since(f.watch.began).Microseconds()) / 1000,
 	}
 	if f.caller != nil {

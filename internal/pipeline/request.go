@@ -72,7 +72,8 @@ type Label struct {
 	Door audit.Door
 	// Method and Path stand in for a call that could not be read.
 	Method, Path string
-	RemoteAddr   string
+	// ForwardedFor is the client that a proxy at RemoteAddr has named, or "".
+	RemoteAddr, ForwardedFor string
 }
 
 // An Unwrapper finds the call that a message to a REST route stands for.

@@ -59,16 +59,26 @@ func (l *Limiter) allowAt(address any, now time.Time) bool {
 	return own.AllowN(now, 1)
 }
 
-// addressOf believes X-Forwarded-For from a peer on a private network, which is where a proxy is.
-// Whoever forges it there escapes only the rate for one address. An IPv6 client has a whole /64.
-func addressOf(r *http.Request) netip.Addr {
+// Forwarded returns the client that X-Forwarded-For names, if the peer is on a private network, which is where a proxy is. Such a peer can forge it.
+func Forwarded(r *http.Request) (client netip.Addr, ok bool) {
+	hops := strings.Join(r.Header["X-Forwarded-For"], ",")
+	if hops == "" || !peerOf(r).IsLoopback() && !peerOf(r).IsPrivate() {
+		return client, false
+	}
+	client, err := netip.ParseAddr(strings.TrimSpace(hops[strings.LastIndexByte(hops, ',')+1:]))
+	return client.Unmap().WithZone(""), err == nil
+}
+
+func peerOf(r *http.Request) netip.Addr {
 	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
-	address := peer.Addr().Unmap()
-	if address.IsLoopback() || address.IsPrivate() {
-		hops := strings.Join(r.Header.Values("X-Forwarded-For"), ",")
-		if client, err := netip.ParseAddr(strings.TrimSpace(hops[strings.LastIndexByte(hops, ',')+1:])); err == nil {
-			address = client.Unmap()
-		}
+	return peer.Addr().Unmap()
+}
+
+// addressOf believes a proxy. Whoever poses as one escapes only the rate for one address. An IPv6 client has a whole /64.
+func addressOf(r *http.Request) netip.Addr {
+	address, forwarded := Forwarded(r)
+	if !forwarded {
+		address = peerOf(r)
 	}
 	if network, err := address.Prefix(64); err == nil {
 		return network.Addr()

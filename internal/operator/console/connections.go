@@ -28,6 +28,7 @@ type connectionRow struct {
 	authn.Token
 	// Publisher is the host of the client's document, if it has one.
 	Publisher string
+	Used      store.Use
 }
 
 func (c *console) showConnections(r *request) error {
@@ -35,10 +36,11 @@ func (c *console) showConnections(r *request) error {
 	if err != nil {
 		return err
 	}
+	uses, _ := c.Operator.TokenUses(r.Context(), r.actor) // A connection can be ended without them, as while the site is down.
 	own := r.actor.Person.Site
 	page := connectionsPage{Address: strings.TrimSuffix(c.base(r), Root) + "/mcp", Site: c.hostOf(own)}
 	for _, token := range slices.Backward(connections) {
-		page.Connections = append(page.Connections, connectionRow{token, oauthclient.Publisher(token.Connection.ClientID)})
+		page.Connections = append(page.Connections, connectionRow{token, oauthclient.Publisher(token.Connection.ClientID), uses[token.ID]})
 	}
 	for _, site := range c.connectingSites("") {
 		if site != own {

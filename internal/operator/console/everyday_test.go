@@ -136,14 +136,14 @@ func TestResumingWarnsOfASpentBudget(t *testing.T) {
 func TestOneOfThreeTokensIsFoundOnAnyReplicaAndShutOut(t *testing.T) {
 	one, other := startReplicas(t)
 	used, narrow, unused := one.Agent(t, "asker"), one.Agent(t, "asker", "edit_posts"), one.Agent(t, "asker")
-	used.Allowed(t, "GET", posts, "")
+	used.Allowed(t, "GET", posts, "", "X-Forwarded-For", "forged, 203.0.113.7")
 	narrow.Refused(t, "capability_not_permitted", "POST", posts, `{"status": "publish"}`)
 	check := func(v *browser) {
 		t.Helper()
 		p := v.get("/agents/asker").is(200).lacks("agent-writer")
 		row := func(id string) string { return p.find(`(?s)<li id="` + id + `">(.*?)</li>`)[0] }
 		for id, wants := range map[string][]string{
-			used.TokenID:   {"Last used", "from 127.0.0.1\n", "whole ceiling"},
+			used.TokenID:   {"Last used", "from 203.0.113.7 via 127.0.0.1\n", "whole ceiling"},
 			narrow.TokenID: {"Last used", "Only <code>read</code>, <code>edit_posts</code>"},
 			unused.TokenID: {"No use is on record", "Revoke"},
 		} {

@@ -37,5 +37,8 @@ func noteUse(uses map[string]store.Use, r audit.Record) {
 	if err != nil {
 		from = r.RemoteAddr
 	}
+	if r.ForwardedFor != "" {
+		from = r.ForwardedFor + " via " + from
+	}
 	uses[r.TokenID] = store.Use{At: r.Time, From: from}
 }
