@@ -156,7 +156,7 @@ func wantSteps(t *testing.T, steps []undo.Step, want ...string) {
 }
 
 // rows is the site's content as the database has it. It leaves out only what any save
-// or the trash leaves behind (docs/approvals.md lists that), and new objects in the trash.
+// or the trash leaves behind (docs/reference/approvals.md lists that), and new objects in the trash.
 func (r *rig) rows(t *testing.T) (rows []string) {
 	t.Helper()
 	const livePosts = `SELECT ID FROM wp_posts WHERE post_type <> 'revision' AND (ID < 1000 OR post_status <> 'trash')`
