@@ -76,7 +76,7 @@ func (b *browser) reviewInConsole(ctx context.Context, s *stage, held event) err
 	b.follow(strings.TrimSpace(link))
 	b.Fits("signin")
 	b.Press("signin")
-	b.Shows("#pending", saleTitle)
+	b.Shows("h1", saleTitle)
 
 	b.follow(held.Data.URL)
 	b.Shows("h1", `Publish the post "The spring sale".`)
