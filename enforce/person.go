@@ -35,6 +35,10 @@ func (p Person) DecideHandover(agent *Subject, named []string) Decision {
 	if !p.Holds("manage_options") {
 		needed = append(needed, slices.DeleteFunc(slices.Clone(named), func(capability string) bool { return !ceiling.Allows(capability) })...)
 	}
+	// Changing its user's profile waits for approval only if the agent is autonomous. Unless that user was made for the agent, it is somebody's.
+	if madeForIt := ceiling.Restricted() && agent.Principal.HasOwnUser(); !agent.Principal.Autonomous() && !madeForIt && !p.IsTheUser() {
+		needed = append(needed, "edit_users")
+	}
 	return p.decideAll("Handing over this agent", needed)
 }
 

@@ -98,8 +98,8 @@ func (w *work) showApproval(ctx context.Context, id string) (shown ShownApproval
 	if shown.Results, err = queue.Results(ctx, shown.Approval, shown.Held, shown.Outcome); err != nil {
 		return shown, err
 	}
-	err = w.withhold(ctx, &shown)
-	return shown, err
+	w.withhold(ctx, &shown)
+	return shown, nil
 }
 
 // ShowUpload calls show with a held call's upload, which cannot be read after that. The first has number 1.

@@ -3,6 +3,7 @@ package operator
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"wp-agent-gateway/internal/control"
 	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/control/undo"
+	"wp-agent-gateway/internal/wp/site"
 	"wp-agent-gateway/wprest"
 )
 
@@ -105,6 +107,9 @@ func (s *sight) couldMake(ctx context.Context, v control.Vouched) (bool, error) 
 	}
 	judge := func() (bool, error) {
 		judged, err := s.runner.JudgeFor(ctx, s.rights.rules, v)
+		if fault, ok := errors.AsType[*site.Fault](err); ok && fault.Misbehaved {
+			return s.managesSite(ctx) // One agent's broken credential must not take the whole list away.
+		}
 		return err == nil && !slices.ContainsFunc(judged, func(j control.Judged) bool { return j.Verdict != enforce.Allow }), err
 	}
 	if len(v.Call.Params) > 0 || len(v.Call.Files) > 0 || v.Channel != nil {

@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,10 +25,13 @@ import (
 
 // This file says whether a person could make a call themselves, as they must to accept, reject or undo it.
 
-// vouched describes a call of an approval's. Its Site is "" if the agent has left the configuration, or its site.
+// vouched describes a call of an approval's. Its Site is "" if the agent has left the configuration, or has another site or user by now.
 func (w *work) vouched(a *approval.Approval, call *wprest.Call, channel jsontext.Value) control.Vouched {
 	agent := w.controls.Config().Agents[a.Agent]
 	if agent == nil || agent.Site != a.Site {
+		return control.Vouched{}
+	}
+	if user := w.runner.KnownUser(agent.Site, agent.User); user != nil && user.ID != a.ActingUserID {
 		return control.Vouched{}
 	}
 	return control.Vouched{Site: agent.Site, User: agent.User, Agent: agent.Name, Call: call, Channel: channel}
@@ -47,7 +51,7 @@ func (w *work) mayDecide(ctx context.Context, a *approval.Approval, leaveOut []i
 	}
 	v := w.vouched(a, held.Call, held.Channel)
 	if v.Site == "" {
-		return w.mustManage(ctx, "Deciding a call of an agent that the gateway no longer has")
+		return w.mustManage(ctx, "Deciding a call of an agent that has been removed or given another user")
 	}
 	kept, err := w.queue().Kept(ctx, a, held)
 	if err != nil {
@@ -57,6 +61,7 @@ func (w *work) mayDecide(ctx context.Context, a *approval.Approval, leaveOut []i
 	if err != nil {
 		return err
 	}
+	var refused refusedChanges
 	for i, j := range judged {
 		numbered := a.HasParts() && j.Call != nil
 		switch {
@@ -64,7 +69,7 @@ func (w *work) mayDecide(ctx context.Context, a *approval.Approval, leaveOut []i
 		case j.Missing && i < len(held.Stored) && held.Stored[i] != nil:
 			// The object of the preview is gone, so accepting only voids the approval.
 		case numbered:
-			err = inChange(i+1, w.confirm(ctx, v, j))
+			err = refused.note(i+1, w.confirm(ctx, v, j))
 		default:
 			err = w.confirm(ctx, v, j)
 		}
@@ -72,7 +77,7 @@ func (w *work) mayDecide(ctx context.Context, a *approval.Approval, leaveOut []i
 			return err
 		}
 	}
-	return nil
+	return refused.err()
 }
 
 func (w *work) mayDecideMembers(ctx context.Context, set *approval.Approval, held *approval.Held, leaveOut []int) error {
@@ -80,23 +85,43 @@ func (w *work) mayDecideMembers(ctx context.Context, set *approval.Approval, hel
 	if err != nil {
 		return err
 	}
+	var refused refusedChanges
 	for i, listed := range held.Members {
 		// One that is running may be pending again by the time that this acceptance comes to it.
 		if member := members[listed.Approval]; member != nil && member.Status == approval.Pending && !slices.Contains(leaveOut, i+1) {
-			if err := w.mayDecide(ctx, member, nil); err != nil {
-				return inChange(i+1, err)
+			if err := refused.note(i+1, w.mayDecide(ctx, member, nil)); err != nil {
+				return err
 			}
 		}
 	}
+	return refused.err()
+}
+
+// refusedChanges collects the numbered changes that a person may not make, so that they learn at once which to leave out.
+type refusedChanges struct {
+	numbers []string
+	first   *Refusal
+}
+
+// note keeps a refusal, and returns any other error.
+func (r *refusedChanges) note(number int, err error) error {
+	refusal, ok := errors.AsType[*Refusal](err)
+	if !ok {
+		return err
+	}
+	r.numbers, r.first = append(r.numbers, strconv.Itoa(number)), cmp.Or(r.first, refusal)
 	return nil
 }
 
-// inChange makes a refusal name one of an approval's numbered changes.
-func inChange(number int, err error) error {
-	if refusal, ok := errors.AsType[*Refusal](err); ok {
-		return &Refusal{Message: fmt.Sprintf("Change %d: %s", number, refusal.Message), Lacking: refusal.Lacking}
+func (r *refusedChanges) err() error {
+	if r.first == nil {
+		return nil
 	}
-	return err
+	message := fmt.Sprintf("Change %s: %s", r.numbers[0], r.first.Message)
+	if others := r.numbers[1:]; len(others) > 0 {
+		message += " You may not make these changes either: " + strings.Join(others, ", ") + "."
+	}
+	return &Refusal{Message: message, Lacking: r.first.Lacking}
 }
 
 // permitUndo returns an *undo.Refusal unless the person could make the writes of an undo's step themselves.

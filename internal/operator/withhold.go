@@ -13,21 +13,9 @@ import (
 
 // withhold takes from an approval what only the agent's user may have been shown: the
 // site's reply, and the stored values of plugins' fields. All that the call would write stays.
-func (w *work) withhold(ctx context.Context, shown *ShownApproval) error {
-	if w.by.Person == nil {
-		return nil
-	}
-	if v := w.vouched(shown.Approval, nil, nil); v.Site != "" {
-		if acting := w.runner.Account(v.Site, v.User); acting != nil {
-			rules, err := acting.Map(ctx)
-			if err != nil {
-				return err
-			}
-			person := enforce.Person{Own: w.rights.rules, Acting: rules}
-			if rules.UserID == shown.ActingUserID && person.DecideUnseen().Verdict == enforce.Allow {
-				return nil
-			}
-		}
+func (w *work) withhold(ctx context.Context, shown *ShownApproval) {
+	if w.by.Person == nil || w.holdsAllOfItsUser(ctx, shown.Approval) {
+		return
 	}
 	shown.Outcome.Reply, shown.Held.Stored, shown.Held.AgentPreview = nil, nil, approval.Preview{}
 	session, preview := w.sight().session, &shown.Held.Preview
@@ -36,7 +24,17 @@ func (w *work) withhold(ctx context.Context, shown *ShownApproval) error {
 		method, route, _ := strings.Cut(preview.Items[i].Call, " ")
 		withholdFields(session, &preview.Items[i], method, route)
 	}
-	return nil
+}
+
+// holdsAllOfItsUser reports whether the person is known to hold all that the approval's WordPress user does.
+func (w *work) holdsAllOfItsUser(ctx context.Context, a *approval.Approval) bool {
+	v := w.vouched(a, nil, nil)
+	acting := w.runner.Account(v.Site, v.User)
+	if acting == nil {
+		return false
+	}
+	rules, err := acting.Map(ctx)
+	return err == nil && rules.UserID == a.ActingUserID && enforce.Person{Own: w.rights.rules, Acting: rules}.DecideUnseen().Verdict == enforce.Allow
 }
 
 func withholdFields(session *ceilingmap.Session, p *approval.Preview, method, route string) {

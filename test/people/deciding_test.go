@@ -81,6 +81,8 @@ func TestDecidingTakesThePersonsOwnRights(t *testing.T) {
 			r.refused(operator.ErrNotAllowed, `Change 2: Publishing needs`, r.rejecting(contributor, id))
 			r.accept(contributor, id, approval.Partial, 2)
 		}
+		both := batch(item(first, `{"status":"publish"}`), item(second, `{"status":"publish","title":"Both"}`))
+		r.refused(operator.ErrNotAllowed, "these changes either: 2.", r.accepting(contributor, both))
 		mixed := batch(item(first, `{"title":"Mixed"}`), item(posts+"/{own_draft_post}", `{"title":"Hidden"}`))
 		r.refused(approval.ErrNotFound, "", r.accepting(contributor, mixed, 2))
 	})
@@ -103,6 +105,17 @@ func TestDecidingTakesThePersonsOwnRights(t *testing.T) {
 		r.refused(approval.ErrNotFound, "", func() error { return download(author) })
 		testkit.Must(r.t, download(editor))
 		r.accept(editor, id, approval.Accepted)
+		upload := r.changes(root)[0].ID
+		testkit.Equal(r.t, "the editor's latest change", r.changes(editor)[0].ID, upload)
+		r.refused(undo.ErrNotFound, "", func() error { _, err := r.Operator().ShowChange(r.t.Context(), author, upload); return err })
+	})
+
+	run("a change to a user is for those who edit users", func(r rig) {
+		r.Agent(r.t, "free").Allowed(r.t, "POST", fmt.Sprint("/wp-json/wp/v2/users/", contributor.Person.UserID), `{"name":"Renamed"}`)
+		r.refused(undo.ErrNotFound, "", func() error {
+			_, err := r.Operator().ShowChange(r.t.Context(), editor, r.changes(root)[0].ID)
+			return err
+		})
 	})
 
 	run("a plugin's call needs its rule, or all that the agent's user holds", func(r rig) {
