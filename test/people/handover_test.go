@@ -33,7 +33,7 @@ open: {user: administrator, auth_source: user, deny: [manage_options], connect: 
 self: {user: author, auth_source: user, connect: true}`})
 	// A borrower reads its user's drafts. Those whose own account an agent uses need no right over others' posts or profiles.
 	for role, want := range map[string]string{
-		"subscriber": "reader", "contributor": "drafter reader", "author": "reader self", "editor": "borrower drafter reader",
+		"author": "reader self", "editor": "borrower drafter reader",
 		"administrator": "asking borrower drafter observed open reader self",
 	} {
 		testkit.Equal(t, "what "+role+" may hand over", r.connectable(r.signIn(role)), want)

@@ -101,6 +101,8 @@ func (c *console) decided(r *request, err error) error {
 		return c.renderApproval(r, http.StatusConflict, "This approval was no longer pending, so your action changed nothing.")
 	case errors.Is(err, approval.ErrPostponed):
 		return c.renderApproval(r, http.StatusConflict, "")
+	case errors.Is(err, operator.ErrNotAllowed):
+		return c.renderApproval(r, http.StatusForbidden, "Nothing was done. "+err.Error())
 	}
 	return c.renderApproval(r, http.StatusConflict, "There was a problem: "+err.Error())
 }
