@@ -128,12 +128,12 @@ func (d *differ) compareNotes(from, to []postview.Note) (changes noteList) {
 }
 
 // addReplaced pairs each new note with the first old one of its kind.
-func (l *noteList) addReplaced(old, new []postview.Note) {
+func (l *noteList) addReplaced(old, fresh []postview.Note) {
 	waiting, paired := map[string][]int{}, map[int]bool{}
 	for i, n := range old {
 		waiting[n.Kind] = append(waiting[n.Kind], i)
 	}
-	for _, n := range new {
+	for _, n := range fresh {
 		like := waiting[n.Kind]
 		if len(like) == 0 {
 			l.add(note{Note: n, Change: added})
