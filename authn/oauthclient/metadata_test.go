@@ -3,6 +3,8 @@ package oauthclient
 import (
 	"cmp"
 	"fmt"
+	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -95,4 +97,28 @@ func TestANameIsOneShortVisibleLine(t *testing.T) {
 	if !strings.HasPrefix(c.Name, "Café Bot xx") || utf8.RuneCountInString(c.Name) > maxNameLength+1 {
 		t.Errorf("the name is %q", c.Name)
 	}
+}
+
+func FuzzARegisteredClientIsSentOnlyWhereItSaid(f *testing.F) {
+	f.Add(`{"redirect_uris": ["http://localhost:1/cb", "cursor://x"]}`, "http://localhost:2/cb")
+	f.Add(`{"redirect_uris": ["http://[::1]/?a", "https://app.example"]}`, "http://[::1]:80/?a")
+	f.Fuzz(func(t *testing.T, body, asked string) {
+		c, _, err := Register([]byte(body), time.Time{})
+		if err != nil {
+			return
+		}
+		got, err := c.Redirect(asked)
+		if err != nil {
+			return
+		}
+		u, _ := url.Parse(got)
+		sameButForPort := func(own string) bool {
+			o, _ := url.Parse(own)
+			return o.Scheme == u.Scheme && o.Hostname() == u.Hostname() && o.RequestURI() == u.RequestURI()
+		}
+		safe := u.Scheme == "https" && slices.Contains(c.Redirects, got) || IsLoopback(got) && slices.ContainsFunc(c.Redirects, sameButForPort)
+		if !safe {
+			t.Errorf("%q is sent to %q", c.Redirects, got)
+		}
+	})
 }
