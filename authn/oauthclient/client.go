@@ -16,7 +16,7 @@ import (
 
 // Client is one OAuth client. Its JSON is its stored form. A Directory shares it among callers, so do not change it.
 type Client struct {
-	// ID is the address of the client's metadata document, or else a random name from Register.
+	// ID is the address of the client's metadata document, or else the name that it was given when it registered.
 	ID string `json:"id"`
 	// Name is what the client calls itself, which nobody has verified. It is printable, and may be empty.
 	Name      string   `json:"name,omitempty"`

@@ -59,8 +59,8 @@ type Registration struct {
 	KeysURL         string   `json:"jwks_uri,omitempty"`
 }
 
-// Register checks the body of a dynamic registration, and returns the client to store and the reply to send.
-// Its error is an *Error.
+// Register checks the body of a dynamic registration, and returns the client and the reply to send.
+// The caller gives them their ID. Its error is an *Error.
 func Register(body []byte, now time.Time) (*Client, *Registration, error) {
 	m, err := readMetadata(body)
 	if err != nil {
@@ -70,12 +70,12 @@ func Register(body []byte, now time.Time) (*Client, *Registration, error) {
 	if !slices.Contains(Methods(), method) {
 		return nil, nil, refuse(InvalidMetadata, "token_endpoint_auth_method must be one of %v", Methods())
 	}
-	c, err := m.client("client_"+strings.ToLower(rand.Text()), []Method{method})
+	c, err := m.client("", []Method{method})
 	if err != nil {
 		return nil, nil, err
 	}
 	reply := &Registration{
-		ID: c.ID, IssuedAt: now.Unix(), Name: c.Name, Redirects: c.Redirects, Method: method, KeysURL: c.KeysURL,
+		IssuedAt: now.Unix(), Name: c.Name, Redirects: c.Redirects, Method: method, KeysURL: c.KeysURL,
 		Grants: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},
 	}
 	if method == SecretBasic || method == SecretPost {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/x509"
 	"errors"
+	"fmt"
 	"io"
 	"log"
 	"net"
@@ -118,6 +119,7 @@ func (r *rig) register(t *testing.T, body string) (*Client, *Registration) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	c.ID = fmt.Sprint("client", len(r.registered))
 	r.registered[c.ID] = c
 	return c, reply
 }

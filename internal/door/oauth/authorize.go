@@ -16,8 +16,8 @@ import (
 	"wp-agent-gateway/internal/wp/site"
 )
 
-// maxConsentPath is the longest address that the console carries through WordPress's sign-in and back.
-const maxConsentPath = 2 << 10
+// maxConsentPath is the longest address that the console carries through WordPress's sign-in and back, if need be in a cookie.
+const maxConsentPath = 3900
 
 // An S256 challenge is a SHA-256 digest in base64url. RFC 7636 gives the form of a verifier.
 var (
@@ -25,7 +25,7 @@ var (
 	verifierForm  = regexp.MustCompile(`^[\w.~-]{43,128}$`)
 )
 
-var errTooLong = invalid("state and redirect_uri together are longer than about 1,200 bytes")
+var errTooLong = invalid("state and redirect_uri together are longer than about 2,500 bytes")
 
 // authorize sends the browser on to the consent page. No error is sent to a redirect that the client has not declared.
 func (q *request) authorize() (*site.Reply, error) {

@@ -134,7 +134,7 @@ func TestTheProtocol(t *testing.T) {
 		}
 		for code, all := range map[string][][]string{
 			"unsupported_response_type": {{"response_type", "token"}},
-			"invalid_request":           {{"code_challenge", ""}, {"code_challenge_method", "plain"}, {"code_challenge_method", ""}, {"state", strings.Repeat("s", 2000)}},
+			"invalid_request":           {{"code_challenge", ""}, {"code_challenge_method", "plain"}, {"code_challenge_method", ""}, {"state", strings.Repeat("s", 3000)}},
 			"invalid_target": {
 				{"resource", "https://elsewhere.test/mcp"}, {"resource", r.URL + "/mcp#x"}, {"resource", r.URL + "/other"}, {"resource", "/mcp"},
 				{"resource", strings.Replace(r.URL, "http", "https", 1)},
