@@ -86,13 +86,10 @@ func Register(body []byte, now time.Time) (*Client, *Registration, error) {
 	return c, reply, nil
 }
 
-// SecretAudience marks a client's secret.
-const SecretAudience = "wp-agent-gateway client"
-
-// newSecret has the shape of a JWT, so that the audit log redacts it and no call may hold it. Its last part is random.
+// newSecret has the shape of a JWT, so that the audit log redacts it. Its last part is random.
 func newSecret() string {
 	encode := base64.RawURLEncoding.EncodeToString
-	return encode([]byte(`{"typ":"secret"}`)) + "." + encode([]byte(`{"aud":"`+SecretAudience+`"}`)) + "." + rand.Text() + rand.Text()
+	return encode([]byte(`{"typ":"secret"}`)) + "." + encode([]byte(`{"aud":"wp-agent-gateway client"}`)) + "." + rand.Text() + rand.Text()
 }
 
 // readDocument reads the client ID metadata document that was fetched from an address.

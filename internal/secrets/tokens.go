@@ -8,7 +8,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"wp-agent-gateway/authn/oauthclient"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/rawjson"
 )
@@ -18,7 +17,7 @@ const maxForgeries = 1000
 
 // TokenSearch looks through the texts of one call for tokens that were issued for the gateway, even ones that have ended.
 // What anyone could make up does not count, or a commenter could keep a text from being saved.
-// An OAuth client's secret counts unchecked, since anyone can have a real one by registering.
+// Nor does an OAuth client's secret, which anyone can have by registering.
 type TokenSearch struct {
 	// Installation is the iss of the gateway's own tokens, which is random.
 	Installation string
@@ -33,11 +32,10 @@ type TokenSearch struct {
 func (s *TokenSearch) In(text []byte) bool {
 	for token, claims := range encodedObjects(text) {
 		iss := rawjson.String(rawjson.At(claims, "iss"))
-		aud := rawjson.At(claims, "aud")
-		if iss != "" && iss == s.Installation || rawjson.String(aud) == oauthclient.SecretAudience {
+		if iss != "" && iss == s.Installation {
 			return true
 		}
-		if !s.isForGateway(iss, aud) {
+		if !s.isForGateway(iss, rawjson.At(claims, "aud")) {
 			continue
 		}
 		s.forgeries++
