@@ -21,7 +21,8 @@ func (g *Gateway) withConsole(doors http.Handler) http.Handler {
 	pages := console.New(options)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		rest, under := strings.CutPrefix(r.URL.Path, console.Root)
-		if !under || rest != "" && rest[0] != '/' || !g.config().HasSignIn() {
+		// A sign-in that began before sign_in was removed still brings a password to delete.
+		if !under || rest != "" && rest[0] != '/' || !g.config().HasSignIn() && !console.IsCallback(g.operator, r) {
 			doors.ServeHTTP(w, r)
 			return
 		}

@@ -29,6 +29,10 @@ const Scope = "wordpress"
 // ConsentPath is the console's page for an authorization. Its parameter "request" holds the sealed [Authorization].
 const ConsentPath = "/connect"
 
+// MaxRequest bounds a sealed [Authorization], which a browser must carry in its cookies while the person signs in.
+// With more, a proxy that takes 8 KiB in a header would refuse them.
+const MaxRequest = 6400
+
 // Authorization is a client's request for a connection, once it has been found valid.
 type Authorization struct {
 	// ClientID is what [ClientID] makes of the client's id.

@@ -20,6 +20,7 @@ import (
 	"wp-agent-gateway/internal/control"
 	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/internal/control/undo"
+	"wp-agent-gateway/internal/memory/strangers"
 	"wp-agent-gateway/internal/operator/signin"
 	"wp-agent-gateway/internal/report/events"
 	"wp-agent-gateway/internal/secrets"
@@ -63,11 +64,14 @@ type Operator struct {
 	described descriptions
 	// linkTurns keeps a second click on Sign in waiting until the first has been recorded.
 	linkTurns keylock.Locks
+	// refusedSignIns bounds their records.
+	refusedSignIns *strangers.Limiter
 }
 
 // New returns the operator of a gateway. Without a runner it can do all but accept and undo.
 func New(controls *control.Controls, runner Runner) *Operator {
-	return &Operator{Controls: controls, runner: runner}
+	refusals := strangers.New(strangers.Rate{Every: time.Minute, Burst: 5}, strangers.Rate{Every: 10 * time.Second, Burst: 100})
+	return &Operator{Controls: controls, runner: runner, refusedSignIns: refusals}
 }
 
 // ForCommand returns an operator that has no gateway, and so cannot accept or undo. It opens only what

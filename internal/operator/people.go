@@ -3,6 +3,7 @@ package operator
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
 	"time"
 
@@ -73,6 +74,7 @@ func (o *Operator) SignInPerson(ctx context.Context, c Callback, now time.Time) 
 	defer arrival.Leave(detached, now) //nolint:errcheck // Housekeeping tries again, and logs the cause.
 	person, err := arrival.Identify(ctx, o.Config(), c.Browser, now)
 	if err != nil {
+		o.recordRefusedSignIn(ctx, person, c.From, err)
 		return "", err
 	}
 	err = o.do(ctx, AsPerson(person), action{name: "console.signin", needs: needsState, forPeople: true, act: func(w *work) error {
@@ -87,6 +89,23 @@ func (o *Operator) SignInPerson(ctx context.Context, c Callback, now time.Time) 
 	}
 	_ = o.WithholdCredentials(ctx) // A gateway also does that every second.
 	return session, nil
+}
+
+// recordRefusedSignIn is bounded, since on many sites anyone can become a user.
+func (o *Operator) recordRefusedSignIn(ctx context.Context, person signin.Person, from string, cause error) {
+	refused := errors.Is(cause, signin.ErrUnproven) || errors.Is(cause, signin.ErrAgentUser) || errors.Is(cause, signin.ErrNoRights)
+	if !refused || person.UserID == 0 || !o.refusedSignIns.AllowNamed(fmt.Sprint(person.Site, " ", person.UserID)) {
+		return
+	}
+	// The refusal stands even if this fails.
+	_ = o.do(ctx, AsPerson(person), action{name: "console.signin", needs: needsState, forPeople: true, act: func(*work) error {
+		return &Refusal{Message: fmt.Sprintf("From %s. Refused because %v.", from, cause)}
+	}})
+}
+
+// TurnAwayPerson is for a callback that is over a limit. Housekeeping deletes its password, unless it comes again first.
+func (o *Operator) TurnAwayPerson(ctx context.Context, c Callback, now time.Time) error {
+	return o.keeper().TurnAway(context.WithoutCancel(ctx), c.Attempt, c.Login, c.Password, now)
 }
 
 // ConfirmPerson returns ErrSignInRevoked if the person has revoked their credential in WordPress.

@@ -38,6 +38,8 @@ type State struct {
 	AuditKey []byte
 	// FingerprintKey keys the hashes by which the store knows a call again.
 	FingerprintKey []byte
+	// SignInKey marks the application passwords that this installation has asked for.
+	SignInKey []byte
 	// Grants signs OAuth's codes and refresh tokens.
 	Grants grant.Signer
 
@@ -129,6 +131,9 @@ func (s *State) unlock(ctx context.Context, root *secret, usedErr error) error {
 		}
 	}
 	s.Grants.Installation = id
+	if s.SignInKey, err = root.derive("sign-in " + id); err != nil {
+		return err
+	}
 	s.Tokens, err = authn.New(ctx, authn.Options{Issuer: id, Keys: s.signingKeys, Store: s.Store})
 	if errors.Is(err, errUnseal) {
 		return s.wrongSecret(root)

@@ -72,9 +72,22 @@ func (b *Browser) Authorization(t testing.TB, site *wptest.Site, login, start st
 	if !strings.Contains(page, "authorize-application.php") {
 		t.Fatalf("%s does not lead to WordPress: %s", start, begun)
 	}
+	if b.isLoggedIn(site, login) {
+		if shown := b.Get(t, page); shown.Status != http.StatusFound {
+			return shown
+		}
+	}
 	AllowLogin(t, site, login)
 	b.Post(t, site.URL+"/wp-login.php", "log", login, "pwd", LoginPassword)
 	return b.Get(t, page)
+}
+
+// isLoggedIn saves a login, whose password WordPress is slow to check.
+func (b *Browser) isLoggedIn(site *wptest.Site, login string) bool {
+	address, err := url.Parse(site.URL)
+	return err == nil && slices.ContainsFunc(b.Client.Jar.Cookies(address), func(c *http.Cookie) bool {
+		return strings.HasPrefix(c.Name, "wordpress_logged_in_") && strings.HasPrefix(c.Value, login+"%7C")
+	})
 }
 
 // Answer presses "approve" or "reject" on WordPress's page, and returns where that leads.

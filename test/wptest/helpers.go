@@ -52,6 +52,21 @@ func (s *Site) Plugin(t testing.TB, name, php string) {
 	t.Cleanup(func() { check(t, remove()) })
 }
 
+// Lighten makes each request cheaper until the site is reset, for a test that is about neither blocks nor the admin's looks.
+func (s *Site) Lighten(t testing.TB) *Site {
+	t.Helper()
+	s.Plugin(t, "lighten", `add_filter('wp_hash_password_options', fn () => ['cost' => 4]);
+		foreach (['init', 'admin_init'] as $hook) {
+			foreach ($GLOBALS['wp_filter'][$hook]->callbacks as $priority => $callbacks) {
+				foreach (preg_grep('/block|widget|font|icon|_maybe_update_/', array_keys($callbacks)) as $name) {
+					remove_action($hook, $name, $priority);
+				}
+			}
+		}
+		add_action('admin_init', function () { remove_all_actions('admin_enqueue_scripts'); });`)
+	return s
+}
+
 // AddPlugin is Plugin outside a test.
 func (s *Site) AddPlugin(name, php string) (remove func() error, err error) {
 	// Renaming it into place keeps a request in flight from loading half a file.

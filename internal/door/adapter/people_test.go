@@ -14,6 +14,7 @@ import (
 func TestAPersonAcceptsAnAdaptersCallOnlyWithItsRights(t *testing.T) {
 	g := start(t, siteRules+"sign_in: true\n")
 	held := open(t, g, "cleaner", customURL).expect(t, enforce.ApprovalRequired, toolCall("lab-delete-post", `{"id":{own_draft_post}}`))
+	testkit.Equal(t, "the link", detail(held).Text("data.approval.review_url"), g.URL+"/console/approvals/"+detail(held).Text("data.approval.id"))
 	accept := func(login string) (*approval.Approval, error) {
 		g.SignIn(t, login)
 		person := signin.Person{Site: "blog", UserID: g.Site.Users[login].ID, Login: login}

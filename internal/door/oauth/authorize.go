@@ -16,16 +16,13 @@ import (
 	"wp-agent-gateway/internal/wp/site"
 )
 
-// maxConsentPath is the longest address that the console carries through WordPress's sign-in and back, if need be in a cookie.
-const maxConsentPath = 3900
-
 // An S256 challenge is a SHA-256 digest in base64url. RFC 7636 gives the form of a verifier.
 var (
 	challengeForm = regexp.MustCompile(`^[\w-]{43}$`)
 	verifierForm  = regexp.MustCompile(`^[\w.~-]{43,128}$`)
 )
 
-var errTooLong = invalid("state and redirect_uri together are longer than about 2,500 bytes")
+var errTooLong = invalid("state and redirect_uri together are longer than about 4,400 bytes")
 
 // authorize sends the browser on to the consent page. No error is sent to a redirect that the client has not declared.
 func (q *request) authorize() (*site.Reply, error) {
@@ -39,7 +36,7 @@ func (q *request) authorize() (*site.Reply, error) {
 	if err := checkOnce(params); err != nil {
 		return nil, err
 	}
-	if len(params.Get("state")) > maxConsentPath {
+	if len(params.Get("state")) > grant.MaxRequest {
 		return nil, errTooLong
 	} else if !utf8.ValidString(params.Get("state")) {
 		return nil, invalid("state must be text")
@@ -66,11 +63,10 @@ func (q *request) authorize() (*site.Reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	consent := grant.ConsentPath + "?request=" + sealed
-	if len(consent) > maxConsentPath {
+	if len(sealed) > grant.MaxRequest {
 		return seeOther(a.Refused(errTooLong)), errTooLong
 	}
-	return seeOther(q.Request.Base + config.ConsolePath + consent), nil
+	return seeOther(q.Request.Base + config.ConsolePath + grant.ConsentPath + "?request=" + sealed), nil
 }
 
 func checkAuthorization(params url.Values) *grant.Error {

@@ -54,6 +54,16 @@ func TestAConnectionIsATokenLikeAnyOther(t *testing.T) {
 		testkit.Must(t, err)
 	})
 
+	t.Run("it shares its agent's budget with every other token", func(t *testing.T) {
+		r.Reconfigure(t, gatewaytest.Config{Site: "sign_in: true", Agents: strings.Replace(agents, "connect: true", "connect: true\n  budgets: [{limit: 1, per: 1h}]", 1)})
+		defer r.Reconfigure(t, settings)
+		c := r.connect(t)
+		r.as(c.access).Do(t, "POST", "/wp-json/wp/v2/posts", `{"title":"The last of the budget"}`)
+		for _, agent := range []*gatewaytest.Agent{r.as(c.access), r.as(r.connect(t).access), r.Agent(t, "writer")} {
+			agent.Refused(t, enforce.BudgetExhausted, "POST", "/wp-json/wp/v2/posts", `{"title":"One more"}`)
+		}
+	})
+
 	t.Run("an old refresh token gets the current one within its grace, and then ends all", func(t *testing.T) {
 		first := r.connect(t)
 		second := r.got(t, r.refresh(t, first))

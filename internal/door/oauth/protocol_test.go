@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -29,7 +30,7 @@ import (
 
 func TestTheServerExistsOnlyWhileAnAgentHasConnect(t *testing.T) {
 	off := gatewaytest.Config{Site: "sign_in: true", Agents: "plain: {user: administrator}"}
-	r := &rig{Gateway: gatewaytest.Start(t, wptest.Open(t), off)}
+	r := &rig{Gateway: gatewaytest.Start(t, wptest.Open(t).Lighten(t), off)}
 	stranger := r.as("")
 	wantOff := func() {
 		t.Helper()
@@ -86,7 +87,7 @@ func TestBrowsersMayCallFromAnywhereButMCPOnlyFromTheList(t *testing.T) {
 	const listed, foreign = "http://localhost:6274", "https://elsewhere.test"
 	c := settings
 	c.Top = `mcp_origins: ["http://LocalHost:6274/"]`
-	r := &rig{Gateway: gatewaytest.Start(t, wptest.Open(t), c)}
+	r := &rig{Gateway: gatewaytest.Start(t, wptest.Open(t).Lighten(t), c)}
 	ask := func(a *gatewaytest.Agent, method, path, origin string) (gatewaytest.Reply, string) {
 		reply := a.Do(t, method, path, listTools, "Origin", origin, "Access-Control-Request-Method", "POST", "Access-Control-Request-Headers", "mcp-protocol-version")
 		return reply, fmt.Sprint(reply.Status, " ", reply.Header.Get("Access-Control-Allow-Origin"), " ", reply.Header.Get("Access-Control-Allow-Headers"))
@@ -134,7 +135,7 @@ func TestTheProtocol(t *testing.T) {
 		}
 		for code, all := range map[string][][]string{
 			"unsupported_response_type": {{"response_type", "token"}},
-			"invalid_request":           {{"code_challenge", ""}, {"code_challenge_method", "plain"}, {"code_challenge_method", ""}, {"state", strings.Repeat("s", 3000)}},
+			"invalid_request":           {{"code_challenge", ""}, {"code_challenge_method", "plain"}, {"code_challenge_method", ""}, {"state", strings.Repeat("s", 5000)}},
 			"invalid_target": {
 				{"resource", "https://elsewhere.test/mcp"}, {"resource", r.URL + "/mcp#x"}, {"resource", r.URL + "/other"}, {"resource", "/mcp"},
 				{"resource", strings.Replace(r.URL, "http", "https", 1)},
@@ -175,6 +176,21 @@ func TestTheProtocol(t *testing.T) {
 		testkit.Equal(t, "the denial", []string{answer.Get("error"), answer.Get("iss"), answer.Get("state"), answer.Get("code")}, []string{"access_denied", r.URL, "a state", ""})
 		tokens, _ := r.State.Tokens.List(t.Context())
 		testkit.Equal(t, "tokens", len(tokens), 0)
+	})
+
+	t.Run("a state of 4 KiB comes through a sign-in, and does not travel to WordPress", func(t *testing.T) {
+		b, state := gatewaytest.NewBrowser(r.URL), strings.Repeat("s", 4<<10)
+		request := r.ask(t, "state", state)
+		asked := b.Get(t, "/console/connect?request="+request)
+		for _, cookie := range asked.Header["Set-Cookie"] {
+			testkit.Equal(t, "a browser keeps the cookie", len(cookie) < 4096, true)
+		}
+		allow := []string{"request", request, "agent", "writer", "decision", "allow"}
+		byAgent := r.Agent(t, "plain").Do(t, "POST", "/console/connect", with(url.Values{}, allow...), "Content-Type", "application/x-www-form-urlencoded")
+		testkit.Equal(t, "an agent's consent", strings.Contains(string(byAgent.Body), "Sign in first"), true)
+		testkit.Equal(t, "a short way to WordPress", len(b.Get(t, "/console/login").Header.Get("Location")) < 1200, true)
+		testkit.Equal(t, "the page after it", gatewaytest.HiddenFields(b.SignIn(t, r.Site, "editor", "/console/login")).Get("request"), request)
+		testkit.Equal(t, "the state", queryOf(t, b.Post(t, "/console/connect", allow...).Header.Get("Location")).Get("state"), state)
 	})
 
 	t.Run("a code is bound to all that it was asked with, and works once", func(t *testing.T) {
@@ -244,12 +260,16 @@ func TestTheProtocol(t *testing.T) {
 		wantError(t, private.redeem(t, code, "client_secret", secret+"x"), 401, "invalid_client", "wrong")
 		c := r.got(t, private.redeem(t, code, "client_secret", secret))
 		wantError(t, private.post(t, "/oauth/revoke", "token", c.refresh), 401, "invalid_client", "must use")
-		for _, text := range []string{code, c.refresh, c.access, secret} {
+		for _, text := range []string{code, c.refresh, c.access} {
 			reply := r.as(c.access).Refused(t, enforce.InvalidInput, "POST", "/wp-json/wp/v2/posts", `{"title":"see `+text+`"}`)
 			if logged := string(rawjson.Encode(r.Records(t, reply))); strings.Contains(logged, text[len(text)-20:]) {
 				t.Errorf("the log has a secret: %s", logged)
 			}
 		}
+		// Anyone can register, so a client's secret in a stranger's text must not stop an agent.
+		saved := r.as(c.access).Allowed(t, "POST", "/wp-json/wp/v2/posts", `{"title":"see `+secret+`"}`)
+		testkit.Equal(t, "the title", saved.Text("title.raw"), "see "+secret)
+		testkit.Equal(t, "the log has it", strings.Contains(string(rawjson.Encode(r.Records(t, saved))), secret[len(secret)-20:]), false)
 	})
 
 	t.Run("a client's assertion works once", func(t *testing.T) {

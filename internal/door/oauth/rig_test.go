@@ -45,10 +45,18 @@ type rig struct {
 
 func start(t *testing.T, c gatewaytest.Config) *rig {
 	t.Helper()
-	r := &rig{Gateway: gatewaytest.Start(t, wptest.Open(t), c)}
+	r := &rig{Gateway: gatewaytest.Start(t, wptest.Open(t).Lighten(t), c)}
 	r.browser, r.editor = r.SignIn(t, "editor"), r.person("editor")
 	r.client = r.register(t, `"token_endpoint_auth_method":"none"`).Text("client_id")
 	return r
+}
+
+// SignIn ends on a page that asks the site nothing about the person's rights.
+func (r *rig) SignIn(t *testing.T, login string) *gatewaytest.Browser {
+	t.Helper()
+	b := gatewaytest.NewBrowser(r.URL)
+	b.SignIn(t, r.Site, login, "/console/login?next=/connections")
+	return b
 }
 
 func (r *rig) person(role string) operator.Actor {

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -13,13 +12,9 @@ import (
 	"wp-agent-gateway/authn/oauthclient"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/operator"
-	"wp-agent-gateway/internal/operator/signin"
 )
 
 // This file has the page on which a person hands an agent to an assistant.
-
-// requestCookie takes a request through the sign-in if it is too long for the addresses there.
-const requestCookie = "gateway_request"
 
 // consentPolicy has no form-action, which Chromium holds against every redirect that follows
 // a form, and nobody knows where a client's own redirects lead. The page runs no script all the same.
@@ -56,9 +51,12 @@ func (c *console) addConnect(mux *http.ServeMux) {
 }
 
 // readConsent describes the client of a request, which anyone who has the request may see.
-func (c *console) readConsent(request string) (*consentPage, error) {
+func (c *console) readConsent(r *request) (*consentPage, error) {
+	request := r.Form.Get("request")
 	a, err := c.Operator.ShowAuthorization(request)
-	if err != nil {
+	// Without public_url, whoever made the request chose its issuer by their Host header. An answer
+	// under another server's name would have the client take its code there (RFC 9207).
+	if err != nil || hostnameOf(a.Issuer) != hostnameOf(c.base(r)) {
 		return nil, errRequestSpent
 	}
 	redirect, err := url.Parse(a.RedirectURI)
@@ -71,8 +69,17 @@ func (c *console) readConsent(request string) (*consentPage, error) {
 	}, nil
 }
 
+// hostnameOf leaves out the port, since every port of a host is sent its cookies anyway.
+func hostnameOf(address string) string {
+	u, err := url.Parse(address)
+	if err != nil {
+		return address
+	}
+	return strings.ToLower(u.Hostname())
+}
+
 func (c *console) showConsent(r *request) error {
-	page, err := c.readConsent(cmp.Or(r.Form.Get("request"), c.cookieValue(r, requestCookie)))
+	page, err := c.readConsent(r)
 	if err != nil {
 		return err
 	}
@@ -85,7 +92,7 @@ func (c *console) showConsent(r *request) error {
 
 // answerConsent makes a connection for each click on Allow. One whose code the client does not use ends within minutes.
 func (c *console) answerConsent(r *request) error {
-	page, err := c.readConsent(r.PostForm.Get("request"))
+	page, err := c.readConsent(r)
 	if err != nil {
 		return err
 	}
@@ -126,14 +133,9 @@ func (c *console) asConsenter(r *request, page *consentPage, handle func(*reques
 	if site := r.Form.Get("site"); slices.Contains(sites, site) {
 		sites = []string{site}
 	}
-	carried := *page
-	if len(page.Request) > maxNext-256 {
-		c.setCookie(r, requestCookie, page.Request, grant.RequestLife)
-		carried.Request = ""
-	}
-	c.setCookie(r, nextCookie, url.QueryEscape(carried.path("")), signin.AttemptLife)
+	c.keepWayBack(r, page.path(""))
 	for _, site := range sites {
-		page.Sites = append(page.Sites, loginChoice{c.hostOf(site), "/login?" + loginQuery(site, carried.path(site)).Encode()})
+		page.Sites = append(page.Sites, loginChoice{c.hostOf(site), "/login?" + loginQuery(site, page.path(site)).Encode()})
 	}
 	return c.renderConsent(r, http.StatusOK, page)
 }

@@ -119,6 +119,8 @@ func TestTheConsentPage(t *testing.T) {
 	c.shows(answer(editor, "allow", "writer", "csrf", contributor.CSRF), 403, "did not come from")
 	c.shows(page(editor, request[1:]), 400, "connect again")
 	c.shows(page(editor, c.ask(func(a *grant.Authorization) { a.ExpiresAt = time.Now() })), 400, "has expired")
+	mixedUp := c.ask(func(a *grant.Authorization) { a.Issuer = "https://another-server.example" })
+	c.shows(editor.Post(t, consent, "request", mixedUp, "decision", "allow", "agent", "writer"), 400, "connect again")
 	testkit.Equal(t, "the connections after refusals", c.connections(), 0)
 
 	// Whichever answer to a double click the browser follows, it has a code.
@@ -137,7 +139,7 @@ func TestTheConsentPage(t *testing.T) {
 	testkit.Equal(t, "the connections after one has ended", c.connections(), 1)
 
 	// The other site takes a sign-in of its own, which even the longest state comes through.
-	request = c.ask(func(a *grant.Authorization) { a.State = strings.Repeat("s", 2048) })
+	request = c.ask(func(a *grant.Authorization) { a.State = strings.Repeat("s", 4300) })
 	elsewhere := c.shows(editor.Get(t, c.link(page(editor, request), "site=shop")), 200, "Sign in first")
 	c.shows(editor.SignIn(t, c.Site, "editor", c.link(elsewhere, "/login?")), 200, `value="browser"`, "any visitor", request, `!value="writer"`)
 	c.shows(answer(editor, "allow", "browser"), 303, "code=")

@@ -49,8 +49,8 @@ type console struct {
 	templates *template.Template
 	counting  atomic.Bool
 
-	logins, callbacks *strangers.Limiter
-	loginFailures     rate.Sometimes
+	logins, callbacks, turnedAway *strangers.Limiter
+	loginFailures                 rate.Sometimes
 	// pages has a *knownPage for each site.
 	pages sync.Map
 	busy  busy

@@ -50,6 +50,7 @@ var failures = map[string]struct {
 func (c *console) addLogin(mux *http.ServeMux) {
 	c.logins = strangers.New(strangers.Rate{Every: time.Second / 2, Burst: 100}, strangers.Rate{Every: time.Second / 20, Burst: 400})
 	c.callbacks = strangers.New(strangers.Rate{Every: time.Second, Burst: 40}, strangers.Rate{Every: time.Second / 4, Burst: 160})
+	c.turnedAway = strangers.New(strangers.Rate{Every: 10 * time.Second, Burst: 40}, strangers.Rate{Every: time.Second, Burst: 400})
 	c.loginFailures.First, c.loginFailures.Interval = 20, time.Minute
 	mux.Handle("GET /signin", c.open(c.showLogin))
 	mux.Handle("GET /login", c.open(c.login))
@@ -118,8 +119,9 @@ func (c *console) login(r *request) error {
 	if err := r.within(c.logins); err != nil {
 		return err
 	}
+	settings := c.Operator.Config().Sites[site]
 	page, err := c.authorizationPage(r, site)
-	if errors.Is(err, operator.ErrNoSignIn) {
+	if settings == nil || errors.Is(err, operator.ErrNoSignIn) {
 		return c.offerLogin(r, http.StatusNotFound, "No site of that name lets its users sign in here.", "", next)
 	} else if err != nil {
 		failure := failures[c.nameOf(err, site)]
@@ -130,7 +132,7 @@ func (c *console) login(r *request) error {
 	if len(browser) != len(rand.Text()) {
 		browser = rand.Text()
 	}
-	attempt := signin.NewAttempt(site, browser, c.shorten(r, next), c.Now())
+	attempt := signin.NewAttempt(c.Operator.State, settings, browser, c.shorten(r, next), c.Now())
 	state, err := attempt.Seal(c.Operator.State)
 	if err != nil {
 		return err
@@ -189,6 +191,9 @@ func (c *console) callback(r *request) error {
 	default:
 		// A refusal here leaves the attempt and the address as they are, so that a reload completes it.
 		if err := r.within(c.callbacks); err != nil {
+			if c.turnedAway.Allow(r.Request) {
+				_ = c.Operator.TurnAwayPerson(r.Context(), c.brought(r, attempt), c.Now()) // Failing that, the person's next sign-in deletes it.
+			}
 			return err
 		}
 		err = c.startSession(r, attempt)
@@ -201,15 +206,28 @@ func (c *console) callback(r *request) error {
 	return c.redirect(r, "/signin?"+query.Encode())
 }
 
+func (c *console) brought(r *request, attempt signin.Attempt) operator.Callback {
+	return operator.Callback{
+		Attempt: attempt, Login: r.Form.Get("user_login"), Password: r.Form.Get("password"),
+		Browser: c.cookieValue(r, browserCookie), From: r.RemoteAddr,
+	}
+}
+
+// IsCallback reports whether a request brings a browser back from a sign-in that this installation began.
+func IsCallback(o *operator.Operator, r *http.Request) bool {
+	if r.URL.Path != Root+"/callback" {
+		return false
+	}
+	_, ours := signin.OpenAttempt(o.State, r.URL.Query().Get("state"))
+	return ours
+}
+
 func (c *console) startSession(r *request, attempt signin.Attempt) error {
 	held, err := c.heldSessions(r)
 	if err != nil {
 		return err
 	}
-	secret, err := c.Operator.SignInPerson(r.Context(), operator.Callback{
-		Attempt: attempt, Login: r.Form.Get("user_login"), Password: r.Form.Get("password"),
-		Browser: c.cookieValue(r, browserCookie), From: r.RemoteAddr,
-	}, c.Now())
+	secret, err := c.Operator.SignInPerson(r.Context(), c.brought(r, attempt), c.Now())
 	earlier := slices.IndexFunc(held, func(s heldSession) bool { return s.person.Site == attempt.Site })
 	if errors.Is(err, signin.ErrStale) && earlier >= 0 && attempt.IsOpenTo(c.cookieValue(r, browserCookie), c.Now()) {
 		return nil // This browser has approved twice, and the first has signed it in.

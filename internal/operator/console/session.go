@@ -6,21 +6,13 @@ import (
 	"crypto/subtle"
 	"errors"
 	"net/http"
-	"net/url"
-	"path"
-	"strings"
 	"time"
 
 	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/operator/signin"
 )
 
-const (
-	operatorCookie = "gateway_session"
-	// nextCookie holds the page that a browser asked for before it had signed in.
-	nextCookie = "gateway_next"
-	maxNext    = 2 << 10
-)
+const operatorCookie = "gateway_session"
 
 var (
 	errSignedOut = &problem{http.StatusUnauthorized, "Sign in", "You are not signed in, or your session has ended."}
@@ -80,75 +72,12 @@ func (c *console) askToSignIn(r *request) error {
 	r.actor, r.session = operator.Actor{}, ""
 	next := c.localPath(r.pageToResume())
 	if next != "" {
-		c.setCookie(r, nextCookie, url.QueryEscape(next), signin.AttemptLife)
+		c.keepWayBack(r, next)
 	}
 	if !c.Public {
 		return errSignedOut
 	}
 	return c.offerLogin(r, http.StatusUnauthorized, errSignedOut.Cause, c.siteOf(r), next)
-}
-
-// pageToResume is the page that was asked for, or the one that a form was on. It is "" for a frame or an image.
-func (r *request) pageToResume() string {
-	switch id := r.PathValue("id"); {
-	case cmp.Or(r.Header.Get("Sec-Fetch-Dest"), "document") != "document":
-	case r.Method == http.MethodGet && r.URL.RequestURI() != "/":
-		return r.URL.RequestURI()
-	case id != "" && strings.HasPrefix(r.URL.Path, "/approvals/"):
-		return "/approvals/" + url.PathEscape(id)
-	case r.PathValue("name") != "" && strings.HasPrefix(r.URL.Path, "/agents/"):
-		return "/agents/" + url.PathEscape(r.PathValue("name"))
-	}
-	return ""
-}
-
-// localPath returns next as a path under the console's root, which next may include, or "" if it could lead anywhere else.
-func (c *console) localPath(next string) string {
-	if rest, ok := strings.CutPrefix(next, c.address().EscapedPath()+"/"); ok && c.Public {
-		next = "/" + rest
-	}
-	u, err := url.ParseRequestURI(next)
-	if err != nil || len(next) > maxNext || !strings.HasPrefix(next, "/") || path.Clean(u.Path) != u.Path || strings.Contains(u.Path, `\`) {
-		return ""
-	}
-	return u.RequestURI()
-}
-
-// wayBack returns the page that askToSignIn remembered, or "".
-func (c *console) wayBack(r *request) string {
-	next, _ := url.QueryUnescape(c.cookieValue(r, nextCookie))
-	return c.localPath(next)
-}
-
-// arriveAt ends a sign-in.
-func (c *console) arriveAt(r *request, next string) error {
-	if c.cookieValue(r, nextCookie) != "" {
-		c.setCookie(r, nextCookie, "", -time.Second)
-	}
-	return c.redirect(r, cmp.Or(next, "/"))
-}
-
-// cookieName has a prefix under HTTPS that keeps other hosts of the domain from setting the cookie.
-func (c *console) cookieName(r *request, name string) (_ string, secure bool) {
-	if strings.HasPrefix(c.base(r), "https:") {
-		return "__Host-" + name, true
-	}
-	return name, false
-}
-
-func (c *console) cookieValue(r *request, name string) string {
-	name, _ = c.cookieName(r, name)
-	if cookie, err := r.Cookie(name); err == nil {
-		return cookie.Value
-	}
-	return ""
-}
-
-// setCookie makes it Lax, not Strict, so that it comes along from a chat, a mail or WordPress.
-func (c *console) setCookie(r *request, name, value string, life time.Duration) {
-	cookie := &http.Cookie{Value: value, Path: "/", MaxAge: int(life.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode} //nolint:gosec // Secure follows the scheme
-	cookie.Name, cookie.Secure = c.cookieName(r, name)
-	http.SetCookie(r.w, cookie)
 }
 
 // showSignIn spends nothing, because chats and mail scanners open links too.

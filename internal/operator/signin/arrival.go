@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"time"
@@ -49,25 +50,46 @@ type Arrival struct {
 	unlock  func()
 }
 
-// Arrive notes the password for deletion before anything can fail. Arrivals of one attempt take turns, so that none deletes a password that another is using.
-func (k Keeper) Arrive(ctx context.Context, attempt Attempt, login, password string, now time.Time) (a *Arrival, err error) {
+// receive prepares an arrival, and stores and asks nothing. The same password always gets the same row.
+func (k Keeper) receive(attempt Attempt, login, password string) (a *Arrival, err error) {
 	a = &Arrival{keeper: k, attempt: attempt, site: k.Site(attempt.Site)}
-	if a.site == nil {
+	if a.site == nil || digestOf(a.site.Settings()) != attempt.Address {
 		return nil, ErrStale
 	}
 	if login == "" || password == "" || max(len(login), len(password)) > maxBrought {
 		return nil, ErrUnproven
 	}
 	a.brought = credential{Login: login, Password: password, AppID: attempt.AppID, Address: addressOf(a.site.Settings())}
-	a.account = a.site.Account(a.brought.user())
-	if a.row, err = k.seal(rand.Text(), attempt.Site, a.brought); err != nil {
+	a.row, err = k.seal(newAppID(k.State, fmt.Sprintf("brought %q", []string{attempt.AppID, login, password})), attempt.Site, a.brought)
+	return a, err
+}
+
+// note has housekeeping delete the password, unless Leave comes first.
+func (a *Arrival) note(ctx context.Context, now time.Time) error {
+	return a.keeper.State.Store.AddBroughtCredential(ctx, a.row, now.Add(ArrivalTime+time.Minute), mostBrought)
+}
+
+// TurnAway notes for deletion the password of a browser that cannot be served now. Until then, the browser can still arrive with it.
+func (k Keeper) TurnAway(ctx context.Context, attempt Attempt, login, password string, now time.Time) error {
+	a, err := k.receive(attempt, login, password)
+	if err != nil {
+		return err
+	}
+	return a.note(ctx, now)
+}
+
+// Arrive notes the password for deletion before anything can fail. Arrivals of one attempt take turns, so that none deletes a password that another is using.
+func (k Keeper) Arrive(ctx context.Context, attempt Attempt, login, password string, now time.Time) (*Arrival, error) {
+	a, err := k.receive(attempt, login, password)
+	if err != nil {
 		return nil, err
 	}
-	if err = k.State.Store.AddBroughtCredential(ctx, a.row, now.Add(ArrivalTime+time.Minute), mostBrought); err == nil {
+	a.account = a.site.Account(a.brought.user())
+	if err = a.note(ctx, now); err == nil {
 		a.unlock, err = k.State.Locks.Lock(ctx, "sign-in "+attempt.AppID, a.brought.lock())
 	}
 	if err != nil {
-		return nil, errors.Join(err, k.deleteInWordPress(ctx, attempt.Site, a.brought))
+		return nil, errors.Join(err, k.deleteInWordPress(ctx, attempt.Site, a.brought, now))
 	}
 	return a, nil
 }
@@ -81,7 +103,7 @@ func (a *Arrival) Leave(ctx context.Context, now time.Time) error {
 	return a.keeper.release(ctx, a.row, a.brought, now)
 }
 
-// Identify uses up the attempt, and asks the site who has come.
+// Identify uses up the attempt, and asks the site who has come. It returns that person with a refusal too, if the site has named them.
 func (a *Arrival) Identify(ctx context.Context, cfg *config.Config, browser string, now time.Time) (person Person, err error) {
 	if !a.attempt.IsOpenTo(browser, now) || !a.site.Settings().SignIn {
 		return person, ErrStale
@@ -98,12 +120,9 @@ func (a *Arrival) Identify(ctx context.Context, cfg *config.Config, browser stri
 	} else if err != nil {
 		return person, err
 	}
-	own, err := call(ctx, a.account.Client, wprest.Get(passwordsRoute+"/introspect"))
+	own, err := introspect(ctx, a.account.Client)
 	if err != nil {
 		return person, err
-	}
-	if field(own, "app_id") != a.attempt.AppID {
-		return person, ErrUnproven
 	}
 	user, err := call(ctx, a.account.Client, wprest.Get("/wp/v2/users/me", "context", "edit", "_fields", ownuser.Fields))
 	if err != nil {
@@ -112,6 +131,9 @@ func (a *Arrival) Identify(ctx context.Context, cfg *config.Config, browser stri
 	person = Person{Site: a.attempt.Site, UserID: rawjson.Int(rawjson.At(user, "id")), Login: field(user, "username")}
 	if person.UserID <= 0 || person.Login == "" {
 		return Person{}, errors.New("the site does not say who the user is")
+	}
+	if field(own, "app_id") != a.attempt.AppID {
+		return person, ErrUnproven
 	}
 	passwords, err := call(ctx, a.account.Client, wprest.Get(passwordsRoute))
 	switch {
@@ -140,7 +162,7 @@ func (a *Arrival) Start(ctx context.Context, person Person, now time.Time) (secr
 	} else if !errors.Is(err, ErrRevoked) {
 		return "", err
 	}
-	fresh := credential{Login: person.Login, AppID: successorOf(a.attempt.AppID), Address: a.brought.Address}
+	fresh := credential{Login: person.Login, AppID: successorOf(a.keeper.State, a.attempt.AppID), Address: a.brought.Address}
 	made, err := call(ctx, a.account.Client, &wprest.Call{
 		Method: http.MethodPost, Route: passwordsRoute, Params: wprest.Texts("name", PasswordName(fresh.AppID), "app_id", fresh.AppID),
 	})

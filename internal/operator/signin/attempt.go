@@ -1,6 +1,7 @@
 package signin
 
 import (
+	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
@@ -8,6 +9,7 @@ import (
 	"fmt"
 	"time"
 
+	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/state"
 )
 
@@ -19,6 +21,8 @@ const attemptPurpose = "sign-in attempt"
 // Attempt is one visit to WordPress to sign in. It travels sealed in the address, so a stranger who begins one costs no row.
 type Attempt struct {
 	Site string `json:"s"`
+	// Address is the digest of the site's url, which alone may be sent the password.
+	Address string `json:"u"`
 	// AppID is random, and marks the password that WordPress makes for this attempt.
 	AppID string `json:"a"`
 	// Browser is the hash of the secret in the cookie of the browser that began it.
@@ -29,9 +33,14 @@ type Attempt struct {
 }
 
 // NewAttempt begins an attempt for the browser that holds that secret.
-func NewAttempt(site, browser, next string, now time.Time) Attempt {
-	return Attempt{Site: site, AppID: uuidOf(rand.Text()), Browser: hash(browser), Next: next, Expires: now.Add(AttemptLife).Unix()}
+func NewAttempt(s *state.State, site *config.Site, browser, next string, now time.Time) Attempt {
+	return Attempt{
+		Site: site.Name, Address: digestOf(site), AppID: newAppID(s, rand.Text()),
+		Browser: hash(browser), Next: next, Expires: now.Add(AttemptLife).Unix(),
+	}
 }
+
+func digestOf(site *config.Site) string { return hash(site.URL)[:16] }
 
 // Seal returns the attempt as the state parameter.
 func (a Attempt) Seal(s *state.State) (string, error) {
@@ -52,11 +61,22 @@ func (a Attempt) IsOpenTo(browser string, now time.Time) bool {
 
 // successorOf is the app_id of the password that replaces one with that app_id. Since it can be
 // worked out, that password can be found and deleted even if the reply to its creation was lost.
-func successorOf(appID string) string { return uuidOf("successor of " + appID) }
+func successorOf(s *state.State, appID string) string { return newAppID(s, "successor of "+appID) }
 
-// uuidOf has the form that wp_is_uuid demands.
-func uuidOf(seed string) string {
-	b := sha256.Sum256([]byte(seed))
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:16])
+func newAppID(s *state.State, seed string) string {
+	digest := hash(seed)
+	return marked(s, digest[:8]+"-"+digest[8:12]+"-4"+digest[12:15])
+}
+
+// marked completes the first half of a UUID with a MAC of it, in the form that wp_is_uuid demands.
+func marked(s *state.State, half string) string {
+	mac := hmac.New(sha256.New, s.SignInKey)
+	mac.Write([]byte(half))
+	sum := mac.Sum(nil)
+	return fmt.Sprintf("%s-%x-%x", half, []byte{sum[0]&0x3f | 0x80, sum[1]}, sum[2:8])
+}
+
+// isMarked reports whether this installation made an app_id.
+func isMarked(s *state.State, appID string) bool {
+	return len(appID) == 36 && hmac.Equal([]byte(appID), []byte(marked(s, appID[:18])))
 }

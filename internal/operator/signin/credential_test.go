@@ -12,26 +12,32 @@ import (
 	"wp-agent-gateway/internal/operator"
 	"wp-agent-gateway/internal/operator/signin"
 	"wp-agent-gateway/internal/state"
+	"wp-agent-gateway/internal/state/store"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/pgtest"
 	"wp-agent-gateway/test/testkit"
 )
 
-func TestSessionsShareOneCredentialThatEndsWithTheLast(t *testing.T) {
-	r := start(t, gatewaytest.Config{})
-	phone, laptop := r.SignIn(t, "editor"), r.SignIn(t, "editor")
-	r.want(1, 1)
-	r.is(phone.Follow(t, phone.Post(t, "/console/signout")), 401, "Sign in with WordPress")
-	testkit.Equal(t, "signed in", [2]bool{r.signedIn(phone), r.signedIn(laptop)}, [2]bool{false, true})
-	r.want(1, 1)
-	r.is(laptop.Post(t, "/console/signout"), 303)
-	r.want(0, 0)
-}
-
-func TestNoCredentialOutlivesItsSessions(t *testing.T) {
-	r := start(t, gatewaytest.Config{})
+func TestNoCredentialOutlivesItsSessionsAndConnections(t *testing.T) {
+	connects := gatewaytest.Config{Agents: "asker: {user: author, grant: [read], connect: true}", Site: "sign_in: true"}
+	r := start(t, connects)
 	ctx, later := t.Context(), time.Now().Add(signin.Session.Life+time.Hour)
 	command, by := operator.ForCommand(r.ConfigPath), operator.Named("root")
+	b, editor := r.browser(), signin.Person{Site: "blog", UserID: r.Site.Users["editor"].ID, Login: "editor"}
+	connect := func() string {
+		token, err := r.State.Tokens.Connect(ctx, "asker", store.Connection{Site: "blog", PersonID: editor.UserID}, 24*time.Hour)
+		testkit.Must(t, err)
+		return token.ID
+	}
+	// onlyConnected leaves the person a connection and no session.
+	onlyConnected := func() string {
+		id := connect()
+		testkit.Must(t, r.Operator().TidyPeople(ctx, later))
+		_, err := command.SignOutAll(ctx, by)
+		testkit.Must(t, err)
+		r.want(1, 1)
+		return id
+	}
 	for _, row := range []struct {
 		name string
 		end  func()
@@ -51,11 +57,27 @@ func TestNoCredentialOutlivesItsSessions(t *testing.T) {
 			_, err := command.SignOutAll(ctx, by)
 			testkit.Must(t, err)
 		}},
+		{"the last connection expires", func() {
+			id := onlyConnected()
+			testkit.Must(t, r.Operator().TidyPeople(ctx, time.Now().Add(25*time.Hour)))
+			_, err := r.State.Tokens.Revoke(ctx, id) // The clock has not really moved.
+			testkit.Must(t, err)
+		}},
+		{"the person ends the last connection", func() {
+			testkit.Must(t, r.Operator().EndConnection(ctx, operator.AsPerson(editor), onlyConnected()))
+		}},
+		{"the last connection's agent loses connect", func() {
+			onlyConnected()
+			r.Reconfigure(t, gatewaytest.Config{Agents: agents, Site: "sign_in: true"})
+			testkit.Eventually(t, "the deletion", func() bool { return r.counts() == [2]int{} })
+		}},
 		{"a restore", func() {
+			connect()
 			_, err := command.MakeSafe(ctx, by, r.Operator().Config(), false)
 			testkit.Must(t, err)
 		}},
 		{"sign_in turned off", func() {
+			connect()
 			r.Reconfigure(t, gatewaytest.Config{Agents: agents})
 			testkit.Eventually(t, "the deletion", func() bool { return r.counts() == [2]int{} })
 		}},
@@ -65,22 +87,24 @@ func TestNoCredentialOutlivesItsSessions(t *testing.T) {
 		}},
 	} {
 		t.Log(row.name)
-		b := r.SignIn(t, "editor")
+		r.is(b.Get(t, b.Approve(t, r.Site, "editor", login)), 303)
 		r.want(1, 1)
 		row.end()
 		r.want(0, 0)
-		r.Reconfigure(t, gatewaytest.Config{Agents: agents, Site: "sign_in: true"})
+		if !r.Operator().Config().Connects() {
+			r.Reconfigure(t, connects)
+		}
 		testkit.Equal(t, "signed in", r.signedIn(b), false)
 	}
 }
 
-func TestRevokingThePasswordEndsTheSessionsForGood(t *testing.T) {
+func TestSessionsEndWithTheirPasswordAndItWithTheLastOfThem(t *testing.T) {
 	r := start(t, gatewaytest.Config{})
 	revoke := func() { r.Site.Direct(t, "administrator", "DELETE", r.passwordsOf("editor"), "") }
 	first := r.SignIn(t, "editor")
 	revoke()
 	r.is(first.Get(t, "/console/"), 401, "Sign in with WordPress")
-	first.SignIn(t, r.Site, "editor", login)
+	first.SignIn(t, r.Site, "editor", login+"&next=/connections")
 
 	// This time nobody notices before the next sign-in.
 	revoke()
@@ -88,6 +112,15 @@ func TestRevokingThePasswordEndsTheSessionsForGood(t *testing.T) {
 	testkit.Equal(t, "signed in", [2]bool{r.signedIn(first), r.signedIn(second)}, [2]bool{false, true})
 	testkit.Must(t, r.Operator().TidyPeople(t.Context(), time.Now()))
 	r.want(1, 1)
+
+	// Two sessions share one credential, which ends with the last.
+	first.SignIn(t, r.Site, "editor", login+"&next=/connections")
+	r.want(1, 1)
+	r.is(first.Follow(t, first.Post(t, "/console/signout")), 401, "Sign in with WordPress")
+	testkit.Equal(t, "signed in", [2]bool{r.signedIn(first), r.signedIn(second)}, [2]bool{false, true})
+	r.want(1, 1)
+	r.is(second.Post(t, "/console/signout"), 303)
+	r.want(0, 0)
 }
 
 func inPostgres(t *testing.T) string {

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/internal/memory/conns"
@@ -78,7 +79,7 @@ func TestNextStaysInTheConsole(t *testing.T) {
 	for next, want := range map[string]string{
 		"/approvals/apr_1?change=2": "/approvals/apr_1?change=2", "/gateway/console/agents": "/agents",
 		"https://other.example/": "", "//other.example": "", `/\other.example`: "", "/../../mcp": "", "/%2e%2e/x": "", "/\t/other.example": "",
-		"/gateway/console//other.example": "", "agents": "", "/" + strings.Repeat("x", 3000): "",
+		"/gateway/console//other.example": "", "agents": "", "/" + strings.Repeat("x", 7000): "",
 	} {
 		reply := r.browser().Get(t, r.with(login, "next", next))
 		page, err := url.Parse(reply.Header.Get("Location"))
@@ -115,7 +116,7 @@ func TestEachListenerHasItsOwnSessionsAndRoutes(t *testing.T) {
 
 	// Cookies do not tell ports apart, so each listener is shown the other's.
 	r.is(b.Get(t, r.URL+"/console"+approval), 401)
-	person := r.SignIn(t, "administrator")
+	person := r.SignIn(t, "administrator") // An agent borrows this account.
 	r.is(person.Get(t, admin.URL+approval), 401)
 	r.is(person.Get(t, admin.URL+"/login?site=blog"), 404)
 	for _, path := range []string{"/metrics", "/healthz", "/readyz"} {
@@ -131,7 +132,7 @@ func TestEachListenerHasItsOwnSessionsAndRoutes(t *testing.T) {
 }
 
 func TestALinkAsksForTheSessionOfItsSite(t *testing.T) {
-	site := wptest.Open(t)
+	site := wptest.Open(t).Lighten(t)
 	r := rig{gatewaytest.Start(t, site, gatewaytest.Config{Agents: agents, Site: "sign_in: true"}), t}
 	text, err := os.ReadFile(r.ConfigPath)
 	testkit.Must(t, err)
@@ -141,36 +142,46 @@ func TestALinkAsksForTheSessionOfItsSite(t *testing.T) {
 
 	link, b := r.hold().Text("data.approval.review_url"), r.browser()
 	r.is(b.Get(t, "/console/login"), 200, "site=another", "site=blog")
-	b.SignIn(t, site, "administrator", "/console/login?site=another")
+	b.SignIn(t, site, "administrator", "/console/login?site=another&next=/connections")
 	r.is(b.Get(t, link), 401, "site=blog")
 	r.is(b.SignIn(t, site, "editor", login), 200, "Held for review")
-	r.is(b.Get(t, "/console/?site=another"), 200, "<bdi>administrator</bdi>")
+	r.is(b.Get(t, "/console/connections?site=another"), 200, "<bdi>administrator</bdi>")
 	r.is(b.Get(t, link), 200, "<bdi>editor</bdi>")
 	r.want(2, 2)
 	r.is(b.Post(t, "/console/signout"), 303)
 	r.want(0, 0)
 }
 
-func TestAFloodOfCallbacksIsBoundedAndSparesPeople(t *testing.T) {
+func TestAFloodIsBoundedSparesPeopleAndLeavesNoPassword(t *testing.T) {
 	r := start(t, gatewaytest.Config{})
 	person, stranger := r.SignIn(t, "editor"), r.browser()
 	page, err := url.Parse(stranger.Get(t, login).Header.Get("Location"))
 	testkit.Must(t, err)
-	callback := r.with(page.Query().Get("success_url"), "user_login", "editor", "password", "")
-	testkit.Eventually(t, "a refusal", func() bool {
-		for range 50 {
-			stranger.Get(t, callback)
+	empty := r.with(page.Query().Get("success_url"), "user_login", "editor", "password", "")
+	leaves, reloads := stranger.Approve(t, r.Site, "editor", login), stranger.Approve(t, r.Site, "editor", login)
+	for sent := 0; stranger.Get(t, empty).Status != http.StatusTooManyRequests; sent++ {
+		if sent > 1000 {
+			t.Fatal("callbacks have no limit")
 		}
-		return stranger.Get(t, callback).Status == http.StatusTooManyRequests
+	}
+	// If a turn comes free just now, one of these signs in and leaves nothing to delete later.
+	waiting := 0
+	for _, callback := range []string{leaves, reloads} {
+		if stranger.Get(t, callback).Status == http.StatusTooManyRequests {
+			waiting++
+		}
+	}
+	r.want(1+waiting, 1+waiting)
+	testkit.Eventually(t, "a reload", func() bool {
+		time.Sleep(200 * time.Millisecond)
+		return stranger.Get(t, reloads).Header.Get("Location") == "/console/"
 	})
+	testkit.Must(t, r.Operator().TidyPeople(t.Context(), time.Now().Add(5*time.Minute)))
 	r.is(stranger.Get(t, "/console/?"+strings.Repeat("x", 40<<10)), 431)
 	testkit.Equal(t, "signed in", r.signedIn(person), true)
 	r.want(1, 1)
-}
 
-func TestStrangersPushOutOnlyEachOther(t *testing.T) {
-	r := start(t, gatewaytest.Config{})
-	person := r.SignIn(t, "editor")
+	// Strangers push out only each other's connections.
 	var opened atomic.Int32
 	server := httptest.NewUnstartedServer(r.Gateway)
 	server.Listener = conns.Limit(server.Listener, conns.Limits{Strangers: 1, Idle: 8, Bytes: 1 << 20})

@@ -5,8 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/state/store"
@@ -62,7 +63,7 @@ func (k Keeper) releaseInTurn(ctx context.Context, row store.Credential, now tim
 
 // release needs the credential's lock.
 func (k Keeper) release(ctx context.Context, row store.Credential, c credential, now time.Time) error {
-	err := k.deleteInWordPress(ctx, row.Site, c)
+	err := k.deleteInWordPress(ctx, row.Site, c, now)
 	if err == nil {
 		return k.State.Store.DeleteCredential(ctx, row.ID)
 	}
@@ -77,9 +78,9 @@ func (k Keeper) release(ctx context.Context, row store.Credential, c credential,
 	return errors.Join(fmt.Errorf("%w; a running gateway will try again", err), k.State.Store.PostponeCredential(ctx, row.ID, now.Add(pause)))
 }
 
-// deleteInWordPress deletes the user's passwords that have the credential's app_id, of which a double click makes
-// two, and any successor that is not in the store. It deletes nothing if the credential itself has another app_id.
-func (k Keeper) deleteInWordPress(ctx context.Context, siteName string, c credential) (err error) {
+// deleteInWordPress deletes the credential, and what else of the gateway's is left over among its user's
+// passwords. It deletes nothing if the site gives the credential another app_id than it should have.
+func (k Keeper) deleteInWordPress(ctx context.Context, siteName string, c credential, now time.Time) (err error) {
 	wordpress := k.issuer(siteName, c)
 	if wordpress == nil {
 		if wordpress, err = c.Address.open(); err != nil {
@@ -95,15 +96,9 @@ func (k Keeper) deleteInWordPress(ctx context.Context, siteName string, c creden
 	} else if err != nil {
 		return err
 	}
-	own, err := call(ctx, client, wprest.Get(passwordsRoute+"/introspect"))
+	own, err := introspect(ctx, client)
 	if err != nil || field(own, "app_id") != c.AppID {
 		return err
-	}
-	appIDs := []string{c.AppID}
-	if kept, err := k.State.Store.Credential(ctx, successorOf(c.AppID)); err != nil {
-		return err
-	} else if kept == nil {
-		appIDs = append(appIDs, successorOf(c.AppID))
 	}
 	all, err := call(ctx, client, wprest.Get(passwordsRoute))
 	if err != nil {
@@ -111,7 +106,9 @@ func (k Keeper) deleteInWordPress(ctx context.Context, siteName string, c creden
 	}
 	var uuids []string
 	for one := range rawjson.Elements(all) {
-		if slices.Contains(appIDs, field(one, "app_id")) && field(one, "uuid") != field(own, "uuid") {
+		if left, err := k.isLeftOver(ctx, one, c, now); err != nil {
+			return err
+		} else if left && field(one, "uuid") != field(own, "uuid") {
 			uuids = append(uuids, field(one, "uuid"))
 		}
 	}
@@ -121,4 +118,20 @@ func (k Keeper) deleteInWordPress(ctx context.Context, siteName string, c creden
 		}
 	}
 	return nil
+}
+
+// isLeftOver reports whether a password goes with the credential: a twin from a double click, a successor that
+// was not stored, or any other of this installation's that is not stored and is too old to be on its way here.
+func (k Keeper) isLeftOver(ctx context.Context, password jsontext.Value, c credential, now time.Time) (bool, error) {
+	appID := field(password, "app_id")
+	if appID == c.AppID {
+		return true, nil
+	}
+	created, err := time.Parse("2006-01-02T15:04:05", field(password, "created"))
+	abandoned := err == nil && isMarked(k.State, appID) && now.Sub(created) > AttemptLife+ArrivalTime
+	if !abandoned && appID != successorOf(k.State, c.AppID) {
+		return false, nil
+	}
+	kept, err := k.State.Store.Credential(ctx, appID)
+	return kept == nil, err
 }

@@ -36,10 +36,18 @@ type rig struct {
 func start(t *testing.T, c gatewaytest.Config) rig {
 	t.Helper()
 	c.Agents, c.Site = cmp.Or(c.Agents, agents), "sign_in: true"
-	return rig{gatewaytest.Start(t, wptest.Open(t), c), t}
+	return rig{gatewaytest.Start(t, wptest.Open(t).Lighten(t), c), t}
 }
 
 func (r rig) browser() *gatewaytest.Browser { return gatewaytest.NewBrowser(r.URL) }
+
+// SignIn ends on a page that asks the site nothing about the person's rights.
+func (r rig) SignIn(t *testing.T, user string) *gatewaytest.Browser {
+	t.Helper()
+	b := r.browser()
+	b.SignIn(t, r.Site, user, login+"&next=/connections")
+	return b
+}
 
 // want checks how many passwords of sign-ins WordPress has, and how many credentials the store.
 func (r rig) want(inWordPress, inStore int) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -58,14 +59,22 @@ func Check(ctx context.Context, wordpress *account.Site, user *config.User) erro
 	return nil
 }
 
-// call returns the body of a success.
-func call(ctx context.Context, client *site.Client, c *wprest.Call) (jsontext.Value, error) {
+// introspect describes the application password that the client sends. It returns
+// nil if that is none, as when a plugin has taken a login password in its place.
+func introspect(ctx context.Context, client *site.Client) (jsontext.Value, error) {
+	return call(ctx, client, wprest.Get(passwordsRoute+"/introspect"), "rest_no_authenticated_app_password")
+}
+
+// call returns the body of a success, or nil for an error with one of the harmless codes.
+func call(ctx context.Context, client *site.Client, c *wprest.Call, harmless ...string) (jsontext.Value, error) {
 	reply, err := client.Forward(ctx, c, !c.Reads())
 	switch {
 	case err != nil:
 		return nil, err
 	case !reply.JSON:
 		return nil, site.NotJSON(reply)
+	case slices.Contains(harmless, reply.ErrorCode()):
+		return nil, nil
 	case reply.Status >= http.StatusBadRequest:
 		return nil, site.Misbehaved("Let signed-in users reach /wp/v2/users/me and the routes under it, in the plugin that restricts the REST API.",
 			"it refuses %s %s (status %d, %.60q)", c.Method, c.Route, reply.Status, reply.ErrorCode())
