@@ -109,6 +109,8 @@ func (w schemaWriter) property(typ reflect.Type, f field, name string) object {
 	}
 	if number, err := strconv.Atoi(f.fallback); err == nil {
 		schema["default"] = number
+	} else if on, err := strconv.ParseBool(f.fallback); err == nil {
+		schema["default"] = on
 	} else if f.fallback != "" && typ.Kind() == reflect.Slice {
 		schema["default"] = strings.Split(f.fallback, ",")
 	} else if f.fallback != "" {
