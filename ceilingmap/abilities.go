@@ -96,6 +96,9 @@ func (r *resolution) getAbility() {
 func (r *resolution) runAbility() {
 	r.needNamedTool()
 	r.Write, r.Dangerous = r.Tool.Write, r.Tool.Dangerous
+	if r.Tool.Name == "core/get-user-info" && r.borrowerLacks("edit_users") {
+		r.need("Reading another user's profile", editUsers)
+	}
 	if r.params.Has("_embed") {
 		// WordPress would follow whatever links the ability's output holds.
 		r.set("_embed", nil)

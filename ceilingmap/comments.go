@@ -92,7 +92,7 @@ func (r *resolution) seeComment(c *comment, takesPassword bool) caps {
 		public = r.seePostOfComment(r.wholePost(c.post, c.postType), takesPassword)
 	}
 	private := anyone
-	if c.author == 0 || c.author != r.UserID {
+	if c.author == 0 || c.author != r.UserID || r.guestLacks("moderate_comments") {
 		private = r.editComment(c)
 	}
 	if c.post == 0 {
@@ -127,7 +127,7 @@ func (r *resolution) editComment(c *comment) caps {
 func (r *resolution) createComment() {
 	r.Rows = r.commentRows(nil).ofWrite()
 	r.judgeText([]textField{{"content", r.kses.CommentFaults}}, nil)
-	if r.differs("author", strconv.FormatInt(r.UserID, 10)) || !r.params.Empty("author_ip") {
+	if r.differs("author", strconv.FormatInt(r.UserID, 10)) || !r.params.Empty("author_ip") || r.borrowerLacks("moderate_comments") {
 		r.need("Commenting as someone else", moderate)
 	}
 	if !moderate.metBy(r.holds) {

@@ -5,7 +5,9 @@ import "slices"
 // This file is map_meta_cap for posts. A nil post is one that the site would
 // not show, and nothing is known to permit anything on it.
 
-func (s *Session) owns(p *post) bool { return p.author != 0 && p.author == s.UserID }
+func (s *Session) owns(p *post) bool {
+	return p.author != 0 && p.author == s.UserID && s.sharesPosts(p.typ)
+}
 
 func isPublished(status string) bool { return status == "publish" || status == "future" }
 

@@ -8,32 +8,36 @@ import (
 
 // This file says what it takes for somebody else to do what the user does to its own objects.
 
-// OthersForms returns what another user needs, besides a capability itself, to do with this user's
-// own posts what the capability lets this user do. It follows the cases edit_post, delete_post and read_post of map_meta_cap.
+// With these capabilities of a post type, a user makes and changes posts of its own.
+var (
+	editingOwn  = []string{"create_posts", "edit_posts", "edit_published_posts", "publish_posts"}
+	deletingOwn = []string{"delete_posts", "delete_published_posts"}
+)
+
+// OthersForms returns what another user needs, besides a capability itself, to read this user's own posts, and to do
+// with them what the capability lets this user do. It follows the cases edit_post, delete_post and read_post of map_meta_cap.
 func (m *Map) OthersForms(capability string) (forms []string) {
 	for _, t := range m.types {
 		if t.hasOwnController() || t.isMenu() || !t.caps.mapsMetaCaps() {
 			continue
 		}
-		is := func(generics ...string) bool {
-			return slices.ContainsFunc(generics, func(generic string) bool { return t.caps.of(generic) == capability })
+		is := func(generic string) bool { return t.caps.of(generic) == capability }
+		add := func(others, private string) {
+			forms = union(forms, []string{t.caps.of(others)})
+			// Making a post private takes the right to publish it.
+			if m.UserCapabilities[t.caps.of("publish_posts")] {
+				forms = union(forms, []string{t.caps.of(private)})
+			}
 		}
-		var others, private string
-		switch {
-		case is("edit_posts", "edit_published_posts", "publish_posts"):
-			others, private = "edit_others_posts", "edit_private_posts"
-		case is("delete_posts", "delete_published_posts"):
-			others, private = "delete_others_posts", "delete_private_posts"
-		case capability == "read" && m.UserCapabilities[t.caps.of("edit_posts")]:
-			// An author reads its own drafts and private posts with no other capability.
-			others, private = "edit_others_posts", "read_private_posts"
-		default:
-			continue
+		edits, deletes := slices.ContainsFunc(editingOwn, is), slices.ContainsFunc(deletingOwn, is)
+		if edits {
+			add("edit_others_posts", "edit_private_posts")
 		}
-		forms = union(forms, []string{t.caps.of(others)})
-		// Making a post private takes the right to publish it.
-		if m.UserCapabilities[t.caps.of("publish_posts")] {
-			forms = union(forms, []string{t.caps.of(private)})
+		if deletes {
+			add("delete_others_posts", "delete_private_posts")
+		}
+		if edits || deletes {
+			add("edit_others_posts", "read_private_posts")
 		}
 	}
 	return slices.DeleteFunc(forms, func(form string) bool { return form == "do_not_allow" })

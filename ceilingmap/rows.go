@@ -11,10 +11,11 @@ type Rows struct {
 	// Keyed marks a reply that is an object of rows, not an array.
 	Keyed bool
 
-	one   int64 // the object that the call reads, or 0 for a list
-	learn func(row rawjson.Object)
-	need  func(id int64, key string) Need
-	trim  func(row rawjson.Object, offered func(string) bool)
+	one     int64 // the object that the call reads, or 0 for a list
+	learn   func(row rawjson.Object)
+	need    func(id int64, key string) Need
+	trim    func(row rawjson.Object, offered func(string) bool)
+	conceal func(row rawjson.Object) rawjson.Object
 }
 
 // ofWrite is for the reply to a write, which WordPress shows to whoever made it.
@@ -43,6 +44,14 @@ func (r *Rows) Trim(row rawjson.Object, offered func(capability string) bool) {
 	if r.trim != nil {
 		r.trim(row, offered)
 	}
+}
+
+// Conceal returns a row without what a guest may not see. Unlike Trim, it is also for a principal that has no surplus. r may be nil.
+func (r *Rows) Conceal(row rawjson.Object) rawjson.Object {
+	if r == nil || r.conceal == nil {
+		return row
+	}
+	return r.conceal(row)
 }
 
 func (r *resolution) rowNeed(action string, c caps) Need {

@@ -30,6 +30,8 @@ type Session struct {
 	// Surplus is nil for a principal that sees all that its user does. OwnUser is nil for one that has surplus, or no user.
 	Surplus *Surplus
 	OwnUser *OwnUser
+	// Guest is nil unless the principal is the assistant of a person who is not its user. It tells which capabilities that person is known to hold.
+	Guest func(capability string) bool
 	// Adjusts tells whether a call will be sent with [Resolved.Set]. It is nil unless policies will ask for [Requirement.Changes].
 	Adjusts func(*Requirement) bool
 	// StandIns are the ids of terms that are yet to be created. Set them only to judge a call that will not be sent.

@@ -96,7 +96,8 @@ func (r *resolution) userRows(see func(id int64) caps) *Rows {
 			}
 			return r.rowNeed("Reading a user who has published nothing", see(id))
 		},
-		trim: r.trimOwnCapabilities,
+		trim:    r.trimOwnCapabilities,
+		conceal: r.withoutProfile,
 	}
 }
 
@@ -122,7 +123,7 @@ func (r *resolution) writeUser() {
 		r.need("Changing a user's roles", all("promote_users"))
 	}
 	onlyRoles := len(r.params) == 1 && len(r.params.List("roles")) > 0
-	if r.targetUser() != r.UserID && !onlyRoles {
+	if (r.targetUser() != r.UserID || r.guestLacks("edit_users")) && !onlyRoles {
 		r.need("Editing another user", editUsers)
 	}
 }

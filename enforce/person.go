@@ -35,11 +35,31 @@ func (p Person) DecideHandover(agent *Subject, named []string) Decision {
 	if !p.Holds("manage_options") {
 		needed = append(needed, slices.DeleteFunc(slices.Clone(named), func(capability string) bool { return !ceiling.Allows(capability) })...)
 	}
-	// Changing its user's profile waits for approval only if the agent is autonomous. Unless that user was made for the agent, it is somebody's.
-	if madeForIt := ceiling.Restricted() && agent.Principal.HasOwnUser(); !agent.Principal.Autonomous() && !madeForIt && !p.IsTheUser() {
-		needed = append(needed, "edit_users")
+	if !p.IsTheUser() {
+		needed = append(needed, agent.askedOfGuests()...)
 	}
 	return p.decideAll("Handing over this agent", needed)
+}
+
+// askedOfGuests lists what a person needs, besides the ceiling, to hand over an agent whose user is somebody else.
+func (s *Subject) askedOfGuests() (needed []string) {
+	if madeForIt := s.Principal.Ceiling.Restricted() && s.Principal.HasOwnUser(); madeForIt {
+		return nil
+	}
+	// Only an autonomous agent that is held to its ceiling can be kept from its user's profile.
+	if !s.Principal.Autonomous() || s.Observe {
+		needed = append(needed, "edit_users")
+	}
+	// An agent that writes posts may comment too, in its user's name.
+	if s.Can("edit_posts") {
+		needed = append(needed, "moderate_comments")
+	}
+	return needed
+}
+
+// GuestHolds reports whether handing the agent over has shown that a person, who is not its user, holds a capability.
+func (s *Subject) GuestHolds(capability string) bool {
+	return s.Can(capability) || slices.Contains(s.askedOfGuests(), capability)
 }
 
 // within lists the capabilities that an agent can use, with or without approval.
@@ -109,7 +129,7 @@ func (p Person) Decide(r *ceilingmap.Requirement, agent *Subject) Decision {
 		whole = p.DecideUnseen()
 	case !r.Write:
 		// The reply will hold all that the agent may see, and the rules can say only afterwards what that is.
-		whole = p.decideAll("Letting this agent read that", withoutRead(p.within(agent)))
+		whole = p.decideAll("Letting this agent read that", p.within(agent))
 	}
 	if whole.Verdict != Allow {
 		return whole
@@ -140,14 +160,9 @@ func (p Person) asTheirs(need ceilingmap.Need) ceilingmap.Need {
 		options[i] = slices.DeleteFunc(slices.Clone(option), func(capability string) bool { return filtered && capability == "unfiltered_html" })
 		if !need.IsCores() {
 			// Only core's rules know whose object a call is about.
-			options[i] = append(options[i], p.withOthersForms(withoutRead(options[i]))...)
+			options[i] = p.withOthersForms(options[i])
 		}
 	}
 	need.AnyOf = options
 	return need
-}
-
-// withoutRead leaves out "read". It shows a user their own drafts only one by one, and the rules know when a call reads one.
-func withoutRead(capabilities []string) []string {
-	return slices.DeleteFunc(slices.Clone(capabilities), func(capability string) bool { return capability == "read" })
 }

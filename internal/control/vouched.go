@@ -4,6 +4,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/control/approval"
 	"wp-agent-gateway/wprest"
 )
 
@@ -15,6 +16,8 @@ type Vouched struct {
 	Call  *wprest.Call
 	// Channel is that of a held call, if it has one.
 	Channel jsontext.Value
+	// Amendment is set if the call's content is made anew, from the stored post, when it runs.
+	Amendment *approval.Amendment
 }
 
 // Judged is the decision on whether a person could make a call, or an item of a batch, themselves.

@@ -35,13 +35,11 @@ type visibleRecords struct{ *work }
 
 func (w visibleRecords) Selects(r *audit.Record) bool {
 	person := w.by.Person
-	// A command that has only the state records an agent without its site.
-	atSite := r.Site == person.Site || r.Site == "" && r.Principal != nil && w.isAtSite(r.Principal.AgentID)
-	if w.manages {
-		return atSite
+	if r.Site != person.Site {
+		return false
 	}
 	// The refusal of something hidden would show that it exists. The record of a call names objects that the person may no longer read.
-	return r.Site == person.Site && r.OperatorUserID == person.UserID && r.Action != "" && r.Reason != string(enforce.NotFound)
+	return w.manages || r.OperatorUserID == person.UserID && r.Action != "" && r.Reason != string(enforce.NotFound)
 }
 
 // CountCalls brings the counts that Tallies reads up to date. It shows nothing, and so needs no right.
@@ -53,11 +51,13 @@ func (o *Operator) CountCalls(ctx context.Context, now time.Time) error {
 // Tallies calls add with the counts of calls in each width of time from since on. An agent of "" stands for all that the actor manages.
 func (o *Operator) Tallies(ctx context.Context, by Actor, width time.Duration, since time.Time, agent string, add func(start time.Time, decision string, calls int)) error {
 	_, err := readChecked(ctx, o, by, "audit.list", needsControls, (*work).learnIfManages, func(w *work) (struct{}, error) {
-		return struct{}{}, w.store.Tallies(ctx, width, since, agent, func(start time.Time, agent, decision string, calls int) {
-			if w.managesAgent(agent) {
-				add(start, decision, calls)
-			}
-		})
+		site := ""
+		if !w.manages {
+			return struct{}{}, nil
+		} else if by.Person != nil {
+			site = by.Person.Site
+		}
+		return struct{}{}, w.store.Tallies(ctx, width, since, site, agent, add)
 	})
 	return err
 }

@@ -25,13 +25,8 @@ type ConnectableAgent struct {
 // An operator of all sites has no WordPress account, and so gets none.
 func (o *Operator) Connectable(ctx context.Context, by Actor) ([]ConnectableAgent, error) {
 	return readChecked(ctx, o, by, "agent.list", needsControls, (*work).learnRights, func(w *work) (offered []ConnectableAgent, _ error) {
-		agents := w.controls.Config().Agents
 		var fault error
-		for _, name := range slices.Sorted(maps.Keys(agents)) {
-			agent := agents[name]
-			if by.Person == nil || !agent.Connect || !w.isAtSite(name) {
-				continue
-			}
+		for _, agent := range w.agentsToConnect() {
 			rules, err := w.mayHandOver(ctx, w.rights, agent)
 			if err == nil {
 				offered = append(offered, ConnectableAgent{agent, StandingOf(agent, &rules.User)})
@@ -47,10 +42,35 @@ func (o *Operator) Connectable(ctx context.Context, by Actor) ([]ConnectableAgen
 	})
 }
 
+// LackedToConnect says why a person may not hand over the agents that Connectable leaves out: for each, one capability
+// that they lack. It names no agent, since those are not theirs to see.
+func (o *Operator) LackedToConnect(ctx context.Context, by Actor) ([]string, error) {
+	return readChecked(ctx, o, by, "agent.list", needsControls, (*work).learnRights, func(w *work) (lacked []string, _ error) {
+		for _, agent := range w.agentsToConnect() {
+			_, err := w.mayHandOver(ctx, w.rights, agent)
+			if refusal, ok := errors.AsType[*Refusal](err); ok && refusal.Lacking != "" {
+				lacked = append(lacked, refusal.Lacking)
+			}
+		}
+		return slices.Compact(slices.Sorted(slices.Values(lacked))), nil
+	})
+}
+
+// agentsToConnect returns, in order of their names, the agents that take connections at the person's site.
+func (w *work) agentsToConnect() (found []*config.Agent) {
+	agents := w.controls.Config().Agents
+	for _, name := range slices.Sorted(maps.Keys(agents)) {
+		if w.by.Person != nil && agents[name].TakesConnection(w.by.Person.Site) {
+			found = append(found, agents[name])
+		}
+	}
+	return found
+}
+
 // mayConnect returns an ErrNotAllowed unless the person may hand the agent to an assistant now. Any other error means that this is not known.
 func (w *work) mayConnect(ctx context.Context, person signin.Person, name string) error {
 	agent := w.controls.Config().Agents[name]
-	if agent == nil || agent.Site != person.Site || !agent.Connect {
+	if !agent.TakesConnection(person.Site) {
 		return &Refusal{Message: "This site has no such agent that an assistant can be connected to."}
 	}
 	w.concerns = w.about(name, w.concerns)

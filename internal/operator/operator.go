@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/singleflight"
@@ -118,7 +119,10 @@ func (o *Operator) do(ctx context.Context, by Actor, a action) error {
 	if a.needs == needsControls && o.Controls == nil {
 		// The audit log has to stay open until the records are written.
 		return o.open(ctx, needsState, false, func(p opened) error {
-			return withControls(p.state, func(o *Operator) error { return o.do(ctx, by, a) })
+			return withControls(p.state, func(opened *Operator) error {
+				opened.configPath = o.configPath
+				return opened.do(ctx, by, a)
+			})
 		})
 	}
 	w := &work{operator: o, by: by, name: a.name}
@@ -179,15 +183,29 @@ func (w *work) recordFirst(records ...audit.Record) error {
 // recordAfter leaves the records for do to write.
 func (w *work) recordAfter(records ...audit.Record) { w.records = append(w.records, records...) }
 
-// named gives the action's name to the records that have none, and a person's site to all of theirs.
+// named gives the action's name to the records that have none, and to each its site, whose administrators may then read it.
 func (w *work) named(records []audit.Record) []audit.Record {
+	agents := sync.OnceValue(w.operator.agents)
 	for i := range records {
 		records[i].Action = cmp.Or(records[i].Action, w.name)
 		if w.by.Person != nil {
 			records[i].Site, records[i].OperatorUserID = w.by.Person.Site, w.by.Person.UserID
+		} else if p := records[i].Principal; p != nil && records[i].Site == "" && agents()[p.AgentID] != nil {
+			records[i].Site = agents()[p.AgentID].Site
 		}
 	}
 	return records
+}
+
+// agents returns the configured agents. A command whose configuration has a fault knows of none.
+func (o *Operator) agents() map[string]*config.Agent {
+	if o.Controls != nil && o.Config != nil {
+		return o.Config().Agents
+	}
+	if cfg, err := config.LoadWithoutCredentials(o.configPath); err == nil {
+		return cfg.Agents
+	}
+	return nil
 }
 
 // about adds an agent and its site to a record. The action must have asked for the controls.

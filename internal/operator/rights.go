@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"wp-agent-gateway/audit"
+	"wp-agent-gateway/authn"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/state/store"
 	"wp-agent-gateway/internal/wp/site"
@@ -107,6 +108,14 @@ func (w *work) managesAgent(agent string) bool {
 	return w.by.Person == nil || w.manages && w.isAtSite(agent)
 }
 
+// managesToken is managesAgent for a token. A connection stays with its person's site if its agent moves.
+func (w *work) managesToken(token authn.Token) bool {
+	if token.Connection == nil || w.by.Person == nil {
+		return w.managesAgent(token.Agent)
+	}
+	return w.manages && token.Connection.Site == w.by.Person.Site
+}
+
 // managed returns the entries of the agents that the actor manages.
 func managed[T any](w *work, byAgent map[string]T) map[string]T {
 	kept := maps.Clone(byAgent)
@@ -156,7 +165,7 @@ func (w *work) mayRevoke(ctx context.Context, id string) error {
 		return err
 	}
 	tokens, err := w.store.Tokens(ctx)
-	if err != nil || slices.ContainsFunc(tokens, func(t store.Token) bool { return t.ID == id && w.isAtSite(t.Agent) }) {
+	if err != nil || slices.ContainsFunc(tokens, func(t store.Token) bool { return t.ID == id && w.managesToken(authn.FromRow(t)) }) {
 		return err
 	}
 	return hidden{store.ErrUnknownToken}

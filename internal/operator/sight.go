@@ -84,7 +84,11 @@ func (s *sight) sees(ctx context.Context, g glimpse) (bool, error) {
 	case g.object.Creates && g.object.Kind == ceilingmap.Term:
 		return s.couldMake(ctx, g.call) // A term is public, and belongs to nobody.
 	case g.object.Creates:
-		return g.own && s.session.ListsForEditing(g.object) || s.session.EditsAnyones(g.object, g.private), nil
+		edits := g.own && s.session.ListsForEditing(g.object) || s.session.EditsAnyones(g.object, g.private)
+		if edits && g.object.Kind == ceilingmap.Comment {
+			return s.couldMake(ctx, g.call) // Its post may be hidden.
+		}
+		return edits, nil
 	}
 	return s.remember(g.object.Route, func() (bool, error) { return s.seesUnlisted(ctx, g.object) })
 }

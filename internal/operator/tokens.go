@@ -24,7 +24,7 @@ const revokeAction = "token.revoke"
 func (o *Operator) ListTokens(ctx context.Context, by Actor) ([]authn.Token, error) {
 	return readChecked(ctx, o, by, "token.list", needsState, (*work).learnIfManages, func(w *work) ([]authn.Token, error) {
 		tokens, err := w.state.Tokens.List(ctx)
-		return slices.DeleteFunc(tokens, func(token authn.Token) bool { return !w.managesAgent(token.Agent) }), err
+		return slices.DeleteFunc(tokens, func(token authn.Token) bool { return !w.managesToken(token) }), err
 	})
 }
 
@@ -38,7 +38,7 @@ func (o *Operator) TokenUses(ctx context.Context, by Actor) (map[string]store.Us
 		all, err := activity.LastUses(ctx, w.state)
 		shown := map[string]store.Use{}
 		for _, token := range tokens {
-			if use, used := all[token.ID]; used && (w.managesAgent(token.Agent) || token.Connection != nil && owns(*by.Person, authn.FromRow(token))) {
+			if use, used := all[token.ID]; used && (w.managesToken(authn.FromRow(token)) || token.Connection != nil && owns(*by.Person, authn.FromRow(token))) {
 				shown[token.ID] = use
 			}
 		}

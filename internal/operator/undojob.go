@@ -106,7 +106,16 @@ func (o *Operator) ShowUndoJob(ctx context.Context, by Actor, id string, now tim
 			return job, err
 		}
 		shown, err := w.changeFilter()(ctx, changesOf(job.Steps))
+		if len(shown) == len(job.Steps) {
+			return job, err
+		}
 		job.Steps = slices.DeleteFunc(job.Steps, func(step undo.Step) bool { return !slices.Contains(shown, step.Change) })
+		// What is left is not the plan that the person read, and their ticks would fall on other steps.
+		for i, step := range job.Steps {
+			if step.State == undo.Ready {
+				job.Steps[i].State, job.Steps[i].Note = undo.Skipped, "You can no longer see every change of this plan. Plan the undo again."
+			}
+		}
 		return job, err
 	})
 }

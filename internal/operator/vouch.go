@@ -53,6 +53,7 @@ func (w *work) mayDecide(ctx context.Context, a *approval.Approval, leaveOut []i
 	if v.Site == "" {
 		return w.mustManage(ctx, "Deciding a call of an agent that has been removed or given another user")
 	}
+	v.Amendment = held.Amendment
 	kept, err := w.queue().Kept(ctx, a, held)
 	if err != nil {
 		return err

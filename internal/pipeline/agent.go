@@ -70,9 +70,9 @@ func (a *agent) subject(m *ceilingmap.Map, token *authn.Token) *enforce.Subject 
 	return &subject
 }
 
-// offersFor returns what the agent's earlier replies have worked out, or nil if its token narrows it.
+// offersFor returns what the agent's earlier replies have worked out, or nil if its token may narrow it.
 func (a *agent) offersFor(m *ceilingmap.Map, token *authn.Token) *shape.Offers {
-	if token.Only != nil {
+	if token.Only != nil || token.Connection != nil {
 		return nil
 	}
 	return &a.under(m).offers

@@ -29,6 +29,11 @@ func (c *Caller) Site() *config.Site        { return c.setup.Config.Sites[c.agen
 func (c *Caller) Limits() wprest.Limits     { return c.setup.limits }
 func (c *Caller) Account() *account.Account { return c.agent.account }
 
+// isGuestOf reports whether the caller is the assistant of another person than the WordPress user that it acts as.
+func (c *Caller) isGuestOf(userID int64) bool {
+	return c.token.Connection != nil && userID != 0 && c.token.Connection.UserID != userID
+}
+
 // authenticate returns the caller whenever the token names an agent, even with an error.
 func (p *Pipeline) authenticate(ctx context.Context, request *Request) (*Caller, error) {
 	caller, err := p.admit(ctx, request)

@@ -15,6 +15,9 @@ import (
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control"
+	"wp-agent-gateway/internal/control/approval"
+	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/text/passage"
 	"wp-agent-gateway/internal/wp/snapshot"
 	"wp-agent-gateway/principal"
 	"wp-agent-gateway/wprest"
@@ -45,6 +48,9 @@ func (p *Pipeline) JudgeFor(ctx context.Context, own *ceilingmap.Map, v control.
 		}
 	}
 	refusal := p.rehearse(ctx, request, func(ctx context.Context, f *findings) error {
+		if err := amendForPerson(ctx, f, v.Amendment); err != nil {
+			return err
+		}
 		r, err := resolveFor(ctx, person, agent, f.view, f.submission)
 		if err != nil {
 			return err
@@ -62,6 +68,18 @@ func (p *Pipeline) JudgeFor(ctx context.Context, own *ceilingmap.Map, v control.
 		return nil, errors.New(refusal.Text())
 	}
 	return []control.Judged{{Decision: person.DecideUnseen()}}, nil
+}
+
+// amendForPerson gives an amendment the content that it would send now. One that no longer fits will be void, and keeps its own.
+func amendForPerson(ctx context.Context, f *findings, a *approval.Amendment) error {
+	if a == nil {
+		return nil
+	}
+	stored, found, err := f.view.storedContent(ctx, f.submission.call.Route)
+	if content, _, misfit := passage.Fit(stored, a.Edits); found && misfit == nil {
+		f.submission.call.Params["content"] = rawjson.Quote(content)
+	}
+	return err
 }
 
 // resolveFor works out what calls need of a person. To the rules, the person is a ceiling that borrows the agent's user, but owns none of its objects.

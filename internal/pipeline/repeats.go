@@ -114,7 +114,7 @@ func (c *Caller) replay(ctx context.Context, r *replay, madeFor repeat.Reader) e
 
 // maySee asks the site only for what a role holds, and only if it has never said, so that a kept reply can be had while the site is down.
 func (c *Caller) maySee(ctx context.Context, madeFor repeat.Reader) (_ bool, err error) {
-	if madeFor.Site != c.agent.Site || madeFor.User != c.agent.User {
+	if madeFor.Site != c.agent.Site || madeFor.User != c.agent.User || c.isGuestOf(madeFor.UserID) && !madeFor.Guest {
 		return false, nil
 	}
 	acting := c.agent.Principal(madeFor.UserID)
@@ -132,7 +132,7 @@ func (c *Caller) maySee(ctx context.Context, madeFor repeat.Reader) (_ bool, err
 
 // reader says whom a reply is cut down for.
 func (v *view) reader() repeat.Reader {
-	reader := repeat.Reader{Site: v.agent.Site, User: v.agent.User, UserID: v.subject.Principal.ActingUserID}
+	reader := repeat.Reader{Site: v.agent.Site, User: v.agent.User, UserID: v.subject.Principal.ActingUserID, Guest: v.session.Guest != nil}
 	for capability := range v.subject.UserCapabilities {
 		if v.subject.Can(capability) {
 			reader.Capabilities = append(reader.Capabilities, capability)

@@ -42,6 +42,9 @@ func identify(ctx context.Context, caller *Caller, s *submission, visit *site.Vi
 	}
 	v.objects.session = v.session
 	p := v.subject.Principal
+	if caller.isGuestOf(p.ActingUserID) {
+		v.session.Guest = v.subject.GuestHolds
+	}
 	if p.SeesLessThanItsUser() {
 		v.session.Surplus = &ceilingmap.Surplus{Can: v.subject.Can, Visitor: visitorLookup{caller}}
 	}

@@ -95,6 +95,19 @@ func TestDecidingTakesThePersonsOwnRights(t *testing.T) {
 		}
 		r.refused(operator.ErrNotAllowed, `"unfiltered_html"`, r.accepting(author, edit(script)))
 		r.accept(author, edit("three"), approval.Accepted)
+
+		// An edit is made on the post as it is by then, so markup that has left the post meanwhile is not the edit's.
+		kept := "<p>One two</p>" + strings.Repeat("<p>More</p>", 100)
+		site.Direct(r.t, "administrator", "POST", post, `{"content":"`+kept+script+`"}`)
+		id := edit("four")
+		site.Direct(r.t, "administrator", "POST", post, `{"content":"`+kept+`"}`)
+		r.accept(author, id, approval.Accepted)
+	})
+
+	run("a comment is as hidden as its post", func(r rig) {
+		id := r.hold("asker", "POST", "/wp-json/wp/v2/comments", `{"post":{others_private_book},"content":"On the secret"}`)
+		r.refused(approval.ErrNotFound, "", func() error { _, err := r.Operator().ShowApproval(r.t.Context(), editor, id); return err })
+		r.accept(editor, r.hold("asker", "POST", "/wp-json/wp/v2/comments", `{"post":{others_publish_post},"content":"In the open"}`), approval.Accepted)
 	})
 
 	run("an upload is the agent's", func(r rig) {
@@ -176,6 +189,13 @@ func TestDecidingTakesThePersonsOwnRights(t *testing.T) {
 		r.refused(undo.ErrNotFound, "", func() error { _, err := o.ShowUndoJob(ctx, editor, job.ID, time.Now()); return err })
 		r.refused(undo.ErrNotFound, "", func() error { _, err := o.SaveUndoJob(ctx, editor, job.Stage, job, time.Now()); return err })
 		r.refused(undo.ErrNotFound, "", func() error { _, err := o.Undo(ctx, contributor, plan, nil); return err })
+
+		// A form names steps by their places, which shift when one is no longer shown.
+		site.Exec(r.t, "UPDATE wp_posts SET post_author = 1 WHERE ID = ?", path.Base(draft))
+		shorter, err := o.ShowUndoJob(ctx, author, job.ID, time.Now())
+		testkit.Must(r.t, err)
+		testkit.Equal(r.t, "the step that is left", shorter.Steps[0].State, undo.Skipped)
+		site.Exec(r.t, "UPDATE wp_posts SET post_author = ? WHERE ID = ?", author.Person.UserID, path.Base(draft))
 
 		defer r.setRole("author", "author")
 		ended, err := o.Undo(ctx, author, plan, func(undo.Step) { r.setRole("author", "contributor") })

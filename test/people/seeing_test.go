@@ -1,6 +1,7 @@
 package people_test
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"os"
@@ -82,6 +83,28 @@ limits: {site_refresh: 1h}
 		if all := r.everythingListed(admin); strings.Contains(all, "shop") || strings.Contains(all, "counted") || !strings.Contains(all, "asker") {
 			t.Errorf("the administrator of blog is shown %s", all)
 		}
+	})
+
+	t.Run("an agent that moves leaves its past behind", func(t *testing.T) {
+		r := rig{r.Gateway, t}
+		_, err := o.State.Tokens.Connect(ctx, "shop-free", store.Connection{Site: "shop", PersonID: 1, Login: "shopkeeper"}, time.Hour)
+		testkit.Must(t, err)
+		_, err = operator.ForCommand(r.ConfigPath).Suspend(ctx, root, "shop-free", "the shop's reason")
+		testkit.Must(t, err)
+		_, err = o.Resume(ctx, root, "shop-free")
+		testkit.Must(t, err)
+		text, err := os.ReadFile(r.ConfigPath)
+		testkit.Must(t, err)
+		testkit.Must(t, os.WriteFile(r.ConfigPath, bytes.Replace(text, []byte("shop-free: {site: shop"), []byte("shop-free: {site: blog"), 1), 0o600))
+		testkit.Must(t, r.Reload(ctx))
+		all := r.everythingListed(admin)
+		for _, past := range []string{"shopkeeper", "the shop's reason", "counted"} {
+			testkit.Equal(t, "whether the administrator of blog is shown "+past, strings.Contains(all, past), false)
+		}
+
+		_, err = operator.ForCommand(r.ConfigPath).Suspend(ctx, root, "shop-free", "the blog's reason")
+		testkit.Must(t, err)
+		testkit.Equal(t, "the latest record", r.activity(admin)[0].Detail, "the blog's reason")
 	})
 
 	t.Run("agents and others' activity take manage_options", func(t *testing.T) {

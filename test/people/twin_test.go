@@ -3,7 +3,6 @@ package people_test
 import (
 	"cmp"
 	"errors"
-	"flag"
 	"fmt"
 	"net/http"
 	"slices"
@@ -18,16 +17,6 @@ import (
 	"wp-agent-gateway/test/wptest"
 )
 
-var everyRole = flag.Bool("people.all", false, "put each case to every role, and not to just one")
-
-// rolesFor returns the roles that a case meets. An author stands at most boundaries.
-func rolesFor(c vouchCase) []string {
-	if *everyRole {
-		return roles
-	}
-	return []string{cmp.Or(c.role, "author")}
-}
-
 // dryRun makes WordPress undo whatever a request with the header X-Dry-Run writes, so that one site can be asked about many calls.
 const dryRun = `if (isset($_SERVER['HTTP_X_DRY_RUN'])) {
 	$wpdb->query('START TRANSACTION');
@@ -39,7 +28,7 @@ type vouchCase struct {
 	agent, method, target, body, direct string
 	// keeps must be in WordPress's answer for the call to count as made. stricter names the roles that may make it, and are refused.
 	keeps, stricter string
-	// role is the one that the case meets in a short run.
+	// role is the one that the case meets in a short run, which passes over the cases that have none.
 	role string
 }
 
@@ -49,27 +38,27 @@ var heldCases = []vouchCase{
 	{agent: "own", method: "POST", target: "{agents_draft}", body: `{"status":"publish"}`},
 	{agent: "own", method: "POST", target: posts, body: `{"title":"New"}`, direct: `{"title":"New","author":{agent}}`},
 	{agent: "borrowing", method: "POST", target: "{authors_draft}", body: `{"status":"publish"}`},
-	{agent: "borrowing", method: "POST", target: "{contributors_draft}", body: `{"title":"Better"}`, role: "contributor"},
-	{agent: "borrowing", method: "POST", target: "{contributors_draft}", body: `{"status":"publish"}`, role: "contributor"},
-	{agent: "borrowing", method: "POST", target: "{authors_draft}", body: `{"content":"` + script + `"}`, keeps: "<script>"},
-	{agent: "borrowing", method: "POST", target: "{authors_draft}", body: `{"author":1}`},
+	{agent: "borrowing", method: "POST", target: "{contributors_draft}", body: `{"title":"Better"}`},
+	{agent: "borrowing", method: "POST", target: "{contributors_draft}", body: `{"status":"publish"}`},
+	{agent: "borrowing", method: "POST", target: "{authors_draft}", body: `{"content":"` + script + `"}`, keeps: "<script>", role: "author"},
+	{agent: "borrowing", method: "POST", target: "{authors_draft}", body: `{"author":1}`, role: "author"},
 	{agent: "borrowing", method: "DELETE", target: "{authors_draft}"},
-	{agent: "borrowing", method: "POST", target: posts + "/{others_private_post}", body: `{"title":"Secret"}`, role: "editor"},
-	{agent: "borrowing", method: "POST", target: "/wp-json/wp/v2/pages/3", body: `{"title":"Privacy"}`, role: "editor"},
-	{agent: "borrowing", method: "POST", target: "/wp-json/wp/v2/books/{others_publish_book}", body: `{"title":"Book"}`, role: "editor"},
-	{agent: "borrowing", method: "POST", target: "/wp-json/wp/v2/categories", body: `{"name":"News"}`, role: "editor"},
-	{agent: "borrowing", method: "POST", target: "/wp-json/wp/v2/tags", body: `{"name":"news"}`},
+	{agent: "borrowing", method: "POST", target: posts + "/{others_private_post}", body: `{"title":"Secret"}`},
+	{agent: "borrowing", method: "POST", target: "/wp-json/wp/v2/pages/3", body: `{"title":"Privacy"}`},
+	{agent: "borrowing", method: "POST", target: "/wp-json/wp/v2/books/{others_publish_book}", body: `{"title":"Book"}`},
+	{agent: "borrowing", method: "POST", target: "/wp-json/wp/v2/categories", body: `{"name":"News"}`},
+	{agent: "borrowing", method: "POST", target: "/wp-json/wp/v2/tags", body: `{"name":"news"}`, role: "author"},
 	{agent: "borrowing", method: "POST", target: "/wp-json/wp/v2/comments/{held_comment}", body: `{"status":"approved"}`},
 	// An author moderates the comments on their posts, but REST shows a comment as it is stored only to a moderator.
 	{agent: "borrowing", method: "POST", target: "{authors_comment}", body: `{"status":"approved"}`, stricter: "author"},
-	{agent: "borrowing", method: "POST", target: "/wp-json/wp/v2/settings", body: `{"title":"Renamed"}`, role: "editor"},
-	{agent: "own", method: "POST", target: "/wp-json/wp/v2/users/me", body: `{"description":"A bot"}`, role: "editor"},
+	{agent: "borrowing", method: "POST", target: "/wp-json/wp/v2/settings", body: `{"title":"Renamed"}`},
+	{agent: "own", method: "POST", target: "/wp-json/wp/v2/users/me", body: `{"description":"A bot"}`},
 }
 
 var undoCases = []vouchCase{
 	{method: "POST", target: "{authors_draft}", body: `{"title":"Changed"}`, direct: `{"title":"Draft"}`},
-	{method: "POST", target: "{contributors_draft}", body: `{"status":"publish"}`, role: "contributor", direct: `{"status":"draft"}`},
-	{method: "POST", target: "{authors_scripted}", body: `{"content":"Plain"}`, direct: `{"content":"` + script + `"}`, keeps: "<script>"},
+	{method: "POST", target: "{contributors_draft}", body: `{"status":"publish"}`, direct: `{"status":"draft"}`},
+	{method: "POST", target: "{authors_scripted}", body: `{"content":"Plain"}`, direct: `{"content":"` + script + `"}`, keeps: "<script>", role: "author"},
 	{method: "POST", target: "{contributors_published}", body: `{"status":"draft"}`, direct: `{"status":"publish"}`},
 	{method: "POST", target: "/wp-json/wp/v2/settings", body: `{"description":"Changed"}`, direct: `{"description":""}`},
 }
@@ -98,13 +87,6 @@ func startTwin(t *testing.T) twin {
 	w.names = strings.NewReplacer("{agent}", made[1], "/me", "/"+made[1], "{agents_draft}", posts+"/"+made[2], "{authors_draft}", posts+"/"+made[3],
 		"{contributors_draft}", posts+"/"+made[4], "{authors_scripted}", posts+"/"+made[5], "{contributors_published}", posts+"/"+made[6],
 		"{authors_comment}", "/wp-json/wp/v2/comments/"+made[7])
-	for _, c := range slices.Concat(heldCases, undoCases) {
-		for _, role := range rolesFor(c) {
-			if w.people[role].Person == nil {
-				w.people[role] = w.signIn(role)
-			}
-		}
-	}
 	return w
 }
 
@@ -122,7 +104,21 @@ func (w twin) compare(c vouchCase, role string, allowed bool) {
 }
 
 func TestAPersonVouchesOnlyForWhatWordPressLetsThemDo(t *testing.T) {
+	short := func(cases []vouchCase) []vouchCase {
+		return slices.DeleteFunc(slices.Clone(cases), func(c vouchCase) bool { return c.role == "" })
+	}
+	compareWithWordPress(t, short(heldCases), short(undoCases), func(c vouchCase) []string { return []string{c.role} })
+}
+
+func compareWithWordPress(t *testing.T, heldCases, undoCases []vouchCase, rolesFor func(vouchCase) []string) {
 	w := startTwin(t)
+	for _, c := range slices.Concat(heldCases, undoCases) {
+		for _, role := range rolesFor(c) {
+			if w.people[role].Person == nil {
+				w.people[role] = w.signIn(role)
+			}
+		}
+	}
 	o, before := w.Operator(), w.Site.Fingerprint(t)
 	for _, c := range heldCases {
 		target := c.target

@@ -62,6 +62,8 @@ type Reader struct {
 	User         string   `json:"user"`
 	UserID       int64    `json:"user_id"`
 	Capabilities []string `json:"capabilities"`
+	// Guest is set if the reply lacks what is personal to the user, for the assistant of another person.
+	Guest bool `json:"guest,omitzero"`
 }
 
 // Repeats is safe for concurrent use.

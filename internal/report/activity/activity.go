@@ -60,7 +60,7 @@ func countCall(calls map[store.Tally]int, r audit.Record, now time.Time) {
 	if r.Phase == audit.Running || r.Door == audit.Operator {
 		return
 	}
-	t := store.Tally{Decision: string(r.Decision)}
+	t := store.Tally{Site: r.Site, Decision: string(r.Decision)}
 	if r.Principal != nil {
 		t.Agent = r.Principal.AgentID
 	}

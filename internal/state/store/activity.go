@@ -37,11 +37,11 @@ func (s *Store) RecentActivity(ctx context.Context, agent, decision string, sinc
 	return all, failedTo("read activity", err)
 }
 
-// Tally names a count of an agent's calls with one decision, in the Width of time from Start.
+// Tally names a count of an agent's calls to a site with one decision, in the Width of time from Start.
 type Tally struct {
-	Width            time.Duration
-	Start, ExpiresAt time.Time
-	Agent, Decision  string
+	Width                 time.Duration
+	Start, ExpiresAt      time.Time
+	Site, Agent, Decision string
 }
 
 // TalliedFiles returns how many bytes of each audit file the tallies cover.
@@ -69,14 +69,14 @@ func (s *Store) AddTallies(ctx context.Context, calls map[Tally]int, from, to ma
 				return err
 			}
 		}
-		add, err := tx.PrepareContext(ctx, `INSERT INTO tallies (width, starts_at, agent, decision, calls, expires_at) VALUES ($1, $2, $3, $4, $5, $6)
-			ON CONFLICT (width, starts_at, agent, decision) DO UPDATE SET calls = tallies.calls + $5`)
+		add, err := tx.PrepareContext(ctx, `INSERT INTO tallies (width, starts_at, agent, decision, calls, expires_at, site) VALUES ($1, $2, $3, $4, $5, $6, $7)
+			ON CONFLICT (width, starts_at, site, agent, decision) DO UPDATE SET calls = tallies.calls + $5`)
 		if err != nil {
 			return err
 		}
 		defer add.Close()
 		for t, count := range calls {
-			if _, err := add.ExecContext(ctx, t.Width.Milliseconds(), t.Start.UnixMilli(), t.Agent, t.Decision, count, t.ExpiresAt.UnixMilli()); err != nil {
+			if _, err := add.ExecContext(ctx, t.Width.Milliseconds(), t.Start.UnixMilli(), t.Agent, t.Decision, count, t.ExpiresAt.UnixMilli(), t.Site); err != nil {
 				return err
 			}
 		}
@@ -84,16 +84,17 @@ func (s *Store) AddTallies(ctx context.Context, calls map[Tally]int, from, to ma
 	})
 }
 
-// Tallies calls add for each count of that width from since on. agent may be "" for all.
-func (s *Store) Tallies(ctx context.Context, width time.Duration, since time.Time, agent string, add func(start time.Time, agent, decision string, calls int)) error {
+// Tallies calls add for each count of that width from since on. site and agent may be "" for all.
+func (s *Store) Tallies(ctx context.Context, width time.Duration, since time.Time, site, agent string, add func(start time.Time, decision string, calls int)) error {
 	return eachRow(ctx, s.db, func(rows *sql.Rows) error {
 		var start int64
-		var agent, decision string
+		var decision string
 		var calls int
-		err := rows.Scan(&start, &agent, &decision, &calls)
+		err := rows.Scan(&start, &decision, &calls)
 		if err == nil {
-			add(fromMillis(start), agent, decision, calls)
+			add(fromMillis(start), decision, calls)
 		}
 		return err
-	}, `SELECT starts_at, agent, decision, calls FROM tallies WHERE width = $1 AND starts_at >= $2 AND ($3 = '' OR agent = $3)`, width.Milliseconds(), since.UnixMilli(), agent)
+	}, `SELECT starts_at, decision, calls FROM tallies WHERE width = $1 AND starts_at >= $2 AND ($3 = '' OR site = $3) AND ($4 = '' OR agent = $4)`,
+		width.Milliseconds(), since.UnixMilli(), site, agent)
 }

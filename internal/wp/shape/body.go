@@ -119,7 +119,7 @@ func (s *pass) row(p *Plan, fields rawjson.Object) rawjson.Object {
 			fields.Replace("previous", s.row(p, rawjson.Members(previous)).Value()) // what the deletion removed
 		}
 	}
-	return s.object(p, fields.Without(p.added...), 0)
+	return s.object(p, p.requirement.Rows.Conceal(fields).Without(p.added...), 0)
 }
 
 // without takes a path out of an object. The step * takes every element of a list.
