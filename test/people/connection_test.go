@@ -30,8 +30,8 @@ func TestAConnectionGetsNothingPersonalOfItsAgentsUser(t *testing.T) {
 	r := start(t, site, gatewaytest.Config{Agents: `reader: {user: administrator, connect: true}
 drafter: {user: administrator, grant: [edit_posts], connect: true}
 author: {user: author, role: author, connect: true}`})
-	r.signIn("editor")
-	r.signIn("author")
+	testkit.Equal(t, "what an editor may hand over", r.connectable(r.signIn("editor")), "author drafter reader")
+	testkit.Equal(t, "what an author may hand over", r.connectable(r.signIn("author")), "author reader")
 	admin := r.signIn("administrator")
 	made := strings.Fields(string(site.PHP(t, `$draft = wp_insert_post(['post_type' => 'book', 'post_title' => 'Secret', 'post_author' => 1]);
 		echo implode(' ', [$draft, wp_insert_attachment(['post_title' => 'Secret', 'post_author' => 1], false, $draft),

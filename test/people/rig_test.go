@@ -24,8 +24,7 @@ func TestMain(m *testing.M) { os.Exit(wptest.Main(m)) }
 
 const posts = "/wp-json/wp/v2/posts"
 
-// roles are in order of their rights.
-var roles = []string{"subscriber", "contributor", "author", "editor", "administrator"}
+const script = `<script>go()</script>`
 
 // holdAll makes each write of an agent wait for a person.
 const holdAll = `policies: [{when: "true", then: hold, because: Everything waits.}]`
@@ -150,3 +149,14 @@ func (r rig) refusals() (all []string) {
 }
 
 var root = operator.Named("root")
+
+func (r rig) connectable(by operator.Actor) string {
+	r.t.Helper()
+	agents, err := r.Operator().Connectable(r.t.Context(), by)
+	testkit.Must(r.t, err)
+	var names []string
+	for _, agent := range agents {
+		names = append(names, agent.Name)
+	}
+	return strings.Join(names, " ")
+}

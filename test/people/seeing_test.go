@@ -18,7 +18,6 @@ import (
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/testkit"
 	"wp-agent-gateway/test/wptest"
-	"wp-agent-gateway/wprest"
 )
 
 // pluginField is shown only to administrators.
@@ -45,7 +44,7 @@ limits: {site_refresh: 1h}
 `, head, site.URL, site.Users["administrator"].Password, holdAll), 0o600))
 	testkit.Must(t, r.Reload(t.Context()))
 	o, ctx := r.Operator(), t.Context()
-	author, editor, admin := r.signIn("author"), r.signIn("editor"), r.signIn("administrator")
+	editor, admin := r.signIn("editor"), r.signIn("administrator")
 
 	t.Run("another site shows nothing, even to an administrator", func(t *testing.T) {
 		r := rig{r.Gateway, t}
@@ -135,43 +134,6 @@ limits: {site_refresh: 1h}
 			testkit.Equal(t, "whether "+by.Name+" sees the field", strings.Contains(all, "forty percent"), want)
 			testkit.Equal(t, "the content", shown.Held.Preview.Content, "body of others_draft_post")
 		}
-	})
-
-	t.Run("long lists take few requests, and their pages are full", func(t *testing.T) {
-		r := rig{r.Gateway, t}
-		ids := strings.Fields(string(site.PHP(t, fmt.Sprintf(`for ($i = 0; $i < 100; $i++) {
-			$wpdb->insert($wpdb->posts, ['post_status' => 'draft', 'post_type' => 'post', 'post_author' => $i %% 10 ? 1 : %d]); echo $wpdb->insert_id, ' '; }`, author.Person.UserID), nil)))
-		for i, id := range ids {
-			// The rows are stored as the steps would store them, which would take WordPress some hundred requests.
-			call, at := &wprest.Call{Method: "POST", Route: "/wp/v2/posts/" + id}, time.Now().Add(time.Duration(i)*time.Millisecond)
-			heading := approval.Heading{Site: "blog", ActingUserID: 1, Method: call.Method, Route: call.Route}
-			_, _, err := o.Approvals.Hold(ctx, o.Config(), "free", id, id, heading, &approval.Held{Call: call})
-			testkit.Must(t, err)
-			for _, at := range []time.Time{at, at.Add(time.Second)} {
-				change := &undo.Change{ID: undo.NewID(at), Time: at, Agent: "free", Site: "blog", User: "administrator", Method: call.Method, Route: call.Route}
-				testkit.Must(t, o.Journal.Put(ctx, change, new(undo.Snapshots), time.Hour))
-			}
-		}
-		for by, want := range map[operator.Actor]int{author: 10, editor: 101} {
-			_, err := o.AgentNames(ctx, by) // The site describes the person.
-			testkit.Must(t, err)
-			site.Requests(t)
-			testkit.Equal(t, "the calls that "+by.Name+" sees", len(r.pending(by)), want)
-			if sent := len(site.Requests(t)); sent > 8 {
-				t.Errorf("the list for %s took %d requests", by.Name, sent)
-			}
-		}
-		recent, err := o.RecentApprovals(ctx, author, 7)
-		testkit.Must(t, err)
-		testkit.Equal(t, "the author's recent approvals", len(recent), 7)
-		var sizes []int
-		for filter, more := (undo.Filter{}), true; more; {
-			var page []*undo.Change
-			page, more, err = o.ListChanges(ctx, author, filter, 8)
-			testkit.Must(t, err)
-			sizes, filter.Before = append(sizes, len(page)), page[len(page)-1].ID
-		}
-		testkit.Equal(t, "the author's pages", sizes, []int{8, 8, 4})
 	})
 }
 

@@ -1,3 +1,5 @@
+//go:build slow
+
 package people_test
 
 import (
@@ -5,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 
@@ -16,6 +17,9 @@ import (
 	"wp-agent-gateway/test/testkit"
 	"wp-agent-gateway/test/wptest"
 )
+
+// roles are in order of their rights.
+var roles = []string{"subscriber", "contributor", "author", "editor", "administrator"}
 
 // dryRun makes WordPress undo whatever a request with the header X-Dry-Run writes, so that one site can be asked about many calls.
 const dryRun = `if (isset($_SERVER['HTTP_X_DRY_RUN'])) {
@@ -28,11 +32,7 @@ type vouchCase struct {
 	agent, method, target, body, direct string
 	// keeps must be in WordPress's answer for the call to count as made. stricter names the roles that may make it, and are refused.
 	keeps, stricter string
-	// role is the one that the case meets in a short run, which passes over the cases that have none.
-	role string
 }
-
-const script = `<script>go()</script>`
 
 var heldCases = []vouchCase{
 	{agent: "own", method: "POST", target: "{agents_draft}", body: `{"status":"publish"}`},
@@ -40,14 +40,14 @@ var heldCases = []vouchCase{
 	{agent: "borrowing", method: "POST", target: "{authors_draft}", body: `{"status":"publish"}`},
 	{agent: "borrowing", method: "POST", target: "{contributors_draft}", body: `{"title":"Better"}`},
 	{agent: "borrowing", method: "POST", target: "{contributors_draft}", body: `{"status":"publish"}`},
-	{agent: "borrowing", method: "POST", target: "{authors_draft}", body: `{"content":"` + script + `"}`, keeps: "<script>", role: "author"},
-	{agent: "borrowing", method: "POST", target: "{authors_draft}", body: `{"author":1}`, role: "author"},
+	{agent: "borrowing", method: "POST", target: "{authors_draft}", body: `{"content":"` + script + `"}`, keeps: "<script>"},
+	{agent: "borrowing", method: "POST", target: "{authors_draft}", body: `{"author":1}`},
 	{agent: "borrowing", method: "DELETE", target: "{authors_draft}"},
 	{agent: "borrowing", method: "POST", target: posts + "/{others_private_post}", body: `{"title":"Secret"}`},
 	{agent: "borrowing", method: "POST", target: "/wp-json/wp/v2/pages/3", body: `{"title":"Privacy"}`},
 	{agent: "borrowing", method: "POST", target: "/wp-json/wp/v2/books/{others_publish_book}", body: `{"title":"Book"}`},
 	{agent: "borrowing", method: "POST", target: "/wp-json/wp/v2/categories", body: `{"name":"News"}`},
-	{agent: "borrowing", method: "POST", target: "/wp-json/wp/v2/tags", body: `{"name":"news"}`, role: "author"},
+	{agent: "borrowing", method: "POST", target: "/wp-json/wp/v2/tags", body: `{"name":"news"}`},
 	{agent: "borrowing", method: "POST", target: "/wp-json/wp/v2/comments/{held_comment}", body: `{"status":"approved"}`},
 	// An author moderates the comments on their posts, but REST shows a comment as it is stored only to a moderator.
 	{agent: "borrowing", method: "POST", target: "{authors_comment}", body: `{"status":"approved"}`, stricter: "author"},
@@ -58,7 +58,7 @@ var heldCases = []vouchCase{
 var undoCases = []vouchCase{
 	{method: "POST", target: "{authors_draft}", body: `{"title":"Changed"}`, direct: `{"title":"Draft"}`},
 	{method: "POST", target: "{contributors_draft}", body: `{"status":"publish"}`, direct: `{"status":"draft"}`},
-	{method: "POST", target: "{authors_scripted}", body: `{"content":"Plain"}`, direct: `{"content":"` + script + `"}`, keeps: "<script>", role: "author"},
+	{method: "POST", target: "{authors_scripted}", body: `{"content":"Plain"}`, direct: `{"content":"` + script + `"}`, keeps: "<script>"},
 	{method: "POST", target: "{contributors_published}", body: `{"status":"draft"}`, direct: `{"status":"publish"}`},
 	{method: "POST", target: "/wp-json/wp/v2/settings", body: `{"description":"Changed"}`, direct: `{"description":""}`},
 }
@@ -104,20 +104,9 @@ func (w twin) compare(c vouchCase, role string, allowed bool) {
 }
 
 func TestAPersonVouchesOnlyForWhatWordPressLetsThemDo(t *testing.T) {
-	short := func(cases []vouchCase) []vouchCase {
-		return slices.DeleteFunc(slices.Clone(cases), func(c vouchCase) bool { return c.role == "" })
-	}
-	compareWithWordPress(t, short(heldCases), short(undoCases), func(c vouchCase) []string { return []string{c.role} })
-}
-
-func compareWithWordPress(t *testing.T, heldCases, undoCases []vouchCase, rolesFor func(vouchCase) []string) {
 	w := startTwin(t)
-	for _, c := range slices.Concat(heldCases, undoCases) {
-		for _, role := range rolesFor(c) {
-			if w.people[role].Person == nil {
-				w.people[role] = w.signIn(role)
-			}
-		}
+	for _, role := range roles {
+		w.people[role] = w.signIn(role)
 	}
 	o, before := w.Operator(), w.Site.Fingerprint(t)
 	for _, c := range heldCases {
@@ -126,7 +115,7 @@ func compareWithWordPress(t *testing.T, heldCases, undoCases []vouchCase, rolesF
 			target = w.names.Replace(target)
 		}
 		id := w.hold(c.agent, c.method, target, c.body)
-		for _, role := range rolesFor(c) {
+		for _, role := range roles {
 			// No approval has a change 99, so an acceptance that passes its check goes no further.
 			_, err := o.Accept(t.Context(), w.people[role], id, 99)
 			allowed := strings.Contains(err.Error(), "no change can be left out")
@@ -141,7 +130,7 @@ func compareWithWordPress(t *testing.T, heldCases, undoCases []vouchCase, rolesF
 	for _, c := range undoCases {
 		w.Agent(t, "free").Allowed(t, c.method, w.names.Replace(c.target), c.body)
 		change := w.changes(root)[:1]
-		for _, role := range rolesFor(c) {
+		for _, role := range roles {
 			plan, err := o.PlanUndo(t.Context(), w.people[role], change, nil)
 			if err != nil && !errors.Is(err, undo.ErrNotFound) {
 				t.Fatalf("%+v as %s: %v", c, role, err)

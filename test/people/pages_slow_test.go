@@ -1,3 +1,5 @@
+//go:build slow
+
 package people_test
 
 import (

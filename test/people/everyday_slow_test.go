@@ -1,3 +1,5 @@
+//go:build slow
+
 package people_test
 
 import (
@@ -25,8 +27,9 @@ borrowing-writer: {user: administrator, grant: [edit_posts, upload_files, delete
 
 const blocks = `<!-- wp:paragraph {\"align\":\"center\"} -->\n<p class=\"has-text-align-center\">Fish &amp; <a href=\"https://example.com/?a=1&amp;b=2\">chips</a></p>\n<!-- /wp:paragraph -->`
 
-// everydayWork has an editor, who is none of the agents' users, connect each stock agent and accept the work of some.
-func everydayWork(t *testing.T, site *wptest.Site, agents ...string) {
+// The editor is none of the agents' users.
+func TestAnEditorConnectsTheStockAgentsAndAcceptsTheirWork(t *testing.T) {
+	site := wptest.Open(t)
 	id := site.PHP(t, `echo wp_insert_user(['user_login' => 'chief', 'user_pass' => 'x', 'role' => 'editor']);`, nil)
 	r := start(t, site, gatewaytest.Config{Agents: stockAgents})
 	r.SignIn(t, "chief")
@@ -35,7 +38,7 @@ func everydayWork(t *testing.T, site *wptest.Site, agents ...string) {
 	editor := operator.AsPerson(signin.Person{Site: "blog", UserID: userID, Login: "chief"})
 	testkit.Equal(t, "what the editor may hand over", r.connectable(editor), "borrowing-reader borrowing-writer drafter reader reviser writer")
 
-	for _, agent := range agents {
+	for _, agent := range []string{"drafter", "writer", "reviser", "borrowing-writer"} {
 		t.Run(agent, func(t *testing.T) {
 			r := rig{r.Gateway, t}
 			do := func(method, target, body string, header ...string) string {
@@ -58,5 +61,3 @@ func everydayWork(t *testing.T, site *wptest.Site, agents ...string) {
 		})
 	}
 }
-
-func TestAnEditorDoesEverydayWork(t *testing.T) { everydayWork(t, wptest.Open(t), "borrowing-writer") }
