@@ -11,8 +11,10 @@ var (
 	// layoutAttributes only place or style an element, as long as their value is a plainValue.
 	layoutAttributes = setOf(`id name lang dir width height target rel colspan rowspan span scope start reversed type loading decoding
 		fetchpriority sizes align valign border cellpadding cellspacing datetime open role tabindex aria-hidden data-id data-type data-align data-fn face`)
-	plainValue  = regexp.MustCompile(`^[\w.%:#|+-]{0,48}(?: [\w-]{1,12}){0,2}$`)
-	address     = regexp.MustCompile(`(?i)//|\\\\|\b(?:javascript|data|mailto|https?):|\bwww\.`)
+	plainValue = regexp.MustCompile(`^[\w.%:#|+-]{0,48}(?: [\w-]{1,12}){0,2}$`)
+	address    = regexp.MustCompile(`(?i)[/\\]\s*[/\\]|\b(?:javascript|data|mailto|https?):|\bwww\.`)
+	// loading finds a style that names a file, or has an escape that could spell that.
+	loading     = regexp.MustCompile(`(?i)(?:url|src|image(?:-set)?)\(|\\`)
 	smallNumber = regexp.MustCompile(`^[1-9]\d?$`)
 )
 
@@ -53,8 +55,8 @@ func (r *reader) readAttributes(token html.Token, e *element) (found attributes)
 			r.note(Formatting, "class", "Classes", a.Val)
 		case a.Key == "style":
 			hiding = append(hiding, e.look.takeStyle(a.Val)...)
-			if address.MatchString(a.Val) {
-				mark(Warning, "style", "Style that loads something", a.Val)
+			if address.MatchString(a.Val) || loading.MatchString(a.Val) {
+				mark(Warning, "style", "Style that may load something", a.Val)
 			} else {
 				r.note(Formatting, "style", "Style", a.Val)
 			}
@@ -67,7 +69,9 @@ func (r *reader) readAttributes(token html.Token, e *element) (found attributes)
 			mark(Warning, "hidden", "Text that a reader sees reversed", describeAttribute(a))
 		case a.Key == "title":
 			mark(Mention, "title", "Text shown on hovering", a.Val)
-		case strings.HasPrefix(a.Key, "on"):
+		case a.Key == "srcset":
+			mark(Warning, "attribute", "Images that a reader may get in its place", a.Val)
+		case strings.HasPrefix(a.Key, "on"), strings.HasPrefix(a.Key, "data-wp-"): // The second is for WordPress's Interactivity API.
 			mark(Warning, "code", "Script", describeAttribute(a))
 		case layoutAttributes[a.Key] && plainValue.MatchString(a.Val):
 			r.note(Formatting, "attribute", "Attribute", describeAttribute(a))
@@ -80,6 +84,7 @@ func (r *reader) readAttributes(token html.Token, e *element) (found attributes)
 			mark(Mention, "attribute", "Attribute", describeAttribute(a))
 		}
 	}
+	hiding = append(hiding, r.takeBlockStyles(e.look)...)
 	if hiding != nil {
 		mark(Warning, "hidden", "May be hidden from readers", strings.Join(hiding, "; "))
 		e.look.hidden, class = true, "hidden"

@@ -1,6 +1,7 @@
 package postview
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -12,6 +13,9 @@ const embedLabel = "Embed, which the site fills in from this address"
 
 // wordSettings are the blocks' settings that hold words even if there is only one.
 var wordSettings = setOf("alt caption citation content label placeholder text title value buttonText customText summary")
+
+// colourValue tells the setting "text" of a colour from one that holds words.
+var colourValue = regexp.MustCompile(`^(?:#[\da-fA-F]{3,8}|var:preset\|color\|[\w-]{1,40})$`)
 
 // readComment takes a comment, a block's delimiter, or anything else that a browser reads as a comment.
 func (r *reader) readComment(raw string) {
@@ -43,6 +47,7 @@ func (r *reader) readBlock(block render.Delimiter) {
 		r.note(Warning, "dynamic", label, detail)
 	}
 	r.readSettings(name, block.Attributes)
+	r.readStyles(block.Attributes)
 }
 
 // readSettings notes each text and address among a block's attributes, with JSON's escapes undone.
@@ -61,6 +66,7 @@ func (r *reader) readSettings(block, attributes string) {
 		case block == "embed" && key == "url" && !isKey:
 			r.note(Warning, "embed", embedLabel, value)
 		case value == "" || plainValue.MatchString(value) && !address.MatchString(value) && (isKey || !wordSettings[key] && (key == "className" || !strings.Contains(value, " "))):
+		case key == "text" && colourValue.MatchString(value):
 		case key == "className" && !isKey && !address.MatchString(value): // The block's element has the same classes.
 		case isKey || key == "":
 			said = append(said, value)

@@ -19,8 +19,9 @@ type look struct {
 var plainLook = look{colour: "black", background: "white"}
 
 var (
-	hidingClass = regexp.MustCompile(`(?i)screen-?reader|sr-only|hidden|\bhide\b|invisible|off-?screen|\bd-none\b|assistive|\bcollapse\b|transparent`)
-	coreClass   = regexp.MustCompile(`^(?:(?:wp|has|is|are|size|columns|attachment|items|blocks-gallery)-[\w-]+|align(?:left|right|center|wide|full|none)|fn)$`)
+	hidingClass = regexp.MustCompile(`(?i)screen-?reader|sr-only|hidden|\bhide\b|invisible|off-?screen|\bd-none\b|assistive|\bcollapse\b|transparent|lightbox-overlay|navigation__|is-menu-open`)
+	coreClass   = regexp.MustCompile(`^(?:(?:has|is|are|size|columns|attachment|items|blocks-gallery)-[\w-]+|align(?:left|right|center|wide|full|none)|fn|` +
+		`wp-(?:block|image|element|caption|embed|has)(?:-[a-z\d]+)*|wp-block-(?:accordion-heading|button|cover|embed|file|media-text|separator)__[a-z-]+)$`)
 	colourClass = regexp.MustCompile(`^has-([\w-]+?)(-background|-border)?-color$`)
 )
 
@@ -28,7 +29,7 @@ var (
 func (l *look) takeClasses(list string) (hiding, foreign []string) {
 	classes := strings.Fields(list)
 	for _, class := range classes {
-		if class == "wp-block-cover" || class == "wp-block-button" {
+		if class == "wp-block-cover" || class == "wp-block-button__link" {
 			l.colour, l.background = "", ""
 		}
 	}
@@ -50,8 +51,8 @@ func (l *look) takeClasses(list string) (hiding, foreign []string) {
 
 var (
 	harmlessProperty = regexp.MustCompile(`^(?:text-(?:align|decoration|transform)|font-(?:weight|style|family)|list-style-type|vertical-align|float|clear|` +
-		`white-space|aspect-ratio|object-(?:fit|position)|grid-template-columns|box-shadow|min-(?:width|height)|border(?:-[a-z-]+)?)$`)
-	spacingProperty = regexp.MustCompile(`^(?:(?:margin|padding)(?:-[a-z-]+)?|gap|letter-spacing|word-spacing|text-indent)$`)
+		`white-space|aspect-ratio|object-(?:fit|position)|grid-template-columns|min-(?:width|height)|border(?:-[a-z-]+)?)$`)
+	spacingProperty = regexp.MustCompile(`^(?:(?:margin|padding)(?:-[a-z-]+)?|gap|box-shadow|letter-spacing|word-spacing|text-indent)$`)
 	sizeProperty    = regexp.MustCompile(`^(?:(?:max-)?(?:width|height)|flex-basis|font-size|line-height)$`)
 	// farOff finds a negative or a large length, or one that is worked out.
 	farOff = regexp.MustCompile(`(?:^|[\s(])-[\d.]|\d{4}|[5-9]\d\dpx|\d\d(?:\.\d+)?(?:r?em|v[wh]|%|in|cm)|calc|\de\d`)

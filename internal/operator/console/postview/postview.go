@@ -64,6 +64,8 @@ type Note struct {
 	Kind, Label string
 	// About is the start of the words that the note is about, if there are any.
 	About, Detail string
+	// Covers is the length of all the words of a link or a warning, so that an edit cannot stretch one unnoticed.
+	Covers int
 }
 
 // Read makes a view. Its time and memory are linear in the markup.

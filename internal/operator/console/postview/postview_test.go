@@ -41,7 +41,7 @@ func TestWhatAReaderCannotSeeIsPointedOut(t *testing.T) {
 		`<img src="/wp-admin/">`:                                    "Image that was not found in the media library",
 		`<p hidden>a</p>`:                                           "May be hidden from readers",
 		`<p style="display: NONE">a</p>`:                            "May be hidden from readers",
-		`<p style="d\69splay:none">a</p>`:                           "May be hidden from readers",
+		`<p style="d\69splay:none">a</p>`:                           "Style that may load something, May be hidden from readers",
 		`<p style="font-size:0">a</p>`:                              "May be hidden from readers",
 		`<p style="margin-left:-9999px">a</p>`:                      "May be hidden from readers",
 		`<p style="color:rgba(0,0,0,0)">a</p>`:                      "May be hidden from readers",
@@ -57,7 +57,27 @@ func TestWhatAReaderCannotSeeIsPointedOut(t *testing.T) {
 		`<!-- wp:block {"ref":1} /-->`: "Pattern, whose content is stored elsewhere",
 		`<!-- wp:latest-posts /-->`:    "Block that the site fills in, and may change",
 		`<!-- wp:image {"href":"\u002f\u002fother.example"} -->`: "Settings of a block",
+		// WordPress makes a style sheet of these settings.
+		`<!-- wp:paragraph {"style":{"css":"display:none"}} --><p>a`:                          "Style sheet",
+		`<!-- wp:paragraph {"style":{"@mobile":{"typography":{"fontSize":"0px"}}}} --><p>a`:   "Settings of a block, May be hidden from readers",
+		`<!-- wp:paragraph {"style":{"elements":{"link":{"color":{"text":"#fff"}}}}} --><p>a`: "May be hidden from readers",
+		`<!-- wp:group {"style":{"position":{"type":"sticky"}}} --><div>a`:                    "May be hidden from readers",
+		`<!-- wp:group {"layout":{"type":"constrained","contentSize":"0px"}} --><div>a`:       "May be hidden from readers",
+		// WordPress removes a delimiter wherever it stands, and kses a tag that it does not know.
+		`<a href="/<!-- wp:paragraph /-->/other.example">Us</a>`: "Link, Broken markup",
+		`<<!-- wp:paragraph /-->script>`:                         "Markup inside a word, which the site may join up",
+		`[</x>gallery]`:                                          "Markup inside a word, which the site may join up",
+		`<a href="/[go]">Us</a>`:                                 "Link, Shortcode, which the site may replace",
+		`<p style="border-image:url(\2f\2f other.example)">a`:    "Style that may load something",
+		`<p style="box-shadow:0 0 0 9999px #fff">a`:              "May be hidden from readers",
+		`<p class="wp-lightbox-overlay">a`:                       "May be hidden from readers",
+		`<p class="wp-block-button" style="color:#fff">a`:        "Text in the colour of its background",
+		`<p data-wp-text="context.a">a`:                          "Script",
+		`<p background="/\other.example">a`:                      "Attribute with an address",
+		`<img srcset="/b.png" src="` + libraryImage + `">`:       "Images that a reader may get in its place, Image from the media library",
 		// Ordinary work of the block editor raises nothing.
+		`<!-- wp:group {"style":{"elements":{"link":{"color":{"text":"var:preset|color|white"}}},"spacing":{"blockGap":"var:preset|spacing|40"}},"layout":{"contentSize":"720px"}} -->` +
+			`<div class="wp-block-group has-white-color has-black-background-color"><ul><li>a<!-- wp:list --><ul><li>b</li></ul><!-- /wp:list --></li></ul></div>`: "",
 		`<!-- wp:paragraph {"style":{"spacing":{"padding":{"top":"var:preset|spacing|50"}}},"textColor":"white"} --><p class="has-white-color has-black-background-color has-text-color" ` +
 			`style="padding-top:var(--wp--preset--spacing--50);font-size:18px">See note [1], <mark style="background-color:rgba(0, 0, 0, 0)">here</mark>.</p><!-- /wp:paragraph -->`: "",
 	} {

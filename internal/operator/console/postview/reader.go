@@ -1,8 +1,6 @@
 package postview
 
 import (
-	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 
@@ -42,6 +40,10 @@ type reader struct {
 	opened map[string]int
 	// code is the note, numbered from 1, that takes the next text, as that of a script does.
 	code int
+	// seam says whether the site may join the next text to the last.
+	seam seam
+	// styles are those that the last block's settings give to the next element.
+	styles []blockStyle
 }
 
 func newReader(site Site, classic bool) *reader {
@@ -64,6 +66,7 @@ func (r *reader) point(level Level, kind, label, detail string) int {
 func (r *reader) read(token html.Token, raw string) {
 	code := r.code
 	r.code = 0
+	r.followSeam(token)
 	switch token.Type {
 	case html.TextToken:
 		if code > 0 {
@@ -86,12 +89,13 @@ func (r *reader) read(token html.Token, raw string) {
 }
 
 // noteIgnored notes a tag that holds more than its token, as with a repeated attribute or one in an end tag.
+// It also notes one that holds a comment: WordPress finds delimiters anywhere, and the tag is another without them.
 func (r *reader) noteIgnored(token html.Token, raw string) {
 	read := lettersIn(token.Data)
 	for _, a := range token.Attr {
 		read += lettersIn(a.Key) + lettersIn(a.Val)
 	}
-	if lettersIn(html.UnescapeString(raw)) > read {
+	if lettersIn(html.UnescapeString(raw)) > read || strings.Contains(raw, "<!--") {
 		r.point(Warning, "broken", "Broken markup", raw)
 	}
 }
@@ -120,7 +124,7 @@ func (r *reader) start(token html.Token) {
 	}
 	if !known {
 		rule.drawn = "span"
-		r.point(Mention, "element", "Element that is not shown here", "<"+name+">")
+		r.point(Notice, "element", "Element that is not shown here", "<"+name+">")
 	}
 	if rule.block {
 		r.endLine()
@@ -148,6 +152,9 @@ func (r *reader) start(token html.Token) {
 		r.open = append(r.open, e)
 		r.opened[name]++
 	}
+	for _, a := range token.Attr {
+		r.noteShortcodes(a.Val) // do_shortcodes_in_html_tags
+	}
 	for _, at := range found.marked {
 		r.mark(r.notes[at].Level, r.notes[at].Label, r.notes[at].Detail)
 	}
@@ -166,67 +173,25 @@ func (r *reader) closeTop() string {
 	r.open = r.open[:len(r.open)-1]
 	r.opened[e.name]--
 	about := strings.TrimSpace(text.Shorten(r.words.String()[e.wordsFrom:], aboutLength))
+	covers := r.words.Len() - e.wordsFrom
 	for _, at := range e.notes {
 		r.notes[at].About = about
+		if r.notes[at].Level == Warning {
+			r.notes[at].Covers = covers
+		}
 	}
 	block := elements[e.name].block
 	if e.drawn != "" {
 		r.closeTag(e.drawn, block)
 	}
 	if e.link > 0 {
+		r.notes[e.link-1].Covers = covers
 		r.judgeLink(&r.notes[e.link-1], about)
 	}
 	if block {
 		r.endLine()
 	}
 	return e.name
-}
-
-var (
-	// shortcode also finds the start of one whose settings hold markup.
-	shortcode = regexp.MustCompile(`\[/?[\w-]*[A-Za-z_][\w-]*(?:[\s/=][^\[\]]*)?(?:\]|$)`)
-	// loneAddress is what WP_Embed::autoembed replaces.
-	loneAddress = regexp.MustCompile(`(?im)^\s*(https?://[^\s<>"]+)\s*$`)
-)
-
-func (r *reader) readText(words string) {
-	look := r.top().look
-	if strings.TrimSpace(words) != "" && !look.hidden && look.isUnreadable() {
-		at := r.point(Warning, "hidden", "Text in the colour of its background", look.colour+" on "+look.background)
-		r.notes[at].About = strings.TrimSpace(text.Shorten(words, aboutLength))
-	}
-	r.write(words, r.opened["pre"] > 0)
-	if codes := shortcode.FindAllString(words, -1); codes != nil {
-		r.point(Notice, "shortcode", "Shortcode, which the site may replace", strings.Join(codes, " "))
-	}
-	if lines := loneAddress.FindAllString(words, -1); lines != nil && r.opened["a"] == 0 {
-		r.mark(Warning, embedLabel, "")
-		r.note(Warning, "embed", embedLabel, strings.Join(strings.Fields(strings.Join(lines, " ")), " "))
-	}
-	if detail := invisibleIn(words); detail != "" {
-		r.notes[r.point(Warning, "invisible", "Invisible characters", detail)].About = strings.TrimSpace(text.Shorten(words, aboutLength))
-	}
-}
-
-// invisibleIn counts the characters that the view has written as escapes, and reads out those that spell a text.
-func invisibleIn(words string) string {
-	const firstTag, lastTag, tagOffset = 0xe0020, 0xe007e, 0xe0000
-	count, spelt := 0, []rune{}
-	for _, character := range text.Hidden(words) {
-		if c := []rune(character)[0]; firstTag <= c && c <= lastTag {
-			spelt = append(spelt, c-tagOffset)
-		}
-		if character != "\n" && character != "\t" {
-			count++
-		}
-	}
-	switch {
-	case count == 0:
-		return ""
-	case len(spelt) > 0:
-		return fmt.Sprintf("%d, which spell: %s", count, string(spelt))
-	}
-	return fmt.Sprintf(`%d, shown as codes that start with \`, count)
 }
 
 // finish takes what the tokenizer has left over, which is a tag that never ends.
