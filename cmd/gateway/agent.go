@@ -205,6 +205,7 @@ still out of one is suspended again by its next write.`,
 			changed, err := a.operator().Resume(cmd.Context(), actor(), agent)
 			if changed {
 				printf(cmd, "Resumed %s.", agent)
+				a.warnOfSpentBudgets(cmd, agent)
 			}
 			if changed || err != nil {
 				return err
@@ -219,5 +220,19 @@ still out of one is suspended again by its next write.`,
 			}
 			return unknown
 		},
+	}
+}
+
+// warnOfSpentBudgets says nothing if it cannot tell, since a faulty configuration does not stop a resumption.
+func (a *app) warnOfSpentBudgets(cmd *cobra.Command, name string) {
+	cfg, err := config.LoadWithoutCredentials(a.configPath)
+	if err != nil || cfg.Agents[name] == nil {
+		return
+	}
+	standings, _ := a.operator().BudgetsOf(cmd.Context(), actor(), cfg.Agents[name], time.Now())
+	for _, s := range standings {
+		if s.Remaining <= 0 {
+			notef(cmd, "warning: %s", s.WhenSpent())
+		}
 	}
 }

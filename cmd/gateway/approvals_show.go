@@ -1,11 +1,13 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/rogpeppe/go-internal/diff"
@@ -46,6 +48,9 @@ func approvalsShowCommand(a *app) *cobra.Command {
 				Results []approval.Result `json:"results,omitzero"`
 			}{found.Approval, found.Held.Preview, found.Outcome.Reason, found.Results})
 		}
+		if found.Waits() {
+			a.printObstacles(cmd, found.ID)
+		}
 		printHeading(cmd, found.Approval)
 		printOutcome(cmd, found)
 		if preview := found.Held.Preview; len(preview.Items) == 0 || *full {
@@ -63,6 +68,34 @@ func approvalsShowCommand(a *app) *cobra.Command {
 		return nil
 	}
 	return cmd
+}
+
+// printObstacles says what would keep a call from running. Only that needs the site, so a failure is just a note.
+func (a *app) printObstacles(cmd *cobra.Command, id string) {
+	const patience = 10 * time.Second
+	var review operator.Review
+	err := a.withGateway(cmd, func(ctx context.Context, o *operator.Operator) (err error) {
+		ctx, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		review, err = o.ReviewApproval(ctx, actor(), id, nil)
+		return err
+	})
+	if err != nil {
+		notef(cmd, "Whether the call can still run was not checked: %v", err)
+		return
+	}
+	if whole := review.Obstacle(); whole.Reason != "" {
+		printf(cmd, "This call %s. %s", whole.Effect(), whole.Reason)
+		return
+	}
+	for i, o := range review.Obstacles {
+		if o.Reason != "" {
+			printf(cmd, "Change %d %s. %s", i+1, o.Effect(), o.Reason)
+		}
+	}
+	if review.Unchecked > 0 {
+		notef(cmd, "There was no time to check whether the last %s can still run.", text.Count(review.Unchecked, "change"))
+	}
 }
 
 func (a *app) writeUpload(cmd *cobra.Command, id string, number int) error {

@@ -80,7 +80,7 @@ func tokenListCommand(a *app) *cobra.Command {
 				uses[t.ID].At, uses[t.ID].From, (*connectionRow)(t.Connection),
 			})
 		}
-		return printListing(cmd.OutOrStdout(), *asJSON, rows, tokenRow.cells, "ID", "AGENT", "STATUS", "ISSUED", "EXPIRES", "LAST USED", "ONLY", "LABEL")
+		return printListing(cmd.OutOrStdout(), *asJSON, rows, tokenRow.cells, "ID", "AGENT", "STATUS", "ISSUED", "EXPIRES", "ONLY", "LABEL", "LAST USED")
 	}
 	return cmd
 }
@@ -94,7 +94,7 @@ func (r tokenRow) cells() []string {
 	if !r.LastUsedAt.IsZero() {
 		used = timestamp(r.LastUsedAt) + " from " + r.LastUsedFrom
 	}
-	return []string{r.ID, r.Agent, r.Status, timestamp(r.IssuedAt), timestamp(r.ExpiresAt), used, only, r.Label}
+	return []string{r.ID, r.Agent, r.Status, timestamp(r.IssuedAt), timestamp(r.ExpiresAt), only, r.Label, used}
 }
 
 func tokenStatus(t authn.Token, now time.Time) string {

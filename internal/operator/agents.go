@@ -56,6 +56,11 @@ func (o *Operator) Budgets(ctx context.Context, by Actor, now time.Time) (map[st
 	})
 }
 
+// BudgetsOf is Budgets for one agent, for a command, which has no gateway to take the configuration from.
+func (o *Operator) BudgetsOf(ctx context.Context, by Actor, agent *config.Agent, now time.Time) ([]budget.Standing, error) {
+	return read(ctx, o, by, "agent.list", needsStore, func(w *work) ([]budget.Standing, error) { return budget.Standings(ctx, w.store, agent, now) })
+}
+
 // ListSuspensions returns the suspensions that are in force, by agent. A person gets those of the agents that they manage.
 func (o *Operator) ListSuspensions(ctx context.Context, by Actor) (map[string]store.Suspension, error) {
 	return readChecked(ctx, o, by, "agent.list", needsStore, (*work).learnIfManages, func(w *work) (map[string]store.Suspension, error) {

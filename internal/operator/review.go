@@ -3,6 +3,7 @@ package operator
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -20,6 +21,9 @@ const (
 	rehearsalTime    = 5 * time.Second
 )
 
+// hintTime is how long Undecidable goes on asking the site.
+const hintTime = time.Second
+
 // Review is an approval with what the site says of its call now.
 type Review struct {
 	ShownApproval
@@ -32,8 +36,16 @@ type Review struct {
 	Lacks string
 }
 
+// Obstacle returns what would stop the whole call, and is zero unless all of its changes have the same one.
+func (r Review) Obstacle() approval.Obstacle {
+	if distinct := slices.Compact(slices.Clone(r.Obstacles)); len(distinct) == 1 {
+		return distinct[0]
+	}
+	return approval.Obstacle{}
+}
+
 // ReviewApproval is ShowApproval that also looks up the names and images that wants asks for, and says what would keep the call from running.
-// A person gets only the names and images that WordPress shows them.
+// A person gets only the names and images that WordPress shows them. wants may be nil.
 func (o *Operator) ReviewApproval(ctx context.Context, by Actor, id string, wants func(ShownApproval) names.Wanted) (Review, error) {
 	return readChecked(ctx, o, by, "approval.show", needsControls, (*work).learnRights, func(w *work) (review Review, err error) {
 		shown, err := w.showApproval(ctx, id)
@@ -41,9 +53,9 @@ func (o *Operator) ReviewApproval(ctx context.Context, by Actor, id string, want
 			return review, err
 		}
 		var naming sync.WaitGroup
-		naming.Go(func() {
-			review.Found = o.lookUpNames(ctx, w, shown.Approval, wants(shown))
-		})
+		if wants != nil {
+			naming.Go(func() { review.Found = o.lookUpNames(ctx, w, shown.Approval, wants(shown)) })
+		}
 		if shown.Waits() {
 			review.Obstacles, review.Unchecked, err = o.rehearse(ctx, w, shown)
 		}
@@ -56,6 +68,48 @@ func (o *Operator) ReviewApproval(ctx context.Context, by Actor, id string, want
 		}
 		return review, err
 	})
+}
+
+// Undecidable returns, by id, why a person could not decide some of the approvals that PendingApprovals gave them. It is a hint for a list:
+// it leaves out sets and all that it has no time for, and asks nothing about an agent whose user has no capability that the person lacks.
+func (o *Operator) Undecidable(ctx context.Context, by Actor, pending []*approval.Approval) (map[string]string, error) {
+	if by.Person == nil || len(pending) == 0 {
+		return nil, nil
+	}
+	return readChecked(ctx, o, by, "approval.list", needsControls, (*work).learnRights, func(w *work) (map[string]string, error) {
+		why, began := map[string]string{}, time.Now()
+		for _, a := range pending {
+			if a.Site != by.Person.Site || a.IsSet() || time.Since(began) > hintTime || w.holdsAllOf(ctx, a.Agent) {
+				continue
+			}
+			if refusal, lacks := errors.AsType[*Refusal](w.mayDecide(ctx, a, nil)); lacks {
+				why[a.ID] = refusal.Message
+			}
+		}
+		return why, nil
+	})
+}
+
+// holdsAllOf reports whether the person has each capability of an agent's user.
+func (w *work) holdsAllOf(ctx context.Context, name string) bool {
+	agent := w.controls.Config().Agents[name]
+	if agent == nil {
+		return false
+	}
+	acting, user := w.runner.Account(agent.Site, agent.User), w.runner.KnownUser(agent.Site, agent.User)
+	if acting == nil || user == nil {
+		return false
+	}
+	rules, err := acting.Map(ctx)
+	if err != nil {
+		return false
+	}
+	for capability, held := range rules.UserCapabilities {
+		if held && !w.rights.holds(capability) && !slices.Contains(user.Roles, capability) { // WordPress lists a role among the capabilities.
+			return false
+		}
+	}
+	return true
 }
 
 // lookUpNames finds nothing while the site is down, and the page then shows ids.

@@ -45,7 +45,7 @@ func Start(t testing.TB) *Browser {
 		options = append(options, chromedp.NoSandbox) // as root, Chromium starts no other way
 	}
 	// The deadline only ends a test that has failed.
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), 15*time.Minute)
 	ctx, stop := chromedp.NewExecAllocator(ctx, options...)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	b := &Browser{t: t, ctx: ctx}

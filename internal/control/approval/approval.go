@@ -114,6 +114,14 @@ type Obstacle struct {
 	Final bool
 }
 
+// Effect ends a sentence about the call that the obstacle stops.
+func (o Obstacle) Effect() string {
+	if o.Final {
+		return "can no longer run"
+	}
+	return "cannot run now"
+}
+
 // Outcome is how an approval ended, or why it is still pending although a person has accepted it.
 type Outcome struct {
 	// Reason is the operator's for a rejection, and otherwise the gateway's.

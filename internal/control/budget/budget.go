@@ -6,6 +6,7 @@
 package budget
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -127,6 +128,15 @@ type Standing struct {
 	Per        string `json:"per"`
 	Remaining  int    `json:"remaining"`
 	Suspend    bool   `json:"suspend,omitzero"`
+}
+
+// WhenSpent tells a person who resumes the agent what this budget will do, once nothing is left of it.
+func (s Standing) WhenSpent() string {
+	effect := "such writes are refused"
+	if s.Suspend {
+		effect = "the next such write will suspend the agent again"
+	}
+	return fmt.Sprintf("The budget of %d in %s for %s is spent, so until it has room, %s.", s.Limit, s.Per, cmp.Or(s.Capability, "all writes"), effect)
 }
 
 // Standings returns what is left of each of the agent's budgets.

@@ -45,6 +45,9 @@ type upload struct {
 	Name   string
 }
 
+// Barred reports whether the person can do nothing here. Of a call with several changes they may leave out those that are beyond them.
+func (p approvalPage) Barred() bool { return p.Lacks != "" && p.Whole != "" }
+
 // RanAsChosen reports whether the only changes that did not run are those that the person left out.
 func (p approvalPage) RanAsChosen() bool { return approval.RanAsChosen(p.Status, p.Results) }
 
@@ -206,11 +209,9 @@ func (c *console) renderApproval(r *request, status int, trouble string) error {
 		r.w.Header().Set("Refresh", "2; url="+c.address().EscapedPath()+"/approvals/"+a.ID)
 	}
 	page := approvalPage{
-		Approval: a.Approval, Preview: a.Held.Preview, Outcome: a.Outcome, Results: a.Results, Lacks: a.Lacks, Unchecked: a.Unchecked,
+		Approval: a.Approval, Preview: a.Held.Preview, Outcome: a.Outcome, Results: a.Results, Lacks: a.Lacks,
+		Obstacle: a.Obstacle(), Unchecked: a.Unchecked,
 		Whole: a.Held.WhyWhole(), Unticked: unticked(r.PostForm), Trouble: trouble, Reason: c.typedReason(r, "/approvals/"+a.ID+"/reject"),
-	}
-	if len(slices.Compact(slices.Clone(a.Obstacles))) == 1 {
-		page.Obstacle = a.Obstacles[0]
 	}
 	if page.addParts(v, a.Obstacles); page.Parts == nil {
 		page.Single = new(v.partOf(a.Approval, 0, compare(page.Preview)))

@@ -26,10 +26,17 @@ const (
 
 type approvalsPage struct {
 	Pending, Decided []*approval.Approval
+	// Undecidable says, by id, why the person cannot decide a pending call.
+	Undecidable map[string]string
 	// Ticked, Reason and Trouble bring back a form that could not be carried out. All ticks every call.
 	Ticked          map[string]bool
 	All             bool
 	Reason, Trouble string
+}
+
+// Several reports whether the person can decide more than one call, or has just tried to.
+func (p approvalsPage) Several() bool {
+	return len(p.Pending)-len(p.Undecidable) > 1 || p.Trouble != ""
 }
 
 func (c *console) showApprovals(r *request) error { return c.renderApprovals(r, http.StatusOK, "") }
@@ -46,6 +53,9 @@ func (c *console) renderApprovals(r *request, status int, trouble string) error 
 	p := approvalsPage{
 		Pending: pending, Decided: slices.DeleteFunc(recent, (*approval.Approval).Waits),
 		Ticked: map[string]bool{}, All: r.Form.Has("all"), Reason: c.typedReason(r, "/approvals/decide"), Trouble: trouble,
+	}
+	if p.Undecidable, err = c.Operator.Undecidable(r.Context(), r.actor, pending); err != nil {
+		return err
 	}
 	for _, id := range r.PostForm["id"] {
 		p.Ticked[id] = true

@@ -24,7 +24,7 @@ var fieldLabels = map[string]string{
 	"parent": "Parent", "post": "On the post", "featured_media": "Featured image", "slug": "Slug", "password": "Password", "template": "Template",
 	"sticky": "Sticky", "format": "Format", "comment_status": "Comments", "ping_status": "Pingbacks", "menu_order": "Order", "alt_text": "Image description",
 	"author_name": "Commenter", "author_email": "Commenter's email", "author_url": "Commenter's site", "file": "File", "force": "Skips the trash",
-	"regular_price": "Price", "sale_price": "Sale price", "sku": "SKU", "stock_quantity": "In stock",
+	"regular_price": "Price", "sale_price": "Sale price", "sku": "SKU", "stock_quantity": "In stock", "images": "Images",
 }
 
 var statusWords = map[string]string{"publish": "Published", "future": "Scheduled", "draft": "Draft", "pending": "Pending review", "private": "Private"}

@@ -1,7 +1,6 @@
 package console_test
 
 import (
-	"flag"
 	"fmt"
 	"net"
 	"net/http"
@@ -11,12 +10,10 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"wp-agent-gateway/authn/grant"
 	"wp-agent-gateway/test/chromium"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/pgtest"
@@ -24,14 +21,13 @@ import (
 	"wp-agent-gateway/test/wptest"
 )
 
-var tour = flag.Bool("tour", false, "go on through every page in the browser, which takes several times as long")
-
 // newsroom is two replicas on PostgreSQL, behind a proxy that ends TLS, removes a path and sends each request to the other replica.
 type newsroom struct {
 	*chromium.Browser
 	t        *testing.T
 	site     *wptest.Site
 	replicas [2]*gatewaytest.Gateway
+	writer   *gatewaytest.Agent
 	console  string
 	// pages counts the console's pages and forms that each replica has served.
 	pages [2]atomic.Int64
@@ -63,6 +59,7 @@ reader: {user: subscriber, role: subscriber}`,
 		n.replicas[i] = gatewaytest.Start(t, n.site, config)
 		n.replicas[i].Agent(t, "reader").Allowed(t, "GET", posts, "")
 	}
+	n.writer = n.replicas[0].Agent(t, "writer")
 	front.StartTLS()
 	t.Cleanup(front.Close)
 	n.console, n.Browser = public+"/console", chromium.Start(t)
@@ -103,16 +100,19 @@ const springSale = `<!-- wp:paragraph -->\n<p>Our spring sale starts on <strong>
 	`<!-- wp:heading -->\n<h2 class=\"wp-block-heading\">What to plant now</h2>\n<!-- /wp:heading -->\n\n` +
 	`<!-- wp:paragraph -->\n<p>Sweet peas, broad beans and early potatoes can all go in as soon as the soil is dry enough to work.</p>\n<!-- /wp:paragraph -->`
 
-func TestPeopleRunANewsroomFromTheirPhones(t *testing.T) {
-	n := openNewsroom(t)
-	writer := n.replicas[0].Agent(t, "writer")
-	hold := func(title string) string {
-		body := `{"status": "publish", "title": "` + title + `", "content": "` + springSale + `"}`
-		return writer.Refused(t, "approval_required", "POST", posts, body).Text("data.approval.review_url")
-	}
+// hold has the writer ask to publish a post, and returns the link for a person.
+func (n *newsroom) hold(title string) string {
+	body := `{"status": "publish", "title": "` + title + `", "content": "` + springSale + `"}`
+	return n.writer.Refused(n.t, "approval_required", "POST", posts, body).Text("data.approval.review_url")
+}
+
+func TestAnEditorApprovesFromAPhone(t *testing.T) { approveFromAPhone(t, openNewsroom(t)) }
+
+// approveFromAPhone leaves the editor signed in, with three posts published and one held.
+func approveFromAPhone(t *testing.T, n *newsroom) {
 
 	t.Log("An editor follows a held call's link, signs in, reads the post and accepts it.")
-	link := hold("The spring sale")
+	link := n.hold("The spring sale")
 	n.Open(link)
 	n.Shows("main", "You are not signed in")
 	n.usable("login")
@@ -134,7 +134,7 @@ func TestPeopleRunANewsroomFromTheirPhones(t *testing.T) {
 
 	t.Log("Two of three calls are accepted by keyboard alone.")
 	for _, title := range []string{"Ten bulbs for a shady border", "Opening hours over Easter", "Win a greenhouse!!!"} {
-		hold(title)
+		n.hold(title)
 	}
 	n.Open(n.console + "/")
 	n.TabTo(".skip")
@@ -149,81 +149,4 @@ func TestPeopleRunANewsroomFromTheirPhones(t *testing.T) {
 	n.Press("accept-ticked")
 	n.Shows("h1", "2 of 2 calls accepted")
 	n.usable("several")
-
-	if !*tour {
-		return
-	}
-
-	t.Log("A reason outlives the session that it was typed in.")
-	link = hold("Prices are going up")
-	n.Open(link)
-	n.Type(`[name="reason"]`, "Not before May")
-	testkit.Must(t, n.replicas[0].State.Store.DeleteConsoleKeys(t.Context()))
-	n.Click("#reject")
-	n.signIn("editor")
-	n.Click("#reject")
-	n.Shows("#outcome", "Not before May")
-
-	t.Log("A burst is undone, but for what was approved.")
-	for _, title := range []string{"Junk one", "Junk two"} {
-		writer.Allowed(t, "POST", posts, `{"title": "`+title+`"}`)
-	}
-	n.Click(`nav a[href$="/changes"]`)
-	n.Toggle(".exact summary")
-	n.Shows(".exact", "Europe/Berlin")
-	n.usable("changes")
-	n.Click(`#changes li:nth-child(3) [name="first"]`)
-	n.Shows("#steps", "approved by editor")
-	n.Toggle("#steps li:has(.approved) input")
-	n.usable("plan")
-	n.Click("#confirm")
-	n.Shows("#outcome", "2 of 3 changes undone")
-	n.usable("undone")
-	testkit.Equal(t, "in the trash, and still published", n.count("post_title LIKE 'Junk%' AND post_status = 'trash'")+n.count("post_title LIKE 'Opening%' AND post_status = 'publish'"), "21")
-	n.Click(`nav a[href$="/activity"]`)
-	n.Shows("#records", "editor approval.accept")
-	n.usable("own-activity")
-
-	t.Log("An administrator finds out why a call was refused, revokes its token and resumes the agent.")
-	narrow := n.replicas[1].Agent(t, "writer", "edit_posts")
-	narrow.Refused(t, "capability_not_permitted", "POST", posts+"/{own_publish_post}", `{"title": "Mine now"}`)
-	n.Click(".who button")
-	n.Open(n.site.URL + "/wp-login.php?reauth=1")
-	n.Open(n.console + "/agents/writer")
-	n.signIn("administrator")
-	testkit.Eventually(t, "the refusal to show twice running, and so on both replicas", func() bool {
-		shown := 0
-		for range 2 {
-			n.Open(n.console + "/activity?agent=writer")
-			shown += strings.Count(n.Text("#records summary"), "Lacks")
-		}
-		return shown == 2
-	})
-	n.Toggle("#records li:has(.by-token) summary")
-	n.Shows(".by-token", "edit_others_posts")
-	n.usable("activity")
-	request, err := n.replicas[0].Operator().SealAuthorization(grant.Authorization{
-		ClientID: "reg_1", ClientName: "Garden helper", RedirectURI: n.console + "/connections", ExpiresAt: time.Now().Add(time.Hour),
-	})
-	testkit.Must(t, err)
-	n.Open(n.console + "/connect?request=" + request)
-	n.Fits("consent")
-	n.Click(`[name="decision"][value="allow"]`)
-	n.Shows("nav [aria-current]", "Connections")
-	n.usable("connections")
-	n.Click(`nav a[href$="/agents"]`)
-	n.Shows("#agent-writer .tokens", "Garden helper at localhost, connected by administrator")
-	n.Click("#agent-writer .heading button")
-	n.Shows("#agent-writer .spent", "will suspend the agent again")
-	n.usable("agents")
-	n.Shows("#"+narrow.TokenID, "Last used")
-	n.Click("#" + narrow.TokenID + " button")
-	n.Shows("#revoked", narrow.TokenID)
-	n.Click(".spent button")
-	n.Shows("#agent-writer h2", "active")
-	n.Open(n.console + "/agents/writer")
-	n.usable("agent")
-	testkit.Eventually(t, "the token to be refused", func() bool { return narrow.Do(t, "GET", posts, "").Status == http.StatusUnauthorized })
-	n.Open(n.console + "/approvals/apr_none")
-	n.usable("not-found")
 }

@@ -124,6 +124,8 @@ func TestAnEditShowsItsWordsAndSaysWhatElseChanges(t *testing.T) {
 		p.html, _, _ = strings.Cut(p.html, `<details class="more whole"`)
 		p.is(200, row.want).lacks("wp:paragraph")
 	}
+	long := `<span hidden>` + strings.Repeat("Old news. ", 10)
+	v.get(r.hold("POST", posts+"/"+r.create("posts", `{"status": "publish", "content": "`+long+`</span>Prices rise."}`), `{"content": "`+long+`Prices rise.</span>"}`)).is(200, "now covers more text")
 	news := r.create("categories", `{"name": "Notices"}`)
 	v.get(r.hold("POST", post, `{"categories": [`+news+`], "password": "sesame"}`)).aboveMarkup().is(200, ">Uncategorized</del>", ">Notices</ins>", ">sesame</ins>")
 }
@@ -174,12 +176,18 @@ func TestAPersonSeesOnlyTheNamesAndImagesThatWordPressShowsThem(t *testing.T) {
 	author := r.Site.Rows(t, "SELECT ID FROM wp_users WHERE user_login = 'contributor'")[0][0]
 	draft := r.create("posts", `{"title": "Mine", "author": `+author+`, "featured_media": `+imageID+`}`)
 	path := "/console" + r.hold("POST", posts+"/"+draft, `{"status": "publish"}`)
+	r.hold("POST", posts+"/"+draft, `{"status": "publish", "slug": "mine"}`)
 	folder := address[:strings.LastIndex(address, "/")]
 	for login, sees := range map[string]bool{"editor": true, "contributor": false} {
-		reply := r.SignIn(t, login).Get(t, path)
+		person := r.SignIn(t, login)
+		reply := person.Get(t, path)
 		p := page{t, login, reply.Status, reply.Header, string(reply.Body)}.is(200, ">Mine</h2>")
 		testkit.Equal(t, login+" sees the image", strings.Contains(p.html, "valley"), sees)
 		testkit.Equal(t, login+" may load it", strings.Contains(p.header.Get("Content-Security-Policy"), folder), sees)
 		testkit.Equal(t, login+" is told that they cannot publish", strings.Contains(p.html, `id="lacks"`), !sees)
+		testkit.Equal(t, login+" is offered Accept", !strings.Contains(p.html, `form="acceptance" disabled`), sees)
+		list := string(person.Get(t, "/console/?all").Body)
+		testkit.Equal(t, login+" has the call ticked", strings.Count(list, " checked>"), map[bool]int{true: 2}[sees])
+		testkit.Equal(t, login+" is told so in the list", strings.Contains(list, "Someone else has to decide"), !sees)
 	}
 }

@@ -21,6 +21,8 @@ type page struct {
 	Operator, CSRF string
 	// Site is the address of the person's site, or "" for an operator of all sites.
 	Site string
+	// OtherSites are those that the person can switch to. One without a session asks them to sign in.
+	OtherSites []loginChoice
 	// Manage says whether to offer what only a site's administrator may do.
 	Manage bool
 	// Connects says whether the person can have connections.
@@ -32,6 +34,11 @@ func (c *console) render(r *request, status int, name, title string, data any) e
 	p := page{Name: name, Title: title, Operator: r.actor.Name, CSRF: r.csrfToken(), Manage: r.actor.Person == nil, Data: data}
 	if person := r.actor.Person; person != nil {
 		p.Site, p.Connects = c.hostOf(person.Site), c.Operator.Config().Connects()
+		for _, site := range c.sites() {
+			if site != person.Site {
+				p.OtherSites = append(p.OtherSites, loginChoice{c.hostOf(site), "/?" + loginQuery(site, "").Encode()})
+			}
+		}
 		// A site that has just failed is not asked again. Without an answer the page offers less.
 		if status < http.StatusInternalServerError && status != http.StatusTooManyRequests {
 			rights, _ := c.Operator.Rights(r.Context(), r.actor)

@@ -145,7 +145,7 @@ func TestALinkAsksForTheSessionOfItsSite(t *testing.T) {
 	b.SignIn(t, site, "administrator", "/console/login?site=another&next=/connections")
 	r.is(b.Get(t, link), 401, "site=blog")
 	r.is(b.SignIn(t, site, "editor", login), 200, "Held for review")
-	r.is(b.Get(t, "/console/connections?site=another"), 200, "<bdi>administrator</bdi>")
+	r.is(b.Get(t, "/console/connections?site=another"), 200, "<bdi>administrator</bdi>", `/console/?site=blog"><bdi>`)
 	r.is(b.Get(t, link), 200, "<bdi>editor</bdi>")
 	r.want(2, 2)
 	r.is(b.Post(t, "/console/signout"), 303)
