@@ -35,7 +35,7 @@ func asAgent(t *testing.T, name string, user func(role string) string) string {
 }
 
 func TestTheManualShowsEachRecipeAsTheCommandWritesIt(t *testing.T) {
-	page := Read(t, "docs/recipes.md")
+	page := Read(t, "docs/reference/recipes.md")
 	for _, name := range recipe.Names() {
 		if want := "agents:\n" + asAgent(t, name, func(string) string { return "agent-bot" }) + "```"; !strings.Contains(page.Text, want) {
 			t.Errorf("the page lacks:\n%s", want)

@@ -9,19 +9,20 @@ import (
 	"time"
 
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/test/docstest"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/mcptest"
 )
 
-// example returns the policy of that name from the guide.
+// example returns the policy of that name from the manual.
 func example(t *testing.T, name string) string {
 	t.Helper()
-	guide, err := os.ReadFile("../../docs/policies.md")
-	found := regexp.MustCompile(`(?s)      - name: ` + name + "\n.*?\n```").Find(guide)
-	if found == nil {
-		t.Fatalf("the guide has no policy %q: %v", name, err)
+	pages := docstest.Read(t, "docs/policies.md").Text + docstest.Read(t, "docs/reference/policy-examples.md").Text
+	found := regexp.MustCompile(`(?s)      - name: ` + name + "\n.*?\n```").FindString(pages)
+	if found == "" {
+		t.Fatalf("the manual has no policy %q", name)
 	}
-	return strings.ReplaceAll(strings.TrimSuffix(string(found), "```"), "\n      ", "\n")
+	return strings.ReplaceAll(strings.TrimSuffix(found, "```"), "\n      ", "\n")
 }
 
 const (

@@ -1,2 +1,2 @@
-// Package sidedoor runs the rules of docs/side-door.md on real WordPress.
+// Package sidedoor runs the rules of docs/side-door.md and docs/reference/side-door.md on real WordPress.
 package sidedoor

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/test/docstest"
 	"wp-agent-gateway/test/gatewaytest"
 	"wp-agent-gateway/test/testkit"
 	"wp-agent-gateway/test/wptest"
@@ -67,14 +68,13 @@ func TestTheWordPressRule(t *testing.T) {
 	checkOrdinaryUse(t, site, site.URL)
 }
 
-// rule returns the page's block in that language.
+// rule returns the manual's block in that language.
 func rule(t *testing.T, language string) string {
-	page, err := os.ReadFile("../../docs/side-door.md")
-	testkit.Must(t, err)
-	_, block, _ := strings.Cut(string(page), "```"+language+"\n")
+	pages := docstest.Read(t, "docs/side-door.md").Text + docstest.Read(t, "docs/reference/side-door.md").Text
+	_, block, _ := strings.Cut(pages, "```"+language+"\n")
 	block, _, _ = strings.Cut(block, "```")
 	if !strings.Contains(block, "THE_KEY") {
-		t.Fatalf("the page has no %s rule", language)
+		t.Fatalf("the manual has no %s rule", language)
 	}
 	return strings.ReplaceAll(block, "THE_KEY", key)
 }

@@ -114,13 +114,13 @@ func (s *seeded) rowsOf(part string) string {
 }
 
 func TestTheDocsNameEveryReason(t *testing.T) {
-	docs, err := os.ReadFile("../../docs/rules.md")
+	docs, err := os.ReadFile("../../docs/reference/rules.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	wantRow := func(name string) {
 		if !strings.Contains(string(docs), "| "+name+" |") {
-			t.Errorf("docs/rules.md has no row for %q", name)
+			t.Errorf("docs/reference/rules.md has no row for %q", name)
 		}
 	}
 	for _, r := range reasons {

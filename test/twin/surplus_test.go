@@ -11,7 +11,7 @@ import (
 )
 
 // A precaution is one way in which the gateway keeps PHP from deciding as a user with surplus. Several can apply to one reply.
-// Each is named after its row under "Surplus" in docs/rules.md.
+// Each is named after its row under "Surplus" in docs/reference/rules.md.
 type precaution struct {
 	name string
 	// refuses explains a refusal, and withholds one lacking fact. Either may be nil.

@@ -1,4 +1,4 @@
-# docs/install.md says what to change, and docs/reference/configuration.md describes every key.
+# docs/reference/kubernetes.md says what to change, and docs/reference/configuration.md describes every key.
 
 listen: :8443
 public_url: https://agents.example.com
