@@ -23,7 +23,7 @@ tls: {self_signed: true}
 sites: {blog: {url: "https://example.com", users: {agent-bot: {password: "${WP_APP_PASSWORD}"}}}}
 agents: {writer: {user: agent-bot}}`
 
-func TestEveryExampleInTheManualPassesCheckAndTheSchema(t *testing.T) {
+func TestEveryExampleInThisManualAndTheReleasedOnePassesCheckAndTheSchema(t *testing.T) {
 	key := base64.StdEncoding.EncodeToString(make([]byte, 32))
 	t.Setenv("WP_APP_PASSWORD", "abcd efgh")
 	t.Setenv("GATEWAY_SECRET", key)
@@ -32,7 +32,7 @@ func TestEveryExampleInTheManualPassesCheckAndTheSchema(t *testing.T) {
 	t.Setenv("DATABASE_URL", "postgres://gateway@db.example.com/gateway?sslmode=verify-full")
 	schema := editorSchema(t)
 	examples := []docstest.Example{{Place: "gateway.example.yaml", YAML: docstest.Read(t, "gateway.example.yaml").Text}}
-	for _, page := range docstest.Pages(t) {
+	for _, page := range append(docstest.Pages(t), docstest.Read(t, "cmd/gateway/testdata/released-examples.md")) {
 		examples = append(examples, page.Examples()...)
 	}
 	for _, example := range examples {
