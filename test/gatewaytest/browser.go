@@ -2,6 +2,7 @@ package gatewaytest
 
 import (
 	"cmp"
+	"context"
 	"html"
 	"io"
 	"net/http"
@@ -22,7 +23,7 @@ const LoginPassword = "a login password for tests"
 // AllowLogin lets a user log in with LoginPassword until the site is reset.
 func AllowLogin(t testing.TB, site *wptest.Site, login string) {
 	t.Helper()
-	testkit.Must(t, site.SetLoginPassword(t.Context(), login, LoginPassword))
+	testkit.Must(t, site.SetLoginPassword(context.Background(), login, LoginPassword)) // A test's own context may be in a synctest bubble, and the database is not.
 }
 
 // Browser keeps cookies, runs no script and follows no redirect by itself.

@@ -38,6 +38,9 @@ func check(t *testing.T, site *wptest.Site, dir string) {
 	testkit.Must(t, err)
 	var h handles
 	testkit.Must(t, json.Unmarshal(text, &h))
+	if h.Editor != nil {
+		h.Editor.check(t, s.settings())
+	}
 	g := s.start(t, site)
 	holder := func(token string) *gatewaytest.Agent { return &gatewaytest.Agent{Gateway: g, Token: token} }
 
@@ -49,6 +52,12 @@ func check(t *testing.T, site *wptest.Site, dir string) {
 	holder(h.Looper).Refused(t, enforce.AgentSuspended, http.MethodGet, posts, "")
 	holder(h.Narrowed).Refused(t, enforce.CapabilityNotPermitted, http.MethodPost, posts, `{"title":"No"}`)
 	checkChange(t, g)
+	if h.Set != "" {
+		shown, err := g.Operator().ShowApproval(t.Context(), operator.Named("operator"), h.Set)
+		if err != nil || !shown.Waits() || len(shown.Held.Preview.Items) != 2 {
+			t.Errorf("the pending set: %+v, %v", shown, err)
+		}
+	}
 
 	writer := holder(h.Token)
 	if reply := writer.Allowed(t, http.MethodGet, "/_gateway/v1/approvals/"+h.Rejected, ""); !strings.Contains(string(reply.Body), "Not today.") {

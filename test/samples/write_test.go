@@ -43,6 +43,9 @@ type handles struct {
 	Pending  string `json:"pending_approval"`
 	Upload   string `json:"pending_upload"`
 	Rejected string `json:"rejected_approval"`
+	// The first release had no sets and no people.
+	Set    string    `json:"pending_set,omitzero"`
+	Editor *signedIn `json:"editor,omitzero"`
 }
 
 // sample is a directory with handles.json and a state directory. With PostgreSQL it also has a dump, and a database that is loaded from it.
@@ -63,8 +66,10 @@ func (s sample) start(t *testing.T, site *wptest.Site) *gatewaytest.Gateway {
 		where += fmt.Sprintf(", postgres: %q, secret: %q", s.postgres, postgresSecret)
 	}
 	return gatewaytest.Start(t, site, gatewaytest.Config{
+		Site: "sign_in: true",
 		Agents: `looper: {}
-writer: {user: administrator, grant: [edit_posts], grant_with_approval: [publish_posts, upload_files], budgets: [{limit: 4, per: 73000d}]}`,
+assistant: {user: author, grant: [edit_posts], connect: true}
+writer: {user: administrator, grant: [edit_posts], grant_with_approval: [publish_posts, upload_files], budgets: [{limit: 4, per: 73000d}], tools: {allow: [post.update_many]}}`,
 		Top: "state: {" + where + "}\napprovals: {expire: 73000d}\nundo: {keep: 73000d}\naudit: {rotate_size: 1B}",
 	})
 }
@@ -141,5 +146,11 @@ func work(t *testing.T, g *gatewaytest.Gateway) (h handles) {
 	h.Rejected = hold(posts, `{"title":"Refused","status":"publish"}`)
 	_, err = g.Operator().Reject(ctx, operator.Named("operator"), h.Rejected, "Not today.")
 	testkit.Must(t, err)
+	h.Set = writer.Allowed(t, http.MethodPost, "/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"post-update_many","arguments":
+		{"updates":[{"id":{own_draft_post},"status":"publish"},{"id":{own_private_post},"status":"publish"}]}}}`).Text("result.structuredContent.approval.id")
+	h.Editor = connect(t, g)
+	if h.Set == "" {
+		t.Error("no set was held")
+	}
 	return h
 }
