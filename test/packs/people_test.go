@@ -20,6 +20,8 @@ func TestOnlyWhoManagesTheShopAcceptsItsCalls(t *testing.T) {
 	g := gatewaytest.Start(t, site, gatewaytest.Config{Site: "sign_in: true",
 		Agents: `asker: {user: administrator, auth_source: user, policies: [{when: "true", then: hold, because: Everything waits.}]}`})
 	id := g.Agent(t, "asker").Refused(t, enforce.ApprovalRequired, "PUT", api+"/products/902", `{"regular_price":"5"}`).Text("data.approval.id")
+	created := g.Agent(t, "asker").Refused(t, enforce.ApprovalRequired, "POST", api+"/products", `{"name":"Hat &amp; scarf"}`)
+	testkit.Equal(t, "a new product's heading", created.Text("data.approval.preview.summary"), `Send POST /wc/v3/products for "Hat & scarf".`)
 	accept := func(login string) (*approval.Approval, error) {
 		g.SignIn(t, login)
 		return g.Operator().Accept(t.Context(), operator.AsPerson(signin.Person{Site: "blog", UserID: site.Users[login].ID, Login: login}), id)

@@ -66,7 +66,7 @@ func objectByObject(t *testing.T, r *setRig) {
 	// A member cannot be reached apart from its set.
 	shown, err := r.Operator().ShowApproval(t.Context(), operator.Named("operator"), id)
 	testkit.Must(t, err)
-	testkit.Equal(t, "the summary", shown.Summary, "Update 7 posts (4 of its 7 changes)")
+	testkit.Equal(t, "the summary", shown.Summary, "Update 7 posts, publishing 4 (4 of its 7 changes)")
 	_, err = r.Operator().Accept(t.Context(), operator.Named("operator"), shown.Held.Members[0].Approval)
 	testkit.WantError(t, err, "no approval has that id")
 	for words, numbers := range map[string][]int{"there is no change 5": {1, 5}, "there is no change 0": {0}, "reject the approval instead": {1, 2, 3, 4}} {

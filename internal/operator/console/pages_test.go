@@ -214,7 +214,7 @@ func TestAnUntickedChangeIsLeftOut(t *testing.T) {
 		updates = append(updates, `{"id":`+asker.Allowed(t, "POST", posts, `{"title":"Old"}`).Text("id")+`,"status":"publish","title":"`+title+`"}`)
 	}
 	approval := "/approvals/" + mcptest.Connect(t, asker).Allowed(t, "post-update_many", `{"updates":[`+strings.Join(updates, ",")+`]}`).Text("approval.id")
-	v.get("/").is(200, "1 call waiting", "Update 3 posts")
+	v.get("/").is(200, "1 call waiting", "Update 3 posts, publishing 3")
 	shown := v.get(approval).is(200, "<ins>First</ins>", "<ins>Second</ins>", "&lt;em&gt;Third").lacks("<em>")
 	testkit.Equal(t, "ticked", strings.Join(shown.find(`name="run" value="(\d+)" checked`), " "), "1 2 3")
 	accept := func(ticked ...string) page {

@@ -44,6 +44,8 @@ func (w Write) Sentence(stored *Snapshot, now time.Time) string {
 	if s.Kind == "" || title == "" && !s.Creates && s.Kind != ceilingmap.SiteSettings {
 		object += fmt.Sprintf(" at %.200s", s.Route)
 	}
+	// On a plugin's route only the name that is sent tells one call from the next.
+	named, _ := call.Params.Text("name")
 	status, _ := call.Params.Text("status")
 	// A client that sends back what it read repeats the status. A scheduled post's date may still move it.
 	keepsStatus := !s.Creates && stored != nil && status == stored.Text("status") && status != "future" && cmp.Or(w.Release(stored, now), status) == status
@@ -58,6 +60,8 @@ func (w Write) Sentence(stored *Snapshot, now time.Time) string {
 		return "Delete " + object + "."
 	case len(call.Files) > 0:
 		return "Upload the file " + text.Quote(text.Shorten(call.Files[0].Name, 80)) + "."
+	case s.Kind == "" && title == "" && !call.Reads() && named != "":
+		return fmt.Sprintf("Send %s %.200s for %s.", call.Method, call.Route, text.Quote(text.Shorten(html.UnescapeString(named), 80)))
 	case s.Kind == "" && (title == "" || call.Reads()):
 		return fmt.Sprintf("Send %s %.200s.", call.Method, call.Route)
 	case keepsStatus:

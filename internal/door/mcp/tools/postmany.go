@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -79,7 +80,7 @@ func updatePosts(ctx context.Context, gateway Gateway, p postUpdates) (any, erro
 	if err := findTerms(ctx, gateway, typ, writes); err != nil {
 		return nil, err
 	}
-	return gateway.Each(ctx, "Update "+text.Count(len(objects), typ.Name), objects, func(ctx context.Context, i int) (any, error) {
+	return gateway.Each(ctx, summaryOf(p.Updates, typ.Name), objects, func(ctx context.Context, i int) (any, error) {
 		call := writes[objects[i].ID]
 		reply, err := send(ctx, gateway, call, edits[i])
 		if err != nil {
@@ -87,6 +88,22 @@ func updatePosts(ctx context.Context, gateway Gateway, p postUpdates) (any, erro
 		}
 		return brieflySaved(call, reply, savedPost(site, typ, call, reply)), nil
 	})
+}
+
+// summaryOf tells an approver, before they open the set, how much of it is to become public.
+func summaryOf(updates []postUpdate, noun string) string {
+	byStatus := map[string]int{}
+	for _, u := range updates {
+		byStatus[u.Status]++
+	}
+	summary := "Update " + text.Count(len(updates), noun)
+	if n := byStatus["publish"]; n > 0 {
+		summary += fmt.Sprintf(", publishing %d", n)
+	}
+	if n := byStatus["future"]; n > 0 {
+		summary += fmt.Sprintf(", scheduling %d", n)
+	}
+	return summary
 }
 
 // findTerms leaves only ids among the terms of the writes, and looks each name up once.
