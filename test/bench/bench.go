@@ -25,7 +25,7 @@ type bench struct {
 	client    client
 	site      *wptest.Site
 	loads     map[string]load
-	upstream  *upstream
+	upstreams map[user]*upstream
 	processes []*wptest.Process
 	report    report
 }
@@ -48,8 +48,13 @@ func (b *bench) start(ctx context.Context) (err error) {
 	if b.loads, err = seedLoads(ctx, b.client, b.site); err != nil {
 		return err
 	}
-	b.upstream, err = b.startUpstream(ctx)
-	return err
+	b.upstreams = map[user]*upstream{}
+	for _, u := range users {
+		if b.upstreams[u], err = b.startUpstream(ctx, u); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (b *bench) close() (err error) {

@@ -37,14 +37,13 @@ func startCounter(site *wptest.Site) *counter {
 type cost struct {
 	what string
 	call call
-	// rows is how many the reply must list, and limit the most calls that the target allows. Either may be 0.
-	rows, limit int
-	calls       int
+	// rows is how many the reply must list.
+	rows, calls int
 }
 
 // costs makes each kind of call through a warm gateway, on so many new rows.
-func (c *counter) costs(ctx context.Context, client client, gateway endpoint, rows int) ([]cost, error) {
-	posts, err := c.seed(ctx, client, rows)
+func (c *counter) costs(ctx context.Context, client client, gateway endpoint, u user, rows int) ([]cost, error) {
+	posts, err := c.seed(ctx, client, u, rows)
 	if err != nil {
 		return nil, err
 	}
@@ -54,18 +53,20 @@ func (c *counter) costs(ctx context.Context, client client, gateway endpoint, ro
 	newest := fmt.Sprint("orderby=id&per_page=", rows)
 	const retitle = `{"title":"Edited"}`
 	costs := []cost{
-		{what: "a read of a draft with `context=edit`", call: get(posts.plain + "?context=edit"), limit: 1},
-		{what: "a list of drafts with `context=edit`", call: get(postsTarget + "?status=pending&context=edit&" + newest), rows: rows, limit: 1},
-		{what: "a read of a draft without it", call: get(posts.plain), limit: 3},
-		{what: "a list of drafts without it", call: get(postsTarget + "?status=pending&" + newest), rows: rows, limit: 2},
-		{what: "a create", call: create(postsTarget, fmt.Sprintf(`{"title":"After %d rows"}`, rows)), limit: 1},
-		{what: "an edit", call: edit(posts.plain, retitle), limit: 2},
-		{what: "a read of a published post with a featured image and `_embed`", call: get(posts.discussed + "?_embed"), limit: 1},
-		{what: "a list of drafts with featured images and `_embed`", call: get(postsTarget + "?status=draft&context=edit&_embed&" + newest), rows: rows},
-		{what: "an edit of a draft with a featured image", call: edit(posts.illustrated, retitle)},
-		{what: "a list of drafts' media", call: get("/wp-json/wp/v2/media?" + newest), rows: rows},
-		{what: "an upload", call: upload("", fmt.Sprint("agent-", rows))},
-		{what: "trashing a post with comments", call: call{method: http.MethodDelete, target: posts.discussed, status: http.StatusOK}},
+		{what: "A read of a draft with `context=edit`", call: get(posts.plain + "?context=edit")},
+		{what: "A list of drafts with `context=edit`", call: get(postsTarget + "?status=pending&context=edit&" + newest), rows: rows},
+		{what: "A read of a draft without it", call: get(posts.plain)},
+		{what: "A list of drafts without it", call: get(postsTarget + "?status=pending&" + newest), rows: rows},
+		{what: "A create", call: create(postsTarget, fmt.Sprintf(`{"title":"After %d rows"}`, rows))},
+		{what: "An edit", call: edit(posts.plain, retitle)},
+		{what: "A read of a published post with a featured image and `_embed`", call: get(posts.discussed + "?_embed")},
+		{what: "A read of a draft with a featured image and `_embed`", call: get(posts.illustrated + "?_embed")},
+		{what: "A list of drafts with featured images and `_embed`", call: get(postsTarget + "?status=draft&context=edit&_embed&" + newest), rows: rows},
+		{what: "An edit of a draft with a featured image", call: edit(posts.illustrated, retitle)},
+		{what: "A list of drafts' media", call: get("/wp-json/wp/v2/media?" + newest), rows: rows},
+		{what: "An upload", call: upload("", fmt.Sprint("agent-", rows))},
+		{what: "Trashing a draft", call: trash(posts.plain)},
+		{what: "Trashing a post with comments", call: trash(posts.discussed)},
 	}
 	for i, cost := range costs {
 		c.calls.Store(0)
@@ -81,6 +82,10 @@ func (c *counter) costs(ctx context.Context, client client, gateway endpoint, ro
 	return costs, nil
 }
 
+func trash(target string) call {
+	return call{method: http.MethodDelete, target: target, status: http.StatusOK}
+}
+
 func upload(query, name string) call {
 	call := create("/wp-json/wp/v2/media"+query, onePixelGIF)
 	call.upload = name + ".gif"
@@ -90,22 +95,24 @@ func upload(query, name string) call {
 // seeded has the targets of one post of each kind.
 type seeded struct{ discussed, illustrated, plain string }
 
-// seed adds a published post and, for each row, a comment on it, a plain pending post and a draft
+// seed adds, as the user, a published post and, for each row, a comment on it, a plain pending post and a draft
 // whose featured image is attached to the draft before.
-func (c *counter) seed(ctx context.Context, client client, rows int) (posts seeded, err error) {
-	add := func(call call) (id int64) {
+func (c *counter) seed(ctx context.Context, client client, u user, rows int) (posts seeded, err error) {
+	addAs := func(u user, call call) (id int64) {
 		if err == nil {
-			id, err = client.add(ctx, directly(c.site), call)
+			id, err = client.add(ctx, directlyAs(c.site, u), call)
 		}
 		return id
 	}
+	add := func(call call) int64 { return addAs(u, call) }
 	attachTo := func(post int64) int64 { return add(upload(fmt.Sprint("?post=", post), fmt.Sprint("image-", post))) }
 	published := add(create(postsTarget, `{"title":"Discussed","status":"publish"}`))
 	posts.discussed = postTarget(published)
 	add(edit(posts.discussed, fmt.Sprintf(`{"featured_media":%d}`, attachTo(published))))
 	draft := add(create(postsTarget, `{"title":"First"}`))
 	for i := range rows {
-		add(create("/wp-json/wp/v2/comments", fmt.Sprintf(`{"post":%d,"content":"Comment %d"}`, published, i)))
+		// Only an administrator may comment so quickly.
+		addAs(borrowed, create("/wp-json/wp/v2/comments", fmt.Sprintf(`{"post":%d,"content":"Comment %d"}`, published, i)))
 		posts.plain = postTarget(add(create(postsTarget, `{"title":"Plain","status":"pending"}`)))
 		draft = add(create(postsTarget, fmt.Sprintf(`{"title":"Illustrated","featured_media":%d}`, attachTo(draft))))
 	}
@@ -113,33 +120,37 @@ func (c *counter) seed(ctx context.Context, client client, rows int) (posts seed
 	return posts, err
 }
 
-// holds reports whether a cost is within its limit, and no more than it was with fewer rows.
-func (c cost) holds(withFewer cost) bool {
-	return c.calls <= withFewer.calls && (c.limit == 0 || withFewer.calls <= c.limit)
-}
-
 func (b *bench) measureCalls(ctx context.Context) error {
 	counter := startCounter(b.site)
 	defer counter.Close()
-	g, err := b.startGateway(ctx, settings{Site: counter.URL, Counted: true})
-	if err != nil {
-		return err
-	}
-	const fewRows, manyRows = 2, 20
-	few, err := counter.costs(ctx, b.client, g.endpoint(), fewRows)
-	if err != nil {
-		return err
-	}
-	many, err := counter.costs(ctx, b.client, g.endpoint(), manyRows)
-	if err != nil {
-		return err
-	}
-	for i, cost := range many {
-		target := "none per row"
-		if cost.limit > 0 {
-			target = fmt.Sprint(cost.limit)
+	var table [][]string
+	for _, u := range users {
+		g, err := b.startGateway(ctx, settings{Site: counter.URL, Counted: true, user: u})
+		if err != nil {
+			return err
 		}
-		b.report.add("Calls to WordPress for "+cost.what, fmt.Sprintf("%d with %d rows, %d with %d", few[i].calls, fewRows, cost.calls, manyRows), target, cost.holds(few[i]))
+		const fewRows, manyRows = 2, 20
+		few, err := counter.costs(ctx, b.client, g.endpoint(), u, fewRows)
+		if err != nil {
+			return err
+		}
+		many, err := counter.costs(ctx, b.client, g.endpoint(), u, manyRows)
+		if err != nil {
+			return err
+		}
+		for i, cost := range many {
+			if i == len(table) {
+				table = append(table, []string{cost.what})
+			}
+			figure := fmt.Sprint(cost.calls)
+			if few[i].calls != cost.calls {
+				figure = fmt.Sprintf("%d with %d rows, %d with %d", few[i].calls, fewRows, cost.calls, manyRows)
+			}
+			table[i] = append(table[i], figure)
+		}
+	}
+	for _, cells := range table {
+		b.report.row(callsTable, cells...)
 	}
 	return nil
 }

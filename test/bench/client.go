@@ -17,10 +17,32 @@ import (
 // endpoint is where to call, and with which Authorization header.
 type endpoint struct{ url, authorization string }
 
-func directly(site *wptest.Site) endpoint {
-	user := site.Users["administrator"]
-	return endpoint{site.URL, "Basic " + base64.StdEncoding.EncodeToString([]byte(user.Login+":"+user.Password))}
+// user is the WordPress user that a gateway's agents act as.
+type user int
+
+const (
+	// borrowed is an administrator, who holds far more than the agents are granted.
+	borrowed user = iota
+	// own is an author, whose role is the agents' ceiling.
+	own
+)
+
+var users = []user{own, borrowed}
+
+func (u user) String() string { return [...]string{"a borrowed user", "an own user"}[u] }
+
+func (u user) on(site *wptest.Site) wptest.User {
+	return site.Users[[...]string{"administrator", "author"}[u]]
 }
+
+// directlyAs calls WordPress itself as the user.
+func directlyAs(site *wptest.Site, u user) endpoint {
+	account := u.on(site)
+	return endpoint{site.URL, "Basic " + base64.StdEncoding.EncodeToString([]byte(account.Login+":"+account.Password))}
+}
+
+// directly calls WordPress itself as an administrator.
+func directly(site *wptest.Site) endpoint { return directlyAs(site, borrowed) }
 
 // call is a request, and the status that it must get.
 type call struct {

@@ -25,16 +25,21 @@ type contender struct {
 	tokens    []string
 	upstream  *upstream
 	// The rest is a gateway's alone.
+	user                    user
 	config, stateDir, admin string
 	log                     *auditLog
 }
+
+func (c *contender) isGateway() bool { return c.log != nil }
 
 func (c *contender) endpoint() endpoint { return endpoint{c.url, "Bearer " + c.tokens[0]} }
 
 // settings are what files/gateway.yaml leaves open. A gateway has at least one agent and one token.
 type settings struct {
-	Site          string
-	Agents, Rules int
+	// Site is the user's upstream, unless it is set.
+	Site                    string
+	Agents, Rules, Policies int
+	user                    user
 	// Counted keeps the calls that the gateway makes in the background out of a count.
 	Counted bool
 	// Bounds gives the gateway the agents of a trial.
@@ -53,12 +58,13 @@ func (b *bench) startGateway(ctx context.Context, s settings) (*contender, error
 	if err != nil {
 		return nil, err
 	}
-	g := &contender{name: cmp.Or(s.name, "gateway"), url: "https://" + address, upstream: b.upstream}
+	g := &contender{name: cmp.Or(s.name, "gateway"), url: "https://" + address, upstream: b.upstreams[s.user], user: s.user}
+	s.Site = cmp.Or(s.Site, g.upstream.url())
 	if g.admin, err = freeAddress(); err != nil {
 		return nil, err
 	}
 	g.config, err = render(dir, "gateway.yaml", map[string]any{
-		"Address": address, "Admin": g.admin, "Cert": b.cert, "Key": b.key, "Password": b.site.Users["administrator"].Password, "Settings": s,
+		"Address": address, "Admin": g.admin, "Cert": b.cert, "Key": b.key, "User": s.user.on(b.site), "Own": s.user == own, "Settings": s,
 	})
 	if err != nil {
 		return nil, err

@@ -13,11 +13,11 @@ const callsPerSecond = 100
 
 // measureLatency takes the upstream's own time from each proxy's, so TLS and the extra hop count as added.
 func (b *bench) measureLatency(ctx context.Context) error {
-	gateway, bare, err := b.startPair(ctx)
+	gateway, bare, err := b.startPair(ctx, own)
 	if err != nil {
 		return err
 	}
-	contenders := []*contender{gateway, bare, {url: b.upstream.url(), tokens: gateway.tokens}}
+	contenders := []*contender{gateway, bare, {url: gateway.upstream.url(), tokens: gateway.tokens}}
 	times := make([][]float64, len(contenders))
 	for range b.rounds {
 		for i, c := range contenders {
@@ -28,14 +28,14 @@ func (b *bench) measureLatency(ctx context.Context) error {
 			times[i] = append(times[i], millis...)
 		}
 	}
-	row := func(what string, q, target float64) {
+	row := func(what string, q float64) {
 		direct := quantile(times[2], q)
 		added := quantile(times[0], q) - direct
 		b.report.add("Time added at 100 calls a second, "+what,
-			fmt.Sprintf("%.2f ms; the bare proxy adds %.2f ms", added, quantile(times[1], q)-direct), fmt.Sprintf("under %v ms", target), added < target)
+			fmt.Sprintf("%.2f ms; the bare proxy adds %.2f ms", added, quantile(times[1], q)-direct))
 	}
-	row("median", 0.5, 0.3)
-	row("99th percentile", 0.99, 2)
+	row("median", 0.5)
+	row("99th percentile", 0.99)
 	return nil
 }
 

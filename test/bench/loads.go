@@ -24,7 +24,7 @@ const (
 type load struct {
 	call
 	// judge checks one reply closely, and returns what each later one must hold.
-	judge func(body []byte, shaped bool) ([]byte, error)
+	judge func(body []byte, from *contender) ([]byte, error)
 }
 
 func postTarget(id int64) string { return fmt.Sprint(postsTarget, "/", id) }
@@ -42,17 +42,16 @@ func (c client) add(ctx context.Context, to endpoint, call call) (int64, error) 
 	return rawjson.Int(rawjson.At(body, "id")), nil
 }
 
-// seedLoads adds the posts that the loads read. One in ten is another user's draft, which the agent may not see.
+// seedLoads adds the posts that the loads read. One in ten is a draft of the own user's, which a borrowed user's agent may not see.
 func seedLoads(ctx context.Context, c client, site *wptest.Site) (map[string]load, error) {
-	own, other := site.Users["administrator"].ID, site.Users["author"].ID
 	var id int64
 	for i := range listed {
-		status, author := "publish", own
+		status, author := "publish", borrowed
 		if i%(listed/hidden) == 0 {
-			status, author = "draft", other
+			status, author = "draft", own
 		}
 		var err error
-		if id, err = c.add(ctx, directly(site), create(postsTarget, postBody(fmt.Sprint("Harbour news ", i), status, author))); err != nil {
+		if id, err = c.add(ctx, directly(site), create(postsTarget, postBody(fmt.Sprint("Harbour news ", i), status, author.on(site).ID))); err != nil {
 			return nil, err
 		}
 	}
@@ -63,13 +62,13 @@ func seedLoads(ctx context.Context, c client, site *wptest.Site) (map[string]loa
 	}, nil
 }
 
-func judgeRead(linkToSite string) func([]byte, bool) ([]byte, error) {
-	return func(body []byte, shaped bool) ([]byte, error) {
+func judgeRead(linkToSite string) func([]byte, *contender) ([]byte, error) {
+	return func(body []byte, from *contender) ([]byte, error) {
 		if !bytes.Contains(body, []byte("The harbour reopens")) {
 			return nil, fmt.Errorf("this is not the post: %.400s", body)
 		}
 		for link := range rawjson.Elements(rawjson.At(rawjson.At(body, "_links"), "collection")) {
-			if repointed := rawjson.String(rawjson.At(link, "href")) != linkToSite; repointed == shaped {
+			if repointed := rawjson.String(rawjson.At(link, "href")) != linkToSite; repointed == from.isGateway() {
 				return body, nil
 			}
 		}
@@ -77,9 +76,9 @@ func judgeRead(linkToSite string) func([]byte, bool) ([]byte, error) {
 	}
 }
 
-func judgeList(body []byte, shaped bool) ([]byte, error) {
+func judgeList(body []byte, from *contender) ([]byte, error) {
 	want := listed
-	if shaped {
+	if from.isGateway() && from.user == borrowed {
 		want -= hidden
 	}
 	if rows := len(slices.Collect(rawjson.Elements(body))); rows != want {

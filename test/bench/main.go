@@ -1,9 +1,8 @@
-// Command bench measures the built gateway, on loopback, and prints each figure beside its target.
+// Command bench measures the built gateway, on loopback, and prints the figures.
 // docs/performance.md has the method.
 //
 // A figure counts only if every reply behind it was the right one and the audit log kept up:
-// anything else ends the run with an error. A missed target of speed is printed, and is no error.
-// A missed bound on memory, disk or fairness is one.
+// anything else ends the run with an error. So does a missed bound on memory, disk or fairness.
 package main
 
 import (
@@ -45,6 +44,7 @@ var measures = map[string]func(*bench, context.Context) error{
 
 type options struct {
 	measures []string
+	users    []user
 	rounds   int
 	turn     time.Duration
 	soak     time.Duration
@@ -73,6 +73,7 @@ func main() {
 func parseFlags() (options, error) {
 	var o options
 	names := flag.String("measures", defaultMeasures, "what to measure; there is also soak")
+	only := flag.String("user", "", "measure the read, the list, memory and real WordPress only with an `own` or a borrowed user")
 	seconds := flag.Int("seconds", 2, "the length of a turn")
 	flag.IntVar(&o.rounds, "rounds", 11, "the turns that each contender gets")
 	flag.DurationVar(&o.soak, "soak", 10*time.Minute, "the length of the soak")
@@ -87,13 +88,18 @@ func parseFlags() (options, error) {
 			return o, fmt.Errorf("no measure is called %q; choose from %s", name, strings.Join(slices.Sorted(maps.Keys(measures)), ", "))
 		}
 	}
+	o.users = map[string][]user{"": users, "own": {own}, "borrowed": {borrowed}}[*only]
 	switch {
+	case o.users == nil:
+		return o, fmt.Errorf("-user is %q; choose own or borrowed", *only)
 	case flag.NArg() > 0:
 		return o, fmt.Errorf("%q is not a flag", flag.Arg(0))
 	case o.rounds < 1 || *seconds < 1 || o.soak < soakParts*time.Second:
 		return o, fmt.Errorf("-rounds and -seconds must be at least 1, and -soak at least %ds", soakParts)
 	case o.profiles != "" && !slices.Contains([]string{"read", "refusal", "list", "latency", "create", "scale"}, *names):
 		return o, errors.New("-profile needs -measures to be one of read, refusal, list, latency, create and scale")
+	case o.profiles != "" && *only == "":
+		o.users = []user{own} // A second gateway would write over the first one's profiles.
 	}
 	return o, nil
 }

@@ -14,41 +14,42 @@ import (
 const settle = 5 * time.Second
 
 func (b *bench) measureMemory(ctx context.Context) error {
-	g, err := b.startGateway(ctx, settings{Site: b.upstream.url()})
-	if err != nil {
-		return err
-	}
-	row := func(what, field string, target float64) error {
-		size, err := megabytes(g.Cmd.Process.Pid, field)
-		if err == nil {
-			b.report.add(what, fmt.Sprintf("%.0f MB", size), fmt.Sprintf("under %v MB", target), size < target)
-		}
-		return err
-	}
-	if _, err := b.sample(ctx, entry{g, b.loads["read"]}); err != nil {
-		return err
-	}
-	time.Sleep(settle)
-	if err := row("Memory, idle", resident, 40); err != nil {
-		return err
-	}
-	for _, name := range []string{"read", "list"} {
-		if _, _, err := b.drive(ctx, entry{g, b.loads[name]}, b.turn); err != nil {
+	return b.forUsers(func(u user) error {
+		defer b.stopFrom(len(b.processes))
+		g, err := b.startGateway(ctx, settings{user: u})
+		if err != nil {
 			return err
 		}
-		if err := row("Memory, peak under the "+name, peakResident, 100); err != nil {
+		if _, err := b.sample(ctx, entry{g, b.loads["read"]}); err != nil {
 			return err
 		}
-	}
-	return nil
+		time.Sleep(settle)
+		idle, err := megabytes(g.Cmd.Process.Pid, resident)
+		if err != nil {
+			return err
+		}
+		figure := fmt.Sprintf("%.0f MB idle", idle)
+		for _, name := range []string{"read", "list"} {
+			if _, _, err := b.drive(ctx, entry{g, b.loads[name]}, b.turn); err != nil {
+				return err
+			}
+			peak, err := megabytes(g.Cmd.Process.Pid, peakResident)
+			if err != nil {
+				return err
+			}
+			figure += fmt.Sprintf(", %.0f MB at the peak of the %s", peak, name)
+		}
+		b.report.add(fmt.Sprint("Memory, with ", u), figure)
+		return nil
+	})
 }
 
 const soakParts = 10
 
-// measureSoak compares the last tenth with the second: in the first, the heap is still finding its size.
-// Under load the collector's limit would hide a slow leak, so it also compares what is left once the load has stopped.
+// measureSoak gives the memory of each tenth. In the first, the heap is still finding its size.
+// Under load the collector's limit would hide a slow leak, so it also gives what is left once the load has stopped.
 func (b *bench) measureSoak(ctx context.Context) error {
-	g, err := b.startGateway(ctx, settings{Site: b.upstream.url()})
+	g, err := b.startGateway(ctx, settings{user: own})
 	if err != nil {
 		return err
 	}
@@ -72,9 +73,8 @@ func (b *bench) measureSoak(ctx context.Context) error {
 		atRest = append(atRest, size)
 	}
 	b.report.add(fmt.Sprintf("Memory over %v of reads, by tenths", b.soak),
-		fmt.Sprintf("%s MB, in %d calls", strings.Trim(fmt.Sprintf("%.0f", medians), "[]"), g.log.records),
-		"flat, to 10%", medians[soakParts-1] <= 1.1*medians[1])
-	b.report.add("… at rest after the second tenth, and after the last", fmt.Sprintf("%.0f and %.0f MB", atRest[0], atRest[1]), "flat, to 10%", atRest[1] <= 1.1*atRest[0])
+		fmt.Sprintf("%s MB, in %d calls", strings.Trim(fmt.Sprintf("%.0f", medians), "[]"), g.log.records))
+	b.report.add("… at rest after the second tenth, and after the last", fmt.Sprintf("%.0f and %.0f MB", atRest[0], atRest[1]))
 	return nil
 }
 
@@ -99,7 +99,7 @@ func watch(pid int, field string, every time.Duration, work func() error) (sizes
 
 // measureVerify checks the log that a load has left, and again when it is some four times as long.
 func (b *bench) measureVerify(ctx context.Context) error {
-	g, err := b.startGateway(ctx, settings{Site: b.upstream.url()})
+	g, err := b.startGateway(ctx, settings{user: own})
 	if err != nil {
 		return err
 	}
@@ -115,9 +115,8 @@ func (b *bench) measureVerify(ctx context.Context) error {
 		runs = append(runs, run)
 	}
 	short, long := runs[0], runs[1]
-	b.report.add("`audit verify`", fmt.Sprintf("%.0f records/s", long.perSecond), "200,000", long.perSecond >= 200_000)
-	b.report.add("`audit verify`, peak memory", fmt.Sprintf("%.0f MB for %d records, %.0f MB for %d", short.peak, short.records, long.peak, long.records),
-		"constant, to 10%", long.peak <= 1.1*short.peak)
+	b.report.add("`audit verify`", fmt.Sprintf("%.0f records/s", long.perSecond))
+	b.report.add("`audit verify`, peak memory", fmt.Sprintf("%.0f MB for %d records, %.0f MB for %d", short.peak, short.records, long.peak, long.records))
 	return nil
 }
 

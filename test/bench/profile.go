@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"runtime/pprof"
 	"runtime/trace"
 )
@@ -53,6 +54,7 @@ func profiled(serve role) role {
 		}
 		err = serve(ctx, args)
 		pprof.StopCPUProfile()
+		runtime.GC() // The profile of allocations reaches only as far as the last collection.
 		return errors.Join(err, pprof.Lookup("allocs").WriteTo(outputs["allocs"], 0))
 	}
 }

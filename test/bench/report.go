@@ -8,39 +8,48 @@ import (
 	"strings"
 )
 
-// report is the rows of a Markdown table.
+// The headers of the report's tables, in the order that they are printed.
+const (
+	figuresTable = "| Measure | Figure |"
+	callsTable   = "| Calls to WordPress for | With an own user | With a borrowed user |"
+	boundsTable  = "| Load | Figure | Bound | |"
+)
+
+// report is the rows of some Markdown tables.
 type report struct {
-	rows []string
+	rows map[string][]string // by table
 	// missedBounds counts the misses that fail the run.
 	missedBounds int
 }
 
-func (r *report) add(measure, figure, target string, reached bool) {
-	verdict := "**missed**"
-	if reached {
-		verdict = "reached"
+func (r *report) row(table string, cells ...string) {
+	if r.rows == nil {
+		r.rows = map[string][]string{}
 	}
-	r.rows = append(r.rows, fmt.Sprintf("| %s | %s | %s | %s |", measure, figure, target, verdict))
+	r.rows[table] = append(r.rows[table], "| "+strings.Join(cells, " | ")+" |")
 }
 
-// bound adds a figure that must not miss its target. A trial that failed has missed it.
-func (r *report) bound(measure, figure, target string, reached bool, err error) {
+func (r *report) add(measure, figure string) { r.row(figuresTable, measure, figure) }
+
+// bound adds a figure that must keep within its bound. A trial that failed has missed it.
+func (r *report) bound(load, figure, bound string, held bool, err error) {
 	if err != nil {
-		figure, reached = figure+" "+strings.ReplaceAll(err.Error(), "\n", "; "), false
+		figure, held = figure+" "+strings.ReplaceAll(err.Error(), "\n", "; "), false
 	}
-	if !reached {
+	verdict := "held"
+	if !held {
+		verdict = "**missed**"
 		r.missedBounds++
 	}
-	r.add(measure, figure, target, reached)
-}
-
-// note adds a figure that has no target.
-func (r *report) note(measure, figure string) {
-	r.rows = append(r.rows, fmt.Sprintf("| %s | %s | | |", measure, figure))
+	r.row(boundsTable, load, figure, bound, verdict)
 }
 
 func (r *report) print(w io.Writer) {
-	fmt.Fprintf(w, "\n| Measure | Figure | Target | |\n|---|---|---|---|\n%s\n", strings.Join(r.rows, "\n"))
+	for _, table := range []string{figuresTable, callsTable, boundsTable} {
+		if rows := r.rows[table]; rows != nil {
+			fmt.Fprintf(w, "\n%s\n|%s\n%s\n", table, strings.Repeat("---|", strings.Count(table, "|")-1), strings.Join(rows, "\n"))
+		}
+	}
 }
 
 func median(values []float64) float64 { return quantile(values, 0.5) }

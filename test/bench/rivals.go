@@ -17,13 +17,13 @@ import (
 )
 
 // startBare is sent the gateway's tokens, so that both read as many bytes.
-func (b *bench) startBare(ctx context.Context, tokens []string) (*contender, error) {
+func (b *bench) startBare(ctx context.Context, gateway *contender) (*contender, error) {
 	address, err := freeAddress()
 	if err != nil {
 		return nil, err
 	}
-	p, err := b.serve(ctx, address, b.profiling("bare"), os.Args[0], "bare", address, b.upstream.address, b.cert, b.key)
-	return &contender{Process: p, name: "the bare proxy", url: "https://" + address, tokens: tokens, upstream: b.upstream}, err
+	p, err := b.serve(ctx, address, b.profiling("bare"), os.Args[0], "bare", address, gateway.upstream.address, b.cert, b.key)
+	return &contender{Process: p, name: "the bare proxy", url: "https://" + address, tokens: gateway.tokens, upstream: gateway.upstream}, err
 }
 
 // startRival runs a program whose last argument is its configuration, which is one of the files.
@@ -33,7 +33,7 @@ func (b *bench) startRival(ctx context.Context, file string, tokens []string, pr
 		return nil, err
 	}
 	config, err := render(b.dir, file, map[string]any{
-		"Address": address, "Upstream": b.upstream.address, "Dir": b.dir, "Cert": b.cert, "Key": b.key, "Root": os.Geteuid() == 0,
+		"Address": address, "Upstream": b.upstreams[own].address, "Dir": b.dir, "Cert": b.cert, "Key": b.key, "Root": os.Geteuid() == 0,
 	})
 	if err != nil {
 		return nil, err
@@ -41,10 +41,10 @@ func (b *bench) startRival(ctx context.Context, file string, tokens []string, pr
 	// Those written in Go get as lazy a collector as a busy gateway has.
 	env := []string{"GOGC=800", "XDG_DATA_HOME=" + b.dir, "XDG_CONFIG_HOME=" + b.dir}
 	p, err := b.serve(ctx, address, env, program, append(args, config)...)
-	return &contender{Process: p, name: filepath.Base(program), url: "https://" + address, tokens: tokens, upstream: b.upstream}, err
+	return &contender{Process: p, name: filepath.Base(program), url: "https://" + address, tokens: tokens, upstream: b.upstreams[own]}, err
 }
 
-// startRivals returns nginx, Caddy and oauth2-proxy.
+// startRivals returns nginx, Caddy and oauth2-proxy, which get an own user's replies.
 func (b *bench) startRivals(ctx context.Context, tokens []string) ([]*contender, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {

@@ -27,12 +27,13 @@ type upstream struct {
 	client  client
 }
 
-func (b *bench) startUpstream(ctx context.Context) (*upstream, error) {
+// startUpstream gives every caller with a credential the replies that WordPress gives to that user.
+func (b *bench) startUpstream(ctx context.Context, u user) (*upstream, error) {
 	address, err := freeAddress()
 	if err != nil {
 		return nil, err
 	}
-	site := directly(b.site)
+	site := directlyAs(b.site, u)
 	_, err = b.serve(ctx, address, []string{authorizationVariable + "=" + site.authorization}, os.Args[0], "replay", address, site.url)
 	return &upstream{address, b.client}, err
 }
@@ -77,7 +78,7 @@ func (r *replayer) answer(ctx context.Context, conn net.Conn) {
 	defer conn.Close()
 	for reader := bufio.NewReader(conn); ; {
 		request, err := http.ReadRequest(reader)
-		if err != nil || request.Method != http.MethodGet {
+		if err != nil || !onlyAsks(request) {
 			return
 		}
 		reply, err := r.reply(ctx, request)
@@ -90,9 +91,14 @@ func (r *replayer) answer(ctx context.Context, conn net.Conn) {
 	}
 }
 
+// onlyAsks is true of a read, and of the OPTIONS with which a gateway probes its user's rights.
+func onlyAsks(request *http.Request) bool {
+	return request.Method == http.MethodGet || request.ContentLength == 0 && request.URL.Query().Get("_method") == http.MethodOptions
+}
+
 type question struct {
-	target   string
-	signedIn bool
+	method, target string
+	signedIn       bool
 }
 
 func (r *replayer) reply(ctx context.Context, request *http.Request) ([]byte, error) {
@@ -100,8 +106,8 @@ func (r *replayer) reply(ctx context.Context, request *http.Request) ([]byte, er
 		return wire(http.StatusOK, nil, fmt.Append(nil, r.sent.Load(), r.recorded.Load()))
 	}
 	r.sent.Add(1)
-	// Any credential stands for the administrator's, so that all contenders get the same reply.
-	q := question{withoutNonce(request.RequestURI), request.Header.Get("Authorization") != ""}
+	// Any credential stands for the upstream's user, so that all contenders get the same reply.
+	q := question{request.Method, withoutNonce(request.RequestURI), request.Header.Get("Authorization") != ""}
 	if reply, ok := r.replies.Load(q); ok {
 		return reply.([]byte), nil
 	}
@@ -123,7 +129,7 @@ func withoutNonce(target string) string {
 
 func (r *replayer) record(ctx context.Context, q question) ([]byte, error) {
 	r.recorded.Add(1)
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, r.site.url+q.target, nil)
+	request, err := http.NewRequestWithContext(ctx, q.method, r.site.url+q.target, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -30,11 +30,15 @@ func (t turns) String() string {
 	return fmt.Sprintf("%.0f/s (%.0f–%.0f), %.0f µs of CPU", median(t.perSecond), slices.Min(t.perSecond), slices.Max(t.perSecond), median(t.cpuMicros))
 }
 
-// over compares round by round, so that a machine whose speed drifts favours neither.
-func (t turns) over(other turns) float64 {
-	ratios := make([]float64, len(t.perSecond))
-	for round, rate := range t.perSecond {
-		ratios[round] = rate / other.perSecond[round]
+// against compares round by round, so that a machine whose speed drifts favours neither.
+func (t turns) against(other turns) string {
+	return fmt.Sprintf("%.2f× the calls and %.2f× the CPU of its %v", medianRatio(t.perSecond, other.perSecond), medianRatio(t.cpuMicros, other.cpuMicros), other)
+}
+
+func medianRatio(ours, theirs []float64) float64 {
+	ratios := make([]float64, len(ours))
+	for round := range ours {
+		ratios[round] = ours[round] / theirs[round]
 	}
 	return median(ratios)
 }
@@ -67,7 +71,7 @@ func (b *bench) sample(ctx context.Context, e entry) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return e.load.judge(body, e.log != nil)
+	return e.load.judge(body, e.contender)
 }
 
 // drive is one turn. It fails unless every call was answered rightly, sent on if allowed, and recorded.

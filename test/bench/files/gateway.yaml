@@ -6,7 +6,7 @@ sites:
   blog:
     url: {{.Settings.Site}}
     users:
-      administrator: {password: "{{.Password}}"}
+      {{.User.Login}}: {password: "{{.User.Password}}"}
 {{- if .Settings.Bounds}}
     abilities: {bench/large: {requires: [edit_posts]}}
 {{- end}}
@@ -16,8 +16,16 @@ sites:
 {{- end}}
 agents:
   agent-0: &writer
-    user: administrator
+    user: {{.User.Login}}
+{{- if .Own}}
+    role: author
+{{- else}}
     grant: [edit_posts, upload_files, delete_posts, delete_published_posts]
+{{- end}}
+    policies:
+{{- range .Settings.Policies}}
+      - {name: policy-{{.}}, when: "after.type == 'post' && 10{{.}} in after.categories", then: deny, because: That category is closed.}
+{{- end}}
     unattended: ["DELETE /wp/v2/posts/{id}"]
 {{- if .Settings.Bounds}}
     grant_with_approval: [edit_published_posts]
