@@ -3,6 +3,7 @@
 // wp_authenticate_application_password drops every character of a password that is not a letter
 // or a digit, so a secret is known here by those alone. A search takes time in proportion to the text,
 // whatever the number of secrets, and its time does not tell a nearly right guess from a wrong one.
+// It can tell one letter that a secret has somewhere: see leads.go.
 package secrets
 
 import (
@@ -32,6 +33,9 @@ type Set struct {
 	// filter spares nearly every sample of a text the look-up in samples.
 	filter  [1 << filterBits]bool
 	longest int
+	// leads holds one sample of each secret, and initials the letters that those start with.
+	leads map[uint64]bool
+	initials []byte
 	// verbatim holds the secrets that have too few letters to be known by them.
 	verbatim [][]byte
 	more     atomic.Pointer[Set]
@@ -45,7 +49,7 @@ type sample struct {
 
 // New returns the set of those values that are long enough to be searched for.
 func New(values ...string) *Set {
-	s := &Set{samples: map[uint64][]sample{}, stride: chunkSize}
+	s := &Set{samples: map[uint64][]sample{}, leads: map[uint64]bool{}, stride: chunkSize}
 	var all [][]byte
 	for _, value := range slices.Compact(slices.Sorted(slices.Values(values))) {
 		switch letters := lettersOf(value); {
@@ -59,6 +63,7 @@ func New(values ...string) *Set {
 		}
 	}
 	for _, letters := range all {
+		s.addLead(letters)
 		for back := range s.stride {
 			at := len(letters) - sampleSize - back
 			key := binary.LittleEndian.Uint64(letters[at:])
@@ -93,9 +98,10 @@ func (s *Set) search(text []byte, readings ...*reading) bool {
 	if more := s.more.Load(); more != nil && more.search(text, readings...) {
 		return true
 	}
-	if s.longest == 0 {
-		return false
-	}
+	return s.longest > 0 && s.mayHold(text, readings) && s.readWhole(text, readings)
+}
+
+func (s *Set) readWhole(text []byte, readings []*reading) bool {
 	buffer := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
 	*buffer = slices.Grow((*buffer)[:0], s.longest+chunkSize)
