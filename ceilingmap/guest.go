@@ -27,7 +27,7 @@ var profileForGuests = []string{"id", "name", "url", "description", "link", "slu
 
 // withoutProfile takes from the user's own row what WordPress shows others only if they can edit users.
 func (s *Session) withoutProfile(row rawjson.Object) rawjson.Object {
-	if !s.guestLacks("edit_users") || rawjson.Int(row.Get("id")) != s.UserID {
+	if rawjson.Int(row.Get("id")) != s.UserID {
 		return row
 	}
 	return slices.DeleteFunc(row, func(field rawjson.Member) bool { return !slices.Contains(profileForGuests, field.Name) })

@@ -54,6 +54,9 @@ func (r *Rows) Conceal(row rawjson.Object) rawjson.Object {
 	return r.conceal(row)
 }
 
+// PassWhole reports whether the reply is a row or a list of rows, from which Conceal takes nothing. r may be nil.
+func (r *Rows) PassWhole() bool { return r == nil || !r.Keyed && r.conceal == nil }
+
 func (r *resolution) rowNeed(action string, c caps) Need {
 	return r.concealed(Need{Action: action, AnyOf: c, Rule: r.Rules[0]})
 }

@@ -28,6 +28,11 @@ func (r *Resolved) FieldsToAdd() []string {
 	return nil
 }
 
+// ListsPosts reports whether the call reads a list of posts, of any type.
+func (r *Resolved) ListsPosts() bool {
+	return r.postType != nil && !r.Write && r.Template == r.postType.route
+}
+
 // FieldsToSend returns the _fields that keep WordPress from rendering content and
 // from running plugins' fields. asked is the caller's own, and nil stands for all.
 func (r *Resolved) FieldsToSend(asked []string) []string {

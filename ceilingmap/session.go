@@ -120,6 +120,16 @@ func (s *Session) WithFacts(ctx context.Context, judge func()) error {
 	return nil
 }
 
+// WithKnownFacts runs judge once, and has nothing looked up for it. It reports whether judge had all the facts that it wanted.
+func (s *Session) WithKnownFacts(judge func()) (enough bool) {
+	questions, posts, comments, authors := s.questions, s.posts.wanted, s.comments.wanted, s.authors.wanted
+	s.questions, s.posts.wanted, s.comments.wanted, s.authors.wanted = nil, nil, nil, nil
+	judge()
+	enough = !s.LacksFacts()
+	s.questions, s.posts.wanted, s.comments.wanted, s.authors.wanted = questions, posts, comments, authors
+	return enough
+}
+
 // LacksFacts reports whether the rules have asked for a fact that has not been looked up.
 func (s *Session) LacksFacts() bool {
 	return len(s.questions)+len(s.posts.wanted)+len(s.comments.wanted)+len(s.authors.wanted) > 0 || s.wantsRows()

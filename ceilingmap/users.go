@@ -85,7 +85,7 @@ func (s *Session) hasPublished(user int64) bool {
 }
 
 func (r *resolution) userRows(see func(id int64) caps) *Rows {
-	return &Rows{
+	rows := &Rows{
 		Fields: []string{"id"},
 		need: func(id int64, _ string) Need {
 			switch {
@@ -96,9 +96,12 @@ func (r *resolution) userRows(see func(id int64) caps) *Rows {
 			}
 			return r.rowNeed("Reading a user who has published nothing", see(id))
 		},
-		trim:    r.trimOwnCapabilities,
-		conceal: r.withoutProfile,
+		trim: r.trimOwnCapabilities,
 	}
+	if r.guestLacks("edit_users") {
+		rows.conceal = r.withoutProfile
+	}
+	return rows
 }
 
 // trimOwnCapabilities makes the acting user's capabilities describe the ceiling.

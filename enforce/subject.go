@@ -54,6 +54,12 @@ func (s *Subject) Bounded() bool {
 	return s.Principal.SeesLessThanItsUser() && !s.Observe
 }
 
+// SeesWhatItsUserSees reports whether WordPress's own checks of a read are all that core's rules would
+// make, and no policy or record of an observed agent waits for what those rules find.
+func (s *Subject) SeesWhatItsUserSees() bool {
+	return s.Principal.HasOwnUser() && !s.Principal.SeesLessThanItsUser() && !s.Observe && !s.PolicesReads() && s.Policy == nil
+}
+
 // MaySee judges a part of the site's reply, such as a row of a list. Nobody can approve such a part.
 func (s *Subject) MaySee(need ceilingmap.Need) bool { return !s.Bounded() || need.MetBy(s.canRead) }
 

@@ -5,6 +5,7 @@ import (
 
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/control/repeat"
+	"wp-agent-gateway/internal/memory/inflight"
 	"wp-agent-gateway/internal/wp/site"
 )
 
@@ -14,6 +15,8 @@ type findings struct {
 	request *Request
 	watch   stopwatch
 	visit   site.Visit
+	// loan is nil unless the reply is sent before the call ends.
+	loan *inflight.Loan
 
 	caller     *Caller
 	submission *submission
@@ -57,6 +60,15 @@ func (f *findings) end() {
 	if f.submission != nil {
 		f.submission.sent.Close()
 	}
+	f.loan.Return()
+}
+
+// borrowing returns the context for the trip and its reply. Nothing keeps the rows that a read returns, so their buffers can be used again.
+func (f *findings) borrowing(ctx context.Context) context.Context {
+	if f.writes() || f.turn != nil || f.resolution.channel != nil || f.resolution.items[0].requirement.Rows == nil {
+		return ctx
+	}
+	return f.loan.In(ctx)
 }
 
 // items returns the request's calls with all that is known of each.

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/memory/inflight"
 	"wp-agent-gateway/internal/wp/site"
 )
 
@@ -13,6 +14,7 @@ func (p *Pipeline) Serve(ctx context.Context, request *Request, to Recipient) {
 	ctx, f := begin(ctx, request)
 	defer f.end()
 
+	f.loan = new(inflight.Loan)
 	var result *Result
 	render := func(err error) *site.Reply {
 		result = p.conclude(ctx, f, nil, err)

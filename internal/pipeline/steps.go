@@ -111,10 +111,11 @@ func (p *Pipeline) steps(ctx context.Context, f *findings, forward forwarder) (e
 	}
 
 	// 10. Forward: the call is sent once. No byte of the reply has left when the function below runs.
-	out := prepare(ctx, onRecord)
+	borrowing := f.borrowing(ctx)
+	out := prepare(borrowing, onRecord)
 	return forward(ctx, out, func(reply *site.Reply, failure error) (err error) {
 		// 11. Shape: the reply is cut down to the ceiling.
-		if f.answer, err = shapeReply(ctx, f.judgement, out, reply, failure); err != nil || f.answer.need == nil {
+		if f.answer, err = shapeReply(borrowing, f.judgement, out, reply, failure); err != nil || f.answer.need == nil {
 			return err
 		}
 		// A read of one object has no look-up. Its reply shows what it needs, so it is decided and held now.

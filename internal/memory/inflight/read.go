@@ -2,6 +2,7 @@ package inflight
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -33,6 +34,14 @@ func ReadAll(ctx context.Context, r io.Reader, declared, limit, copies int64) ([
 			return nil, err
 		}
 	}
+	// The byte to spare lets the end be seen.
+	if text := borrow(ctx, declared+1); text != nil {
+		n, err := fill(r, text[:declared+1])
+		if err != io.EOF { //nolint:errorlint // A wrapped EOF means a truncated text.
+			return nil, cmp.Or(err, ErrTooLong)
+		}
+		return text[:n], nil
+	}
 	filled := make([][]byte, 0, 4)
 	defer func() {
 		for _, piece := range filled[:min(len(filled), pooledPieces)] {
@@ -56,9 +65,20 @@ func ReadAll(ctx context.Context, r io.Reader, declared, limit, copies int64) ([
 			taken = size
 		}
 		if err != nil {
-			return bytes.Join(filled, nil), nil
+			return join(ctx, filled, size), nil
 		}
 	}
+}
+
+func join(ctx context.Context, filled [][]byte, size int64) []byte {
+	text := borrow(ctx, size)
+	if text == nil {
+		return bytes.Join(filled, nil)
+	}
+	for _, piece := range filled {
+		text = append(text, piece...)
+	}
+	return text
 }
 
 // fill differs from io.ReadFull in that a plain end stays io.EOF, and so can be told from a broken body.

@@ -2,6 +2,7 @@ package shape
 
 import (
 	"bytes"
+	"context"
 	"net/http"
 	"slices"
 	"strings"
@@ -9,12 +10,14 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/ceilingmap"
+	"wp-agent-gateway/internal/memory/inflight"
 	"wp-agent-gateway/internal/rawjson"
 )
 
 // pass is one run over a reply, with the facts that the session has so far.
 type pass struct {
 	*Shaper
+	ctx context.Context
 	// plan is that of the call itself. An embed has another.
 	plan *Plan
 	// filters is set when the reply was made for a user who may see more than the subject.
@@ -33,17 +36,27 @@ const maxLinkDepth = 3
 
 // document is a body, taken apart once for all the passes over it. A pass changes only copies of its members.
 type document struct {
-	value   jsontext.Value
+	value jsontext.Value
+	// outline may be nil.
+	outline *rawjson.Outline
+	isApart bool
 	members rawjson.Object // of an object
 	rows    []rawjson.Row  // of an array
 }
 
-func parse(body jsontext.Value) document {
-	return document{body, rawjson.Members(body), rawjson.Rows(body)}
-}
-
-// learnRows gives the rules the facts in a reply's rows, which spares look-ups.
-func learnRows(rules *ceilingmap.Rows, d document) {
+// takeApart also gives the rules, unless they are nil, the facts in the rows. That spares look-ups.
+func (d *document) takeApart(rules *ceilingmap.Rows) {
+	switch {
+	case d.isApart:
+		return
+	case d.outline == nil:
+		d.members, d.rows = rawjson.Members(d.value), rawjson.Rows(d.value)
+	case d.value.Kind() == '{':
+		d.members = d.outline.Rows()[0].Members
+	default:
+		d.rows = d.outline.Rows()
+	}
+	d.isApart = true
 	if rules == nil {
 		return
 	}
@@ -66,14 +79,27 @@ func (s *pass) body(p *Plan, body document) (jsontext.Value, *ceilingmap.Need) {
 		return s.list(p, body), nil
 	case body.value.Kind() != '{':
 		return body.value, nil
-	case rows == nil || p.requirement.Write || s.plan.byVisitor:
-		return s.row(p, fields).Value(), nil
 	}
-	need := s.needToSee(p, fields)
-	if !s.Subject.MayBeOffered(need) {
-		return nil, &need // nothing more is looked up for an object that will be refused
+	need := s.needOfObject(p, body)
+	if need != nil && !s.Subject.MayBeOffered(*need) {
+		return nil, need // nothing more is looked up for an object that will be refused
 	}
-	return s.row(p, fields).Value(), &need
+	return s.row(p, fields).Value(), need
+}
+
+// needOfObject returns what seeing a body needs. It is nil unless that is one object, and is still to be judged.
+func (s *pass) needOfObject(p *Plan, body document) *ceilingmap.Need {
+	if body.value.Kind() != '{' || p.requirement.Rows == nil || p.requirement.Write || s.plan.byVisitor || s.inEmbed && !s.filters {
+		return nil
+	}
+	var need ceilingmap.Need
+	find := func() { need = s.needToSee(p, body.members) }
+	if !s.siteHasJudged() {
+		find()
+	} else if !s.Session.WithKnownFacts(find) {
+		return nil // A look-up would only repeat the site's own check.
+	}
+	return &need
 }
 
 func (s *pass) needToSee(p *Plan, row rawjson.Object) ceilingmap.Need {
@@ -88,7 +114,7 @@ func (s *pass) needToSee(p *Plan, row rawjson.Object) ceilingmap.Need {
 }
 
 func (s *pass) list(p *Plan, body document) jsontext.Value {
-	out := append(make([]byte, 0, len(body.value)+len(body.value)/16), '[') // the gateway's address may be the longer
+	out := append(inflight.Buffer(s.ctx, len(body.value)+len(body.value)/8), '[') // the gateway's address may be the longer
 	var fields rawjson.Object
 	for _, row := range body.rows {
 		if p.requirement.Rows != nil && s.filters && !s.Subject.MaySee(s.needToSee(p, row.Members)) {

@@ -65,21 +65,38 @@ func (s *pass) judgeEmbed(link string, entry jsontext.Value) jsontext.Value {
 		view = rawjson.Quote("embed")
 	}
 	call = call.With(wprest.Params{"_fields": nil, "context": view})
-	foresee := s.Session.Foresee
-	if s.plan.byVisitor {
-		foresee = s.Session.ForeseeRoute
-	}
-	requirement := foresee(call)
-	// WordPress embedded the call as the user and unchanged. That shows too much if the gateway would have narrowed it, or sent it as a visitor.
-	wasTooWide := s.filters && (len(requirement.Set) > 0 || requirement.Sender == ceilingmap.VisitorOnly)
-	if wasTooWide || s.Subject.Decide(call, &requirement.Requirement).Verdict != enforce.Allow {
+	requirement, allowed := s.foreseeEmbed(call)
+	if !allowed {
 		return forbidden
 	}
 	defer func(was bool) { s.inEmbed = was }(s.inEmbed)
 	s.inEmbed = true
-	shaped, need := s.body(&Plan{call: call, requirement: requirement}, parse(entry))
+	body := document{value: entry}
+	body.takeApart(nil)
+	shaped, need := s.body(&Plan{call: call, requirement: requirement}, body)
 	if need != nil && !s.Subject.MaySee(*need) {
 		return forbidden
 	}
 	return shaped
+}
+
+// foreseeEmbed judges the call whose reply WordPress has embedded.
+func (s *pass) foreseeEmbed(call *wprest.Call) (requirement *ceilingmap.Resolved, allowed bool) {
+	allows := func() bool { return s.Subject.Decide(call, &requirement.Requirement).Verdict == enforce.Allow }
+	if s.siteHasJudged() {
+		// WordPress has made core's checks. The never-list, curation and the operator's rules are left.
+		s.Session.WithKnownFacts(func() { requirement = s.Session.ForeseeRoute(call) })
+		requirement.Needs = slices.DeleteFunc(requirement.Needs, ceilingmap.Need.IsCores)
+		if allows() {
+			return requirement, true
+		}
+	}
+	if s.plan.byVisitor {
+		requirement = s.Session.ForeseeRoute(call)
+	} else {
+		requirement = s.Session.Foresee(call)
+	}
+	// WordPress embedded the call as the user and unchanged. That shows too much if the gateway would have narrowed it, or sent it as a visitor.
+	wasTooWide := s.filters && (len(requirement.Set) > 0 || requirement.Sender == ceilingmap.VisitorOnly)
+	return requirement, !wasTooWide && allows()
 }

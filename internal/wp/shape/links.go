@@ -23,7 +23,7 @@ func (s *pass) links(p *Plan, links jsontext.Value) jsontext.Value {
 	var curies jsontext.Value
 	prefixed := false
 	for name, relation := range rawjson.All(links) {
-		if string(name) == "curies" {
+		if string(name) == "curies" && s.filters {
 			curies = relation
 		} else if s.showsLink(p, string(name), relation) {
 			out = s.appendRelation(out, string(name), relation)
@@ -71,7 +71,8 @@ func (s *pass) appendLink(out []byte, link jsontext.Value) []byte {
 	// Most links have nothing but their address. What a visitor's reply embeds keeps a visitor's hints.
 	keepsHints := s.plan.byVisitor && s.inEmbed
 	if len(link) > len(`{"href":}`)+len(href) && s.Subject.Bounded() && !keepsHints {
-		if hinted := s.narrowHints(link, href); hinted != nil {
+		if head, hints, tail := rawjson.Cut(link, "targetHints"); hints != nil {
+			hinted := append(s.appendHints(append(make([]byte, 0, len(link)), head...), hints, href), tail...)
 			before, _, after = rawjson.Cut(hinted, "href")
 		}
 	}
@@ -99,22 +100,18 @@ func startOfLink(root string) []byte {
 	return bytes.ReplaceAll(quoted[:len(quoted)-1], []byte("/"), []byte(`\/`))
 }
 
-// narrowHints returns the link with the subject's methods in its targetHints, or nil if it names none.
-func (s *pass) narrowHints(link, href jsontext.Value) jsontext.Value {
-	beforeHints, hints, afterHints := rawjson.Cut(link, "targetHints")
+// appendHints leaves only the subject's methods in a link's targetHints.
+func (s *pass) appendHints(out []byte, hints, href jsontext.Value) []byte {
 	before, methods, after := rawjson.Cut(hints, "allow")
-	if methods == nil {
-		return nil
-	}
 	route, _, ok := s.Session.Root.Cut(rawjson.String(href))
-	if !ok {
-		return nil
+	if methods == nil || !ok {
+		return append(out, hints...)
 	}
-	out := append(append(append(make([]byte, 0, len(link)), beforeHints...), before...), '[')
+	out = append(append(out, before...), '[')
 	for _, method := range s.allowed(rawjson.Strings(methods), &wprest.Call{Method: http.MethodGet, Route: route}) {
 		out = rawjson.AppendQuote(rawjson.AppendComma(out), method)
 	}
-	return append(append(append(out, ']'), after...), afterHints...)
+	return append(append(out, ']'), after...)
 }
 
 func (s *Shaper) address(route, query string) string {

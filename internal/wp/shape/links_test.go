@@ -37,7 +37,7 @@ func FuzzASplicedLinkIsTheOneThatDecodingGives(f *testing.F) {
 	})
 }
 
-func TestMadeUpMethodsAreNeitherOfferedNorRemembered(t *testing.T) {
+func postsMap(t *testing.T) *ceilingmap.Map {
 	rules, err := ceilingmap.NewRules(ceilingmap.Settings{})
 	if err != nil {
 		t.Fatal(err)
@@ -51,6 +51,11 @@ func TestMadeUpMethodsAreNeitherOfferedNorRemembered(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return m
+}
+
+func TestMadeUpMethodsAreNeitherOfferedNorRemembered(t *testing.T) {
+	m := postsMap(t)
 	subject := &enforce.Subject{Principal: principal.New("agent", principal.AgentToken, 1, principal.Grants{})}
 	offers := new(Offers)
 	for _, methods := range []string{`"GET","FIRST"`, `"GET"`, `"SECOND","GET"`} {

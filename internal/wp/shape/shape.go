@@ -52,11 +52,19 @@ func (s *Shaper) Plan(call *wprest.Call, r *ceilingmap.Resolved) *Plan {
 	if s.Subject.Bounded() {
 		fields = r.FieldsToSend(fields)
 	}
-	p.chooseFields(fields)
+	// Nothing is learned from the rows of a list that the site has judged.
+	if !s.siteHasJudged() || !r.ListsPosts() {
+		p.chooseFields(fields)
+	}
 	if r.Catalog {
 		p.changes["_fields"], p.changes["_embed"] = nil, nil
 	}
 	return p
+}
+
+// siteHasJudged reports whether the agent may see whatever core shows its user. The assistant of another person may not.
+func (s *Shaper) siteHasJudged() bool {
+	return s.Subject.SeesWhatItsUserSees() && s.Session.Guest == nil
 }
 
 // PlanForVisitor prepares a call to be sent without a credential.
@@ -99,19 +107,25 @@ func (s *Shaper) Reply(ctx context.Context, p *Plan, reply *site.Reply) (*site.R
 	}
 	// An ability's output is its own, whatever it looks like.
 	shapesBody := reply.JSON && succeeded && (r.Tool == nil || r.Describes)
-	var body document
-	if shapesBody {
-		body = parse(reply.Body)
-		learnRows(r.Rows, body)
+	body := document{value: reply.Body, outline: reply.Outline()}
+	// A write's object must not keep the facts that it had before. Methods are offered by a row's facts.
+	if shapesBody && r.Rows != nil && (s.Subject.Bounded() || body.value.Kind() == '{') {
+		body.takeApart(r.Rows)
 	}
 	shaped := *reply
 	var need *ceilingmap.Need
 	err := s.Session.WithFacts(ctx, func() {
-		pass := pass{Shaper: s, plan: p, filters: s.Subject.Bounded() && !p.byVisitor}
+		pass := pass{Shaper: s, ctx: ctx, plan: p, filters: s.Subject.Bounded() && !p.byVisitor}
 		shaped.Header = pass.header(p, reply)
-		if shapesBody {
-			shaped.Body, need = pass.body(p, body)
+		if !shapesBody {
+			return
 		}
+		if shaped.Body = pass.splice(p, body); shaped.Body != nil {
+			need = pass.needOfObject(p, body)
+			return
+		}
+		body.takeApart(r.Rows)
+		shaped.Body, need = pass.body(p, body)
 	})
 	// A write has happened, and its reply shows less for the facts that are missing.
 	if err != nil && !r.Write {

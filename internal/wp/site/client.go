@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/config"
+	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/internal/secrets"
 	"wp-agent-gateway/wprest"
 )
@@ -86,7 +87,16 @@ type Reply struct {
 	// bom and compressed tell how the body arrived.
 	bom, compressed bool
 	// bare is set when the status and headers are PHP's defaults, not WordPress's.
-	bare bool
+	bare    bool
+	outline *rawjson.Outline
+}
+
+// Outline returns where the body's rows and links lie. It is nil if that is not known, as for a body that has been replaced.
+func (r *Reply) Outline() *rawjson.Outline {
+	if !r.outline.IsOf(r.Body) {
+		return nil
+	}
+	return r.outline
 }
 
 // Value returns the body if it is JSON, and otherwise nil. The reply may be nil.

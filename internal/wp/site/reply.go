@@ -10,14 +10,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"wp-agent-gateway/internal/memory/inflight"
 	"wp-agent-gateway/internal/rawjson"
 )
 
 // replyCopies is how many times over a reply is held while it is read and shaped.
 const replyCopies = 3
+
+// LinkNames are the members that lead to a reply's links into the API.
+var LinkNames = rawjson.Watched{"href", "targetHints", "_links", "_embedded", "schema"}
 
 func (c *Client) readReply(ctx context.Context, response *http.Response) (*Reply, *Fault) {
 	reply := &Reply{Status: response.StatusCode, Header: response.Header, compressed: response.Uncompressed}
@@ -40,11 +41,14 @@ func (c *Client) readReply(ctx context.Context, response *http.Response) (*Reply
 		return nil, Misbehaved("Remove it from the site's content, or turn off whatever prints request headers. Then replace the application password and any secret in the site's headers.", "its reply held the gateway's own credential")
 	}
 	// A PHP file saved with a byte order mark prints it before every reply.
-	text := jsontext.Value(bytes.Trim(reply.Body, "\ufeff \t\r\n"))
+	text := bytes.Trim(reply.Body, "\ufeff \t\r\n")
 	mediaType, _, _ := strings.Cut(strings.ToLower(reply.Header.Get("Content-Type")), ";")
-	if !isDownload(mediaType) && text.IsValid(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) {
+	if !isDownload(mediaType) {
+		reply.outline, reply.JSON = rawjson.Check(text, LinkNames)
+	}
+	if reply.JSON {
 		reply.bom = bytes.HasPrefix(reply.Body, []byte("\ufeff"))
-		reply.Body, reply.JSON = text, true
+		reply.Body = text
 		reply.bare = reply.Status == http.StatusOK && mediaType == "text/html"
 		if reply.bare {
 			reply.Status = statusInBody(reply.Body)
