@@ -24,8 +24,8 @@ func splice(content []byte, document, section *yaml.Node, key string, value *yam
 		return s.insert(s.endOf(document, section, indent), indent, pair(key, value), standsApart)
 	case old != nil && old.Tag == "!!null" && value.Kind == yaml.MappingNode:
 		return s.insert(oldKey.Line, oldKey.Column+1, value, false)
-	case old != nil && old.Kind == yaml.ScalarNode:
-		return s.replaceScalar(old, value)
+	case old != nil && old.Kind != yaml.MappingNode:
+		return s.replace(old, value)
 	}
 	return nil
 }
@@ -98,10 +98,15 @@ func (s source) addInBraces(section, entry *yaml.Node) []byte {
 	return []byte(before + anchor + added + inside)
 }
 
-func (s source) replaceScalar(old, value *yaml.Node) []byte {
+// replace finds a scalar, or a list that is written on one line as [List] writes it.
+func (s source) replace(old, value *yaml.Node) []byte {
 	before, after, ok := s.cut(old)
-	for _, quote := range []string{`"`, `'`, ""} {
-		if rest, found := strings.CutPrefix(after, quote+old.Value+quote); ok && found {
+	spellings := []string{`"` + old.Value + `"`, `'` + old.Value + `'`, old.Value}
+	if old.Kind == yaml.SequenceNode {
+		spellings = []string{oneLine(old)}
+	}
+	for _, spelling := range spellings {
+		if rest, found := strings.CutPrefix(after, spelling); ok && found {
 			return []byte(before + oneLine(value) + rest)
 		}
 	}
