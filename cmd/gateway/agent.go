@@ -18,10 +18,10 @@ import (
 func agentCommand(a *app) *cobra.Command {
 	return group(&cobra.Command{
 		Use:   "agent",
-		Short: "Add, list, suspend and resume agents",
+		Short: "Add, change, list, suspend and resume agents",
 		Example: `  gateway agent list
   gateway agent suspend drafter`,
-	}, agentAddCommand(a), agentProvisionCommand(a), agentListCommand(a), agentSuspendCommand(a), agentResumeCommand(a))
+	}, agentAddCommand(a), agentSetCommand(a), agentProvisionCommand(a), agentListCommand(a), agentSuspendCommand(a), agentResumeCommand(a))
 }
 
 // agentRow is a line of agent list.

@@ -20,6 +20,8 @@ import (
 	"wp-agent-gateway/internal/operator/starter"
 )
 
+const signInHelp = "let the site's editors sign in with WordPress, to approve held calls"
+
 func initCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init --url URL --user LOGIN",
@@ -43,7 +45,7 @@ in a file that only you can read.`,
 	finish := connectionFlags(cmd, &s.Connection)
 	cmd.Flags().StringVar(&s.Login, "user", "", "the `LOGIN` of the administrator, or of the user that agents are to borrow")
 	ownUsers := cmd.Flags().Bool("own-users", false, "create a WordPress user for each agent")
-	cmd.Flags().BoolVar(&s.SignIn, "sign-in", false, "let the site's editors sign in with WordPress, to approve held calls")
+	cmd.Flags().BoolVar(&s.SignIn, "sign-in", false, signInHelp)
 	cmd.Flags().StringVar(&s.Listen, "listen", "127.0.0.1:8443", "the `ADDRESS` that agents call")
 	cmd.Flags().StringVar(&s.AdminListen, "admin-listen", "127.0.0.1:9090", "the `ADDRESS` for metrics and health checks")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -33,7 +33,7 @@ A recipe is a role that is narrowed to one job.
 ` + adminPasswordHelp,
 		Example: `  gateway agent add writer --role author --with-approval publish_posts --admin admin
   gateway agent add shop --role shop_manager --allow 'woocommerce/*' --admin admin
-  gateway agent add comments --recipe moderator --admin admin`,
+  gateway agent add assistant --recipe editor --connect --admin admin`,
 		Args: takes("NAME"),
 	}
 	var agent operator.NewAgent
@@ -42,6 +42,7 @@ A recipe is a role that is narrowed to one job.
 	withApproval := cmd.Flags().StringSlice("with-approval", nil, "`CAPABILITIES` of the role that wait for a person, with commas between")
 	allow := cmd.Flags().StringSlice("allow", nil, "opt in these `TOOLS` that write, such as post.create or woocommerce/*")
 	cmd.Flags().StringVar(&agent.Site, "site", "", "the agent's `SITE`, if there are several")
+	cmd.Flags().BoolVar(&agent.Connect, "connect", false, connectHelp)
 	login := adminFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if (agent.Role == "") == (*recipeName == "") || *login == "" {
@@ -66,8 +67,14 @@ A recipe is a role that is narrowed to one job.
 		} else {
 			printf(cmd, "%s has %s already, and its user works.", a.configPath, agent.Name)
 		}
+		if agent.Connect {
+			printConnectable(cmd, placed.Config, agent.Name)
+		}
 		if err := a.reportPlaced(cmd, placed); err != nil {
 			return err
+		}
+		if agent.Connect {
+			return printHowToConnect(cmd, placed.Config)
 		}
 		fmt.Fprintf(cmd.OutOrStdout(), "\nNext:\n  TOKEN=$(%s token issue %s)\n", a.program(cmd), shellWord(agent.Name))
 		return nil
@@ -156,9 +163,9 @@ func (a *app) provisionLine(cmd *cobra.Command, agent string) string {
 func siteCommand(a *app) *cobra.Command {
 	return group(&cobra.Command{
 		Use:     "site",
-		Short:   "Add a site",
+		Short:   "Add a site, or let its editors sign in",
 		Example: "  gateway site add shop --url https://shop.example.com",
-	}, siteAddCommand(a))
+	}, siteAddCommand(a), siteSetCommand(a))
 }
 
 func siteAddCommand(a *app) *cobra.Command {

@@ -16,6 +16,8 @@ import (
 type NewAgent struct {
 	Name, Site, Role    string
 	WithApproval, Allow []string
+	// Connect lets people connect an assistant as the agent, and so also lets them sign in.
+	Connect bool
 	// recipe is YAML with more of its keys.
 	recipe string
 }
@@ -72,6 +74,9 @@ func (o *Operator) AddAgent(ctx context.Context, by Actor, n NewAgent, admin Adm
 			edit: func(e *configfile.Edit, _ string) {
 				if old == nil {
 					n.write(e)
+				}
+				if n.Connect {
+					allowConnecting(e, n.Name, n.Site)
 				}
 			},
 		}, admin)

@@ -17,8 +17,10 @@ import (
 
 // Placed is an agent that has been given a user of its own.
 type Placed struct {
-	Agent *config.Agent
-	User  principal.WordPressUser
+	// Config has the new settings, of which Agent is a part.
+	Config *config.Config
+	Agent  *config.Agent
+	User   principal.WordPressUser
 	// PasswordFile is as the configuration names it.
 	PasswordFile string
 	// Changed is false if the file had all of it already.
@@ -83,7 +85,7 @@ func (s *setup) place(ctx context.Context, p placement, admin Admin) (*Placed, e
 	if err != nil {
 		return nil, err
 	}
-	placed := &Placed{Agent: cfg.Agents[p.agent], User: user, PasswordFile: passwordFile, Changed: e.Changes()}
+	placed := &Placed{Config: cfg, Agent: cfg.Agents[p.agent], User: user, PasswordFile: passwordFile, Changed: e.Changes()}
 	for _, warning := range cfg.Warnings {
 		if strings.HasPrefix(warning.Message, "agents."+p.agent+".tools") {
 			placed.Warnings = append(placed.Warnings, warning.Message)

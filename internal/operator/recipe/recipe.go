@@ -1,4 +1,4 @@
-// Package recipe holds the ready-made agents of docs/recipes.md. Each is a stock role, narrowed by approval and policies.
+// Package recipe holds the ready-made agents of docs/reference/recipes.md. Each is a stock role, narrowed by approval and policies.
 package recipe
 
 import (
