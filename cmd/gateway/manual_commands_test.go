@@ -32,7 +32,8 @@ func TestEveryCommandLineInTheManualParses(t *testing.T) {
 	word := regexp.MustCompile(`"[^"]*"|'[^']*'|\S*\$\(.*|\S+`)
 	found := 0
 	for _, page := range docstest.Pages(t) {
-		for _, line := range commandLine.FindAllStringSubmatch(strings.Join(shellBlock.FindAllString(page.Text, -1), "\n"), -1) {
+		script := strings.ReplaceAll(strings.Join(shellBlock.FindAllString(page.Text, -1), "\n"), "\\\n", "")
+		for _, line := range commandLine.FindAllStringSubmatch(script, -1) {
 			found++
 			if err := parseCommandLine(word.FindAllString(line[1], -1)); err != nil {
 				t.Errorf("%s: gateway %s is no whole command: %v", page.Name, line[1], err)

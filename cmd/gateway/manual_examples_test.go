@@ -20,7 +20,7 @@ import (
 // surroundings is what an example may leave out.
 const surroundings = `
 tls: {self_signed: true}
-sites: {blog: {url: "https://example.com", users: {agent-bot: {password: "${WP_APP_PASSWORD}"}}}}
+sites: {blog: {url: "https://example.com", users: {agent-bot: &user {password: "${WP_APP_PASSWORD}"}, agent-blogger: *user}}}
 agents: {writer: {user: agent-bot}}`
 
 func TestEveryExampleInThisManualAndTheReleasedOnePassesCheckAndTheSchema(t *testing.T) {
@@ -113,6 +113,9 @@ func parsed(t *testing.T, text string) (settings map[string]any) {
 func completed(t *testing.T, text string) map[string]any {
 	t.Helper()
 	settings, around := parsed(t, text), parsed(t, surroundings)
+	if strings.Contains(text, "sites:\n  wordpress:") { // the name that init gives the only site
+		around = parsed(t, strings.Replace(surroundings, "blog", "wordpress", 1))
+	}
 	if settings["tls"] != nil {
 		delete(around, "tls") // its ways exclude each other
 	}
