@@ -25,7 +25,7 @@ func TestAClockThatLeapsAheadDeletesNothingEarly(t *testing.T) {
 	for range 2 { // The second closes the first one's file.
 		testkit.Must(t, g.audit.Commit(audit.Record{Decision: audit.Deny}))
 	}
-	testkit.Must(t, db.PutChange(ctx, store.Change{ID: "c", ExpiresAt: now.Add(30 * day), Heading: []byte("h")}, []byte("s")))
+	testkit.Must(t, db.PutChange(ctx, store.Change{ID: "c", ExpiresAt: now.Add(30 * day), Heading: []byte("h")}, []byte("s"), store.OnDisk))
 
 	keepsAll := func(clock time.Time, want bool) {
 		t.Helper()

@@ -26,9 +26,8 @@ type change struct {
 	snapshots *undo.Snapshots
 }
 
-// journal stores what it takes to put each write's object back, and returns the entries by item.
-// With an error it returns those that it may have stored.
-func (p *Pipeline) journal(ctx context.Context, j *cleared) ([]*change, error) {
+// changesOf gathers what it takes to put each write's object back, and returns the entries by item.
+func changesOf(ctx context.Context, j *cleared) ([]*change, error) {
 	if j.isUndo() || !j.writes() {
 		return nil, nil
 	}
@@ -43,8 +42,8 @@ func (p *Pipeline) journal(ctx context.Context, j *cleared) ([]*change, error) {
 			ID: undo.NewID(at), Time: at.UTC(), Agent: j.agent.Name, Site: j.agent.Site, User: j.agent.User, RequestID: j.ID,
 			Method: it.call.Method, Route: it.call.Route, Outcome: audit.Unknown, CannotUndo: w.CannotUndo(), ApprovedBy: j.person,
 		}, &undo.Snapshots{Subject: w.Subject, SentAt: at.UTC()}}
-		if err := c.noteBefore(ctx, j.objects, it); err != nil {
-			return changes, err
+		if err := c.noteBefore(ctx, j.view, it); err != nil {
+			return nil, err
 		}
 		before := c.snapshots.Before
 		if before != nil {
@@ -53,20 +52,30 @@ func (p *Pipeline) journal(ctx context.Context, j *cleared) ([]*change, error) {
 		c.Summary, c.Caveat = w.Sentence(before, now), cmp.Or(c.Caveat, w.Caveat(before, now))
 		changes[i] = c
 
-		// This row is what a crash leaves.
-		unanswered := *c.Change
-		if w.Subject.Creates && c.CannotUndo == "" {
-			unanswered.CannotUndo = unknownID
-		}
-		if err := p.Controls.Journal.Put(context.WithoutCancel(ctx), &unanswered, c.snapshots, j.Config().Undo.Keep); err != nil {
-			return changes, err
-		}
 	}
 	return changes, nil
 }
 
-func (c *change) noteBefore(ctx context.Context, o *objects, it item) (err error) {
-	s := c.snapshots
+// journal stores the entries as a crash is to leave them. If it fails, it drops from changes those that it never tried to store.
+func (p *Pipeline) journal(ctx context.Context, changes []*change, keep time.Duration) error {
+	for i, c := range changes {
+		if c == nil {
+			continue
+		}
+		unanswered := *c.Change
+		if c.snapshots.Subject.Creates && c.CannotUndo == "" {
+			unanswered.CannotUndo = unknownID
+		}
+		if err := p.Controls.Journal.Put(context.WithoutCancel(ctx), &unanswered, c.snapshots, keep); err != nil {
+			clear(changes[i+1:])
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *change) noteBefore(ctx context.Context, v *view, it item) (err error) {
+	s, o := c.snapshots, v.objects
 	if c.CannotUndo != "" {
 		s.Before = o.found[s.Subject.Route] // It gives the title, where the rules have looked it up.
 		return nil
@@ -83,10 +92,24 @@ func (c *change) noteBefore(ctx context.Context, o *objects, it item) (err error
 		return nil
 	}
 	s.Sent = snapshot.Flatten(wprest.Params{"status": rawjson.Quote("trash")})
-	if s.Subject.Kind == ceilingmap.Post {
-		defer waitForSite(ctx).end()
-		c.Caveat, err = s.KeepBelongings(ctx, o.account.Client)
+	if s.Subject.Kind != ceilingmap.Post {
+		return nil
 	}
+	return c.noteBelongings(ctx, v)
+}
+
+// noteBelongings keeps what the trash takes from a post.
+func (c *change) noteBelongings(ctx context.Context, v *view) (err error) {
+	defer waitForSite(ctx).end()
+	s, client, userHas := c.snapshots, v.objects.account.Client, v.subject.UserCapabilities
+	// The front page and the posts page take manage_options to trash. The ceiling counts too, since the user may just have gained it.
+	mayHavePlace := userHas["manage_options"] || v.subject.Principal.Ceiling.Allows("manage_options") || v.subject.Observe
+	if s.Subject.Noun == "page" && mayHavePlace {
+		if err := s.KeepPlaces(ctx, client); err != nil {
+			return err
+		}
+	}
+	c.Caveat, err = s.KeepComments(ctx, client, userHas["moderate_comments"])
 	return err
 }
 
@@ -104,13 +127,12 @@ func (p *Pipeline) completeChange(ctx context.Context, after *aftermath, i int, 
 	} else if s.Subject.Creates && c.CannotUndo == "" {
 		c.CannotUndo = unknownID
 	}
-	c.nameFrom(o)
 	// A site that gave no answer may still be writing, so what it shows now would prove nothing.
-	if c.CannotUndo == "" && o.reply != nil {
-		c.noteAfter(ctx, after, i, o)
+	if c.CannotUndo != "" || o.reply == nil || !c.noteAfter(ctx, after, i, o) {
+		c.nameFrom(o)
 	}
 	c.snapshots = nil // A batch's old texts need not wait for its last item.
-	return p.Controls.Journal.Put(ctx, c.Change, s, after.Config().Undo.Keep)
+	return p.Controls.Journal.Complete(ctx, c.Change, s, after.Config().Undo.Keep)
 }
 
 // nameFrom takes the title and the link from the write's reply, since what cannot be undone is not read again.
@@ -136,7 +158,8 @@ func (o outcome) createdID() string {
 	return ""
 }
 
-func (c *change) noteAfter(ctx context.Context, after *aftermath, i int, o outcome) {
+// noteAfter keeps the object as the write has left it, and reports whether it could be read.
+func (c *change) noteAfter(ctx context.Context, after *aftermath, i int, o outcome) bool {
 	s, found := c.snapshots, after.objects.found
 	if earlier := found[s.Subject.Route]; earlier != nil {
 		s.Before = earlier // An earlier item of the batch may have changed it.
@@ -146,17 +169,18 @@ func (c *change) noteAfter(ctx context.Context, after *aftermath, i int, o outco
 		if s.Subject.Creates {
 			c.CannotUndo = "It could not be read afterwards."
 		}
-		return
+		return false
 	}
 	s.Attribute(left, how)
 	c.Title, c.Link = left.Title, left.Link
 	if s.Before == nil {
-		return
+		return true
 	}
 	found[s.Subject.Route] = s.After.Abridged(after.objects.sentFields(s.Subject.Route, i+1)...)
 	if len(s.Before.Changed(s.After)) == 0 {
 		c.CannotUndo = "It changed no field that the gateway can see."
 	}
+	return true
 }
 
 // snapshotAfter reads the write's own reply where that shows all that was sent, and otherwise asks.

@@ -14,22 +14,34 @@ import (
 // recorded is a cleared request whose writes are on record.
 type recorded struct{ *cleared }
 
-// recordRunning returns once the request's writes are on disk. The records show all the findings so far.
+// recordRunning returns once the request's writes are in the journal and the log. The records show all the findings so far.
 func (p *Pipeline) recordRunning(ctx context.Context, c *cleared, f *findings) (recorded, error) {
 	if !c.writes() {
 		return recorded{c}, nil
 	}
-	if err := checkLocks(f); err != nil {
-		return recorded{}, err
-	}
-	if err := expectCrash(ctx, f); err != nil {
-		return recorded{}, err
-	}
 	records := f.records(f.label(), ending{}, func(record *audit.Record, _ int) { record.Phase = audit.Running })
-	if p.Controls.Audit.Commit(records...) != nil {
+	// The store and the log each have a disk to wait for, so they wait together.
+	stored := make(chan error, 1)
+	go func() { stored <- p.storeRunning(ctx, f) }()
+	logErr := p.Controls.Audit.Commit(records...)
+	if err := <-stored; err != nil {
+		return recorded{}, err
+	}
+	if logErr != nil {
 		return recorded{}, errAudit()
 	}
 	return recorded{c}, nil
+}
+
+// storeRunning stores what an undo and a repeat need if the gateway dies during the write.
+func (p *Pipeline) storeRunning(ctx context.Context, f *findings) error {
+	if err := p.journal(ctx, f.changes, f.cleared.Config().Undo.Keep); err != nil {
+		return err
+	}
+	if err := checkLocks(f); err != nil {
+		return err
+	}
+	return expectCrash(ctx, f)
 }
 
 // record writes how a request ended. It returns the refusal to send, which is a new one if a

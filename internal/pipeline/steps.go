@@ -98,11 +98,11 @@ func (p *Pipeline) steps(ctx context.Context, f *findings, forward forwarder) (e
 		return err
 	}
 
-	// 9. Record: a write is sent only once its undo entry and its audit record are on disk.
+	// 9. Record: a write is sent only once its undo entry is stored, and its audit record is on disk.
 	if err = recordAcceptance(f.cleared); err != nil {
 		return err
 	}
-	if f.changes, err = p.journal(ctx, f.cleared); err != nil {
+	if f.changes, err = changesOf(ctx, f.cleared); err != nil {
 		return err
 	}
 	onRecord, err := p.recordRunning(ctx, f.cleared, f)

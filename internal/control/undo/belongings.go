@@ -25,33 +25,25 @@ const (
 	postTrashed   = "post-trashed"
 )
 
-// KeepBelongings keeps the statuses of the comments of a post that is about to be trashed, and a
-// page's place as front or posts page. It returns what an undo will not bring back, or "".
-func (s *Snapshots) KeepBelongings(ctx context.Context, client *site.Client) (caveat string, err error) {
-	if s.Subject.Noun == "page" {
-		if err := s.keepPlaces(ctx, client); err != nil {
-			return "", err
-		}
-	}
-	comments, err := client.ForwardAllPages(ctx, commentsOf(s.Subject.Route))
-	if err == nil && comments.Status == http.StatusForbidden {
-		// Without moderate_comments, a post's author can still see and set the statuses.
-		comments, err = client.ForwardAllPages(ctx, statusesOf(s.Subject.Route))
-		if err == nil && string(comments.Body) != "[]" {
-			caveat = "Its comments will come back with the gateway's address as their author's."
-		}
-	}
+// KeepComments keeps the statuses of the comments of a post that is about to be trashed: WordPress restores
+// them only when the post leaves the trash by wp_untrash_post. It returns what an undo will not bring back, or "".
+func (s *Snapshots) KeepComments(ctx context.Context, client *site.Client, userModerates bool) (caveat string, err error) {
+	comments, err := client.ForwardAllPages(ctx, statusesOf(s.Subject.Route))
 	if err != nil {
 		return "", err
 	} else if comments.Status != http.StatusOK {
 		return "Its comments could not be read, and will stay hidden.", nil
 	}
 	s.Comments = comments.Body
-	return caveat, nil
+	if !userModerates && string(comments.Body) != "[]" {
+		return "Its comments will come back with the gateway's address as their author's.", nil
+	}
+	return "", nil
 }
 
-// keepPlaces mirrors _reset_front_page_settings_for_post. A user who may not read the settings may not trash such a page.
-func (s *Snapshots) keepPlaces(ctx context.Context, client *site.Client) error {
+// KeepPlaces keeps the place, as front or posts page, of a page that is about to be trashed. It mirrors
+// _reset_front_page_settings_for_post. A user who may not read the settings may not trash such a page.
+func (s *Snapshots) KeepPlaces(ctx context.Context, client *site.Client) error {
 	_, settings, err := client.Look(ctx, wprest.Get(settingsRoute))
 	if err != nil {
 		return err
@@ -70,21 +62,15 @@ func (s *Snapshots) keepPlaces(ctx context.Context, client *site.Client) error {
 	return nil
 }
 
-// commentsOf lists what must be kept of a post's comments before it is trashed:
-// WordPress restores them only when the post leaves the trash by wp_untrash_post.
-func commentsOf(postRoute string) *wprest.Call {
-	return statusesOf(postRoute).With(wprest.Texts("context", "edit", "_fields", "id,status,author_ip,author_user_agent"))
-}
-
 func statusesOf(postRoute string) *wprest.Call {
 	return wprest.Get(commentsRoute, "post", path.Base(postRoute), "status", "any", "type", "all", "orderby", "id", "_fields", "id,status")
 }
 
-// keptComments returns the fields of each kept comment, by its route.
-func (s *Snapshots) keptComments() map[string]wprest.Params {
-	kept := map[string]wprest.Params{}
+// keptStatuses returns the status that each comment had, by its route.
+func (s *Snapshots) keptStatuses() map[string]jsontext.Value {
+	kept := map[string]jsontext.Value{}
 	for comment := range rawjson.Elements(s.Comments) {
-		kept[commentRoute(comment)] = wprest.ParamsOf(comment)
+		kept[commentRoute(comment)] = rawjson.At(comment, "status")
 	}
 	return kept
 }
@@ -114,19 +100,17 @@ func (j job) restorePlaces(ctx context.Context, s *Snapshots) error {
 
 // restoreComments goes on past a comment that is refused, and returns the first such refusal.
 func (j job) restoreComments(ctx context.Context, s *Snapshots) (refused error) {
-	kept := s.keptComments()
+	kept := s.keptStatuses()
 	for page, pages := 1, min(len(kept), 1); page <= pages; page++ {
-		list := statusesOf(s.Subject.Route).With(wprest.Texts("per_page", "100", "page", strconv.Itoa(page)))
-		reply, err := j.send(ctx, list, nil)
+		reply, err := j.listComments(ctx, s.Subject.Route, page)
 		if err != nil {
 			return err
 		}
 		pages, _ = strconv.Atoi(reply.Header.Get("X-WP-TotalPages"))
 		for now := range rawjson.Elements(reply.Body) {
-			was := kept[commentRoute(now)]
-			for _, status := range statusesBackTo(rawjson.String(rawjson.At(now, "status")), rawjson.String(was["status"])) {
+			for _, status := range statusesBackTo(rawjson.String(rawjson.At(now, "status")), rawjson.String(kept[commentRoute(now)])) {
 				call := &wprest.Call{Method: http.MethodPost, Route: commentRoute(now), Params: wprest.Texts("status", status)}
-				keepClientFields(call.Params, was)
+				keepClientFields(call.Params, wprest.ParamsOf(now))
 				if _, err := j.send(ctx, call, nil); isRefusal(err) {
 					refused = cmp.Or(refused, fmt.Errorf("%s: %w", call.Route, err))
 				} else if err != nil {
@@ -136,6 +120,17 @@ func (j job) restoreComments(ctx context.Context, s *Snapshots) (refused error) 
 		}
 	}
 	return refused
+}
+
+// listComments reads a page of a post's comments, with the addresses and browsers that the trash has left as they were.
+// Without moderate_comments, a post's author can still see and set the statuses.
+func (j job) listComments(ctx context.Context, postRoute string, page int) (*site.Reply, error) {
+	list := statusesOf(postRoute).With(wprest.Texts("per_page", "100", "page", strconv.Itoa(page)))
+	reply, err := j.send(ctx, list.With(wprest.Texts("context", "edit", "_fields", "id,status,author_ip,author_user_agent")), nil)
+	if _, refused := errors.AsType[*Refusal](err); refused || reply != nil && reply.Status == http.StatusForbidden {
+		return j.send(ctx, list, nil)
+	}
+	return reply, err
 }
 
 // statusesBackTo lists the statuses that lead a comment back to the one it had. Spam and the

@@ -62,7 +62,7 @@ type Snapshots struct {
 	Subject snapshot.Subject   `json:"subject"`
 	Before  *snapshot.Snapshot `json:"before"`
 	After   *snapshot.Snapshot `json:"after"`
-	// Comments is the reply to commentsOf, from before a post was trashed.
+	// Comments is the reply to statusesOf, from before a post was trashed.
 	Comments jsontext.Value `json:"comments,omitzero"`
 	// Places holds the settings that made a trashed page the front or the posts page.
 	Places wprest.Params `json:"places,omitzero"`
@@ -97,8 +97,22 @@ func idAt(t time.Time) string { return fmt.Sprintf("%s%013x", idPrefix, max(t.Un
 // NewID returns an id that sorts by time.
 func NewID(t time.Time) string { return idAt(t) + strings.ToLower(rand.Text()[:4]) }
 
-// Put stores a change, or what has been learned of it since.
+// Put stores a change that is about to be sent. It waits for the disk unless
+// the change creates its object, and so has no old values that could be lost.
 func (j *Journal) Put(ctx context.Context, c *Change, snapshots *Snapshots, keep time.Duration) error {
+	if snapshots.Subject.Creates {
+		return j.put(ctx, c, snapshots, keep, store.SoonOnDisk)
+	}
+	return j.put(ctx, c, snapshots, keep, store.OnDisk)
+}
+
+// Complete stores what has been learned of a change since it was sent. It does not wait
+// for the disk, since a power failure then leaves no less than a crash during the write does.
+func (j *Journal) Complete(ctx context.Context, c *Change, snapshots *Snapshots, keep time.Duration) error {
+	return j.put(ctx, c, snapshots, keep, store.SoonOnDisk)
+}
+
+func (j *Journal) put(ctx context.Context, c *Change, snapshots *Snapshots, keep time.Duration, d store.Durability) error {
 	heading, err := j.State.SealJSON("change "+c.ID, c)
 	if err != nil {
 		return err
@@ -110,7 +124,7 @@ func (j *Journal) Put(ctx context.Context, c *Change, snapshots *Snapshots, keep
 	if err != nil {
 		return err
 	}
-	return j.State.Store.PutChange(ctx, store.Change{ID: c.ID, Agent: c.Agent, ExpiresAt: c.Time.Add(keep), Heading: heading}, sealed)
+	return j.State.Store.PutChange(ctx, store.Change{ID: c.ID, Agent: c.Agent, ExpiresAt: c.Time.Add(keep), Heading: heading}, sealed, d)
 }
 
 // begin notes that an undo is about to write. A trashed creation needs no such note.

@@ -116,3 +116,33 @@ func TestKeepingAChangeCostsFewCalls(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOwnUsersEditsAndTrashingsCostFewCalls(t *testing.T) {
+	r := newRig(t)
+	r.Reconfigure(t, gatewaytest.Config{Top: "limits: {site_refresh: 1h}", Agents: `
+editor: {user: editor, role: editor, unattended: ["DELETE /wp/v2/posts/{id}", "DELETE /wp/v2/pages/{id}"]}
+author: {user: author, role: author, unattended: ["DELETE /wp/v2/posts/{id}"]}`})
+	r.edit(t, `POST posts/900 {"content":"x","featured_media":999}`, `POST posts/905 {"featured_media":999}`, `POST pages {"title":"x","status":"publish"}`)
+	page := r.Site.Rows(t, `SELECT MAX(ID) FROM wp_posts WHERE post_type = 'page'`)[0][0]
+	// A trashing also lists the statuses of the comments, which no reply about the post shows.
+	for _, row := range []struct {
+		agent, call string
+		want        int
+	}{
+		{"editor", `POST posts/900 {"title":"x"}`, 2},
+		{"author", `POST posts/905 {"title":"x"}`, 2},
+		{"editor", `DELETE posts/900`, 3},
+		{"author", `DELETE posts/905`, 3},
+		{"editor", `DELETE pages/` + page, 3},
+	} {
+		r.agent = r.Agent(t, row.agent)
+		r.write(t, `GET posts?_fields=id`)
+		r.Site.Requests(t)
+		if r.write(t, row.call); !r.changes(t)[0].Undoable() {
+			t.Errorf("%s by %s cannot be undone", row.call, row.agent)
+		}
+		if got := r.Site.Requests(t); len(got) != row.want {
+			t.Errorf("%s by %s made the calls %+v, want %d", row.call, row.agent, got, row.want)
+		}
+	}
+}

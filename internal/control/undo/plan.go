@@ -127,8 +127,8 @@ func (j job) foresee(ctx context.Context, f forecast, s *Snapshots) (_ State, _ 
 	if s.Subject.Kind == ceilingmap.SiteSettings {
 		maps.Copy(f.settings[c.Site], s.oldFields())
 	}
-	for route, comment := range s.keptComments() {
-		f.commentStatus[c.Site+route] = comment["status"]
+	for route, status := range s.keptStatuses() {
+		f.commentStatus[c.Site+route] = status
 	}
 	// Even where the object needs no call, Apply has the rest to finish.
 	return Ready, note, nil

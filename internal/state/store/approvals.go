@@ -122,7 +122,7 @@ func (s *Store) RecentApprovals(ctx context.Context, limit int) ([]Approval, err
 }
 
 func (s *Store) approvals(ctx context.Context, clauses string, args ...any) ([]Approval, error) {
-	all, err := collect(ctx, s.db, func(a *Approval) []any {
+	all, err := collect(ctx, s.prepared, func(a *Approval) []any {
 		return []any{&a.ID, &a.Agent, &a.Fingerprint, &a.Status, &a.DecidedBy, millis{&a.CreatedAt}, millis{&a.ExpiresAt}, millis{&a.DecidedAt}, millis{&a.RunningUntil}, &a.Heading, &a.Set}
 	}, `SELECT `+approvalColumns+` FROM approvals `+clauses, args...)
 	return all, failedTo("read approvals", err)

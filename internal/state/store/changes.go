@@ -13,8 +13,8 @@ type Change struct {
 }
 
 // PutChange adds a change, or replaces its heading and snapshots.
-func (s *Store) PutChange(ctx context.Context, c Change, snapshots []byte) error {
-	return s.run(ctx, `INSERT INTO changes (id, agent, expires_at, undone_at, undone_by, heading, snapshots) VALUES ($1, $2, $3, 0, '', $4, $5)
+func (s *Store) PutChange(ctx context.Context, c Change, snapshots []byte, d Durability) error {
+	return s.runPrepared(ctx, d, `INSERT INTO changes (id, agent, expires_at, undone_at, undone_by, heading, snapshots) VALUES ($1, $2, $3, 0, '', $4, $5)
 		ON CONFLICT (id) DO UPDATE SET heading = $4, snapshots = $5`, c.ID, c.Agent, c.ExpiresAt.UnixMilli(), c.Heading, snapshots)
 }
 

@@ -28,6 +28,7 @@ func (s *Store) MoveTo(ctx context.Context, target *Store) (rows int, err error)
 		return 0, errors.New("only a SQLite database can be moved")
 	}
 	s.db.SetMaxOpenConns(1)
+	s.unsynced.SetMaxIdleConns(0)
 	source, err := s.db.Conn(ctx)
 	if err != nil {
 		return 0, err

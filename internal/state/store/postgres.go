@@ -36,6 +36,9 @@ const sessionSettings = `
 	SET idle_in_transaction_session_timeout = '5s';
 	SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`
 
+// withoutSync follows sessionSettings on the connections for writes that are [SoonOnDisk].
+const withoutSync = `; SET synchronous_commit = off`
+
 // OpenPostgres opens the PostgreSQL database at that URL, and creates its tables or brings them up to date.
 func OpenPostgres(ctx context.Context, address string) (*Store, error) {
 	settings, err := postgresSettings(address)
@@ -126,15 +129,16 @@ func isThisMachine(host string) bool {
 func newPostgres(settings *pgx.ConnConfig) *Store {
 	timed := settings.Copy()
 	timed.DialFunc = dialWithWatchdog
-	untimed := pool(settings, 1) // TCP's keep-alives still find a server that has vanished.
+	untimed := pool(settings, 1, sessionSettings) // TCP's keep-alives still find a server that has vanished.
 	untimed.SetMaxIdleConns(0)
 	engine := &postgres{locks: advisoryLocks{settings: timed, most: mostLocks}}
-	return newStore(engine, pool(timed, openConnections), pool(timed, pollConnections), untimed)
+	unsynced := pool(timed, unsyncedConnections, sessionSettings+withoutSync)
+	return newStore(engine, pool(timed, openConnections, sessionSettings), unsynced, pool(timed, pollConnections, sessionSettings), untimed)
 }
 
-func pool(settings *pgx.ConnConfig, connections int) *sql.DB {
+func pool(settings *pgx.ConnConfig, connections int, setUp string) *sql.DB {
 	db := sql.OpenDB(textConnector{stdlib.GetConnector(*settings, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, sessionSettings)
+		_, err := conn.Exec(ctx, setUp)
 		return err
 	}))})
 	db.SetMaxOpenConns(connections)
@@ -147,6 +151,8 @@ type postgres struct{ locks advisoryLocks }
 
 func (*postgres) checkInPlace() error      { return nil }
 func (*postgres) hasOneWriter() bool       { return false }
+func (*postgres) syncSoon()                {} // The server's WAL writer does.
+func (*postgres) syncsWell() bool          { return true }
 func (p *postgres) keeper() keylock.Keeper { return &p.locks }
 func (p *postgres) close()                 { p.locks.close() }
 

@@ -104,7 +104,7 @@ const sealedCopies = 5
 // row is a table and its WHERE clause.
 func (s *Store) takeRoom(ctx context.Context, column, row string, args ...any) error {
 	var size int64
-	if err := s.db.QueryRowContext(ctx, `SELECT COALESCE(length(`+column+`), 0) FROM `+row, args...).Scan(&size); err != nil {
+	if err := s.prepared.QueryRowContext(ctx, `SELECT COALESCE(length(`+column+`), 0) FROM `+row, args...).Scan(&size); err != nil {
 		return err
 	}
 	return inflight.From(ctx).Take(ctx, sealedCopies*size)

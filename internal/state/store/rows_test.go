@@ -22,7 +22,7 @@ func TestIdsSortByTheirBytes(t *testing.T) {
 	onBoth(t, func(t *testing.T, db database) {
 		s, ctx, now := db.open(t), t.Context(), time.Now()
 		for _, id := range []string{"a", "B", "_", "0", "b", "Z"} {
-			testkit.Must(t, s.PutChange(ctx, Change{ID: id, Agent: "a", ExpiresAt: now.Add(time.Hour), Heading: []byte("h")}, []byte("s")))
+			testkit.Must(t, s.PutChange(ctx, Change{ID: id, Agent: "a", ExpiresAt: now.Add(time.Hour), Heading: []byte("h")}, []byte("s"), OnDisk))
 		}
 		for _, agent := range []string{"", "a"} {
 			var order string
@@ -128,7 +128,7 @@ func TestChangesUndosAndOutsideTokensKeepTheirFirstWord(t *testing.T) {
 	onBoth(t, func(t *testing.T, db database) {
 		s, ctx, now := db.open(t), t.Context(), time.Now()
 		later := now.Add(time.Hour)
-		testkit.Must(t, s.PutChange(ctx, Change{ID: "c", ExpiresAt: later, Heading: []byte("h")}, []byte("before")))
+		testkit.Must(t, s.PutChange(ctx, Change{ID: "c", ExpiresAt: later, Heading: []byte("h")}, []byte("before"), OnDisk))
 		testkit.Must(t, s.ReplaceChangeSnapshots(ctx, "c", []byte("after")))
 		testkit.Must(t, errors.Join(s.MarkUndone(ctx, "c", "first", now), s.MarkUndone(ctx, "c", "second", now)))
 		testkit.Equal(t, "the change", got(s.Changes(ctx, "", "", "~", now, 1))[0].UndoneBy+" "+string(got(s.ChangeSnapshots(ctx, "c"))), "first after")
@@ -170,7 +170,7 @@ func populate(t *testing.T, s *Store, now time.Time) {
 	testkit.Must(t, s.RotateSigningKey(ctx, SigningKey{ID: "new", Sealed: blob, CreatedAt: now}))
 	testkit.Must(t, s.PutResult(ctx, Result{ID: "r", Sealed: blob, ExpiresAt: expiry}))
 	testkit.Must(t, s.Spend(ctx, "a", now, []Spend{{ID: "s", ExpiresAt: expiry}}, func(Spent) error { return nil }))
-	testkit.Must(t, s.PutChange(ctx, Change{ID: "c", ExpiresAt: expiry, Heading: blob}, []byte{}))
+	testkit.Must(t, s.PutChange(ctx, Change{ID: "c", ExpiresAt: expiry, Heading: blob}, []byte{}, OnDisk))
 	got(s.AddApproval(ctx, pendingApproval("x", "f", now), blob, 1, expiry, func(int, int64) error { return nil }))
 	testkit.Must(t, s.AddHeldChunk(ctx, "x", 0, 0, now, make([]byte, 2*batchBytes)))
 	testkit.Must(t, s.AddTallies(ctx, map[Tally]int{{Start: now, ExpiresAt: expiry}: 1}, nil, nil))

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"fmt"
 	"time"
 )
 
@@ -18,35 +17,51 @@ type Spend struct {
 type Spent func(capability string, since time.Time, nth int) (count int, at time.Time, err error)
 
 // Spend adds the spends if admit, which sees the agent's earlier ones, returns
-// nil. No other Spend runs in between.
+// nil. No other Spend runs in between. They are [SoonOnDisk].
 func (s *Store) Spend(ctx context.Context, agent string, now time.Time, spends []Spend, admit func(Spent) error) error {
 	for id := range s.failedRefunds.Range {
 		if err := s.Refund(ctx, id.(string)); err != nil {
 			return err
 		}
 	}
-	return s.write(ctx, func(tx *sql.Tx) error {
-		if err := admit(spentIn(ctx, tx, agent)); err != nil {
+	db := s.poolFor(SoonOnDisk)
+	count, err := db.statement(ctx, countSpends)
+	if err != nil {
+		return failedTo("read a budget", err)
+	}
+	add, err := db.statement(ctx, `INSERT INTO spends (id, agent, capability, spent_at, expires_at) VALUES ($1, $2, $3, $4, $5)`)
+	if err != nil {
+		return failedTo("spend budget", err)
+	}
+	defer s.engine.syncSoon()
+	return s.writeOn(ctx, db.DB, func(tx *sql.Tx) error {
+		count, add := tx.StmtContext(ctx, count), tx.StmtContext(ctx, add)
+		if err := admit(spentBy(agent, func(args ...any) *sql.Row { return count.QueryRowContext(ctx, args...) })); err != nil {
 			return err
 		}
 		for _, spend := range spends {
-			if _, err := tx.ExecContext(ctx, `INSERT INTO spends (id, agent, capability, spent_at, expires_at) VALUES ($1, $2, $3, $4, $5)`,
-				spend.ID, agent, spend.Capability, now.UnixMilli(), spend.ExpiresAt.UnixMilli()); err != nil {
-				return fmt.Errorf("spend budget: %w", err)
+			if _, err := add.ExecContext(ctx, spend.ID, agent, spend.Capability, now.UnixMilli(), spend.ExpiresAt.UnixMilli()); err != nil {
+				return failedTo("spend budget", err)
 			}
 		}
 		return nil
 	})
 }
 
-// Spent reads an agent's spends outside any transaction.
-func (s *Store) Spent(ctx context.Context, agent string) Spent { return spentIn(ctx, s.db, agent) }
+const (
+	spendsInWindow = ` FROM spends WHERE agent = $1 AND capability = $2 AND spent_at > $3`
+	countSpends    = `SELECT (SELECT COUNT(*)` + spendsInWindow + `), COALESCE((SELECT spent_at` + spendsInWindow + ` ORDER BY spent_at DESC LIMIT 1 OFFSET $4), 0)`
+)
 
-func spentIn(ctx context.Context, q querier, agent string) Spent {
+// Spent reads an agent's spends outside any transaction.
+func (s *Store) Spent(ctx context.Context, agent string) Spent {
+	return spentBy(agent, func(args ...any) *sql.Row { return s.prepared.QueryRowContext(ctx, countSpends, args...) })
+}
+
+// spentBy takes a function that runs countSpends.
+func spentBy(agent string, query func(args ...any) *sql.Row) Spent {
 	return func(capability string, since time.Time, nth int) (count int, at time.Time, err error) {
-		const window = ` FROM spends WHERE agent = $1 AND capability = $2 AND spent_at > $3`
-		err = q.QueryRowContext(ctx, `SELECT (SELECT COUNT(*)`+window+`), COALESCE((SELECT spent_at`+window+` ORDER BY spent_at DESC LIMIT 1 OFFSET $4), 0)`,
-			agent, capability, since.UnixMilli(), nth-1).Scan(&count, millis{&at})
+		err = query(agent, capability, since.UnixMilli(), nth-1).Scan(&count, millis{&at})
 		return count, at, failedTo("read a budget", err)
 	}
 }

@@ -50,7 +50,7 @@ func openSQLite(ctx context.Context, dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	db, err := sql.Open("sqlite", dataSource(file.path))
+	db, err := sql.Open("sqlite", dataSource(file.path, "FULL")) // A revocation must survive a power failure.
 	if err != nil {
 		return nil, err
 	}
@@ -59,15 +59,20 @@ func openSQLite(ctx context.Context, dir string) (*Store, error) {
 	if err := connect(ctx, db); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	return newStore(file, db, db, db), nil
+	unsynced, err := sql.Open("sqlite", dataSource(file.path, "NORMAL"))
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	unsynced.SetMaxOpenConns(unsyncedConnections)
+	return newStore(file, db, unsynced, db, db), nil
 }
 
-func dataSource(path string) string {
+func dataSource(path, synchronous string) string {
 	settings := url.Values{
 		"mode":          {"rw"}, // SQLite would create a missing file readable by all
 		"_busy_timeout": {strconv.FormatInt(busyTimeout.Milliseconds(), 10)},
 		"_journal_mode": {"WAL"},
-		"_synchronous":  {"FULL"}, // a revocation must survive a power failure
+		"_synchronous":  {synchronous},
 		"_txlock":       {"immediate"},
 		"_foreign_keys": {"on"},
 		"_pragma": {
@@ -112,12 +117,12 @@ func MayBeFull(err error) bool {
 type databaseFile struct {
 	path string
 	info fs.FileInfo
+	*walSyncer
 }
 
 func (databaseFile) hasOneWriter() bool                       { return true }
 func (databaseFile) awaitTurn(context.Context, *sql.Tx) error { return nil } // BEGIN IMMEDIATE has waited already.
 func (databaseFile) translate(schema string) string           { return schema }
-func (databaseFile) close()                                   {}
 
 func (f databaseFile) keeper() keylock.Keeper {
 	return keylock.Dir(filepath.Join(filepath.Dir(f.path), "locks"))
@@ -138,7 +143,7 @@ func ensureFile(dir string) (databaseFile, error) {
 		return databaseFile{}, err
 	}
 	info, err := os.Stat(path)
-	return databaseFile{path: path, info: info}, err
+	return databaseFile{path: path, info: info, walSyncer: &walSyncer{path: path + "-wal"}}, err
 }
 
 // checkInPlace fails once the path leads elsewhere. Open connections would go on

@@ -1,9 +1,9 @@
 // Package store keeps the state that all of an installation's processes share.
 //
 // Any number of processes may use one database, and may create it at the same
-// moment. A write is on disk when its method returns. The database is SQLite or
-// PostgreSQL, and one set of SQL serves both, with $n parameters and times as
-// Unix milliseconds. Secrets arrive here already sealed.
+// moment. A write is on disk when its method returns, unless it is made [SoonOnDisk].
+// The database is SQLite or PostgreSQL, and one set of SQL serves both, with $n
+// parameters and times as Unix milliseconds. Secrets arrive here already sealed.
 package store
 
 import (
@@ -26,6 +26,10 @@ const (
 // Store is an open database. It is safe for concurrent use.
 type Store struct {
 	db *sql.DB
+	// prepared is db for the statements that every write of an agent runs.
+	prepared *preparedDB
+	// unsynced commits without waiting for the disk.
+	unsynced *preparedDB
 	// polls is for what a gateway mirrors in memory. Where it is a pool of its own, no call can hold up a revocation.
 	polls *sql.DB
 	// migrations is for changes of schema. It waits as long as a statement takes.
@@ -46,13 +50,19 @@ type engine interface {
 	hasOneWriter() bool
 	// awaitTurn returns when no other process is in a write.
 	awaitTurn(ctx context.Context, tx *sql.Tx) error
+	// syncSoon has what was committed without waiting reach the disk. syncsWell is false if that last failed.
+	syncSoon()
+	syncsWell() bool
 	translate(schema string) string
 	keeper() keylock.Keeper
 	close()
 }
 
-func newStore(e engine, db, polls, migrations *sql.DB) *Store {
-	return &Store{db: db, polls: polls, migrations: migrations, engine: e, locks: keylock.Shared{Keeper: e.keeper()}, writing: make(chan struct{}, 1)}
+func newStore(e engine, db, unsynced, polls, migrations *sql.DB) *Store {
+	return &Store{
+		db: db, prepared: &preparedDB{DB: db}, unsynced: &preparedDB{DB: unsynced}, polls: polls, migrations: migrations,
+		engine: e, locks: keylock.Shared{Keeper: e.keeper()}, writing: make(chan struct{}, 1),
+	}
 }
 
 // upToDate migrates a store that has just been opened, or closes it.
@@ -69,7 +79,7 @@ func (s *Store) Locks() *keylock.Shared { return &s.locks }
 // Close closes the database.
 func (s *Store) Close() error {
 	s.engine.close()
-	return errors.Join(s.db.Close(), s.polls.Close(), s.migrations.Close())
+	return errors.Join(s.unsynced.Close(), s.db.Close(), s.polls.Close(), s.migrations.Close())
 }
 
 // write runs change in a transaction, and commits unless it fails. No other write of any
@@ -79,6 +89,24 @@ func (s *Store) write(ctx context.Context, change func(*sql.Tx) error) error {
 }
 
 func (s *Store) writeOn(ctx context.Context, db *sql.DB, change func(*sql.Tx) error) error {
+	return s.inTurn(ctx, func() error {
+		tx, err := db.BeginTx(ctx, nil)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = tx.Rollback() }() // does nothing after a commit
+		if err := s.engine.awaitTurn(ctx, tx); err != nil {
+			return err
+		}
+		if err := change(tx); err != nil {
+			return err
+		}
+		return tx.Commit()
+	})
+}
+
+// inTurn runs write when no other writer of this process is at work.
+func (s *Store) inTurn(ctx context.Context, write func() error) error {
 	if err := s.engine.checkInPlace(); err != nil {
 		return err
 	}
@@ -90,18 +118,7 @@ func (s *Store) writeOn(ctx context.Context, db *sql.DB, change func(*sql.Tx) er
 	case <-time.After(longestQueue):
 		return fmt.Errorf("the database was busy for %s", longestQueue)
 	}
-	tx, err := db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = tx.Rollback() }() // does nothing after a commit
-	if err := s.engine.awaitTurn(ctx, tx); err != nil {
-		return err
-	}
-	if err := change(tx); err != nil {
-		return err
-	}
-	return tx.Commit()
+	return write()
 }
 
 // writeFor is write for a change that has a result. It returns the result only once that is committed.
@@ -147,4 +164,19 @@ func (s *Store) exec(ctx context.Context, statement string, args ...any) (touche
 	}
 	rows, err := result.RowsAffected()
 	return rows > 0, err
+}
+
+// runPrepared is run for a statement that every write of an agent needs.
+func (s *Store) runPrepared(ctx context.Context, d Durability, statement string, args ...any) error {
+	if d == SoonOnDisk {
+		defer s.engine.syncSoon()
+	}
+	write := func() error {
+		_, err := s.poolFor(d).ExecContext(ctx, statement, args...)
+		return err
+	}
+	if s.engine.hasOneWriter() {
+		return failedTo("write to the database", s.inTurn(ctx, write))
+	}
+	return failedTo("write to the database", write())
 }

@@ -14,7 +14,7 @@ func TestTheWriteAheadLogShrinksAfterALargeWrite(t *testing.T) {
 	}
 	defer s.Close()
 	for _, size := range []int{12 << 20, 1} {
-		if err := s.PutChange(t.Context(), Change{ID: "a", Heading: []byte{1}}, make([]byte, size)); err != nil {
+		if err := s.PutChange(t.Context(), Change{ID: "a", Heading: []byte{1}}, make([]byte, size), OnDisk); err != nil {
 			t.Fatal(err)
 		}
 	}
