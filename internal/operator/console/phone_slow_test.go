@@ -65,7 +65,8 @@ func TestPeopleRunANewsroomFromTheirPhones(t *testing.T) {
 	n.Shows(".by-token", "edit_others_posts")
 	n.usable("activity")
 	request, err := n.replicas[0].Operator().SealAuthorization(grant.Authorization{
-		ClientID: "reg_1", ClientName: "Garden helper", RedirectURI: n.console + "/connections", ExpiresAt: time.Now().Add(time.Hour),
+		Issuer: strings.TrimSuffix(n.console, "/console"), ClientID: "reg_1", ClientName: "Garden helper",
+		RedirectURI: n.console + "/connections", ExpiresAt: time.Now().Add(time.Hour),
 	})
 	testkit.Must(t, err)
 	n.Open(n.console + "/connect?request=" + request)
