@@ -173,7 +173,7 @@ func (f *facts[T]) takeWanted() []int64 {
 }
 
 func (s *Session) fetchRows(ctx context.Context, route string, ids []int64, learn func(rawjson.Object), params ...string) error {
-	return (&rowSet{lookup: s.lookup, list: wprest.Get(route, params...)}).fetch(ctx, ids, learn)
+	return (&rowSet{lookup: s.lookup, list: wprest.Get(route, params...)}).fetch(ctx, ids, func(row *rawjson.Row) { learn(row.Members) })
 }
 
 func eachRow(list jsontext.Value, use func(rawjson.Object)) {

@@ -91,7 +91,7 @@ func (s *Session) PostMethods(of *Resolved, route string) []string {
 	if t := of.postType; t == nil || route != t.route && path.Dir(route) != t.route {
 		return nil
 	}
-	if found := s.Index.Route(route); found != nil {
+	if found := s.routeOf(route); found != nil {
 		return found.Methods()
 	}
 	return nil

@@ -41,12 +41,20 @@ func (s *Session) RouteKey(route string) RouteKey {
 
 // hasOnlyPostRules reports whether the route is that of one of the type's posts, and neither
 // a plugin's route nor a route rule comes near it.
-func (m *Map) hasOnlyPostRules(route string, t *postType) bool {
+func (s *Session) hasOnlyPostRules(route string, t *postType) bool {
 	for prefix := range routing.Prefixes(route) {
-		if len(m.rules.routes[prefix]) > 0 {
+		if len(s.rules.routes[prefix]) > 0 {
 			return false
 		}
 	}
-	found := m.Index.Route(route)
+	found := s.routeOf(route)
 	return found != nil && strings.TrimPrefix(found.Template, t.route) == "/{id}"
+}
+
+// routeOf is [routing.Index.Route]. A reply asks for one route several times in a row.
+func (s *Session) routeOf(route string) *routing.Route {
+	if route != s.lastRoute {
+		s.lastRoute, s.lastFound = route, s.Index.Route(route)
+	}
+	return s.lastFound
 }

@@ -58,5 +58,9 @@ func (r *Rows) Conceal(row rawjson.Object) rawjson.Object {
 func (r *Rows) PassWhole() bool { return r == nil || !r.Keyed && r.conceal == nil }
 
 func (r *resolution) rowNeed(action string, c caps) Need {
-	return r.concealed(Need{Action: action, AnyOf: c, Rule: r.Rules[0]})
+	need := Need{Action: action, AnyOf: c, Rule: r.Rules[0]}
+	if r.ListsPosts() {
+		return need // A list leaves a row out without a word.
+	}
+	return r.concealed(need)
 }

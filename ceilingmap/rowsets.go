@@ -15,7 +15,7 @@ import (
 type rowSet struct {
 	lookup Lookup
 	list   *wprest.Call
-	rows   facts[rawjson.Object]
+	rows   facts[rawjson.Row]
 	// oneByOne asks for each object at its own route.
 	oneByOne bool
 	// refused is set once the site has turned the list down altogether.
@@ -37,7 +37,7 @@ func (s *Session) rowSet(who string, lookup Lookup, list *wprest.Call) *rowSet {
 // get returns a row, which is nil if the list lacks it. known is false until the list has been asked.
 func (set *rowSet) get(id int64) (row rawjson.Object, known bool) {
 	if found := set.rows.get(id, ""); found != nil {
-		return *found, true
+		return found.Members, true
 	}
 	_, known = set.rows.known[id]
 	return nil, known
@@ -54,7 +54,7 @@ func (s *Session) wantsRows() bool {
 
 func (s *Session) fetchRowSets(ctx context.Context) error {
 	for _, set := range s.rowSets {
-		err := set.fetch(ctx, set.rows.takeWanted(), func(row rawjson.Object) { set.rows.put(rawjson.Int(row.Get("id")), &row) })
+		err := set.fetch(ctx, set.rows.takeWanted(), func(row *rawjson.Row) { set.rows.put(rawjson.Int(row.Members.Get("id")), row) })
 		if err != nil {
 			return err
 		}
@@ -63,7 +63,7 @@ func (s *Session) fetchRowSets(ctx context.Context) error {
 }
 
 // fetch reads objects by their ids, a hundred to a call.
-func (set *rowSet) fetch(ctx context.Context, ids []int64, learn func(rawjson.Object)) error {
+func (set *rowSet) fetch(ctx context.Context, ids []int64, learn func(*rawjson.Row)) error {
 	slices.Sort(ids)
 	if set.oneByOne {
 		return set.fetchEach(ctx, ids, learn)
@@ -74,27 +74,42 @@ func (set *rowSet) fetch(ctx context.Context, ids []int64, learn func(rawjson.Ob
 			include[i] = strconv.FormatInt(id, 10)
 		}
 		page := wprest.Texts("include", strings.Join(include, ","), "per_page", strconv.Itoa(maxPerPage))
-		status, body, err := set.lookup.Look(ctx, set.list.With(page))
+		status, rows, err := lookAtRows(ctx, set.lookup, set.list.With(page))
 		if err != nil {
 			return err
 		}
-		if status == http.StatusOK {
-			eachRow(body, learn)
-		} else {
+		if status != http.StatusOK {
 			set.refused = true
+			continue
+		}
+		for i := range rows {
+			learn(&rows[i])
 		}
 	}
 	return nil
 }
 
-func (set *rowSet) fetchEach(ctx context.Context, ids []int64, learn func(rawjson.Object)) error {
+// RowLookup is a [Lookup] that can return a list's rows without reading it a second time.
+type RowLookup interface {
+	LookAtRows(ctx context.Context, call *wprest.Call) (status int, rows []rawjson.Row, err error)
+}
+
+func lookAtRows(ctx context.Context, lookup Lookup, call *wprest.Call) (int, []rawjson.Row, error) {
+	if quicker, ok := lookup.(RowLookup); ok {
+		return quicker.LookAtRows(ctx, call)
+	}
+	status, body, err := lookup.Look(ctx, call)
+	return status, rawjson.Rows(body), err
+}
+
+func (set *rowSet) fetchEach(ctx context.Context, ids []int64, learn func(*rawjson.Row)) error {
 	for _, id := range ids {
 		status, body, err := set.lookup.Look(ctx, wprest.Get(itemRoute(set.list.Route, id)).With(set.list.Params))
 		if err != nil {
 			return err
 		}
 		if status == http.StatusOK {
-			learn(rawjson.Members(body))
+			learn(&rawjson.Row{Value: body, Members: rawjson.Members(body)})
 		}
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"wp-agent-gateway/ceilingmap/change"
 	"wp-agent-gateway/internal/rawjson"
 	"wp-agent-gateway/wprest"
+	"wp-agent-gateway/wprest/routing"
 )
 
 // Lookup asks the site something as the acting user. The body is valid JSON.
@@ -58,6 +59,9 @@ type Session struct {
 	shown       map[string][]jsontext.Value
 	sequence    *change.Sequence
 	lastChanges func() []change.Change
+	// lastFound is the index's entry for lastRoute.
+	lastRoute string
+	lastFound *routing.Route
 }
 
 // answer is the site's reply to one look-up.

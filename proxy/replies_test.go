@@ -1,10 +1,14 @@
 package proxy_test
 
 import (
+	"encoding/json"
+	"errors"
+	"reflect"
 	"strings"
 	"testing"
 
 	"wp-agent-gateway/test/gatewaytest"
+	"wp-agent-gateway/test/testkit"
 	"wp-agent-gateway/test/wptest"
 )
 
@@ -64,4 +68,35 @@ func TestAnOwnUsersEmbedsKeepToTheNeverListAndTheOperatorsRules(t *testing.T) {
 	expect(t, g.Agent(t, "own"), passes, "GET "+postsURL+"/{own_publish_post}?_embed").WantFields(t, map[string]string{
 		"_embedded.passwords.0.code": "rest_forbidden", "_embedded.author.0.code": "rest_forbidden", "_embedded.wp:term.0.0.slug": "uncategorized",
 	})
+}
+
+func TestAVisitorsRowsInAFilteredListAreTheOnesThatScreeningGives(t *testing.T) {
+	site := wptest.Open(t).Lighten(t)
+	site.Plugin(t, "notes", notesPlugin)
+	// Three of the posts differ for the user in a way that rules the short way out, and one is hidden from visitors.
+	site.Plugin(t, "differences", `add_filter('rest_prepare_post', function (WP_REST_Response $response, WP_Post $post): WP_REST_Response {
+		if (is_user_logged_in() && $post->post_title === 'link') $response->add_link('related', rest_url('wp/v2/pages'));
+		if (is_user_logged_in() && $post->post_title === 'field') $response->data['ping_status'] = 'personal';
+		if ($post->post_title === 'nested') $response->data['more'] = ['_links' => ['self' => [['href' => rest_url('wp/v2/pages')]]]];
+		return $response;
+	}, 10, 2);
+	add_filter('rest_post_query', fn(array $args): array => is_user_logged_in() ? $args : $args + ['s' => '-members']);`)
+	site.PHP(t, `foreach (['plain', 'link', 'field', 'nested', 'members', 'locked'] as $i => $title) {
+		wp_insert_post(['post_title' => $title, 'post_status' => 'publish', 'post_author' => 1 + $i % 2, 'post_password' => $title === 'locked' ? 'word' : '',
+			'post_content' => '<!-- wp:shortcode -->[who]<!-- /wp:shortcode -->']);
+	}`, nil)
+	g := gatewaytest.Start(t, site, gatewaytest.Config{Agents: "writer: {user: administrator, grant: [edit_posts, edit_published_posts]}"})
+	writer := g.Agent(t, "writer")
+	list := "GET " + postsURL + "?status=any&per_page=100"
+	// A list with _embed is always taken apart, and no link has this name.
+	short, long := expect(t, writer, passes, list), expect(t, writer, passes, list+"&_embed=nothing")
+	var got, want any
+	testkit.Must(t, errors.Join(json.Unmarshal(short.Body, &got), json.Unmarshal(long.Body, &want)))
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %s\nwant %s", short.Body, long.Body)
+	}
+	// Screening puts a plugin's field last, and the short way leaves it where the site put it.
+	if count := strings.Count(string(short.Body), `"note":"","_links"`); count != 4 {
+		t.Errorf("%d rows took the short way, want the two seeded ones, the plain one and the locked one: %s", count, short.Body)
+	}
 }

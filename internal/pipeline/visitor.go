@@ -58,6 +58,20 @@ func (c *Caller) visitor() *site.Client { return c.setup.Accounts.Of(c.agent.Sit
 type visitorLookup struct{ caller *Caller }
 
 func (v visitorLookup) Look(ctx context.Context, call *wprest.Call) (int, jsontext.Value, error) {
+	status, reply, err := v.ask(ctx, call)
+	return status, reply.Value(), err
+}
+
+// LookAtRows implements [ceilingmap.RowLookup].
+func (v visitorLookup) LookAtRows(ctx context.Context, call *wprest.Call) (int, []rawjson.Row, error) {
+	status, reply, err := v.ask(ctx, call)
+	if reply.Value().Kind() == '[' && reply.Outline() != nil {
+		return status, reply.Outline().Rows(), err
+	}
+	return status, rawjson.Rows(reply.Value()), err
+}
+
+func (v visitorLookup) ask(ctx context.Context, call *wprest.Call) (int, *site.Reply, error) {
 	defer waitForSite(ctx).end()
 	reply, err := v.caller.visitor().Forward(ctx, call, false)
 	switch {
@@ -68,5 +82,5 @@ func (v visitorLookup) Look(ctx context.Context, call *wprest.Call) (int, jsonte
 	case reply.Status != http.StatusOK:
 		return 0, nil, &site.Fault{Cause: fmt.Sprintf("it answered a visitor's look-up with status %d", reply.Status), Remedy: "Look in the site's error log."}
 	}
-	return reply.Status, reply.Body, nil
+	return reply.Status, reply, nil
 }

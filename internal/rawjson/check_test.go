@@ -29,14 +29,15 @@ func agreesWithTheLongWay(t *testing.T, text []byte) {
 	}
 	rows := Rows(text)
 	if members := Members(text); members != nil {
-		rows = []Row{{text, members}}
+		rows = []Row{{Value: text, Members: members}}
 	}
-	if got := outline.Rows(); !reflect.DeepEqual(got, rows) {
-		t.Fatalf("%s has the rows %s", text, got)
+	isSame := func(a, b Row) bool { return bytes.Equal(a.Value, b.Value) && reflect.DeepEqual(a.Members, b.Members) }
+	if got := outline.Rows(); !slices.EqualFunc(got, rows, isSame) {
+		t.Fatalf("%s has the rows %v", text, got)
 	}
 	var got, want []string
-	for name, m := range outline.Members() {
-		if start, end := m.Span(); string(name) == "href" {
+	for _, m := range outline.Marks() {
+		if start, end := m.Span(); string(m.Name(text)) == "href" {
 			got = append(got, fmt.Sprintf("%b %s", m.Path, text[start:end]))
 		}
 	}

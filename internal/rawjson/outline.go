@@ -1,8 +1,7 @@
 package rawjson
 
 import (
-	"bytes"
-	"iter"
+	"cmp"
 	"slices"
 	"sync"
 
@@ -16,6 +15,8 @@ type Outline struct {
 	text  jsontext.Value
 	marks []Mark
 	row   Path
+	// The outline of one row of a list covers only a part of the text.
+	start, end int
 }
 
 // Mark is the place of a member, or of a row in a list.
@@ -75,7 +76,7 @@ func Check(text []byte, watched Watched) (_ *Outline, valid bool) {
 		c.text = nil
 		checkers.Put(c)
 	}()
-	c.Outline, c.model = Outline{text, c.marks[:0], Top.InObject()}, model{leaves: c.model.leaves[:0]}
+	c.Outline, c.model = Outline{text: text, marks: c.marks[:0], row: Top.InObject()}, model{leaves: c.model.leaves[:0]}
 	c.watched, c.gaveUp = watched, len(text) > maxOutlined
 	start, first := token(text, 0)
 	if first == '[' {
@@ -88,7 +89,7 @@ func Check(text []byte, watched Watched) (_ *Outline, valid bool) {
 	case end != len(text):
 		return nil, false
 	}
-	return &Outline{text, slices.Clone(c.marks), c.row}, true
+	return &Outline{text, slices.Clone(c.marks), c.row, 0, len(text)}, true
 }
 
 // follows reports whether the checker goes on to the next entry of a container.
@@ -116,15 +117,21 @@ func (o *Outline) IsOf(text []byte) bool {
 // RowPath returns the path of a row's members.
 func (o *Outline) RowPath() Path { return o.row }
 
-// Members yields each marked member with its name, in the order of the text.
-func (o *Outline) Members() iter.Seq2[[]byte, Mark] {
-	return func(yield func([]byte, Mark) bool) {
-		for _, m := range o.marks {
-			if m.name != m.nameEnd && !yield(o.text[m.name+1:m.nameEnd-1], m) {
-				return
-			}
-		}
+// Text returns the text that all offsets are into.
+func (o *Outline) Text() jsontext.Value { return o.text }
+
+// Span returns the offsets of the start and the end of what is outlined.
+func (o *Outline) Span() (start, end int) { return o.start, o.end }
+
+// Marks returns the marks, in the order of the text.
+func (o *Outline) Marks() []Mark { return o.marks }
+
+// Name returns a member's name as it is written in the outline's text, and nil for a row.
+func (m Mark) Name(text []byte) []byte {
+	if m.name == m.nameEnd {
+		return nil
 	}
+	return text[m.name+1 : m.nameEnd-1]
 }
 
 // Span returns the offsets of the start and the end of the marked value.
@@ -133,37 +140,49 @@ func (m Mark) Span() (start, end int) { return int(m.value), int(m.end) }
 // Follows reports whether the member is the next after another, in the same object.
 func (m Mark) Follows(other Mark) bool { return m.Path == other.Path && m.name == other.end+1 }
 
-// Rows returns what [Rows] does for a list, and the only row of an object.
+// Rows returns what [Rows] does for a list, and the only row of an object. Each has its own outline.
 func (o *Outline) Rows() []Row {
-	var rows []Row
 	if o.text.Kind() == '{' {
-		rows = []Row{{o.text, Object{}}}
+		return []Row{{o.text, o.members(nil), o}}
 	}
-	all := make(Object, 0, len(o.marks))
-	var last Object
-	for _, m := range o.marks {
-		value := o.text[m.value:m.end:m.end]
-		switch m.Path {
-		case Top.InArray():
-			if len(rows) > 0 {
-				last = rows[len(rows)-1].Members
-			}
-			rows = append(rows, Row{Value: value})
-			if value[0] == '{' {
-				rows[len(rows)-1].Members = Object{}
-			}
-		case o.row:
-			row := &rows[len(rows)-1]
-			all = append(all, Member{nameLike(o.text[m.name:m.nameEnd], last, len(row.Members)), value})
-			row.Members = slices.Clip(all[len(all)-len(row.Members)-1:])
+	var outlines []Outline
+	for first := 0; first < len(o.marks); {
+		next := first + 1
+		for next < len(o.marks) && o.marks[next].Path != Top.InArray() {
+			next++
 		}
+		start, end := o.marks[first].Span()
+		outlines = append(outlines, Outline{o.text, o.marks[first+1 : next], o.row, start, end})
+		first = next
+	}
+	rows := slices.Grow([]Row(nil), len(outlines))
+	var last Object
+	for i := range outlines {
+		outline := &outlines[i]
+		row := Row{Value: o.text[outline.start:outline.end:outline.end], Outline: outline}
+		if row.Value[0] == '{' {
+			row.Members = outline.members(last)
+			last = row.Members
+		}
+		rows = append(rows, row)
 	}
 	return rows
 }
 
+// members returns those of one row. last is the row before it.
+func (o *Outline) members(last Object) Object {
+	object := make(Object, 0, cmp.Or(len(last), len(o.marks)))
+	for _, m := range o.marks {
+		if m.Path == o.row {
+			object = append(object, Member{nameLike(o.text[m.name:m.nameEnd], last, len(object)), o.text[m.value:m.end:m.end]})
+		}
+	}
+	return object
+}
+
 // nameLike returns the text of a name, without an allocation if the row before has it in the same place.
 func nameLike(quoted []byte, last Object, place int) string {
-	if name := quoted[1 : len(quoted)-1]; place < len(last) && string(name) == last[place].Name && bytes.IndexByte(name, '\\') < 0 {
+	if name := quoted[1 : len(quoted)-1]; place < len(last) && string(name) == last[place].Name && !slices.Contains(name, '\\') {
 		return last[place].Name
 	}
 	return String(quoted)

@@ -103,6 +103,8 @@ func Elements(v jsontext.Value) iter.Seq[jsontext.Value] {
 type Row struct {
 	Value   jsontext.Value
 	Members Object
+	// Outline is nil unless the row comes from one.
+	Outline *Outline
 }
 
 // Rows is Elements and the Members of each, in one pass over the bytes.
@@ -121,7 +123,7 @@ func Rows(v jsontext.Value) []Row {
 		} else {
 			end = skipValue(v, at)
 		}
-		rows = append(rows, Row{v[at:end:end], members})
+		rows = append(rows, Row{Value: v[at:end:end], Members: members})
 		at = skipFiller(v, end)
 	}
 	return rows

@@ -10,7 +10,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/ceilingmap"
-	"wp-agent-gateway/internal/memory/inflight"
 	"wp-agent-gateway/internal/rawjson"
 )
 
@@ -114,9 +113,16 @@ func (s *pass) needToSee(p *Plan, row rawjson.Object) ceilingmap.Need {
 }
 
 func (s *pass) list(p *Plan, body document) jsontext.Value {
-	out := append(inflight.Buffer(s.ctx, len(body.value)+len(body.value)/8), '[') // the gateway's address may be the longer
+	out := append(s.bufferFor(body.value), '[')
 	var fields rawjson.Object
+	hasPublicRows := s.filters && !s.inEmbed && p.requirement.HasPublicRows()
 	for _, row := range body.rows {
+		if hasPublicRows {
+			if longer := s.appendPublic(out, p, row.Members); longer != nil {
+				out = longer
+				continue
+			}
+		}
 		if p.requirement.Rows != nil && s.filters && !s.Subject.MaySee(s.needToSee(p, row.Members)) {
 			continue
 		}

@@ -114,9 +114,13 @@ func (s *Shaper) Reply(ctx context.Context, p *Plan, reply *site.Reply) (*site.R
 	}
 	shaped := *reply
 	var need *ceilingmap.Need
+	hasHeader := false
 	err := s.Session.WithFacts(ctx, func() {
 		pass := pass{Shaper: s, ctx: ctx, plan: p, filters: s.Subject.Bounded() && !p.byVisitor}
-		shaped.Header = pass.header(p, reply)
+		if !hasHeader {
+			shaped.Header = pass.header(p, reply)
+			hasHeader = !s.Session.LacksFacts()
+		}
 		if !shapesBody {
 			return
 		}
