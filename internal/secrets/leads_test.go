@@ -43,7 +43,7 @@ func TestOnlyATextWithALeadOrFullOfFalseStartsIsReadWhole(t *testing.T) {
 	set := New(password)
 	for text, want := range map[string]bool{
 		strings.Repeat(`<p>Quite a caf\u00e9, it&#8217;s 100% fine at https:\/\/example.com\/ as anyone who goes there can tell.<\/p>`, 1000): false,
-		password[8:]:                  true,
+		password[8:]:                      true,
 		strings.Repeat("<Q><K><W>", 9000): true,
 	} {
 		if got := set.mayHold([]byte(text), []*reading{asJSON, asAnything}); got != want {

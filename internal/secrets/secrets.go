@@ -34,7 +34,7 @@ type Set struct {
 	filter  [1 << filterBits]bool
 	longest int
 	// leads holds one sample of each secret, and initials the letters that those start with.
-	leads map[uint64]bool
+	leads    map[uint64]bool
 	initials []byte
 	// verbatim holds the secrets that have too few letters to be known by them.
 	verbatim [][]byte
