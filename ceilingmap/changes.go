@@ -22,7 +22,7 @@ import (
 
 // describeChanges lets policies ask for the call's changes. Nothing is worked out until one does.
 func (r *resolution) describeChanges() {
-	if r.Adjusts == nil {
+	if r.Adjusts == nil || r.PolicesOnlyWrites && r.call.Reads() && !r.Write {
 		return
 	}
 	sequence, earlier := r.sequence, r.lastChanges

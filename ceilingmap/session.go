@@ -35,6 +35,8 @@ type Session struct {
 	Guest func(capability string) bool
 	// Adjusts tells whether a call will be sent with [Resolved.Set]. It is nil unless policies will ask for [Requirement.Changes].
 	Adjusts func(*Requirement) bool
+	// PolicesOnlyWrites is set if no policy will ask for the changes of a read.
+	PolicesOnlyWrites bool
 	// StandIns are the ids of terms that are yet to be created. Set them only to judge a call that will not be sent.
 	StandIns []int64
 

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"sync"
 
 	"go.yaml.in/yaml/v4"
 
@@ -133,10 +134,14 @@ func (c *Config) check(r *report) {
 		site.Name = name
 		site.check(r, c.root.at("sites").at(name), known)
 	}
+	fields := map[string]func() []string{} // by site
 	for name, agent := range c.Agents {
 		agent.Name = name
 		agent.check(r, c.root.at("agents").at(name), c.Sites, known)
-		agent.checkPolicies(r, c.root.at("agents").at(name).at("policies"), c.Sites[agent.Site].fieldNames)
+		if fields[agent.Site] == nil {
+			fields[agent.Site] = sync.OnceValue(c.Sites[agent.Site].fieldNames)
+		}
+		agent.checkPolicies(r, c.root.at("agents").at(name).at("policies"), fields[agent.Site])
 	}
 	c.checkIssuers(r, known)
 	c.checkOAuth(r)

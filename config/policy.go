@@ -62,17 +62,27 @@ func (a *Agent) checkPolicies(r *report, at *place, fields func() []string) {
 }
 
 func (p *Policy) compile(r *report, at *place, fields func() []string) {
-	var err error
-	if p.compiled, err = policy.Compile(p.When); err != nil {
-		r.fail(at, "%v", err)
-		return
+	// Many agents may have the same policy, and a compiled one is large.
+	if p.compiled = r.conditions[p.When]; p.compiled == nil {
+		var err error
+		if p.compiled, err = policy.Compile(p.When); err != nil {
+			r.fail(at, "%v", err)
+			return
+		}
+		if r.conditions == nil {
+			r.conditions = map[string]*policy.Condition{}
+		}
+		r.conditions[p.When] = p.compiled
 	}
 	for _, warning := range p.compiled.Warnings {
 		r.warn(at, "%s", warning)
 	}
 	// Plugins add fields, so an unknown name is no error.
 	for _, field := range p.compiled.Fields {
-		if meant, near := nearest.Name(field, fields()); near && !slices.Contains(fields(), field) {
+		if slices.Contains(fields(), field) {
+			continue
+		}
+		if meant, near := nearest.Name(field, fields()); near {
 			r.warn(at, "neither WordPress nor a rule pack has a field %q; did you mean %q?", field, meant)
 		}
 	}

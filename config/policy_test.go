@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -45,5 +46,14 @@ func TestAPolicyIsWarnedOfATestThatIsNeverTrue(t *testing.T) {
 		if len(c.Warnings) != 1 || !strings.Contains(c.Warnings[0].Message, want) {
 			t.Errorf("%s: the warnings are %v", when, c.Warnings)
 		}
+	}
+}
+
+func TestPoliciesWithOneTextAreCompiledOnceAndEachIsWarnedOf(t *testing.T) {
+	const policy = "      - {then: deny, because: No., when: \"%s in after.catgories\"}\n"
+	c := mustLoad(t, policies+fmt.Sprintf(policy+policy+policy, "5", "5", "6"))
+	all := c.Agents["a"].Policies
+	if all[0].compiled != all[1].compiled || all[2].compiled.Source != all[2].When || len(c.Warnings) != 3 {
+		t.Errorf("the policies are %+v, and the warnings %v", all, c.Warnings)
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"wp-agent-gateway/enforce/policy"
 )
 
 // Problem is a fault or a likely mistake at one line of a file.
@@ -26,6 +28,8 @@ type report struct {
 	file     string
 	errors   []Problem
 	warnings []Problem
+	// conditions has the policies that have been compiled, by their text.
+	conditions map[string]*policy.Condition
 }
 
 func (r *report) fail(at *place, format string, args ...any) {

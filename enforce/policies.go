@@ -41,7 +41,7 @@ func (s *Subject) WithoutPolicies() *Subject {
 
 // applyPolicies narrows a decision to allow or to hold. While it lacks a fact it denies, and asks the session for that.
 func (s *Subject) applyPolicies(call *wprest.Call, r *ceilingmap.Requirement, d Decision) Decision {
-	if len(s.Policies) == 0 {
+	if len(s.Policies) == 0 || !r.Write && !s.PolicesReads() {
 		return d
 	}
 	seen, changes := s.callForPolicies(call, r, d), r.Changes

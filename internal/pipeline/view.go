@@ -38,7 +38,7 @@ func identify(ctx context.Context, caller *Caller, s *submission, visit *site.Vi
 	v.subject.Now = time.Now()
 	v.session = rules.Begin(v.objects, v.subject.CanAlone, v.subject.Now)
 	if len(v.subject.Policies) > 0 {
-		v.session.Adjusts = v.subject.Adjusts
+		v.session.Adjusts, v.session.PolicesOnlyWrites = v.subject.Adjusts, !v.subject.PolicesReads()
 	}
 	v.objects.session = v.session
 	p := v.subject.Principal
