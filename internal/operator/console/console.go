@@ -46,7 +46,8 @@ type Options struct {
 
 type console struct {
 	Options
-	templates *template.Template
+	// templates are parsed on first use, since most gateways never show a page on one listener or the other.
+	templates func() *template.Template
 	counting  atomic.Bool
 
 	logins, callbacks, turnedAway *strangers.Limiter
@@ -59,7 +60,9 @@ type console struct {
 // New returns the console's handler.
 func New(options Options) http.Handler {
 	c := &console{Options: options}
-	c.templates = template.Must(template.New("").Funcs(c.functions()).ParseFS(files, "templates/*.html"))
+	c.templates = sync.OnceValue(func() *template.Template {
+		return template.Must(template.New("").Funcs(c.functions()).ParseFS(files, "templates/*.html"))
+	})
 
 	mux := http.NewServeMux()
 	mux.Handle("GET /static/{file}", c.open(func(r *request) error {

@@ -46,7 +46,7 @@ func (c *console) render(r *request, status int, name, title string, data any) e
 		}
 	}
 	var html bytes.Buffer
-	if err := c.templates.ExecuteTemplate(&html, name+".html", p); err != nil {
+	if err := c.templates().ExecuteTemplate(&html, name+".html", p); err != nil {
 		return err
 	}
 	r.w.Header().Set("Content-Type", "text/html; charset=utf-8")

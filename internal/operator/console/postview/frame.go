@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"encoding/base64"
 	"regexp"
+	"sync"
 
 	"github.com/microcosm-cc/bluemonday"
 )
@@ -22,7 +23,7 @@ var StyleSource = func() string {
 }()
 
 // sanitiser allows only what [page] writes, so that a mistake there lets nothing through.
-var sanitiser = func() *bluemonday.Policy {
+var sanitiser = sync.OnceValue(func() *bluemonday.Policy {
 	p := bluemonday.NewPolicy()
 	p.AllowNoAttrs().OnElements("br", "hr")
 	for _, rule := range elements {
@@ -38,9 +39,9 @@ var sanitiser = func() *bluemonday.Policy {
 	p.AllowAttrs("src", "alt").OnElements("img")
 	p.AllowURLSchemes("http", "https")
 	return p
-}()
+})
 
 // Document returns the view as a page for the srcdoc of a frame, whose sandbox should allow nothing.
 func (v View) Document() string {
-	return `<!doctype html><meta charset="utf-8"><style>` + style + `</style><body dir="auto">` + sanitiser.Sanitize(v.html)
+	return `<!doctype html><meta charset="utf-8"><style>` + style + `</style><body dir="auto">` + sanitiser().Sanitize(v.html)
 }
