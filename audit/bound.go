@@ -28,7 +28,9 @@ func bounded(r Record) Record {
 		&r.RequestID, (*string)(&r.Decision), &r.Reason, (*string)(&r.Phase), &r.Site, &r.TokenID, &r.ConnectedBy,
 		(*string)(&r.Door), &r.Method, &r.AbilityName, &r.Tool, &r.RemoteAddr, &r.ForwardedFor, &r.Operator, &r.Action, &r.ApprovalID, &r.Policy,
 	} {
-		*name = boundedText(*name, maxName)
+		if *name != "" {
+			*name = boundedText(*name, maxName)
+		}
 	}
 	r.Route, r.Detail = boundedText(r.Route, maxText), boundedText(r.Detail, maxText)
 	if p := r.Principal; p != nil && (needsBounding(p.AgentID) || needsBounding(p.AuthSource)) {
@@ -81,7 +83,7 @@ func boundedParameters(v jsontext.Value) jsontext.Value {
 	if len(v) == 0 {
 		return nil
 	}
-	if len(v) <= maxParameters && v.Kind() == '{' && v.IsValid() {
+	if string(v) == noParameters || len(v) <= maxParameters && v.Kind() == '{' && v.IsValid() {
 		return v
 	}
 	var params map[string]jsontext.Value

@@ -42,7 +42,9 @@ func encode(r *Record, out []byte) ([]byte, error) {
 		line = append(line.name("lacking"), lacking...)
 	}
 	var parametersErr error
-	if r.Parameters != nil {
+	if string(r.Parameters) == noParameters {
+		line = append(line.name("parameters"), noParameters...)
+	} else if r.Parameters != nil {
 		line, parametersErr = jsontext.AppendFormat(line.name("parameters"), []byte(r.Parameters), lenient)
 	}
 	line.number("status", r.Status)

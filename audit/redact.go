@@ -15,6 +15,7 @@ const (
 	redactedText  = "[redacted]"
 	redactedJSON  = `"` + redactedText + `"`
 	truncatedJSON = `"[truncated]"`
+	noParameters  = "{}"
 	invalidJSON   = `"[invalid]"`
 
 	maxDepth       = 64
@@ -53,7 +54,7 @@ const (
 
 func redact(params map[string]jsontext.Value, sensitive []Path, limit int, reach reach) (redacted jsontext.Value, changed bool) {
 	if len(params) == 0 {
-		return jsontext.Value("{}"), false
+		return jsontext.Value(noParameters), false
 	}
 	r, _ := redactors.Get().(*redactor)
 	defer r.release()

@@ -113,9 +113,23 @@ func RedactText(text string) string {
 	return string(clean)
 }
 
+// mayHoldCredential is false for most of a record's fields, which are names, and for an IPv4 address with its port.
 func mayHoldCredential(text string) bool {
-	return strings.Contains(text, jwtStart) || strings.ContainsAny(text, urlSigns)
+	var hasSign, hasMoreThanAddress bool
+	for i := range len(text) {
+		c := text[i]
+		hasSign = hasSign || isURLSign[c]
+		hasMoreThanAddress = hasMoreThanAddress || c != '.' && (c < '0' || c > ':')
+	}
+	return hasMoreThanAddress && (hasSign || strings.Contains(text, jwtStart))
 }
+
+var isURLSign = func() (table [256]bool) {
+	for _, c := range urlSigns {
+		table[c] = true
+	}
+	return table
+}()
 
 // withoutCredentials searches for URLs only as far as a text that will be cut to limit needs it.
 func withoutCredentials(text []byte, limit int) (clean []byte, found bool) {

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"math/rand/v2"
 	"strings"
 	"testing"
 )
@@ -49,5 +50,26 @@ func BenchmarkWithoutURLCredentials(b *testing.B) {
 				withoutURLCredentials(text)
 			}
 		})
+	}
+}
+
+func TestATextThatIsNotSearchedHoldsNoCredential(t *testing.T) {
+	pieces := []string{"1", "27", ".", ":", "@", "=", "%3A", "/", "//", "a", "?token", jwtStart}
+	random, skipped := rand.New(rand.NewPCG(1, 2)), 0 //nolint:gosec // The cases must repeat.
+	for range 20_000 {
+		text, choice := "", pieces[:4+random.IntN(len(pieces)-3)]
+		for range random.IntN(9) {
+			text += choice[random.IntN(len(choice))]
+		}
+		if mayHoldCredential(text) {
+			continue
+		}
+		skipped++
+		if clean, _ := withoutCredentials([]byte(text), maxText); string(clean) != text {
+			t.Fatalf("%q was not searched, and a search makes %q of it", text, clean)
+		}
+	}
+	if skipped == 0 || mayHoldCredential("127.0.0.1:8443") || !mayHoldCredential("1:2@3") {
+		t.Error("an address must be skipped, and one with a password must not")
 	}
 }

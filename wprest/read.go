@@ -51,7 +51,7 @@ func Read(r *http.Request, limits Limits) (*Call, error) {
 	if call.Params, err = ReadPairs(r.URL.RawQuery, limits); err != nil {
 		return nil, err
 	}
-	if err = call.takeMethod(r.Header.Values("X-HTTP-Method-Override")); err != nil {
+	if err = call.takeMethod(r.Header["X-Http-Method-Override"]); err != nil {
 		return nil, err
 	}
 	if !call.Reads() && call.Method != http.MethodDelete {

@@ -58,7 +58,7 @@ func (c *Call) requestAt(ctx context.Context, address string, writes bool) (*htt
 	if err != nil {
 		return nil, err
 	}
-	header := http.Header{"Accept": {"application/json"}}
+	header := http.Header{}
 	body, size, err := c.body(rest, header)
 	if err != nil {
 		return nil, err
@@ -84,11 +84,17 @@ func (c *Call) requestAt(ctx context.Context, address string, writes bool) (*htt
 }
 
 func escapeRoute(route string) string {
+	if !strings.ContainsFunc(route, func(r rune) bool { return r > '~' || r != '/' && !isUnreserved(byte(r)) }) { //nolint:gosec // It is ASCII.
+		return route
+	}
 	return strings.ReplaceAll(url.QueryEscape(route), "%2F", "/")
 }
 
 // place divides the parameters between the query and the body.
 func (c *Call) place() (query []pair, body rawjson.Object, err error) {
+	if len(c.Params) == 0 {
+		return nil, nil, nil
+	}
 	rawFile := len(c.Files) == 1 && c.Files[0].Field == ""
 	prefersQuery := c.Reads() || c.Method == http.MethodDelete
 	size := 0

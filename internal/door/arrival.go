@@ -30,7 +30,7 @@ const maxHost = 254 + len(":65535")
 type Arrival struct {
 	// HTTP is the request to read, whose body and context are counted.
 	HTTP *http.Request
-	// Request lacks only its Read.
+	// Request lacks only its Read, which the door adds.
 	Request pipeline.Request
 	Config  *config.Config
 	// Challenge, unless empty, replaces the one that a 401 has by default.

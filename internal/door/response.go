@@ -13,6 +13,9 @@ import (
 	"wp-agent-gateway/internal/wp/site"
 )
 
+// All replies share these values, which nothing changes in place.
+var noStore, noSniff = []string{"private, no-store"}, []string{"nosniff"}
+
 // response is the state of an arrival's reply.
 type response struct {
 	writer http.ResponseWriter
@@ -41,9 +44,7 @@ func (a *Arrival) WriteHeader(status int) {
 	if status == http.StatusUnauthorized {
 		header.Set("WWW-Authenticate", cmp.Or(a.Challenge, a.challenge()))
 	}
-	header.Set("Cache-Control", "private, no-store")
-	header.Set("X-Content-Type-Options", "nosniff")
-	header.Set("X-Request-Id", a.Request.ID)
+	header["Cache-Control"], header["X-Content-Type-Options"], header["X-Request-Id"] = noStore, noSniff, []string{a.Request.ID}
 	if a.load.conn.IsLast() {
 		header.Set("Connection", "close")
 	}

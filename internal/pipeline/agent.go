@@ -25,6 +25,7 @@ type agent struct {
 	// template is the agent's subject, but for what depends on the site and the token.
 	template  enforce.Subject
 	described atomic.Pointer[described]
+	series    atomic.Pointer[metrics.Calls]
 }
 
 // described is what holds for an agent under one description of its site, which an idle agent must not keep alive.

@@ -64,9 +64,10 @@ func forwardTo(agent http.ResponseWriter, render func(error) *site.Reply) forwar
 
 // replace leaves nothing of the site's own response, not even a trailer.
 func replace(response *http.Response, header http.Header, with *site.Reply) {
+	maps.Copy(header, with.Header)
 	describeBody(header, with)
 	*response = http.Response{
-		StatusCode: with.Status, Header: with.Header, ContentLength: int64(len(with.Body)),
+		StatusCode: with.Status, ContentLength: int64(len(with.Body)),
 		Body: io.NopCloser(bytes.NewReader(with.Body)),
 	}
 }
@@ -79,11 +80,14 @@ func WriteReply(w http.ResponseWriter, reply *site.Reply) {
 	_, _ = w.Write(reply.Body) // A caller that has gone needs no answer.
 }
 
+// jsonType is shared by all replies, and never changed in place.
+var jsonType = []string{"application/json; charset=UTF-8"}
+
 func describeBody(header http.Header, reply *site.Reply) {
 	if reply.JSON {
-		header.Set("Content-Type", "application/json; charset=UTF-8")
+		header["Content-Type"] = jsonType
 	}
-	header.Set("Content-Length", strconv.Itoa(len(reply.Body)))
+	header["Content-Length"] = []string{strconv.Itoa(len(reply.Body))}
 }
 
 // copyBuffers spares each reply the buffer that a ReverseProxy would allocate.

@@ -9,6 +9,7 @@ import (
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
+	"wp-agent-gateway/internal/report/metrics"
 	"wp-agent-gateway/internal/state/store"
 	"wp-agent-gateway/internal/wp/site"
 )
@@ -41,12 +42,17 @@ func (p *Pipeline) declareSeries(cfg *config.Config) {
 // count adds a finished request to the metrics. onlyCounted is set if the audit log kept a count in place of its records.
 func (p *Pipeline) count(f *findings, refusal *Refusal, records []audit.Record, onlyCounted bool) {
 	var siteName, agent string
+	var calls *metrics.Calls
 	if f.caller != nil {
-		siteName, agent = f.caller.agent.Site, f.caller.agent.Name
+		siteName, agent, calls = f.caller.agent.Site, f.caller.agent.Name, f.caller.agent.seriesIn(p.Metrics)
 	}
 	for i := range records {
 		record := &records[i]
-		p.Metrics.Decision(siteName, agent, string(record.Decision), record.Reason)
+		if calls != nil && record.Decision == audit.Allow && record.Reason == "" {
+			calls.Allowed()
+		} else {
+			p.Metrics.Decision(siteName, agent, string(record.Decision), record.Reason)
+		}
 		if record.Observed {
 			p.Metrics.Observed(siteName, agent, record.Reason)
 		}
@@ -60,13 +66,20 @@ func (p *Pipeline) count(f *findings, refusal *Refusal, records []audit.Record, 
 	if f.forwarded() && !f.request.isUndo() {
 		p.countWrites(f)
 	}
-	p.Metrics.OwnTime(siteName, time.Since(f.watch.began)-f.watch.onSite)
+	calls.OwnTime(time.Since(f.watch.began) - f.watch.onSite)
 	if f.forwarded() {
-		p.Metrics.SiteTime(siteName, f.watch.onSite)
+		calls.SiteTime(f.watch.onSite)
 	}
 	if refusal != nil && refusal.blamesSite {
 		p.Metrics.SiteError(siteName, string(refusal.Reason))
 	}
+}
+
+func (a *agent) seriesIn(m *metrics.Metrics) *metrics.Calls {
+	if a.series.Load() == nil {
+		a.series.Store(m.CallsOf(a.Site, a.Name, string(audit.Allow)))
+	}
+	return a.series.Load()
 }
 
 // countWrites counts what a budget would: each of an agent's writes that took effect, or may have.

@@ -107,8 +107,9 @@ func (f *findings) records(label Label, e ending, complete func(record *audit.Re
 	}
 	items := f.items()
 	if len(items) == 0 {
-		complete(&base, 0)
-		return []audit.Record{base}
+		records := []audit.Record{base}
+		complete(&records[0], 0)
+		return records
 	}
 
 	records, protected := make([]audit.Record, len(items)), f.protectedItems(items)

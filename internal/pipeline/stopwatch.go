@@ -21,11 +21,12 @@ func (s *stopwatch) start(ctx context.Context) context.Context {
 // siteWait is a time that counts as the site's, until its end.
 type siteWait struct {
 	watch *stopwatch
-	began time.Time
+	began time.Duration
 }
 
 func waitForSite(ctx context.Context) siteWait {
-	return siteWait{ctx.Value(stopwatchKey{}).(*stopwatch), time.Now()}
+	watch := ctx.Value(stopwatchKey{}).(*stopwatch)
+	return siteWait{watch, time.Since(watch.began)}
 }
 
-func (w siteWait) end() { w.watch.onSite += time.Since(w.began) }
+func (w siteWait) end() { w.watch.onSite += time.Since(w.watch.began) - w.began }

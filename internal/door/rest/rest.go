@@ -37,15 +37,15 @@ func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	request, done := a.Request, func() {}
+	request, done := &a.Request, func() {}
 	defer func() { done() }()
 	request.Read = func(caller *pipeline.Caller) (*wprest.Call, error) {
 		var limits wprest.Limits
 		limits, done = d.Pipeline.ReadLimits(caller)
 		return wprest.Read(a.HTTP, limits)
 	}
-	message := adapter.Attach(&request, r.Header, d.SessionKey)
-	d.Pipeline.Serve(a.HTTP.Context(), &request, recipient{a, message})
+	message := adapter.Attach(request, r.Header, d.SessionKey)
+	d.Pipeline.Serve(a.HTTP.Context(), request, recipient{a, message})
 }
 
 // ownReply answers a request that the gateway serves itself, and is nil for any other.

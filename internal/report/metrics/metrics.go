@@ -145,15 +145,25 @@ func (m *Metrics) Observed(site, agent, reason string) {
 	m.observed.WithLabelValues(site, agent, reason).Inc()
 }
 
-// OwnTime records the time that a call spent in the gateway itself.
-func (m *Metrics) OwnTime(site string, d time.Duration) {
-	m.ownTime.WithLabelValues(site).Observe(d.Seconds())
+// Calls is the series that each of an agent's calls adds to, found once in place of for every call.
+type Calls struct {
+	allowed           prometheus.Counter
+	ownTime, siteTime prometheus.Observer
 }
 
-// SiteTime records time spent waiting for a site.
-func (m *Metrics) SiteTime(site string, d time.Duration) {
-	m.siteTime.WithLabelValues(site).Observe(d.Seconds())
+// CallsOf returns an agent's series. allow is the name of the decision that most calls get.
+func (m *Metrics) CallsOf(site, agent, allow string) *Calls {
+	return &Calls{m.decisions.WithLabelValues(site, agent, allow, ""), m.ownTime.WithLabelValues(site), m.siteTime.WithLabelValues(site)}
 }
+
+// Allowed is [Metrics.Decision] for a call that was allowed without a reason.
+func (c *Calls) Allowed() { c.allowed.Inc() }
+
+// OwnTime records the time that a call spent in the gateway itself.
+func (c *Calls) OwnTime(d time.Duration) { c.ownTime.Observe(d.Seconds()) }
+
+// SiteTime records time spent waiting for the site.
+func (c *Calls) SiteTime(d time.Duration) { c.siteTime.Observe(d.Seconds()) }
 
 // SiteError counts a failure that is the site's fault.
 func (m *Metrics) SiteError(site, reason string) { m.siteErrors.WithLabelValues(site, reason).Inc() }

@@ -64,8 +64,8 @@ func TestSeriesStartAtZeroAndDeclaringAgainKeepsTheirCounts(t *testing.T) {
 
 func TestEachEventLandsInItsSeries(t *testing.T) {
 	m := New("dev")
-	m.OwnTime("blog", 80*time.Microsecond)
-	m.SiteTime("blog", 2*time.Second)
+	m.CallsOf("blog", "writer", "allow").OwnTime(80 * time.Microsecond)
+	m.CallsOf("blog", "writer", "allow").SiteTime(2 * time.Second)
 	m.SiteError("blog", "site_misbehaved")
 	m.Observed("blog", "writer", "unmapped")
 	m.AuditFailure()

@@ -26,13 +26,19 @@ type Trip struct {
 	options sendOptions
 	// followUps see the reply in turn, and each may ask the site again.
 	followUps []func(*Reply, error) (*Reply, error)
-	// release frees the slot and the timer, once the reply has been read.
-	release func()
+	// stopTimer and leave free the timer and the slot, once the reply has been read.
+	stopTimer, leave func()
+	// connected is set once a write has a connection, after which it may have run.
+	connected atomic.Bool
 }
 
-// sendOptions say how a call is written as a request.
+// sendOptions say how a call is written as a request, and how far its reply is trusted.
 type sendOptions struct {
 	writes, enveloped, nonce bool
+	// repeatsBare asks again, in an envelope, if the reply's headers were lost.
+	repeatsBare bool
+	// checked makes sure that the reply is WordPress's own answer to this user.
+	checked bool
 	// endpoint, unless nil, is tried in place of the one that the site is known to take.
 	endpoint *endpoint
 	// uncached sends a read as a POST, which no cache answers.
@@ -47,23 +53,15 @@ func (c *Client) Trip(ctx context.Context, call *wprest.Call, writes bool) *Trip
 
 // checkedTrip makes sure that the reply is WordPress's own answer to this user.
 func (c *Client) checkedTrip(ctx context.Context, call *wprest.Call, options sendOptions) *Trip {
-	return c.uncheckedTrip(ctx, call, options).Then(func(reply *Reply, err error) (*Reply, error) {
-		if err != nil || !c.suspect(reply) {
-			return reply, err
-		}
-		return c.checkSuspect(ctx, call, options.writes, reply)
-	})
+	options.checked = true
+	return c.uncheckedTrip(ctx, call, options)
 }
 
 // uncheckedTrip takes the reply whoever the site took the caller for. It repeats a read whose headers were lost.
 func (c *Client) uncheckedTrip(ctx context.Context, call *wprest.Call, options sendOptions) *Trip {
 	options.enveloped, options.nonce = c.losesHeaders.Load(), c.unmarked.Load()
-	return c.singleTrip(ctx, call, options).Then(func(reply *Reply, err error) (*Reply, error) {
-		if err != nil || !reply.bare || options.enveloped || options.writes {
-			return reply, err
-		}
-		return c.singleTrip(ctx, call, sendOptions{enveloped: true, endpoint: options.endpoint, mcpSession: options.mcpSession}).Make()
-	})
+	options.repeatsBare = !options.enveloped && !options.writes
+	return c.singleTrip(ctx, call, options)
 }
 
 func (c *Client) singleTrip(ctx context.Context, call *wprest.Call, options sendOptions) *Trip {
@@ -102,10 +100,12 @@ func (t *Trip) Request() (*http.Request, error) {
 	return request, err
 }
 
-// Sign adds the headers that say who is calling.
+// All requests share these values, which nothing changes in place.
+var userAgent, noCache, acceptJSON = []string{UserAgent}, []string{"no-cache"}, []string{"application/json"}
+
+// Sign adds the headers that say who is calling, and what for.
 func (t *Trip) Sign(request *http.Request) {
-	request.Header.Set("User-Agent", UserAgent)
-	request.Header.Set("Cache-Control", "no-cache")
+	request.Header["User-Agent"], request.Header["Cache-Control"], request.Header["Accept"] = userAgent, noCache, acceptJSON
 	if session := t.options.mcpSession; session != nil {
 		request.Header.Set("Mcp-Session-Id", session.id)
 		request.Header.Set("MCP-Protocol-Version", session.version)
@@ -113,7 +113,7 @@ func (t *Trip) Sign(request *http.Request) {
 	if t.client.user == nil {
 		return
 	}
-	request.Header.Set("Authorization", t.client.authorization)
+	request.Header["Authorization"] = []string{t.client.authorization}
 	// An envelope lacks the no-cache headers too.
 	if t.options.nonce || t.options.enveloped {
 		request.Header.Set("X-WP-Nonce", badNonce)
@@ -127,18 +127,14 @@ func (t *Trip) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, fault
 	}
 	ctx, cancel := context.WithTimeout(ctx, t.client.limits.SiteTimeout)
-	t.release = func() {
-		cancel()
-		leave()
-	}
-	var connected atomic.Bool
+	t.stopTimer, t.leave = cancel, leave
 	if t.options.writes {
-		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { t.connected.Store(true) }})
 	}
 	response, err := t.client.transport.RoundTrip(request.WithContext(ctx))
 	if err != nil {
 		fault := TransportFault(err)
-		if connected.Load() {
+		if t.connected.Load() {
 			fault.Effect = MayHaveRun
 		}
 		return nil, fault
@@ -157,6 +153,12 @@ func (t *Trip) Reply(response *http.Response, err error) (*Reply, error) {
 	if err == nil {
 		reply, err = t.unpack(reply)
 	}
+	if err == nil && t.options.repeatsBare && reply.bare {
+		reply, err = t.client.singleTrip(t.ctx, t.call, sendOptions{enveloped: true, endpoint: t.options.endpoint, mcpSession: t.options.mcpSession}).Make()
+	}
+	if err == nil && t.options.checked && t.client.suspect(reply) {
+		reply, err = t.client.checkSuspect(t.ctx, t.call, t.options.writes, reply)
+	}
 	for _, followUp := range t.followUps {
 		reply, err = followUp(reply, err)
 	}
@@ -164,10 +166,11 @@ func (t *Trip) Reply(response *http.Response, err error) (*Reply, error) {
 }
 
 func (t *Trip) read(response *http.Response, err error) (*Reply, error) {
-	if t.release == nil {
+	if t.leave == nil {
 		return nil, err
 	}
-	defer t.release()
+	defer t.leave()
+	defer t.stopTimer()
 	var reply *Reply
 	if err == nil {
 		defer response.Body.Close()
