@@ -78,9 +78,7 @@ func New(ctx context.Context, opts Options) (*Authority, error) {
 	if err != nil {
 		return nil, err
 	}
-	if a.verified, err = NewCache[Token](cacheBytes, cacheCounters); err != nil {
-		return nil, err
-	}
+	a.verified = NewCache[Token](cacheBytes, cacheCounters)
 	return a, nil
 }
 

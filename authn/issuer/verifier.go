@@ -79,11 +79,7 @@ type verifiedToken struct {
 
 // New returns a Verifier that knows no outside issuer yet. Close it when done.
 func New(options Options) (*Verifier, error) {
-	verified, err := authn.NewCache[*verifiedToken](cacheBytes, cacheCounters)
-	if err != nil {
-		return nil, err
-	}
-	v := &Verifier{options: options, fetch: fetchKeys, verified: verified}
+	v := &Verifier{options: options, fetch: fetchKeys, verified: authn.NewCache[*verifiedToken](cacheBytes, cacheCounters)}
 	v.providers.Store(&map[string]*provider{})
 	return v, nil
 }
