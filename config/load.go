@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -45,6 +46,11 @@ func load(path string, needCredentials bool) (*Config, error) {
 		return nil, err
 	}
 	c.Warnings = inFileOrder(d.warnings)
+	// Only a grant's line is named after this, and the places of many policies are much for the collector to trace.
+	for _, agent := range c.root.at("agents").children {
+		maps.DeleteFunc(agent.children, func(key string, _ *place) bool { return key != "grant" && key != "grant_with_approval" })
+	}
+	delete(c.root.children, "sites")
 	return c, nil
 }
 
