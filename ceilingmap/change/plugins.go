@@ -3,7 +3,6 @@ package change
 import (
 	"maps"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/text/lazy"
 	"wp-agent-gateway/wprest"
 )
 
@@ -26,12 +26,12 @@ type PluginObject struct {
 	Setters string `yaml:"setters"`
 }
 
-var notInAName = regexp.MustCompile(`[^a-z0-9_]`)
+var notInAName = lazy.Regexp(`[^a-z0-9_]`)
 
 // setByKey names the fields that the keys of the pack's Setters may write.
 func (w *write) setByKey() (names []string) {
 	for _, entry := range entries(w.Params[w.Plugin.Setters]) {
-		key := notInAName.ReplaceAllString(strings.ToLower(rawjson.String(rawjson.At(entry, "key"))), "")
+		key := notInAName().ReplaceAllString(strings.ToLower(rawjson.String(rawjson.At(entry, "key"))), "")
 		if name := strings.TrimLeft(key, "_"); name != "" && (w.IsOwn(name) || w.followsFrom(name)) {
 			names = append(names, name)
 		}
@@ -100,7 +100,7 @@ func (w *write) pluginField(name string) Value {
 	}, Value{})
 }
 
-var plainDecimal = regexp.MustCompile(`^-?\d{1,15}(\.\d{1,15})?$`)
+var plainDecimal = lazy.Regexp(`^-?\d{1,15}(\.\d{1,15})?$`)
 
 // readLike gives a parameter the type that its field has, as WordPress does by the route's schema.
 func (w *write) readLike(name string, sent jsontext.Value) Value {
@@ -112,7 +112,7 @@ func (w *write) readLike(name string, sent jsontext.Value) Value {
 	}
 	like := stored.JSON
 	text, isScalar := wprest.ScalarText(sent)
-	if isScalar && (like == nil || like.Kind() == 'n') && (plainDecimal.MatchString(text) || readBool(sent).JSON != nil) {
+	if isScalar && (like == nil || like.Kind() == 'n') && (plainDecimal().MatchString(text) || readBool(sent).JSON != nil) {
 		described := w.ask(&wprest.Call{Method: http.MethodOptions, Route: w.Collection}, "the schema")
 		if described.LookUp != nil {
 			return described
@@ -136,14 +136,14 @@ func coerce(sent, like jsontext.Value) jsontext.Value {
 	switch kind := like.Kind(); {
 	case kind == 't' || kind == 'f':
 		return readBool(sent).JSON
-	case kind == '0' && plainDecimal.MatchString(text):
+	case kind == '0' && plainDecimal().MatchString(text):
 		number, _ := strconv.ParseFloat(text, 64)
 		return jsontext.Value(strconv.FormatFloat(number, 'f', -1, 64))
 	case kind == '0', isScalar && (kind == '[' || kind == '{'), !isScalar && kind == '"':
 		return nil
 	case isScalar:
 		// A policy would take 1e3 or NaN for a number, and a plugin may make another of it.
-		if _, err := strconv.ParseFloat(text, 64); err == nil && !plainDecimal.MatchString(text) && !wprest.IsDigits(text) || kind == '"' && sent.Kind() != '"' && sent.Kind() != '0' {
+		if _, err := strconv.ParseFloat(text, 64); err == nil && !plainDecimal().MatchString(text) && !wprest.IsDigits(text) || kind == '"' && sent.Kind() != '"' && sent.Kind() != '0' {
 			return nil
 		}
 		if kind == '"' {

@@ -3,7 +3,6 @@ package change
 import (
 	"bytes"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/text/lazy"
 	"wp-agent-gateway/wprest"
 )
 
@@ -73,18 +73,18 @@ func readTitle(sent jsontext.Value) Value {
 }
 
 var (
-	spaces = regexp.MustCompile(`[\r\n\t ]+`)
+	spaces = lazy.Regexp(`[\r\n\t ]+`)
 	// cleaned matches what sanitize_text_field or the escaping of HTML would rewrite.
-	cleaned = regexp.MustCompile(`[<>\x00-\x08\x0b\x0c\x0e-\x1f]|%[0-9a-fA-F]{2}`)
+	cleaned = lazy.Regexp(`[<>\x00-\x08\x0b\x0c\x0e-\x1f]|%[0-9a-fA-F]{2}`)
 )
 
 // readLine follows sanitize_text_field.
 func readLine(sent jsontext.Value) Value {
 	text := rawjson.String(sent)
-	if sent.Kind() != '"' || cleaned.MatchString(text) {
+	if sent.Kind() != '"' || cleaned().MatchString(text) {
 		return unknown("WordPress cleans it in a way that the gateway cannot follow, so send plain text")
 	}
-	return known(strings.Trim(spaces.ReplaceAllString(text, " "), " "))
+	return known(strings.Trim(spaces().ReplaceAllString(text, " "), " "))
 }
 
 // readName is readLine for a text that is then escaped as HTML.
@@ -100,12 +100,12 @@ func readName(sent jsontext.Value) Value {
 	return known(text)
 }
 
-var plainInteger = regexp.MustCompile(`^-?\d{1,15}$`)
+var plainInteger = lazy.Regexp(`^-?\d{1,15}$`)
 
 func integer(sent jsontext.Value) (int64, bool) {
 	text, _ := wprest.ScalarText(sent)
 	n, err := strconv.ParseInt(text, 10, 64)
-	return n, err == nil && plainInteger.MatchString(text)
+	return n, err == nil && plainInteger().MatchString(text)
 }
 
 func readInt(sent jsontext.Value) Value {
@@ -161,22 +161,22 @@ func idsIn(value jsontext.Value) (ids []int64) {
 }
 
 var (
-	plainWords = regexp.MustCompile(`^[\w -]{0,190}$`)
-	dashes     = regexp.MustCompile(`[ -]+`)
+	plainWords = lazy.Regexp(`^[\w -]{0,190}$`)
+	dashes     = lazy.Regexp(`[ -]+`)
 )
 
 // readSlug follows sanitize_title, for letters of ASCII.
 func readSlug(sent jsontext.Value) Value {
 	text := rawjson.String(sent)
-	if sent.Kind() != '"' || !plainWords.MatchString(text) {
+	if sent.Kind() != '"' || !plainWords().MatchString(text) {
 		return unknown("WordPress rewrites it, so send only small letters, digits and hyphens")
 	}
-	return known(strings.Trim(dashes.ReplaceAllString(strings.ToLower(text), "-"), "-"))
+	return known(strings.Trim(dashes().ReplaceAllString(strings.ToLower(text), "-"), "-"))
 }
 
 func readRoles(sent jsontext.Value) Value {
 	roles, ok := list(sent)
-	if !ok || len(roles) == 0 || slices.ContainsFunc(roles, func(role string) bool { return !fieldName.MatchString(role) }) {
+	if !ok || len(roles) == 0 || slices.ContainsFunc(roles, func(role string) bool { return !fieldName().MatchString(role) }) {
 		return unknown("it is not sent as a list of roles")
 	}
 	return known(roles)

@@ -3,7 +3,6 @@ package change
 import (
 	"maps"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/text/lazy"
 	"wp-agent-gateway/wprest"
 )
 
@@ -55,7 +55,7 @@ func (c Call) inREST(name string) string {
 	return name
 }
 
-var fieldName = regexp.MustCompile(`^[\w-]{1,100}$`)
+var fieldName = lazy.Regexp(`^[\w-]{1,100}$`)
 
 // storedField uses a look-up that the rules have made, if that has the field.
 func (s *Sequence) storedField(c Call, name string) Value {
@@ -64,7 +64,7 @@ func (s *Sequence) storedField(c Call, name string) Value {
 			return value
 		}
 	}
-	if !fieldName.MatchString(name) {
+	if !fieldName().MatchString(name) {
 		return unknown("no field can have that name")
 	}
 	lookUp := c.lookUp(name)
@@ -95,7 +95,7 @@ func (c Call) lookUp(name string) *wprest.Call {
 	names := []string{"id"}
 	for _, other := range slices.Concat(c.Declared, slices.Sorted(maps.Keys(c.Params))) {
 		// Content can be long, so it comes only when it is wanted.
-		if len(names) < maxAsked && other != "content" && !c.IsIgnored(other) && fieldName.MatchString(other) && !slices.Contains(names, other) {
+		if len(names) < maxAsked && other != "content" && !c.IsIgnored(other) && fieldName().MatchString(other) && !slices.Contains(names, other) {
 			names = append(names, other)
 		}
 	}

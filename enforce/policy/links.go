@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/net/html"
+
+	"wp-agent-gateway/internal/text/lazy"
 )
 
 // links holds the host of each link that has been found. In doubt, a text counts as a link.
@@ -25,8 +26,8 @@ const maxNesting = 6
 
 var (
 	// blockAttributes follows WP_Block_Parser, which finds a block wherever it stands.
-	blockAttributes = regexp.MustCompile(`(?s)<!--\s+wp:[^\s{]+\s+(\{.*?\})\s+/?-->`)
-	cssURL          = regexp.MustCompile(`(?i)url\(\s*['"]?([^'")]*)`)
+	blockAttributes = lazy.Regexp(`(?s)<!--\s+wp:[^\s{]+\s+(\{.*?\})\s+/?-->`)
+	cssURL          = lazy.Regexp(`(?i)url\(\s*['"]?([^'")]*)`)
 	urlAttributes   = []string{"href", "xlink:href", "src", "action", "formaction", "data", "poster", "cite", "background", "longdesc", "usemap"}
 )
 
@@ -40,7 +41,7 @@ func (l links) inHTML(text string, depth int) {
 		l[text] = unreadable
 		return
 	}
-	text = blockAttributes.ReplaceAllStringFunc(text, func(block string) string {
+	text = blockAttributes().ReplaceAllStringFunc(text, func(block string) string {
 		name, _, _ := strings.Cut(block, "{")
 		attributes := jsontext.Value(strings.TrimRight(block[len(name):], "/-> \t\r\n\f"))
 		// A browser ends the comment at the first ">" of some spellings, and shows the rest.
@@ -85,7 +86,7 @@ func (l links) inAttribute(name, value string, depth int) {
 	case name == "style" && strings.Contains(value, `\`) && strings.Contains(value, "("):
 		l[value] = unreadable
 	case name == "style":
-		for _, found := range cssURL.FindAllStringSubmatch(value, -1) {
+		for _, found := range cssURL().FindAllStringSubmatch(value, -1) {
 			l.add(found[1])
 		}
 		l.inText(value)
@@ -97,7 +98,7 @@ func (l links) inAttribute(name, value string, depth int) {
 	}
 }
 
-var urlKey = regexp.MustCompile(`(?i)(url|href|src|link)$`)
+var urlKey = lazy.Regexp(`(?i)(url|href|src|link)$`)
 
 // inJSON reads each string of a value that has that name, and reports whether the value was whole.
 func (l links) inJSON(name string, value jsontext.Value, depth int) bool {
@@ -124,7 +125,7 @@ func (l links) inJSON(name string, value jsontext.Value, depth int) bool {
 func (l links) inString(name, text string, depth int) {
 	switch {
 	case name == "footnotes" && depth == 0 && l.inJSON("", jsontext.Value(text), 1):
-	case urlKey.MatchString(name) && !strings.Contains(text, "<"):
+	case urlKey().MatchString(name) && !strings.Contains(text, "<"):
 		l.addEscaped(text)
 	default:
 		l.inHTML(text, depth)
@@ -141,10 +142,10 @@ func (l links) addEscaped(address string) {
 }
 
 var (
-	shortcode = regexp.MustCompile(`\[[\w-]+[^\]]*\]`)
-	embedded  = regexp.MustCompile(`\[embed\b[^\]]*\]([^\[]*)`)
+	shortcode = lazy.Regexp(`\[[\w-]+[^\]]*\]`)
+	embedded  = lazy.Regexp(`\[embed\b[^\]]*\]([^\[]*)`)
 	// shortcodeAddress follows get_shortcode_atts_regex. Core's players also take a file under the name of its format.
-	shortcodeAddress = regexp.MustCompile(`(?i)(?:url|href|src|link|poster|mp3|ogg|flac|m4a|wav|mp4|m4v|webm|ogv|flv)[\s\x{a0}\x{200b}]*=[\s\x{a0}\x{200b}]*(?:"([^"]*)"|'([^']*)'|([^\s'"]+))`)
+	shortcodeAddress = lazy.Regexp(`(?i)(?:url|href|src|link|poster|mp3|ogg|flac|m4a|wav|mp4|m4v|webm|ogv|flv)[\s\x{a0}\x{200b}]*=[\s\x{a0}\x{200b}]*(?:"([^"]*)"|'([^']*)'|([^\s'"]+))`)
 )
 
 // inShortcodes finds the addresses of which a shortcode makes a link even if they have no scheme.
@@ -152,11 +153,11 @@ func (l links) inShortcodes(text string) {
 	if !strings.Contains(text, "[") {
 		return
 	}
-	for _, found := range embedded.FindAllStringSubmatch(text, -1) {
+	for _, found := range embedded().FindAllStringSubmatch(text, -1) {
 		l.addEscaped(found[1])
 	}
-	for _, attributes := range shortcode.FindAllString(text, -1) {
-		for _, found := range shortcodeAddress.FindAllStringSubmatch(attributes, -1) {
+	for _, attributes := range shortcode().FindAllString(text, -1) {
+		for _, found := range shortcodeAddress().FindAllStringSubmatch(attributes, -1) {
 			// shortcode_parse_atts reads a backslash as C does.
 			if address := strings.Join(found[1:], ""); strings.Contains(address, `\`) {
 				l[address] = unreadable
@@ -167,14 +168,14 @@ func (l links) inShortcodes(text string) {
 	}
 }
 
-var bareURL = regexp.MustCompile(`(?i)(?:\b(?:https?|ftps?):[/\\]*|(?:^|[\s"'=(\[\],])[/\\]{2,}[\w%-]+\.|\bwww\.)[^\s<"']+`)
+var bareURL = lazy.Regexp(`(?i)(?:\b(?:https?|ftps?):[/\\]*|(?:^|[\s"'=(\[\],])[/\\]{2,}[\w%-]+\.|\bwww\.)[^\s<"']+`)
 
 // inText finds the addresses that WordPress embeds or makes clickable, and those in shortcodes.
 func (l links) inText(text string) {
 	if !strings.ContainsAny(text, `:/\`) && !strings.Contains(strings.ToLower(text), "www.") {
 		return
 	}
-	for _, found := range bareURL.FindAllString(text, -1) {
+	for _, found := range bareURL().FindAllString(text, -1) {
 		found, _, _ = strings.Cut(strings.TrimLeft(found, " \t\r\n\f\"'=([],"), "[/")
 		if found = strings.TrimRight(found, ".,;:!?)]}”’»"); strings.HasPrefix(strings.ToLower(found), "www.") {
 			found = "http://" + found
@@ -184,14 +185,14 @@ func (l links) inText(text string) {
 }
 
 var (
-	scheme    = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*:`)
+	scheme    = lazy.Regexp(`^[a-zA-Z][a-zA-Z0-9+.-]*:`)
 	asBrowser = strings.NewReplacer("\t", "", "\n", "", "\r", "", `\`, "/")
 )
 
 // add reads an address as a browser does. One within the site has no host, and is no link here.
 func (l links) add(address string) {
 	address = asBrowser.Replace(strings.TrimFunc(address, func(r rune) bool { return r <= ' ' }))
-	protocol := strings.ToLower(scheme.FindString(address))
+	protocol := strings.ToLower(scheme().FindString(address))
 	rest := address[len(protocol):]
 	switch protocol {
 	case "":

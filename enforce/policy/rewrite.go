@@ -3,7 +3,6 @@ package policy
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/parser"
 
+	"wp-agent-gateway/internal/text/lazy"
 	"wp-agent-gateway/internal/text/nearest"
 )
 
@@ -84,11 +84,11 @@ func (c *Condition) rewrite(parsed *cel.Ast, issues *cel.Issues) {
 }
 
 var (
-	undeclared = regexp.MustCompile(`^undeclared reference to '([^']*)'`)
-	undefined  = regexp.MustCompile(`^undefined field '@?([^']*)'`)
-	noOverload = regexp.MustCompile(`^found no matching overload for '[_@]?(.*?)_?' applied to '(.*)'`)
+	undeclared = lazy.Regexp(`^undeclared reference to '([^']*)'`)
+	undefined  = lazy.Regexp(`^undefined field '@?([^']*)'`)
+	noOverload = lazy.Regexp(`^found no matching overload for '[_@]?(.*?)_?' applied to '(.*)'`)
 	// foreign finds an operator of another language, for which inCEL has CEL's.
-	foreign = regexp.MustCompile(`^Syntax error: (?:token recognition error at: '([=&|])|\w+ input '(?i:(and|or))')`)
+	foreign = lazy.Regexp(`^Syntax error: (?:token recognition error at: '([=&|])|\w+ input '(?i:(and|or))')`)
 	inCEL   = map[string]string{"=": "==", "&": "&&", "|": "||", "and": "&&", "or": "||"}
 )
 
@@ -98,7 +98,7 @@ func mistake(source string, issues *cel.Issues) error {
 		return (a.Location.Line()-b.Location.Line())*MaxLength + a.Location.Column() - b.Location.Column()
 	})
 	message := first.Message
-	if found := undeclared.FindStringSubmatch(message); found != nil {
+	if found := undeclared().FindStringSubmatch(message); found != nil {
 		names := append(namesOf(variables), linkHosts)
 		for name := range environment().Functions() {
 			names = append(names, name)
@@ -108,11 +108,11 @@ func mistake(source string, issues *cel.Issues) error {
 		} else {
 			message = fmt.Sprintf("nothing is named %q; put quotes around a text, or use one of %s", found[1], strings.Join(namesOf(variables), ", "))
 		}
-	} else if found := undefined.FindStringSubmatch(message); found != nil {
+	} else if found := undefined().FindStringSubmatch(message); found != nil {
 		message = fmt.Sprintf("call has no field %q; %s", found[1], nearest.Remedy(found[1], namesOf(callFields)))
-	} else if found := noOverload.FindStringSubmatch(message); found != nil {
+	} else if found := noOverload().FindStringSubmatch(message); found != nil {
 		message = fmt.Sprintf("%s cannot be applied to the types %s", found[1], found[2])
-	} else if found := foreign.FindStringSubmatch(message); found != nil {
+	} else if found := foreign().FindStringSubmatch(message); found != nil {
 		message = fmt.Sprintf("write %s in place of %s", inCEL[strings.ToLower(found[1]+found[2])], found[1]+found[2])
 	}
 	message, _, _ = strings.Cut(message, " expecting {")

@@ -28,7 +28,11 @@ func (b *bench) measureMemory(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		figure := fmt.Sprintf("%.0f MB idle", idle)
+		binary, err := megabytes(g.Cmd.Process.Pid, residentFiles)
+		if err != nil {
+			return err
+		}
+		figure := fmt.Sprintf("%.1f MB idle (%.1f of it the mapped binary)", idle, binary)
 		for _, name := range []string{"read", "list"} {
 			if _, _, err := b.drive(ctx, entry{g, b.loads[name]}, b.turn); err != nil {
 				return err

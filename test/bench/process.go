@@ -57,8 +57,9 @@ func (b *bench) stopFrom(n int) {
 
 // The fields of /proc/PID/status that megabytes reads.
 const (
-	resident     = "VmRSS:"
-	peakResident = "VmHWM:"
+	resident      = "VmRSS:"
+	residentFiles = "RssFile:"
+	peakResident  = "VmHWM:"
 )
 
 func megabytes(pid int, field string) (float64, error) {

@@ -12,6 +12,7 @@ import (
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/door/mcp"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/text/lazy"
 	"wp-agent-gateway/principal"
 	"wp-agent-gateway/wprest"
 	"wp-agent-gateway/wprest/routing"
@@ -68,14 +69,14 @@ func (s *Suggestion) add(record *audit.Record) {
 		s.held++
 	}
 	if tool != nil && s.hides(tool, nil) {
-		s.stub(s.tools, "tool", tool.Name, plainName)
+		s.stub(s.tools, "tool", tool.Name, plainName())
 	}
 	switch {
 	case r.Mapped(), r.Opaque && s.principal().HasOwnUser() && s.keepsGrants():
 	case r.Tool != nil:
-		s.stub(s.abilities, "ability", r.Tool.Name, plainName)
+		s.stub(s.abilities, "ability", r.Tool.Name, plainName())
 	case len(r.Rules) == 0:
-		s.stub(s.routes, "route", patternFor(call, match, r), plainPattern)
+		s.stub(s.routes, "route", patternFor(call, match, r), plainPattern())
 	// A field that is sent back as it was read needs no rule, and passed the ceiling without one.
 	case record.Reason != "" || !s.principal().Ceiling.Restricted():
 		s.stubFields(resolved.UnmappedFields)
@@ -108,8 +109,8 @@ func (s *Suggestion) hides(tool *ceilingmap.Tool, allow []string) bool {
 // A rule is suggested only for a name that means itself: in the configuration,
 // * is a wildcard and ${…} reads the environment.
 var (
-	plainName    = regexp.MustCompile(`^[\w./-]{1,200}$`)
-	plainPattern = regexp.MustCompile(`^[A-Z]+ (/([\w.~:@-]+|\{\w+(\.\.\.)?\}))+$`)
+	plainName    = lazy.Regexp(`^[\w./-]{1,200}$`)
+	plainPattern = lazy.Regexp(`^[A-Z]+ (/([\w.~:@-]+|\{\w+(\.\.\.)?\}))+$`)
 )
 
 func (s *Suggestion) stub(into tally, kind, name string, plain *regexp.Regexp) {
@@ -136,9 +137,9 @@ func patternFor(call *wprest.Call, match *routing.Match, r *ceilingmap.Requireme
 func (s *Suggestion) stubFields(names []string) {
 	for _, name := range names {
 		if key, isMeta := strings.CutPrefix(name, "meta."); isMeta {
-			s.stub(s.meta, "meta key", key, plainName)
+			s.stub(s.meta, "meta key", key, plainName())
 		} else {
-			s.stub(s.fields, "field", name, plainName)
+			s.stub(s.fields, "field", name, plainName())
 		}
 	}
 }

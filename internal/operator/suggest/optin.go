@@ -2,13 +2,13 @@ package suggest
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/enforce"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/text/lazy"
 	"wp-agent-gateway/wprest"
 )
 
@@ -23,7 +23,7 @@ type OptIn struct {
 }
 
 // readingName matches the words with which plugins name an ability that only reads.
-var readingName = regexp.MustCompile(`[/-](get|list|search|query|read)(-|$)`)
+var readingName = lazy.Regexp(`[/-](get|list|search|query|read)(-|$)`)
 
 // OptIns groups by plugin the abilities that only the want of an opt-in keeps from an agent.
 func OptIns(agent *config.Agent, m *ceilingmap.Map) (groups []OptIn) {
@@ -39,7 +39,7 @@ func OptIns(agent *config.Agent, m *ceilingmap.Map) (groups []OptIn) {
 			groups = append(groups, OptIn{Plugin: plugin})
 		}
 		group := &groups[len(groups)-1]
-		if isSilent(tool) && readingName.MatchString(tool.Name) {
+		if isSilent(tool) && readingName().MatchString(tool.Name) {
 			group.LikeReads = append(group.LikeReads, tool.Name)
 		} else {
 			group.Others = append(group.Others, tool.Name)

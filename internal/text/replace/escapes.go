@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/text/lazy"
 )
 
 const (
@@ -17,8 +18,8 @@ const (
 
 var (
 	// htmlEscape includes two of JSON's, because an attribute or a script can hold JSON.
-	htmlEscape = regexp.MustCompile(entity + `|\\/|` + unicodeUnit)
-	jsonEscape = regexp.MustCompile(`\\["\\/bfnrt]|` + unicodeUnit)
+	htmlEscape = lazy.Regexp(entity + `|\\/|` + unicodeUnit)
+	jsonEscape = lazy.Regexp(`\\["\\/bfnrt]|` + unicodeUnit)
 )
 
 // unescaped is a text without its escapes, which knows where each part is stored.
@@ -62,18 +63,18 @@ func (u unescaped) storedAt(offset int) int {
 }
 
 var (
-	htmlAmpersand = regexp.MustCompile(`&(?:amp|#0*38|#[xX]0*26);|\\u0026(?:amp;)?`)
+	htmlAmpersand = lazy.Regexp(`&(?:amp|#0*38|#[xX]0*26);|\\u0026(?:amp;)?`)
 	// inert is a text that ends no string, comment, url() or element of any language that a post can hold.
-	inert = regexp.MustCompile(`^(?:[\pL\pN_.:/?#&=%+~@,!-]*[\pL\pN_.:/?#&=%+~@,!])?$`)
+	inert = lazy.Regexp(`^(?:[\pL\pN_.:/?#&=%+~@,!-]*[\pL\pN_.:/?#&=%+~@,!])?$`)
 )
 
 // spell escapes the new text for a place in a span.
 func (s span) spell(p Place) string {
 	old := s.stored[p.Start:p.End]
-	ampersand := htmlAmpersand.FindString(old)
+	ampersand := htmlAmpersand().FindString(old)
 	switch {
 	case ampersand != "":
-	case s.form == plainValue || s.form == script || strings.Contains(old, "&") && !htmlEscape.MatchString(old):
+	case s.form == plainValue || s.form == script || strings.Contains(old, "&") && !htmlEscape().MatchString(old):
 		ampersand = "&"
 	default:
 		ampersand = "&amp;"

@@ -7,6 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/net/html"
+
+	"wp-agent-gateway/internal/text/lazy"
 )
 
 // This file cuts markup into spans that can hold a text. The names of tags, attributes and blocks lie in none.
@@ -39,11 +41,11 @@ var readNames = []string{
 
 var (
 	// blockStart follows WP_Block_Parser::next_token, up to the attributes.
-	blockStart   = regexp.MustCompile(`^<!--\s+/?wp:[a-z][a-z0-9_/-]*\s+`)
-	tagAttribute = regexp.MustCompile(`([^\s/>="']+)\s*=\s*("[^"]*"|'[^']*'|[^\s>]+)`)
-	jsonString   = regexp.MustCompile(`"((?:[^"\\]|\\.)*)"(\s*:)?`)
+	blockStart   = lazy.Regexp(`^<!--\s+/?wp:[a-z][a-z0-9_/-]*\s+`)
+	tagAttribute = lazy.Regexp(`([^\s/>="']+)\s*=\s*("[^"]*"|'[^']*'|[^\s>]+)`)
+	jsonString   = lazy.Regexp(`"((?:[^"\\]|\\.)*)"(\s*:)?`)
 	// codeStart matches an attribute's value that is JSON, a script or a document.
-	codeStart = regexp.MustCompile(`(?i)^\s*(?:[{\[]|javascript:|data:)`)
+	codeStart = lazy.Regexp(`(?i)^\s*(?:[{\[]|javascript:|data:)`)
 	// Markup matches a text that holds a tag or a comment.
 	Markup = regexp.MustCompile(`<[a-zA-Z/!]`)
 )
@@ -86,12 +88,12 @@ func shifted(places []Place, offset int, more []Place) []Place {
 }
 
 func (r *Replacer) inTag(tag string) (places []Place) {
-	for _, at := range tagAttribute.FindAllStringSubmatchIndex(tag, -1) {
+	for _, at := range tagAttribute().FindAllStringSubmatchIndex(tag, -1) {
 		name, start := strings.ToLower(tag[at[2]:at[3]]), at[4]
 		s := span{stored: tag[start:at[5]], form: code, read: slices.Contains(readNames, name)}
 		if quote := s.stored[:1]; len(s.stored) > 1 && (quote == `"` || quote == "'") && strings.HasSuffix(s.stored, quote) {
 			s.stored, start = s.stored[1:len(s.stored)-1], start+1
-			if (s.read || !codeStart.MatchString(s.stored)) && name != "style" && name != "srcdoc" && !strings.HasPrefix(name, "on") {
+			if (s.read || !codeStart().MatchString(s.stored)) && name != "style" && name != "srcdoc" && !strings.HasPrefix(name, "on") {
 				s.form = attribute
 			}
 		}
@@ -101,7 +103,7 @@ func (r *Replacer) inTag(tag string) (places []Place) {
 }
 
 func (r *Replacer) inComment(comment string) []Place {
-	start := len(blockStart.FindString(comment))
+	start := len(blockStart().FindString(comment))
 	attributes := strings.TrimRight(comment[start:], "/-> \t\r\n")
 	if start > 0 && jsontext.Value(attributes).IsValid() {
 		return shifted(nil, start, r.inJSON(attributes, true))
@@ -111,13 +113,13 @@ func (r *Replacer) inComment(comment string) []Place {
 
 func (r *Replacer) inJSON(stored string, inComment bool) (places []Place) {
 	var name string
-	for _, at := range jsonString.FindAllStringSubmatchIndex(stored, -1) {
+	for _, at := range jsonString().FindAllStringSubmatchIndex(stored, -1) {
 		quoted := stored[at[2]:at[3]]
 		if isName := at[4] >= 0; isName {
 			name = quoted
 			continue
 		}
-		value := unescape(quoted, jsonEscape)
+		value := unescape(quoted, jsonEscape())
 		var found []Place
 		if name == "content" || Markup.MatchString(value.text) {
 			found = r.InHTML(value.text)

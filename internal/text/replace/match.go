@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"wp-agent-gateway/internal/text/lazy"
 )
 
 // Replacer finds one text, and spells another for each of its places.
@@ -30,32 +31,32 @@ type pair struct {
 }
 
 var (
-	address  = regexp.MustCompile(`^\S*(?:/|[\pL\pN]\.\pL{2})\S*$`)
-	bareHost = regexp.MustCompile(`^(?:(?:https?:)?//)?[\pL\pN.-]+(?::\d+)?/?$`)
-	hostLead = regexp.MustCompile(`^(?:(?:https?:)?//)?(?:www\.)?`)
-	percent  = regexp.MustCompile(`%[[:xdigit:]]{2}`)
+	address  = lazy.Regexp(`^\S*(?:/|[\pL\pN]\.\pL{2})\S*$`)
+	bareHost = lazy.Regexp(`^(?:(?:https?:)?//)?[\pL\pN.-]+(?::\d+)?/?$`)
+	hostLead = lazy.Regexp(`^(?:(?:https?:)?//)?(?:www\.)?`)
+	percent  = lazy.Regexp(`%[[:xdigit:]]{2}`)
 	// beyondASCII matches the characters that an address may have either as they are or with percent signs.
-	beyondASCII = regexp.MustCompile(`[^\x00-\x7f]+|(?:%[89a-fA-F][[:xdigit:]])+`)
+	beyondASCII = lazy.Regexp(`[^\x00-\x7f]+|(?:%[89a-fA-F][[:xdigit:]])+`)
 )
 
 // New takes both texts as a reader sees them, or with entities. The old one is not empty. host is the site's own.
 func New(oldText, newText string, reach Reach, host string) *Replacer {
-	given := pair{old: unescape(oldText, htmlEscape).text, new: unescape(newText, htmlEscape).text}
+	given := pair{old: unescape(oldText, htmlEscape()).text, new: unescape(newText, htmlEscape()).text}
 	r := &Replacer{reach: reach, forms: []pair{given}, similar: lower(given.old), host: host}
-	if r.isAddress = address.MatchString(given.old) && strings.Trim(given.old, "/") != ""; !r.isAddress {
+	if r.isAddress = address().MatchString(given.old) && strings.Trim(given.old, "/") != ""; !r.isAddress {
 		return r
 	}
-	if reach == Whole && bareHost.MatchString(given.old) && bareHost.MatchString(given.new) {
+	if reach == Whole && bareHost().MatchString(given.old) && bareHost().MatchString(given.new) {
 		r.reach = Paths // A site that moves takes its pages along.
 	}
-	r.similar = cmp.Or(strings.TrimRight(hostLead.ReplaceAllString(r.similar, ""), "/"), r.similar)
+	r.similar = cmp.Or(strings.TrimRight(hostLead().ReplaceAllString(r.similar, ""), "/"), r.similar)
 	if path, isOwn := strings.CutPrefix(r.similar, strings.TrimPrefix(lower(host), "www.")+"/"); isOwn {
 		r.ownPath = "/" + path
 	}
 	nested := func(s string) string { return url.QueryEscape(strings.TrimSuffix(s, "/")) }
 	for i, respell := range []func(string) string{withoutPercents, withPercents, nested} {
 		upper := pair{respell(given.old), respell(given.new), i == 2}
-		for _, form := range []pair{upper, {percent.ReplaceAllStringFunc(upper.old, lower), percent.ReplaceAllStringFunc(upper.new, lower), upper.nested}} {
+		for _, form := range []pair{upper, {percent().ReplaceAllStringFunc(upper.old, lower), percent().ReplaceAllStringFunc(upper.new, lower), upper.nested}} {
 			if !slices.ContainsFunc(r.forms, func(known pair) bool { return strings.TrimSuffix(known.old, "/") == strings.TrimSuffix(form.old, "/") }) {
 				r.forms = append(r.forms, form)
 			}
@@ -65,7 +66,7 @@ func New(oldText, newText string, reach Reach, host string) *Replacer {
 }
 
 func withoutPercents(s string) string {
-	return beyondASCII.ReplaceAllStringFunc(s, func(part string) string {
+	return beyondASCII().ReplaceAllStringFunc(s, func(part string) string {
 		if plain, err := url.PathUnescape(part); err == nil && utf8.ValidString(plain) {
 			return plain
 		}
@@ -74,7 +75,7 @@ func withoutPercents(s string) string {
 }
 
 func withPercents(s string) string {
-	return beyondASCII.ReplaceAllStringFunc(withoutPercents(s), func(part string) string {
+	return beyondASCII().ReplaceAllStringFunc(withoutPercents(s), func(part string) string {
 		if part[0] == '%' {
 			return part
 		}
@@ -97,7 +98,7 @@ const done Kind = -1
 
 // inSpan returns the places of a span, in order.
 func (r *Replacer) inSpan(s span) (places []Place) {
-	u := unescape(s.stored, htmlEscape)
+	u := unescape(s.stored, htmlEscape())
 	var found []Place
 	for _, form := range r.forms {
 		found = append(found, r.exact(u.text, form)...)
@@ -118,7 +119,7 @@ func (r *Replacer) inSpan(s span) (places []Place) {
 		case p.Kind != Replaced:
 		case unread:
 			p.Kind = Setting
-		case s.form >= code && !inert.MatchString(p.New):
+		case s.form >= code && !inert().MatchString(p.New):
 			p.Kind = Unfit
 		default:
 			p.New = s.spell(p)
@@ -176,9 +177,9 @@ func (r *Replacer) exact(text string, form pair) (places []Place) {
 	return places
 }
 
-var fileName = regexp.MustCompile(`[^/]/[^/]+\.\w{2,5}$`)
+var fileName = lazy.Regexp(`[^/]/[^/]+\.\w{2,5}$`)
 
-func isFile(address string) bool { return fileName.MatchString(address) }
+func isFile(address string) bool { return fileName().MatchString(address) }
 
 // extent says whether a part of a text stands by itself, which makes it Replaced, or is Below or Longer.
 func (r *Replacer) extent(text string, start, end int, form pair) Kind {

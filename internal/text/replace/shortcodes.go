@@ -1,16 +1,17 @@
 package replace
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"wp-agent-gateway/internal/text/lazy"
 )
 
 // longestShortcode is how far the start and the end of a shortcode are looked for.
 const longestShortcode = 2000
 
 // shortcode matches brackets that hold a lone name, or a name and settings. Any others are taken for prose.
-var shortcode = regexp.MustCompile(`^\[/?[a-z][\w-]*(?:\s[^\[\]=]*=[^\[\]]*)?\s*/?\]`)
+var shortcode = lazy.Regexp(`^\[/?[a-z][\w-]*(?:\s[^\[\]=]*=[^\[\]]*)?\s*/?\]`)
 
 // openBracket returns where the bracket is that is still open at an offset, or -1.
 func openBracket(stored string, at int) int {
@@ -30,8 +31,8 @@ func (s span) isRead(at int) bool {
 	if start < 0 {
 		return true
 	}
-	code := shortcode.FindString(s.stored[start:min(at+longestShortcode, len(s.stored))])
-	return code == "" || slices.ContainsFunc(tagAttribute.FindAllStringSubmatchIndex(code, -1), func(pair []int) bool {
+	code := shortcode().FindString(s.stored[start:min(at+longestShortcode, len(s.stored))])
+	return code == "" || slices.ContainsFunc(tagAttribute().FindAllStringSubmatchIndex(code, -1), func(pair []int) bool {
 		return pair[4] <= at-start && at-start < pair[5] && slices.Contains(readNames, code[pair[2]:pair[3]])
 	})
 }

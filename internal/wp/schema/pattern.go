@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"strings"
+
+	"wp-agent-gateway/internal/text/lazy"
 )
 
 const (
@@ -14,7 +16,7 @@ const (
 
 var (
 	// foreign finds what Go may compile but PCRE reads differently, or rejects.
-	foreign = regexp.MustCompile(strings.Join([]string{
+	foreign = lazy.Regexp(strings.Join([]string{
 		`\\[#0-9QEvxCpP]`,                          // WordPress's delimiter, back-references, quoting, code points and properties
 		`\(\?[^:]`,                                 // flags and named groups
 		`\{[\d,]*\s|\{,|\{0\d`,                     // repeats that only some engines know
@@ -23,7 +25,7 @@ var (
 		`(^\^|[^\[]\^|(^|[^\\])\$|\\[bBAz])[*+?{]`, // a repeated anchor
 		`\x00`,
 	}, "|"))
-	shorthand = regexp.MustCompile(`\\[bBdDsSwW]`)
+	shorthand = lazy.Regexp(`\\[bBdDsSwW]`)
 )
 
 // pattern is a PCRE pattern, as rest_validate_json_schema_pattern runs it.
@@ -35,8 +37,8 @@ type pattern struct {
 }
 
 func (c *compiler) pattern(source string) *pattern {
-	p := &pattern{shown: shown(source), asciiOnly: shorthand.MatchString(source)}
-	if foreign.MatchString(source) || c.weight > maxCacheWeight {
+	p := &pattern{shown: shown(source), asciiOnly: shorthand().MatchString(source)}
+	if foreign().MatchString(source) || c.weight > maxCacheWeight {
 		return p
 	}
 	tree, err := syntax.Parse(source, syntax.Perl)

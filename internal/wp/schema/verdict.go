@@ -2,11 +2,11 @@ package schema
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"wp-agent-gateway/internal/text"
+	"wp-agent-gateway/internal/text/lazy"
 )
 
 const (
@@ -14,7 +14,7 @@ const (
 	maxListed = 20
 )
 
-var plainName = regexp.MustCompile(`^[A-Za-z_][\w-]{0,63}$`)
+var plainName = lazy.Regexp(`^[A-Za-z_][\w-]{0,63}$`)
 
 // verdict is what WordPress would say of a value. The zero value is that it surely accepts it.
 // Doubt is kept apart from acceptance because under oneOf an acceptance can cause a refusal.
@@ -49,7 +49,7 @@ func (v verdict) inProperty(name string) verdict {
 }
 
 func propertyStep(name string) string {
-	if plainName.MatchString(name) {
+	if plainName().MatchString(name) {
 		return "." + name
 	}
 	return fmt.Sprintf("[%.*q]", maxQuoted, name)

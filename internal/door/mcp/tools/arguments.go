@@ -3,7 +3,6 @@ package tools
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/text/lazy"
 	"wp-agent-gateway/internal/text/nearest"
 )
 
@@ -168,11 +168,11 @@ func checkStatuses(site *ceilingmap.Map, joined string) error {
 }
 
 // restTime is what rest_parse_date takes.
-var restTime = regexp.MustCompile(`^\d{4}-(0\d|1[0-2])-([0-2]\d|3[01])[Tt ]([01]\d|2[0-4]):[0-5]\d:([0-5]\d|60)(\.\d+)?(Z|[+-]\d\d(:\d\d)?)?$`)
+var restTime = lazy.Regexp(`^\d{4}-(0\d|1[0-2])-([0-2]\d|3[01])[Tt ]([01]\d|2[0-4]):[0-5]\d:([0-5]\d|60)(\.\d+)?(Z|[+-]\d\d(:\d\d)?)?$`)
 
 // checkTime shows the form of a time, where WordPress says only "Invalid date".
 func checkTime(argument, text string) error {
-	if text != "" && !restTime.MatchString(text) {
+	if text != "" && !restTime().MatchString(text) {
 		return invalid("The argument %q must be a day and a time, such as 2030-01-31T09:00:00, but it is %.60q.", argument, text)
 	}
 	return nil

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"html"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"wp-agent-gateway/ceilingmap"
 	"wp-agent-gateway/internal/pipeline"
 	"wp-agent-gateway/internal/rawjson"
+	"wp-agent-gateway/internal/text/lazy"
 	"wp-agent-gateway/internal/text/passage"
 	"wp-agent-gateway/wprest"
 )
@@ -125,10 +125,10 @@ func noteOnCreated(created []jsontext.Value) string {
 }
 
 var (
-	termID = regexp.MustCompile(`^[1-9]\d{0,14}$`)
-	year   = regexp.MustCompile(`^(19|20)\d\d$`)
+	termID = lazy.Regexp(`^[1-9]\d{0,14}$`)
+	year   = lazy.Regexp(`^(19|20)\d\d$`)
 	// tagStart is where sanitize_text_field would cut a name.
-	tagStart = regexp.MustCompile(`<[^\s<>][^<>]*>`)
+	tagStart = lazy.Regexp(`<[^\s<>][^<>]*>`)
 )
 
 // find returns the id of a term, or the stand-in of a missing one.
@@ -137,19 +137,19 @@ func (f *termFinder) find(ctx context.Context, taxonomy ceilingmap.Taxonomy, ref
 		return rawjson.Int(ref), nil
 	}
 	text := rawjson.String(ref)
-	if id, ok := strings.CutPrefix(text, "id:"); ok && termID.MatchString(id) {
+	if id, ok := strings.CutPrefix(text, "id:"); ok && termID().MatchString(id) {
 		return strconv.ParseInt(id, 10, 64)
 	}
 	text, isName := strings.CutPrefix(text, "name:")
 	name := plainName(text)
 	switch f.names++; {
-	case name == "" || utf8.RuneCountInString(name) > longestTermName || tagStart.MatchString(name):
+	case name == "" || utf8.RuneCountInString(name) > longestTermName || tagStart().MatchString(name):
 		return 0, invalid("%.60q in %q is no name for a term: that has 1 to %d characters, and no HTML.", text, taxonomy.Param, longestTermName)
 	case f.names > mostTermNames:
 		return 0, invalid("One call takes at most %d terms by name. Give the others as id:12, from term-list.", mostTermNames)
 	}
 	id, err := termNamed(ctx, f.gateway, taxonomy, name)
-	if err == nil && !isName && termID.MatchString(name) {
+	if err == nil && !isName && termID().MatchString(name) {
 		id, err = f.findByDigits(ctx, taxonomy, name, id)
 	}
 	if err != nil || id != 0 {
@@ -168,7 +168,7 @@ func (f *termFinder) findByDigits(ctx context.Context, taxonomy ceilingmap.Taxon
 	rows, err := fetch(ctx, f.gateway, get(taxonomy.Route, "_fields", "id,name", "include", text))
 	for row := range rawjson.Elements(rows) {
 		id := rawjson.Int(rawjson.At(row, "id"))
-		if id != named && (named != 0 || year.MatchString(text)) {
+		if id != named && (named != 0 || year().MatchString(text)) {
 			return 0, invalid(`%q in %q may be a name, or the id of %q. Write "name:%[1]s" or "id:%[1]s".`, text, taxonomy.Param, plainName(rawjson.String(rawjson.At(row, "name"))))
 		}
 		return id, nil
@@ -178,16 +178,16 @@ func (f *termFinder) findByDigits(ctx context.Context, taxonomy ceilingmap.Taxon
 
 // plainName undoes what WordPress does to a name that it stores.
 func plainName(name string) string {
-	return strings.Join(strings.Fields(entity.ReplaceAllStringFunc(name, html.UnescapeString)), " ")
+	return strings.Join(strings.Fields(entity().ReplaceAllStringFunc(name, html.UnescapeString)), " ")
 }
 
 var (
 	// entity needs its semicolon, so that "Q&notes" stays as it is.
-	entity = regexp.MustCompile(`&#?\w+;`)
+	entity = lazy.Regexp(`&#?\w+;`)
 	// asStored is _wp_specialchars.
 	asStored = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 	// slugLike matches a name that loses nothing in its slug. "C++" would pass for "C".
-	slugLike = regexp.MustCompile(`^[\pL\pM\pN _-]+$`)
+	slugLike = lazy.Regexp(`^[\pL\pM\pN _-]+$`)
 )
 
 // termNamed returns the id of the term with that name, or else with that slug, or else 0.
@@ -218,7 +218,7 @@ func termNamed(ctx context.Context, gateway Gateway, taxonomy ceilingmap.Taxonom
 			return 0, err
 		}
 		for row := range rawjson.Elements(body) {
-			if hasName(row) || slugLike.MatchString(name) || strings.EqualFold(rawjson.String(rawjson.At(row, "slug")), name) {
+			if hasName(row) || slugLike().MatchString(name) || strings.EqualFold(rawjson.String(rawjson.At(row, "slug")), name) {
 				matches = append(matches, row)
 			}
 		}

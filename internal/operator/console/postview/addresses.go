@@ -2,20 +2,21 @@ package postview
 
 import (
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/idna"
+
+	"wp-agent-gateway/internal/text/lazy"
 )
 
 var (
 	// asBrowsersRead mends an address as a browser does before it parses one.
 	asBrowsersRead = strings.NewReplacer(`\`, "/", "\t", "", "\n", "", "\r", "")
 	// namedHost finds a site's name in a link's words.
-	namedHost = regexp.MustCompile(`(?i)(?:https?://([^\s/?#]+)|((?:[\pL\pN-]+\.)+\pL{2,}))(/\S*[^\s.,)])?`)
+	namedHost = lazy.Regexp(`(?i)(?:https?://([^\s/?#]+)|((?:[\pL\pN-]+\.)+\pL{2,}))(/\S*[^\s.,)])?`)
 )
 
 // resolve returns where an address leads from a page of the site, or nil if that is not sure.
@@ -75,7 +76,7 @@ func (r *reader) judgeLink(n *Note, words string) {
 
 // misleads reports whether a link's words name another address than its own.
 func misleads(words string, target *url.URL) bool {
-	named := namedHost.FindStringSubmatch(words)
+	named := namedHost().FindStringSubmatch(words)
 	if named == nil {
 		return false
 	}
@@ -111,7 +112,7 @@ type Image struct {
 	ID      int64
 }
 
-var imageClass = regexp.MustCompile(`\bwp-image-(\d+)`)
+var imageClass = lazy.Regexp(`\bwp-image-(\d+)`)
 
 // Images lists the markup's images that are on the site, so that they can be looked for in its media library.
 func (s Site) Images(markup string) (images []Image) {
@@ -128,7 +129,7 @@ func (s Site) Images(markup string) (images []Image) {
 		for _, a := range token.Attr {
 			if a.Key == "src" {
 				image.Address = a.Val
-			} else if id := imageClass.FindStringSubmatch(a.Val); a.Key == "class" && id != nil {
+			} else if id := imageClass().FindStringSubmatch(a.Val); a.Key == "class" && id != nil {
 				image.ID, _ = strconv.ParseInt(id[1], 10, 64)
 			}
 		}

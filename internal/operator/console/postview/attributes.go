@@ -1,21 +1,22 @@
 package postview
 
 import (
-	"regexp"
 	"strings"
 
 	"golang.org/x/net/html"
+
+	"wp-agent-gateway/internal/text/lazy"
 )
 
 var (
 	// layoutAttributes only place or style an element, as long as their value is a plainValue.
 	layoutAttributes = setOf(`id name lang dir width height target rel colspan rowspan span scope start reversed type loading decoding
 		fetchpriority sizes align valign border cellpadding cellspacing datetime open role tabindex aria-hidden data-id data-type data-align data-fn face`)
-	plainValue = regexp.MustCompile(`^[\w.%:#|+-]{0,48}(?: [\w-]{1,12}){0,2}$`)
-	address    = regexp.MustCompile(`(?i)[/\\]\s*[/\\]|\b(?:javascript|data|mailto|https?):|\bwww\.`)
+	plainValue = lazy.Regexp(`^[\w.%:#|+-]{0,48}(?: [\w-]{1,12}){0,2}$`)
+	address    = lazy.Regexp(`(?i)[/\\]\s*[/\\]|\b(?:javascript|data|mailto|https?):|\bwww\.`)
 	// loading finds a style that names a file, or has an escape that could spell that.
-	loading     = regexp.MustCompile(`(?i)(?:url|src|image(?:-set)?)\(|\\`)
-	smallNumber = regexp.MustCompile(`^[1-9]\d?$`)
+	loading     = lazy.Regexp(`(?i)(?:url|src|image(?:-set)?)\(|\\`)
+	smallNumber = lazy.Regexp(`^[1-9]\d?$`)
 )
 
 // attributes is what an element's attributes mean for the view.
@@ -55,7 +56,7 @@ func (r *reader) readAttributes(token html.Token, e *element) (found attributes)
 			r.note(Formatting, "class", "Classes", a.Val)
 		case a.Key == "style":
 			hiding = append(hiding, e.look.takeStyle(a.Val)...)
-			if address.MatchString(a.Val) || loading.MatchString(a.Val) {
+			if address().MatchString(a.Val) || loading().MatchString(a.Val) {
 				mark(Warning, "style", "Style that may load something", a.Val)
 			} else {
 				r.note(Formatting, "style", "Style", a.Val)
@@ -73,12 +74,12 @@ func (r *reader) readAttributes(token html.Token, e *element) (found attributes)
 			mark(Warning, "attribute", "Images that a reader may get in its place", a.Val)
 		case strings.HasPrefix(a.Key, "on"), strings.HasPrefix(a.Key, "data-wp-"): // The second is for WordPress's Interactivity API.
 			mark(Warning, "code", "Script", describeAttribute(a))
-		case layoutAttributes[a.Key] && plainValue.MatchString(a.Val):
+		case layoutAttributes[a.Key] && plainValue().MatchString(a.Val):
 			r.note(Formatting, "attribute", "Attribute", describeAttribute(a))
-			if (a.Key == "colspan" || a.Key == "start") && smallNumber.MatchString(a.Val) {
+			if (a.Key == "colspan" || a.Key == "start") && smallNumber().MatchString(a.Val) {
 				found.drawn = append(found.drawn, a)
 			}
-		case address.MatchString(a.Val):
+		case address().MatchString(a.Val):
 			mark(Warning, "attribute", "Attribute with an address", describeAttribute(a))
 		default:
 			mark(Mention, "attribute", "Attribute", describeAttribute(a))

@@ -1,12 +1,12 @@
 package postview
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"wp-agent-gateway/ceilingmap/render"
+	"wp-agent-gateway/internal/text/lazy"
 )
 
 const embedLabel = "Embed, which the site fills in from this address"
@@ -15,7 +15,7 @@ const embedLabel = "Embed, which the site fills in from this address"
 var wordSettings = setOf("alt caption citation content label placeholder text title value buttonText customText summary")
 
 // colourValue tells the setting "text" of a colour from one that holds words.
-var colourValue = regexp.MustCompile(`^(?:#[\da-fA-F]{3,8}|var:preset\|color\|[\w-]{1,40})$`)
+var colourValue = lazy.Regexp(`^(?:#[\da-fA-F]{3,8}|var:preset\|color\|[\w-]{1,40})$`)
 
 // readComment takes a comment, a block's delimiter, or anything else that a browser reads as a comment.
 func (r *reader) readComment(raw string) {
@@ -65,14 +65,14 @@ func (r *reader) readSettings(block, attributes string) {
 		switch {
 		case block == "embed" && key == "url" && !isKey:
 			r.note(Warning, "embed", embedLabel, value)
-		case value == "" || plainValue.MatchString(value) && !address.MatchString(value) && (isKey || !wordSettings[key] && (key == "className" || !strings.Contains(value, " "))):
-		case key == "text" && colourValue.MatchString(value):
-		case key == "className" && !isKey && !address.MatchString(value): // The block's element has the same classes.
+		case value == "" || plainValue().MatchString(value) && !address().MatchString(value) && (isKey || !wordSettings[key] && (key == "className" || !strings.Contains(value, " "))):
+		case key == "text" && colourValue().MatchString(value):
+		case key == "className" && !isKey && !address().MatchString(value): // The block's element has the same classes.
 		case isKey || key == "":
 			said = append(said, value)
 		default:
 			said = append(said, key+": "+value)
-			if address.MatchString(value) && !r.site.Holds(value) {
+			if address().MatchString(value) && !r.site.Holds(value) {
 				level = Warning
 			}
 		}

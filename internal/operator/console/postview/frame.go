@@ -34,7 +34,7 @@ var sanitiser = sync.OnceValue(func() *bluemonday.Policy {
 	p.AllowElements("bdi")
 	p.AllowAttrs("class").Matching(regexp.MustCompile(`^(?:link|hidden|wide|(?:mention|warning)(?: placeholder)?)$`)).Globally()
 	p.AllowAttrs("dir").Matching(regexp.MustCompile(`^auto$`)).Globally()
-	p.AllowAttrs("colspan", "start").Matching(smallNumber).Globally()
+	p.AllowAttrs("colspan", "start").Matching(smallNumber()).Globally()
 	p.AllowAttrs("width", "height").Matching(bluemonday.Integer).OnElements("img")
 	p.AllowAttrs("src", "alt").OnElements("img")
 	p.AllowURLSchemes("http", "https")

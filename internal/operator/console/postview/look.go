@@ -2,9 +2,10 @@ package postview
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"wp-agent-gateway/internal/text/lazy"
 )
 
 // This file guesses whether a reader would see a text. A wrong guess hides nothing, since the view draws every text alike.
@@ -19,10 +20,10 @@ type look struct {
 var plainLook = look{colour: "black", background: "white"}
 
 var (
-	hidingClass = regexp.MustCompile(`(?i)screen-?reader|sr-only|hidden|\bhide\b|invisible|off-?screen|\bd-none\b|assistive|\bcollapse\b|transparent|lightbox-overlay|navigation__|is-menu-open`)
-	coreClass   = regexp.MustCompile(`^(?:(?:has|is|are|size|columns|attachment|items|blocks-gallery)-[\w-]+|align(?:left|right|center|wide|full|none)|fn|` +
+	hidingClass = lazy.Regexp(`(?i)screen-?reader|sr-only|hidden|\bhide\b|invisible|off-?screen|\bd-none\b|assistive|\bcollapse\b|transparent|lightbox-overlay|navigation__|is-menu-open`)
+	coreClass   = lazy.Regexp(`^(?:(?:has|is|are|size|columns|attachment|items|blocks-gallery)-[\w-]+|align(?:left|right|center|wide|full|none)|fn|` +
 		`wp-(?:block|image|element|caption|embed|has)(?:-[a-z\d]+)*|wp-block-(?:accordion-heading|button|cover|embed|file|media-text|separator)__[a-z-]+)$`)
-	colourClass = regexp.MustCompile(`^has-([\w-]+?)(-background|-border)?-color$`)
+	colourClass = lazy.Regexp(`^has-([\w-]+?)(-background|-border)?-color$`)
 )
 
 // takeClasses returns the classes that usually hide an element, and those that are not WordPress's own.
@@ -34,10 +35,10 @@ func (l *look) takeClasses(list string) (hiding, foreign []string) {
 		}
 	}
 	for _, class := range classes {
-		switch preset := colourClass.FindStringSubmatch(class); {
-		case hidingClass.MatchString(class):
+		switch preset := colourClass().FindStringSubmatch(class); {
+		case hidingClass().MatchString(class):
 			hiding = append(hiding, "class "+class)
-		case !coreClass.MatchString(class):
+		case !coreClass().MatchString(class):
 			foreign = append(foreign, class)
 		case preset == nil, preset[1] == "text", preset[1] == "link", preset[1] == "inline", preset[1] == "border":
 		case preset[2] == "":
@@ -50,14 +51,14 @@ func (l *look) takeClasses(list string) (hiding, foreign []string) {
 }
 
 var (
-	harmlessProperty = regexp.MustCompile(`^(?:text-(?:align|decoration|transform)|font-(?:weight|style|family)|list-style-type|vertical-align|float|clear|` +
+	harmlessProperty = lazy.Regexp(`^(?:text-(?:align|decoration|transform)|font-(?:weight|style|family)|list-style-type|vertical-align|float|clear|` +
 		`white-space|aspect-ratio|object-(?:fit|position)|grid-template-columns|min-(?:width|height)|border(?:-[a-z-]+)?)$`)
-	spacingProperty = regexp.MustCompile(`^(?:(?:margin|padding)(?:-[a-z-]+)?|gap|box-shadow|letter-spacing|word-spacing|text-indent)$`)
-	sizeProperty    = regexp.MustCompile(`^(?:(?:max-)?(?:width|height)|flex-basis|font-size|line-height)$`)
+	spacingProperty = lazy.Regexp(`^(?:(?:margin|padding)(?:-[a-z-]+)?|gap|box-shadow|letter-spacing|word-spacing|text-indent)$`)
+	sizeProperty    = lazy.Regexp(`^(?:(?:max-)?(?:width|height)|flex-basis|font-size|line-height)$`)
 	// farOff finds a negative or a large length, or one that is worked out.
-	farOff = regexp.MustCompile(`(?:^|[\s(])-[\d.]|\d{4}|[5-9]\d\dpx|\d\d(?:\.\d+)?(?:r?em|v[wh]|%|in|cm)|calc|\de\d`)
-	preset = regexp.MustCompile(`^var\(--wp--preset--[a-z-]+?--([\w-]+)\)$`)
-	length = regexp.MustCompile(`^(\d*\.?\d+)(px|pt|r?em|%|)$`)
+	farOff = lazy.Regexp(`(?:^|[\s(])-[\d.]|\d{4}|[5-9]\d\dpx|\d\d(?:\.\d+)?(?:r?em|v[wh]|%|in|cm)|calc|\de\d`)
+	preset = lazy.Regexp(`^var\(--wp--preset--[a-z-]+?--([\w-]+)\)$`)
+	length = lazy.Regexp(`^(\d*\.?\d+)(px|pt|r?em|%|)$`)
 	// sizeWords are the sizes that are no numbers, and are sure to be legible.
 	sizeWords = setOf("auto none normal inherit fit-content small medium large x-large xx-large larger")
 )
@@ -67,7 +68,7 @@ func (l *look) takeStyle(style string) (hiding []string) {
 	for declaration := range strings.SplitSeq(style, ";") {
 		property, value, _ := strings.Cut(strings.ToLower(declaration), ":")
 		property, value = strings.TrimSpace(property), strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(value), "!important"))
-		harmless := property == "" || harmlessProperty.MatchString(property)
+		harmless := property == "" || harmlessProperty().MatchString(property)
 		switch {
 		case property == "color":
 			l.colour, harmless = readColour(value)
@@ -77,10 +78,10 @@ func (l *look) takeStyle(style string) (hiding []string) {
 			}
 		case property == "display":
 			harmless = value == "block" || value == "inline" || value == "inline-block" || value == "flex" || value == "grid"
-		case spacingProperty.MatchString(property):
-			harmless = !farOff.MatchString(value)
-		case sizeProperty.MatchString(property):
-			harmless = sizeWords[value] || preset.MatchString(value) || isLegible(property, value)
+		case spacingProperty().MatchString(property):
+			harmless = !farOff().MatchString(value)
+		case sizeProperty().MatchString(property):
+			harmless = sizeWords[value] || preset().MatchString(value) || isLegible(property, value)
 		}
 		if !harmless {
 			hiding = append(hiding, strings.TrimSpace(declaration))
@@ -90,7 +91,7 @@ func (l *look) takeStyle(style string) (hiding []string) {
 }
 
 func isLegible(property, value string) bool {
-	parts := length.FindStringSubmatch(value)
+	parts := length().FindStringSubmatch(value)
 	if parts == nil {
 		return false
 	}
@@ -114,7 +115,7 @@ func isTiny(value string) bool {
 
 // readColour reports false for a colour that it cannot judge, such as one that is partly transparent.
 func readColour(value string) (colour string, known bool) {
-	if name := preset.FindStringSubmatch(value); name != nil {
+	if name := preset().FindStringSubmatch(value); name != nil {
 		return name[1], true
 	}
 	if _, known = brightness(value); !known {
@@ -130,8 +131,8 @@ var namedColours = map[string]string{
 }
 
 var (
-	hexColour = regexp.MustCompile(`^#(?:([\da-f]{2})([\da-f]{2})([\da-f]{2})|([\da-f])([\da-f])([\da-f]))$`)
-	rgbColour = regexp.MustCompile(`^rgb\(\s*(\d+)[\s,]+(\d+)[\s,]+(\d+)\s*\)$`)
+	hexColour = lazy.Regexp(`^#(?:([\da-f]{2})([\da-f]{2})([\da-f]{2})|([\da-f])([\da-f])([\da-f]))$`)
+	rgbColour = lazy.Regexp(`^rgb\(\s*(\d+)[\s,]+(\d+)[\s,]+(\d+)\s*\)$`)
 )
 
 // brightness is from 0 to 255.
@@ -139,8 +140,8 @@ func brightness(colour string) (sum float64, known bool) {
 	if hex, named := namedColours[colour]; named {
 		colour = hex
 	}
-	parts, base := rgbColour.FindStringSubmatch(colour), 10
-	if hex := hexColour.FindStringSubmatch(colour); hex != nil {
+	parts, base := rgbColour().FindStringSubmatch(colour), 10
+	if hex := hexColour().FindStringSubmatch(colour); hex != nil {
 		parts, base = []string{"", hex[1] + hex[4] + hex[4], hex[2] + hex[5] + hex[5], hex[3] + hex[6] + hex[6]}, 16
 	}
 	if parts == nil {

@@ -2,12 +2,12 @@ package postview
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"golang.org/x/net/html"
 
 	"wp-agent-gateway/internal/text"
+	"wp-agent-gateway/internal/text/lazy"
 )
 
 // markLength is how many characters of a note are repeated in its place.
@@ -27,7 +27,7 @@ type page struct {
 }
 
 var (
-	whiteSpace = regexp.MustCompile(`[ \t\n]+|[^ \t\n]+(?: [^ \t\n]+)*`)
+	whiteSpace = lazy.Regexp(`[ \t\n]+|[^ \t\n]+(?: [^ \t\n]+)*`)
 	classOf    = map[Level]string{Mention: "mention", Notice: "mention", Warning: "warning"}
 )
 
@@ -44,7 +44,7 @@ func (p *page) write(words string, preformatted bool) {
 		}
 		return
 	}
-	for _, run := range whiteSpace.FindAllString(words, -1) {
+	for _, run := range whiteSpace().FindAllString(words, -1) {
 		if strings.Trim(run, " \t\n") == "" {
 			p.gap += run
 			continue

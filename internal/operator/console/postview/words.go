@@ -2,21 +2,21 @@ package postview
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"golang.org/x/net/html"
 
 	"wp-agent-gateway/internal/text"
+	"wp-agent-gateway/internal/text/lazy"
 )
 
 // This file reads the text between tags, for what the site would make of it.
 
 var (
 	// shortcode also finds the start of one whose settings hold markup.
-	shortcode = regexp.MustCompile(`\[/?[\w-]*[A-Za-z_][\w-]*(?:[\s/=][^\[\]]*)?(?:\]|$)`)
+	shortcode = lazy.Regexp(`\[/?[\w-]*[A-Za-z_][\w-]*(?:[\s/=][^\[\]]*)?(?:\]|$)`)
 	// loneAddress is what WP_Embed::autoembed replaces.
-	loneAddress = regexp.MustCompile(`(?im)^\s*(https?://[^\s<>"]+)\s*$`)
+	loneAddress = lazy.Regexp(`(?im)^\s*(https?://[^\s<>"]+)\s*$`)
 )
 
 func (r *reader) readText(words string) {
@@ -27,7 +27,7 @@ func (r *reader) readText(words string) {
 	}
 	r.write(words, r.opened["pre"] > 0)
 	r.noteShortcodes(words)
-	if lines := loneAddress.FindAllString(words, -1); lines != nil && r.opened["a"] == 0 {
+	if lines := loneAddress().FindAllString(words, -1); lines != nil && r.opened["a"] == 0 {
 		r.mark(Warning, embedLabel, "")
 		r.note(Warning, "embed", embedLabel, strings.Join(strings.Fields(strings.Join(lines, " ")), " "))
 	}
@@ -37,7 +37,7 @@ func (r *reader) readText(words string) {
 }
 
 func (r *reader) noteShortcodes(words string) {
-	if codes := shortcode.FindAllString(words, -1); codes != nil {
+	if codes := shortcode().FindAllString(words, -1); codes != nil {
 		r.point(Notice, "shortcode", "Shortcode, which the site may replace", strings.Join(codes, " "))
 	}
 }
