@@ -97,7 +97,7 @@ func settings(name string) *config.Issuer {
 func newBench(t testing.TB, published map[string][]signer) *bench {
 	b := &bench{published: published}
 	own := ownTokens{func() { b.locked(func() { b.uncached++ }) }}
-	b.Verifier = must(New(Options{Own: own, Log: slog.New(slog.DiscardHandler), OnFetch: func(string, bool) {}}))
+	b.Verifier = New(Options{Own: own, Log: slog.New(slog.DiscardHandler), OnFetch: func(string, bool) {}})
 	b.fetch = b.answer
 	issuers := map[string]*config.Issuer{}
 	for name := range published {

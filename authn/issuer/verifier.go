@@ -78,10 +78,10 @@ type verifiedToken struct {
 }
 
 // New returns a Verifier that knows no outside issuer yet. Close it when done.
-func New(options Options) (*Verifier, error) {
+func New(options Options) *Verifier {
 	v := &Verifier{options: options, fetch: fetchKeys, verified: authn.NewCache[*verifiedToken](cacheBytes, cacheCounters)}
 	v.providers.Store(&map[string]*provider{})
-	return v, nil
+	return v
 }
 
 // Configure puts the issuers in force for every token, and fetches nothing. An issuer

@@ -59,13 +59,11 @@ type Pipeline struct {
 }
 
 // New returns a pipeline with the first setup in force. It calls no site, and fetches no issuer's keys.
-func New(ctx context.Context, first *Setup, options Options) (_ *Pipeline, err error) {
+func New(ctx context.Context, first *Setup, options Options) (*Pipeline, error) {
 	state := options.Controls.State
 	p := &Pipeline{Options: options, repeats: repeat.New(state, time.Now)}
 	p.locks.Keeper = state.Locks.Keeper
-	if p.verifier, err = issuer.New(issuer.Options{Own: state.Tokens, Log: p.Log, OnFetch: p.Metrics.KeyFetch}); err != nil {
-		return nil, err
-	}
+	p.verifier = issuer.New(issuer.Options{Own: state.Tokens, Log: p.Log, OnFetch: p.Metrics.KeyFetch})
 	if err := p.Switch(ctx, first); err != nil {
 		p.verifier.Close()
 		return nil, err
