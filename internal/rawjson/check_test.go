@@ -15,12 +15,15 @@ var sampleLists = []string{
 	`[{"id":9,"t":{"r":"a\/b","p":false},"tags":[],"l":{"s":[{"href":"x"}]}},{"id":10,"t":{"r":"a\/\u00e9\"","p":true},"tags":[1,2],"l":{"s":[{"href":"xy"}]}},` +
 		`{"id":1,"t":{"r":"","p":null},"tags":{"href":-0.5e+3},"l":{"s":[{"href":""}]}},{"id":1,"t":{"r":"","p":null},"tags":{"href":1},"l":{"s":[{"href":"eight or more"}]}}]`,
 	` [ { "a" : 1 } , { "a" : 12 } , { } , 1 , [{"href":1}] , [{"href":22}] , {"\u0061":[]} , {"\u0061":{}} ] `,
+	`[{"a":"\\\\\u00e9\"\\u\n\/abcdefg\\"},{"a":"\\\\\u00e9\"\\u\n\/abcdefg\\"}]`,
 	`{"href":"a","b":[{"href":{"href":[true]}}]}`, `"text"`, `0`,
 }
 
+var spare Outline
+
 // agreesWithTheLongWay compares Check with the library, and its outline with a walk through the text.
 func agreesWithTheLongWay(t *testing.T, text []byte) {
-	outline, valid := Check(text, Watched{"href"})
+	outline, valid := Check(text, Watched{"href"}, &spare)
 	if want := jsontext.Value(text).IsValid(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)); valid != want {
 		t.Fatalf("%q: valid is %t", text, valid)
 	}
@@ -84,10 +87,10 @@ func TestATextPastTheLimitsIsCheckedButHasNoOutline(t *testing.T) {
 		"[" + strings.Repeat(`{"a":1},`, maxMarks) + "1]",
 		`{"a":{` + strings.Repeat(`"b":1,`, maxMarks) + `"b":1}}`,
 	} {
-		if outline, valid := Check([]byte(text), nil); outline != nil || !valid {
+		if outline, valid := Check([]byte(text), nil, nil); outline != nil || !valid {
 			t.Errorf("%.20s: valid is %t, and it has an outline: %t", text, valid, outline != nil)
 		}
-		if _, valid := Check([]byte(text[:len(text)-1]), nil); valid {
+		if _, valid := Check([]byte(text[:len(text)-1]), nil, nil); valid {
 			t.Errorf("%.20s is valid without its end", text)
 		}
 	}

@@ -54,13 +54,31 @@ func (c *checker) rowLikeModel(at int) int {
 		if next == len(leaves) || leaves[next].start > from {
 			return invalid
 		}
-		at, from = c.value(leaves[next].start+by, c.row), leaves[next].end
+		if differs := leaves[next]; text[differs.start] == '"' && differs.start < from && from < differs.end {
+			at = checkString(text, lastWholeCharacter(text, differs.start, from)+by)
+		} else {
+			at = c.value(differs.start+by, c.row)
+		}
+		from = leaves[next].end
 		if hasMembers := len(c.model.leaves) > len(leaves); hasMembers || at == invalid {
 			c.marks = c.marks[:marks]
 			return invalid
 		}
 		c.shifts = append(c.shifts, shift{from, by})
 	}
+}
+
+// lastWholeCharacter returns an offset in a valid string, below limit and near it, after which no escape is under way.
+func lastWholeCharacter(text []byte, quote, limit int) int {
+	for at := limit - 1; at > max(quote, limit-len(`\u0000`)); at-- {
+		if text[at] == '\\' {
+			for text[at] == '\\' {
+				at--
+			}
+			return at
+		}
+	}
+	return limit - 1
 }
 
 // copyMarks gives the row that was just compared the marks of its model.

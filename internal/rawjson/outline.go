@@ -1,7 +1,7 @@
 package rawjson
 
 import (
-	"cmp"
+	"bytes"
 	"slices"
 	"sync"
 
@@ -17,6 +17,8 @@ type Outline struct {
 	row   Path
 	// The outline of one row of a list covers only a part of the text.
 	start, end int
+	// room is where Rows puts the members of all rows.
+	room Object
 }
 
 // Mark is the place of a member, or of a row in a list.
@@ -58,7 +60,9 @@ const (
 )
 
 type checker struct {
-	Outline
+	text    []byte
+	marks   []Mark
+	row     Path
 	watched Watched
 	model   model
 	shifts  []shift
@@ -70,13 +74,14 @@ var checkers = sync.Pool{New: func() any { return new(checker) }}
 
 // Check reports whether a text is JSON. It allows invalid UTF-8 and repeated names.
 // The outline is nil for a text that is nested very deep, or has very many rows.
-func Check(text []byte, watched Watched) (_ *Outline, valid bool) {
+// It takes the memory of spare, which may be nil. Nothing that came from spare may be used again.
+func Check(text []byte, watched Watched, spare *Outline) (_ *Outline, valid bool) {
 	c := checkers.Get().(*checker)
 	defer func() {
 		c.text = nil
 		checkers.Put(c)
 	}()
-	c.Outline, c.model = Outline{text: text, marks: c.marks[:0], row: Top.InObject()}, model{leaves: c.model.leaves[:0]}
+	c.text, c.marks, c.row, c.model = text, c.marks[:0], Top.InObject(), model{leaves: c.model.leaves[:0]}
 	c.watched, c.gaveUp = watched, len(text) > maxOutlined
 	start, first := token(text, 0)
 	if first == '[' {
@@ -85,11 +90,14 @@ func Check(text []byte, watched Watched) (_ *Outline, valid bool) {
 	end, _ := token(text, c.value(start, Top))
 	switch {
 	case c.gaveUp:
-		return nil, c.text.IsValid(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+		return nil, jsontext.Value(text).IsValid(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	case end != len(text):
 		return nil, false
+	case spare == nil:
+		spare = new(Outline)
 	}
-	return &Outline{text, slices.Clone(c.marks), c.row, 0, len(text)}, true
+	*spare = Outline{text, append(spare.marks[:0], c.marks...), c.row, 0, len(text), spare.room[:0]}
+	return spare, true
 }
 
 // follows reports whether the checker goes on to the next entry of a container.
@@ -142,8 +150,10 @@ func (m Mark) Follows(other Mark) bool { return m.Path == other.Path && m.name =
 
 // Rows returns what [Rows] does for a list, and the only row of an object. Each has its own outline.
 func (o *Outline) Rows() []Row {
+	o.room = slices.Grow(o.room, len(o.marks)+1)
+	last := o.room[len(o.room):cap(o.room)] // A spare's earlier text may have had the same names.
 	if o.text.Kind() == '{' {
-		return []Row{{o.text, o.members(nil), o}}
+		return []Row{{o.text, o.members(o.marks, last), o}}
 	}
 	var outlines []Outline
 	for first := 0; first < len(o.marks); {
@@ -152,16 +162,15 @@ func (o *Outline) Rows() []Row {
 			next++
 		}
 		start, end := o.marks[first].Span()
-		outlines = append(outlines, Outline{o.text, o.marks[first+1 : next], o.row, start, end})
+		outlines = append(outlines, Outline{o.text, o.marks[first+1 : next], o.row, start, end, nil})
 		first = next
 	}
 	rows := slices.Grow([]Row(nil), len(outlines))
-	var last Object
 	for i := range outlines {
 		outline := &outlines[i]
 		row := Row{Value: o.text[outline.start:outline.end:outline.end], Outline: outline}
 		if row.Value[0] == '{' {
-			row.Members = outline.members(last)
+			row.Members = o.members(outline.marks, last)
 			last = row.Members
 		}
 		rows = append(rows, row)
@@ -170,19 +179,20 @@ func (o *Outline) Rows() []Row {
 }
 
 // members returns those of one row. last is the row before it.
-func (o *Outline) members(last Object) Object {
-	object := make(Object, 0, cmp.Or(len(last), len(o.marks)))
-	for _, m := range o.marks {
+func (o *Outline) members(marks []Mark, last Object) Object {
+	object := o.room[len(o.room):]
+	for _, m := range marks {
 		if m.Path == o.row {
 			object = append(object, Member{nameLike(o.text[m.name:m.nameEnd], last, len(object)), o.text[m.value:m.end:m.end]})
 		}
 	}
-	return object
+	o.room = o.room[:len(o.room)+len(object)]
+	return slices.Clip(object)
 }
 
 // nameLike returns the text of a name, without an allocation if the row before has it in the same place.
 func nameLike(quoted []byte, last Object, place int) string {
-	if name := quoted[1 : len(quoted)-1]; place < len(last) && string(name) == last[place].Name && !slices.Contains(name, '\\') {
+	if name := quoted[1 : len(quoted)-1]; place < len(last) && string(name) == last[place].Name && bytes.IndexByte(name, '\\') < 0 {
 		return last[place].Name
 	}
 	return String(quoted)

@@ -14,8 +14,16 @@ const (
 // idle holds buffers by their size, which is a whole number of pieces.
 var idle [pooledPieces + 1]sync.Pool
 
-// Loan is the buffers that one call has borrowed. It is for one goroutine at a time.
-type Loan struct{ buffers []*[]byte }
+// Loan is the memory that one call has borrowed. It is for one goroutine at a time.
+type Loan struct {
+	lent  [maxLent]lent
+	count int
+}
+
+type lent struct {
+	from *sync.Pool
+	item any
+}
 
 type loanKey struct{}
 
@@ -27,15 +35,31 @@ func (l *Loan) In(ctx context.Context) context.Context {
 	return context.WithValue(ctx, loanKey{}, l)
 }
 
-// Return gives the buffers to other calls. l may be nil.
+// Return gives the memory to other calls. l may be nil.
 func (l *Loan) Return() {
 	if l == nil {
 		return
 	}
-	for _, buffer := range l.buffers {
-		idle[cap(*buffer)/pieceSize].Put(buffer)
+	for _, each := range l.lent[:l.count] {
+		each.from.Put(each.item)
 	}
-	l.buffers = nil
+	*l = Loan{}
+}
+
+// Borrow returns an idle T or a new one, which the context's [Loan] gives back to the pool.
+// size is that of the text that it is for. It returns nil where nothing is lent.
+func Borrow[T any](ctx context.Context, pool *sync.Pool, size int64) *T {
+	l, _ := ctx.Value(loanKey{}).(*Loan)
+	if l == nil || l.count == maxLent || size > mostLent {
+		return nil
+	}
+	item, ok := pool.Get().(*T)
+	if !ok {
+		item = new(T)
+	}
+	l.lent[l.count] = lent{pool, item}
+	l.count++
+	return item
 }
 
 // Buffer returns an empty buffer with room for so many bytes. It is borrowed if the context has a [Loan].
@@ -51,15 +75,13 @@ func borrow(ctx context.Context, size int64) []byte {
 	if size < leastLent || size > mostLent {
 		return nil
 	}
-	l, _ := ctx.Value(loanKey{}).(*Loan)
-	if l == nil || len(l.buffers) == maxLent {
+	count := (size + pieceSize - 1) / pieceSize
+	buffer := Borrow[[]byte](ctx, &idle[count], size)
+	if buffer == nil {
 		return nil
 	}
-	count := (size + pieceSize - 1) / pieceSize
-	buffer, _ := idle[count].Get().(*[]byte)
-	if buffer == nil {
-		buffer = new(make([]byte, 0, count*pieceSize))
+	if *buffer == nil {
+		*buffer = make([]byte, 0, count*pieceSize)
 	}
-	l.buffers = append(l.buffers, buffer)
 	return (*buffer)[:0:size]
 }

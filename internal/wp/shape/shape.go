@@ -2,6 +2,7 @@
 //
 // It leaves out the rows that the ceiling may not see and what the site made with surplus, makes whatever describes
 // the user's rights describe the ceiling's, and points API links at the gateway.
+// A reply that loses nothing, such as an own user's, is copied with only its links changed.
 // It decides nothing itself: it asks ceilingmap what is needed, and enforce
 // whether that is met. All other values keep their bytes.
 package shape
@@ -112,7 +113,7 @@ func (s *Shaper) Reply(ctx context.Context, p *Plan, reply *site.Reply) (*site.R
 	if shapesBody && r.Rows != nil && (s.Subject.Bounded() || body.value.Kind() == '{') {
 		body.takeApart(r.Rows)
 	}
-	shaped := *reply
+	shaped := reply.Copy()
 	var need *ceilingmap.Need
 	hasHeader := false
 	err := s.Session.WithFacts(ctx, func() {
@@ -135,5 +136,5 @@ func (s *Shaper) Reply(ctx context.Context, p *Plan, reply *site.Reply) (*site.R
 	if err != nil && !r.Write {
 		return nil, nil, err
 	}
-	return &shaped, need, nil
+	return shaped, need, nil
 }

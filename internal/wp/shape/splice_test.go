@@ -49,7 +49,7 @@ func TestASplicedReplyIsTheOneThatTakingItApartGives(t *testing.T) {
 				body := document{value: jsontext.Value(text)}
 				body.takeApart(p.requirement.Rows)
 				want, _ := s.body(p, body)
-				body.outline, _ = rawjson.Check(body.value, site.LinkNames)
+				body.outline, _ = rawjson.Check(body.value, site.LinkNames, nil)
 				if got := s.splice(p, body); (got != nil) != c.splices || c.splices && string(got) != string(want) {
 					t.Errorf("%s became\n%s, want\n%s", text, got, want)
 				}

@@ -91,6 +91,13 @@ type Reply struct {
 	outline *rawjson.Outline
 }
 
+// Copy returns a reply that may be given another body, and then does not keep this one in memory.
+func (r *Reply) Copy() *Reply {
+	other := *r
+	other.outline = nil
+	return &other
+}
+
 // Outline returns where the body's rows and links lie. It is nil if that is not known, as for a body that has been replaced.
 func (r *Reply) Outline() *rawjson.Outline {
 	if !r.outline.IsOf(r.Body) {

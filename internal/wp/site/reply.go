@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"wp-agent-gateway/internal/memory/inflight"
 	"wp-agent-gateway/internal/rawjson"
@@ -19,6 +20,8 @@ const replyCopies = 3
 
 // LinkNames are the members that lead to a reply's links into the API.
 var LinkNames = rawjson.Watched{"href", "targetHints", "_links", "_embedded", "schema"}
+
+var idleOutlines sync.Pool
 
 func (c *Client) readReply(ctx context.Context, response *http.Response) (*Reply, *Fault) {
 	reply := &Reply{Status: response.StatusCode, Header: response.Header, compressed: response.Uncompressed}
@@ -44,7 +47,7 @@ func (c *Client) readReply(ctx context.Context, response *http.Response) (*Reply
 	text := bytes.Trim(reply.Body, "\ufeff \t\r\n")
 	mediaType, _, _ := strings.Cut(strings.ToLower(reply.Header.Get("Content-Type")), ";")
 	if !isDownload(mediaType) {
-		reply.outline, reply.JSON = rawjson.Check(text, LinkNames)
+		reply.outline, reply.JSON = rawjson.Check(text, LinkNames, inflight.Borrow[rawjson.Outline](ctx, &idleOutlines, int64(len(text))))
 	}
 	if reply.JSON {
 		reply.bom = bytes.HasPrefix(reply.Body, []byte("\ufeff"))
