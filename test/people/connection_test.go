@@ -35,7 +35,7 @@ author: {user: author, role: author, connect: true}`})
 	admin := r.signIn("administrator")
 	made := strings.Fields(string(site.PHP(t, `$draft = wp_insert_post(['post_type' => 'book', 'post_title' => 'Secret', 'post_author' => 1]);
 		echo implode(' ', [$draft, wp_insert_attachment(['post_title' => 'Secret', 'post_author' => 1], false, $draft),
-			wp_insert_comment(['comment_post_ID' => $draft, 'user_id' => 1, 'comment_content' => 'Secret', 'comment_approved' => 0])]);`, nil)))
+			wp_insert_comment(['comment_post_ID' => $draft, 'user_id' => 1, 'comment_content' => 'Secret', 'comment_approved' => 0, 'comment_date' => '2020-01-01 00:00:00'])]);`, nil)))
 	const me = "/wp-json/wp/v2/users/me?context=edit"
 	reader, drafter, token := r.connect("author", "reader"), r.connect("editor", "drafter"), r.Agent(t, "drafter")
 
