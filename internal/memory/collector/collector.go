@@ -6,6 +6,7 @@ package collector
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
@@ -34,7 +35,7 @@ func Tune() {
 	p := pacer{ceiling: debug.SetMemoryLimit(-1)}
 	go func() {
 		for range time.Tick(tick) {
-			p.adjust(read("/gc/heap/allocs:bytes"), read("/gc/heap/live:bytes")+read("/memory/classes/heap/stacks:bytes"))
+			p.adjust(read("/gc/heap/allocs:bytes"), read("/gc/heap/live:bytes")+read("/memory/classes/heap/stacks:bytes"), read("/gc/scan/total:bytes"))
 		}
 	}()
 }
@@ -45,9 +46,11 @@ type pacer struct {
 	quietTicks int
 }
 
-func (p *pacer) adjust(allocated, live int64) {
+// adjust takes the bytes that have ever been allocated, those that are live, and those that hold pointers.
+func (p *pacer) adjust(allocated, live, traced int64) {
+	// A collection takes time only for what holds pointers, so the text of many large replies earns no more room for garbage.
+	garbage := min(2*live, max(min(2*traced, mostGarbage), live/8))
 	// The limit stands while idle too, since a burst can fill the heap before the next tick.
-	garbage := min(2*live, max(mostGarbage, live/8))
 	debug.SetMemoryLimit(min(max(busyMemory, live+garbage+runtimeOwn), p.ceiling))
 	if allocated-p.allocated >= busyBytes {
 		p.quietTicks = 0
@@ -57,6 +60,7 @@ func (p *pacer) adjust(allocated, live int64) {
 	}
 	if p.quietTicks == idleTicks {
 		debug.SetGCPercent(idlePercent)
+		runtime.GC() // A sync.Pool lets go of its buffers only at the second collection.
 		debug.FreeOSMemory()
 	}
 	p.allocated = allocated
