@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"golang.org/x/sync/errgroup"
 )
 
 func (b *bench) startPair(ctx context.Context, u user) (gateway, bare *contender, err error) {
@@ -101,6 +103,9 @@ func (b *bench) measureScale(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		if err := b.useEachToken(ctx, large); err != nil {
+			return err
+		}
 		entries = append(entries, entry{large, b.loads["read"]})
 	}
 	results, err := b.race(ctx, b.rounds, entries...)
@@ -112,6 +117,22 @@ func (b *bench) measureScale(ctx context.Context) error {
 		b.report.add("… against one agent on a plain site", results[1+i].against(results[0]))
 	}
 	return nil
+}
+
+// useEachToken keeps the one check of each token's signature out of the rounds.
+func (b *bench) useEachToken(ctx context.Context, g *contender) error {
+	var calls errgroup.Group
+	calls.SetLimit(connections)
+	for _, token := range g.tokens {
+		calls.Go(func() error {
+			_, _, err := b.client.send(ctx, endpoint{g.url, "Bearer " + token}, b.loads["read"].call)
+			return err
+		})
+	}
+	if err := calls.Wait(); err != nil {
+		return err
+	}
+	return g.log.expect(ctx, len(g.tokens))
 }
 
 // startLarge has an upstream of its own, which records the site while it has the plugin.

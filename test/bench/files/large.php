@@ -14,10 +14,11 @@ function bench_register(int $abilities, int $routes): void {
 	});
 	add_action('rest_api_init', function () use ($routes): void {
 		for ($n = 1; $n <= $routes; $n++) {
-			register_rest_route('bench' . $n % 20 . '/v1', "/thing-$n/(?P<id>\\d+)", [
-				'methods' => 'GET, POST', 'args' => ['id' => ['type' => 'integer'], 'name' => ['type' => 'string']],
+			$handler = [
+				'args' => ['id' => ['type' => 'integer'], 'name' => ['type' => 'string']],
 				'callback' => fn(): array => ['n' => $n], 'permission_callback' => fn(): bool => current_user_can('read'),
-			]);
+			];
+			register_rest_route('bench' . $n % 20 . '/v1', "/thing-$n/(?P<id>\\d+)", [['methods' => 'GET'] + $handler, ['methods' => 'POST'] + $handler]);
 		}
 	});
 }
