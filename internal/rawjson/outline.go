@@ -150,12 +150,18 @@ func (m Mark) Follows(other Mark) bool { return m.Path == other.Path && m.name =
 
 // Rows returns what [Rows] does for a list, and the only row of an object. Each has its own outline.
 func (o *Outline) Rows() []Row {
-	o.room = slices.Grow(o.room, len(o.marks)+1)
+	members := 0
+	for _, m := range o.marks {
+		if m.Path == o.row {
+			members++
+		}
+	}
+	o.room = slices.Grow(o.room, members+1) // An empty object's members are not nil.
 	last := o.room[len(o.room):cap(o.room)] // A spare's earlier text may have had the same names.
 	if o.text.Kind() == '{' {
 		return []Row{{o.text, o.members(o.marks, last), o}}
 	}
-	var outlines []Outline
+	outlines := make([]Outline, 0, min(len(o.marks)-members, 100))
 	for first := 0; first < len(o.marks); {
 		next := first + 1
 		for next < len(o.marks) && o.marks[next].Path != Top.InArray() {

@@ -21,6 +21,8 @@ type pass struct {
 	plan *Plan
 	// filters is set when the reply was made for a user who may see more than the subject.
 	filters bool
+	// isRepeat is set after a look-up.
+	isRepeat bool
 	// inEmbed is set while an embedded object is being shaped.
 	inEmbed bool
 	embeds  map[string]jsontext.Value // by link
@@ -113,9 +115,13 @@ func (s *pass) needToSee(p *Plan, row rawjson.Object) ceilingmap.Need {
 }
 
 func (s *pass) list(p *Plan, body document) jsontext.Value {
-	out := append(s.bufferFor(body.value), '[')
-	var fields rawjson.Object
 	hasPublicRows := s.filters && !s.inEmbed && p.requirement.HasPublicRows()
+	out := []byte{'['}
+	// A pass that leaves out the public rows should not hold room for them while the visitor is asked.
+	if !hasPublicRows || s.isRepeat {
+		out = append(s.bufferFor(body.value), '[')
+	}
+	var fields rawjson.Object
 	for _, row := range body.rows {
 		if hasPublicRows {
 			if longer := s.appendPublic(out, p, row.Members); longer != nil {

@@ -115,9 +115,10 @@ func (s *Shaper) Reply(ctx context.Context, p *Plan, reply *site.Reply) (*site.R
 	}
 	shaped := reply.Copy()
 	var need *ceilingmap.Need
-	hasHeader := false
+	hasHeader, isRepeat := false, false
 	err := s.Session.WithFacts(ctx, func() {
-		pass := pass{Shaper: s, ctx: ctx, plan: p, filters: s.Subject.Bounded() && !p.byVisitor}
+		pass := pass{Shaper: s, ctx: ctx, plan: p, filters: s.Subject.Bounded() && !p.byVisitor, isRepeat: isRepeat}
+		isRepeat = true
 		if !hasHeader {
 			shaped.Header = pass.header(p, reply)
 			hasHeader = !s.Session.LacksFacts()
