@@ -95,3 +95,14 @@ func TestATextPastTheLimitsIsCheckedButHasNoOutline(t *testing.T) {
 		}
 	}
 }
+
+func TestASpareKeepsNoEarlierTextInMemory(t *testing.T) {
+	spare, _ := Check([]byte(`[{"a":1},{"a":2},{"a":3}]`), nil, nil)
+	spare.Rows()
+	outline, _ := Check([]byte(`[]`), nil, spare)
+	for _, member := range outline.room[:cap(outline.room)] {
+		if member.Value != nil {
+			t.Errorf("it still points at %s", member.Value)
+		}
+	}
+}

@@ -96,6 +96,10 @@ func Check(text []byte, watched Watched, spare *Outline) (_ *Outline, valid bool
 	case spare == nil:
 		spare = new(Outline)
 	}
+	// A member that no later text overwrites would keep its own text in memory.
+	for i := range spare.room {
+		spare.room[i].Value = nil
+	}
 	*spare = Outline{text, append(spare.marks[:0], c.marks...), c.row, 0, len(text), spare.room[:0]}
 	return spare, true
 }
