@@ -55,7 +55,7 @@ func BenchmarkWithoutURLCredentials(b *testing.B) {
 
 func TestATextThatIsNotSearchedHoldsNoCredential(t *testing.T) {
 	pieces := []string{"1", "27", ".", ":", "@", "=", "%3A", "/", "//", "a", "?token", jwtStart}
-	random, skipped := rand.New(rand.NewPCG(1, 2)), 0 //nolint:gosec // The cases must repeat.
+	random, skipped := rand.New(rand.NewPCG(1, 2)), 0
 	for range 20_000 {
 		text, choice := "", pieces[:4+random.IntN(len(pieces)-3)]
 		for range random.IntN(9) {
