@@ -93,8 +93,13 @@ func (s *Store) EndCredential(ctx context.Context, c Credential, now time.Time) 
 
 // RetireCredentials takes out of use each credential whose person has no live session or connection.
 func (s *Store) RetireCredentials(ctx context.Context, now time.Time) error {
+	const unneeded = `delete_at = 0 AND NOT ` + neededBy
+	// Nearly always there is none, and a read holds up no other writer.
+	if rows, err := s.credentials(ctx, unneeded, now.UnixMilli()); len(rows) == 0 {
+		return err
+	}
 	return failedTo("retire credentials", s.write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `UPDATE person_credentials AS c SET delete_at = $1 WHERE delete_at = 0 AND NOT `+neededBy, now.UnixMilli())
+		_, err := tx.ExecContext(ctx, `UPDATE person_credentials AS c SET delete_at = $1 WHERE `+unneeded, now.UnixMilli())
 		return err
 	}))
 }
@@ -102,7 +107,7 @@ func (s *Store) RetireCredentials(ctx context.Context, now time.Time) error {
 func (s *Store) credentials(ctx context.Context, where string, args ...any) ([]Credential, error) {
 	all, err := collect(ctx, s.db, func(c *Credential) []any {
 		return []any{&c.ID, &c.Site, &c.UserID, &c.Tries, &c.Sealed}
-	}, `SELECT id, site, user_id, tries, sealed FROM person_credentials WHERE `+where, args...)
+	}, `SELECT id, site, user_id, tries, sealed FROM person_credentials AS c WHERE `+where, args...)
 	return all, failedTo("read people's credentials", err)
 }
 
