@@ -3,7 +3,6 @@
 // wp_authenticate_application_password drops every character of a password that is not a letter
 // or a digit, so a secret is known here by those alone. A search takes time in proportion to the text,
 // whatever the number of secrets, and its time does not tell a nearly right guess from a wrong one.
-// It can tell one letter that a secret has somewhere: see leads.go.
 package secrets
 
 import (
@@ -33,9 +32,6 @@ type Set struct {
 	// filter spares nearly every sample of a text the look-up in samples.
 	filter  [1 << filterBits]bool
 	longest int
-	// leads holds one sample of each secret, and initials the letters that those start with.
-	leads    map[uint64]bool
-	initials []byte
 	// verbatim holds the secrets that have too few letters to be known by them.
 	verbatim [][]byte
 	more     atomic.Pointer[Set]
@@ -49,7 +45,7 @@ type sample struct {
 
 // New returns the set of those values that are long enough to be searched for.
 func New(values ...string) *Set {
-	s := &Set{samples: map[uint64][]sample{}, leads: map[uint64]bool{}, stride: chunkSize}
+	s := &Set{samples: map[uint64][]sample{}, stride: chunkSize}
 	var all [][]byte
 	for _, value := range slices.Compact(slices.Sorted(slices.Values(values))) {
 		switch letters := lettersOf(value); {
@@ -63,7 +59,6 @@ func New(values ...string) *Set {
 		}
 	}
 	for _, letters := range all {
-		s.addLead(letters)
 		for back := range s.stride {
 			at := len(letters) - sampleSize - back
 			key := binary.LittleEndian.Uint64(letters[at:])
@@ -98,10 +93,9 @@ func (s *Set) search(text []byte, readings ...*reading) bool {
 	if more := s.more.Load(); more != nil && more.search(text, readings...) {
 		return true
 	}
-	return s.longest > 0 && s.mayHold(text, readings) && s.readWhole(text, readings)
-}
-
-func (s *Set) readWhole(text []byte, readings []*reading) bool {
+	if s.longest == 0 {
+		return false
+	}
 	buffer := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
 	*buffer = slices.Grow((*buffer)[:0], s.longest+chunkSize)
