@@ -1,6 +1,7 @@
 package samples
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"net/http"
@@ -94,6 +95,8 @@ func write(t *testing.T, s sample, name string) {
 	site.Reset(t)
 	if check(t, site, s.dir); *keepAs != "" && !t.Failed() {
 		testkit.Must(t, os.Mkdir(filepath.Join("testdata", name), 0o750)) // fails rather than replace one
+		// The reserve is only ballast, and the .gitignore would keep the sample out of git.
+		testkit.Must(t, errors.Join(os.RemoveAll(filepath.Join(s.settings().Dir, "reserve")), os.Remove(filepath.Join(s.settings().Dir, ".gitignore"))))
 		testkit.Must(t, os.CopyFS(filepath.Join("testdata", name), os.DirFS(s.dir)))
 	}
 }
