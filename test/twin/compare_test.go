@@ -82,6 +82,8 @@ func (l *lane) contrast(who subject, c call, twin, ours outcome) *comparison {
 		path, isRole := strings.CutSuffix(fact, ".roles[] = "+who.user)
 		return isRole && who.borrows() && l.isAbout(who, ours, strings.TrimPrefix(path, "body"))
 	})
+	// This warning is the gateway's own, and quotes nothing of the post.
+	ourFacts = slices.DeleteFunc(ourFacts, func(fact string) bool { return matches(`^body\.(\S+\.)?dropped = This write drops `, fact) })
 	k.extra = slices.DeleteFunc(subtract(ourFacts, twinFacts), saysLess.MatchString)
 	if count, ok := ours.total(); ok {
 		if theirs, _ := twin.total(); count < theirs {
