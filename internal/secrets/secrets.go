@@ -29,7 +29,9 @@ type Set struct {
 	// stride letters, and so meets one of them. A secret's end is used because its start may be well known.
 	samples map[uint64][]sample
 	stride  int
-	// filter spares nearly every sample of a text the look-up in samples.
+	// anchors holds one sample of each secret that starts with a capital. It is nil if a secret has none.
+	anchors map[uint64]bool
+	// filter spares nearly every sample of a text the look-up in samples or anchors.
 	filter  [1 << filterBits]bool
 	longest int
 	// verbatim holds the secrets that have too few letters to be known by them.
@@ -45,7 +47,7 @@ type sample struct {
 
 // New returns the set of those values that are long enough to be searched for.
 func New(values ...string) *Set {
-	s := &Set{samples: map[uint64][]sample{}, stride: chunkSize}
+	s := &Set{samples: map[uint64][]sample{}, anchors: map[uint64]bool{}, stride: chunkSize}
 	var all [][]byte
 	for _, value := range slices.Compact(slices.Sorted(slices.Values(values))) {
 		switch letters := lettersOf(value); {
@@ -64,6 +66,11 @@ func New(values ...string) *Set {
 			key := binary.LittleEndian.Uint64(letters[at:])
 			s.samples[key] = append(s.samples[key], sample{letters, at})
 			s.filter[slot(key)] = true
+		}
+		if key, ok := anchorOf(letters); ok && s.anchors != nil {
+			s.anchors[key], s.filter[slot(key)] = true, true
+		} else {
+			s.anchors = nil
 		}
 	}
 	return s
@@ -93,7 +100,7 @@ func (s *Set) search(text []byte, readings ...*reading) bool {
 	if more := s.more.Load(); more != nil && more.search(text, readings...) {
 		return true
 	}
-	if s.longest == 0 {
+	if s.longest == 0 || !s.mayHold(text, readings) {
 		return false
 	}
 	buffer := buffers.Get().(*[]byte)
