@@ -171,6 +171,25 @@ func TestWhatAPluginKeepsFromVisitorsIsShownOnlyToItsEditors(t *testing.T) {
 	}
 }
 
+func TestWhatAVisitorMayNotEmbedIsEmbeddedForAnAgentThatMay(t *testing.T) {
+	site := wptest.Open(t)
+	site.Exec(t, "UPDATE wp_posts SET post_password = 'sesame' WHERE ID = 1")
+	site.Plugin(t, "private-authors", `add_filter('rest_pre_dispatch', fn($result, $server, $request) =>
+		is_user_logged_in() || !str_contains($request->get_route(), '/users') ? $result : new WP_Error('no', '', ['status' => 401]), 10, 3);`)
+	g := gatewaytest.Start(t, site, gatewaytest.Config{Agents: `
+writer: {user: administrator, grant: [edit_posts, edit_published_posts]}
+reader: {user: administrator, grant: []}`})
+	for agent, seesComments := range map[string]bool{"writer": true, "reader": false} {
+		const post = "GET " + postsURL + "/1?password=sesame&_embed="
+		if reply := expect(t, g.Agent(t, agent), passes, post+"replies"); strings.Contains(string(reply.Body), "author_name") != seesComments {
+			t.Errorf("%s got %v", agent, reply)
+		}
+		if reply := expect(t, g.Agent(t, agent), passes, post+"author"); !strings.Contains(string(reply.Body), "avatar_urls") || reply.Text("content.rendered") == "" {
+			t.Errorf("%s got no author or no text: %v", agent, reply)
+		}
+	}
+}
+
 func TestASiteThatIsBusyForVisitorsIsNotTakenToRefuseThem(t *testing.T) {
 	g := startWith(t, gatewaytest.Config{Agents: drafterAgent})
 	drafter := g.Agent(t, "drafter")

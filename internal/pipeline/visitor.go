@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -27,7 +28,7 @@ func (out *outbound) asVisitor(ctx context.Context, r *resolution) *site.Trip {
 		// Rows are judged, so the user may look for a post that a plugin denies the existence of.
 		mayAskAgain := it.requirement.Sender == ceilingmap.VisitorFirst && (err != nil || reply.Status != http.StatusNotFound || it.requirement.Rows != nil)
 		switch {
-		case mayAskAgain && turnsVisitorAway(reply, err):
+		case mayAskAgain && (turnsVisitorAway(reply, err) || lacksAnEmbed(it.call, reply)):
 			return out.asUser(ctx, r).Make()
 		case err == nil && reply.Status == http.StatusUnauthorized:
 			return nil, enforce.VisitorTurnedAway() // A 401 would tell the agent that its token is bad.
@@ -50,6 +51,11 @@ func turnsVisitorAway(reply *site.Reply, err error) bool {
 	}
 	body := jsontext.Value(reply.Body)
 	return !reply.JSON || body.Kind() != '[' && rawjson.At(body, "id") == nil && !reply.IsFromREST()
+}
+
+// lacksAnEmbed reports whether WordPress has embedded its refusal of a visitor, such as for the comments of a post with a password.
+func lacksAnEmbed(call *wprest.Call, reply *site.Reply) bool {
+	return call.Params.Has("_embed") && bytes.Contains(reply.Value(), []byte(`,"data":{"status":401}}`))
 }
 
 func (c *Caller) visitor() *site.Client { return c.setup.Accounts.Of(c.agent.Site, "").Client }

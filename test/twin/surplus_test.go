@@ -47,7 +47,7 @@ var precautions = []precaution{
 			return false
 		case strings.Contains(value, varies) || k.isAbout(`_loop\}`):
 			return true
-		case k.who.user != "administrator" && matches(`body of \w+_private_book`, value):
+		case k.who.user != "administrator" && matches(`body of \w+_(private|draft)_book`, value):
 			// The user may read it, but not its stored markup.
 			return true
 		case strings.HasSuffix(place, ".title.rendered"):
