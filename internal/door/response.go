@@ -55,6 +55,9 @@ func (a *Arrival) WriteHeader(status int) {
 
 	// A handler that is not served by net/http has no deadline to set.
 	_ = a.load.writer.SetWriteDeadline(time.Now().Add(a.Config.Limits.WriteTimeout))
+	if !a.confirming {
+		a.load.conn.Gather(a.unwritten)
+	}
 	a.sent = a.load.sending(a.unwritten)
 	a.writer.WriteHeader(status)
 }

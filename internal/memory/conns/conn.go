@@ -1,13 +1,15 @@
 package conns
 
 import (
+	"bufio"
 	"container/list"
 	"errors"
 	"net"
+	"sync"
 	"time"
 )
 
-// conn counts what it reads while it has no admitted request. The listener's mutex guards its fields.
+// conn counts what it reads while it has no admitted request. The listener's mutex guards its counts.
 type conn struct {
 	net.Conn
 	listener *Listener
@@ -28,6 +30,10 @@ type conn struct {
 	admitted int
 	// places counts the requests that wait with their bodies unread, as [Request.Place] allows.
 	places int
+
+	// writing guards gathered, which is nil unless a long reply is under way.
+	writing  sync.Mutex
+	gathered *bufio.Writer
 }
 
 // Read holds bytes back from the parser, which would multiply them, until there is room.

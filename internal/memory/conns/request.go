@@ -19,6 +19,7 @@ type Request struct {
 	Cost     int64
 	conn     *conn
 	admitted bool
+	gathers  bool
 	// mayHide is set if the request came with so much that many more headers may lie behind it, decrypted and uncounted.
 	mayHide bool
 }
