@@ -2,17 +2,18 @@ package inflight
 
 import (
 	"context"
+	"math/bits"
 	"sync"
 )
 
 const (
 	// A smaller buffer is as quick to allocate, and a larger one should not lie idle.
-	leastLent, mostLent = pieceSize / 2, pooledPieces * pieceSize
+	leastLent, mostLent = 1 << 10, pooledPieces * pieceSize
 	maxLent             = 8
 )
 
-// idle holds buffers by their size, which is a whole number of pieces.
-var idle [pooledPieces + 1]sync.Pool
+// idle holds buffers by their size, which is up to eight times a power of two.
+var idle [32][9]sync.Pool
 
 // Loan is the memory that one call has borrowed. It is for one goroutine at a time.
 type Loan struct {
@@ -75,13 +76,14 @@ func borrow(ctx context.Context, size int64) []byte {
 	if size < leastLent || size > mostLent {
 		return nil
 	}
-	count := (size + pieceSize - 1) / pieceSize
-	buffer := Borrow[[]byte](ctx, &idle[count], size)
+	power := bits.Len64(uint64(size)) - 3
+	count := (size-1)>>power + 1
+	buffer := Borrow[[]byte](ctx, &idle[power][count], size)
 	if buffer == nil {
 		return nil
 	}
 	if *buffer == nil {
-		*buffer = make([]byte, 0, count*pieceSize)
+		*buffer = make([]byte, 0, count<<power)
 	}
 	return (*buffer)[:0:size]
 }
