@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"slices"
 	"time"
 )
 
@@ -44,12 +45,16 @@ type pacer struct {
 	ceiling    int64 // the operator's GOMEMLIMIT, or no limit
 	allocated  int64
 	quietTicks int
+	// traced holds the last second's counts. Each includes the garbage of its moment, so the least is the truest.
+	traced [time.Second / tick]int64
 }
 
 // adjust takes the bytes that have ever been allocated, those that are live, and those that hold pointers.
 func (p *pacer) adjust(allocated, live, traced int64) {
+	copy(p.traced[1:], p.traced[:])
+	p.traced[0] = traced
 	// A collection takes time only for what holds pointers, so the text of many large replies earns no more room for garbage.
-	garbage := min(2*live, max(min(2*traced, mostGarbage), live/8))
+	garbage := min(2*live, max(min(2*slices.Min(p.traced[:]), mostGarbage), live/8))
 	// The limit stands while idle too, since a burst can fill the heap before the next tick.
 	debug.SetMemoryLimit(min(max(busyMemory, live+garbage+runtimeOwn), p.ceiling))
 	if allocated-p.allocated >= busyBytes {

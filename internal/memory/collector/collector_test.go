@@ -32,3 +32,16 @@ func TestTheCollectorFollowsTheLoadWithinTheOperatorsLimit(t *testing.T) {
 		}
 	}
 }
+
+func TestGarbageEarnsNoRoomForMoreGarbage(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(idlePercent))
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(-1))
+	const mib = 1 << 20
+	p := pacer{ceiling: 800 * mib}
+	for _, traced := range []int64{7, 19, 32, 8, 22, 30, 7, 18} {
+		p.adjust(p.allocated+50*mib, 20*mib, traced*mib)
+		if limit := read("/gc/gomemlimit:bytes"); limit != busyMemory {
+			t.Errorf("with %d MiB to trace, GOMEMLIMIT is %d MiB", traced, limit/mib)
+		}
+	}
+}
