@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"wp-agent-gateway/authn/grant"
+	"wp-agent-gateway/authn/oauthclient"
 	"wp-agent-gateway/config"
 	"wp-agent-gateway/internal/door"
 	"wp-agent-gateway/internal/wp/site"
@@ -24,7 +25,7 @@ var (
 
 var errTooLong = invalid("state and redirect_uri together are longer than about 4,400 bytes")
 
-// authorize sends the browser on to the consent page. No error is sent to a redirect that the client has not declared.
+// authorize sends the browser on to the consent page.
 func (q *request) authorize() (*site.Reply, error) {
 	if err := q.within(q.limits.authorizations); err != nil {
 		return nil, err
@@ -54,7 +55,7 @@ func (q *request) authorize() (*site.Reply, error) {
 	}
 	resource, refused := q.resource(params)
 	if refused = cmp.Or(checkAuthorization(params), refused); refused != nil {
-		return seeOther(a.Refused(refused)), refused
+		return sendBack(a, refused)
 	}
 	if resource != nil {
 		a.Resource = *resource
@@ -64,9 +65,18 @@ func (q *request) authorize() (*site.Reply, error) {
 		return nil, err
 	}
 	if len(sealed) > grant.MaxRequest {
-		return seeOther(a.Refused(errTooLong)), errTooLong
+		return sendBack(a, errTooLong)
 	}
 	return seeOther(q.Request.Base + config.ConsolePath + grant.ConsentPath + "?request=" + sealed), nil
+}
+
+// sendBack takes a refusal only to a program on the person's device. Anyone can register
+// a redirect, and could otherwise have a link to the gateway lead to any site.
+func sendBack(a grant.Authorization, refused *grant.Error) (*site.Reply, error) {
+	if !oauthclient.IsLoopback(a.RedirectURI) {
+		return nil, refused
+	}
+	return seeOther(a.Refused(refused)), refused
 }
 
 func checkAuthorization(params url.Values) *grant.Error {

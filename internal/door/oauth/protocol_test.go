@@ -150,6 +150,18 @@ func TestTheProtocol(t *testing.T) {
 		}
 	})
 
+	t.Run("a faulty request leads to no other site", func(t *testing.T) {
+		const elsewhere = "https://elsewhere.test/callback"
+		client := r.as("").Do(t, "POST", "/oauth/register", `{"redirect_uris":["`+elsewhere+`"],"token_endpoint_auth_method":"none"}`).Text("client_id")
+		r.ask(t, "client_id", client, "redirect_uri", elsewhere)
+		for _, fault := range [][]string{{"response_type", "token"}, {"code_challenge", ""}, {"resource", "/mcp"}, {"state", strings.Repeat("s", 5000)}} {
+			reply := r.authorize(t, append(fault, "client_id", client, "redirect_uri", elsewhere)...)
+			if reply.Status != http.StatusBadRequest || reply.Header.Get("Location") != "" || !strings.Contains(string(reply.Body), fault[0]) {
+				t.Errorf("with a faulty %s: %v", fault[0], reply)
+			}
+		}
+	})
+
 	t.Run("consent is a person's, within their rights", func(t *testing.T) {
 		request := r.ask(t)
 		r.SignIn(t, "contributor")
