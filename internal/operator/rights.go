@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"net/http"
-	"slices"
 
 	"wp-agent-gateway/audit"
 	"wp-agent-gateway/authn"
@@ -164,9 +163,9 @@ func (w *work) mayRevoke(ctx context.Context, id string) error {
 	if err := w.mustManage(ctx, "Revoking a token"); err != nil {
 		return err
 	}
-	tokens, err := w.store.Tokens(ctx)
-	if err != nil || slices.ContainsFunc(tokens, func(t store.Token) bool { return t.ID == id && w.managesToken(authn.FromRow(t)) }) {
-		return err
+	token, err := w.store.Token(ctx, id)
+	if errors.Is(err, store.ErrUnknownToken) || err == nil && !w.managesToken(authn.FromRow(token)) {
+		return hidden{store.ErrUnknownToken}
 	}
-	return hidden{store.ErrUnknownToken}
+	return err
 }
