@@ -17,7 +17,7 @@ RUN go mod download
 COPY . .
 ARG TARGETARCH
 ARG VERSION=dev
-RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -ldflags "-s -w -X main.version=$VERSION" \
+RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -pgo cmd/gateway/cpu.pgo -ldflags "-s -w -X main.version=$VERSION" \
     -o /image/usr/local/bin/gateway ./cmd/gateway
 
 FROM scratch

@@ -4,20 +4,22 @@ RUN ?= .
 JOBS ?= 4
 DIST ?= dist
 FUZZTIME ?= 10s
+# PGO=off builds without the profile, and so shares what the tests have compiled.
+PGO ?= cmd/gateway/cpu.pgo
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
 # Recipes read these from the environment, so that the shell never interprets them.
-export DIST FUZZTIME JOBS VERSION
+export DIST FUZZTIME JOBS PGO VERSION
 override RUN := $(value RUN)
 export RUN
 
-.PHONY: build dist generate test test-slow twin bench lint demo fuzz vuln
+.PHONY: build dist generate test test-slow twin bench profile lint demo fuzz vuln
 
-# All that needs no race detector is compiled as it is shipped, and so only once.
+# All that needs no race detector is compiled alike, and so only once.
 STATIC = CGO_ENABLED=0 GOFLAGS="$$GOFLAGS -trimpath"
 
 build:
-	$(STATIC) go build -ldflags "-s -w -X main.version=$$VERSION" -o bin/gateway ./cmd/gateway
+	$(STATIC) go build -pgo "$$PGO" -ldflags "-s -w -X main.version=$$VERSION" -o bin/gateway ./cmd/gateway
 
 dist:
 	scripts/dist "$$DIST"
@@ -53,6 +55,10 @@ bench:
 	@$(MAKE) --no-print-directory build
 	CGO_ENABLED=0 go build -o bin/bench ./test/bench
 	exec bin/bench $(ARGS)
+
+profile:
+	@scripts/setup bench
+	scripts/profile
 
 lint:
 	$(STATIC) scripts/golangci-lint run $(PKGS)

@@ -19,7 +19,7 @@ func Build(t testing.TB) string {
 }
 
 // BuildAt puts the program at a path. Under make test that is the one build, with the race detector,
-// that all packages share. Otherwise it is built as make build does it, and so shares that cache.
+// that all packages share. Otherwise it is built as make build PGO=off does it, and so shares that cache.
 func BuildAt(binary string) error {
 	if built := os.Getenv("TEST_GATEWAY"); built != "" {
 		return os.Symlink(built, binary)
