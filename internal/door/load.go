@@ -139,7 +139,6 @@ func (l *load) sending(bytes int) (done func()) {
 
 // flush keeps a request counted while its client does not read. HTTP/2 would wait with the end of each reply after the handler has returned.
 func (l *load) flush() {
-	l.conn.Release()
 	if l.multiplexed {
 		_ = l.writer.Flush()
 	}

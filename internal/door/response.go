@@ -55,9 +55,6 @@ func (a *Arrival) WriteHeader(status int) {
 
 	// A handler that is not served by net/http has no deadline to set.
 	_ = a.load.writer.SetWriteDeadline(time.Now().Add(a.Config.Limits.WriteTimeout))
-	if !a.confirming {
-		a.load.conn.Gather(a.unwritten)
-	}
 	a.sent = a.load.sending(a.unwritten)
 	a.writer.WriteHeader(status)
 }
@@ -66,6 +63,7 @@ func (a *Arrival) WriteHeader(status int) {
 func (a *Arrival) Write(p []byte) (int, error) {
 	rest := p
 	a.unwritten -= len(p)
+	a.load.conn.Gather(a.unwritten > 0 && !a.confirming)
 	// Only a flush tells whether a reply got out. It comes before the last
 	// byte, since a caller that has them all may hang up and make the flush fail.
 	if a.confirming && a.unwritten == 0 && len(p) > 0 {

@@ -5,7 +5,7 @@ import (
 	"container/list"
 	"errors"
 	"net"
-	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -31,9 +31,9 @@ type conn struct {
 	// places counts the requests that wait with their bodies unread, as [Request.Place] allows.
 	places int
 
-	// writing guards gathered, which is nil unless a long reply is under way.
-	writing  sync.Mutex
-	gathered *bufio.Writer
+	// gathered holds bytes of a long reply, and is nil between those.
+	gathered  *bufio.Writer
+	gathering atomic.Bool
 }
 
 // Read holds bytes back from the parser, which would multiply them, until there is room.

@@ -10,43 +10,30 @@ const gatherSize = 64 << 10
 
 var gatherers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, gatherSize) }}
 
-func (c *conn) Write(p []byte) (int, error) {
-	c.writing.Lock()
-	defer c.writing.Unlock()
-	if c.gathered != nil {
-		return c.gathered.Write(p)
+// Gather lets the connection hold back what is written, while more of the reply is to come.
+// What it holds goes out with the first write after that, so unset more before the reply's last bytes.
+func (r *Request) Gather(more bool) {
+	if r.mayGather {
+		r.conn.gathering.Store(more)
 	}
-	return c.Conn.Write(p)
 }
 
-// Gather has a reply of that size written in few system calls. Its end is held back until [Request.Release].
-func (r *Request) Gather(bytes int) {
-	if bytes <= gatherSize {
-		return
-	}
-	// HTTP/2 would hold back its other streams too.
-	r.change(func(c *conn) { r.gathers = c.records != nil && !c.multiplexed })
-	if c := r.conn; r.gathers {
-		c.writing.Lock()
-		defer c.writing.Unlock()
+// Write gathers only under TLS, which makes one call at a time.
+func (c *conn) Write(p []byte) (int, error) {
+	gathering := c.gathering.Load()
+	if c.gathered == nil {
+		if !gathering {
+			return c.Conn.Write(p)
+		}
 		c.gathered = gatherers.Get().(*bufio.Writer)
 		c.gathered.Reset(c.Conn)
 	}
-}
-
-// Release writes what has been held back, if anything has.
-func (r *Request) Release() {
-	if !r.gathers {
-		return
+	n, err := c.gathered.Write(p)
+	if !gathering {
+		err = c.gathered.Flush() // It repeats an earlier error.
+		c.gathered.Reset(nil)
+		gatherers.Put(c.gathered)
+		c.gathered = nil
 	}
-	c := r.conn
-	c.writing.Lock()
-	defer c.writing.Unlock()
-	// The server takes those bytes for sent, and would go on after the gap.
-	if c.gathered.Flush() != nil {
-		r.Drop()
-	}
-	c.gathered.Reset(nil)
-	gatherers.Put(c.gathered)
-	c.gathered, r.gathers = nil, false
+	return n, err
 }

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strconv"
 	"sync/atomic"
 	"testing"
@@ -42,9 +43,11 @@ func TestALongReplyArrivesWholeInFewWrites(t *testing.T) {
 		defer request.End()
 		size, _ := strconv.Atoi(r.URL.RawQuery)
 		w.Header().Set("Content-Length", r.URL.RawQuery)
-		request.Gather(size)
-		defer request.Release()
-		_, _ = w.Write(text[:size])
+		for piece := range slices.Chunk(text[:size], 32<<10) {
+			size -= len(piece)
+			request.Gather(size > 0)
+			_, _ = w.Write(piece)
+		}
 	}))
 	socket := &countedSocket{Listener: server.Listener}
 	server.Listener, server.Config.ConnContext = Limit(socket, Limits{Strangers: 8, Idle: 8, Bytes: 1 << 20}), Context
@@ -61,7 +64,7 @@ func TestALongReplyArrivesWholeInFewWrites(t *testing.T) {
 		if err != nil || !bytes.Equal(got, text[:size]) {
 			t.Fatalf("got %d of %d bytes: %v", len(got), size, err)
 		}
-		if writes := int(socket.writes.Load()); i > 1 && writes > size/gatherSize+2 {
+		if writes := int(socket.writes.Load()); i > 1 && writes > size/gatherSize+3 {
 			t.Errorf("%d bytes took %d writes", size, writes)
 		}
 	}

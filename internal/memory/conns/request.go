@@ -19,7 +19,8 @@ type Request struct {
 	Cost     int64
 	conn     *conn
 	admitted bool
-	gathers  bool
+	// mayGather is set under TLS, but not for HTTP/2, whose other streams would be held back too.
+	mayGather bool
 	// mayHide is set if the request came with so much that many more headers may lie behind it, decrypted and uncounted.
 	mayHide bool
 }
@@ -45,6 +46,7 @@ func Begin(r *http.Request) Request {
 	if g == nil {
 		return request
 	}
+	request.mayGather = !c.multiplexed && c.records != nil
 	// What HTTP/2 or TLS has read may hold the start of the next request, and so stays counted unless there will be none.
 	request.mayHide = !c.multiplexed && c.records != nil && c.isHeavy()
 	if request.mayHide || !c.multiplexed && c.records == nil {
