@@ -8,14 +8,15 @@ import (
 )
 
 // Nearly every secret has a capital letter, and a reply has few. So a search first looks only at the samples
-// that start with one. Its time then depends on the text, and tells no more of the secrets than that each has a capital.
+// that start with one. Where it looks depends on the text alone, so its time tells only that each secret has a capital.
 
 // sampleSpan is how many bytes of most texts hold a sample.
 const sampleSpan = 24
 
-// anchorOf returns a secret's last sample that starts with a capital.
+// anchorOf returns a secret's last sample that starts with a capital. It keeps to the secret's end,
+// since a well known start, such as "Bearer", would leave few letters to guess.
 func anchorOf(letters []byte) (key uint64, ok bool) {
-	for at := len(letters) - sampleSize; at >= 0; at-- {
+	for at := len(letters) - sampleSize; at >= max(len(letters)-passwordLetters, 0); at-- {
 		if 'A' <= letters[at] && letters[at] <= 'Z' {
 			return binary.LittleEndian.Uint64(letters[at:]), true
 		}

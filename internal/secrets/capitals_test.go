@@ -49,6 +49,7 @@ func TestATextIsReadThroughOnlyWhereItsCapitalsDoNotTell(t *testing.T) {
 		{"seven right letters of the anchor", []string{password}, password[:len(password)-2], false},
 		{"the secret", []string{password}, prose + password, true},
 		{"a secret without a capital", []string{password, "0123456789abcdef"}, prose, true},
+		{"a secret whose only capital is well known", []string{"Bearer 0123456789abcdef"}, prose, true},
 		{"capitals that each read on to the end", []string{password}, strings.Repeat("<A", chunkSize), true},
 	} {
 		if got := New(c.secrets...).mayHold([]byte(c.text), []*reading{asJSON, asAnything}); got != c.want {

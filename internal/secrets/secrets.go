@@ -2,7 +2,7 @@
 //
 // wp_authenticate_application_password drops every character of a password that is not a letter
 // or a digit, so a secret is known here by those alone. A search takes time in proportion to the text,
-// whatever the number of secrets, and its time does not tell a nearly right guess from a wrong one.
+// whatever the number of secrets, and its time tells a guess from a wrong one only once eight letters in a row are right.
 package secrets
 
 import (
