@@ -188,6 +188,13 @@ reader: {user: administrator, grant: []}`})
 			t.Errorf("%s got no author or no text: %v", agent, reply)
 		}
 	}
+
+	site.Plugin(t, "members", `add_filter('posts_where', fn($where) => current_user_can('manage_options') ? $where : "$where AND ID = 1");`)
+	for _, list := range []string{postsURL + "?_embed", "/wp-json/wp/v2/search?_embed"} {
+		if total := expect(t, g.Agent(t, "reader"), passes, "GET "+list).Header.Get("X-WP-Total"); total != "1" {
+			t.Errorf("%s counts %s posts, of which a plugin hides all but one", list, total)
+		}
+	}
 }
 
 func TestASiteThatIsBusyForVisitorsIsNotTakenToRefuseThem(t *testing.T) {

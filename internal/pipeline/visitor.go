@@ -28,7 +28,7 @@ func (out *outbound) asVisitor(ctx context.Context, r *resolution) *site.Trip {
 		// Rows are judged, so the user may look for a post that a plugin denies the existence of.
 		mayAskAgain := it.requirement.Sender == ceilingmap.VisitorFirst && (err != nil || reply.Status != http.StatusNotFound || it.requirement.Rows != nil)
 		switch {
-		case mayAskAgain && (turnsVisitorAway(reply, err) || lacksAnEmbed(it.call, reply)):
+		case mayAskAgain && (turnsVisitorAway(reply, err) || lacksAnEmbed(it, reply)):
 			return out.asUser(ctx, r).Make()
 		case err == nil && reply.Status == http.StatusUnauthorized:
 			return nil, enforce.VisitorTurnedAway() // A 401 would tell the agent that its token is bad.
@@ -54,8 +54,10 @@ func turnsVisitorAway(reply *site.Reply, err error) bool {
 }
 
 // lacksAnEmbed reports whether WordPress has embedded its refusal of a visitor, such as for the comments of a post with a password.
-func lacksAnEmbed(call *wprest.Call, reply *site.Reply) bool {
-	return call.Params.Has("_embed") && bytes.Contains(reply.Value(), []byte(`,"data":{"status":401}}`))
+// It is only for one post that the visitor was shown. The user's list would count, and search, what a plugin hides from visitors.
+func lacksAnEmbed(it item, reply *site.Reply) bool {
+	isOnePost := it.requirement.Rows != nil && reply.Value().Kind() == '{' && reply.Status == http.StatusOK
+	return isOnePost && it.call.Params.Has("_embed") && bytes.Contains(reply.Value(), []byte(`,"data":{"status":401}}`))
 }
 
 func (c *Caller) visitor() *site.Client { return c.setup.Accounts.Of(c.agent.Site, "").Client }
